@@ -1,0 +1,1 @@
+"""Whyso checks a claim against a knowledge base, and shows why it holds."""

@@ -1,0 +1,35 @@
+"""One time budget for every phase of a question. Polled, because signals do not reach threads."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+
+class OutOfTime(Exception):
+    """The deadline passed or the call was cancelled. Callers see the verdict `timeout`."""
+
+
+class Deadline:
+    def __init__(self, seconds: float | None = None) -> None:
+        self._end = math.inf if seconds is None else monotonic() + seconds
+
+    def remaining(self) -> float:
+        return max(0.0, self._end - monotonic())
+
+    def check(self) -> None:
+        if monotonic() >= self._end:
+            raise OutOfTime
+
+    def cancel(self) -> None:
+        """Stop the work at its next check. Safe to call from another thread."""
+        self._end = -math.inf
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave out set-up that is not reasoning, such as a model's first download."""
+        start = monotonic()
+        try:
+            yield
+        finally:
+            self._end += monotonic() - start

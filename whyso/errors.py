@@ -1,0 +1,37 @@
+"""The errors that Whyso raises. Each message names the cause and the remedy."""
+
+
+class WhysoError(Exception):
+    """Bad input or a bad set-up. The command line prints the message and exits with 2."""
+
+
+class ParseError(WhysoError):
+    """Text that is not a statement of the language, or could be read two ways."""
+
+    def __init__(self, problem: str, *, source: str, line: int, column: int, text: str) -> None:
+        self.problem, self.source, self.line, self.column = problem, source, line, column
+        start = max(0, column - 60)
+        excerpt = "".join(char if char.isprintable() else " " for char in text[start : start + 120])
+        pointer = " " * (column - 1 - start) + "^"
+        super().__init__(f"{source}:{line}:{column}: {problem}\n    {excerpt}\n    {pointer}")
+
+
+class LimitError(WhysoError):
+    """The input is past one of the stated limits."""
+
+
+class ModelError(WhysoError):
+    """A model could not be loaded or reached."""
+
+
+class MissingExtraError(ModelError):
+    """A feature needs an optional dependency."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f'{feature} needs the "{extra}" extra. Run this in your Whyso clone: pip install ".[{extra}]"'
+        )
+
+
+class ProofError(WhysoError):
+    """The checker rejected a proof."""

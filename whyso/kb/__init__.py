@@ -1,0 +1,1 @@
+"""Knowledge bases: loading, indexes, repairs and checks."""

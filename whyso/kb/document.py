@@ -1,0 +1,31 @@
+"""What one source (a `.kb` file, a table, some text) says. Every reader produces one."""
+
+from dataclasses import dataclass, field
+
+from whyso.logic.formulas import Row, Signature, Value
+from whyso.logic.names import canonical
+from whyso.logic.statements import Statement
+
+
+@dataclass
+class Document:
+    source: str
+    # Ground facts are kept as rows, each with its line, because there may be millions.
+    facts: dict[Signature, dict[Row, int]] = field(default_factory=dict)
+    # A table's empty cells: the row has None for the value, or is just the key in a yes/no column.
+    blanks: dict[Signature, dict[tuple[Value | None, ...], int]] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
+    comments: dict[int, str] = field(default_factory=dict)
+    # Rules, declarations and all else that is not a ground fact.
+    statements: list[Statement] = field(default_factory=list)
+    # What loaded, but deserves a look. Shown by `whyso check` and on the command line's stderr.
+    warnings: list[str] = field(default_factory=list)
+
+    def signature(self, spelling: str, arity: int, positive: bool = True) -> Signature:
+        predicate = canonical(spelling, arity)
+        self.spellings.setdefault(predicate, spelling)
+        return Signature(predicate, arity, positive)
+
+    def rows(self, spelling: str, arity: int, positive: bool = True) -> dict[Row, int]:
+        """The predicate's rows, for a reader to add to."""
+        return self.facts.setdefault(self.signature(spelling, arity, positive), {})

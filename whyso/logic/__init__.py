@@ -1,0 +1,1 @@
+"""Formulas, their text, their clause form, and the proof checker."""

@@ -1,0 +1,1 @@
+"""Entailment and chat back ends."""

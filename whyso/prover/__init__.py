@@ -1,0 +1,1 @@
+"""LLM-TH: proof search, bridging, and explanations of failure."""
