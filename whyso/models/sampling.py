@@ -1,0 +1,112 @@
+"""What Whyso asks of a chat model: several samples for each prompt of a beam, in one call."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
+
+from whyso.deadline import Deadline
+from whyso.errors import WhysoError
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+Role: TypeAlias = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One prompt, to be answered `n` times."""
+
+    messages: tuple[tuple[Role, str], ...]
+    prefill: str = ""
+    """The assistant's turn starts with this text. Samples hold only what follows it."""
+    n: int = 1
+    max_tokens: int = 128
+    temperature: float = 1.0
+    """0 always takes the likeliest token."""
+    seed: int | None = None
+    """Each of the `n` samples draws from its own stream, derived from this seed and its index."""
+    stop: tuple[str, ...] = ()
+    """A sample ends before the first of these strings."""
+    pattern: str | None = None
+    """A regular expression for the whole sample. Only the embedded model can enforce it."""
+
+    def __post_init__(self) -> None:
+        if not self.messages:
+            raise WhysoError("A request needs at least one message.")
+        if self.n < 1 or self.max_tokens < 1:
+            raise WhysoError(f"n and max_tokens must be at least 1, not {self.n} and {self.max_tokens}.")
+        if not 0 <= self.temperature < math.inf:
+            raise WhysoError(f"The temperature must be 0 or more, not {self.temperature}.")
+        if "" in self.stop:
+            raise WhysoError("A stop string cannot be empty.")
+
+    def before_stop(self, text: str) -> str:
+        """The text up to its earliest stop string."""
+        return text[: min((text.find(stop) for stop in self.stop if stop in text), default=len(text))]
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    cut_off: bool = False
+    """The length limit ended the text, so its last line may be unfinished."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens spent. A prompt counts once each time it is sent, however many samples come back."""
+
+    prompt_tokens: int = 0
+    generated_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.prompt_tokens + self.generated_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.prompt_tokens + other.prompt_tokens, self.generated_tokens + other.generated_tokens)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Exactly `n` samples for one request. A sample may be empty."""
+
+    samples: tuple[Sample, ...]
+    usage: Usage = Usage()
+
+
+@runtime_checkable
+class Sampler(Protocol):
+    """Gives one reply for each request, in order, or raises `OutOfTime` or `ModelError`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]: ...
+
+    async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]: ...
+
+
+Model: TypeAlias = "str | BaseChatModel | Sampler | None"
+
+DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
+
+
+def load_sampler(model: Model = None) -> Sampler:
+    """The sampler for `local:REPO_OR_FOLDER`, a LangChain `provider:model` name or a chat model.
+
+    This is cheap: an embedded model loads at its first sample, outside that call's deadline.
+    """
+    if model is None:
+        model = DEFAULT_MODEL
+    if isinstance(model, Sampler):
+        return model
+    if isinstance(model, str) and model.startswith("local:"):
+        from whyso.models.embedded import shared_sampler
+
+        return shared_sampler(model.removeprefix("local:"))
+    from whyso.models.hosted import HostedSampler
+
+    return HostedSampler(model)
