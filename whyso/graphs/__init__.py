@@ -1,0 +1,1 @@
+"""LangGraph flows: PACS and translation."""

@@ -1,0 +1,1 @@
+"""Versioned prompt files, `NAME/VERSION.yaml`, and their loader."""

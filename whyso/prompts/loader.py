@@ -1,0 +1,71 @@
+"""Finds a prompt by name and version, among the built-in files and in a user's folder."""
+
+from functools import cache
+from pathlib import Path
+
+from whyso.prompts.prompt import Prompt, PromptError, placeholders, read_prompt
+
+BUILT_IN = Path(__file__).parent
+_LAYOUT = "A prompt folder holds NAME/VERSION.yaml, as `whyso prompts copy` writes it."
+
+
+def list_prompts(folder: str | Path | None = None) -> list[Prompt]:
+    """Every prompt. A file in `folder` hides the built-in one of the same name and version."""
+    found = {(prompt.name, prompt.version): prompt for prompt in (*_built_in(), *_own(folder))}
+    return [found[key] for key in sorted(found)]
+
+
+def load_prompt(name: str, version: str | None = None, folder: str | Path | None = None) -> Prompt:
+    """With no version named, the folder's own file for this name wins over the built-in default."""
+    _require_known(name, "")
+    own = [prompt for prompt in _own(folder) if prompt.name == name]
+    built_in = [prompt for prompt in _built_in() if prompt.name == name]
+    if version is None:
+        return _default(own or built_in)
+    for prompt in own + built_in:
+        if prompt.version == version:
+            return prompt
+    versions = ", ".join(sorted({prompt.version for prompt in own + built_in}))
+    raise PromptError(f"The prompt {name} has no version {version!r}. Choose from: {versions}.")
+
+
+def _default(versions: list[Prompt]) -> Prompt:
+    marked = versions if len(versions) == 1 else [prompt for prompt in versions if prompt.content.default]
+    if len(marked) != 1:
+        raise PromptError(
+            f"{versions[0].path.parent} has the versions {', '.join(prompt.version for prompt in versions)}. "
+            "Name one, or put `default: true` in exactly one."
+        )
+    return marked[0]
+
+
+@cache
+def _built_in() -> tuple[Prompt, ...]:
+    return tuple(map(read_prompt, sorted(BUILT_IN.glob("*/*.yaml"))))
+
+
+def _require_known(name: str, place: str) -> None:
+    names = sorted({prompt.name for prompt in _built_in()})
+    if name not in names:
+        raise PromptError(f"{place}There is no prompt named {name!r}. The names are: {', '.join(names)}.")
+
+
+def _own(folder: str | Path | None) -> list[Prompt]:
+    if folder is None:
+        return []
+    root = Path(folder).expanduser()
+    # A misplaced file would be passed over, and its owner would measure the built-in prompt instead.
+    for misplaced in (*root.glob("[!.]*.yaml"), *root.glob("[!.]*.yml"), *root.glob("[!.]*/[!.]*.yml")):
+        raise PromptError(f"{misplaced} would not be used. {_LAYOUT}")
+    prompts = [read_prompt(path) for path in sorted(root.glob("[!.]*/[!.]*.yaml"))]
+    if not prompts:
+        raise PromptError(f"There are no prompt files in {root}. {_LAYOUT}")
+    for prompt in prompts:
+        _require_known(prompt.name, f"{prompt.path}: ")
+        expected = next(other.variables for other in _built_in() if other.name == prompt.name)
+        if prompt.variables != expected:
+            raise PromptError(
+                f"{prompt.path}: `user` must use exactly {placeholders(expected)}; "
+                f"it has {placeholders(prompt.variables) or 'none'}."
+            )
+    return prompts
