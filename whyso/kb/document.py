@@ -15,6 +15,8 @@ class Document:
     # A table's empty cells: the row has None for the value, or is just the key in a yes/no column.
     blanks: dict[Signature, dict[tuple[Value | None, ...], int]] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
+    # Predicates written as `name: type`, which read as "name is a type".
+    types: set[str] = field(default_factory=set)
     comments: dict[int, str] = field(default_factory=dict)
     # Rules, declarations and all else that is not a ground fact.
     statements: list[Statement] = field(default_factory=list)

@@ -39,7 +39,7 @@ def template(spelling: str, arity: int) -> str:
 @lru_cache(maxsize=1 << 16)
 def canonical(spelling: str, arity: int) -> str:
     """`located_in`, `LocatedIn`, `"Located in"` and `"_ located in _"` all give `located in`."""
-    sentence = template(spelling, arity).casefold()
+    sentence = template(spelling, arity).casefold().replace("’", "'")
     words = sentence.removeprefix("_ ").removesuffix(" _" * (arity - 1))
     in_default_places = arity and sentence == f"_ {words}" + " _" * (arity - 1)
     return words if in_default_places else sentence
@@ -57,4 +57,4 @@ def is_identifier(name: str) -> bool:
 
 def loose(name: str) -> str:
     """What is left of a constant without its letter case and its choice of `_` or space."""
-    return name.casefold().replace("_", " ")
+    return name.casefold().replace("_", " ").replace("’", "'")

@@ -19,7 +19,14 @@ class ForbiddenBridge:
     rule: Formula
 
 
-Content: TypeAlias = Formula | Declaration | ForbiddenBridge
+@dataclass(frozen=True, slots=True)
+class EmptyCell:
+    """`empty amount(c7, _)`: a value that nobody filled in, so its absence proves nothing."""
+
+    atom: Atom
+
+
+Content: TypeAlias = Formula | Declaration | ForbiddenBridge | EmptyCell
 
 # `premise` is trusted. `assumption` is whatever a model made or an agent passed in.
 Origin: TypeAlias = Literal["kb", "premise", "assumption"]
@@ -34,6 +41,8 @@ class Statement:
     comment: str = ""
     origin: Origin = "kb"
     score: float = 1.0
+    # What `not` or `\+` negates in a `:-` body. Only the KB can tell whether it is closed.
+    negated_as_failure: tuple[Atom, ...] = ()
 
     @property
     def place(self) -> str:

@@ -1,0 +1,121 @@
+"""Formulas as sentences, for people and for the entailment model."""
+
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    And,
+    Atom,
+    Compare,
+    Exists,
+    Forall,
+    Formula,
+    Iff,
+    Implies,
+    Node,
+    Not,
+    Or,
+    Term,
+    Truth,
+    Var,
+    Xor,
+    conjoin,
+    conjuncts,
+)
+from whyso.logic.names import SLOT, template
+from whyso.logic.printer import show, show_value
+from whyso.logic.tokens import WITNESS_MARK
+
+_AUXILIARIES = frozenset("is are was were can could may might must should will would does do did".split())
+_NOT_VERBS = ("ss", "us", "is", "ics")
+
+
+def say_term(term: Term) -> str:
+    if isinstance(term, Var):
+        return "something" if term.name.startswith("?_") else term.name
+    if isinstance(term, str) and term.startswith(WITNESS_MARK):
+        variable, _, digest = term[1:].partition(" ")
+        return f"some {variable} [{digest[:4]}]"
+    return term if isinstance(term, str) else show_value(term)
+
+
+def sentence_pattern(atom: Atom) -> str:
+    """The predicate's reading, with the verb that a noun or adjective such as `city` leaves out."""
+    spelling = atom.spelling or atom.predicate
+    pattern = template(spelling, len(atom.args))
+    if SLOT.search(spelling) or not atom.args:
+        return pattern
+    words = [word for word in pattern.split() if word != "_"]
+    first = words[0].lower()
+    is_verb = first in _AUXILIARIES or (first.endswith("s") and not first.endswith(_NOT_VERBS))
+    if is_verb or first == "not":
+        return pattern
+    if atom.is_type:
+        return f"_ is {'an' if first[0] in 'aeiou' else 'a'} {pattern[2:]}"
+    if len(atom.args) == 1:
+        return pattern if len(words) > 1 and first.endswith("ed") else f"_ is {pattern[2:]}"
+    return pattern
+
+
+def say_literal(atom: Atom, positive: bool = True) -> str:
+    pattern = sentence_pattern(atom)
+    if not positive:
+        subject, _, rest = pattern.partition(" ")
+        verb, _, rest = rest.partition(" ")
+        negates_simply = subject == "_" and verb.lower() in _AUXILIARIES
+        pattern = f"_ {verb} not {rest}".strip() if negates_simply else f"it is not true that {pattern}"
+    names = map(say_term, atom.args)
+    return SLOT.sub(lambda _: next(names), pattern)
+
+
+def say(formula: Formula) -> str:
+    match formula:
+        case Atom():
+            return say_literal(formula)
+        case Not(Atom() as atom):
+            return say_literal(atom, positive=False)
+        case Not():
+            return f"it is not true that {_part(formula.body)}"
+        case Truth():
+            return str(formula.value).lower()
+        case And():
+            return " and ".join(map(_part, formula.parts))
+        case Or():
+            return " or ".join(map(_part, formula.parts))
+        case Xor():
+            return f"either {_part(formula.left)} or {_part(formula.right)}, but not both"
+        case Iff():
+            return f"{_part(formula.left)} exactly when {_part(formula.right)}"
+        case Implies():
+            return _say_rule(formula)
+        case Forall(_, Implies() | Iff()):
+            return say(formula.body)
+        case Exists(variables, Atom()) if all(each.name.startswith("?_") for each in variables):
+            return say(formula.body)
+        case Forall() | Exists():
+            names = ", ".join(variable.name for variable in formula.variables)
+            return f"for {'every' if isinstance(formula, Forall) else 'some'} {names}, {say(formula.body)}"
+        case Absent():
+            return f"nothing shows that {_part(formula.body)}"
+        case Compare():
+            return f"{_say_value(formula.left)} {formula.operator} {_say_value(formula.right)}"
+
+
+def _say_value(node: Node) -> str:
+    if isinstance(node, Aggregate):
+        total = "total" if node.operator == "sum" else "number"
+        return f"the {total} of {node.variables[0].name} where ({say(node.body)})"
+    return say_term(node) if isinstance(node, Term) else show(node)
+
+
+def _say_rule(rule: Implies) -> str:
+    conditions = [part for part in conjuncts(rule.left) if not isinstance(part, Absent)]
+    exceptions = [part.body for part in conjuncts(rule.left) if isinstance(part, Absent)]
+    text = f"if {say(conjoin(conditions))}, then {say(rule.right)}" if conditions else say(rule.right)
+    return text + "".join(f", unless {say(exception)}" for exception in exceptions)
+
+
+def _part(formula: Formula) -> str:
+    is_simple = isinstance(formula, Atom | Truth | Compare | Absent) or (
+        isinstance(formula, Not) and isinstance(formula.body, Atom)
+    )
+    return say(formula) if is_simple else f"({say(formula)})"

@@ -1,0 +1,82 @@
+"""Lines of text: which are plain ground facts, and where the other statements begin and end.
+
+Most of a large KB is ground facts. One pattern reads those, some fifty times as fast as the grammar,
+and declines whatever it is not sure of.
+"""
+
+import re
+
+from whyso.logic.formulas import Atom, Formula, Not, Value
+from whyso.logic.names import canonical
+from whyso.logic.tokens import KEYWORDS, STRING, WORD, BadToken, is_lone_letter, read_predicate, read_value
+
+_NAME = r'"[^"\\\n]*+"|\w++'
+_TERM = r'"[^"\\\n]*+"|[0-9]{4}-[0-9]{2}-[0-9]{2}\b|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\b|\w++'
+
+# One match for each line: predicate, first, second and further arguments; or name and type; then the comment.
+FACT_LINE = re.compile(
+    rf"^(?: *+(?:(~?(?:{_NAME}))\(({_TERM})(?:, *+({_TERM})((?:, *+(?:{_TERM}))*+))?\)"
+    rf"|({_TERM}): *+({_NAME}))\.? *+(?:#(.*+))?$|.*+)",
+    re.MULTILINE,
+)
+FURTHER_ARGUMENTS = re.compile(_TERM)
+
+
+def fact_value(token: str) -> Value:
+    if token in KEYWORDS or token == "_" or is_lone_letter(token):
+        raise BadToken
+    return read_value(token)
+
+
+def fact_predicate(token: str, arity: int) -> tuple[str, bool]:
+    """The predicate's spelling and its sign."""
+    name = token.removeprefix("~")
+    if name in KEYWORDS or name[0].isdigit():
+        raise BadToken
+    return read_predicate(name, arity), name == token
+
+
+def plain_fact(text: str) -> Formula | None:
+    """The ground fact that `text` is, or None where the grammar has to decide."""
+    match = FACT_LINE.fullmatch(text)
+    if match is None or match.lastindex is None or match[7] is not None:
+        return None
+    predicate, first, second, further, subject, kind, _ = match.groups("")
+    tokens = (
+        [subject] if kind else [first, second, *FURTHER_ARGUMENTS.findall(further)] if second else [first]
+    )
+    try:
+        spelling, positive = fact_predicate(predicate or kind, len(tokens))
+        fact = Atom(canonical(spelling, len(tokens)), tuple(map(fact_value, tokens)), spelling, bool(kind))
+    except BadToken:
+        return None
+    return fact if positive else Not(fact)
+
+
+class PendingStatement:
+    """Collects lines until no bracket is open and the last line does not end in an operator."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.comments: list[str] = []
+        self._open_brackets = 0
+        self._ends_in_operator = False
+
+    def add(self, line: str) -> None:
+        code = line
+        for piece in re.finditer(rf"{STRING}|[()#]", line):
+            if piece[0] == "#":
+                code = line[: piece.start()]
+                self.comments.append(line[piece.end() :].strip())
+                break
+            self._open_brackets += (piece[0] == "(") - (piece[0] == ")")
+        self.lines.append(code.rstrip())
+        if tail := code.rstrip()[-40:]:
+            last_word = re.search(rf"{WORD}$", tail)
+            self._ends_in_operator = (
+                last_word[0] in KEYWORDS if last_word else tail[-1] in "~&|<>=-+*/,;:¬∧∨⊕→↔⟷≤≥≠"
+            )
+
+    @property
+    def complete(self) -> bool:
+        return self._open_brackets <= 0 and not self._ends_in_operator

@@ -1,0 +1,103 @@
+"""Names, numbers and dates as text. The grammar and the fast path for facts both build on these."""
+
+import json
+import re
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+
+from whyso import limits
+from whyso.logic.formulas import Value
+from whyso.logic.names import SLOT, normalise, template
+
+# `\w` leaves out the combining marks and joiners that many scripts need inside a word.
+_LETTER = r"[\w\u0300-\u036f\u0483-\u167f\u1780-\u1dff\u200c\u200d\u3099\u309a\ua800-\uabff]"
+WORD = rf"{_LETTER}+"
+WORD_END = rf"(?!{_LETTER})"
+STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[“”„][^"“”\\\n]*(?:\\.[^"“”\\\n]*)*["“”]'
+# A leading zero makes an identifier such as 00123, which must not turn into 123.
+NUMBER = rf"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?{WORD_END}"
+# Wider than the one date format, so that 31/01/2027 is an error and never a division.
+DATE = (
+    r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2}))"
+    + WORD_END
+)
+KEYWORDS = frozenset({"not", "and", "or", "xor", "forall", "exists", "where", "unless"})
+# Starts the name of "some thing" that an existential statement says there is.
+WITNESS_MARK = "∃"
+QUOTES = '"“”„'
+
+_NUMBER = re.compile(rf"-?{NUMBER}")
+_DATE = re.compile(DATE)
+
+
+class BadToken(Exception):
+    """The parser adds the file, line and column."""
+
+
+def is_lone_letter(word: str) -> bool:
+    """Only letters that have a case: one Chinese character is a whole name."""
+    return len(word) == 1 and word.lower() != word.upper()
+
+
+def read_name(token: str) -> str:
+    if token[0] not in QUOTES:
+        return normalise(token)
+    name = token[1:-1]
+    if "\\" in name:
+        try:
+            name = json.loads(f'"{name}"', strict=False)
+            name.encode()
+        except ValueError:
+            raise BadToken('this name has a bad escape. Write a backslash twice: "C:\\\\files"') from None
+    if not name.strip():
+        raise BadToken('a name cannot be empty. Write for example "unnamed"')
+    return normalise(name)
+
+
+def read_predicate(token: str, arity: int) -> str:
+    spelling = read_name(token)
+    places = len(SLOT.findall(template(spelling, arity)))
+    if places != arity or not spelling.strip("_ "):
+        raise BadToken(
+            f"this predicate marks {places} place(s) with _ and has {arity} argument(s). "
+            'Give it words and one _ for each argument: "_ lies between _ and _"(Ann, Bob, Cy)'
+        )
+    return spelling
+
+
+def read_value(token: str) -> Value:
+    if token[0] in "-0123456789":
+        if _DATE.fullmatch(token):
+            return _read_date(token)
+        if _NUMBER.fullmatch(token):
+            if len(token) > limits.NUMBER_DIGITS:
+                raise BadToken(
+                    f"a number has at most {limits.NUMBER_DIGITS} digits. Quote it if it is a name"
+                )
+            return Decimal(token)
+    name = read_name(token)
+    if name.startswith(WITNESS_MARK):
+        raise BadToken(f'a name cannot start with {WITNESS_MARK}. Write for example "some {name[1:]}"')
+    return name
+
+
+def _read_date(token: str) -> date:
+    try:
+        year, month, day = re.split("[-/.]", token)
+        if len(year) == 4:
+            return date(int(year), int(month), int(day))
+    except ValueError:
+        pass
+    raise BadToken(f"{token} is not a date in year-month-day order. Write a date as 2027-01-31")
+
+
+def number(exact: Fraction) -> Decimal | Fraction:
+    """A `Decimal` where the digits end, so that the result of arithmetic prints as users write it."""
+    places = exact.denominator.bit_length()
+    scaled, remainder = divmod(exact.numerator * 10**places, exact.denominator)
+    if remainder:
+        return exact
+    while places and scaled % 10 == 0:
+        scaled, places = scaled // 10, places - 1
+    return Decimal(f"{scaled}E-{places}")
