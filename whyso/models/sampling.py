@@ -104,7 +104,7 @@ def load_sampler(model: Model = None) -> Sampler:
     if isinstance(model, Sampler):
         return model
     if isinstance(model, str) and model.startswith("local:"):
-        from whyso.models.embedded import shared_sampler
+        from whyso.models.embedded.sampler import shared_sampler
 
         return shared_sampler(model.removeprefix("local:"))
     from whyso.models.hosted import HostedSampler

@@ -1,0 +1,1 @@
+"""A chat model in this process, on transformers."""

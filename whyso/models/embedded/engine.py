@@ -1,0 +1,58 @@
+"""A loaded model: turns requests into rows of the batch."""
+
+from functools import lru_cache, partial
+from threading import Lock
+
+from jinja2 import TemplateError
+from llguidance.hf import from_tokenizer
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
+
+from whyso.errors import LimitError, ModelError
+from whyso.models.embedded.batching import Batcher
+from whyso.models.embedded.network import Network
+from whyso.models.embedded.rows import Row, compile_pattern
+from whyso.models.sampling import Request
+
+
+class Engine:
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, capacity: int) -> None:
+        config = model.config
+        window = getattr(config, "sliding_window", None) or capacity
+        self._longest_row = min(capacity, window, config.max_position_embeddings)
+        self._tokenizer = tokenizer
+        # Fast tokenizers fail when two threads use them at once.
+        self._tokenizer_lock = Lock()
+        ends = model.generation_config.eos_token_id or tokenizer.eos_token_id
+        self._vocabulary = from_tokenizer(tokenizer, n_vocab=config.vocab_size, eos_token=ends)
+        self._matcher = lru_cache(maxsize=32)(partial(compile_pattern, vocabulary=self._vocabulary))
+        self.batcher = Batcher(Network(model, capacity))
+
+    def encode(self, request: Request) -> list[int]:
+        prefill = [("assistant", request.prefill)] if request.prefill else []
+        chat = [{"role": role, "content": text} for role, text in [*request.messages, *prefill]]
+        try:
+            with self._tokenizer_lock:
+                encoded = self._tokenizer.apply_chat_template(
+                    chat,
+                    add_generation_prompt=not prefill,
+                    continue_final_message=bool(prefill),
+                    sanitize_control_tokens=True,
+                    enable_thinking=False,
+                    # A date in the prompt would change seeded answers from one day to the next.
+                    strftime_now=lambda _format: "",
+                )
+        except TemplateError as error:
+            raise ModelError(
+                f"The chat template refused the prompt: {error}. Choose another model."
+            ) from error
+        return list(encoded["input_ids"])
+
+    def rows(self, request: Request) -> list[Row]:
+        prompt = self.encode(request)
+        if len(prompt) + request.max_tokens > self._longest_row:
+            raise LimitError(
+                f"A prompt of {len(prompt)} tokens and an answer of {request.max_tokens} exceed the embedded "
+                f"model's limit of {self._longest_row}. Shorten the text, or name a hosted model."
+            )
+        matcher = self._matcher(request.pattern) if request.pattern else None
+        return [Row(request, index, prompt, self._vocabulary, matcher) for index in range(request.n)]

@@ -1,0 +1,67 @@
+"""Loads a causal language model in the fastest precision that this machine has."""
+
+import sys
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import torch
+from huggingface_hub import try_to_load_from_cache
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerFast,
+)
+
+from whyso.errors import ModelError
+from whyso.models.embedded.int8 import quantize
+
+Precision: TypeAlias = Literal["int8", "bfloat16", "float32"]
+
+# Plain causal attention and a plain output layer, which is what `Network` computes.
+ARCHITECTURES = ("llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3")
+
+
+def native_precision() -> Precision:
+    """bfloat16 is many times slower than float32 where it has to be emulated."""
+    if torch.cuda.is_available():
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+    return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+
+
+def supports_int8() -> bool:
+    """Without VNNI, the sums of 8-bit products saturate."""
+    features = torch.cpu.get_capabilities()
+    return not torch.cuda.is_available() and bool(features.get("avx512_vnni") or features.get("avx_vnni"))
+
+
+def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
+    precision = precision or ("int8" if supports_int8() else native_precision())
+    if precision == "int8" and not supports_int8():
+        raise ModelError("int8 needs an x86 processor with VNNI and no GPU. Leave the precision unset.")
+    try:
+        if not Path(source).is_dir() and not try_to_load_from_cache(source, "config.json"):
+            print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
+        config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+        if config.model_type not in ARCHITECTURES:
+            raise ModelError(
+                f"{source} is a {config.model_type} model, and the embedded back end runs "
+                f"{', '.join(ARCHITECTURES)}. Put it behind an OpenAI-compatible server instead."
+            )
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise ModelError(f"{source} has no chat template. Choose an instruction-tuned model.")
+        dtype = "auto" if precision == "int8" else precision
+        model = AutoModelForCausalLM.from_pretrained(source, dtype=dtype, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f'Could not load "{source}": {cause} Check the name and the connection, '
+            "or name a downloaded copy as local:FOLDER."
+        ) from error
+    if precision == "int8":
+        quantize(model, getattr(torch, native_precision()))
+    elif torch.cuda.is_available():
+        model.cuda()
+    return model, tokenizer

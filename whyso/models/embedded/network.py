@@ -1,0 +1,129 @@
+"""Runs a transformers model over a prefix tree.
+
+The new tokens of all rows go through the model as one flat sequence, without padding. Keys and
+values live in one pool, a slot for each node of the tree, and a token attends to its ancestors' slots.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, PreTrainedModel
+
+ATTENTION = "whyso_prefix_tree"
+# Neighbouring rows attend together, so a prefix is fetched once for all of them. In a larger
+# group each row would spend its time on the masked tokens of the others.
+GROUP_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class Span:
+    """The unread end of one row."""
+
+    tokens: list[int]
+    slots: Sequence[int]
+    """The slots of the whole row, the last of which are for `tokens`."""
+
+    @property
+    def positions(self) -> range:
+        return range(len(self.slots) - len(self.tokens), len(self.slots))
+
+
+@dataclass(frozen=True)
+class _Group:
+    queries: slice
+    slots: Tensor
+    mask: Tensor
+
+
+def _attend(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: None,
+    *,
+    scaling: float,
+    pool: Tensor,
+    new_slots: Tensor,
+    groups: list[_Group],
+    **_: Any,
+) -> tuple[Tensor, None]:
+    stored = pool[module.layer_idx]
+    stored[new_slots] = torch.cat((key, value)).permute(2, 0, 1, 3)
+    _batch, heads, _tokens, width = query.shape
+    outputs = []
+    for group in groups:
+        keys, values = stored.index_select(0, group.slots).permute(1, 2, 0, 3).split(1)
+        # Heads that share keys become extra queries of one head, so the keys are not repeated.
+        queries = query[:, :, group.queries].reshape(1, keys.shape[1], -1, width)
+        output = scaled_dot_product_attention(queries, keys, values, group.mask, scale=scaling)
+        outputs.append(output.reshape(1, heads, -1, width).transpose(1, 2))
+    return torch.cat(outputs, dim=1), None
+
+
+AttentionInterface.register(ATTENTION, _attend)
+
+
+class Network:
+    def __init__(self, model: PreTrainedModel, capacity: int) -> None:
+        model.set_attn_implementation(ATTENTION)
+        config = model.config
+        self.capacity = capacity
+        self._model = model
+        self._heads_per_key = config.num_attention_heads // config.num_key_value_heads
+        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        shape = (config.num_hidden_layers, capacity, 2, config.num_key_value_heads, width)
+        self._pool = torch.empty(shape, dtype=model.dtype, device=model.device)
+        # With each token's last hidden state kept, a sequence that is known needs no second pass.
+        self._states = self._pool.new_empty(capacity, config.hidden_size)
+
+    @torch.inference_mode()
+    def read(self, spans: Sequence[Span]) -> None:
+        """Fill the spans' new slots. Their earlier slots are filled already, or by this call."""
+        new_slots = self._tensor([span.slots[position] for span in spans for position in span.positions])
+        output = self._model.base_model(
+            input_ids=self._tensor([token for span in spans for token in span.tokens])[None],
+            position_ids=self._tensor([position for span in spans for position in span.positions])[None],
+            use_cache=False,
+            pool=self._pool,
+            new_slots=new_slots,
+            groups=list(self._groups(spans)),
+        )
+        self._states[new_slots] = output.last_hidden_state[0]
+
+    @torch.inference_mode()
+    def logits(self, slots: list[int]) -> Tensor:
+        """For each slot, the scores of the token that follows it."""
+        logits: Tensor = self._model.get_output_embeddings()(self._states[self._tensor(slots)])
+        return logits.cpu()
+
+    def _tensor(self, numbers: list[int]) -> Tensor:
+        return torch.tensor(numbers, device=self._pool.device)
+
+    def _groups(self, spans: Sequence[Span]) -> Iterator[_Group]:
+        start = 0
+        ancestries: list[np.ndarray] = []
+        for span in spans:
+            slots = np.asarray(span.slots)
+            ancestries += [slots[: position + 1] for position in span.positions]
+            if len(ancestries) >= GROUP_TOKENS or span is spans[-1]:
+                yield self._group(start, ancestries)
+                start += len(ancestries)
+                ancestries = []
+
+    def _group(self, start: int, ancestries: list[np.ndarray]) -> _Group:
+        visible = np.zeros((len(ancestries), self.capacity), dtype=bool)
+        for row, ancestry in zip(visible, ancestries, strict=True):
+            row[ancestry] = True
+        slots = np.flatnonzero(visible.any(axis=0))
+        mask = torch.where(torch.from_numpy(visible.take(slots, axis=1)), 0.0, -torch.inf).to(self._pool)
+        return _Group(
+            queries=slice(start, start + len(ancestries)),
+            slots=torch.from_numpy(slots).to(self._pool.device),
+            mask=mask.repeat(self._heads_per_key, 1),
+        )

@@ -1,0 +1,79 @@
+"""The sampler for `local:` models. It imports torch, and loads the model, at the first sample."""
+
+import asyncio
+from collections.abc import Sequence
+from importlib.util import find_spec
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from whyso.deadline import Deadline
+from whyso.errors import MissingExtraError, ModelError
+from whyso.models.sampling import Reply, Request, Usage
+
+if TYPE_CHECKING:
+    from whyso.models.embedded.engine import Engine
+    from whyso.models.embedded.loading import Precision
+    from whyso.models.embedded.rows import Row
+
+
+class EmbeddedSampler:
+    """Thread-safe. Calls that overlap share one batch.
+
+    `precision` defaults to the fastest that the machine has. `cache_tokens` bounds the prefix
+    cache, and with it the length of a prompt.
+    """
+
+    def __init__(
+        self, source: str, *, precision: "Precision | None" = None, cache_tokens: int = 16384
+    ) -> None:
+        if not source:
+            raise ModelError('Name a Hugging Face repository or a folder after "local:".')
+        self.name = f"local:{source}"
+        self._source, self._precision, self._cache_tokens = source, precision, cache_tokens
+        self._engine: Engine | None = None
+        self._loading = Lock()
+
+    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        engine, beam = self._prepare(requests, deadline)
+        future = engine.batcher.submit([row for rows in beam for row in rows], deadline)
+        try:
+            future.result()
+        finally:
+            # After Ctrl-C the worker must not go on writing.
+            future.cancel()
+        return [_reply(rows) for rows in beam]
+
+    async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        engine, beam = await asyncio.to_thread(self._prepare, requests, deadline)
+        await asyncio.wrap_future(engine.batcher.submit([row for rows in beam for row in rows], deadline))
+        return [_reply(rows) for rows in beam]
+
+    def load(self) -> "Engine":
+        with self._loading:
+            if self._engine is None:
+                if not all(find_spec(package) for package in ("torch", "transformers", "llguidance")):
+                    raise MissingExtraError("The embedded chat model", "local")
+                from whyso.models.embedded.engine import Engine
+                from whyso.models.embedded.loading import load_model
+
+                self._engine = Engine(*load_model(self._source, self._precision), self._cache_tokens)
+            return self._engine
+
+    def _prepare(self, requests: Sequence[Request], deadline: Deadline) -> "tuple[Engine, list[list[Row]]]":
+        deadline.check()
+        with deadline.paused():
+            engine = self.load()
+        return engine, [engine.rows(request) for request in requests]
+
+
+def _reply(rows: "list[Row]") -> Reply:
+    usage = Usage(len(rows[0].prompt), sum(len(row.generated) for row in rows))
+    return Reply(tuple(row.sample for row in rows if row.sample), usage)
+
+
+_shared: dict[str, EmbeddedSampler] = {}
+
+
+def shared_sampler(source: str) -> EmbeddedSampler:
+    """One sampler for each model in a process, so that its weights are loaded once."""
+    return _shared.setdefault(source, EmbeddedSampler(source))
