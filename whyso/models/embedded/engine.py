@@ -1,5 +1,6 @@
 """A loaded model: turns requests into rows of the batch."""
 
+import re
 from functools import lru_cache, partial
 from threading import Lock
 
@@ -20,6 +21,8 @@ class Engine:
         window = getattr(config, "sliding_window", None) or capacity
         self._longest_row = min(capacity, window, config.max_position_embeddings)
         self._tokenizer = tokenizer
+        # A date in the prompt would change seeded answers from one day to the next.
+        self._template = re.sub(r"strftime_now\([^)]*\)", '""', tokenizer.get_chat_template())
         # Fast tokenizers fail when two threads use them at once.
         self._tokenizer_lock = Lock()
         ends = model.generation_config.eos_token_id or tokenizer.eos_token_id
@@ -38,8 +41,7 @@ class Engine:
                     continue_final_message=bool(prefill),
                     sanitize_control_tokens=True,
                     enable_thinking=False,
-                    # A date in the prompt would change seeded answers from one day to the next.
-                    strftime_now=lambda _format: "",
+                    chat_template=self._template,
                 )
         except TemplateError as error:
             raise ModelError(
