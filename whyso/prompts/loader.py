@@ -62,10 +62,15 @@ def _own(folder: str | Path | None) -> list[Prompt]:
         raise PromptError(f"There are no prompt files in {root}. {_LAYOUT}")
     for prompt in prompts:
         _require_known(prompt.name, f"{prompt.path}: ")
-        expected = next(other.variables for other in _built_in() if other.name == prompt.name)
-        if prompt.variables != expected:
-            raise PromptError(
-                f"{prompt.path}: `user` must use exactly {placeholders(expected)}; "
-                f"it has {placeholders(prompt.variables) or 'none'}."
-            )
+        _check_variables(prompt)
     return prompts
+
+
+def _check_variables(prompt: Prompt) -> None:
+    """What every built-in version uses is required, and what any of them uses is allowed."""
+    used = [other.variables for other in _built_in() if other.name == prompt.name]
+    allowed, required = frozenset.union(*used), frozenset.intersection(*used)
+    if unknown := prompt.variables - allowed:
+        raise PromptError(f"{prompt.path}: {placeholders(unknown)} is unknown. Use {placeholders(allowed)}.")
+    if missing := required - prompt.variables:
+        raise PromptError(f"{prompt.path}: the model needs {placeholders(missing)}. Put it in `user`.")

@@ -1,0 +1,115 @@
+"""English to logic: the context and query before the search, and thoughts during it."""
+
+from whyso.errors import LimitError
+from whyso.graphs import replies, wording
+from whyso.graphs.calls import Call
+from whyso.graphs.problem import Problem, read_logic, read_problem, tidy_logic
+from whyso.graphs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
+from whyso.logic.formulas import TRUE, Formula
+from whyso.logic.printer import show
+from whyso.logic.scoring import Theory
+from whyso.models.sampling import Reply, Request, Sample
+
+# Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
+WHOLE_CLAIM = "the_claim_holds"
+
+
+def translate_question(state: State, context: PacsContext) -> Call | None:
+    problem, sentences = read_problem(state), wording.sentences(state["asked"]["context"])
+    if state["settled"] or (problem.query and not sentences):
+        return None
+    settings = context.settings
+    most = min(settings.context_statements, 2 * len(sentences))
+    # The whole translation fits in its reply's limit, or is cut short by the budget.
+    max_tokens = context.affordable(state, 1, settings.thought_tokens * (most + 1))
+    if sentences:
+        messages = context.prompts["context"].render(
+            sentences=wording.lines(f"{number}. {text}" for number, text in enumerate(sentences, 1)),
+            terms=wording.terms(problem.formulas()),
+            claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
+        )
+        request = Request(
+            messages, max_tokens=max_tokens, temperature=0, pattern=replies.context_pattern(most)
+        )
+    else:
+        request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
+
+    def read(answers: list[Reply]) -> Update:
+        return {"translation": _translation(answers[0].samples[0], state, problem, sentences, context)}
+
+    return Call("context" if sentences else "logic", [request], read)
+
+
+def translate_to_logic(state: State, context: PacsContext) -> Call | None:
+    """Translates each distinct thought that came without logic, or with logic that does not parse."""
+    problem, limit = read_problem(state), context.settings.thought_tokens
+    pending = dict.fromkeys(
+        (draft["parent"], draft["english"])
+        for draft in state["drafts"]
+        if draft["english"] and draft["answer"] is None and tidy_logic(draft["logic"], ()) is None
+    )
+    keys = list(pending)[: context.affordable(state, limit, len(pending))]
+    if not keys:
+        return None
+    requests = [
+        _logic_request(english, problem.formulas(state["beam"][parent]["thoughts"]), limit, context)
+        for parent, english in keys
+    ]
+
+    def read(answers: list[Reply]) -> Update:
+        logic = {
+            key: replies.read_logic_line(each.samples[0]) for key, each in zip(keys, answers, strict=True)
+        }
+        return {
+            "drafts": [
+                draft
+                if tidy_logic(draft["logic"], ())
+                else {**draft, "logic": logic.get((draft["parent"], draft["english"]), "")}
+                for draft in state["drafts"]
+            ]
+        }
+
+    return Call("logic", requests, read)
+
+
+def _logic_request(english: str, known: list[Formula], max_tokens: int, context: PacsContext) -> Request:
+    messages = context.prompts["logic"].render(terms=wording.terms(known), sentence=wording.one_line(english))
+    return Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.logic_pattern())
+
+
+def _translation(
+    sample: Sample, state: State, problem: Problem, sentences: list[str], context: PacsContext
+) -> Translation:
+    fields = replies.fields(sample)
+    numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
+    accepted, known = problem.statements(), problem.formulas()
+    statements: list[Sentence] = []
+    reasons = dict.fromkeys(range(len(sentences)), "not translated")
+    for index, text in numbered[: context.settings.context_statements]:
+        if not 0 <= index < len(sentences):
+            continue
+        logic = tidy_logic(text, known)
+        if logic is None or (objection := _objection(read_logic(logic), accepted, context)):
+            if index in reasons:
+                reasons[index] = objection if logic else "its logic does not parse"
+            continue
+        reasons.pop(index, None)
+        if (formula := read_logic(logic)) not in accepted:
+            accepted.append(formula)
+            known.append(formula)
+            statements.append(Sentence(english=sentences[index], logic=logic))
+    query = None
+    if problem.query is None:
+        claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
+        logic = next((claim for claim in claims if claim not in ("true", "false")), None)
+        query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or WHOLE_CLAIM)
+    left_out = [LeftOut(english=sentences[index], reason=reason) for index, reason in reasons.items()]
+    return Translation(query=query, statements=statements, left_out=left_out)
+
+
+def _objection(formula: Formula, accepted: list[Formula], context: PacsContext) -> str:
+    try:
+        contradictory = Theory([*accepted, formula], TRUE, context.deadline).is_contradictory()
+    except LimitError:
+        return "its logic is too large"
+    return "its logic contradicts the rest" if contradictory else ""
