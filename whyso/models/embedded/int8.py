@@ -15,7 +15,7 @@ from torch import Tensor, nn
 BLOCK = 128
 ZERO_POINT = 128
 # Weights are rounded in slices of this many numbers, which stay in the processor's cache.
-SLICE = 1 << 18
+SLICE = 1 << 20
 
 
 @cache

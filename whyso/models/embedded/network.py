@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 ATTENTION = "whyso_prefix_tree"
 # Neighbouring rows attend together, so a prefix is fetched once for all of them. In a larger
 # group each row would spend its time on the masked tokens of the others.
 GROUP_TOKENS = 16
+# A matrix kernel is compiled for each shape, so the number of keys is padded to a multiple of this.
+KEY_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,17 @@ def _attend(
     **_: Any,
 ) -> tuple[Tensor, None]:
     stored = pool[module.layer_idx]
-    stored[new_slots] = torch.cat((key, value)).permute(2, 0, 1, 3)
+    stored[:, new_slots] = torch.cat((key[0], value[0]))
     _batch, heads, _tokens, width = query.shape
     outputs = []
     for group in groups:
-        keys, values = stored.index_select(0, group.slots).permute(1, 2, 0, 3).split(1)
+        keys, values = stored.index_select(1, group.slots).chunk(2)
         # Heads that share keys become extra queries of one head, so the keys are not repeated.
-        queries = query[:, :, group.queries].reshape(1, keys.shape[1], -1, width)
-        output = scaled_dot_product_attention(queries, keys, values, group.mask, scale=scaling)
-        outputs.append(output.reshape(1, heads, -1, width).transpose(1, 2))
-    return torch.cat(outputs, dim=1), None
+        queries = query[0, :, group.queries].reshape(len(keys), -1, width).contiguous()
+        # On a CPU, two plain products are three times as fast as `scaled_dot_product_attention`.
+        weights = torch.baddbmm(group.mask, queries, keys.mT, alpha=scaling).softmax(dim=-1)
+        outputs.append((weights @ values).view(heads, -1, width).transpose(0, 1))
+    return torch.cat(outputs)[None], None
 
 
 AttentionInterface.register(ATTENTION, _attend)
@@ -77,7 +79,7 @@ class Network:
         self._model = model
         self._heads_per_key = config.num_attention_heads // config.num_key_value_heads
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        shape = (config.num_hidden_layers, capacity, 2, config.num_key_value_heads, width)
+        shape = (config.num_hidden_layers, 2 * config.num_key_value_heads, capacity, width)
         self._pool = torch.empty(shape, dtype=model.dtype, device=model.device)
         # With each token's last hidden state kept, a sequence that is known needs no second pass.
         self._states = self._pool.new_empty(capacity, config.hidden_size)
@@ -121,7 +123,10 @@ class Network:
         for row, ancestry in zip(visible, ancestries, strict=True):
             row[ancestry] = True
         slots = np.flatnonzero(visible.any(axis=0))
-        mask = torch.where(torch.from_numpy(visible.take(slots, axis=1)), 0.0, -torch.inf).to(self._pool)
+        padding = (0, -len(slots) % KEY_BLOCK)
+        visible = np.pad(visible.take(slots, axis=1), ((0, 0), padding))
+        slots = np.pad(slots, padding, mode="edge")
+        mask = torch.where(torch.from_numpy(visible), 0.0, -torch.inf).to(self._pool)
         return _Group(
             queries=slice(start, start + len(ancestries)),
             slots=torch.from_numpy(slots).to(self._pool.device),
