@@ -28,7 +28,7 @@ def decode(raw: bytes, source: str) -> str:
     if reading.encoding == "cp1252":
         words = list(dict.fromkeys(_WORD_BEYOND_ASCII.findall(text)))[:5]
         logging.getLogger(__name__).warning(
-            "%s is not UTF-8 and was read as Windows-1252. If %s should be spelt otherwise, save it as UTF-8.",
+            "%s is not UTF-8 and was read as Windows-1252. If %s looks wrong, save it as UTF-8.",
             source,
             ", ".join(map(repr, words)),
         )

@@ -1,0 +1,38 @@
+"""A document as `.kb` text that reads back as the same facts, empty cells and statements."""
+
+from collections.abc import Iterator
+
+from whyso.kb.document import Document
+from whyso.logic.formulas import Atom, Signature
+from whyso.logic.printer import show, show_predicate, show_value
+
+
+def to_text(document: Document) -> str:
+    """In the order of the source's lines, so that what one row says stays together."""
+    entries = sorted(_entries(document), key=lambda entry: entry[0])
+    return "".join(f"{text}\n" for _, text in entries)
+
+
+def _entries(document: Document) -> Iterator[tuple[int, str]]:
+    for statement in document.statements:
+        yield statement.line, _with_comment(show(statement.content), statement.comment)
+    for signature, rows in document.facts.items():
+        head = ("" if signature.positive else "~") + _predicate(document, signature)
+        is_type = signature.predicate in document.types and signature.arity == 1 and signature.positive
+        for row, line in rows.items():
+            arguments = ", ".join(map(show_value, row))
+            fact = f"{arguments}: {head}" if is_type else f"{head}({arguments})" if row else head
+            yield line, _with_comment(fact, document.comments.get(line, ""))
+    for signature, blanks in document.blanks.items():
+        head = _predicate(document, signature)
+        for blank, line in blanks.items():
+            arguments = ", ".join("_" if value is None else show_value(value) for value in blank)
+            yield line, f"empty {head}({arguments})"
+
+
+def _predicate(document: Document, signature: Signature) -> str:
+    return show_predicate(Atom(signature.predicate, (), document.spellings.get(signature.predicate, "")))
+
+
+def _with_comment(text: str, comment: str) -> str:
+    return f"{text}  # {' '.join(comment.split())}" if comment else text

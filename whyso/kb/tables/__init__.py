@@ -1,0 +1,41 @@
+"""Facts from tables: CSV and TSV files, and rows in Python.
+
+Where a table could be read two ways, that is an error, because a misreading ends in a wrong verified answer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from whyso.errors import WhysoError
+from whyso.kb.decoding import decode
+from whyso.kb.document import Document
+from whyso.kb.tables.delimited import parse_grid
+from whyso.kb.tables.facts import to_document
+from whyso.kb.tables.layout import Layout
+from whyso.kb.tables.python_rows import Rows, collect_grid
+
+__all__ = ["Layout", "from_rows", "read_table"]
+
+
+def read_table(path: Path, layout: Layout | None = None) -> Document:
+    """The facts of a CSV or TSV file. The rows' type is the file's name, unless `layout` gives one."""
+    layout = layout or Layout()
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise WhysoError(f"Cannot read {path}: {error.strerror}.") from error
+    grid = parse_grid(decode(raw, str(path)), str(path), layout)
+    return to_document(grid, layout.type_name or path.stem, layout)
+
+
+def from_rows(
+    name: str, rows: Rows, columns: Sequence[str] | None = None, layout: Layout | None = None
+) -> Document:
+    """The facts of dicts, named tuples, a database cursor, a data frame, or tuples with `columns`.
+
+    Values mean what they would in a file: `"7"` is a number, and None and NaN are empty cells.
+    """
+    layout = layout or Layout()
+    layout = replace(layout, decimal_mark=layout.decimal_mark or ".")
+    return to_document(collect_grid(name, rows, columns, layout), layout.type_name or name, layout)

@@ -1,0 +1,163 @@
+"""Gives each column one type: yes/no, number, date or text. A cell that breaks the pattern is an error."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from whyso.kb.tables import dates, numbers
+from whyso.kb.tables.grid import Column, Grid
+from whyso.kb.tables.layout import Layout
+from whyso.logic.formulas import Value
+from whyso.logic.names import loose, template
+
+Kind: TypeAlias = Literal["yes/no", "number", "date", "text", "empty"]
+# A `key` may mix 1001 with A17 and is never yes/no. `verbatim` cells are kept whatever they hold.
+Role: TypeAlias = Literal["value", "key", "verbatim"]
+
+_YES_NO = {
+    **dict.fromkeys(["yes", "true", "ja", "wahr", "oui", "vrai", "sí", "verdadero"], True),
+    **dict.fromkeys(["no", "false", "nein", "falsch", "non", "faux", "falso"], False),
+    **dict.fromkeys("✓✔☑✅", True),
+    **dict.fromkeys("✗✘☐❌", False),
+}
+# These mean yes or no only in pairs or under a header that asks a question: F may be a grade, 1 a quantity.
+_SHORT_YES_NO = {"y": True, "n": False, "t": True, "f": False, "1": True, "0": False, "x": True}
+_ASKS = re.compile(r"_ (?:is|are|was|has|have|can|may|does|did|includes|needs|requires) |.*\?$")
+_NAMES_AN_IDENTIFIER = re.compile(r"\b(?:id|key|code|number|no|nr|ref|reference|zip|postcode|phone)\W*$")
+_LEADING_ZERO_OR_PHONE = re.compile(r"0[0-9]+|\+[0-9]{8,}")
+
+_NO_VALUE = frozenset(
+    {"-", "--", "–", "—", "?", "N/A", "n/a", "N/a", "n.a.", "N.A.", "null", "NULL", "\\N", "NaN", "nan"}
+    | {"NaT", "<NA>", "#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
+)
+# Among names, these may be meant: NA is Namibia.
+_NO_VALUE_AMONG_VALUES = frozenset({"na", "n/a", "none", "null", "nil", "tbd", "tbc", "unknown", "missing"})
+
+
+@dataclass(frozen=True)
+class Typed:
+    """`values` runs parallel to the column's cells, with None for an empty one."""
+
+    column: Column
+    kind: Kind
+    values: list[Value | bool | None]
+
+
+def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Layout) -> list[Typed]:
+    """Columns are typed together, because 31/01/2026 in one settles 03/04/2026 in another."""
+    kinds = [_classify(column, role, grid.warnings) for column, role in columns]
+    number_columns = [column for column, kind in kinds if kind == "number"]
+    marks = {mark for column in number_columns for mark in numbers.marks_shown_by(column)}
+    orders = {order for column, kind in kinds if kind == "date" for order in dates.orders_shown_by(column)}
+    typed = []
+    for (column, kind), (_, role) in zip(kinds, columns, strict=True):
+        values: Mapping[str, Value | bool]
+        if kind == "number":
+            values = numbers.read_numbers(column, layout.decimal_mark, marks, grid.separator)
+        elif kind == "date":
+            values = dates.read_dates(column, layout.date_order, orders)
+        elif kind == "yes/no":
+            words = _YES_NO | _SHORT_YES_NO
+            values = {cell: words[cell.lower()] for cell in column.distinct}
+        else:
+            if role != "verbatim":
+                _refuse_near_twins(column)
+            values = {cell: cell for cell in column.distinct}
+        typed.append(Typed(column, kind, list(map(values.get, column.cells))))
+    return typed
+
+
+def names_an_identifier(header: str) -> bool:
+    return _NAMES_AN_IDENTIFIER.search(template(header, 0).lower()) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell would be an odd name for a column. "No" is not: it is short for number."""
+    return numbers.is_number(cell) or dates.is_date(cell) or cell.lower() in ("yes", "true", "false")
+
+
+def _classify(column: Column, role: Role, warnings: list[str]) -> tuple[Column, Kind]:
+    """The column's kind, and the column with placeholders such as N/A emptied."""
+    if role == "verbatim":
+        return column, "text"
+    column = _emptied(column, _NO_VALUE.__contains__)
+    filled = (
+        column if role == "key" else _emptied(column, lambda cell: cell.lower() in _NO_VALUE_AMONG_VALUES)
+    )
+    if not filled.distinct:
+        return filled, "empty"
+    tests: dict[Kind, Callable[[str], bool]] = {"number": numbers.is_number, "date": dates.is_date}
+    if role == "value":
+        tests = {"yes/no": _yes_no_test(filled), **tests}
+    for kind, test in tests.items():
+        if _fits(filled, kind, test, may_be_mixed=role == "key" or names_an_identifier(column.name)):
+            if kind == "date" and (timed := next(filter(dates.has_time_of_day, filled.distinct), None)):
+                warnings.append(
+                    filled.describe(timed, "has a time of day, so the column is text, not dates.")
+                )
+                return filled, "text"
+            return filled, "text" if kind == "number" and _holds_identifiers(filled) else kind
+    return column, "text"
+
+
+def _emptied(column: Column, is_placeholder: Callable[[str], bool]) -> Column:
+    placeholders = set(filter(is_placeholder, column.distinct))
+    if not placeholders:
+        return column
+    return replace(column, cells=["" if cell in placeholders else cell for cell in column.cells])
+
+
+def _yes_no_test(column: Column) -> Callable[[str], bool]:
+    present = {cell.lower() for cell in column.distinct}
+    words = set(_YES_NO)
+    if _ASKS.match(template(column.name, 1).lower()) and not any(
+        cell.isdigit() and cell not in _SHORT_YES_NO for cell in present
+    ):
+        words.update(_SHORT_YES_NO)
+    if present >= {"y", "n"} or present <= {"y", "n"} or present & words:
+        words.update("yn")
+    if present == {"t", "f"}:
+        words.update("tf")
+    # Alone among other text, NO is Norway.
+    if present & words == {"no"} and len(present) > 1 and "NO" in column.distinct:
+        words.remove("no")
+    return lambda cell: cell.lower() in words
+
+
+def _fits(column: Column, kind: Kind, test: Callable[[str], bool], *, may_be_mixed: bool) -> bool:
+    """Whether every cell is of this kind. If at least half are, the others are taken for mistakes."""
+    fitting = set(filter(test, column.distinct))
+    if len(fitting) == len(column.distinct):
+        return True
+    if not fitting or (kind == "number" and _are_codes(fitting, may_be_mixed)):
+        return False
+    if 2 * sum(map(fitting.__contains__, column.cells)) < sum(map(bool, column.cells)):
+        return False
+    odd = next(cell for cell in column.distinct if cell not in fitting)
+    usual = next(cell for cell in column.distinct if cell in fitting)
+    expected = "yes or no" if kind == "yes/no" else f"a {kind}"
+    raise column.misfit(odd, f"is not {expected}, unlike {column.cite(usual)}")
+
+
+def _are_codes(numeric_cells: set[str], may_be_mixed: bool) -> bool:
+    return may_be_mixed or (
+        all(map(str.isdigit, numeric_cells)) and any(map(_LEADING_ZERO_OR_PHONE.fullmatch, numeric_cells))
+    )
+
+
+def _holds_identifiers(column: Column) -> bool:
+    """One 00123 makes the whole column text, so that its 456 is not a value of another type."""
+    identifier = next(filter(_LEADING_ZERO_OR_PHONE.fullmatch, column.distinct), None)
+    if identifier and (amount := next((cell for cell in column.distinct if {".", ","} & set(cell)), None)):
+        raise column.misfit(identifier, f"looks like an identifier, but {column.cite(amount)} is a number")
+    return identifier is not None
+
+
+def _refuse_near_twins(column: Column) -> None:
+    """A rule about `meal` would pass over a `Meal`, and a total would come out short."""
+    seen: dict[str, str] = {}
+    for cell in column.distinct:
+        twin = seen.setdefault(" ".join(loose(cell).split()), cell)
+        if twin != cell:
+            raise column.misfit(cell, f"differs only in letter case or spacing from {column.cite(twin)}")

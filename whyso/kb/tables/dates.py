@@ -1,0 +1,95 @@
+"""Dates as people write them. The order of day and month is never guessed."""
+
+import re
+from datetime import date, datetime
+
+from whyso.kb.tables.grid import Column
+from whyso.kb.tables.layout import DateOrder
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, name in enumerate(_MONTHS.split(), start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+_MONTH = f"(?:{'|'.join(_MONTH_NUMBERS)})"
+_DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
+_YEAR = "(?:[0-9]{4}|[0-9]{2})"
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<date>[0-9]{4}(?P<mark>[-/.])[0-9]{1,2}(?P=mark)[0-9]{1,2}"
+    r"|[0-9]{1,2}(?:[-/.]|\. )[0-9]{1,2}(?:[-/.]|\. )[0-9]{4}"
+    r"|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{2}[-.][0-9]{2}[-.][0-9]{2}"
+    rf"|{_DAY}\.?[- /]{_MONTH}[.,]?[- /]{_YEAR}|{_MONTH}\.? {_DAY},? {_YEAR}|[0-9]{{4}}-{_MONTH}-{_DAY})"
+    r"(?:(?:T|,? )(?P<time>[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[ap]m)?) ?(?:Z|UTC|[-+][0-9:]{2,5})?)?",
+    re.IGNORECASE | re.ASCII,
+)
+_MIDNIGHT = re.compile(r"(?:[0:.]+|12[0:.]+ ?am)", re.IGNORECASE)
+_PARTS = re.compile(rf"[0-9]+|{_MONTH}\b")
+
+
+def is_date(cell: str) -> bool:
+    """Whether the cell has the shape of a date. The 30th of February has."""
+    return _DATE.fullmatch(cell) is not None
+
+
+def has_time_of_day(cell: str) -> bool:
+    """Spreadsheets and data frames write a plain date as its midnight."""
+    parts = _DATE.fullmatch(cell)
+    return bool(parts and parts["time"] and not _MIDNIGHT.fullmatch(parts["time"]))
+
+
+def orders_shown_by(column: Column) -> dict[DateOrder, str]:
+    """For each order, the first cell that can only be read in it."""
+    shown: dict[DateOrder, str] = {}
+    for cell in column.distinct:
+        first, second, year = _parts(cell)
+        if first.isdigit() and second.isdigit() and len(year) == 4:
+            # Nobody who writes the month first separates it with a point.
+            if int(first) > 12 >= int(second) or cell.startswith(f"{first}."):
+                shown.setdefault("dmy", cell)
+            elif int(second) > 12 >= int(first):
+                shown.setdefault("mdy", cell)
+    return shown
+
+
+def read_dates(column: Column, chosen: DateOrder | None, shown_in_table: set[DateOrder]) -> dict[str, date]:
+    shown = {} if chosen else orders_shown_by(column)
+    if len(shown) == 2:
+        raise column.misfit(shown["mdy"], f"has the month first, but {column.cite(shown['dmy'])} has the day")
+    orders = set(shown) or shown_in_table
+    order = chosen or (next(iter(orders)) if len(orders) == 1 else None)
+    return {cell: _read_date(column, cell, order, two_digit_years=bool(chosen)) for cell in column.distinct}
+
+
+def _parts(cell: str) -> list[str]:
+    parts = _DATE.fullmatch(cell)
+    assert parts
+    return _PARTS.findall(parts["date"].lower())
+
+
+def _read_date(column: Column, cell: str, order: DateOrder | None, *, two_digit_years: bool) -> date:
+    first, second, third = _parts(cell)
+    if (first.isdigit() and len(first) == 4) or (order == "ymd" and first.isdigit() and len(third) < 4):
+        year, month, day = first, second, third
+    elif len(third) < 4 and not two_digit_years:
+        raise column.error(
+            cell,
+            "has a two-digit year. Write dates as 2027-01-31, or name their order with "
+            "`whyso import --date-order dmy`, `mdy` or `ymd`, which reads years as 1969 to 2068.",
+        )
+    elif first.isalpha() or (order == "mdy" and second.isdigit()):
+        month, day, year = first, second, third
+    elif second.isalpha() or order == "dmy" or int(first) == int(second) or int(first) > 12:
+        day, month, year = first, second, third
+    else:
+        raise column.error(
+            cell,
+            "could have the day or the month first. Write dates as 2027-01-31, or name their order with "
+            "`whyso import --date-order dmy` or `--date-order mdy`.",
+        )
+    try:
+        full_year = int(year) if len(year) == 4 else datetime.strptime(year, "%y").year
+        return date(full_year, _MONTH_NUMBERS.get(month) or int(month), int(day))
+    except ValueError:
+        raise column.misfit(cell, "is not a day of the calendar") from None

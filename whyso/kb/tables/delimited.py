@@ -1,0 +1,193 @@
+"""Finds the table in the text of a CSV or TSV file: its separator, its header and its rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from whyso.errors import WhysoError
+from whyso.kb.tables.columns import is_value
+from whyso.kb.tables.grid import Grid, excerpt, make_columns
+from whyso.kb.tables.layout import Layout
+from whyso.kb.tables.totals import without_totals
+from whyso.logic.names import normalise
+
+# In a tie the comma comes last: it also occurs inside numbers and names.
+_SEPARATORS = "\t;|,"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_SAMPLE_ROWS = 100
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+# How exporters stop a spreadsheet from dropping leading zeros.
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')
+_NOTE = re.compile(
+    r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|generated|end of) ", re.IGNORECASE
+)
+_NAME_THE_HEADER = "name the header's line with `whyso import --header-row N`"
+
+
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+    follows_gap: bool
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def parse_grid(text: str, source: str, layout: Layout) -> Grid:
+    text = _INVISIBLE.sub("", normalise(text))
+    declared = _SEPARATOR_LINE.match(text)
+    stream = io.StringIO(text[declared.end() :] if declared else text, newline="")
+    skipped = sum(1 for _ in islice(stream, (layout.header_row or 1) - 1))
+    start = stream.tell()
+    separator = layout.separator or (declared[1] if declared else _find_separator(stream.read(1 << 16)))
+    stream.seek(start)
+    records = _read_records(stream, separator, source, skipped, has_formulas='="' in text)
+    if not records:
+        raise WhysoError(f"{source}: there is no header. A table starts with a row that names its columns.")
+    warnings: list[str] = []
+    position = 0 if layout.header_row else _find_header(records, source, warnings)
+    header = records[position]
+    if position and not header.follows_gap and separator == ",":
+        stream.seek(0)
+        if ", " in next(islice(stream, header.line - 1, None)):
+            raise WhysoError(
+                f"{source}:{header.line}: this could be a header below a title, or one cell with a comma. "
+                f"Put such cells in double quotes, or {_NAME_THE_HEADER}."
+            )
+    # Exports that were joined together repeat their header.
+    body = [record for record in records[position + 1 :] if record.cells != header.cells]
+    _drop_footnotes(body, header, source, warnings)
+    _check_widths(body, header, source, separator)
+    rows, lines = without_totals(
+        [each.cells for each in body], [each.line for each in body], source, warnings
+    )
+    columns = make_columns(source, header.cells[: _width(header)], rows, lines)
+    if not layout.header_row:
+        _refuse_data_as_header(header, rows, source)
+    return Grid(source, columns, lines, header.line, separator, warnings)
+
+
+def _find_separator(sample: str) -> str:
+    """The one that gives most rows one width. `csv.Sniffer` is misled by titles and decimal commas."""
+
+    def rows_of_one_width(separator: str) -> int:
+        rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+        return max(
+            Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1).values(), default=0
+        )
+
+    best = max(_SEPARATORS, key=rows_of_one_width)
+    return best if rows_of_one_width(best) else ","
+
+
+def _read_records(
+    stream: io.StringIO, separator: str, source: str, skipped: int, *, has_formulas: bool
+) -> list[_Record]:
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+    records = []
+    line, follows_gap = skipped + 1, False
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if has_formulas:
+                cells = [match[1] if (match := _TEXT_FORMULA.fullmatch(cell)) else cell for cell in cells]
+            if is_filled := any(cells):
+                records.append(_Record(line, cells, follows_gap))
+            line, follows_gap = skipped + reader.line_num + 1, not is_filled
+    except csv.Error as error:
+        raise WhysoError(
+            f"{source}:{line}: this row cannot be read ({error}). A quoted cell must be closed just before "
+            'its separator, and a quote inside it is doubled: "15"" screen".'
+        ) from error
+    return records
+
+
+def _find_header(records: list[_Record], source: str, warnings: list[str]) -> int:
+    sample = records[:_SAMPLE_ROWS]
+    widest = max(len(record.filled) for record in sample)
+    if widest == 1:
+        if len(sample) > 2 and sample[1].follows_gap and not sample[2].follows_gap:
+            raise WhysoError(
+                f"{source}:{sample[0].line}: {excerpt(sample[0].filled[0])} could be a title or the header. "
+                f"Delete any title and the blank line, or {_NAME_THE_HEADER}."
+            )
+        return 0
+    position = 0
+    while position + 1 < len(sample) and _is_title(sample[position], sample[position + 1], widest):
+        position += 1
+    header = sample[position]
+    if position and not header.follows_gap:
+        if not any(len(record.filled) > 1 for record in sample[position + 1 :]):
+            raise WhysoError(
+                f"{source}:{header.line}: this row has more cells than those above it, but no table follows. "
+                f"Name every column in the first row, or {_NAME_THE_HEADER}."
+            )
+        warnings.append(
+            f"{source}:{header.line}: read as the header; what is above it was left out as a title."
+        )
+    return position
+
+
+def _is_title(record: _Record, below: _Record, widest: int) -> bool:
+    filled = record.filled
+    if len(filled) == 1:
+        # ",Grade" is a header whose key column has no name.
+        return below.follows_gap or record.cells.index(filled[0]) <= below.cells.index(below.filled[0])
+    if filled[0].endswith(":") and len(filled) == 2 and (widest > 2 or is_value(filled[1])):
+        return True
+    is_set_apart = below.follows_gap or filled[0].startswith("# ")
+    return is_set_apart and (len(record.cells) < len(below.cells) or 2 * len(filled) <= widest)
+
+
+def _refuse_data_as_header(header: _Record, rows: list[list[str]], source: str) -> None:
+    """Without this, a table that has no header would silently lose its first row."""
+    suspects = list(filter(is_value, header.filled))
+    if rows and not suspects:
+        shapes = [re.sub("[0-9]+", "0", cells[0]) for cells in (header.cells, rows[0])]
+        suspects = header.cells[:1] if shapes[0] == shapes[1] and "0" in shapes[0] else []
+    if suspects:
+        raise WhysoError(
+            f"{source}:{header.line}: {excerpt(suspects[0])} looks like data, not the name of a column. "
+            f"Add a header row, or {_NAME_THE_HEADER}."
+        )
+
+
+def _drop_footnotes(body: list[_Record], header: _Record, source: str, warnings: list[str]) -> None:
+    """Lone remarks such as "Source: payroll" below a table of several columns."""
+    if len(header.filled) == 1:
+        return
+    start = len(body)
+    while start and len(filled := body[start - 1].filled) == 1 and _NOTE.match(filled[0]):
+        start -= 1
+    # A row of the table's full width that touches the table is a key whose other cells are empty.
+    while start < len(body) and not (body[start].follows_gap or len(body[start].cells) == 1):
+        start += 1
+    warnings.extend(
+        f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in body[start:]
+    )
+    del body[start:]
+
+
+def _width(header: _Record) -> int:
+    return max(index for index, name in enumerate(header.cells) if name) + 1
+
+
+def _check_widths(body: list[_Record], header: _Record, source: str, separator: str) -> None:
+    """A cell too few or too many may have shifted its neighbours into the wrong columns."""
+    width = _width(header)
+    for line, cells, _ in body:
+        if len(cells) < width:
+            raise WhysoError(
+                f"{source}:{line}: this row has {len(cells)} of the {width} cells that the header on line "
+                f"{header.line} names. Add a {separator!r} for each empty cell, or delete the row."
+            )
+        if len(cells) > width and any(cells[width:]):
+            raise WhysoError(
+                f"{source}:{line}: {excerpt(next(filter(None, cells[width:])))} lies past the last column "
+                f"that the header on line {header.line} names. Put a cell that holds {separator!r} in double "
+                f"quotes, name every column, or {_NAME_THE_HEADER}."
+            )

@@ -1,0 +1,232 @@
+"""From typed columns to facts, in three layouts: keyed rows, triples, and one fact per row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from whyso.errors import WhysoError
+from whyso.kb.document import Document
+from whyso.kb.tables.columns import Role, Typed, names_an_identifier, type_columns
+from whyso.kb.tables.grid import Column, Grid, excerpt
+from whyso.kb.tables.layout import Layout
+from whyso.logic.formulas import Row, Var
+from whyso.logic.names import SLOT, atom, canonical, normalise
+from whyso.logic.printer import show
+from whyso.logic.statements import Declaration, Statement
+
+_TRIPLE = ["subject", "predicate", "object"]
+_OTHER_KEY = "name the key with `whyso import --key COLUMN`, once for each of its columns"
+
+
+def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
+    document = Document(grid.source, warnings=grid.warnings)
+    grid = replace(grid, columns=_named_columns(grid))
+    verbatim = [_find(grid, name).name for name in layout.text]
+    type_name = " ".join(normalise(type_name).split())
+    if layout.key is None and sorted(_identity(column.name) for column in grid.columns) == sorted(_TRIPLE):
+        _add_triples(document, grid, verbatim, layout)
+    elif layout.key is not None and not layout.key:
+        _add_whole_rows(document, grid, type_name, verbatim, layout)
+    else:
+        _add_keyed_rows(document, grid, type_name, verbatim, layout)
+    return document
+
+
+def _spelling(header: str) -> str:
+    return header.rstrip("?: ") or header
+
+
+def _identity(header: str) -> str:
+    return canonical(_spelling(header), 0)
+
+
+def _named_columns(grid: Grid) -> list[Column]:
+    columns = grid.columns
+    if not columns[0].name and len(columns) > 1 and _counts_rows(columns[0]):
+        columns = columns[1:]
+    seen: dict[str, Column] = {}
+    for column in columns:
+        if not column.name and column is not columns[0]:
+            raise column.error(column.distinct[0], "is under an empty header. Name the column, or delete it.")
+        if (twin := seen.setdefault(_identity(column.name), column)) is not column:
+            raise WhysoError(
+                f"{grid.header_place}: the columns {excerpt(twin.name)} and {excerpt(column.name)} "
+                "would be one predicate. Rename one of them."
+            )
+    return columns
+
+
+def _counts_rows(column: Column) -> bool:
+    """pandas and R write their row numbers as a first column with no name."""
+    return any(list(column.cells) == [str(n + start) for n in range(len(column.cells))] for start in (0, 1))
+
+
+def _find(grid: Grid, name: str) -> Column:
+    for column in grid.columns:
+        if _identity(column.name) == _identity(normalise(name)):
+            return column
+    names = ", ".join(excerpt(column.name) for column in grid.columns)
+    raise WhysoError(f"{grid.header_place}: there is no column {excerpt(name)}. The columns are {names}.")
+
+
+def _add_keyed_rows(
+    document: Document, grid: Grid, type_name: str, verbatim: list[str], layout: Layout
+) -> None:
+    key_columns = [_find(grid, name) for name in layout.key] if layout.key else grid.columns[:1]
+    others = [column for column in grid.columns if all(column is not key for key in key_columns)]
+    roles = [_with_role(column, "key", verbatim) for column in key_columns]
+    typed = type_columns(grid, roles + [_with_role(column, "value", verbatim) for column in others], layout)
+    key_parts, cells = typed[: len(key_columns)], typed[len(key_columns) :]
+    if layout.key is None:
+        _refuse_unlikely_key(key_parts[0], others)
+    for part in key_parts:
+        _require_filled(part, f"the key {excerpt(part.column.name)}", f", or {_OTHER_KEY}")
+    keys: list[Any] = list(zip(*(part.values for part in key_parts), strict=True))
+    # In a plain list a repeat says the same thing twice. Elsewhere it may be a second claim or a correction.
+    if len(set(keys)) < len(keys):
+        repeat = _describe_repeat(grid, keys, key_columns, "key")
+        if others:
+            raise WhysoError(f"{repeat} {_advice_on_keys(others)}")
+        document.warnings.append(repeat)
+    _add_facts(document, grid, type_name, len(key_columns), dict(zip(keys, grid.lines, strict=True)))
+    if len(key_columns) == 1:
+        document.types.add(document.signature(type_name, 1).predicate)
+    for each in cells:
+        spelling = _spelling(each.column.name)
+        if each.kind == "yes/no" and _identity(spelling) == _identity(type_name):
+            raise WhysoError(
+                f"{grid.header_place}: the table's name makes every row {excerpt(type_name)}, which the "
+                f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
+            )
+        _add_cells(document, grid, spelling, len(key_columns), keys, each)
+        if each.kind != "yes/no" and len(SLOT.findall(spelling)) != len(key_columns):
+            variables = [Var(f"x{place}") for place in range(len(key_columns) + 1)]
+            unique = Declaration("unique", atom(spelling, variables))
+            document.statements.append(Statement(unique, show(unique), grid.source, grid.header_line))
+
+
+def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column, Role]:
+    return column, "verbatim" if column.name in verbatim else role
+
+
+def _refuse_unlikely_key(first: Typed, others: list[Column]) -> None:
+    """Dates and amounts are often distinct by chance."""
+    has_fractions = first.kind == "number" and any("." in str(value) for value in first.values)
+    identifier = next((column for column in others if names_an_identifier(column.name)), None)
+    if identifier and (first.kind == "date" or has_fractions):
+        raise WhysoError(
+            f"{first.column.source}: the first column, {excerpt(first.column.name)}, would be the key, but "
+            f"{excerpt(identifier.name)} looks more like one. Move it to the front, or {_OTHER_KEY}."
+        )
+
+
+def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
+    for line, value in zip(typed.column.lines, typed.values, strict=True):
+        if value is None:
+            raise WhysoError(
+                f"{typed.column.source}:{line}: {what} is empty. Fill it in, delete the row{remedy}."
+            )
+
+
+def _describe_repeat(grid: Grid, keys: Sequence[Any], columns: list[Column], what: str) -> str:
+    seen: dict[Any, int] = {}
+    index = next(index for index, key in enumerate(keys) if seen.setdefault(key, index) != index)
+    cells = ", ".join(excerpt(column.cells[index]) for column in columns)
+    first = grid.lines[seen[keys[index]]]
+    return f"{grid.source}:{grid.lines[index]}: the {what} {cells} is repeated from line {first}."
+
+
+def _advice_on_keys(others: list[Column]) -> str:
+    advice = f"Keep one row for each key, {_OTHER_KEY}, or give one fact per row with `--no-key`."
+    candidates = [excerpt(column.name) for column in others if len(column.distinct) == len(column.cells)]
+    return f"{advice} Columns without repeats: {', '.join(candidates)}." if candidates else advice
+
+
+def _add_triples(document: Document, grid: Grid, verbatim: list[str], layout: Layout) -> None:
+    subjects, predicates, objects = (_find(grid, name) for name in _TRIPLE)
+    typed_subjects, typed_predicates = type_columns(
+        grid, [_with_role(subjects, "key", verbatim), (predicates, "verbatim")], layout
+    )
+    _require_filled(typed_subjects, "the subject", ", or give it a name")
+    _require_filled(typed_predicates, "the predicate", ", or give it a name")
+    positions: dict[str, list[int]] = {}
+    for index, name in enumerate(predicates.cells):
+        positions.setdefault(canonical(_spelling(name), 2), []).append(index)
+    # The objects of each predicate are typed as a column of their own.
+    groups = [
+        Column(
+            grid.source, predicates.cells[at[0]], [objects.cells[i] for i in at], [grid.lines[i] for i in at]
+        )
+        for at in positions.values()
+    ]
+    subject_values = dict(zip(subjects.cells, typed_subjects.values, strict=True))
+    roles: list[tuple[Column, Role]] = [
+        (
+            group,
+            "verbatim" if objects.name in verbatim or _refers_to_names(group, subject_values) else "value",
+        )
+        for group in groups
+    ]
+    for at, each in zip(positions.values(), type_columns(grid, roles, layout), strict=True):
+        keys = [(typed_subjects.values[index],) for index in at]
+        _add_cells(document, grid, _spelling(each.column.name), 1, keys, each)
+
+
+def _refers_to_names(objects: Column, subjects: dict[str, Any]) -> bool:
+    """An object 456 is a name if the subject 456 is one."""
+    return bool(objects.distinct) and all(isinstance(subjects.get(cell), str) for cell in objects.distinct)
+
+
+def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[str], layout: Layout) -> None:
+    typed = type_columns(grid, [_with_role(column, "value", verbatim) for column in grid.columns], layout)
+    words = {True: "yes", False: "no"}
+    arguments = [[words[v] if isinstance(v, bool) else v for v in each.values] for each in typed]
+    rows: list[Any] = list(zip(*arguments, strict=True))
+    if len(set(rows)) < len(rows):
+        raise WhysoError(
+            f"{_describe_repeat(grid, rows, grid.columns, 'row')} A total would count it once. "
+            "Delete one of the two, or add a column that tells them apart."
+        )
+    lines = dict(zip(rows, grid.lines, strict=True))
+    _add_facts(
+        document, grid, name, len(typed), {row: line for row, line in lines.items() if None not in row}
+    )
+    _add_blanks(document, name, len(typed), {row: line for row, line in lines.items() if None in row})
+
+
+def _add_cells(
+    document: Document, grid: Grid, spelling: str, key_size: int, keys: Sequence[Any], typed: Typed
+) -> None:
+    values: list[Any] = typed.values
+    lines = typed.column.lines
+    if typed.kind == "yes/no":
+        for sign in (True, False):
+            rows = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is sign}
+            _add_facts(document, grid, spelling, key_size, rows, positive=sign)
+    elif typed.kind != "empty":
+        rows = {(*key, v): line for key, v, line in zip(keys, values, lines, strict=True) if v is not None}
+        _add_facts(document, grid, spelling, key_size + 1, rows)
+    empty = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is None}
+    # With no cell to go by, a column may be meant for either shape.
+    if typed.kind in ("yes/no", "empty"):
+        _add_blanks(document, spelling, key_size, empty)
+    if typed.kind != "yes/no":
+        _add_blanks(document, spelling, key_size + 1, {(*key, None): line for key, line in empty.items()})
+
+
+def _add_facts(
+    document: Document, grid: Grid, spelling: str, arity: int, rows: dict[Row, int], *, positive: bool = True
+) -> None:
+    if not _has_places_for(spelling, arity):
+        raise WhysoError(f"{grid.header_place}: {excerpt(spelling)} must have {arity} lone _ marks, or none.")
+    if rows:
+        document.rows(spelling, arity, positive).update(rows)
+
+
+def _add_blanks(document: Document, spelling: str, arity: int, rows: dict[Any, int]) -> None:
+    if rows and _has_places_for(spelling, arity):
+        document.blanks.setdefault(document.signature(spelling, arity), {}).update(rows)
+
+
+def _has_places_for(spelling: str, arity: int) -> bool:
+    return len(SLOT.findall(spelling)) in (0, arity)
