@@ -115,8 +115,9 @@ def test_other_cells(values, cells, header, expected):
         ("03/04/2026", ",", ":2: '03/04/2026' .* day or the month first.*--date-order"),
         ("31/03/2026|03/31/2026", ",", ":3: .* has the month first"),
         ("31/03/26", ",", "two-digit year"),
-        ("meal|taxi|Meal", ",", r":4: 'Meal' .* letter case .* 'meal' \(line 2\)"),
+        ("meal|taxi|Meal", ",", r":4: 'Meal' .* letter case.* 'meal' \(line 2\)"),
         ("New York|New  York", ",", "spacing"),
+        ("Acme Inc|Acme Inc.", ",", "a final point"),
     ],
 )
 def test_refusals(values, cells, separator, message):

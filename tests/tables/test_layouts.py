@@ -67,6 +67,13 @@ def test_triples(said):
     ]
 
 
+def test_one_predicate_of_triples_can_be_kept_as_text(said):
+    table = "subject,predicate,object\nAnn,read,1984\nAnn,read,Dune\nAnn,age,41\n"
+    with pytest.raises(WhysoError, match="--text 'read'"):
+        said(table)
+    assert said(table, text=["read"]) == ['read(Ann, "1984")', "read(Ann, Dune)", "age(Ann, 41)"]
+
+
 def test_an_object_has_the_type_of_the_same_subject(said):
     assert said("subject,predicate,object\nAnn,read,1984\n1984,pages,328\n") == [
         'read(Ann, "1984")',
@@ -86,6 +93,7 @@ def test_an_object_has_the_type_of_the_same_subject(said):
         ("Name,Pay\nAnn,5\n", {"key": ["Nmae"]}, "no column 'Nmae'. The columns are 'Name', 'Pay'"),
         ("Name,Pay\nAnn,5\nAnn,5\n", {"key": []}, "A total would count it once"),
         ("subject,predicate,object\nAnn,,Bob\n", {}, ":2: the predicate is empty"),
+        ("subject,predicate,object,until\nAnn,knows,Bob,2020\n", {}, "no place for the column 'until'"),
         ("Name\nAnn\n", {"separator": "ab"}, "one character"),
         ("Name\nAnn\n", {"key": "Name"}, "lists of column names"),
     ],

@@ -109,7 +109,7 @@ def _emptied(column: Column, is_placeholder: Callable[[str], bool]) -> Column:
 
 
 def _yes_no_test(column: Column) -> Callable[[str], bool]:
-    present = {cell.lower() for cell in column.distinct}
+    present = set(map(str.lower, column.distinct))
     words = set(_YES_NO)
     if _ASKS.match(template(column.name, 1).lower()) and not any(
         cell.isdigit() and cell not in _SHORT_YES_NO for cell in present
@@ -158,6 +158,8 @@ def _refuse_near_twins(column: Column) -> None:
     """A rule about `meal` would pass over a `Meal`, and a total would come out short."""
     seen: dict[str, str] = {}
     for cell in column.distinct:
-        twin = seen.setdefault(" ".join(loose(cell).split()), cell)
+        twin = seen.setdefault(" ".join(loose(cell).split()).rstrip("."), cell)
         if twin != cell:
-            raise column.misfit(cell, f"differs only in letter case or spacing from {column.cite(twin)}")
+            raise column.misfit(
+                cell, f"differs only in letter case, spacing or a final point from {column.cite(twin)}"
+            )

@@ -21,11 +21,12 @@ _OTHER_KEY = "name the key with `whyso import --key COLUMN`, once for each of it
 def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
     document = Document(grid.source, warnings=grid.warnings)
     grid = replace(grid, columns=_named_columns(grid))
-    verbatim = [_find(grid, name).name for name in layout.text]
     type_name = " ".join(normalise(type_name).split())
-    if layout.key is None and sorted(_identity(column.name) for column in grid.columns) == sorted(_TRIPLE):
-        _add_triples(document, grid, verbatim, layout)
-    elif layout.key is not None and not layout.key:
+    if layout.key is None and {_identity(column.name) for column in grid.columns} >= set(_TRIPLE):
+        _add_triples(document, grid, layout)
+        return document
+    verbatim = [_find(grid, name).name for name in layout.text]
+    if layout.key is not None and not layout.key:
         _add_whole_rows(document, grid, type_name, verbatim, layout)
     else:
         _add_keyed_rows(document, grid, type_name, verbatim, layout)
@@ -124,7 +125,7 @@ def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
     for line, value in zip(typed.column.lines, typed.values, strict=True):
         if value is None:
             raise WhysoError(
-                f"{typed.column.source}:{line}: {what} is empty. Fill it in, delete the row{remedy}."
+                f"{typed.column.source}:{line}: {what} is empty. Fill it in or delete the row{remedy}."
             )
 
 
@@ -142,17 +143,24 @@ def _advice_on_keys(others: list[Column]) -> str:
     return f"{advice} Columns without repeats: {', '.join(candidates)}." if candidates else advice
 
 
-def _add_triples(document: Document, grid: Grid, verbatim: list[str], layout: Layout) -> None:
+def _add_triples(document: Document, grid: Grid, layout: Layout) -> None:
     subjects, predicates, objects = (_find(grid, name) for name in _TRIPLE)
+    for column in grid.columns:
+        if _identity(column.name) not in _TRIPLE and column.distinct:
+            raise WhysoError(
+                f"{grid.header_place}: triples have no place for the column {excerpt(column.name)}, which "
+                "may limit when they hold. Delete it, or give one fact per row with `whyso import --no-key`."
+            )
+    # The objects of each predicate are typed as a column of their own, which `text` may name.
+    verbatim = [name if name in predicates.cells else _find(grid, name).name for name in layout.text]
     typed_subjects, typed_predicates = type_columns(
         grid, [_with_role(subjects, "key", verbatim), (predicates, "verbatim")], layout
     )
-    _require_filled(typed_subjects, "the subject", ", or give it a name")
-    _require_filled(typed_predicates, "the predicate", ", or give it a name")
+    _require_filled(typed_subjects, "the subject")
+    _require_filled(typed_predicates, "the predicate")
     positions: dict[str, list[int]] = {}
     for index, name in enumerate(predicates.cells):
         positions.setdefault(canonical(_spelling(name), 2), []).append(index)
-    # The objects of each predicate are typed as a column of their own.
     groups = [
         Column(
             grid.source, predicates.cells[at[0]], [objects.cells[i] for i in at], [grid.lines[i] for i in at]
@@ -160,13 +168,10 @@ def _add_triples(document: Document, grid: Grid, verbatim: list[str], layout: La
         for at in positions.values()
     ]
     subject_values = dict(zip(subjects.cells, typed_subjects.values, strict=True))
-    roles: list[tuple[Column, Role]] = [
-        (
-            group,
-            "verbatim" if objects.name in verbatim or _refers_to_names(group, subject_values) else "value",
-        )
-        for group in groups
+    verbatim += [
+        each.name for each in groups if objects.name in verbatim or _refers_to_names(each, subject_values)
     ]
+    roles = [_with_role(group, "value", verbatim) for group in groups]
     for at, each in zip(positions.values(), type_columns(grid, roles, layout), strict=True):
         keys = [(typed_subjects.values[index],) for index in at]
         _add_cells(document, grid, _spelling(each.column.name), 1, keys, each)

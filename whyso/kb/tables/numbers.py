@@ -47,7 +47,9 @@ def read_number(cell: str, mark: DecimalMark) -> Decimal | None:
 
 
 def is_number(cell: str) -> bool:
-    return read_number(cell, ".") is not None or read_number(cell, ",") is not None
+    if _PLAIN.fullmatch(cell):
+        return True
+    return bool(_DECORATED.fullmatch(cell)) and any(read_number(cell, mark) is not None for mark in _DIGITS)
 
 
 def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
