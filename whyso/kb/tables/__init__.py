@@ -15,18 +15,22 @@ from whyso.kb.tables.facts import to_document
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.python_rows import Rows, collect_grid
 
-__all__ = ["Layout", "from_rows", "read_table"]
+__all__ = ["Layout", "from_rows", "parse_table", "read_table"]
 
 
 def read_table(path: Path, layout: Layout | None = None) -> Document:
     """The facts of a CSV or TSV file. The rows' type is the file's name, unless `layout` gives one."""
-    layout = layout or Layout()
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise WhysoError(f"Cannot read {path}: {error.strerror}.") from error
-    grid = parse_grid(decode(raw, str(path)), str(path), layout)
-    return to_document(grid, layout.type_name or path.stem, layout)
+    return parse_table(decode(raw, str(path)), path, layout)
+
+
+def parse_table(text: str, path: Path, layout: Layout | None = None) -> Document:
+    """As `read_table`, for a caller that already has the file's text."""
+    layout = layout or Layout()
+    return to_document(parse_grid(text, str(path), layout), layout.type_name or path.stem, layout)
 
 
 def from_rows(

@@ -101,7 +101,7 @@ def _add_keyed_rows(
             )
         _add_cells(document, grid, spelling, len(key_columns), keys, each)
         if each.kind != "yes/no" and len(SLOT.findall(spelling)) != len(key_columns):
-            variables = [Var(f"x{place}") for place in range(len(key_columns) + 1)]
+            variables = [Var(f"?{place + 1}") for place in range(len(key_columns) + 1)]
             unique = Declaration("unique", atom(spelling, variables))
             document.statements.append(Statement(unique, show(unique), grid.source, grid.header_line))
 
