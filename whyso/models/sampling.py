@@ -107,6 +107,6 @@ def load_sampler(model: Model = None) -> Sampler:
         from whyso.models.embedded.sampler import shared_sampler
 
         return shared_sampler(model.removeprefix("local:"))
-    from whyso.models.hosted import HostedSampler
+    from whyso.models.hosted.sampler import HostedSampler
 
     return HostedSampler(model)

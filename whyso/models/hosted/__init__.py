@@ -1,0 +1,1 @@
+"""Any LangChain chat model, and so OpenAI and every compatible server."""

@@ -1,0 +1,82 @@
+"""How one request is put to a chat model, whichever provider stands behind it."""
+
+import re
+from collections.abc import Set
+from random import Random
+from typing import Any
+
+from langchain_core.globals import get_llm_cache
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.outputs import ChatGeneration
+from langchain_openai import ChatOpenAI
+
+from whyso.models.sampling import Request, Sample
+from whyso.prompts.loader import load_prompt
+
+# A server that answers 400 and names one of these is asked again without it.
+OPTIONAL_PARAMETERS = frozenset({"temperature", "seed", "n", "max_tokens"})
+# Hidden reasoning counts against the length cap, and would leave nothing for the answer.
+REASONING_TOKENS = 4096
+
+_LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
+_FINISH_FIELDS = ("normalized_finish_reason", "finish_reason", "done_reason", "stop_reason")
+_OPENAI_HOSTS = (".openai.com", ".azure.com")
+
+
+def configure(model: BaseChatModel, request: Request, index: int, n: int, refused: Set[str]) -> BaseChatModel:
+    """A copy of the model that draws `n` samples from sample `index` on. The user's own stays as it is."""
+    fields = type(model).model_fields
+    cap = _length_cap(model, request)
+    seed = None if request.seed is None else Random(f"{request.seed}/{index}").getrandbits(31)
+    optional = {"temperature": request.temperature, "seed": seed, "n": n if n > 1 else None}
+    settings: dict[str, Any] = {
+        name: value for name, value in optional.items() if name in fields and value is not None
+    }
+    settings |= {name: None for name in optional if name in fields and name in refused}
+    settings |= {name: cap for name in _LENGTH_FIELDS if name in fields}
+    if isinstance(model, ChatOpenAI):
+        if model.use_responses_api:
+            settings["seed"] = settings["n"] = None
+        elif not (model.root_client.base_url.host.endswith(_OPENAI_HOSTS) or "max_tokens" in refused):
+            # LangChain sends max_completion_tokens, which Ollama ignores. OpenAI refuses the older name.
+            settings["extra_body"] = {**(model.extra_body or {}), "max_tokens": cap}
+    if model.cache or get_llm_cache():
+        # A cache would answer every sample of a prompt alike.
+        settings["cache"] = False
+    return model.model_copy(update=settings) if settings else model
+
+
+def _length_cap(model: BaseChatModel, request: Request) -> int:
+    # A token is rarely shorter than two characters, so this leaves room to repeat the prefill.
+    cap = request.max_tokens + len(request.prefill) // 2
+    if (model.profile or {}).get("reasoning_output"):
+        cap += REASONING_TOKENS
+    return max(cap, *(getattr(model, name, None) or 0 for name in _LENGTH_FIELDS))
+
+
+def chat_messages(request: Request) -> list[BaseMessage]:
+    messages = list(request.messages)
+    if request.prefill:
+        last = messages.pop()[1] if messages[-1][0] == "user" else ""
+        messages += load_prompt("prefill").render(message=last, start=request.prefill)
+    return convert_to_messages(messages)
+
+
+def read_sample(generation: ChatGeneration, request: Request) -> Sample:
+    written = _after_prefill(generation.message.text, request.prefill)
+    # Stop strings are not sent, because some models refuse them.
+    text = request.before_stop(written)
+    metadata = {**generation.message.response_metadata, **(generation.generation_info or {})}
+    too_long = any(str(metadata.get(name)).lower() in ("length", "max_tokens") for name in _FINISH_FIELDS)
+    return Sample(text, cut_off=too_long and text == written)
+
+
+def _after_prefill(text: str, prefill: str) -> str:
+    """A model may repeat all of the prefill, its last line, or none of it."""
+    if not prefill.strip():
+        return text.lstrip()
+    last_line = re.escape(prefill.strip().splitlines()[-1].strip())
+    if echo := re.search(rf"^\s*{last_line}", text, re.MULTILINE):
+        text = text[echo.end() :]
+    return text.lstrip() if prefill[-1].isspace() else text

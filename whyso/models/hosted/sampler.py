@@ -1,0 +1,179 @@
+"""Samples from a LangChain chat model with concurrent requests."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from langchain.chat_models import init_chat_model
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration
+from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_openai.chat_models.base import BaseChatOpenAI
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.errors import ModelError, WhysoError
+from whyso.models.hosted import dialects
+from whyso.models.hosted.failures import call_failure, setup_failure
+from whyso.models.sampling import Reply, Request, Sample, Usage
+
+POLL_SECONDS = 0.05
+LONGEST_PAUSE = 60.0
+_backoff = wait_random_exponential(min=0.5, max=LONGEST_PAUSE)
+
+
+@dataclass(frozen=True)
+class _Call:
+    """What the requests of one call to `sample` share."""
+
+    deadline: Deadline
+    config: RunnableConfig
+    over: Event
+
+    def check(self) -> None:
+        self.deadline.check()
+        if self.over.is_set():
+            raise OutOfTime
+
+
+class HostedSampler:
+    """Thread-safe. At most `concurrency` requests are open at once, over all calls.
+
+    `timeout` is in seconds for each request, and `attempts` counts the first try. With `use_n`,
+    one request asks for all the samples of a prompt, and single ones make up what is missing.
+    """
+
+    def __init__(
+        self,
+        model: str | BaseChatModel,
+        *,
+        concurrency: int = 8,
+        timeout: float = 120.0,
+        attempts: int = 5,
+        use_n: bool = False,
+    ) -> None:
+        if concurrency < 1 or attempts < 1 or not timeout > 0:
+            raise WhysoError("A sampler's concurrency, attempts and timeout must all be above 0.")
+        if isinstance(model, str):
+            self.name, self._model = model, _named_model(model, timeout)
+        elif isinstance(model, BaseChatModel):
+            label = getattr(model, "model_name", None) or getattr(model, "model", None)
+            self.name, self._model = label if isinstance(label, str) else type(model).__name__, model
+        else:
+            raise ModelError(f"A model is a name, a chat model or a Sampler, not {type(model).__name__}.")
+        self._timeout, self._attempts, self._use_n = timeout, attempts, use_n
+        self._refused: set[str] = set()
+        self._pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whyso-request")
+
+    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        return self._sample(requests, _Call(deadline, ensure_config(), Event()))
+
+    async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        call = _Call(deadline, ensure_config(), Event())
+        try:
+            return await asyncio.to_thread(self._sample, requests, call)
+        finally:
+            call.over.set()
+
+    def _sample(self, requests: Sequence[Request], call: _Call) -> list[Reply]:
+        try:
+            replies = [Reply(())] * len(requests)
+            if self._use_n:
+                replies = self._gather([(request, 0, request.n) for request in requests], call)
+            missing = [
+                (position, index)
+                for position, request in enumerate(requests)
+                for index in range(len(replies[position].samples), request.n)
+            ]
+            singles = self._gather([(requests[position], index, 1) for position, index in missing], call)
+        finally:
+            call.over.set()
+        for (position, _), single in zip(missing, singles, strict=True):
+            before = replies[position]
+            replies[position] = Reply(before.samples + single.samples, before.usage + single.usage)
+        return replies
+
+    def _gather(self, tasks: list[tuple[Request, int, int]], call: _Call) -> list[Reply]:
+        futures = [self._pool.submit(self._fetch, *task, call) for task in tasks]
+        pending = set(futures)
+        while pending:
+            done, pending = wait(pending, POLL_SECONDS, FIRST_EXCEPTION)
+            call.check()
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]
+
+    def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: getattr(error, "is_retryable", False)),
+            stop=stop_after_attempt(self._attempts),
+            wait=_pause,
+            sleep=call.over.wait,  # type: ignore[arg-type]
+            reraise=True,
+        )
+        try:
+            generations = retrying(self._generate, request, index, n, call)
+        except (OutOfTime, WhysoError):
+            raise
+        except Exception as error:
+            # The original is dropped, since a traceback would print whatever the server quoted.
+            raise call_failure(self.name, self._model, error) from None
+        samples = tuple(dialects.read_sample(generation, request) for generation in generations[:n])
+        # Every generation carries the usage of the whole request.
+        message = generations[0].message if generations else None
+        counts = message.usage_metadata if isinstance(message, AIMessage) else None
+        usage = Usage(counts["input_tokens"], counts["output_tokens"]) if counts else Usage()
+        return Reply(samples or (Sample(""),), usage)
+
+    def _generate(self, request: Request, index: int, n: int, call: _Call) -> list[ChatGeneration]:
+        call.check()
+        options: dict[str, Any] = {}
+        if isinstance(self._model, BaseChatOpenAI):
+            # ChatOpenAI waits for ever unless told otherwise.
+            own = self._model.request_timeout
+            options["timeout"] = min(
+                own if isinstance(own, float) else self._timeout, call.deadline.remaining()
+            )
+        refused = frozenset(self._refused)
+        try:
+            result = dialects.configure(self._model, request, index, n, refused).generate(
+                [dialects.chat_messages(request)],
+                callbacks=call.config.get("callbacks"),
+                metadata=call.config.get("metadata"),
+                # Keeps these tokens out of a host agent's message stream.
+                tags=["nostream"],
+                stream=False,
+                **options,
+            )
+        except Exception as error:
+            parameter = getattr(error, "param", None)
+            if parameter not in dialects.OPTIONAL_PARAMETERS - refused:
+                raise
+            self._refused.add(parameter)
+            return self._generate(request, index, n, call)
+        return [each for each in result.generations[0] if isinstance(each, ChatGeneration)]
+
+
+def _named_model(name: str, timeout: float) -> BaseChatModel:
+    # Left to itself, LangChain guesses a provider from the name, and so a service nobody chose.
+    provider, _, model = name.partition(":")
+    if not (provider and model):
+        raise ModelError(
+            f'"{name}" is not a model name. Write PROVIDER:MODEL, as in openai:gpt-4.1-mini, '
+            "or local:REPO_OR_FOLDER."
+        )
+    try:
+        return init_chat_model(model, model_provider=provider, timeout=timeout, max_retries=0)
+    except Exception as error:
+        raise setup_failure(name, error) from None
+
+
+def _pause(state: RetryCallState) -> float:
+    """As long as the server asks for, or else longer with each attempt."""
+    response = getattr(state.outcome and state.outcome.exception(), "response", None)
+    asked = getattr(response, "headers", {}).get("retry-after", "")
+    return min(float(asked), LONGEST_PAUSE) if asked.isdecimal() else _backoff(state)
