@@ -42,11 +42,15 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sen
         "context": one_line(context),
         "premises": lines(known),
         "claim": one_line(_annotated(problem.query)),
-        "assumed": lines(f"{thought['logic']}  # {thought['english']}" for thought in thoughts),
-        "loose_ends": one_line(
-            ", ".join(_predicates(loose_ends(problem.statements(thoughts), problem.goal)))
-        ),
+        "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
+        "hints": "" if problem.translated else _hints(problem, thoughts),
     }
+
+
+def _hints(problem: Problem, thoughts: Sequence[Sentence]) -> str:
+    every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
+    loose = _predicates(loose_ends(problem.statements(thoughts), problem.goal))
+    return f"Terms: {one_line(', '.join(every))}\nLoose ends: {one_line(', '.join(loose or every))}"
 
 
 def loose_ends(statements: Sequence[Formula], query: Formula) -> list[Atom]:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Set
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
@@ -13,7 +13,7 @@ from whyso.logic.grounding import ALWAYS, NEVER, Gate, Ground, opposite
 
 # Budgets are sizes, not seconds, so that a seed gives the same answer on every machine.
 MAX_DIAGRAM_NODES = 1 << 16
-MAX_COMPONENT_ATOMS = 400
+MAX_COMPONENT_LITERALS = 2000
 
 _OPERATORS = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
@@ -98,7 +98,7 @@ def _renumber(node: Ground, numbers: dict[int, int]) -> Ground:
 @lru_cache(maxsize=1024)
 def _count_component(component: Ground, atom_count: int) -> Count:
     bound = Count(1 << atom_count, exact=False)
-    if atom_count > MAX_COMPONENT_ATOMS:
+    if _size(component) > MAX_COMPONENT_LITERALS:
         return bound
     manager = BCDDManager(MAX_DIAGRAM_NODES, MAX_DIAGRAM_NODES, 1)
     manager.add_vars(atom_count)
@@ -111,5 +111,15 @@ def _count_component(component: Ground, atom_count: int) -> Count:
 def _diagram(node: Ground, manager: BCDDManager) -> BCDDFunction:
     if isinstance(node, int):
         return manager.var(node - 1) if node > 0 else manager.not_var(-node - 1)
-    neutral = manager.true() if node.operator == "and" else manager.false()
-    return reduce(_OPERATORS[node.operator], (_diagram(each, manager) for each in node.inputs), neutral)
+    combine = _OPERATORS[node.operator]
+    diagram = manager.true() if node.operator == "and" else manager.false()
+    for each in node.inputs:
+        # Otherwise dead nodes would use up the budget before the library's own collector woke.
+        if manager.num_inner_nodes() > MAX_DIAGRAM_NODES // 2:
+            manager.gc()
+        diagram = combine(diagram, _diagram(each, manager))
+    return diagram
+
+
+def _size(node: Ground) -> int:
+    return 1 if isinstance(node, int) else sum(map(_size, node.inputs))

@@ -48,6 +48,7 @@ class Prompt:
     name: str
     version: str
     path: Path
+    source: str
     content: PromptFile
 
     @property
@@ -86,7 +87,7 @@ def placeholders(names: frozenset[str]) -> str:
 class _UniqueKeyLoader(yaml.SafeLoader):
     """YAML would keep the last of two equal keys, and an edit to the first would silently do nothing."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:  # type: ignore[override]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:
         mapping = super().construct_mapping(node, deep)
         if len(mapping) != len(node.value):
             raise yaml.MarkedYAMLError(problem="a key occurs twice", problem_mark=node.start_mark)
@@ -95,8 +96,9 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 def read_prompt(path: Path) -> Prompt:
     try:
-        data = yaml.load(path.read_bytes(), _UniqueKeyLoader)
-    except (OSError, yaml.YAMLError) as error:
+        source = path.read_text(encoding="utf-8-sig")
+        data = yaml.load(source, _UniqueKeyLoader)
+    except (OSError, UnicodeError, yaml.YAMLError) as error:
         raise PromptError(f"{path} cannot be read as UTF-8 YAML: {error}") from error
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise PromptError(
@@ -113,4 +115,4 @@ def read_prompt(path: Path) -> Prompt:
     fixed = [content.system, *(example.user + example.assistant for example in content.examples)]
     if any(map(_PLACEHOLDER.search, fixed)):
         raise PromptError(f"{path}: only `user` is filled in. Move each {{{{placeholder}}}} there.")
-    return Prompt(path.parent.name, path.stem, path, content)
+    return Prompt(path.parent.name, path.stem, path, source, content)

@@ -10,21 +10,19 @@ examples:
   - user: |
       Text: -
       Known:
-      Physician(x) -> Licensed(x)
-      Doctor(amara)
-      Claim: ~Licensed(amara)
-      Assumed:
-      -
+      Seamstress(x) -> Sews(x)
+      Dressmaker(amara)
+      Claim: ~Sews(amara)
+      Assumed: -
     assistant: |
-      Thought: A doctor is a physician.
-      Logic: Doctor(x) -> Physician(x)
+      Thought: A dressmaker is a seamstress.
+      Logic: Dressmaker(x) -> Seamstress(x)
   - user: |
       Text: By noon my boots had rubbed both heels raw. I told my brother to go on to the summit without me.
       Known:
       has_sore_heels(narrator)
       Claim: answer_is_right  # Question: why did the narrator stay behind? Answer: a fear of heights
-      Assumed:
-      -
+      Assumed: -
     assistant: |
       Thought: Sore heels make walking painful, so that was the reason and not a fear of heights.
       Logic: has_sore_heels(narrator) -> ~answer_is_right
@@ -33,8 +31,7 @@ examples:
       Known:
       left_out_all_winter(bike)
       Claim: rusty(bike)
-      Assumed:
-      left_out_all_winter(x) -> gets_wet(x)  # Things left out all winter get wet.
+      Assumed: left_out_all_winter(x) -> gets_wet(x)
     assistant: |
       Thought: A bike that gets wet rusts.
       Logic: gets_wet(bike) -> rusty(bike)
@@ -43,5 +40,4 @@ user: |
   Known:
   {{premises}}
   Claim: {{claim}}
-  Assumed:
-  {{assumed}}
+  Assumed: {{assumed}}

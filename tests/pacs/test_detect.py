@@ -1,0 +1,35 @@
+import pytest
+
+from whyso.logic.detect import looks_like_logic
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "bird(Tweety)",
+        "Tabriz: city",
+        "bird(Tweety",
+        "bird(x) ->",
+        "∀x Bird(x) → Fly(x)",
+        "is located in(Tabriz, Iran)",
+        '"one can drive between _ and _"(Tabriz, Tehran',
+        "bird(Tweety)) # this is what we would like to know",
+    ],
+)
+def test_logic_stays_logic_despite_a_slip(text):
+    assert looks_like_logic(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Is Tweety a bird?",
+        "Tweety flies.",
+        "Ann met her friend(s).",
+        "Tom (the cat) & Jerry get on",
+        'The answer to "Why?" is: to go from A -> B before the shops were shut',
+        "She doesn't need ~5 minutes",
+    ],
+)
+def test_english_is_not_logic(text):
+    assert not looks_like_logic(text)
