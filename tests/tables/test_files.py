@@ -1,10 +1,15 @@
 """A file as people save it gives the facts of a clean one, or a message that names the cause."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
-from whyso.kb.tables import read_table
+from whyso.kb.tables import parse_table, read_table
 from whyso.logic.formulas import Signature
 
 CLEAN = "Name,Pay,Is manager\nAnn,1200.50,no\nJürgen,80.25,yes\n"
@@ -112,6 +117,30 @@ def test_a_key_column_needs_no_name(said):
 def test_refusals(read, content, message):
     with pytest.raises(WhysoError, match=message):
         read(content)
+
+
+PIECES = [
+    *',,,;;\t\n\n\n\r" :-.%$()_',
+    "Ann",
+    "Total",
+    "1",
+    "234",
+    "00",
+    "yes",
+    "N/A",
+    "3/4/2026",
+    "4 May 26",
+]
+
+
+@given(
+    st.sampled_from(["", "sep=;\n", "a,b\n", "subject,predicate,object\n"]), st.lists(st.sampled_from(PIECES))
+)
+def test_any_text_is_refused_or_gives_facts_that_cite_its_lines(header, pieces):
+    text = header + "".join(pieces)
+    with suppress(WhysoError):
+        facts = parse_table(text, Path("staff.csv")).facts
+        assert all(text.splitlines()[line - 1].strip() for rows in facts.values() for line in rows.values())
 
 
 def test_missing_file(tmp_path):

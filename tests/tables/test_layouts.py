@@ -89,7 +89,7 @@ def test_an_object_has_the_type_of_the_same_subject(said):
         ("Name,Pay\nAnn,5\n,5\n", {}, ":3: the key 'Name' is empty"),
         ("Day,Claim ID\n2026-01-01,C1\n", {}, "'Claim ID' looks more like one"),
         ("Name,Staff\nAnn,no\n", {}, "makes every row 'staff'"),
-        ("Name,_ gives _ to _\nAnn,5\n", {}, "must have 2 lone _"),
+        ("Name,_ gives _ to _\nAnn,5\n", {}, "either no lone _ or 2"),
         ("Name,Pay\nAnn,5\n", {"key": ["Nmae"]}, "no column 'Nmae'. The columns are 'Name', 'Pay'"),
         ("Name,Pay\nAnn,5\nAnn,5\n", {"key": []}, "A total would count it once"),
         ("subject,predicate,object\nAnn,,Bob\n", {}, ":2: the predicate is empty"),

@@ -100,7 +100,7 @@ def _add_keyed_rows(
                 f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
             )
         _add_cells(document, grid, spelling, len(key_columns), keys, each)
-        if each.kind != "yes/no" and len(SLOT.findall(spelling)) != len(key_columns):
+        if each.kind != "yes/no" and _can_name_predicate(spelling, len(key_columns) + 1):
             variables = [Var(f"?{place + 1}") for place in range(len(key_columns) + 1)]
             unique = Declaration("unique", atom(spelling, variables))
             document.statements.append(Statement(unique, show(unique), grid.source, grid.header_line))
@@ -208,7 +208,7 @@ def _add_cells(
         for sign in (True, False):
             rows = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is sign}
             _add_facts(document, grid, spelling, key_size, rows, positive=sign)
-    elif typed.kind != "empty":
+    elif typed.kind != "empty" or not _can_name_predicate(spelling, key_size):
         rows = {(*key, v): line for key, v, line in zip(keys, values, lines, strict=True) if v is not None}
         _add_facts(document, grid, spelling, key_size + 1, rows)
     empty = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is None}
@@ -222,16 +222,19 @@ def _add_cells(
 def _add_facts(
     document: Document, grid: Grid, spelling: str, arity: int, rows: dict[Row, int], *, positive: bool = True
 ) -> None:
-    if not _has_places_for(spelling, arity):
-        raise WhysoError(f"{grid.header_place}: {excerpt(spelling)} must have {arity} lone _ marks, or none.")
+    if not _can_name_predicate(spelling, arity):
+        raise WhysoError(
+            f"{grid.header_place}: {excerpt(spelling)} cannot name a predicate. "
+            f"Give it words, and either no lone _ or {arity}, one for each argument."
+        )
     if rows:
         document.rows(spelling, arity, positive).update(rows)
 
 
 def _add_blanks(document: Document, spelling: str, arity: int, rows: dict[Any, int]) -> None:
-    if rows and _has_places_for(spelling, arity):
+    if rows and _can_name_predicate(spelling, arity):
         document.blanks.setdefault(document.signature(spelling, arity), {}).update(rows)
 
 
-def _has_places_for(spelling: str, arity: int) -> bool:
-    return len(SLOT.findall(spelling)) in (0, arity)
+def _can_name_predicate(spelling: str, arity: int) -> bool:
+    return bool(spelling.strip("_ ")) and len(SLOT.findall(spelling)) in (0, arity)

@@ -23,8 +23,8 @@ def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: L
             raise WhysoError(f"{name}: no row has the key {unknown[0]!r}. The keys are {fields}.")
         own_header = list(columns or fields)
         records = [[record.get(field) for field in own_header] for record in records]
-    header = [normalise(str(column)) for column in columns or own_header]
-    if not header:
+    header = [normalise(str(column)).strip() for column in columns or own_header]
+    if not any(header):
         raise WhysoError(f'{name}: the rows do not name their columns. Pass columns=["Name", ...].')
     texts, lines = [], []
     for number, record in enumerate(records, start=1):
