@@ -5,8 +5,10 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+import torch
+
 from whyso.deadline import Deadline, OutOfTime
-from whyso.errors import WhysoError
+from whyso.errors import ModelError, WhysoError
 from whyso.models.embedded.network import Network, Span
 from whyso.models.embedded.prefixes import Node, PrefixTree
 from whyso.models.embedded.rows import Row
@@ -58,14 +60,6 @@ class Batcher:
         self._worker.submit(self._run)
         return call.future
 
-    def forget(self) -> None:
-        """Empty the prefix cache, once the calls in progress have ended."""
-
-        def replace_tree() -> None:
-            self._tree = PrefixTree(self._network.capacity)
-
-        self._worker.submit(replace_tree).result()
-
     def _run(self) -> None:
         while self._waiting or self._seats:
             try:
@@ -75,7 +69,7 @@ class Batcher:
                 self._write()
             except Exception as error:
                 for seat in self._seats:
-                    seat.call.end(error)
+                    seat.call.end(_explained(error))
             self._dismiss()
 
     def _admit(self) -> None:
@@ -134,3 +128,9 @@ class Batcher:
                 seat.call.unfinished -= 1
                 if seat.call.unfinished == 0:
                     seat.call.end()
+
+
+def _explained(error: Exception) -> Exception:
+    if isinstance(error, torch.OutOfMemoryError):
+        return ModelError("The embedded model ran out of memory. Choose a smaller model, or a hosted one.")
+    return error

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache, partial
 from threading import Lock
+from typing import cast
 
 from jinja2 import TemplateError
 from llguidance.hf import from_tokenizer
@@ -40,6 +41,7 @@ class Engine:
                     add_generation_prompt=not prefill,
                     continue_final_message=bool(prefill),
                     sanitize_control_tokens=True,
+                    return_dict=False,
                     enable_thinking=False,
                     chat_template=self._template,
                 )
@@ -47,7 +49,7 @@ class Engine:
             raise ModelError(
                 f"The chat template refused the prompt: {error}. Choose another model."
             ) from error
-        return list(encoded["input_ids"])
+        return cast(list[int], encoded)
 
     def rows(self, request: Request) -> list[Row]:
         prompt = self.encode(request)

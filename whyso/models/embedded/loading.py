@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -41,8 +42,7 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
     if precision == "int8" and not supports_int8():
         raise ModelError("int8 needs an x86 processor with VNNI and no GPU. Leave the precision unset.")
     try:
-        if not Path(source).is_dir() and not try_to_load_from_cache(source, "config.json"):
-            print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
+        source = _located(source)
         config = AutoConfig.from_pretrained(source, trust_remote_code=False)
         if config.model_type not in ARCHITECTURES:
             raise ModelError(
@@ -54,7 +54,7 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
             raise ModelError(f"{source} has no chat template. Choose an instruction-tuned model.")
         dtype = "auto" if precision == "int8" else precision
         model = AutoModelForCausalLM.from_pretrained(source, dtype=dtype, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(
             f'Could not load "{source}": {cause} Check the name and the connection, '
@@ -64,4 +64,14 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
         quantize(model, getattr(torch, native_precision()))
     elif torch.cuda.is_available():
         model.cuda()
-    return model, tokenizer
+    return cast(PreTrainedModel, model), cast(PreTrainedTokenizerFast, tokenizer)
+
+
+def _located(source: str) -> str:
+    if (folder := Path(source).expanduser()).is_dir():
+        return str(folder)
+    if folder.is_absolute() or source.startswith("."):
+        raise ModelError(f"There is no folder {source}. Check the path after local:.")
+    if not try_to_load_from_cache(source, "config.json"):
+        print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
+    return source

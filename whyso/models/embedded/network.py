@@ -101,7 +101,7 @@ class Network:
     @torch.inference_mode()
     def logits(self, slots: list[int]) -> Tensor:
         """For each slot, the scores of the token that follows it."""
-        logits: Tensor = self._model.get_output_embeddings()(self._states[self._tensor(slots)])
+        logits: Tensor = self._model.get_submodule("lm_head")(self._states[self._tensor(slots)])
         return logits.cpu()
 
     def _tensor(self, numbers: list[int]) -> Tensor:

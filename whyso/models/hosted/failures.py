@@ -41,7 +41,9 @@ def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelErro
         # The server's own words are left out, because they often quote a part of the key.
         problem, remedy = "refused the key", "Set a key that may use this model (OPENAI_API_KEY for openai:)."
     else:
-        problem = f"failed: {str(error) or type(error).__name__}"
+        body = getattr(error, "body", None)
+        words = body.get("message") or body.get("detail") if isinstance(body, dict) else None
+        problem = f"failed: {words or str(error) or type(error).__name__}"
         remedies = (remedy for kind, remedy in _REMEDIES if isinstance(error, kind))
         remedy = next(remedies, "Check the model's settings and the server's address.")
     return ModelError(f"{_one_line(f'{where} {problem}', secrets).rstrip('.')}. {remedy}")
