@@ -91,6 +91,7 @@ def test_sentences():
 def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
     patterns = {
         "thought": replies.thought_pattern(with_logic=True, may_answer=True),
+        "text_thought": replies.thought_pattern(with_logic=True, may_answer=False),
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }

@@ -26,6 +26,8 @@ def _joined(literal: str) -> str:
 _OPEN = _joined(_literal(f"(?:{_CONSTANT}|[u-z])"))
 _IN_X = _joined(_literal(f"(?:{_CONSTANT}|x)"))
 LOGIC = rf"(?:{_joined(_literal(_CONSTANT))}|{_OPEN} <?-> {_OPEN}|~?(?:exists|forall) x \({_IN_X}\))"
+# A model that may not end its turn here pads the formula with conjuncts instead.
+_END = r"\n?"
 
 _FIELD = re.compile(
     r"^[ \t>*#-]*(thought|logic|answer|claim|\d{1,6})\**[:.]\**[ \t]*(.*?)[ \t\r]*$", re.I | re.M
@@ -35,16 +37,16 @@ _TRUTH = re.compile(r"\W*(true|false)\b", re.I)
 
 
 def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
-    thought = r"Thought: [^\n]+\n" + (rf"Logic: {LOGIC}\n" if with_logic else "")
-    return rf"(?:{thought}|Answer: (?:true|false)\n)" if may_answer else thought
+    thought = r"Thought: [^\n]+" + (rf"\nLogic: {LOGIC}" if with_logic else "")
+    return (rf"(?:{thought}|Answer: (?:true|false))" if may_answer else thought) + _END
 
 
 def logic_pattern() -> str:
-    return rf"Logic: {LOGIC}\n"
+    return rf"Logic: {LOGIC}{_END}"
 
 
 def context_pattern(most_statements: int) -> str:
-    return rf"(?:[1-9][0-9]{{0,3}}: {LOGIC}\n){{0,{most_statements}}}Claim: {LOGIC}\n"
+    return rf"(?:[1-9][0-9]{{0,3}}: {LOGIC}\n){{0,{most_statements}}}Claim: {LOGIC}{_END}"
 
 
 def fields(sample: Sample) -> list[tuple[str, str]]:

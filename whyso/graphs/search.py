@@ -87,6 +87,7 @@ def propose_thought(state: State, context: PacsContext) -> Call | None:
     draws = Counter(voters[: context.affordable(state, settings.thought_tokens, len(voters))])
     if not draws:
         return None
+    prompt = "text_thought" if wording.sentences(state["asked"]["context"]) else "thought"
     requests = []
     for index, count in draws.items():
         thoughts = state["beam"][index]["thoughts"]
@@ -94,7 +95,7 @@ def propose_thought(state: State, context: PacsContext) -> Call | None:
             with_logic=not settings.separate_translation, may_answer=bool(thoughts)
         )
         request = Request(
-            context.prompts["thought"].render(
+            context.prompts[prompt].render(
                 **wording.thought_values(problem, state["asked"]["context"], thoughts)
             ),
             n=count,
@@ -111,7 +112,7 @@ def propose_thought(state: State, context: PacsContext) -> Call | None:
         drafts = [replies.read_draft(sample, index) for index, reply in pairs for sample in reply.samples]
         return {"drafts": drafts, "sampled": state["sampled"] + len(drafts)}
 
-    return Call("thought", requests, read)
+    return Call(prompt, requests, read)
 
 
 def score_thoughts(state: State, context: PacsContext) -> Update:

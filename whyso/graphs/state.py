@@ -20,7 +20,7 @@ from whyso.models.sampling import Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
-PROMPT_NAMES = ("context", "thought", "logic")
+PROMPT_NAMES = ("context", "thought", "text_thought", "logic")
 
 
 class Sentence(TypedDict):

@@ -38,19 +38,16 @@ def terms(formulas: Sequence[Formula]) -> str:
 def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sentence]) -> dict[str, str]:
     assert problem.query is not None
     known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
+    every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
+    loose = _predicates(loose_ends(problem.statements(thoughts), problem.goal))
     return {
         "context": one_line(context),
         "premises": lines(known),
         "claim": one_line(_annotated(problem.query)),
         "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
-        "hints": "" if problem.translated else _hints(problem, thoughts),
+        "terms": one_line(", ".join(every)),
+        "loose_ends": one_line(", ".join(loose or every)),
     }
-
-
-def _hints(problem: Problem, thoughts: Sequence[Sentence]) -> str:
-    every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
-    loose = _predicates(loose_ends(problem.statements(thoughts), problem.goal))
-    return f"Terms: {one_line(', '.join(every))}\nLoose ends: {one_line(', '.join(loose or every))}"
 
 
 def loose_ends(statements: Sequence[Formula], query: Formula) -> list[Atom]:
