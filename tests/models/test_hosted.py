@@ -197,7 +197,14 @@ def test_any_chat_model_serves_and_stays_out_of_the_hosts_stream():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"n": 0}, {"max_tokens": 0}, {"temperature": -1}, {"temperature": float("nan")}, {"stop": ("",)}],
+    [
+        {"n": 0},
+        {"max_tokens": 0},
+        {"temperature": -1},
+        {"temperature": float("nan")},
+        {"stop": ("",)},
+        {"text": "\ud800"},
+    ],
 )
 def test_a_bad_request_is_refused(settings):
     with pytest.raises(WhysoError):
