@@ -5,8 +5,8 @@ NESTING = 100
 NUMBER_DIGITS = 1_000
 CLAUSES_PER_STATEMENT = 10_000
 CONDITIONS_PER_RULE = 200
-ABSENCE_LEVELS = 50
-BATCH_LINE_BYTES = 10_000_000
+ABSENCE_LEVELS = 25
+BATCH_LINE_CHARACTERS = 10_000_000
 
 # These two end a case split with `unknown` and a note, since the question itself may be fine.
 GROUND_CLAUSES = 50_000

@@ -13,14 +13,18 @@ def cache_folder() -> Path:
     return user_cache_path("whyso")
 
 
-def write_atomically(path: Path, content: bytes, *, mode: int = 0o666) -> None:
-    """Readers see the old content or the new, even after a kill or on a full disk."""
+def write_atomically(path: Path, content: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
+    """Readers see the old content or the new, even after a kill or on a full disk.
+
+    Only a cache that checks its own entries can do without `durable`, which also covers a power cut.
+    """
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

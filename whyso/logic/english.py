@@ -22,10 +22,28 @@ from whyso.logic.formulas import (
     conjuncts,
 )
 from whyso.logic.names import SLOT, template
-from whyso.logic.printer import show, show_value
+from whyso.logic.printer import quote, show, show_value
 from whyso.logic.tokens import WITNESS_MARK
 
-_AUXILIARIES = frozenset("is are was were can could may might must should will would does do did".split())
+_AUXILIARIES = frozenset(
+    [
+        "is",
+        "are",
+        "was",
+        "were",
+        "can",
+        "could",
+        "may",
+        "might",
+        "must",
+        "should",
+        "will",
+        "would",
+        "does",
+        "do",
+        "did",
+    ]
+)
 _NOT_VERBS = ("ss", "us", "is", "ics")
 
 
@@ -64,7 +82,8 @@ def say_literal(atom: Atom, positive: bool = True) -> str:
         negates_simply = subject == "_" and verb.lower() in _AUXILIARIES
         pattern = f"_ {verb} not {rest}".strip() if negates_simply else f"it is not true that {pattern}"
     names = map(say_term, atom.args)
-    return SLOT.sub(lambda _: next(names), pattern)
+    sentence = SLOT.sub(lambda _: next(names), pattern)
+    return sentence if sentence.isprintable() else quote(sentence)[1:-1]
 
 
 def say(formula: Formula) -> str:
@@ -104,7 +123,7 @@ def _say_value(node: Node) -> str:
     if isinstance(node, Aggregate):
         total = "total" if node.operator == "sum" else "number"
         return f"the {total} of {node.variables[0].name} where ({say(node.body)})"
-    return say_term(node) if isinstance(node, Term) else show(node)
+    return show(node)
 
 
 def _say_rule(rule: Implies) -> str:

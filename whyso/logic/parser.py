@@ -63,7 +63,7 @@ def _read(text: str, source: str, line: int, query: bool) -> tuple[Content, tupl
             case Declaration():
                 return tree, ()
             case PrologRule():
-                return bind(tree.rule, prolog=True, query=query)
+                return bind(tree.rule, prolog=True)
             case ForbiddenBridge():
                 rule = bind(tree.rule)[0]
                 if not isinstance(rule.body if isinstance(rule, Forall) else rule, Implies):

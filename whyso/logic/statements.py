@@ -3,7 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from whyso.logic.formulas import Atom, Formula
+from whyso.logic.formulas import (
+    Absent,
+    And,
+    Atom,
+    Compare,
+    Forall,
+    Formula,
+    Implies,
+    Not,
+    Var,
+    free_variables,
+)
+
+# As `!=`, except that a number and a date simply differ. Only `unique` uses it.
+DIFFERS = "≠"
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +26,16 @@ class Declaration:
 
     kind: Literal["closed", "unique"]
     atom: Atom
+
+    def as_rule(self) -> Formula:
+        if self.kind == "closed":
+            rule = Implies(Absent(self.atom), Not(self.atom))
+        else:
+            *key, value = self.atom.args
+            other = Var("?other")
+            differs = Compare(DIFFERS, value, other)
+            rule = Implies(And((self.atom, differs)), Not(self.atom.with_args((*key, other))))
+        return Forall(tuple(free_variables(rule)), rule)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +67,13 @@ class Statement:
     score: float = 1.0
     # What `not` or `\+` negates in a `:-` body. Only the KB can tell whether it is closed.
     negated_as_failure: tuple[Atom, ...] = ()
+
+    @property
+    def formula(self) -> Formula | None:
+        """What the statement says, if it says anything that a proof can use."""
+        if isinstance(self.content, Declaration):
+            return self.content.as_rule()
+        return None if isinstance(self.content, ForbiddenBridge | EmptyCell) else self.content
 
     @property
     def place(self) -> str:

@@ -125,7 +125,7 @@ class Binder:
         self._visible = around | self._words_in_scope(written)
         body = self._bind(written, bound, concluded=False)
         self._visible = around
-        shared = around | bound
+        shared = around | bound | ({f"?{word}" for word in around} if self._prolog else set())
         return body, tuple(
             each
             for each in free_variables(body)
@@ -176,7 +176,11 @@ class Binder:
             anonymous.append(next(self._fresh))
             args.append(anonymous[-1])
         read = node.with_args(args)
-        if node.is_type and self._rule and (not isinstance(args[0], Var) or self._uses[args[0].name] < 2):
+        if (
+            node.is_type
+            and self._rule
+            and (not isinstance(args[0], Var) or self._uses[normalise(str(node.args[0]))] < 2)
+        ):
             raise Misread(
                 f"{node.args[0]} is not a variable of this rule. Write: bird(x) -> flies(x) where x: animal",
                 node.args[0],
@@ -222,4 +226,5 @@ class Binder:
                 "or _ for any value",
                 token,
             )
-        return Var(word)
+        # Spelt so that it is a variable in any kind of statement.
+        return Var(word if word[0] == "?" or len(word) == 1 else f"?{word}")

@@ -1,0 +1,5 @@
+import sys
+
+from whyso.cli import main
+
+sys.exit(main())

@@ -1,0 +1,49 @@
+"""The `whyso` command. Each subcommand is a module with `add_arguments` and `run`, imported only if called."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from whyso.cli.terminal import plain
+from whyso.errors import WhysoError
+
+_COMMANDS = {
+    "ask": ("ask", "check a claim, or find what satisfies a query"),
+    "repair": ("repair", "accept or reject a rule that a model assumed"),
+    "audit": ("audit", "re-check a saved answer against a KB"),
+    "import": ("import_", "write a table as .kb text"),
+    "eval": ("eval", "compare methods, prompts and models on your cases"),
+    "prompts": ("prompts", "list, show, compare and copy out prompts"),
+    "demo": ("demo", "ask four questions of a small bundled KB"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="whyso", description="Check a claim against a knowledge base.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    called = words[0] if words and words[0] in _COMMANDS else None
+    for name, (module_name, summary) in _COMMANDS.items():
+        if called in (name, None):
+            command = commands.add_parser(
+                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            )
+        if called == name:
+            module = import_module(f"whyso.cli.{module_name}")
+            module.add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        status: int = module.run(arguments)
+        sys.stdout.flush()
+    except WhysoError as error:
+        print(f"whyso: {plain(str(error))}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader has gone, as in `whyso ask ... | head`. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,86 @@
+"""`whyso ask`"""
+
+import argparse
+from typing import Any
+
+from whyso.cli import batch, options
+from whyso.cli.terminal import plain
+from whyso.errors import WhysoError
+from whyso.prover.answer import Answer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "query", nargs="?", help="a claim such as 'flies(Tweety)', or a query such as 'flies(?x)'"
+    )
+    parser.add_argument(
+        "--batch", metavar="FILE", help="JSON Lines with id, query, premises, context (- for stdin)"
+    )
+    options.add_reasoning(parser)
+    parser.add_argument(
+        "--given", action="append", default=[], metavar="STATEMENT", help="a premise (may be repeated)"
+    )
+    parser.add_argument("--context", metavar="TEXT", help="English background, for abduce mode")
+    parser.add_argument("--proofs", type=int, default=1, metavar="K", help="give the best K proofs")
+    parser.add_argument("--limit", type=int, metavar="N", help="give at most N answers to an open query")
+    parser.add_argument("--json", action="store_true", help="print the full answer as JSON")
+    vote = parser.add_argument_group("abduce mode")
+    vote.add_argument(
+        "--prompt", action="append", default=[], metavar="NAME=VERSION", help="use this version of a prompt"
+    )
+    vote.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+    for name in _PACS_NUMBERS:
+        kind = float if name == "temperature" else int
+        vote.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help="see docs/pacs.md")
+    vote.add_argument("--full-search", action="store_true", help="go on after the majority is certain")
+
+
+_PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token_budget")
+
+
+def _pacs_settings(arguments: argparse.Namespace) -> Any:
+    from whyso.graphs.settings import PacsSettings
+
+    if not all("=" in choice for choice in arguments.prompt):
+        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
+    chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "prompt_folder", "full_search")}
+    prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
+    return PacsSettings(
+        prompts=prompts, **{name: value for name, value in chosen.items() if value is not None}
+    )
+
+
+def describe(answer: Answer) -> str:
+    if answer.method != "pacs":
+        return plain(str(answer))
+    from whyso.graphs.display import render_votes
+
+    return plain(f"{answer}\n\n{render_votes(answer.to_json())}")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if (arguments.query is None) == (arguments.batch is None):
+        raise WhysoError(
+            "give either a query or --batch FILE, as in: whyso ask 'flies(Tweety)' --kb birds.kb"
+        )
+    reasoner = options.open_reasoner(arguments)
+    if arguments.mode == "abduce":
+        reasoner.pacs = _pacs_settings(arguments)
+
+    def ask(record: dict[str, Any]) -> Answer:
+        return reasoner.ask(
+            record["query"],
+            given=arguments.given + batch.text_list(record, "premises"),
+            context=record.get("context") or arguments.context,
+            proofs=arguments.proofs,
+            limit=arguments.limit,
+        )
+
+    if arguments.batch is not None:
+        for result in batch.results(arguments.batch, lambda record: ask(record).to_json()):
+            batch.print_json(result)
+    elif arguments.json:
+        batch.print_json(ask({"query": arguments.query}).to_json(), indent=2)
+    else:
+        print(describe(ask({"query": arguments.query})))
+    return 0

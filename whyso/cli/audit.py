@@ -1,0 +1,51 @@
+"""`whyso audit`"""
+
+import argparse
+import json
+from typing import Any
+
+from whyso.cli import batch, options
+from whyso.cli.terminal import plain
+from whyso.errors import WhysoError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("answer", help="what `whyso ask --json` or `--batch` printed (- for stdin)")
+    options.add_kb(parser)
+    options.add_timeout(parser)
+
+
+def _saved_answers(name: str) -> list[Any]:
+    text, answers, position = batch.read_input(name).strip(), [], 0
+    try:
+        while position < len(text) or not answers:
+            answer, position = json.JSONDecoder().raw_decode(text, position)
+            answers.append(answer)
+            while text[position : position + 1].isspace():
+                position += 1
+    except (ValueError, RecursionError) as error:
+        raise WhysoError(f"{name} is not JSON ({error}). Save an answer with: whyso ask ... --json") from None
+    # A batch's bad lines claim nothing.
+    return [
+        each
+        for each in answers
+        if len(answers) == 1 or not (isinstance(each, dict) and each.keys() == {"id", "error"})
+    ]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    answers = _saved_answers(arguments.answer)
+    reasoner = options.open_reasoner(arguments)
+    status = 0
+    for answer in answers:
+        problems = reasoner.audit(answer)
+        claim = f"{answer['verdict']}: {answer.get('query')}".replace("\n", " ")
+        if problems:
+            status, lines = 1, [f"REJECTED {claim}", *problems]
+        elif not answer["proof"]:
+            lines = [f"UNCHANGED {claim}", "it has no proof to check"]
+        else:
+            lines = [f"OK {claim}", *(f"given {each}" for each in answer["premises_used"])]
+            lines += [f"assuming {each['statement']}" for each in answer["assumptions"]]
+        print(plain("\n  ".join(lines)))
+    return status

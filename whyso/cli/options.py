@@ -1,0 +1,55 @@
+"""Options that several commands share, and the reasoner that they describe."""
+
+import argparse
+import sys
+from datetime import date
+
+from whyso.cli.terminal import plain
+from whyso.reasoner import Reasoner
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date. Write it as 2027-01-31") from None
+
+
+def add_kb(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    summary = "a .kb, .csv or .tsv file, or a folder of them (may be repeated)"
+    parser.add_argument("--kb", action="append", default=[], required=required, metavar="PATH", help=summary)
+
+
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    summary = "seconds for each question (default: 60, or 900 in abduce mode)"
+    parser.add_argument("--timeout", type=float, metavar="S", help=summary)
+
+
+def add_today(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--today", type=_day, metavar="DATE", help="the date that `today` stands for")
+
+
+def add_models(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="NAME", help="provider:model or local:REPO_OR_FOLDER (default: on this machine)"
+    )
+    parser.add_argument("--entailment", metavar="NAME", help="the model that bridges, if it is not --model")
+
+
+def add_reasoning(parser: argparse.ArgumentParser) -> None:
+    add_kb(parser)
+    summary = "the last stage to try (default: bridge)"
+    parser.add_argument("--mode", choices=["strict", "bridge", "abduce"], default="bridge", help=summary)
+    add_models(parser)
+    add_timeout(parser)
+    add_today(parser)
+
+
+def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
+    names = ("mode", "model", "entailment", "timeout", "today")
+    reasoner = Reasoner(
+        arguments.kb, **{name: value for name, value in vars(arguments).items() if name in names}
+    )
+    for warning in reasoner.kb.warnings:
+        print(f"whyso: {plain(warning)}", file=sys.stderr)
+    return reasoner

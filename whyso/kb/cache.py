@@ -1,0 +1,59 @@
+"""Keeps each parsed file on disk, so that the next process starts fast.
+
+An entry is used only if it is whole, and was made from these very bytes by this very code.
+In every other case the file is simply parsed again.
+"""
+
+import io
+import os
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from whyso.kb.document import Document
+from whyso.storage import cache_folder, write_atomically
+
+_DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.statements", "whyso.kb.document"}
+_VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction"), ("datetime", "date")}
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Builds Whyso's own data classes and nothing else, whoever wrote to the cache folder."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) in _VALUE_TYPES or (module in _DATA_MODULES and "." not in name):
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} does not belong in a cache")
+
+
+@cache
+def _code_version() -> bytes:
+    package = Path(__file__).parent.parent
+    folders = (package, package / "logic", package / "kb", package / "kb" / "tables")
+    entries = [entry for folder in folders for entry in os.scandir(folder) if entry.is_file()]
+    return repr(
+        sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)
+    ).encode()
+
+
+def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:
+    names = f"{path.absolute()}\n{path}".encode(errors="surrogateescape")
+    entry = cache_folder() / "parsed" / sha256(names).hexdigest()
+    origin = sha256(_code_version() + names + raw).digest()
+    with suppress(OSError, pickle.UnpicklingError):
+        stored = entry.read_bytes()
+        if stored[:32] == sha256(origin + stored[32:]).digest():
+            document: Document = _DataUnpickler(io.BytesIO(stored[32:])).load()
+            return document
+    document = parse()
+    with suppress(OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        payload = pickle.dumps(document, pickle.HIGHEST_PROTOCOL)
+        write_atomically(entry, sha256(origin + payload).digest() + payload, mode=0o600, durable=False)
+    return document

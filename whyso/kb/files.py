@@ -1,0 +1,96 @@
+"""Which files make up a KB, whether they have changed, and how each kind is read."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from whyso.errors import WhysoError
+from whyso.kb.cache import cached
+from whyso.kb.decoding import decode
+from whyso.kb.document import Document
+from whyso.kb.reader import read_text
+
+PathLike: TypeAlias = str | os.PathLike[str]
+# Size, times and inode: enough to notice any edit without reading the file.
+Stamp: TypeAlias = tuple[int, int, int, int]
+
+REPAIRS_FILE = "whyso-repairs.kb"
+_TABLES = (".csv", ".tsv")
+
+
+def repairs_file(kb_path: PathLike) -> Path:
+    """Inside a folder, or beside a single file."""
+    path = Path(kb_path)
+    return path / REPAIRS_FILE if path.is_dir() else path.with_name(f"{path.stem}.{REPAIRS_FILE}")
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _files_in(folder: str, visited: set[tuple[int, int]]) -> Iterator[tuple[str, os.stat_result]]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        # Editors and spreadsheets keep their lock files under such names.
+        if entry.name.startswith((".", "~$")):
+            continue
+        if entry.is_dir():
+            if (identity := (entry.stat().st_dev, entry.inode())) not in visited:
+                visited.add(identity)
+                yield from _files_in(entry.path, visited)
+        elif entry.name.lower().endswith((".kb", *_TABLES)):
+            yield entry.path, entry.stat()
+
+
+def survey(paths: Iterable[str]) -> dict[str, Stamp]:
+    """Every file of the KB, with a stamp that changes when the file does."""
+    stamps = {}
+    for path in paths:
+        try:
+            if os.path.isdir(path):  # noqa: PTH112 (this runs before every question, and pathlib is slow)
+                found = list(_files_in(path, set()))
+                if not found:
+                    raise WhysoError(f"{path} holds no .kb, .csv or .tsv file. Name a folder that does")
+            else:
+                files = [Path(path), *filter(Path.exists, [repairs_file(path)])]
+                found = [(str(file), file.stat()) for file in files]
+        except OSError as error:
+            raise _unreadable(error) from None
+        stamps.update({file: _stamp(status) for file, status in found})
+    return stamps
+
+
+def _unreadable(error: OSError) -> WhysoError:
+    return WhysoError(f"cannot read {error.filename}: {error.strerror}. Check the path and its permissions")
+
+
+def read_file(file: str) -> Document:
+    path = Path(file)
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+    text = decode(raw, file)
+
+    def parse() -> Document:
+        if path.suffix.lower() not in _TABLES:
+            return read_text(text, file)
+        from whyso.kb.tables import parse_table
+
+        return parse_table(text, path)
+
+    return cached(path, raw, parse)
+
+
+@contextmanager
+def bulk_allocation() -> Iterator[None]:
+    """Loading makes millions of objects and no garbage, so the collector would only rescan them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,93 @@
+"""Reads the text of a `.kb` file."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from whyso import limits
+from whyso.kb.document import Document
+from whyso.logic.formulas import Row, Var, as_literal
+from whyso.logic.lines import FACT_LINE, FURTHER_ARGUMENTS, PendingStatement, fact_predicate, fact_value
+from whyso.logic.names import canonical
+from whyso.logic.parser import parse_statement
+from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Statement
+from whyso.logic.tokens import BadToken
+
+
+class _Memo(dict[Any, Any]):
+    """Reads each distinct token once, so equal names also share one string."""
+
+    def __init__(self, read: Callable[[Any], Any]) -> None:
+        self._read = read
+
+    def __missing__(self, token: Any) -> Any:
+        value = self[token] = self._read(token)
+        return value
+
+
+def read_text(text: str, source: str) -> Document:
+    document = Document(source)
+
+    def rows_of(token: str, arity: int) -> dict[Row, int]:
+        spelling, positive = fact_predicate(token, arity)
+        return document.rows(spelling, arity, positive)
+
+    def members_of(token: str) -> dict[Row, int]:
+        document.types.add(canonical(fact_predicate(token, 1)[0], 1))
+        return rows_of(token, 1)
+
+    values, members = _Memo(fact_value), _Memo(members_of)
+    by_arity = _Memo(lambda arity: _Memo(lambda token: rows_of(token, arity)))
+    pending: PendingStatement | None = None
+    start = length = 0
+    for line, match in enumerate(FACT_LINE.finditer(text.replace("\r\n", "\n").replace("\r", "\n")), 1):
+        if pending is None:
+            predicate, first, second, further, subject, kind, comment = match.groups()
+            try:
+                if kind:
+                    members[kind].setdefault((values[subject],), line)
+                elif second and not further:
+                    by_arity[2][predicate].setdefault((values[first], values[second]), line)
+                elif first:
+                    tokens = (first, second, *FURTHER_ARGUMENTS.findall(further)) if second else (first,)
+                    by_arity[len(tokens)][predicate].setdefault(
+                        tuple([values[each] for each in tokens]), line
+                    )
+            except BadToken:
+                pass
+            else:
+                if comment:
+                    document.comments[line] = comment.strip()
+                if kind or first or match[0].lstrip()[:1] in ("", "#"):
+                    continue
+            pending, start, length = PendingStatement(), line, 0
+            written = []
+        pending.add(match[0])
+        written.append(match[0])
+        length += len(match[0])
+        if pending.complete or length > limits.STATEMENT_CHARACTERS:
+            add_statement(document, parse_statement("\n".join(written), source=source, line=start))
+            pending = None
+    if pending is not None:
+        add_statement(document, parse_statement("\n".join(written), source=source, line=start))
+    document.facts = {signature: rows for signature, rows in document.facts.items() if rows}
+    return document
+
+
+def add_statement(document: Document, statement: Statement) -> None:
+    content = statement.content
+    if isinstance(content, EmptyCell):
+        cell = content.atom
+        row = tuple(None if isinstance(arg, Var) else arg for arg in cell.args)
+        blanks = document.blanks.setdefault(document.signature(cell.spelling, len(row)), {})
+        blanks.setdefault(row, statement.line)
+    elif isinstance(content, Declaration | ForbiddenBridge) or (literal := as_literal(content)) is None:
+        document.statements.append(statement)
+    else:
+        atom, positive = literal
+        document.rows(atom.spelling, len(atom.args), positive).setdefault(
+            cast(Row, atom.args), statement.line
+        )
+        if atom.is_type:
+            document.types.add(atom.predicate)
+        if statement.comment:
+            document.comments[statement.line] = statement.comment

@@ -1,0 +1,38 @@
+"""One predicate's facts, indexed on demand by whichever arguments a search knows."""
+
+from collections.abc import Collection
+from operator import itemgetter
+from typing import Any
+
+from whyso.logic.proofs import Pattern
+
+
+class Relation:
+    def __init__(self, rows: Collection[Any] = ()) -> None:
+        self.rows = rows
+        # Threads may build one index twice. Both results are equal, so that needs no lock.
+        self._indexes: dict[tuple[int, ...], dict[Any, list[Any]]] = {}
+
+    def index(self, places: tuple[int, ...]) -> dict[Any, list[Any]]:
+        """Rows by their values in these places: the bare value for one place, a tuple for several."""
+        if (index := self._indexes.get(places)) is None:
+            index = {}
+            if not places:
+                index[()] = list(self.rows)
+            else:
+                for key, row in zip(map(itemgetter(*places), self.rows), self.rows, strict=True):
+                    if key in index:
+                        index[key].append(row)
+                    else:
+                        index[key] = [row]
+            self._indexes[places] = index
+        return index
+
+    def match(self, pattern: Pattern) -> Collection[Any]:
+        if None not in pattern:
+            return (pattern,) if pattern in self.rows else ()
+        places = tuple([place for place, value in enumerate(pattern) if value is not None])
+        return self.index(places).get(itemgetter(*places)(pattern), ()) if places else self.rows
+
+
+NO_FACTS = Relation()

@@ -1,0 +1,173 @@
+"""Decisions about assumed rules (the LLM-TH paper's section 4), kept in a plain `.kb` file with the KB."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.decoding import decode
+from whyso.kb.files import REPAIRS_FILE, PathLike, repairs_file, survey
+from whyso.kb.reader import read_text
+from whyso.logic.formulas import (
+    Forall,
+    Formula,
+    Implies,
+    Var,
+    as_literal,
+    conjuncts,
+    free_variables,
+    substitute,
+)
+from whyso.logic.lines import PendingStatement
+from whyso.logic.parser import formula_of, parse_formula, parse_statement
+from whyso.logic.printer import show
+from whyso.logic.statements import ForbiddenBridge, Statement
+from whyso.storage import write_atomically
+
+_HEADER = "# Whyso repairs, format 1. Written by `whyso repair`; a plain .kb file that you may edit."
+_SECONDS_TO_WAIT = 60
+
+
+@dataclass(frozen=True)
+class Repair:
+    decision: Literal["accepted", "rejected"]
+    rule: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class _Entry:
+    repair: Repair
+    formula: Formula
+    lines: range
+
+
+def _shape(formula: Formula) -> tuple[frozenset[Formula], Formula]:
+    """A rule's conditions and conclusion, whatever its variables are called."""
+    body = formula.body if isinstance(formula, Forall) else formula
+    if not isinstance(body, Implies):
+        return frozenset(), formula
+    variables = dict.fromkeys([*free_variables(body.right), *free_variables(body.left)])
+    body = substitute(body, {variable: Var(f"?{place}") for place, variable in enumerate(variables)})
+    return frozenset(conjuncts(body.left)), body.right
+
+
+def _entries(path: Path, lines: list[str]) -> Iterator[_Entry]:
+    pending, start = PendingStatement(), 0
+    for number, line in enumerate(lines):
+        pending.add(line)
+        if pending.complete or number == len(lines) - 1:
+            if "".join(pending.lines).strip():
+                statement = parse_statement(
+                    "\n".join(lines[start : number + 1]), source=str(path), line=start + 1
+                )
+                content, span = statement.content, range(start, number + 1)
+                if isinstance(content, ForbiddenBridge):
+                    yield _Entry(
+                        Repair("rejected", show(content.rule), str(path), start + 1), content.rule, span
+                    )
+                elif isinstance(content, Formula):
+                    yield _Entry(Repair("accepted", statement.text, str(path), start + 1), content, span)
+            pending, start = PendingStatement(), number + 1
+
+
+def _read(path: Path) -> list[str]:
+    try:
+        return decode(path.read_bytes(), str(path)).replace("\r\n", "\n").rstrip("\n").split("\n")
+    except FileNotFoundError:
+        return [_HEADER]
+
+
+class Repairs:
+    """New decisions are kept with the first path. They apply from the next question on."""
+
+    def __init__(self, *kb_paths: PathLike) -> None:
+        if not kb_paths:
+            raise WhysoError(
+                "repairs are kept with a KB's files. Load the KB from a file or folder (--kb PATH)"
+            )
+        self._paths = kb_paths
+
+    def decisions(self) -> list[Repair]:
+        """Oldest first."""
+        files = [Path(file) for file in survey(map(str, self._paths)) if file.endswith(REPAIRS_FILE)]
+        return [entry.repair for path in files for entry in _entries(path, _read(path))]
+
+    def accept(self, rule: str) -> Repair:
+        """The rule becomes part of the KB, so what follows from it is `proved`."""
+        return self._decide(parse_statement(rule, source="rule"), "accepted")
+
+    def reject(self, rule: str) -> Repair:
+        """No model may assume the rule again. It replaces an acceptance of the same rule."""
+        statement = parse_statement(rule, source="rule")
+        conditions, conclusion = _shape(formula_of(statement))
+        if not conditions or not all(map(as_literal, (*conditions, conclusion))):
+            raise WhysoError(
+                "only a rule between predicates can be rejected, such as: cuttlefish(x) -> fish(x)"
+            )
+        return self._decide(statement, "rejected")
+
+    def _decide(self, statement: Statement, decision: Literal["accepted", "rejected"]) -> Repair:
+        formula = formula_of(statement)
+        conditions, conclusion = _shape(formula)
+        text = show(formula if decision == "accepted" else ForbiddenBridge(formula))
+
+        def is_superseded(entry: _Entry) -> bool:
+            its_conditions, its_conclusion = _shape(entry.formula)
+            is_narrower = conditions < its_conditions and (entry.repair.decision, decision) == (
+                "accepted",
+                "rejected",
+            )
+            return conclusion == its_conclusion and (conditions == its_conditions or is_narrower)
+
+        self.decisions()  # A wrong path is reported before any file is made.
+        path = repairs_file(self._paths[0])
+        with _editing(path) as lines:
+            # A rule that the KB could not load must never be saved.
+            KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
+            for entry in reversed(list(filter(is_superseded, _entries(path, lines)))):
+                del lines[entry.lines.start : entry.lines.stop]
+            lines.append(f"{text}  # {decision} on {date.today()}")
+        return Repair(decision, show(formula), str(path), len(lines))
+
+    def undo(self, which: str | int | None = None) -> Repair:
+        """Take back a decision: the one with this rule or this number in the list, or else the last."""
+        decisions = self.decisions()
+        if isinstance(which, str):
+            wanted = _shape(parse_formula(which, source="rule"))
+            decisions = [each for each in decisions if _shape(parse_formula(each.rule)) == wanted]
+        elif which is not None:
+            decisions = decisions[which - 1 : which] if which > 0 else []
+        if decisions:
+            chosen, path = decisions[-1], Path(decisions[-1].file)
+            with _editing(path) as lines:
+                for entry in _entries(path, lines):
+                    if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
+                        del lines[entry.lines.start : entry.lines.stop]
+                        return chosen
+        raise WhysoError("there is no such repair to undo. See them with: whyso repair list --kb PATH")
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[list[str]]:
+    """The file's lines, written back whole when the block ends. Other processes wait their turn."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT):
+            lines = _read(path)
+            yield lines
+            write_atomically(path, "\n".join([*lines, ""]).encode())
+    except Timeout:
+        raise WhysoError(
+            f"another process has been writing {path} for a minute. Try again once it ends"
+        ) from None
+    except OSError as error:
+        raise WhysoError(
+            f"cannot write {path}: {error.strerror}. Nothing was changed. Make the folder writable, or free some space"
+        ) from None

@@ -1,0 +1,247 @@
+"""Clause form. A clause says: if all its guards hold, then one of its literals is true."""
+
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from itertools import chain, product
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from whyso import limits
+from whyso.errors import LimitError, WhysoError
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    And,
+    Atom,
+    Compare,
+    Exists,
+    Forall,
+    Formula,
+    Iff,
+    Implies,
+    Not,
+    Or,
+    Signature,
+    Truth,
+    Var,
+    Xor,
+    free_variables,
+    substitute,
+    walk,
+)
+from whyso.logic.statements import Statement
+from whyso.logic.values import OPPOSITE
+
+
+class Literal(NamedTuple):
+    atom: Atom
+    signature: Signature
+    # As written, it is part of the conclusion and not of a condition.
+    concluded: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Witness:
+    """`variable` is the thing that `quantified` says there is for `written`, given these parameters."""
+
+    variable: Var
+    quantified: Exists | Forall
+    written: Var
+    parameters: tuple[Var, ...]
+
+
+Guard: TypeAlias = Compare | Absent | Witness
+_Part: TypeAlias = Literal | Compare | Absent
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clause:
+    literals: tuple[Literal, ...]
+    guards: tuple[Guard, ...]
+    statement: Statement
+    # It reasons from absence, so it runs forward only.
+    defeasible: bool
+
+    @property
+    def conclusion(self) -> Literal | None:
+        """The literal that the rule concludes as written, if there is exactly one."""
+        concluded = [literal for literal in self.literals if literal.concluded]
+        return concluded[0] if len(concluded) == 1 else None
+
+    @property
+    def is_horn(self) -> bool:
+        return sum(literal.signature.positive for literal in self.literals) <= 1
+
+    def conditions(self, conclusion: Literal | None) -> Iterator[tuple[Signature, Atom]]:
+        """What must be true for `conclusion` to be the only literal left."""
+        return ((each.signature.opposite(), each.atom) for each in self.literals if each is not conclusion)
+
+    def variables(self) -> list[Var]:
+        found = [arg for literal in self.literals for arg in literal.atom.args if isinstance(arg, Var)]
+        return list(dict.fromkeys(chain(found, *map(guard_variables, self.guards))))
+
+
+def guard_variables(guard: Guard) -> list[Var]:
+    return [guard.variable, *guard.parameters] if isinstance(guard, Witness) else free_variables(guard)
+
+
+def rests_on_absence(guard: Guard) -> bool:
+    return not isinstance(guard, Witness) and any(
+        isinstance(node, Absent | Aggregate) for node in walk(guard)
+    )
+
+
+def written_name(variable: Var) -> str:
+    """A variable that one statement binds twice gets a prime in its clauses."""
+    return variable.name.rstrip("'")
+
+
+def is_closed(formula: Formula, closed: Container[Signature]) -> bool:
+    """Whether the formula is false wherever it cannot be derived."""
+    match formula:
+        case Atom():
+            return formula.signature() in closed
+        case And() | Or():
+            parts = [part for part in formula.parts if not isinstance(part, Compare)]
+            return bool(parts) and all(is_closed(part, closed) for part in parts)
+        case Exists():
+            return is_closed(formula.body, closed)
+    return False
+
+
+def clauses_of(statement: Statement, closed: Container[Signature] = ()) -> list[Clause]:
+    """Free variables count as universal, and keep their names."""
+    formula = statement.formula
+    if formula is None:
+        return []
+    if _clause_counts(formula)[0] > limits.CLAUSES_PER_STATEMENT:
+        raise LimitError(
+            f"{statement.place}: this statement has over {limits.CLAUSES_PER_STATEMENT:,} cases. "
+            f"Give its parts names of their own, as in: part <-> a xor b\n    {statement.text[:120]}"
+        )
+    return _Clausifier(statement, closed).clauses(formula)
+
+
+def _clause_counts(formula: Formula) -> tuple[int, int]:
+    """How many clauses the formula and its negation have, without building them."""
+    match formula:
+        case Not():
+            negated, plain = _clause_counts(formula.body)
+        case Forall() | Exists():
+            plain, negated = _clause_counts(formula.body)
+        case And() | Or():
+            plains, negateds = zip(*map(_clause_counts, formula.parts), strict=True)
+            is_and = isinstance(formula, And)
+            plain, negated = (sum(plains), prod(negateds)) if is_and else (prod(plains), sum(negateds))
+        case Implies() | Iff() | Xor():
+            (left, not_left), (right, not_right) = _clause_counts(formula.left), _clause_counts(formula.right)
+            plain, negated = not_left * right, left + not_right
+            if not isinstance(formula, Implies):
+                same, different = plain + left * not_right, left * right + not_left * not_right
+                plain, negated = (same, different) if isinstance(formula, Iff) else (different, same)
+        case _:
+            plain = negated = 1
+    ceiling = limits.CLAUSES_PER_STATEMENT + 1
+    return min(plain, ceiling), min(negated, ceiling)
+
+
+class _Clausifier:
+    def __init__(self, statement: Statement, closed: Container[Signature]) -> None:
+        self._statement, self._closed = statement, closed
+        self._times_bound: Counter[Var] = Counter()
+        self._witnesses: dict[Var, Witness] = {}
+
+    def clauses(self, formula: Formula) -> list[Clause]:
+        if not isinstance(formula, Forall):
+            self._times_bound.update(free_variables(formula))
+        candidates = map(self._clause, self._disjunctions(formula, True, True, {}))
+        return [clause for clause in candidates if clause is not None]
+
+    def _clause(self, parts: tuple[_Part, ...]) -> Clause | None:
+        parts = tuple(dict.fromkeys(parts))
+        literals = tuple(part for part in parts if isinstance(part, Literal))
+        if len(literals) > limits.CONDITIONS_PER_RULE:
+            raise LimitError(
+                f"{self._statement.place}: a rule has at most {limits.CONDITIONS_PER_RULE} conditions. "
+                "Split it into several rules"
+            )
+        true_atoms = {each.atom for each in literals if each.signature.positive}
+        if any(each.atom in true_atoms for each in literals if not each.signature.positive):
+            return None
+        guards: list[Guard] = [part for part in parts if not isinstance(part, Literal)]
+        defeasible = any(map(rests_on_absence, guards)) or any(
+            each.signature in self._closed and not each.concluded for each in literals
+        )
+        if self._witnesses:
+            needed = Clause(literals, tuple(guards), self._statement, defeasible).variables()
+            for variable in needed:
+                if witness := self._witnesses.get(variable):
+                    guards.append(witness)
+                    needed += [each for each in witness.parameters if each not in needed]
+        return Clause(literals, tuple(guards), self._statement, defeasible)
+
+    def _disjunctions(
+        self, formula: Formula, positive: bool, concluded: bool, names: dict[Var, Var]
+    ) -> list[tuple[_Part, ...]]:
+        def part(inner: Formula, positive: bool, concluded: bool = concluded) -> list[tuple[_Part, ...]]:
+            return self._disjunctions(inner, positive, concluded, names)
+
+        def either(*sides: list[tuple[_Part, ...]]) -> list[tuple[_Part, ...]]:
+            return [tuple(chain.from_iterable(choice)) for choice in product(*sides)]
+
+        if isinstance(formula, Atom):
+            atom = formula.with_args(
+                names.get(arg, arg) if isinstance(arg, Var) else arg for arg in formula.args
+            )
+            return [(Literal(atom, atom.signature(positive), concluded),)]
+        if positive and not concluded and is_closed(formula, self._closed):
+            return [(Absent(substitute(formula, names)),)]
+        match formula:
+            case Truth():
+                return [] if formula.value == positive else [()]
+            case Not():
+                return part(formula.body, not positive)
+            case And() | Or():
+                sides = [part(inner, positive) for inner in formula.parts]
+                return list(chain(*sides)) if isinstance(formula, And) == positive else either(*sides)
+            case Implies():
+                left, right = part(formula.left, not positive, False), part(formula.right, positive)
+                return either(left, right) if positive else left + right
+            case Iff() | Xor():
+                a, b = formula.left, formula.right
+                if isinstance(formula, Iff) == positive:
+                    return either(part(a, False, False), part(b, True)) + either(
+                        part(b, False, False), part(a, True)
+                    )
+                return either(part(a, True), part(b, True)) + either(part(a, False), part(b, False))
+            case Forall() | Exists():
+                return self._disjunctions(
+                    formula.body, positive, concluded, self._bind(formula, positive, names)
+                )
+            case Compare():
+                symbol = OPPOSITE[formula.operator] if positive else formula.operator
+                return [(substitute(Compare(symbol, formula.left, formula.right), names),)]
+            case Absent():
+                if positive:
+                    raise WhysoError(
+                        f"{self._statement.place}: a rule with `unless` cannot be negated, asked about or be the "
+                        "condition of another. State it alone: bird(x) -> flies(x) unless penguin(x)"
+                    )
+                return [(substitute(formula, names),)]
+
+    def _bind(self, formula: Forall | Exists, positive: bool, names: dict[Var, Var]) -> dict[Var, Var]:
+        inner = dict(names)
+        for variable in formula.variables:
+            primes = self._times_bound[variable]
+            self._times_bound[variable] += 1
+            inner[variable] = renamed = Var(variable.name + "'" * primes) if primes else variable
+            if isinstance(formula, Exists) == positive:
+                parameters = tuple(names.get(each, each) for each in free_variables(formula))
+                self._witnesses[renamed] = Witness(renamed, formula, variable, parameters)
+        return inner
+
+
+def ways_to_prove(formula: Formula, closed: Container[Signature]) -> list[Clause]:
+    """The clauses of `formula -> false`. The conditions of any one of them establish the formula."""
+    return clauses_of(Statement(Implies(formula, Truth(False)), "", "query", origin="premise"), closed)

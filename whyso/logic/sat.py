@@ -1,0 +1,37 @@
+"""Finds a minimal contradiction among propositional clauses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from whyso.deadline import Deadline
+
+_CONFLICTS_BETWEEN_CHECKS = 2_000
+_LARGEST_CORE_TO_MINIMISE = 1_000
+
+
+def _is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) -> bool:
+    while True:
+        deadline.check()
+        solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
+        if (result := solver.solve_limited(assumptions)) is not None:
+            return bool(result)
+
+
+def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[int]:
+    """The positions of clauses that cannot all hold, or none. Later clauses are the last to be left out."""
+    if not clauses:
+        return []
+    from pysat.solvers import Solver
+
+    first_switch = 1 + max((abs(literal) for clause in clauses for literal in clause), default=0)
+    with Solver(name="glucose4") as solver:
+        for switch, clause in enumerate(clauses, first_switch):
+            solver.add_clause([*clause, -switch])
+        if _is_satisfiable(solver, range(first_switch + len(clauses) - 1, first_switch - 1, -1), deadline):
+            return []
+        core = sorted(solver.get_core())
+        for switch in core[:] if len(core) <= _LARGEST_CORE_TO_MINIMISE else ():
+            rest = [other for other in core if other != switch]
+            if len(rest) < len(core) and not _is_satisfiable(solver, rest, deadline):
+                core = sorted(solver.get_core())
+    return [switch - first_switch for switch in core]

@@ -1,0 +1,78 @@
+"""The answer to a question. docs/answers.md describes each field."""
+
+import json
+from dataclasses import dataclass, field, fields
+from datetime import date
+from hashlib import sha256
+from typing import Any
+
+from whyso.prover.attempt import Proof
+from whyso.prover.report import Json, json_steps
+from whyso.prover.strict import Verdict
+
+FORMAT_VERSION = 1
+_DIGESTED = "query checked verdict verified score today assumptions premises premises_used proof bindings missing conflict"
+
+
+def digest(answer: Json) -> str:
+    """Shows that a saved answer was edited, its sentences too. It is no signature: only the replay is proof."""
+    return sha256(
+        json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True).encode()
+    ).hexdigest()
+
+
+@dataclass
+class Answer:
+    query: str
+    verdict: Verdict
+    today: date
+    # The query as logic, with each name spelt as the KB does.
+    checked: str = ""
+    method: str = "strict"
+    score: float | None = None
+    assumptions: list[Json] = field(default_factory=list)
+    premises_used: list[str] = field(default_factory=list)
+    bindings: list[Json] = field(default_factory=list)
+    more_bindings: int = 0
+    missing: list[str] = field(default_factory=list)
+    near_proofs: list[Json] = field(default_factory=list)
+    blocked: list[Json] = field(default_factory=list)
+    conflict: list[Json] = field(default_factory=list)
+    unknown_terms: list[Json] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # Every premise of the question: `audit` needs them to confirm what was absent.
+    premises: list[Json] = field(default_factory=list)
+    steps_searched: int = 0
+    seconds: float = 0.0
+    # What a later stage adds, such as the votes and paths of PACS. `to_json` merges it in.
+    details: Json = field(default_factory=dict)
+    # The checked proofs, best first.
+    proofs: list[Proof] = field(default_factory=list, repr=False)
+
+    @property
+    def verified(self) -> bool:
+        return self.verdict in ("proved", "refuted")
+
+    @property
+    def proof(self) -> list[Json]:
+        """The best proof's steps. Each comes after those that it uses."""
+        return json_steps(self.proofs[0].steps, self.today) if self.proofs else []
+
+    def to_json(self) -> Json:
+        plain: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
+        details, proofs = plain.pop("details"), plain.pop("proofs")
+        others = [{"score": each.score, "proof": json_steps(each.steps, self.today)} for each in proofs[1:]]
+        head = {
+            "format": FORMAT_VERSION,
+            "query": self.query,
+            "verdict": self.verdict,
+            "verified": self.verified,
+        }
+        body = plain | {"today": self.today.isoformat(), "proof": self.proof, "other_proofs": others}
+        answer = head | details | head | body
+        return answer | {"digest": digest(answer)}
+
+    def __str__(self) -> str:
+        from whyso.prover.display import render
+
+        return render(self.to_json())

@@ -1,0 +1,173 @@
+"""Re-checks a saved answer against a KB, with no model."""
+
+import re
+from datetime import date
+from typing import Any, cast
+
+from whyso.deadline import Deadline
+from whyso.errors import ProofError, WhysoError
+from whyso.logic.checker import check_proof
+from whyso.logic.formulas import (
+    FALSE,
+    Absent,
+    Atom,
+    Formula,
+    Value,
+    Var,
+    free_variables,
+    negate,
+    substitute,
+    walk,
+)
+from whyso.logic.parser import parse_formula, parse_query, parse_statement
+from whyso.logic.proofs import Binding, Step
+from whyso.logic.statements import Statement
+from whyso.logic.tokens import WITNESS_MARK
+from whyso.prover.answer import FORMAT_VERSION, digest
+from whyso.prover.attempt import opposite_of
+from whyso.prover.question import Question, read_question
+from whyso.prover.report import Json, json_value
+from whyso.prover.strict import StrictProver
+from whyso.prover.world import Budget, World, ground_fact
+
+_WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[\w?]* [0-9a-f]+)"')
+_KINDS = ("fact", "rule", "absent", "total", "combined", "cases", "conflict")
+
+
+def audit(answer: Any, prover: StrictProver, deadline: Deadline) -> list[str]:
+    """Why the answer does not stand. Empty if it does."""
+    if not isinstance(answer, dict) or "verdict" not in answer:
+        raise WhysoError("this is not a saved answer. Save one with: whyso ask ... --json > answer.json")
+    if isinstance(answer.get("format"), int) and answer["format"] > FORMAT_VERSION:
+        raise WhysoError(f"this answer has format {answer['format']}, from a newer Whyso. Upgrade to read it")
+    problems = [] if answer.get("digest") == digest(answer) else ["the answer was edited after it was given"]
+    try:
+        _replay(answer, prover, deadline)
+    except WhysoError as error:
+        problems.append(str(error))
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        problems.append(f"the answer is malformed ({type(error).__name__}: {error})")
+    return problems
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ProofError(problem)
+
+
+def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
+    verdict, assumed = answer["verdict"], [each["statement"] for each in answer["assumptions"]]
+    is_verified = verdict in ("proved", "refuted")
+    _require(answer["verified"] is is_verified, f"`verified` does not fit the verdict {verdict}")
+    _require(not (is_verified and assumed), "a verified answer cannot have assumptions")
+    if verdict in ("unknown", "timeout") or (answer["method"] == "pacs" and not is_verified):
+        _require(not answer["proof"], f"the verdict {verdict} does not fit a proof")
+        return
+    texts = {
+        origin: [each["statement"] for each in answer["premises"] if each["origin"] == origin]
+        for origin in ("premise", "assumption")
+    }
+    _require(not (is_verified and texts["assumption"]), "a verified answer cannot rest on a model's premises")
+    today = date.fromisoformat(answer["today"])
+    query = answer["query"] if is_verified else answer["checked"]
+    question = read_question(prover.kb, query, texts["premise"], texts["assumption"], today)
+    _require(question.query == _formula(answer["checked"]), "what was checked is not what the query says")
+    world = World(prover.theory, question.premises, today, Budget(deadline), question.query)
+    bridges = {text: parse_statement(text, origin="assumption") for text in assumed}
+    citable = {(each.origin, each.text): each for each in (*bridges.values(), *question.premises)}
+    steps = [_step(saved, world, citable, assumed) for saved in answer["proof"]]
+    _require(
+        [saved["id"] for saved in answer["proof"]] == list(range(1, len(steps) + 1)),
+        "the steps are misnumbered",
+    )
+    check_proof(steps, world.assuming(bridges.values()), deadline)
+    _check_conclusion(answer, question, steps)
+    used = {step.statement.text for step in steps if step.statement in question.premises}
+    _require(used == set(answer["premises_used"]), "`premises_used` is not what the proof uses")
+    if is_verified:
+        now = prover.decide(world, question.query, slice(1)).verdict
+        _require(now == verdict, f"the KB now gives {now}, though each step holds")
+
+
+def _formula(text: str) -> Formula:
+    """Users cannot write a witness's name, so each goes through the parser as a variable."""
+    witnesses: dict[str, str] = {}
+    masked = _WITNESS.sub(lambda found: witnesses.setdefault(found[1], f"?witness{len(witnesses)}"), text)
+    return substitute(parse_query(masked), {Var(mask): name for name, mask in witnesses.items()})
+
+
+def _binding(saved: list[list[str]]) -> Binding:
+    values = (cast(Atom, _formula(f"value({text})")).args for _, text in saved)
+    return tuple((name, cast(Value, value)) for (name, _), (value,) in zip(saved, values, strict=True))
+
+
+def _step(saved: Json, world: World, citable: dict[tuple[str, str], Statement], assumed: list[str]) -> Step:
+    kind, text = saved["kind"], saved["conclusion"]
+    # In a total, ?c is the total's own variable and not a question.
+    conclusion = parse_formula(text) if kind == "total" else _formula(text)
+    statement = None
+    if "statement" in saved:
+        is_assumed = saved["origin"] == "assumption"
+        _require(is_assumed == (kind == "assumption"), f"step {saved['id']} mislabels an assumption")
+        _require(
+            not is_assumed or saved["statement"] in assumed, f"step {saved['id']} uses an unlisted assumption"
+        )
+        statement = (
+            _cited(saved, world)
+            if saved["origin"] == "kb"
+            else citable.get((saved["origin"], saved["statement"]))
+        )
+        if statement is None:
+            raise ProofError(f"step {saved['id']} cites a statement that is not there: {saved['statement']}")
+        if is_assumed:
+            kind = "fact" if statement.content == conclusion else "rule"
+    _require(kind in _KINDS, f"step {saved['id']} is of no known kind")
+    return Step(
+        kind,
+        Absent(conclusion) if kind == "absent" else conclusion,
+        statement,
+        tuple(used - 1 for used in saved["uses"]),
+        _binding(saved.get("binding", [])),
+        tuple((_formula(each["clause"]), _binding(each["binding"])) for each in saved.get("supposed", ())),
+    )
+
+
+def _cited(saved: Json, world: World) -> Statement | None:
+    """The KB's own statement. It may have moved to another line since."""
+    written = parse_statement(saved["statement"])
+    if fact := ground_fact(written):
+        return world.kb.fact(*fact)
+    return world.kb.contents.get(world.kb.names.resolve_statement(written).content)
+
+
+def _check_conclusion(answer: Json, question: Question, steps: list[Step]) -> None:
+    query, verdict = question.query, answer["verdict"]
+    concluded = {step.conclusion for step in steps}
+    variables = free_variables(query)
+    supports = verdict in ("proved", "likely")
+    if supports and answer["bindings"]:
+        proved = [_bindings_in(query, conclusion) for conclusion in concluded]
+        available = {tuple(each.items()) for each in proved if each is not None}
+        for binding in answer["bindings"]:
+            wanted = tuple((variable.name[1:], binding[variable.name[1:]]) for variable in variables)
+            _require(variables and wanted in available, f"the proof does not conclude the binding {binding}")
+        return
+    _require(supports or verdict in ("refuted", "unlikely", "inconsistent"), f"{verdict} is not a verdict")
+    denial = opposite_of(query)
+    wanted_conclusion = FALSE if verdict == "inconsistent" else negate(denial) if supports else denial
+    if supports and not variables:
+        wanted_conclusion = query
+    _require(
+        wanted_conclusion in concluded and not answer["bindings"],
+        f"the proof does not show that it is {verdict}",
+    )
+
+
+def _bindings_in(query: Formula, conclusion: Formula) -> Json | None:
+    """The values for which the conclusion is an instance of the query."""
+    variables = free_variables(query)
+    pairs = zip(walk(query), walk(conclusion), strict=False)
+    values = {asked: found for asked, found in pairs if asked in variables and isinstance(found, Value)}
+    if len(values) < len(variables) or substitute(query, values) != conclusion:
+        return None
+    return {variable.name[1:]: json_value(values[variable]) for variable in variables}

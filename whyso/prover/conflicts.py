@@ -1,0 +1,140 @@
+"""Contradictions: in a whole KB, among a question's premises, or about one step of a proof."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.checker import check_proof
+from whyso.logic.clauses import clauses_of
+from whyso.logic.formulas import FALSE, Formula, Row, Signature, as_literal, negate
+from whyso.logic.proofs import Step
+from whyso.logic.statements import Declaration, Statement
+from whyso.prover.attempt import Attempt, Proof
+from whyso.prover.cases import CaseSplit, refute
+from whyso.prover.search import Search
+from whyso.prover.theory import Theory
+from whyso.prover.trace import Trace
+from whyso.prover.world import OutOfSteps, World, ground_fact
+
+_MOST_STATEMENTS_TO_MINIMISE = 60
+_STEPS_TO_MINIMISE = 200_000
+
+
+def _checked(trace: Trace, conclusion: int, world: World) -> Proof:
+    check_proof(trace.steps, world, world.budget.deadline)
+    return Proof(trace.steps, [conclusion])
+
+
+def dispute(search: Search, formula: Formula) -> Proof | None:
+    """A proof of `false`, if both the formula and its negation follow."""
+    against = Attempt(search, negate(formula))
+    if not against.rows or not (support := Attempt(search, formula)).rows:
+        return None
+    trace = Trace()
+    sides = tuple(trace.prove(search, each.table, each.rows[0]) for each in (support, against))
+    return _checked(trace, trace.add(Step("conflict", FALSE, None, sides)), search.world)
+
+
+def _from_split(split: CaseSplit, world: World) -> Proof:
+    trace = Trace()
+    return _checked(trace, trace.prove_conflict(split), world)
+
+
+def _could_be_opposed(world: World, signature: Signature) -> bool:
+    return signature.opposite() in world.theory.derivable or not world.theory.rulebook.is_horn
+
+
+def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
+    """The steps whose negation follows too, each with the proof of the conflict."""
+    for number in reversed(range(len(proof.steps))):
+        step = proof.steps[number]
+        if literal := as_literal(step.conclusion):
+            if not _could_be_opposed(search.world, literal[0].signature(literal[1])):
+                continue
+        elif step.kind not in ("combined", "cases"):
+            continue
+        if step.kind == "cases" and not step.supposed:
+            yield number, Proof([*proof.steps[:number], Step("cases", FALSE, None, step.uses)], [number])
+        elif conflict := dispute(search, step.conclusion):
+            yield number, conflict
+
+
+def premise_conflict(world: World, premises: Sequence[Statement]) -> Proof | None:
+    """A contradiction that one of these premises of the world takes part in."""
+    search = Search(world, splits_cases=not world.given_rules)
+    for premise in premises:
+        if (fact := ground_fact(premise)) and _could_be_opposed(world, fact[0]):
+            if conflict := dispute(search, world.literal(*fact)):
+                return conflict
+    if not world.given_rules:
+        return None
+    without_premises = world.without_premises()
+    seeds = [clause for premise in world.premises for clause in clauses_of(premise, world.closed)]
+    split = refute(Search(without_premises, splits_cases=False), seeds)
+    world.bounds_met |= without_premises.bounds_met
+    world.wanted_deeper_witness |= without_premises.wanted_deeper_witness
+    return _from_split(split, world) if split else None
+
+
+def _suspects(search: Search) -> Iterator[tuple[Signature, Row]]:
+    """Every Horn conflict ends at a negative fact, or at a rule that denies something."""
+    world = search.world
+    for signature, relation in world.kb.relations.items():
+        if not signature.positive and signature.opposite() in world.theory.derivable:
+            procedure = world.theory.procedure(signature.opposite())
+            for row in relation.rows:
+                world.budget.spend(1)
+                if search.solve(procedure, row).is_settled:
+                    yield signature, row
+    for clause in world.kb.rulebook.own_clauses:
+        content, head = clause.statement.content, clause.conclusion
+        if not clause.literals or (isinstance(content, Declaration) and content.kind == "closed"):
+            continue
+        denies = (
+            not head.signature.positive
+            if head
+            else not any(each.signature.positive for each in clause.literals)
+        )
+        if denies and (violations := world.theory.violations(clause)):
+            variables, denied = clause.variables(), head or clause.literals[0]
+            for row in search.solve(violations, (None,) * len(variables)).certain_rows():
+                values = dict(zip(variables, row, strict=True))
+                yield denied.signature, tuple(values.get(arg, arg) for arg in denied.atom.args)  # type: ignore[arg-type]
+
+
+def kb_conflicts(world: World) -> Iterator[Proof]:
+    """The KB's contradictions. One may come up more than once, and only one that needs case splits is sought."""
+    search = Search(world, splits_cases=False)
+    for signature, row in _suspects(search):
+        if conflict := dispute(search, world.literal(signature, row)):
+            yield conflict
+    beyond_horn = [
+        clause for clause in world.kb.rulebook.own_clauses if not (clause.is_horn and clause.literals)
+    ]
+    if beyond_horn and (split := refute(search, beyond_horn)):
+        yield _from_split(split, world)
+
+
+def minimal(conflict: Proof, world: World) -> Proof:
+    """The same conflict, from statements of which none can be left out."""
+    statements = conflict.statements()
+    if conflict.uses_absence or len(statements) > _MOST_STATEMENTS_TO_MINIMISE:
+        return conflict
+    nothing = Theory.of(KnowledgeBase())
+
+    def contradiction(among: list[Statement]) -> CaseSplit | None:
+        alone = World(nothing, (), world.today, world.budget)
+        alone.witness_depth = world.witness_depth
+        alone.spelt_as, alone.names = world, alone.names.including(among)
+        return refute(
+            Search(alone, splits_cases=False), [clause for each in among for clause in clauses_of(each)]
+        )
+
+    with suppress(OutOfSteps), world.budget.at_most(_STEPS_TO_MINIMISE):
+        for statement in statements[:]:
+            if statement in statements and (
+                split := contradiction([each for each in statements if each is not statement])
+            ):
+                conflict = _from_split(split, world)
+                statements = conflict.statements()
+    return conflict

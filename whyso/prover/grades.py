@@ -1,0 +1,58 @@
+"""How good a derivation is: the priority of the LLM-TH paper, equations 10 to 15.
+
+Lower sorts first. A derivation that rests on a doubt sorts after all others and never gives a verdict;
+it is followed only to say why the answer is `unknown`.
+"""
+
+from math import prod
+from typing import Any, Literal, NamedTuple
+
+MOST_BRIDGES = 2
+_MOST_DOUBTS = 4
+
+
+class Caveat(NamedTuple):
+    # A bridge concludes a `type` or another `predicate`. An `error` is a value that cannot be computed.
+    kind: Literal["type", "predicate", "doubt", "error"]
+    text: str
+    score: float = 1.0
+    # The empty yes/no cell that a doubt is about, as a signature and a row.
+    cell: tuple[Any, ...] = ()
+
+
+class Grade(NamedTuple):
+    doubts: int
+    minus_type_score: float  # equation 11
+    minus_entailment_score: float  # equation 13
+    caveats: tuple[Caveat, ...]
+
+
+CERTAIN = Grade(0, -1.0, -1.0, ())
+
+
+def grade_of(*caveats: Caveat) -> Grade:
+    """A bridge counts once, however often the proof uses it."""
+    distinct = sorted(set(caveats))
+    bridges = [each for each in distinct if each.kind in ("type", "predicate")]
+    doubts = [each for each in distinct if each.kind in ("doubt", "error")][:_MOST_DOUBTS]
+    return Grade(
+        len(doubts),
+        -prod(each.score for each in bridges if each.kind == "type"),
+        -prod(each.score for each in bridges if each.kind == "predicate"),
+        (*doubts, *bridges),
+    )
+
+
+def doubted(text: str) -> Grade:
+    return grade_of(Caveat("doubt", text))
+
+
+def combine(first: Grade, second: Grade) -> Grade:
+    if first is CERTAIN or first is second:
+        return second
+    return first if second is CERTAIN else grade_of(*first.caveats, *second.caveats)
+
+
+def has_too_many_bridges(grade: Grade) -> bool:
+    """Errors multiply along a chain of guesses."""
+    return len(grade.caveats) - grade.doubts > MOST_BRIDGES

@@ -1,0 +1,69 @@
+"""A question as text, read against one KB."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.names import Names
+from whyso.kb.rulebook import require_bound_values
+from whyso.logic.clauses import ways_to_prove
+from whyso.logic.formulas import Formula, as_literal, substitute
+from whyso.logic.parser import formula_of, parse_statement
+from whyso.logic.statements import Origin, Statement
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    query: Formula
+    comment: str
+    premises: tuple[Statement, ...]
+    today: date
+
+    @property
+    def trusted(self) -> tuple[Statement, ...]:
+        return tuple(premise for premise in self.premises if premise.origin == "premise")
+
+
+def _parsed(texts: Sequence[str], origin: Origin) -> list[Statement]:
+    listed = [texts] if isinstance(texts, str) else list(texts)
+    if not all(isinstance(text, str) for text in listed):
+        raise WhysoError('each premise must be one statement as text, such as "bird(Tweety)"')
+    return [
+        parse_statement(text, source=f"premise {number}", origin=origin)
+        for number, text in enumerate(listed, 1)
+    ]
+
+
+def read_question(
+    kb: KnowledgeBase, query: str, given: Sequence[str], assumed: Sequence[str], today: date
+) -> Question:
+    """`given` premises are trusted. `assumed` ones come from a model."""
+
+    def resolved(statement: Statement, names: Names) -> Statement:
+        formula = formula_of(statement)
+        if "today" in statement.text and kb.takes_today_for_a_date(formula):
+            formula = substitute(formula, {"today": today})
+        formula = names.resolve(formula, statement.file)
+        return statement if formula is statement.content else replace(statement, content=formula)
+
+    if not isinstance(query, str):
+        raise WhysoError('the query must be text, such as "bird(Tweety)"')
+    asked = parse_statement(query, source="query", origin="premise", query=True)
+    names = kb.names
+    premises = [*_parsed(given, "premise"), *_parsed(assumed, "assumption")]
+    # Facts first, so that a rule among the premises can refer to a name that they introduce.
+    for facts_turn in (True, False) if premises else ():
+        premises = [
+            resolved(premise, names) if bool(as_literal(formula_of(premise))) == facts_turn else premise
+            for premise in premises
+        ]
+        names = kb.names.including(
+            each for each in premises if not facts_turn or as_literal(formula_of(each))
+        )
+    formula = formula_of(resolved(asked, names))
+    for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
+        require_bound_values(way, kb.rulebook.closed)
+    return Question(query, formula, asked.comment, tuple(premises), today)
