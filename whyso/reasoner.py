@@ -169,19 +169,13 @@ class Reasoner:
         inquiry = Options(
             entailment=None if mode == "strict" else lambda: self.entailment,
             typed=self.typed,
-            **{
-                key: value
-                for key, value in options.items()
-                if key in ("proofs", "explain", "offset", "limit")
-            },  # type: ignore[arg-type]
+            **{key: value for key, value in options.items() if key in ("proofs", "explain", "offset", "limit")},  # type: ignore[arg-type]
         )
         answer = Inquiry(prover, question, inquiry, deadline).run()
         if mode == "abduce" and answer.verdict == "unknown":
             return answer, Abduction.after(prover, question, answer, context)
         if context:
-            answer.notes.append(
-                "The English context was not read: only the last stage of abduce mode reads it."
-            )
+            answer.notes.append("The English context was not read: only the last stage of abduce mode reads it.")
         return answer, None
 
     def audit(self, saved: Any) -> list[str]:

@@ -27,9 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     called = words[0] if words and words[0] in _COMMANDS else None
     for name, (module_name, summary) in _COMMANDS.items():
         if called in (name, None):
-            command = commands.add_parser(
-                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-            )
+            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if called == name:
             module = import_module(f"whyso.cli.{module_name}")
             module.add_arguments(command)

@@ -10,16 +10,10 @@ from whyso.prover.answer import Answer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "query", nargs="?", help="a claim such as 'flies(Tweety)', or a query such as 'flies(?x)'"
-    )
-    parser.add_argument(
-        "--batch", metavar="FILE", help="JSON Lines with id, query, premises, context (- for stdin)"
-    )
+    parser.add_argument("query", nargs="?", help="a claim such as 'flies(Tweety)', or a query such as 'flies(?x)'")
+    parser.add_argument("--batch", metavar="FILE", help="JSON Lines with id, query, premises, context (- for stdin)")
     options.add_reasoning(parser)
-    parser.add_argument(
-        "--given", action="append", default=[], metavar="STATEMENT", help="a premise (may be repeated)"
-    )
+    parser.add_argument("--given", action="append", default=[], metavar="STATEMENT", help="a premise (may be repeated)")
     parser.add_argument("--context", metavar="TEXT", help="English background, for abduce mode")
     parser.add_argument("--proofs", type=int, default=1, metavar="K", help="give the best K proofs")
     parser.add_argument("--limit", type=int, metavar="N", help="give at most N answers to an open query")
@@ -45,9 +39,7 @@ def _pacs_settings(arguments: argparse.Namespace) -> Any:
         raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
     chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "prompt_folder", "full_search")}
     prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
-    return PacsSettings(
-        prompts=prompts, **{name: value for name, value in chosen.items() if value is not None}
-    )
+    return PacsSettings(prompts=prompts, **{name: value for name, value in chosen.items() if value is not None})
 
 
 def describe(answer: Answer) -> str:
@@ -60,9 +52,7 @@ def describe(answer: Answer) -> str:
 
 def run(arguments: argparse.Namespace) -> int:
     if (arguments.query is None) == (arguments.batch is None):
-        raise WhysoError(
-            "give either a query or --batch FILE, as in: whyso ask 'flies(Tweety)' --kb birds.kb"
-        )
+        raise WhysoError("give either a query or --batch FILE, as in: whyso ask 'flies(Tweety)' --kb birds.kb")
     reasoner = options.open_reasoner(arguments)
     if arguments.mode == "abduce":
         reasoner.pacs = _pacs_settings(arguments)

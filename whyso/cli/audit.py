@@ -27,9 +27,7 @@ def _saved_answers(name: str) -> list[Any]:
         raise WhysoError(f"{name} is not JSON ({error}). Save an answer with: whyso ask ... --json") from None
     # A batch's bad lines claim nothing.
     return [
-        each
-        for each in answers
-        if len(answers) == 1 or not (isinstance(each, dict) and each.keys() == {"id", "error"})
+        each for each in answers if len(answers) == 1 or not (isinstance(each, dict) and each.keys() == {"id", "error"})
     ]
 
 

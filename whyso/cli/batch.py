@@ -16,9 +16,7 @@ def read_input(name: str) -> str:
     try:
         return decode(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes(), name)
     except OSError as error:
-        raise WhysoError(
-            f"cannot read {name}: {error.strerror}. Check the path and its permissions"
-        ) from None
+        raise WhysoError(f"cannot read {name}: {error.strerror}. Check the path and its permissions") from None
 
 
 def _lines(name: str) -> Iterable[str]:
@@ -30,9 +28,7 @@ def _lines(name: str) -> Iterable[str]:
 
 def _record(line: str) -> dict[str, Any]:
     if len(line) > limits.BATCH_LINE_CHARACTERS:
-        raise WhysoError(
-            f"a line has at most {limits.BATCH_LINE_CHARACTERS:,} characters. Put the facts in a KB"
-        )
+        raise WhysoError(f"a line has at most {limits.BATCH_LINE_CHARACTERS:,} characters. Put the facts in a KB")
     example = 'Write one object on each line: {"id": 1, "query": "..."}'
     try:
         record = json.loads(line)

@@ -47,9 +47,7 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
 
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
     names = ("mode", "model", "entailment", "timeout", "today")
-    reasoner = Reasoner(
-        arguments.kb, **{name: value for name, value in vars(arguments).items() if name in names}
-    )
+    reasoner = Reasoner(arguments.kb, **{name: value for name, value in vars(arguments).items() if name in names})
     for warning in reasoner.kb.warnings:
         print(f"whyso: {plain(warning)}", file=sys.stderr)
     return reasoner

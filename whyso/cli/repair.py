@@ -29,10 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json:
             batch.print_json([asdict(repair) for repair in decisions], indent=2)
             return 0
-        lines = [
-            f"{n}. {each.decision}: {each.rule}  [{each.file}:{each.line}]"
-            for n, each in enumerate(decisions, 1)
-        ]
+        lines = [f"{n}. {each.decision}: {each.rule}  [{each.file}:{each.line}]" for n, each in enumerate(decisions, 1)]
         print(plain("\n".join(lines)) or "No repairs.")
     elif arguments.action == "undo":
         which = arguments.rule

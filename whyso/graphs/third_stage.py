@@ -31,30 +31,20 @@ class Abduction:
     context: str | None
 
     @classmethod
-    def after(
-        cls, prover: StrictProver, question: Question, answer: Answer, context: str | None
-    ) -> "Abduction | None":
+    def after(cls, prover: StrictProver, question: Question, answer: Answer, context: str | None) -> "Abduction | None":
         if free_variables(question.query):
             answer.notes.append("No vote was taken: a vote decides one claim, and cannot list values.")
             return None
         return cls(prover, question, answer, as_premise(question.query, question.comment), context)
 
     @classmethod
-    def in_english(
-        cls, prover: StrictProver, query: str, premises: Question, context: str | None
-    ) -> "Abduction":
+    def in_english(cls, prover: StrictProver, query: str, premises: Question, context: str | None) -> "Abduction":
         """The KB's part is chosen by the names that the query mentions."""
         words = re.findall(r"[\w'’-]+", query)
-        phrases = (
-            " ".join(words[at : at + size])
-            for at in range(len(words))
-            for size in range(1, _LONGEST_NAME + 1)
-        )
+        phrases = (" ".join(words[at : at + size]) for at in range(len(words)) for size in range(1, _LONGEST_NAME + 1))
         names = [phrase for phrase in dict.fromkeys(phrases) if phrase in prover.kb.names]
         question = replace(premises, query=atom("mentions", names))
-        answer = Answer(
-            query, "unknown", question.today, premises=[json_statement(each) for each in question.premises]
-        )
+        answer = Answer(query, "unknown", question.today, premises=[json_statement(each) for each in question.premises])
         return cls(prover, question, answer, query, context)
 
     def _arguments(self, deadline: Deadline) -> dict[str, Any]:

@@ -32,9 +32,7 @@ class KnowledgeBase:
             self._take_in(document)
         with bulk_allocation():
             self.relations = {signature: self._relation(signature) for signature in self._holders}
-            rows = chain(
-                *(relation.rows for relation in self.relations.values()), *self.blanks.cells.values()
-            )
+            rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
             values = set(chain.from_iterable(rows))
             values.discard(None)
             self._in_facts = in_facts = Names(values)
@@ -43,16 +41,12 @@ class KnowledgeBase:
             self.names = in_facts.including(self.statements)
             self.rulebook = Rulebook(self.statements)
             self.rulebook.validate(self.statements)
-            self.signatures = {
-                Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)
-            }
+            self.signatures = {Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)}
             # The predicates that some rule mentions. A declaration alone makes no use of one.
             self.in_rules: set[Signature] = set()
             for statement in self.statements:
                 self._note_vocabulary(statement)
-        self.forbidden = [
-            each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)
-        ]
+        self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
 
     def _take_in(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings
@@ -104,8 +98,7 @@ class KnowledgeBase:
         in_memory = [document for document in self.documents if document.source not in self._stamps]
         with bulk_allocation():
             from_files = [
-                loaded[file] if self._stamps.get(file) == stamp else read_file(file)
-                for file, stamp in stamps.items()
+                loaded[file] if self._stamps.get(file) == stamp else read_file(file) for file, stamp in stamps.items()
             ]
             return self._successor(from_files + in_memory, stamps)
 

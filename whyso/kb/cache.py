@@ -37,9 +37,7 @@ def _code_version() -> bytes:
     package = Path(__file__).parent.parent
     folders = (package, package / "logic", package / "kb", package / "kb" / "tables")
     entries = [entry for folder in folders for entry in os.scandir(folder) if entry.is_file()]
-    return repr(
-        sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)
-    ).encode()
+    return repr(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)).encode()
 
 
 def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:

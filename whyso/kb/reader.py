@@ -49,9 +49,7 @@ def read_text(text: str, source: str) -> Document:
                     by_arity[2][predicate].setdefault((values[first], values[second]), line)
                 elif first:
                     tokens = (first, second, *FURTHER_ARGUMENTS.findall(further)) if second else (first,)
-                    by_arity[len(tokens)][predicate].setdefault(
-                        tuple([values[each] for each in tokens]), line
-                    )
+                    by_arity[len(tokens)][predicate].setdefault(tuple([values[each] for each in tokens]), line)
             except BadToken:
                 pass
             else:
@@ -84,9 +82,7 @@ def add_statement(document: Document, statement: Statement) -> None:
         document.statements.append(statement)
     else:
         atom, positive = literal
-        document.rows(atom.spelling, len(atom.args), positive).setdefault(
-            cast(Row, atom.args), statement.line
-        )
+        document.rows(atom.spelling, len(atom.args), positive).setdefault(cast(Row, atom.args), statement.line)
         if atom.is_type:
             document.types.add(atom.predicate)
         if statement.comment:

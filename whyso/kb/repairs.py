@@ -63,14 +63,10 @@ def _entries(path: Path, lines: list[str]) -> Iterator[_Entry]:
         pending.add(line)
         if pending.complete or number == len(lines) - 1:
             if "".join(pending.lines).strip():
-                statement = parse_statement(
-                    "\n".join(lines[start : number + 1]), source=str(path), line=start + 1
-                )
+                statement = parse_statement("\n".join(lines[start : number + 1]), source=str(path), line=start + 1)
                 content, span = statement.content, range(start, number + 1)
                 if isinstance(content, ForbiddenBridge):
-                    yield _Entry(
-                        Repair("rejected", show(content.rule), str(path), start + 1), content.rule, span
-                    )
+                    yield _Entry(Repair("rejected", show(content.rule), str(path), start + 1), content.rule, span)
                 elif isinstance(content, Formula):
                     yield _Entry(Repair("accepted", statement.text, str(path), start + 1), content, span)
             pending, start = PendingStatement(), number + 1
@@ -88,9 +84,7 @@ class Repairs:
 
     def __init__(self, *kb_paths: PathLike) -> None:
         if not kb_paths:
-            raise WhysoError(
-                "repairs are kept with a KB's files. Load the KB from a file or folder (--kb PATH)"
-            )
+            raise WhysoError("repairs are kept with a KB's files. Load the KB from a file or folder (--kb PATH)")
         self._paths = kb_paths
 
     def decisions(self) -> list[Repair]:
@@ -107,9 +101,7 @@ class Repairs:
         statement = parse_statement(rule, source="rule")
         conditions, conclusion = _shape(formula_of(statement))
         if not conditions or not all(map(as_literal, (*conditions, conclusion))):
-            raise WhysoError(
-                "only a rule between predicates can be rejected, such as: cuttlefish(x) -> fish(x)"
-            )
+            raise WhysoError("only a rule between predicates can be rejected, such as: cuttlefish(x) -> fish(x)")
         return self._decide(statement, "rejected")
 
     def _decide(self, statement: Statement, decision: Literal["accepted", "rejected"]) -> Repair:
@@ -164,9 +156,7 @@ def _editing(path: Path) -> Iterator[list[str]]:
             yield lines
             write_atomically(path, "\n".join([*lines, ""]).encode())
     except Timeout:
-        raise WhysoError(
-            f"another process has been writing {path} for a minute. Try again once it ends"
-        ) from None
+        raise WhysoError(f"another process has been writing {path} for a minute. Try again once it ends") from None
     except OSError as error:
         raise WhysoError(
             f"cannot write {path}: {error.strerror}. Nothing was changed. Make the folder writable, or free some space"

@@ -32,9 +32,7 @@ class Rulebook:
             *(parent.witnesses if parent else ()),
             *witnesses_in(self.own_clauses),
         ]
-        self.has_guards: bool = bool(parent and parent.has_guards) or any(
-            each.guards for each in self.own_clauses
-        )
+        self.has_guards: bool = bool(parent and parent.has_guards) or any(each.guards for each in self.own_clauses)
         self.is_horn: bool = (not parent or parent.is_horn) and all(
             clause.is_horn or clause.defeasible for clause in self.own_clauses
         )
@@ -75,9 +73,7 @@ class Rulebook:
     def _validate_conclusion(self, clause: Clause) -> None:
         concluded = [literal for literal in clause.literals if literal.concluded]
         if clause.defeasible and len(concluded) > 1:
-            problem = (
-                "a rule with an exception or a total cannot conclude alternatives. Write one rule for each"
-            )
+            problem = "a rule with an exception or a total cannot conclude alternatives. Write one rule for each"
             raise _refusal(clause.statement, problem)
         for literal in concluded:
             if literal.signature in self.closed and len(concluded) > 1:
@@ -123,9 +119,7 @@ def _refusal(statement: Statement, problem: str) -> WhysoError:
 
 
 def witnesses_in(clauses: Iterable[Clause]) -> list[Witness]:
-    return list(
-        dict.fromkeys(each for clause in clauses for each in clause.guards if isinstance(each, Witness))
-    )
+    return list(dict.fromkeys(each for clause in clauses for each in clause.guards if isinstance(each, Witness)))
 
 
 def scopes_in(node: Node) -> Iterator[Absent | Aggregate]:

@@ -80,11 +80,7 @@ class ForwardEvaluator:
         found = set()
         for clause in self._sources.clauses_with(signature):
             head = clause.conclusion
-            if (
-                head
-                and head.signature == signature
-                and (values := _unify(head.atom.args, pattern, {})) is not None
-            ):
+            if head and head.signature == signature and (values := _unify(head.atom.args, pattern, {})) is not None:
                 found.update(self._apply(clause, head, head.atom.args, values, goal))
         if not found <= self._answers[goal]:
             self._answers[goal] |= found
@@ -117,9 +113,7 @@ class ForwardEvaluator:
                 continue
             if (outcomes := self._guard(guard, values)) is not None:
                 for extended in outcomes:
-                    yield from self._join(
-                        conditions, [each for each in guards if each is not guard], extended, asker
-                    )
+                    yield from self._join(conditions, [each for each in guards if each is not guard], extended, asker)
                 return
         if not conditions:
             yield from () if guards else (values,)
@@ -142,17 +136,9 @@ class ForwardEvaluator:
         unbound = [variable for variable in guard_variables(guard) if variable not in values]
         try:
             if isinstance(guard, Absent):
-                return (
-                    None
-                    if unbound
-                    else []
-                    if self._nested().solve(substitute(guard.body, values), ())
-                    else [values]
-                )
+                return None if unbound else [] if self._nested().solve(substitute(guard.body, values), ()) else [values]
             if not unbound:
-                holds = compare(
-                    guard.operator, self._value(guard.left, values), self._value(guard.right, values)
-                )
+                holds = compare(guard.operator, self._value(guard.left, values), self._value(guard.right, values))
                 return [values] if holds else []
             for target, source in ((guard.left, guard.right), (guard.right, guard.left)):
                 if guard.operator == "=" and [target] == unbound and target not in free_variables(source):

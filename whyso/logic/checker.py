@@ -66,9 +66,7 @@ def check_proof(steps: Sequence[Step], sources: Sources, deadline: Deadline) -> 
             raise ProofError(f"step {number + 1} does not follow from what it cites")
 
 
-def _follows(
-    step: Step, used: list[Formula], from_absence: bool, sources: Sources, deadline: Deadline
-) -> bool:
+def _follows(step: Step, used: list[Formula], from_absence: bool, sources: Sources, deadline: Deadline) -> bool:
     conclusion = step.conclusion
     match step.kind, conclusion:
         case "fact", _:
@@ -89,9 +87,7 @@ def _follows(
             clauses = used + [clause for clause, _ in step.supposed]
             return instances_hold and not from_absence and _cannot_all_hold(clauses)
         case "absent", Absent(body):
-            return _names_are_known(body, sources) and not ForwardEvaluator(sources, used, deadline).solve(
-                body, ()
-            )
+            return _names_are_known(body, sources) and not ForwardEvaluator(sources, used, deadline).solve(body, ())
         case "total", Compare("=", Aggregate() as aggregate, value):
             solutions = ForwardEvaluator(sources, used, deadline).solve(aggregate.body, aggregate.variables)
             return _names_are_known(aggregate.body, sources) and total_of(aggregate, solutions) == value
@@ -155,9 +151,7 @@ class _Scene:
             as_condition = (formula.predicate, args, value) in self._true
             if as_condition and not (self._forward_only and concluded):
                 return True
-            return (formula.predicate, args, not value) in self._false and (
-                concluded or not self._forward_only
-            )
+            return (formula.predicate, args, not value) in self._false and (concluded or not self._forward_only)
         if self._other and not value and is_closed(formula, self._sources.closed):
             if Absent(_ground(formula, values)) in self._other:
                 return True
@@ -197,9 +191,7 @@ class _Scene:
             )
         )
 
-    def _instances(
-        self, formula: Forall | Exists, value: bool, values: dict[str, Value]
-    ) -> Iterator[dict[str, Value]]:
+    def _instances(self, formula: Forall | Exists, value: bool, values: dict[str, Value]) -> Iterator[dict[str, Value]]:
         names = [variable.name for variable in formula.variables]
         outer = {name: each for name, each in values.items() if name not in names}
         if isinstance(formula, Exists) == value:
@@ -224,9 +216,7 @@ class _Scene:
 
         ground = _ground(comparison, values)
         try:
-            left, right = (
-                evaluate(side, {}, self._sources.today, total) for side in (ground.left, ground.right)
-            )
+            left, right = (evaluate(side, {}, self._sources.today, total) for side in (ground.left, ground.right))
             return compare(ground.operator, left, right)
         except (Undetermined, BadValue):
             return None

@@ -87,9 +87,7 @@ def guard_variables(guard: Guard) -> list[Var]:
 
 
 def rests_on_absence(guard: Guard) -> bool:
-    return not isinstance(guard, Witness) and any(
-        isinstance(node, Absent | Aggregate) for node in walk(guard)
-    )
+    return not isinstance(guard, Witness) and any(isinstance(node, Absent | Aggregate) for node in walk(guard))
 
 
 def written_name(variable: Var) -> str:
@@ -191,9 +189,7 @@ class _Clausifier:
             return [tuple(chain.from_iterable(choice)) for choice in product(*sides)]
 
         if isinstance(formula, Atom):
-            atom = formula.with_args(
-                names.get(arg, arg) if isinstance(arg, Var) else arg for arg in formula.args
-            )
+            atom = formula.with_args(names.get(arg, arg) if isinstance(arg, Var) else arg for arg in formula.args)
             return [(Literal(atom, atom.signature(positive), concluded),)]
         if positive and not concluded and is_closed(formula, self._closed):
             return [(Absent(substitute(formula, names)),)]
@@ -211,14 +207,10 @@ class _Clausifier:
             case Iff() | Xor():
                 a, b = formula.left, formula.right
                 if isinstance(formula, Iff) == positive:
-                    return either(part(a, False, False), part(b, True)) + either(
-                        part(b, False, False), part(a, True)
-                    )
+                    return either(part(a, False, False), part(b, True)) + either(part(b, False, False), part(a, True))
                 return either(part(a, True), part(b, True)) + either(part(a, False), part(b, False))
             case Forall() | Exists():
-                return self._disjunctions(
-                    formula.body, positive, concluded, self._bind(formula, positive, names)
-                )
+                return self._disjunctions(formula.body, positive, concluded, self._bind(formula, positive, names))
             case Compare():
                 symbol = OPPOSITE[formula.operator] if positive else formula.operator
                 return [(substitute(Compare(symbol, formula.left, formula.right), names),)]

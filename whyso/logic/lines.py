@@ -42,9 +42,7 @@ def plain_fact(text: str) -> Formula | None:
     if match is None or match.lastindex is None or match[7] is not None:
         return None
     predicate, first, second, further, subject, kind, _ = match.groups("")
-    tokens = (
-        [subject] if kind else [first, second, *FURTHER_ARGUMENTS.findall(further)] if second else [first]
-    )
+    tokens = [subject] if kind else [first, second, *FURTHER_ARGUMENTS.findall(further)] if second else [first]
     try:
         spelling, positive = fact_predicate(predicate or kind, len(tokens))
         fact = Atom(canonical(spelling, len(tokens)), tuple(map(fact_value, tokens)), spelling, bool(kind))
@@ -73,9 +71,7 @@ class PendingStatement:
         self.lines.append(code.rstrip())
         if tail := code.rstrip()[-40:]:
             last_word = re.search(rf"{WORD}$", tail)
-            self._ends_in_operator = (
-                last_word[0] in KEYWORDS if last_word else tail[-1] in "~&|<>=-+*/,;:¬∧∨⊕→↔⟷≤≥≠"
-            )
+            self._ends_in_operator = last_word[0] in KEYWORDS if last_word else tail[-1] in "~&|<>=-+*/,;:¬∧∨⊕→↔⟷≤≥≠"
 
     @property
     def complete(self) -> bool:

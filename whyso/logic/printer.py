@@ -43,11 +43,7 @@ _QUALIFIED, _IFF, _IMPLIES, _XOR, _OR, _AND, _UNARY, _COMPARE, _SUM, _PRODUCT, _
 def quote(name: str) -> str:
     """Line breaks, terminal escapes and other unseen characters become JSON escapes."""
     quoted = json.dumps(name, ensure_ascii=False)
-    return (
-        quoted
-        if name.isprintable()
-        else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
-    )
+    return quoted if name.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
 
 
 def show_predicate(atom: Atom) -> str:
@@ -161,9 +157,7 @@ class _Printer:
             text = f"{self.show(conjoin(conditions), _XOR)} -> {text}"
         text += "".join(f" {self.show(exception, _ATOM)}" for exception in exceptions)
         if types:
-            text += " where " + ", ".join(
-                f"{self.show(t.args[0], _ATOM)}: {show_predicate(t)}" for t in types
-            )
+            text += " where " + ", ".join(f"{self.show(t.args[0], _ATOM)}: {show_predicate(t)}" for t in types)
         return text, _QUALIFIED if types or exceptions else _IMPLIES
 
 

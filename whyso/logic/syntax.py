@@ -119,12 +119,7 @@ def _argument(node: Any) -> Expression:
 
 def _endless_quotient(term: Arithmetic) -> Fraction | None:
     """10/3 is how a number without a finite decimal form is written."""
-    if (
-        term.operator == "/"
-        and isinstance(term.left, Decimal)
-        and isinstance(term.right, Decimal)
-        and term.right
-    ):
+    if term.operator == "/" and isinstance(term.left, Decimal) and isinstance(term.right, Decimal) and term.right:
         quotient = tokens.number(Fraction(term.left) / Fraction(term.right))
         if isinstance(quotient, Fraction):
             return quotient
@@ -175,9 +170,7 @@ class _Builder(Transformer[Token, Any]):
     def declaration(self, kind: Token, name: Token, arity: Token) -> Declaration:
         least = 2 if kind == "unique" else 0
         if not arity.isdigit() or not least <= Decimal(arity) <= _MOST_DECLARED_PLACES:
-            raise Misread(
-                f"{kind} takes an arity from {least} to {_MOST_DECLARED_PLACES}: {kind} amount/2", arity
-            )
+            raise Misread(f"{kind} takes an arity from {least} to {_MOST_DECLARED_PLACES}: {kind} amount/2", arity)
         places = [Var(f"?{index + 1}") for index in range(int(arity))]
         return Declaration(cast(Literal["closed", "unique"], str(kind)), _predicate(name, places))
 
@@ -195,9 +188,7 @@ class _Builder(Transformer[Token, Any]):
 
     def formula(self, left: Any, _operator: Token, right: Any, *chain: Any) -> Formula:
         if chain:
-            raise Misread(
-                "a chain of <-> needs brackets: (a <-> b) & (b <-> c), or (a <-> b) <-> c", chain[0]
-            )
+            raise Misread("a chain of <-> needs brackets: (a <-> b) & (b <-> c), or (a <-> b) <-> c", chain[0])
         return Iff(_formula(left), _formula(right))
 
     def implication(self, left: Any, _operator: Token, right: Any) -> Formula:
@@ -252,9 +243,7 @@ class _Builder(Transformer[Token, Any]):
 
 def _variable(token: Token) -> Var:
     if token in tokens.KEYWORDS or token[0].isdigit() or SLOT.fullmatch(token):
-        raise Misread(
-            f"{token} cannot name a variable. Write for example: forall x. bird(x) -> flies(x)", token
-        )
+        raise Misread(f"{token} cannot name a variable. Write for example: forall x. bird(x) -> flies(x)", token)
     return Var(tokens.read_name(str(token)))
 
 
@@ -275,6 +264,4 @@ def _parser() -> Lark:
 
 def read_syntax(text: str) -> Formula | PrologRule | Declaration | ForbiddenBridge | EmptyCell:
     tree = _parser().parse(text)
-    return (
-        tree if isinstance(tree, PrologRule | Declaration | ForbiddenBridge | EmptyCell) else _formula(tree)
-    )
+    return tree if isinstance(tree, PrologRule | Declaration | ForbiddenBridge | EmptyCell) else _formula(tree)

@@ -18,10 +18,7 @@ STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[“”„][^"“”\\\n]*(?:\\.[^"“�
 # A leading zero makes an identifier such as 00123, which must not turn into 123.
 NUMBER = rf"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?{WORD_END}"
 # Wider than the one date format, so that 31/01/2027 is an error and never a division.
-DATE = (
-    r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2}))"
-    + WORD_END
-)
+DATE = r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2}))" + WORD_END
 KEYWORDS = frozenset({"not", "and", "or", "xor", "forall", "exists", "where", "unless"})
 # Starts the name of "some thing" that an existential statement says there is.
 WITNESS_MARK = "∃"
@@ -72,9 +69,7 @@ def read_value(token: str) -> Value:
             return _read_date(token)
         if _NUMBER.fullmatch(token):
             if len(token) > limits.NUMBER_DIGITS:
-                raise BadToken(
-                    f"a number has at most {limits.NUMBER_DIGITS} digits. Quote it if it is a name"
-                )
+                raise BadToken(f"a number has at most {limits.NUMBER_DIGITS} digits. Quote it if it is a name")
             return Decimal(token)
     name = read_name(token)
     if name.startswith(WITNESS_MARK):

@@ -56,9 +56,7 @@ class Binder:
             if isinstance(node, Forall | Exists | Aggregate)
             for variable in node.variables
         }
-        self._fresh: Iterator[Var] = (
-            Var(f"?_{number}") for number in count(1) if f"?_{number}" not in self._uses
-        )
+        self._fresh: Iterator[Var] = (Var(f"?_{number}") for number in count(1) if f"?_{number}" not in self._uses)
         self._visible = self._words_in_scope(formula)
         self._summing = False
         self._lists_allowed = prolog
@@ -83,9 +81,7 @@ class Binder:
                 return self._atom(node, bound, concluded)
             case Listed():
                 if not self._lists_allowed:
-                    raise Misread(
-                        "commas and semicolons join conditions only after :-. Write a & b, or a | b"
-                    )
+                    raise Misread("commas and semicolons join conditions only after :-. Write a & b, or a | b")
                 return conjoin(map(inside, node.parts))
             case And():
                 return conjoin(map(inside, node.parts))
@@ -96,9 +92,7 @@ class Binder:
                 self.negated_as_failure += atoms(negated)
                 return Not(negated)
             case SpeltNot() if node.token != "not":
-                raise Misread(
-                    "\\+ belongs in a :- rule. Write ~p(x), or: a(x) -> b(x) unless p(x)", node.token
-                )
+                raise Misread("\\+ belongs in a :- rule. Write ~p(x), or: a(x) -> b(x) unless p(x)", node.token)
             case Not():
                 return Not(self._negated(lambda: inside(node.body, concluded=False)))
             case Absent():
@@ -127,9 +121,7 @@ class Binder:
         self._visible = around
         shared = around | bound | ({f"?{word}" for word in around} if self._prolog else set())
         return body, tuple(
-            each
-            for each in free_variables(body)
-            if each.name not in shared and not self._is_asked_for(each.name)
+            each for each in free_variables(body) if each.name not in shared and not self._is_asked_for(each.name)
         )
 
     def _words_in_scope(self, node: Node) -> set[str]:
@@ -202,24 +194,14 @@ class Binder:
         if word in tokens.KEYWORDS or word == "_":
             raise Misread(f'{word} cannot be a name without quotes. Write "{word}"', token)
         capitalised = word[0].isupper()
-        if not (
-            word[0] == "?"
-            or tokens.is_lone_letter(word)
-            or (self._prolog and (capitalised or word[0] == "_"))
-        ):
+        if not (word[0] == "?" or tokens.is_lone_letter(word) or (self._prolog and (capitalised or word[0] == "_"))):
             return word
         name = word.removeprefix("?")
         if word != name and tokens.is_lone_letter(name) and name in self._uses and self._rule:
-            raise Misread(
-                f"{word} and {name} would be two variables. Write {word} for both, or {name}", token
-            )
+            raise Misread(f"{word} and {name} would be two variables. Write {word} for both, or {name}", token)
         if not self._rule and not self._is_asked_for(word):
-            variable = (
-                f"?{name} to ask for its values" if self._query else f"forall {word}. ... for everything"
-            )
-            raise Misread(
-                f'{word} could be a name or a variable. Write "{name}" for the name, or {variable}', token
-            )
+            variable = f"?{name} to ask for its values" if self._query else f"forall {word}. ... for everything"
+            raise Misread(f'{word} could be a name or a variable. Write "{name}" for the name, or {variable}', token)
         if capitalised and self._uses[word] == 1:
             raise Misread(
                 f'{word} is used once, so it could be a name or a variable. Write "{word}" for the name, '

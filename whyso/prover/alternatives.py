@@ -45,9 +45,7 @@ def _contents(proof: Proof) -> frozenset[object]:
     return frozenset(statement.content for statement in proof.statements())
 
 
-def _proof_without(
-    banned: frozenset[Statement], formula: Formula, world: World, theory: Theory
-) -> Proof | None:
+def _proof_without(banned: frozenset[Statement], formula: Formula, world: World, theory: Theory) -> Proof | None:
     withheld = [fact for statement in banned if (fact := ground_fact(statement))]
     premises = [each for each in world.premises if ground_fact(each) not in withheld]
     reduced = World(world.base, premises, world.today, world.budget, world.query, withheld)

@@ -11,14 +11,14 @@ from whyso.prover.report import Json, json_steps
 from whyso.prover.strict import Verdict
 
 FORMAT_VERSION = 1
-_DIGESTED = "query checked verdict verified score today assumptions premises premises_used proof bindings missing conflict"
+_DIGESTED = (
+    "query checked verdict verified score today assumptions premises premises_used proof bindings missing conflict"
+)
 
 
 def digest(answer: Json) -> str:
     """Shows that a saved answer was edited, its sentences too. It is no signature: only the replay is proof."""
-    return sha256(
-        json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True).encode()
-    ).hexdigest()
+    return sha256(json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True).encode()).hexdigest()
 
 
 @dataclass

@@ -66,9 +66,7 @@ class Attempt:
         else:
             self._terms = tuple(free_variables(formula))
             procedure = theory.question(formula, tuple(free_variables(formula)))
-        self.table = search.solve(
-            procedure, tuple([None if isinstance(term, Var) else term for term in self._terms])
-        )
+        self.table = search.solve(procedure, tuple([None if isinstance(term, Var) else term for term in self._terms]))
         answers = self.table.answers
         self.rows: list[Row] = [row for row, derivation in answers.items() if not derivation.grade.doubts]
         if not self.table.is_ground:

@@ -109,13 +109,9 @@ def _step(saved: Json, world: World, citable: dict[tuple[str, str], Statement], 
     if "statement" in saved:
         is_assumed = saved["origin"] == "assumption"
         _require(is_assumed == (kind == "assumption"), f"step {saved['id']} mislabels an assumption")
-        _require(
-            not is_assumed or saved["statement"] in assumed, f"step {saved['id']} uses an unlisted assumption"
-        )
+        _require(not is_assumed or saved["statement"] in assumed, f"step {saved['id']} uses an unlisted assumption")
         statement = (
-            _cited(saved, world)
-            if saved["origin"] == "kb"
-            else citable.get((saved["origin"], saved["statement"]))
+            _cited(saved, world) if saved["origin"] == "kb" else citable.get((saved["origin"], saved["statement"]))
         )
         if statement is None:
             raise ProofError(f"step {saved['id']} cites a statement that is not there: {saved['statement']}")

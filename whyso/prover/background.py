@@ -39,11 +39,7 @@ def background(world: World, question: Question) -> list[str]:
         rules = list(islice(_rules_near(kb, question.query), _MOST_RULES))
         derived = [show(world.literal(*each)) for each in islice(_derived(world, question), _MOST_FACTS)]
     statements = [*question.premises, *filter(None, (world.fact(*fact) for fact in facts)), *rules]
-    texts = [
-        as_premise(each.formula, each.comment)
-        for each in statements
-        if each.formula and _is_first_order(each)
-    ]
+    texts = [as_premise(each.formula, each.comment) for each in statements if each.formula and _is_first_order(each)]
     return list(dict.fromkeys([*texts, *derived]))
 
 
@@ -53,9 +49,7 @@ def _facts_about(world: World, question: Question) -> Iterator[tuple[Signature, 
         for signature in world.kb.relations:
             for place in range(signature.arity):
                 pattern = tuple(name if each == place else None for each in range(signature.arity))
-                yield from (
-                    (signature, row) for row in islice(world.match(signature, pattern), _MOST_FACTS_OF_A_KIND)
-                )
+                yield from ((signature, row) for row in islice(world.match(signature, pattern), _MOST_FACTS_OF_A_KIND))
 
 
 def _derived(world: World, question: Question) -> Iterator[tuple[Signature, Row]]:
@@ -72,9 +66,7 @@ def _rules_near(kb: KnowledgeBase, query: Formula) -> Iterator[Statement]:
     frontier = [atom.signature() for atom in atoms(query)]
     for _ in range(_RULE_DISTANCE):
         signed = [each for signature in frontier for each in (signature, signature.opposite())]
-        clauses = [
-            clause for each in signed for clause in kb.rulebook.clauses_with(each) if clause not in seen
-        ]
+        clauses = [clause for each in signed for clause in kb.rulebook.clauses_with(each) if clause not in seen]
         seen.update(clauses)
         yield from (each.statement for each in clauses if len(each.variables()) <= _MOST_VARIABLES)
         frontier = [each.signature for clause in clauses for each in clause.literals if not each.atom.is_type]

@@ -66,9 +66,7 @@ class Bridger:
             return Finding("likely", support)
         return Finding("unlikely", against) if against else None
 
-    def _propose(
-        self, gaps: list[tuple[Signature, Pattern]], only_from: set[Signature] | None = None
-    ) -> bool:
+    def _propose(self, gaps: list[tuple[Signature, Pattern]], only_from: set[Signature] | None = None) -> bool:
         self._visited.update(gaps)
         found = dict.fromkeys(each for gap in gaps for each in self._finder.for_gap(*gap))
         new = [each for each in found if each not in self._asked]
@@ -84,9 +82,7 @@ class Bridger:
 
     def _update_theory(self) -> None:
         strict = self.world.theory
-        self.theory = (
-            strict.with_rules(list(self._bridges.values()), bridges=True) if self._bridges else strict
-        )
+        self.theory = strict.with_rules(list(self._bridges.values()), bridges=True) if self._bridges else strict
 
     def _gaps_below(self, formula: Formula) -> list[tuple[Signature, Pattern]]:
         search = Search(self.world, splits_cases=False, tables_facts=True)
@@ -95,12 +91,7 @@ class Bridger:
         by_predicate: dict[Signature, list[Pattern]] = {}
         for (procedure, pattern), table in search.tables.items():
             signature = procedure.signature
-            if (
-                signature
-                and signature.predicate
-                and not table.is_settled
-                and self._is_a_gap(signature, pattern)
-            ):
+            if signature and signature.predicate and not table.is_settled and self._is_a_gap(signature, pattern):
                 by_predicate.setdefault(signature, []).append(pattern)
         gaps = [
             (signature, pattern)

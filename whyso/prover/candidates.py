@@ -71,9 +71,7 @@ class CandidateFinder:
 
     def holds(self, signature: Signature, row: Row) -> bool:
         theory = self._world.theory
-        return (
-            signature in theory.derivable and self._search.solve(theory.procedure(signature), row).is_settled
-        )
+        return signature in theory.derivable and self._search.solve(theory.procedure(signature), row).is_settled
 
     def true_of(self, row: Row) -> Iterator[Signature]:
         return (signature for signature in self._sources.get(len(row), ()) if self.holds(signature, row))
@@ -91,13 +89,9 @@ class CandidateFinder:
                     for kind in self._types_of(value)
                     if kind != signature
                 ]
-                yield Candidate(
-                    self._world.literal(signature, args), self._world.literal(gap, variables), tuple(types)
-                )
+                yield Candidate(self._world.literal(signature, args), self._world.literal(gap, variables), tuple(types))
 
-    def _is_worth_asking(
-        self, source: Signature, args: tuple[Term, ...], gap: Signature, variables: Any
-    ) -> bool:
+    def _is_worth_asking(self, source: Signature, args: tuple[Term, ...], gap: Signature, variables: Any) -> bool:
         if source[:2] == gap[:2]:
             return source == gap and args != variables
         # Where the KB derives one from the other, its author chose the direction. The converse is a fallacy.
@@ -116,9 +110,7 @@ class CandidateFinder:
 
     def _same_arity(self, pattern: Pattern) -> Iterator[tuple[Signature, tuple[Any, ...], Row]]:
         arity = len(pattern)
-        orders = (
-            list(permutations(range(arity))) if arity <= _MOST_PLACES_TO_PERMUTE else [tuple(range(arity))]
-        )
+        orders = list(permutations(range(arity))) if arity <= _MOST_PLACES_TO_PERMUTE else [tuple(range(arity))]
         for signature in self._sources.get(arity, ()):
             for order in orders:
                 if (found := self._example(signature, tuple(pattern[place] for place in order))) is not None:
@@ -141,9 +133,7 @@ class CandidateFinder:
             rows = []
             with suppress(OutOfSteps), self._world.budget.at_most(_STEPS_FOR_A_PROBE):
                 procedure = self._world.theory.procedure(signature)
-                rows = (
-                    Search(self._world, splits_cases=False).solve(procedure, (*pattern, None)).certain_rows()
-                )
+                rows = Search(self._world, splits_cases=False).solve(procedure, (*pattern, None)).certain_rows()
             for row in rows if signature.positive and len(rows) <= _MOST_FIXED_VALUES else ():
                 if isinstance(row[-1], str) and not is_witness(row[-1]):
                     yield signature, (*range(arity), row[-1]), pattern

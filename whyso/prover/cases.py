@@ -92,9 +92,7 @@ def _candidates(search: Search, formula: Formula, variables: tuple[Var, ...], pa
         choices = product(*(domain if value is None else [value] for value in pattern))
         rows = [row for row, _ in zip(choices, range(_MOST_CANDIDATES + 1), strict=False)]
     if len(rows) > _MOST_CANDIDATES:
-        search.world.bounds_met[f"case splits were tried for only {_MOST_CANDIDATES:,} candidate answers"] = (
-            None
-        )
+        search.world.bounds_met[f"case splits were tried for only {_MOST_CANDIDATES:,} candidate answers"] = None
     return rows[:_MOST_CANDIDATES]
 
 
@@ -121,9 +119,7 @@ class _Possibilities:
     def _possible(self, signature: Signature) -> Procedure:
         if signature not in self._procedures:
             self._procedures[signature] = Procedure(
-                lambda: [
-                    self._rule(clause, head.atom.args) for clause, head in self.holders.get(signature, ())
-                ],
+                lambda: [self._rule(clause, head.atom.args) for clause, head in self.holders.get(signature, ())],
                 self._domain,
                 signature=signature,
                 facts=self._search.world.kb.relations.get(signature, NO_FACTS),
@@ -158,9 +154,7 @@ class _Grounding:
         while self._tasks and len(self.instances) < size:
             clause, args, row = self._tasks.popleft()
             variables = clause.variables()
-            for found in self._possible.instances(
-                clause, (*args, *variables), (*row, *[None] * len(variables))
-            ):
+            for found in self._possible.instances(clause, (*args, *variables), (*row, *[None] * len(variables))):
                 if len(self.instances) > limits.GROUND_CLAUSES:
                     return True
                 self._add(clause, dict(zip(variables, found[len(args) :], strict=True)))
@@ -170,8 +164,7 @@ class _Grounding:
         self._lemmas.world.budget.spend(5)
         literals = tuple(
             dict.fromkeys(
-                (each.signature, tuple(values.get(arg, arg) for arg in each.atom.args))
-                for each in clause.literals
+                (each.signature, tuple(values.get(arg, arg) for arg in each.atom.args)) for each in clause.literals
             )
         )
         key = frozenset(literals)
@@ -230,9 +223,7 @@ def _starting_points(lemmas: Search, clauses: list[Clause], seeds: frozenset[Cla
         for clause in clauses
         for literal in clause.literals
     )
-    return (
-        denials if seeds.issuperset(denials) and not opposed_by_facts else [c for c in clauses if c in seeds]
-    )
+    return denials if seeds.issuperset(denials) and not opposed_by_facts else [c for c in clauses if c in seeds]
 
 
 def _clash(instances: list[Instance], seeds: frozenset[Clause], lemmas: Search) -> list[Instance]:
@@ -240,8 +231,7 @@ def _clash(instances: list[Instance], seeds: frozenset[Clause], lemmas: Search) 
     ordered = sorted(instances, key=lambda instance: instance.clause in seeds)
     encoded = [
         [
-            numbers.setdefault((signature.predicate, row), len(numbers) + 1)
-            * (1 if signature.positive else -1)
+            numbers.setdefault((signature.predicate, row), len(numbers) + 1) * (1 if signature.positive else -1)
             for signature, row in instance.literals
         ]
         for instance in ordered

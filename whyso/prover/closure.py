@@ -30,9 +30,7 @@ def rules_for(procedure: Procedure, bound: tuple[bool, ...]) -> Sequence[Rule]:
         return procedure.rules
     recursive = [rule for rule in procedure.rules if _recursive_goals(procedure, rule)]
     for rule in recursive:
-        if (transitive := _as_transitive(procedure, rule)) and (
-            linear := _linearise(procedure, transitive, bound)
-        ):
+        if (transitive := _as_transitive(procedure, rule)) and (linear := _linearise(procedure, transitive, bound)):
             return linear
     if len(recursive) == 1 and bound[0] != bound[1]:
         return _factor(procedure, recursive[0], bound.index(False)) or procedure.rules
@@ -67,9 +65,7 @@ def _as_transitive(procedure: Procedure, rule: Rule) -> _Transitive | None:
 
 
 def _calling(rule: Rule, goal: Goal, procedure: Procedure) -> Rule:
-    return replace(
-        rule, goals=tuple(Goal(procedure, each.args) if each is goal else each for each in rule.goals)
-    )
+    return replace(rule, goals=tuple(Goal(procedure, each.args) if each is goal else each for each in rule.goals))
 
 
 def _alias(procedure: Procedure) -> Rule:
@@ -107,9 +103,7 @@ def _factor(procedure: Procedure, rule: Rule, free: int) -> list[Rule] | None:
         return None
     on_passed = tuple(goal for goal in rule.goals if goal.args == (passed,))
     move = tuple(goal for goal in rule.goals if goal is not call and goal not in on_passed)
-    if any(passed in goal.args for goal in move) or any(
-        passed in guard_variables(each) for each in rule.guards
-    ):
+    if any(passed in goal.args for goal in move) or any(passed in guard_variables(each) for each in rule.guards):
         return None
 
     def hop_rules() -> list[Rule]:

@@ -90,11 +90,7 @@ def _suspects(search: Search) -> Iterator[tuple[Signature, Row]]:
         content, head = clause.statement.content, clause.conclusion
         if not clause.literals or (isinstance(content, Declaration) and content.kind == "closed"):
             continue
-        denies = (
-            not head.signature.positive
-            if head
-            else not any(each.signature.positive for each in clause.literals)
-        )
+        denies = not head.signature.positive if head else not any(each.signature.positive for each in clause.literals)
         if denies and (violations := world.theory.violations(clause)):
             variables, denied = clause.variables(), head or clause.literals[0]
             for row in search.solve(violations, (None,) * len(variables)).certain_rows():
@@ -108,9 +104,7 @@ def kb_conflicts(world: World) -> Iterator[Proof]:
     for signature, row in _suspects(search):
         if conflict := dispute(search, world.literal(signature, row)):
             yield conflict
-    beyond_horn = [
-        clause for clause in world.kb.rulebook.own_clauses if not (clause.is_horn and clause.literals)
-    ]
+    beyond_horn = [clause for clause in world.kb.rulebook.own_clauses if not (clause.is_horn and clause.literals)]
     if beyond_horn and (split := refute(search, beyond_horn)):
         yield _from_split(split, world)
 
@@ -126,9 +120,7 @@ def minimal(conflict: Proof, world: World) -> Proof:
         alone = World(nothing, (), world.today, world.budget)
         alone.witness_depth = world.witness_depth
         alone.spelt_as, alone.names = world, alone.names.including(among)
-        return refute(
-            Search(alone, splits_cases=False), [clause for each in among for clause in clauses_of(each)]
-        )
+        return refute(Search(alone, splits_cases=False), [clause for each in among for clause in clauses_of(each)])
 
     with suppress(OutOfSteps), world.budget.at_most(_STEPS_TO_MINIMISE):
         for statement in statements[:]:

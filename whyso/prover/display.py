@@ -36,9 +36,7 @@ def describe_term(term: Json) -> str:
 
 
 def describe_binding(binding: Json) -> str:
-    return ", ".join(
-        f"{name} = {quote(value) if isinstance(value, str) else value}" for name, value in binding.items()
-    )
+    return ", ".join(f"{name} = {quote(value) if isinstance(value, str) else value}" for name, value in binding.items())
 
 
 def describe_block(block: Json) -> str:
@@ -89,9 +87,7 @@ def _tree(steps: list[Json], *, first: bool = False) -> list[str]:
     used = {number for step in steps for number in step["uses"]}
     roots = [step["id"] for step in steps if step["id"] not in used]
     lines = list(islice(_walk(steps, roots[0] if first else roots[-1]), _MOST_STEPS + 1))
-    return (
-        lines if len(lines) <= _MOST_STEPS else [*lines[:-1], f"... {len(steps):,} steps in all (see --json)"]
-    )
+    return lines if len(lines) <= _MOST_STEPS else [*lines[:-1], f"... {len(steps):,} steps in all (see --json)"]
 
 
 def _walk(steps: list[Json], root: int) -> Iterator[str]:
@@ -114,8 +110,6 @@ def _walk(steps: list[Json], root: int) -> Iterator[str]:
             yield f"{indent}  by {_cite(step)}"
         elif step["kind"] == "cases":
             yield f"{indent}  by cases, since these cannot all hold:"
-        yield from (
-            f"{indent}  {each['sentence']}  [supposing the opposite]" for each in step.get("supposed", ())
-        )
+        yield from (f"{indent}  {each['sentence']}  [supposing the opposite]" for each in step.get("supposed", ()))
         yield from (f"{indent}  {value}" for value in step.get("values", ()))
         stack += [(used, depth + 1) for used in reversed(step["uses"])]

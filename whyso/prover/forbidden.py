@@ -41,8 +41,6 @@ def offending_assumption(proof: Proof, rules: list[Formula], search: Search) -> 
                     continue
                 for start in proof.beneath(steps[middle].uses):
                     bound = _match(source, steps[start].conclusion, values)
-                    if bound is not None and all(
-                        Attempt(search, substitute(each, bound)).rows for each in further
-                    ):
+                    if bound is not None and all(Attempt(search, substitute(each, bound)).rows for each in further):
                         return statement
     return None

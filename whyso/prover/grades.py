@@ -16,7 +16,7 @@ class Caveat(NamedTuple):
     kind: Literal["type", "predicate", "doubt", "error"]
     text: str
     score: float = 1.0
-    # The empty yes/no cell that a doubt is about, as a signature and a row.
+    # The empty cell that a doubt is about, as a signature and a row.
     cell: tuple[Any, ...] = ()
 
 

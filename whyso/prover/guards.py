@@ -145,18 +145,12 @@ def _compare(search: Search, guard: Compare, known: Known, gives: tuple[Var, ...
 def empty_cells(world: World, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, Grade]]:
     """What the goal's answers might be if each empty cell were filled in. None stands for the missing value."""
     for cell, place in world.kb.blanks.matching(signature, pattern):
-        is_filled = world.match(signature, cell) or (
-            None not in cell and world.match(signature.opposite(), cell)
-        )
+        is_filled = world.match(signature, cell) or (None not in cell and world.match(signature.opposite(), cell))
         if not is_filled:
             shown = cast(Row, tuple(Var("_") if value is None else value for value in cell))
-            row = tuple(
-                wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True)
-            )
+            row = tuple(wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True))
             text = f"the cell for {show(world.kb.atom(signature, shown))} is empty ({place})"
             yield (
                 row,
-                grade_of(
-                    Caveat("doubt", text, cell=() if None in cell else (Signature(*signature[:2]), cell))
-                ),
+                grade_of(Caveat("doubt", text, cell=(Signature(*signature[:2]), cell))),
             )

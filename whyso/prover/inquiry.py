@@ -41,9 +41,7 @@ class Options:
 
 
 class Inquiry:
-    def __init__(
-        self, prover: StrictProver, question: Question, options: Options, deadline: Deadline
-    ) -> None:
+    def __init__(self, prover: StrictProver, question: Question, options: Options, deadline: Deadline) -> None:
         self._prover, self._question, self._options = prover, question, options
         self._budget = Budget(deadline)
         self._answer = Answer(question.text, "timeout", question.today, show(question.query))
@@ -115,18 +113,14 @@ class Inquiry:
             return
         answer.proofs = [proof]
         cited = proof.statements()
-        answer.premises_used = [
-            each.text for each in cited if each.origin == "premise" or each in world.premises
-        ]
+        answer.premises_used = [each.text for each in cited if each.origin == "premise" or each in world.premises]
         assumptions = [each for each in cited if each.origin == "assumption"]
         if finding.verdict == "inconsistent":
             answer.conflict = [report.json_statement(statement) for statement in cited]
         else:
             answer.score = round(proof.score, 4)
             if not answer.verified and (proof.uses_absence or not assumptions):
-                assumptions += [
-                    each for each in world.premises if each.origin == "assumption" and each not in cited
-                ]
+                assumptions += [each for each in world.premises if each.origin == "assumption" and each not in cited]
         answer.assumptions = [report.json_assumption(each, each in world.premises) for each in assumptions]
         answer.bindings = [
             {variable.name[1:]: report.json_value(value) for variable, value in binding.items()}
@@ -144,9 +138,7 @@ class Inquiry:
 
         first = finding.proof
         formula = first.steps[first.conclusions[0]].conclusion
-        found = best_proofs(
-            first, formula, world, theory, self._options.proofs, is_acceptable or is_undisputed
-        )
+        found = best_proofs(first, formula, world, theory, self._options.proofs, is_acceptable or is_undisputed)
         if found[0] is not first:
             found[0].bindings, finding.proof = first.bindings, found[0]
             self._record(finding, world)
@@ -156,12 +148,8 @@ class Inquiry:
         from whyso.prover.bridging import Bridger
 
         try:
-            for exception, suggestion in Bridger(world, model, self._options.typed).suggested_exceptions(
-                proof
-            ):
-                guesses = "; ".join(
-                    each.text for each in suggestion.statements() if each.origin == "assumption"
-                )
+            for exception, suggestion in Bridger(world, model, self._options.typed).suggested_exceptions(proof):
+                guesses = "; ".join(each.text for each in suggestion.statements() if each.origin == "assumption")
                 self._answer.notes.append(
                     f"The entailment model suggests that an exception holds: {say(exception)} "
                     f"(score {suggestion.score:.2f}, assuming {guesses})."
@@ -176,14 +164,10 @@ class Inquiry:
         elif finding.verdict in ("refuted", "unlikely") and world.theory.rulebook.has_guards:
             # A refusal has a reason: the rules that would have allowed it, and why they do not.
             steps = finding.proof.steps
-            absent: list[Formula] = [
-                each.conclusion.body for each in steps if isinstance(each.conclusion, Absent)
-            ]
+            absent: list[Formula] = [each.conclusion.body for each in steps if isinstance(each.conclusion, Absent)]
             for wanted in list(dict.fromkeys([self._question.query, *absent]))[:_MOST_ABSENCES_EXPLAINED]:
                 found = explain(Search(world), wanted, missing=False).blocks
-                explanation.blocks += [
-                    each for each in found if each[:2] not in [b[:2] for b in explanation.blocks]
-                ]
+                explanation.blocks += [each for each in found if each[:2] not in [b[:2] for b in explanation.blocks]]
         answer = self._answer
         answer.near_proofs = [report.json_near_proof(near) for near in explanation.near]
         answer.missing = answer.near_proofs[0]["missing"] if explanation.near else []

@@ -43,16 +43,12 @@ def _shortlist(candidates: list[Candidate], model: Entailment, deadline: Deadlin
         most = _SHORTLIST_WITH_FIXED_ARGUMENT if fixes else _SHORTLIST
         if len(group) > most:
             sources = [_sentence(each.source, each) for each in group]
-            group = [
-                group[index] for index in model.nearest(_sentence(target, group[0]), sources, most, deadline)
-            ]
+            group = [group[index] for index in model.nearest(_sentence(target, group[0]), sources, most, deadline)]
         kept += group
     return kept
 
 
-def accepted(
-    candidates: Sequence[Candidate], model: Entailment, deadline: Deadline
-) -> dict[Candidate, float]:
+def accepted(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
     """The candidates that the model believes, each with its score (equation 12)."""
     asked = {candidate: _pairs(candidate) for candidate in _shortlist(list(candidates), model, deadline)}
     first_pairs = list(dict.fromkeys(pairs[0] for pairs in asked.values()))

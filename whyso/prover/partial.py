@@ -47,10 +47,7 @@ class PartialMatcher:
             for head in clause.literals:
                 if head.signature == signature and (head is clause.conclusion or not clause.defeasible):
                     values: _Values = {}
-                    if all(
-                        self._agree(values, arg, value)
-                        for arg, value in zip(head.atom.args, row, strict=True)
-                    ):
+                    if all(self._agree(values, arg, value) for arg, value in zip(head.atom.args, row, strict=True)):
                         yield from self.nearest(clause, head, values)
 
     @staticmethod
@@ -82,9 +79,7 @@ class PartialMatcher:
                 holds, values = outcome
                 if holds or spare:
                     rest = [each for each in pending if each is not guard]
-                    match = match._replace(
-                        values=values, failed=match.failed if holds else (*match.failed, guard)
-                    )
+                    match = match._replace(values=values, failed=match.failed if holds else (*match.failed, guard))
                     yield from self._extend(match, conditions, rest, skipped, spare - (not holds))
                 return
         if not conditions:
@@ -128,13 +123,9 @@ class PartialMatcher:
             if any(parameter in unbound for parameter in guard.parameters):
                 return None
             name = self._world.witness(guard, tuple(values[each] for each in guard.parameters))
-            return name is not None and values.get(guard.variable, name) == name, {
-                guard.variable: name
-            } | values
+            return name is not None and values.get(guard.variable, name) == name, {guard.variable: name} | values
         if isinstance(guard, Absent):
-            return (
-                None if unbound else (not guards.scope_table(self._search, guard, values).is_settled, values)
-            )
+            return None if unbound else (not guards.scope_table(self._search, guard, values).is_settled, values)
         if not unbound:
             return self._compares(guard, values) is not False, values
         if assigned := assignment(guard, set(values)):
@@ -148,21 +139,11 @@ class PartialMatcher:
             return None if left is None or right is None else compare(guard.operator, left, right)
         return None
 
-    def _finish(
-        self, match: Match, pending: list[Guard], skipped: list[_Condition], spare: int
-    ) -> Iterator[Match]:
+    def _finish(self, match: Match, pending: list[Guard], skipped: list[_Condition], spare: int) -> Iterator[Match]:
         """Give a value to each variable that only a missing fact mentions."""
-        unbound = [
-            arg
-            for _, atom in skipped
-            for arg in atom.args
-            if isinstance(arg, Var) and arg not in match.values
-        ]
+        unbound = [arg for _, atom in skipped for arg in atom.args if isinstance(arg, Var) and arg not in match.values]
         if not unbound:
-            gaps = [
-                (signature, tuple(match.values.get(arg, arg) for arg in atom.args))
-                for signature, atom in skipped
-            ]
+            gaps = [(signature, tuple(match.values.get(arg, arg) for arg in atom.args)) for signature, atom in skipped]
             if not pending and not any(isinstance(guard, Witness) for guard in match.failed):
                 yield match._replace(missing=tuple(dict.fromkeys(gaps)))
             return

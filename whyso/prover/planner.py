@@ -229,9 +229,7 @@ class _Planner:
                 self._steps.append(Unbound(guard, self._open(free_variables(guard))[0]))  # type: ignore[arg-type]
                 self._positions.update(dict.fromkeys(self._open(guard_variables(guard)), 0))
                 return True
-        parameters = [
-            each for guard in self._guards if isinstance(guard, Witness) for each in guard.parameters
-        ]
+        parameters = [each for guard in self._guards if isinstance(guard, Witness) for each in guard.parameters]
         computed = {guard.variable for guard in self._guards if isinstance(guard, Witness)}
         in_scopes = [each for guard in self._guards for each in _scope_variables(guard)]
         in_guards = [each for guard in self._guards for each in guard_variables(guard)]

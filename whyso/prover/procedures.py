@@ -78,9 +78,7 @@ class Procedure:
 def domain_procedure(witnesses: Sequence[Witness]) -> Procedure:
     def rules() -> list[Rule]:
         return [
-            Rule(
-                (each.variable,), tuple(Goal(domain, (parameter,)) for parameter in each.parameters), (each,)
-            )
+            Rule((each.variable,), tuple(Goal(domain, (parameter,)) for parameter in each.parameters), (each,))
             for each in witnesses
         ]
 

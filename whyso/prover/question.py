@@ -31,15 +31,10 @@ def _parsed(texts: Sequence[str], origin: Origin) -> list[Statement]:
     listed = [texts] if isinstance(texts, str) else list(texts)
     if not all(isinstance(text, str) for text in listed):
         raise WhysoError('each premise must be one statement as text, such as "bird(Tweety)"')
-    return [
-        parse_statement(text, source=f"premise {number}", origin=origin)
-        for number, text in enumerate(listed, 1)
-    ]
+    return [parse_statement(text, source=f"premise {number}", origin=origin) for number, text in enumerate(listed, 1)]
 
 
-def read_question(
-    kb: KnowledgeBase, query: str, given: Sequence[str], assumed: Sequence[str], today: date
-) -> Question:
+def read_question(kb: KnowledgeBase, query: str, given: Sequence[str], assumed: Sequence[str], today: date) -> Question:
     """`given` premises are trusted. `assumed` ones come from a model."""
 
     def resolved(statement: Statement, names: Names) -> Statement:
@@ -60,9 +55,7 @@ def read_question(
             resolved(premise, names) if bool(as_literal(formula_of(premise))) == facts_turn else premise
             for premise in premises
         ]
-        names = kb.names.including(
-            each for each in premises if not facts_turn or as_literal(formula_of(each))
-        )
+        names = kb.names.including(each for each in premises if not facts_turn or as_literal(formula_of(each)))
     formula = formula_of(resolved(asked, names))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)

@@ -66,9 +66,7 @@ def can_need_cases(world: World, goal: Signature) -> bool:
             _reachable(theory.rulebook, [supposed]), lambda each: each == supposed or each in theory.derivable
         )
         is_horn = all(clause.is_horn for clause in clauses)
-        known = theory.needs_cases[goal] = not is_horn or (
-            not goal.positive and _used_twice(clauses, supposed)
-        )
+        known = theory.needs_cases[goal] = not is_horn or (not goal.positive and _used_twice(clauses, supposed))
     return known
 
 

@@ -89,9 +89,7 @@ def _comparisons(step: Step, used: list[Step], today: date) -> list[str]:
         step.statement and not any(sign in step.statement.text for sign in "<>=≤≥≠")
     ):
         return []
-    totals = {
-        each.conclusion.left: each.conclusion.right for each in used if isinstance(each.conclusion, Compare)
-    }
+    totals = {each.conclusion.left: each.conclusion.right for each in used if isinstance(each.conclusion, Compare)}
     values = {Var(name): value for name, value in step.binding}
 
     def total(aggregate: Aggregate) -> Any:

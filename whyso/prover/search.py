@@ -207,12 +207,7 @@ class Search:
                 if step.still_needed is not None and self._is_repeat(target, step, values, grade):
                     return
                 # After an empty cell some value is missing, and only a table can take that into account.
-                if (
-                    step.stored is None
-                    or grade.doubts
-                    or step.signature in self._amended
-                    or self._tables_facts
-                ):
+                if step.stored is None or grade.doubts or step.signature in self._amended or self._tables_facts:
                     self._wait(plan, at, step, values, grade, length, target)
                     return
                 if not step.is_ground:
@@ -231,9 +226,14 @@ class Search:
                 return
             else:
                 values, grade = values + outcome[0], combine(grade, outcome[1])
-        if self.level and plan.rule.role == "contrapositive":
-            self.unwritten[target, plan.head(values)] = None
-        self._offer(target, plan.head(values), Derivation(grade, length + 1, plan, values))
+        row = plan.head(values)
+        if plan.rule.role == "contrapositive":
+            # Run backwards, a rule would let any row's empty cell cast doubt on every other row.
+            if any(caveat.cell and caveat.cell[1][0] not in row for caveat in grade.caveats):
+                return
+            if self.level:
+                self.unwritten[target, row] = None
+        self._offer(target, row, Derivation(grade, length + 1, plan, values))
 
     def _wait(
         self, plan: Plan, at: int, step: Lookup, values: Values, grade: Grade, length: int, target: Table

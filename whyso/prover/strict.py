@@ -66,10 +66,7 @@ class StrictProver:
         support = Attempt(search, query)
         if support.rows:
             return self._undisputed(support, "proved", page)
-        if (
-            not support.table.is_ground
-            and (some := Attempt(search, Exists(tuple(free_variables(query)), query))).rows
-        ):
+        if not support.table.is_ground and (some := Attempt(search, Exists(tuple(free_variables(query)), query))).rows:
             finding = self._undisputed(some, "proved", slice(None))
             finding.notes.append("Something satisfies the query, but no name can be given for it.")
             return finding
@@ -93,25 +90,17 @@ class StrictProver:
             for number, step in enumerate(proof.steps):
                 if not tainted.isdisjoint(step.uses):
                     tainted.add(number)
-            clean = [
-                row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted
-            ]
+            clean = [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
             if not clean:
                 return Finding("inconsistent", minimal(next(iter(disputed.values())), world))
-            notes.append(
-                f"{len(rows) - len(clean)} answer(s) are left out because the KB contradicts itself on them."
-            )
+            notes.append(f"{len(rows) - len(clean)} answer(s) are left out because the KB contradicts itself on them.")
             proof = attempt.proof(clean)
         more = max(0, len(attempt.rows) - (page.start or 0) - len(rows))
         return Finding(verdict, proof, notes, search, more)
 
     def _is_known_consistent(self, world: World) -> bool:
         """Most KBs can be shown free of conflict once, which spares every proof a check of each step."""
-        if (
-            world.bounds_met
-            or world.wanted_deeper_witness
-            or (world.premises and world.theory.rulebook.defeasible)
-        ):
+        if world.bounds_met or world.wanted_deeper_witness or (world.premises and world.theory.rulebook.defeasible):
             return False
         if (known := self._consistent_on.get(world.today)) is None:
             known = False

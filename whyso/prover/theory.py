@@ -113,9 +113,7 @@ class Theory:
                 written = literal is clause.conclusion
                 if clause.defeasible and not (written and uses_absence):
                     continue
-                if (
-                    goals := self._goals(clause, literal, classical=not (written and uses_absence))
-                ) is not None:
+                if (goals := self._goals(clause, literal, classical=not (written and uses_absence))) is not None:
                     role = "written" if written else "contrapositive"
                     yield Rule(literal.atom.args, goals, clause.guards, clause, role, self._grade(clause))
 
@@ -123,9 +121,7 @@ class Theory:
         conditions = list(clause.conditions(head))
         if not all(signature in self.derivable for signature, _ in conditions):
             return None
-        return tuple(
-            Goal(self.procedure(signature, classical=classical), atom.args) for signature, atom in conditions
-        )
+        return tuple(Goal(self.procedure(signature, classical=classical), atom.args) for signature, atom in conditions)
 
     def _grade(self, clause: Clause) -> Grade:
         if clause.statement not in self.bridges:

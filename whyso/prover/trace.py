@@ -20,9 +20,7 @@ _Recipe: TypeAlias = Generator[_Wanted, int, Any]
 
 
 def _binding(values: Iterable[tuple[Any, Any]]) -> Binding:
-    return tuple(
-        [(written_name(term), value) for term, value in values if type(term) is Var and term.name[0] != "'"]
-    )
+    return tuple([(written_name(term), value) for term, value in values if type(term) is Var and term.name[0] != "'"])
 
 
 class Trace:
@@ -91,9 +89,7 @@ class Trace:
         assert reason.rule.clause is not None
         return self.add(Step("rule", conclusion, reason.rule.clause.statement, tuple(uses), binding))
 
-    def _conditions(
-        self, search: Search, plan: Plan, values: Values, skip: Procedure | None = None
-    ) -> _Recipe:
+    def _conditions(self, search: Search, plan: Plan, values: Values, skip: Procedure | None = None) -> _Recipe:
         lookups = {step.goal: step for step in plan.steps if type(step) is Lookup}
         uses = []
         for goal in plan.rule.goals:
@@ -106,9 +102,7 @@ class Trace:
                 uses.append(number)
         for guard in plan.rule.guards:
             for scope in () if isinstance(guard, Witness) else scopes_in(guard):
-                known = {
-                    term: values[position] for term, position in plan.positions.items() if type(term) is Var
-                }
+                known = {term: values[position] for term, position in plan.positions.items() if type(term) is Var}
                 uses.append((yield from self._scope(search, scope, known)))
         return uses
 
@@ -125,9 +119,7 @@ class Trace:
             if isinstance(scope, Absent):
                 step = Step("absent", ground, None, tuple(uses))
             else:
-                step = Step(
-                    "total", Compare("=", ground, guards.total(search, scope, known)), None, tuple(uses)
-                )
+                step = Step("total", Compare("=", ground, guards.total(search, scope, known)), None, tuple(uses))
             self._numbers[ground] = self.add(step)
         return self._numbers[ground]
 
@@ -145,13 +137,9 @@ class Trace:
             known = {term: values[position] for term, position in plan.positions.items()}
             known[jump.rule.head[free]] = row[free]
             uses = yield from self._conditions(search, plan, values, skip=hops)
-            conclusion = self._conclusion(
-                search, table.procedure, tuple(known[term] for term in jump.rule.head)
-            )
+            conclusion = self._conclusion(search, table.procedure, tuple(known[term] for term in jump.rule.head))
             statement = jump.rule.clause.statement
-            rest = self.add(
-                Step("rule", conclusion, statement, (*uses, rest, *types), _binding(known.items()))
-            )
+            rest = self.add(Step("rule", conclusion, statement, (*uses, rest, *types), _binding(known.items())))
         return rest
 
     def _case_split(self, split: CaseSplit, conclusion: Formula, *, supposes: bool) -> _Recipe:
@@ -168,9 +156,7 @@ class Trace:
                 statement, clause = instance.clause.statement, _disjunction(lemmas, instance)
                 is_fact = clause == statement.content and len(instance.literals) == 1
                 uses.append(
-                    self.add(
-                        Step("fact" if is_fact else "rule", clause, statement, (), _binding(instance.values))
-                    )
+                    self.add(Step("fact" if is_fact else "rule", clause, statement, (), _binding(instance.values)))
                 )
         return self.add(Step("cases", conclusion, None, tuple(uses), (), tuple(supposed)))
 
@@ -185,7 +171,5 @@ def _beyond_written_rules(search: Search) -> list[_Wanted]:
         (each, table, row)
         for each in search.nested()[1:]
         for table, row in list(each.unwritten)
-        if table.procedure.signature is not None
-        and row in table.answers
-        and table.answers[row].grade is CERTAIN
+        if table.procedure.signature is not None and row in table.answers and table.answers[row].grade is CERTAIN
     ]

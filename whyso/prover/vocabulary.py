@@ -21,9 +21,7 @@ def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula]) -> list[Json]:
     for signature, atom in predicates.items():
         if signature not in kb.signatures:
             near = list(_closest_predicates(kb, signature)) if len(report) < _MOST_SUGGESTIONS else []
-            report.append(
-                {"kind": "predicate", "name": atom.spelling, "arity": signature.arity, "closest": near}
-            )
+            report.append({"kind": "predicate", "name": atom.spelling, "arity": signature.arity, "closest": near})
     for name in names:
         if isinstance(name, str) and name not in kb.names:
             near = kb.names.closest(name) if len(report) < _MOST_SUGGESTIONS else []

@@ -104,7 +104,11 @@ class _Explorer:
 
     def _offer_empty_cells(self) -> None:
         """Where only empty cells stand between an exception and its absence, a "no" in each may settle it."""
-        cells = [doubt.cell for doubt in Attempt(self._search, self._query).doubts if doubt.cell]
+        cells = [
+            doubt.cell
+            for doubt in Attempt(self._search, self._query).doubts
+            if doubt.cell and None not in doubt.cell[1]
+        ]
         if cells:
             self._push(_State(tuple((signature.opposite(), row) for signature, row in cells), (), 1))
 
@@ -156,9 +160,7 @@ class _Explorer:
                 exception = Attempt(Search(self._world), condition.body)
                 self.blocks[rule, condition] = Block(rule, condition, None, exception.proof())
             else:
-                left, right = (
-                    guards.value_of(self._search, side, {}) for side in (condition.left, condition.right)
-                )
+                left, right = (guards.value_of(self._search, side, {}) for side in (condition.left, condition.right))
                 assert left is not None and right is not None
                 self.blocks[rule, condition] = Block(
                     rule, condition, Compare(OPPOSITE[condition.operator], left, right), None
@@ -177,9 +179,7 @@ class _Explorer:
     def _rank(self, state: _State) -> tuple[int, int, int, int]:
         """Fewest first; then facts of the kind that the KB stores, before those that rules conclude."""
         world = self._world
-        derived = sum(
-            not world.has_facts(signature) and any(self._concludes(signature)) for signature, _ in state.gaps
-        )
+        derived = sum(not world.has_facts(signature) and any(self._concludes(signature)) for signature, _ in state.gaps)
         return len(state.gaps), self._clashes(state), derived, -state.depth if derived else state.depth
 
     def _concludes(self, signature: Signature) -> Iterator[bool]:
@@ -190,9 +190,7 @@ class _Explorer:
         if self._literal is None:
             return False
         atom, positive = self._literal
-        return any(
-            each == atom.signature(positive) and set(row) == set(atom.args) for each, row in state.gaps
-        )
+        return any(each == atom.signature(positive) and set(row) == set(atom.args) for each, row in state.gaps)
 
     def _is_explanation(self, state: _State) -> bool:
         if self._restates_query(state) or any(is_witness(value) for _, row in state.gaps for value in row):
@@ -222,6 +220,5 @@ class _Explorer:
             if state.rules[:1] not in chosen and self._is_explanation(state):
                 chosen[state.rules[:1]] = self._without_needless(state)
         return [
-            NearProof([self._world.literal(*gap) for gap in state.gaps], list(state.rules))
-            for state in chosen.values()
+            NearProof([self._world.literal(*gap) for gap in state.gaps], list(state.rules)) for state in chosen.values()
         ]

@@ -150,10 +150,7 @@ class World:
         """Spelt as the KB does, or else as the premises or the query do."""
         if self.spelt_as is not None:
             return self.spelt_as.literal(signature, args)
-        if (
-            signature.predicate in self.kb.spellings
-            or (model := self._atoms.get(signature.predicate)) is None
-        ):
+        if signature.predicate in self.kb.spellings or (model := self._atoms.get(signature.predicate)) is None:
             return self.kb.literal(signature, args)
         return model.with_args(args) if signature.positive else Not(model.with_args(args))
 
@@ -183,9 +180,7 @@ class World:
             return None
         if (name := self._witnesses.get((guard, parameters))) is None:
             self.budget.spend(20)
-            name = self._witnesses[guard, parameters] = witness_name(
-                guard.quantified, guard.written, parameters
-            )
+            name = self._witnesses[guard, parameters] = witness_name(guard.quantified, guard.written, parameters)
             self._parameters[guard.quantified, guard.written, name] = parameters
             self._depths[name] = depth
         return name

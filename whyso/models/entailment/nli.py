@@ -24,9 +24,7 @@ class NliModel:
     def judge(self, pairs: Sequence[tuple[str, str]], deadline: Deadline) -> list[Judgement]:
         with deadline.paused(), self._lock:
             if self._loaded is None:
-                model = AutoModelForSequenceClassification.from_pretrained(
-                    self.name, dtype=native_precision()
-                )
+                model = AutoModelForSequenceClassification.from_pretrained(self.name, dtype=native_precision())
                 self._loaded = model, AutoTokenizer.from_pretrained(self.name)
         model, tokenizer = self._loaded
         labels = {label.lower(): index for index, label in model.config.id2label.items()}
@@ -35,15 +33,10 @@ class NliModel:
             deadline.check()
             first, second = zip(*pairs[start : start + _BATCH], strict=True)
             with self._lock, torch.inference_mode():
-                batch = tokenizer(
-                    list(first), list(second), padding=True, truncation=True, return_tensors="pt"
-                )
+                batch = tokenizer(list(first), list(second), padding=True, truncation=True, return_tensors="pt")
                 rows = model(**batch).logits.float().softmax(-1).tolist()
             judgements += [Judgement(row[labels["entailment"]], row[labels["contradiction"]]) for row in rows]
         return judgements
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        return [
-            index
-            for *_, index in process.extract(sentence, candidates, scorer=fuzz.token_set_ratio, limit=most)
-        ]
+        return [index for *_, index in process.extract(sentence, candidates, scorer=fuzz.token_set_ratio, limit=most)]
