@@ -1,7 +1,7 @@
 """The shape of the model's replies: patterns that the embedded model is held to, and how to read any reply.
 
-Thought: A physician is a doctor.          2: tired(Ann)               Answer: true
-Logic: physician(x) -> doctor(x)           Claim: asleep(Ann)
+Thought: A physician is a doctor.          Claim: asleep(Ann)          Answer: true
+Logic: physician(x) -> doctor(x)           2: tired(Ann)
 """
 
 import re
@@ -19,7 +19,7 @@ def _literal(term: str) -> str:
 
 
 def _joined(literal: str) -> str:
-    return rf"{literal}(?:(?: & {literal}){{1,3}}|(?: \| {literal}){{1,3}}| xor {literal})?"
+    return rf"{literal}(?:(?: & {literal}){{1,2}}|(?: \| {literal}){{1,2}}| xor {literal})?"
 
 
 # A lone letter is a variable, which the language allows in a rule or under a quantifier but not in a fact.
@@ -29,9 +29,7 @@ LOGIC = rf"(?:{_joined(_literal(_CONSTANT))}|{_OPEN} <?-> {_OPEN}|~?(?:exists|fo
 # A model that may not end its turn here pads the formula with conjuncts instead.
 _END = r"\n?"
 
-_FIELD = re.compile(
-    r"^[ \t>*#-]*(thought|logic|answer|claim|\d{1,6})\**[:.]\**[ \t]*(.*?)[ \t\r]*$", re.I | re.M
-)
+_FIELD = re.compile(r"^[ \t>*#-]*(thought|logic|answer|claim|\d{1,6})\**[:.]\**[ \t]*(.*?)[ \t\r]*$", re.I | re.M)
 _REASONING = re.compile(r"<think>.*?(?:</think>|\Z)", re.S)
 _TRUTH = re.compile(r"\W*(true|false)\b", re.I)
 
@@ -46,7 +44,7 @@ def logic_pattern() -> str:
 
 
 def context_pattern(most_statements: int) -> str:
-    return rf"(?:[1-9][0-9]{{0,3}}: {LOGIC}\n){{0,{most_statements}}}Claim: {LOGIC}{_END}"
+    return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"
 
 
 def fields(sample: Sample) -> list[tuple[str, str]]:

@@ -17,6 +17,7 @@ examples:
       Assumed: -
       Terms: Sofa(x), Soft(x), Stone(x), Couch(x), Red(x)
       Loose ends: Sofa(x), Couch(x), Red(x)
+      Which two terms mean the same, or else are linked by common sense?
     assistant: |
       Thought: Couch means the same as sofa.
       Logic: Couch(x) <-> Sofa(x)
@@ -28,6 +29,7 @@ examples:
       Assumed: -
       Terms: left_out_all_winter(x), rusty(x), squeaks(x)
       Loose ends: left_out_all_winter(x), rusty(x)
+      Which two terms mean the same, or else are linked by common sense?
     assistant: |
       Thought: A bike left out all winter rusts.
       Logic: left_out_all_winter(bike) -> rusty(bike)
@@ -40,6 +42,7 @@ examples:
       Assumed: Trains(x) -> Fit(x)
       Terms: Diver(x), BraveSwimmer(x), Novice(x), Trains(x), Fit(x), CourageousSwimmer(x)
       Loose ends: Fit(x), CourageousSwimmer(x)
+      Which two terms mean the same, or else are linked by common sense?
     assistant: |
       Thought: Courageous swimmer means the same as brave swimmer.
       Logic: CourageousSwimmer(x) <-> BraveSwimmer(x)
@@ -50,6 +53,7 @@ examples:
       Assumed: -
       Terms: Frozen(x), Warm(x)
       Loose ends: Frozen(x), Warm(x)
+      Which two terms mean the same, or else are linked by common sense?
     assistant: |
       Thought: Nothing frozen is warm.
       Logic: Frozen(x) -> ~Warm(x)
@@ -63,6 +67,7 @@ examples:
       Assumed: -
       Terms: Cobbler(x), Worn(x), Mends(x, y), Repairs(x, y), Paid(x), Volunteer(x)
       Loose ends: Mends(x, y), Repairs(x, y)
+      Which two terms mean the same, or else are linked by common sense?
     assistant: |
       Thought: Mends means the same as repairs.
       Logic: Mends(x, y) <-> Repairs(x, y)
@@ -73,3 +78,4 @@ user: |
   Assumed: {{assumed}}
   Terms: {{terms}}
   Loose ends: {{loose_ends}}
+  Which two terms mean the same, or else are linked by common sense?
