@@ -24,9 +24,7 @@ class Reasoners:
         for request in requests:
             rng = random.Random(request.seed)
             drawn = [self.reply(request.messages[-1][1], rng) for _ in range(request.n)]
-            samples = tuple(
-                each if isinstance(each, Sample) else Sample(request.before_stop(each)) for each in drawn
-            )
+            samples = tuple(each if isinstance(each, Sample) else Sample(request.before_stop(each)) for each in drawn)
             replies.append(Reply(samples, Usage(100, 10 * request.n)))
         return replies
 

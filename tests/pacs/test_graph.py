@@ -75,8 +75,7 @@ def test_a_second_question_on_a_thread_inherits_nothing():
     saving = build_graph(InMemorySaver())
     context = {"model": scripted("Answer: false"), "settings": {"samples": 1}}
     assert (
-        saving.invoke({"query": QUERY, "premises": [QUERY]}, THREAD, context=context)["answer"]["verdict"]
-        == "likely"
+        saving.invoke({"query": QUERY, "premises": [QUERY]}, THREAD, context=context)["answer"]["verdict"] == "likely"
     )
     assert saving.invoke({"query": QUERY}, THREAD, context=context)["answer"]["verdict"] == "unlikely"
 

@@ -42,9 +42,7 @@ async def test_every_voter_votes_despite_the_server(is_async):
 
 def test_a_server_that_only_returns_nothing_gives_unknown():
     with Loopback(lambda *_: "") as server:
-        answer = abduce(
-            "Is Bo trusted?", context="Bo is an owl.", model=server.chat_model(), settings=SETTINGS
-        )
+        answer = abduce("Is Bo trusted?", context="Bo is an owl.", model=server.chat_model(), settings=SETTINGS)
     assert (answer["verdict"], answer["dropped"]) == ("unknown", {"empty": 6 * SETTINGS.depth})
 
 

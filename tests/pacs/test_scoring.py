@@ -22,9 +22,7 @@ def random_formula(rng, leaf, depth, bound=None):
     """Quantifiers appear only where `bound`, the variables in scope, is given."""
     if depth == 0 or rng.random() < 0.15:
         return leaf(bound)
-    kind = rng.choice(
-        [f.Not, f.And, f.Or, f.Implies, f.Iff, f.Xor] + [f.Forall, f.Exists] * 3 * (bound is not None)
-    )
+    kind = rng.choice([f.Not, f.And, f.Or, f.Implies, f.Iff, f.Xor] + [f.Forall, f.Exists] * 3 * (bound is not None))
     if kind in (f.Forall, f.Exists):
         variable = f.Var(f"v{len(bound)}")
         return kind((variable,), random_formula(rng, leaf, depth - 1, [*bound, variable]))
@@ -52,9 +50,7 @@ def holds(node, true_atoms, domain=()):
 
 
 def models_of(statements, atoms, domain=()):
-    worlds = (
-        {a for a, on in zip(atoms, row, strict=True) if on} for row in product((0, 1), repeat=len(atoms))
-    )
+    worlds = ({a for a, on in zip(atoms, row, strict=True) if on} for row in product((0, 1), repeat=len(atoms)))
     return [world for world in worlds if all(holds(each, world, domain) for each in statements)]
 
 
@@ -62,8 +58,7 @@ def models_of(statements, atoms, domain=()):
 def test_score_matches_brute_force(seed):
     rng = random.Random(seed)
     *statements, query = (
-        random_formula(rng, lambda _: atom(f"p{rng.randrange(8)}"), rng.randrange(4))
-        for _ in range(rng.randint(1, 6))
+        random_formula(rng, lambda _: atom(f"p{rng.randrange(8)}"), rng.randrange(4)) for _ in range(rng.randint(1, 6))
     )
     atoms = list({each for formula in [*statements, query] for each in f.atoms(formula)})
     models = models_of(statements, atoms)
@@ -95,9 +90,7 @@ def test_what_the_grounding_decides_holds_in_larger_worlds_too():
         *statements, query = (random_formula(rng, leaf, 3, []) for _ in range(3))
         if (side := Theory(statements, query, Deadline()).decision()) is not None:
             decided += 1
-            assert all(
-                holds(query, model, domain) == side for model in models_of(statements, atoms, domain)
-            ), seed
+            assert all(holds(query, model, domain) == side for model in models_of(statements, atoms, domain)), seed
     assert decided > 60
 
 
@@ -128,9 +121,7 @@ def test_counts_past_64_bits_are_exact():
 
 def test_past_the_diagram_budget_the_score_is_an_upper_bound(monkeypatch):
     rng = random.Random(0)
-    clauses = [
-        " | ".join(f"{rng.choice(['', '~'])}p{i}" for i in rng.sample(range(24), 3)) for _ in range(40)
-    ]
+    clauses = [" | ".join(f"{rng.choice(['', '~'])}p{i}" for i in rng.sample(range(24), 3)) for _ in range(40)]
     exact = theory(clauses, "p0").score()
     counting._count_component.cache_clear()
     monkeypatch.setattr(counting, "MAX_DIAGRAM_NODES", 64)

@@ -24,9 +24,7 @@ TOWN = [
 
 
 def ask(model, query=QUERY, premises=PREMISES, forbidden=(), **settings):
-    return abduce(
-        query, premises=premises, forbidden=forbidden, model=model, settings=PacsSettings(**settings)
-    )
+    return abduce(query, premises=premises, forbidden=forbidden, model=model, settings=PacsSettings(**settings))
 
 
 def test_the_vote_estimates_the_population_share():
@@ -41,9 +39,7 @@ def test_stopping_early_never_changes_the_verdict_and_saves_samples():
     saved = 0
     for seed in range(30):
         town = [(0.75, [AGAINST]), (0.25, TOWN[0][1])]
-        early, full = (
-            ask(population(*town), seed=seed, samples=7, full_search=each) for each in (False, True)
-        )
+        early, full = (ask(population(*town), seed=seed, samples=7, full_search=each) for each in (False, True))
         assert early["verdict"] == full["verdict"]
         saved += full["sampled"] - early["sampled"]
     assert saved > 0
@@ -51,9 +47,7 @@ def test_stopping_early_never_changes_the_verdict_and_saves_samples():
 
 def test_equal_thoughts_are_expanded_once_and_keep_their_weight():
     respelt = thought("owl(x)  =>  reads(x).")
-    model = scripted(
-        thought("owl(x) -> reads(x)"), respelt, thought(AGAINST), *[thought("reads(x) -> wise(x)")] * 2
-    )
+    model = scripted(thought("owl(x) -> reads(x)"), respelt, thought(AGAINST), *[thought("reads(x) -> wise(x)")] * 2)
     answer = ask(model, samples=3)
     assert [request.n for request in model.requests] == [3, 2]
     assert (answer["verdict"], answer["votes"]["true"], answer["votes"]["false"]) == ("likely", 2, 1)
@@ -114,9 +108,7 @@ def test_forbidding_a_bridge_leaves_its_converse_and_other_routes():
     assert (answer["verdict"], answer["dropped"]) == ("likely", {})
 
 
-@pytest.mark.parametrize(
-    "text", [thought("~trusted(Bo)"), thought("~trusted(bo) & calm(bo)"), "**Answer:** False."]
-)
+@pytest.mark.parametrize("text", [thought("~trusted(Bo)"), thought("~trusted(bo) & calm(bo)"), "**Answer:** False."])
 def test_asserting_the_query_is_the_models_answer_and_no_proof(text):
     answer = ask(scripted(text), samples=1)
     assert (answer["verdict"], answer["votes"]["model_ended"], answer["votes"]["solver_closed"]) == (

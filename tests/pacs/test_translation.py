@@ -15,9 +15,7 @@ STORY = "Bo is an owl. It rained on Dr. Lee. Owls are wise. Bo is no owl. Bo nap
 
 
 def test_a_translation_that_decides_is_an_assumption_and_shows_what_it_left_out():
-    model = scripted(
-        "1: owl(Bo)\n3: owl(x) -> wise(x)\n4: ~owl(Bo)\n5: naps(\n9: made_up(Bo)\nClaim: wise(bo)"
-    )
+    model = scripted("1: owl(Bo)\n3: owl(x) -> wise(x)\n4: ~owl(Bo)\n5: naps(\n9: made_up(Bo)\nClaim: wise(bo)")
     answer = abduce("Is Bo wise?", context=STORY, model=model)
     assert (answer["verdict"], answer["verified"], answer["sampled"]) == ("likely", False, 0)
     assert [(each["statement"], each["english"]) for each in answer["assumptions"]] == [
@@ -95,12 +93,8 @@ def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }
-    examples = [
-        (p.name, each.assistant) for p in list_prompts() if p.name in patterns for each in p.content.examples
-    ]
+    examples = [(p.name, each.assistant) for p in list_prompts() if p.name in patterns for each in p.content.examples]
     assert {name for name, _ in examples} == set(patterns)
     for name, text in examples:
         assert re.fullmatch(patterns[name], text.strip() + "\n"), text
-        assert all(
-            tidy_logic(value, ()) for label, value in replies.fields(Sample(text)) if label != "thought"
-        )
+        assert all(tidy_logic(value, ()) for label, value in replies.fields(Sample(text)) if label != "thought")

@@ -75,9 +75,7 @@ def abduce(
     """
     state: Any = None
     try:
-        for latest in _standalone().stream(
-            **_run(query, premises, context, forbidden, model, settings, deadline)
-        ):
+        for latest in _standalone().stream(**_run(query, premises, context, forbidden, model, settings, deadline)):
             state = latest
     except OutOfTime:
         return votes.report(state, "timeout")
@@ -125,9 +123,7 @@ def _run(
 
     shared = PacsContext(model=model, settings=settings or PacsSettings(), deadline=deadline or Deadline())
     return {
-        "input": Question(
-            query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)
-        ),
+        "input": Question(query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)),
         "context": shared,
         # Four nodes a step. Given here, because a host agent's own limit would be inherited.
         "config": {"recursion_limit": 4 * shared.settings.depth + 10},

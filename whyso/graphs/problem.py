@@ -55,9 +55,7 @@ def check_question(question: Question) -> None:
         raise WhysoError("The context must be one text in English.")
     for texts in (premises, forbidden):
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-            raise WhysoError(
-                'Give premises and forbidden bridges as lists of texts, such as ["bird(Tweety)"].'
-            )
+            raise WhysoError('Give premises and forbidden bridges as lists of texts, such as ["bird(Tweety)"].')
     if len(premises) > MAX_PREMISES or sum(map(len, [query, context, *premises])) > MAX_CHARACTERS:
         raise LimitError(
             f"PACS takes at most {MAX_PREMISES} premises, and {MAX_CHARACTERS:,} characters with the query "
@@ -106,9 +104,7 @@ def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
     statement = parse_statement(text, source="query", query=True)
     formula = formula_of(statement)
     if free_variables(formula):
-        raise WhysoError(
-            "PACS votes on a claim and cannot list values. Put a name in place of each ?variable."
-        )
+        raise WhysoError("PACS votes on a claim and cannot list values. Put a name in place of each ?variable.")
     return Claim(_with_known_names(formula, (premise.formula for premise in premises)), statement.comment)
 
 

@@ -91,13 +91,9 @@ def propose_thought(state: State, context: PacsContext) -> Call | None:
     requests = []
     for index, count in draws.items():
         thoughts = state["beam"][index]["thoughts"]
-        pattern = replies.thought_pattern(
-            with_logic=not settings.separate_translation, may_answer=bool(thoughts)
-        )
+        pattern = replies.thought_pattern(with_logic=not settings.separate_translation, may_answer=bool(thoughts))
         request = Request(
-            context.prompts[prompt].render(
-                **wording.thought_values(problem, state["asked"]["context"], thoughts)
-            ),
+            context.prompts[prompt].render(**wording.thought_values(problem, state["asked"]["context"], thoughts)),
             n=count,
             max_tokens=settings.thought_tokens,
             temperature=settings.temperature,
@@ -213,9 +209,7 @@ def _follow(
 def _thought(english: str, logic: str, score: Score) -> Thought:
     log2 = round(math.log2(score.value), 3) if score.value else None
     # `str` refuses an integer of over 4,300 digits.
-    return Thought(
-        english=english, logic=logic, score=str(Decimal(score.value)), log2_score=log2, exact=score.exact
-    )
+    return Thought(english=english, logic=logic, score=str(Decimal(score.value)), log2_score=log2, exact=score.exact)
 
 
 def _score_of(path: Path, state: State) -> Decimal:

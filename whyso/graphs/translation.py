@@ -28,9 +28,7 @@ def translate_question(state: State, context: PacsContext) -> Call | None:
             terms=wording.terms(problem.formulas()),
             claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
         )
-        request = Request(
-            messages, max_tokens=max_tokens, temperature=0, pattern=replies.context_pattern(most)
-        )
+        request = Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.context_pattern(most))
     else:
         request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
 
@@ -57,9 +55,7 @@ def translate_to_logic(state: State, context: PacsContext) -> Call | None:
     ]
 
     def read(answers: list[Reply]) -> Update:
-        logic = {
-            key: replies.read_logic_line(each.samples[0]) for key, each in zip(keys, answers, strict=True)
-        }
+        logic = {key: replies.read_logic_line(each.samples[0]) for key, each in zip(keys, answers, strict=True)}
         return {
             "drafts": [
                 draft

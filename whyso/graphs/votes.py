@@ -31,8 +31,7 @@ def vote(state: State, context: PacsContext) -> Update:
     if state["settled"] == "inconsistent":
         conflict = Theory(problem.statements(), TRUE, context.deadline).needed_for(None)
         return {
-            "answer": report(state, "inconsistent")
-            | {"conflict": [state["asked"]["premises"][i] for i in conflict]}
+            "answer": report(state, "inconsistent") | {"conflict": [state["asked"]["premises"][i] for i in conflict]}
         }
     if state["settled"]:
         best, share = (
@@ -90,19 +89,14 @@ def report(state: State, verdict: str) -> dict[str, Any]:
 def _ranked(paths: Sequence[FinishedPath], side: bool) -> list[FinishedPath]:
     """The path that explains the side best comes first."""
     own = (path for path in paths if path["conclusion"] == side)
-    return sorted(
-        own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"]))
-    )
+    return sorted(own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"])))
 
 
 def _grounds(path: FinishedPath, share: float, state: State, problem: Problem, deadline: Deadline) -> Update:
     """The premises and assumptions from which the verdict follows, along its best path."""
     translation, side = state["translation"], path["conclusion"]
     candidates = [
-        *(
-            _assumption(each, "translation", 1.0)
-            for each in (translation["statements"] if translation else ())
-        ),
+        *(_assumption(each, "translation", 1.0) for each in (translation["statements"] if translation else ())),
         *(_assumption(thought, "thought", share) for thought in path["thoughts"]),
     ]
     statements = problem.statements(path["thoughts"])
