@@ -6,9 +6,7 @@ model ends its turn. Loading is not timed.
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from statistics import median_low
 from time import perf_counter
 
 import torch
@@ -25,7 +23,6 @@ PROBLEM = {
     "and the van that always stands in the yard was gone. Ines had come to collect a birthday cake.",
     "premises": "shutters_down(bakery)\nnote_on_door(bakery)\n~in_yard(van)\ncame_for(ines, cake)",
     "claim": "disappointed(ines)",
-    "hints": "",
 }
 PATHS = [
     ["shutters_down(x) -> closed(x)", "closed(bakery) -> ~gets(ines, cake)"],
@@ -34,15 +31,11 @@ PATHS = [
 ]
 
 
-def beam(samples: int, depth: int, run: int) -> list[Request]:
-    """The run's number leads each prompt, so that one run finds nothing of another in the cache."""
+def beam(samples: int, depth: int) -> list[Request]:
     prompt = load_prompt("thought")
-    requests = []
-    for index, path in enumerate(PATHS):
-        (role, first), *rest = prompt.render(**PROBLEM, assumed="; ".join(path[:depth]))
-        messages = ((role, f"{run}. {first}"), *rest)
-        requests.append(Request(messages, n=samples, max_tokens=64, temperature=0.7, seed=10 * run + index))
-    return requests
+    values = dict.fromkeys(prompt.variables, "-") | PROBLEM
+    chats = [prompt.render(**values | {"assumed": "; ".join(path[:depth])}) for path in PATHS]
+    return [Request(chat, n=samples, max_tokens=64, temperature=0.7, seed=seed) for seed, chat in enumerate(chats)]
 
 
 def timed(step: Callable[[], int]) -> tuple[float, int]:
@@ -75,25 +68,23 @@ def time_generate(source: str, prompts: list[list[int]], request: Request) -> tu
     return timed(partial(step, prompts, request.max_tokens))
 
 
-def time_sampler(sampler: EmbeddedSampler, samples: int, runs: int) -> list[tuple[float, int]]:
-    """The median run of a step with an empty cache, and of the step after it."""
+def time_sampler(sampler: EmbeddedSampler, samples: int) -> list[tuple[float, int]]:
+    """A step with nothing but a greeting in the cache, and the step after it."""
 
     def step(requests: list[Request]) -> int:
         return sum(reply.usage.generated_tokens for reply in sampler.sample(requests, Deadline()))
 
-    step([replace(beam(samples, 1, 0)[0], messages=(("user", "Hello"),), max_tokens=2)])
-    times = [[timed(partial(step, beam(samples, depth, run))) for depth in (1, 2)] for run in range(runs)]
-    return [median_low(column) for column in zip(*times, strict=True)]
+    step([Request((("user", "Hello"),), max_tokens=2)])
+    return [timed(partial(step, beam(samples, depth))) for depth in (1, 2)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL.removeprefix("local:"), help="repository or folder")
-    parser.add_argument("--samples", type=int, default=3, help="samples for each of the three paths")
-    parser.add_argument("--runs", type=int, default=3, help="runs of the sampler; generate runs once")
+    parser.add_argument("--samples", type=int, default=2, help="samples for each of the three paths")
     arguments = parser.parse_args()
 
-    requests = beam(arguments.samples, 1, 0)
+    requests = beam(arguments.samples, 1)
     native = native_precision()
     results = {}
     for precision in [native, "int8"] if supports_int8() else [native]:
@@ -101,7 +92,7 @@ def main() -> None:
         start = perf_counter()
         prompts = list(map(sampler.load().encode, requests))
         print(f"{precision} loaded in {perf_counter() - start:.1f} s", flush=True)
-        cold, warm = time_sampler(sampler, arguments.samples, arguments.runs)
+        cold, warm = time_sampler(sampler, arguments.samples)
         results |= {f"Whyso, {precision}": cold, f"Whyso, {precision}, next step": warm}
     del sampler
     plain = time_generate(arguments.model, prompts, requests[0])

@@ -51,9 +51,7 @@ def reads(monkeypatch):
 
 def test_greedy_rows_match_generate_even_when_they_do_not_fit_at_once(sampler, reference):
     model, tokenizer = reference
-    beam = [
-        ask(f"{topic} " * 40 + "What is this about?", 4, temperature=0) for topic in ("Rain", "Tea", "Ice")
-    ]
+    beam = [ask(f"{topic} " * 40 + "What is this about?", 4, temperature=0) for topic in ("Rain", "Tea", "Ice")]
     for request, reply in zip(beam, sampler.sample(beam, Deadline()), strict=True):
         chat = [{"role": "user", "content": request.messages[0][1]}]
         prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
@@ -103,9 +101,7 @@ def test_prefill_stop_and_end_of_turn(sampler):
 def test_a_pattern_is_enforced_and_ends_the_row(sampler):
     pattern = r"Thought: (rain|sun) → é\nLogic: [a-z]{2,5}\(x\)\n"
     reply = one(sampler, ask(max_tokens=30, n=3, seed=0, pattern=pattern))
-    assert [bool(re.fullmatch(pattern, sample.text)) and not sample.cut_off for sample in reply.samples] == [
-        True
-    ] * 3
+    assert [bool(re.fullmatch(pattern, sample.text)) and not sample.cut_off for sample in reply.samples] == [True] * 3
     assert one(sampler, ask(max_tokens=2, pattern=pattern)).samples[0].cut_off
     with pytest.raises(WhysoError, match="pattern"):
         one(sampler, ask(pattern="(unclosed"))

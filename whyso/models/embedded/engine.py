@@ -46,9 +46,7 @@ class Engine:
                     chat_template=self._template,
                 )
         except TemplateError as error:
-            raise ModelError(
-                f"The chat template refused the prompt: {error}. Choose another model."
-            ) from error
+            raise ModelError(f"The chat template refused the prompt: {error}. Choose another model.") from error
         return cast(list[int], encoded)
 
     def rows(self, request: Request) -> list[Row]:

@@ -23,9 +23,7 @@ class EmbeddedSampler:
     cache, and with it the length of a prompt.
     """
 
-    def __init__(
-        self, source: str, *, precision: "Precision | None" = None, cache_tokens: int = 16384
-    ) -> None:
+    def __init__(self, source: str, *, precision: "Precision | None" = None, cache_tokens: int = 16384) -> None:
         if not source:
             raise ModelError('Name a Hugging Face repository or a folder after "local:".')
         self.name = f"local:{source}"

@@ -30,9 +30,7 @@ def configure(model: BaseChatModel, request: Request, index: int, n: int, refuse
     cap = _length_cap(model, request)
     seed = None if request.seed is None else Random(f"{request.seed}/{index}").getrandbits(31)
     optional = {"temperature": request.temperature, "seed": seed, "n": n if n > 1 else None}
-    settings: dict[str, Any] = {
-        name: value for name, value in optional.items() if name in fields and value is not None
-    }
+    settings: dict[str, Any] = {name: value for name, value in optional.items() if name in fields and value is not None}
     settings |= {name: None for name in optional if name in fields and name in refused}
     settings |= {name: cap for name in _LENGTH_FIELDS if name in fields}
     if isinstance(model, ChatOpenAI):

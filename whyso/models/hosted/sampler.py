@@ -135,9 +135,7 @@ class HostedSampler:
         if isinstance(self._model, BaseChatOpenAI):
             # ChatOpenAI waits for ever unless told otherwise.
             own = self._model.request_timeout
-            options["timeout"] = min(
-                own if isinstance(own, float) else self._timeout, call.deadline.remaining()
-            )
+            options["timeout"] = min(own if isinstance(own, float) else self._timeout, call.deadline.remaining())
         refused = frozenset(self._refused)
         try:
             result = dialects.configure(self._model, request, index, n, refused).generate(
@@ -163,8 +161,7 @@ def _named_model(name: str, timeout: float) -> BaseChatModel:
     provider, _, model = name.partition(":")
     if not (provider and model):
         raise ModelError(
-            f'"{name}" is not a model name. Write PROVIDER:MODEL, as in openai:gpt-4.1-mini, '
-            "or local:REPO_OR_FOLDER."
+            f'"{name}" is not a model name. Write PROVIDER:MODEL, as in openai:gpt-4.1-mini, or local:REPO_OR_FOLDER.'
         )
     try:
         return init_chat_model(model, model_provider=provider, timeout=timeout, max_retries=0)
