@@ -118,6 +118,7 @@ def test_other_cells(values, cells, header, expected):
         ("meal|taxi|Meal", ",", r":4: 'Meal' .* letter case.* 'meal' \(line 2\)"),
         ("New York|New  York", ",", "spacing"),
         ("Acme Inc|Acme Inc.", ",", "a final point"),
+        ("Owen|Ｏｗｅｎ", ",", "width"),
     ],
 )
 def test_refusals(values, cells, separator, message):

@@ -133,9 +133,7 @@ PIECES = [
 ]
 
 
-@given(
-    st.sampled_from(["", "sep=;\n", "a,b\n", "subject,predicate,object\n"]), st.lists(st.sampled_from(PIECES))
-)
+@given(st.sampled_from(["", "sep=;\n", "a,b\n", "subject,predicate,object\n"]), st.lists(st.sampled_from(PIECES)))
 def test_any_text_is_refused_or_gives_facts_that_cite_its_lines(header, pieces):
     text = header + "".join(pieces)
     with suppress(WhysoError):

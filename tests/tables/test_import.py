@@ -20,10 +20,7 @@ def table(tmp_path):
 
 def test_prints_kb_text(table, capsys):
     assert main(["import", str(table)]) == 0
-    assert (
-        capsys.readouterr().out
-        == "unique Grade/2\nAnn: staff\nGrade(Ann, 7)\nBob: staff\nempty Grade(Bob, _)\n"
-    )
+    assert capsys.readouterr().out == "unique Grade/2\nAnn: staff\nGrade(Ann, 7)\nBob: staff\nempty Grade(Bob, _)\n"
 
 
 def test_options(table, capsys):
@@ -59,9 +56,7 @@ def test_an_unwritable_output_is_explained(table, tmp_path, capsys):
     assert "Cannot write" in capsys.readouterr().err
 
 
-WORDS = st.sampled_from(
-    ["x", "_", "?x", "today", "not", "empty", "unique", "sum", "“Al”", "a#b", "007", "yes"]
-)
+WORDS = st.sampled_from(["x", "_", "?x", "today", "not", "empty", "unique", "sum", "“Al”", "a#b", "007", "yes"])
 TEXT = WORDS | st.text(max_size=6)
 CELLS = TEXT | st.none() | st.booleans() | st.dates() | st.decimals(-1000, 1000, places=2)
 
@@ -74,7 +69,5 @@ def test_round_trip(name, header, rows):
         return
     again = read_text(to_text(table), "again.kb")
     for found, wanted in [(again.facts, table.facts), (again.blanks, table.blanks)]:
-        assert {key: set(rows) for key, rows in found.items()} == {
-            key: set(rows) for key, rows in wanted.items()
-        }
+        assert {key: set(rows) for key, rows in found.items()} == {key: set(rows) for key, rows in wanted.items()}
     assert [each.content for each in again.statements] == [each.content for each in table.statements]

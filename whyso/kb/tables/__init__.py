@@ -33,9 +33,7 @@ def parse_table(text: str, path: Path, layout: Layout | None = None) -> Document
     return to_document(parse_grid(text, str(path), layout), layout.type_name or path.stem, layout)
 
 
-def from_rows(
-    name: str, rows: Rows, columns: Sequence[str] | None = None, layout: Layout | None = None
-) -> Document:
+def from_rows(name: str, rows: Rows, columns: Sequence[str] | None = None, layout: Layout | None = None) -> Document:
     """The facts of dicts, named tuples, a database cursor, a data frame, or tuples with `columns`.
 
     Values mean what they would in a file: `"7"` is a number, and None and NaN are empty cells.

@@ -1,6 +1,7 @@
 """Gives each column one type: yes/no, number, date or text. A cell that breaks the pattern is an error."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -82,9 +83,7 @@ def _classify(column: Column, role: Role, warnings: list[str]) -> tuple[Column, 
     if role == "verbatim":
         return column, "text"
     column = _emptied(column, _NO_VALUE.__contains__)
-    filled = (
-        column if role == "key" else _emptied(column, lambda cell: cell.lower() in _NO_VALUE_AMONG_VALUES)
-    )
+    filled = column if role == "key" else _emptied(column, lambda cell: cell.lower() in _NO_VALUE_AMONG_VALUES)
     if not filled.distinct:
         return filled, "empty"
     tests: dict[Kind, Callable[[str], bool]] = {"number": numbers.is_number, "date": dates.is_date}
@@ -93,9 +92,7 @@ def _classify(column: Column, role: Role, warnings: list[str]) -> tuple[Column, 
     for kind, test in tests.items():
         if _fits(filled, kind, test, may_be_mixed=role == "key" or names_an_identifier(column.name)):
             if kind == "date" and (timed := next(filter(dates.has_time_of_day, filled.distinct), None)):
-                warnings.append(
-                    filled.describe(timed, "has a time of day, so the column is text, not dates.")
-                )
+                warnings.append(filled.describe(timed, "has a time of day, so the column is text, not dates."))
                 return filled, "text"
             return filled, "text" if kind == "number" and _holds_identifiers(filled) else kind
     return column, "text"
@@ -158,8 +155,9 @@ def _refuse_near_twins(column: Column) -> None:
     """A rule about `meal` would pass over a `Meal`, and a total would come out short."""
     seen: dict[str, str] = {}
     for cell in column.distinct:
-        twin = seen.setdefault(" ".join(loose(cell).split()).rstrip("."), cell)
+        outline = " ".join(loose(unicodedata.normalize("NFKC", cell)).split()).rstrip(".")
+        twin = seen.setdefault(outline, cell)
         if twin != cell:
             raise column.misfit(
-                cell, f"differs only in letter case, spacing or a final point from {column.cite(twin)}"
+                cell, f"differs only in letter case or width, spacing or a final point from {column.cite(twin)}"
             )

@@ -8,9 +8,7 @@ from whyso.kb.tables.layout import DateOrder
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
-    spelling: number
-    for number, name in enumerate(_MONTHS.split(), start=1)
-    for spelling in (name, name[:3], name[:4])
+    spelling: number for number, name in enumerate(_MONTHS.split(), start=1) for spelling in (name, name[:3], name[:4])
 }
 _MONTH = f"(?:{'|'.join(_MONTH_NUMBERS)})"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"

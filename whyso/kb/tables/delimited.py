@@ -21,9 +21,7 @@ _SAMPLE_ROWS = 100
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 # How exporters stop a spreadsheet from dropping leading zeros.
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
-_NOTE = re.compile(
-    r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|generated|end of) ", re.IGNORECASE
-)
+_NOTE = re.compile(r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|generated|end of) ", re.IGNORECASE)
 _NAME_THE_HEADER = "name the header's line with `whyso import --header-row N`"
 
 
@@ -62,9 +60,7 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     body = [record for record in records[position + 1 :] if record.cells != header.cells]
     _drop_footnotes(body, header, source, warnings)
     _check_widths(body, header, source, separator)
-    rows, lines = without_totals(
-        [each.cells for each in body], [each.line for each in body], source, warnings
-    )
+    rows, lines = without_totals([each.cells for each in body], [each.line for each in body], source, warnings)
     columns = make_columns(source, header.cells[: _width(header)], rows, lines)
     if not layout.header_row:
         _refuse_data_as_header(header, rows, source)
@@ -76,9 +72,7 @@ def _find_separator(sample: str) -> str:
 
     def rows_of_one_width(separator: str) -> int:
         rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-        return max(
-            Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1).values(), default=0
-        )
+        return max(Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1).values(), default=0)
 
     best = max(_SEPARATORS, key=rows_of_one_width)
     return best if rows_of_one_width(best) else ","
@@ -126,9 +120,7 @@ def _find_header(records: list[_Record], source: str, warnings: list[str]) -> in
                 f"{source}:{header.line}: this row has more cells than those above it, but no table follows. "
                 f"Name every column in the first row, or {_NAME_THE_HEADER}."
             )
-        warnings.append(
-            f"{source}:{header.line}: read as the header; what is above it was left out as a title."
-        )
+        warnings.append(f"{source}:{header.line}: read as the header; what is above it was left out as a title.")
     return position
 
 
@@ -166,9 +158,7 @@ def _drop_footnotes(body: list[_Record], header: _Record, source: str, warnings:
     # A row of the table's full width that touches the table is a key whose other cells are empty.
     while start < len(body) and not (body[start].follows_gap or len(body[start].cells) == 1):
         start += 1
-    warnings.extend(
-        f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in body[start:]
-    )
+    warnings.extend(f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in body[start:])
     del body[start:]
 
 

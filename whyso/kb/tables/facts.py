@@ -70,9 +70,7 @@ def _find(grid: Grid, name: str) -> Column:
     raise WhysoError(f"{grid.header_place}: there is no column {excerpt(name)}. The columns are {names}.")
 
 
-def _add_keyed_rows(
-    document: Document, grid: Grid, type_name: str, verbatim: list[str], layout: Layout
-) -> None:
+def _add_keyed_rows(document: Document, grid: Grid, type_name: str, verbatim: list[str], layout: Layout) -> None:
     key_columns = [_find(grid, name) for name in layout.key] if layout.key else grid.columns[:1]
     others = [column for column in grid.columns if all(column is not key for key in key_columns)]
     roles = [_with_role(column, "key", verbatim) for column in key_columns]
@@ -124,9 +122,7 @@ def _refuse_unlikely_key(first: Typed, others: list[Column]) -> None:
 def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
     for line, value in zip(typed.column.lines, typed.values, strict=True):
         if value is None:
-            raise WhysoError(
-                f"{typed.column.source}:{line}: {what} is empty. Fill it in or delete the row{remedy}."
-            )
+            raise WhysoError(f"{typed.column.source}:{line}: {what} is empty. Fill it in or delete the row{remedy}.")
 
 
 def _describe_repeat(grid: Grid, keys: Sequence[Any], columns: list[Column], what: str) -> str:
@@ -162,15 +158,11 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> None:
     for index, name in enumerate(predicates.cells):
         positions.setdefault(canonical(_spelling(name), 2), []).append(index)
     groups = [
-        Column(
-            grid.source, predicates.cells[at[0]], [objects.cells[i] for i in at], [grid.lines[i] for i in at]
-        )
+        Column(grid.source, predicates.cells[at[0]], [objects.cells[i] for i in at], [grid.lines[i] for i in at])
         for at in positions.values()
     ]
     subject_values = dict(zip(subjects.cells, typed_subjects.values, strict=True))
-    verbatim += [
-        each.name for each in groups if objects.name in verbatim or _refers_to_names(each, subject_values)
-    ]
+    verbatim += [each.name for each in groups if objects.name in verbatim or _refers_to_names(each, subject_values)]
     roles = [_with_role(group, "value", verbatim) for group in groups]
     for at, each in zip(positions.values(), type_columns(grid, roles, layout), strict=True):
         keys = [(typed_subjects.values[index],) for index in at]
@@ -193,15 +185,11 @@ def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[st
             "Delete one of the two, or add a column that tells them apart."
         )
     lines = dict(zip(rows, grid.lines, strict=True))
-    _add_facts(
-        document, grid, name, len(typed), {row: line for row, line in lines.items() if None not in row}
-    )
+    _add_facts(document, grid, name, len(typed), {row: line for row, line in lines.items() if None not in row})
     _add_blanks(document, name, len(typed), {row: line for row, line in lines.items() if None in row})
 
 
-def _add_cells(
-    document: Document, grid: Grid, spelling: str, key_size: int, keys: Sequence[Any], typed: Typed
-) -> None:
+def _add_cells(document: Document, grid: Grid, spelling: str, key_size: int, keys: Sequence[Any], typed: Typed) -> None:
     values: list[Any] = typed.values
     lines = typed.column.lines
     if typed.kind == "yes/no":

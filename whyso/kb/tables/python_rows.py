@@ -29,9 +29,7 @@ def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: L
     texts, lines = [], []
     for number, record in enumerate(records, start=1):
         if isinstance(record, str | bytes | Mapping) or not isinstance(record, Collection):
-            raise WhysoError(
-                f"{name}:{number}: rows must be all tuples or all dicts; this is {record!r:.60}."
-            )
+            raise WhysoError(f"{name}:{number}: rows must be all tuples or all dicts; this is {record!r:.60}.")
         if len(record) != len(header):
             raise WhysoError(
                 f"{name}:{number}: this row has {len(record)} cells for the {len(header)} columns {header}. "
@@ -67,9 +65,7 @@ def _as_cell(value: object, layout: Layout, name: str, number: int) -> str:
     if isinstance(value, str):
         return normalise(value).strip()
     if isinstance(value, Collection):
-        raise WhysoError(
-            f"{name}:{number}: a cell holds one value, not {value!r:.60}. Convert it, or drop its column."
-        )
+        raise WhysoError(f"{name}:{number}: a cell holds one value, not {value!r:.60}. Convert it, or drop its column.")
     if isinstance(value, Real | Decimal):
         # A float means the digits that it prints as. pandas turns 7 into 7.0 beside a missing value.
         return str(value).removesuffix(".0").replace(".", layout.decimal_mark or ".")
