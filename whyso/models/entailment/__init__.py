@@ -1,9 +1,9 @@
-"""The models that bridge: an NLI model on this machine."""
+"""The models that bridge: an NLI model on this machine, or a chat model."""
 
 from functools import cache
 from typing import TYPE_CHECKING
 
-from whyso.errors import MissingExtraError
+from whyso.models.entailment.local import LocalEntailment, is_classifier
 from whyso.prover.entailment import Entailment
 
 if TYPE_CHECKING:
@@ -12,16 +12,31 @@ if TYPE_CHECKING:
 DEFAULT_NLI = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
 
-def load_entailment(choice: "Entailment | Model", chat_model: "Model") -> Entailment:
+def load_entailment(choice: "Entailment | Model" = None, chat_model: "Model" = None) -> Entailment:
+    """The chosen model, else the one that `chat_model` implies. No weights load until a judgement needs them.
+
+    A hosted chat model bridges by itself. One on this machine leaves it to the default NLI model,
+    which is faster and more accurate.
+    """
     if isinstance(choice, Entailment):
         return choice
-    return _shared_nli(choice.removeprefix("local:") if isinstance(choice, str) else DEFAULT_NLI)
+    model = chat_model if choice is None else choice
+    if model is None:
+        return _shared_nli(DEFAULT_NLI)
+    if isinstance(choice, str) and ":" not in choice:
+        model = f"local:{choice}"
+    name = model if isinstance(model, str) else str(getattr(model, "name", ""))
+    if name.startswith("local:"):
+        if is_classifier(source := name.removeprefix("local:")):
+            return _shared_nli(source)
+        if choice is None:
+            return _shared_nli(DEFAULT_NLI)
+    from whyso.models.entailment.chat import ChatEntailment
+
+    return ChatEntailment(model)
 
 
 @cache
 def _shared_nli(source: str) -> Entailment:
-    try:
-        from whyso.models.entailment.nli import NliModel
-    except ImportError:
-        raise MissingExtraError("Bridging on this machine", "local") from None
-    return NliModel(source)
+    """One for each model in a process, so that its weights are loaded once."""
+    return LocalEntailment(source)

@@ -1,0 +1,79 @@
+"""A chat model as the entailment model, so that an install without torch can bridge."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz, process
+
+from whyso.deadline import Deadline
+from whyso.errors import ModelError
+from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
+from whyso.models.sampling import Model, Request, load_sampler
+from whyso.prompts.loader import load_prompt
+from whyso.prover.entailment import Judgement
+
+_ANSWER = re.compile(r"\W*(?:answer\W+)?(follows|contradicts|neither)\b\W*(\d{1,3}(?:\.\d+)?)?", re.IGNORECASE)
+_ANSWER_PATTERN = r"(follows|contradicts|neither) [5-9][0-9]"
+# A guess is never certain, whatever the model claims. One that states no confidence gets the lower figure.
+_HIGHEST, _UNSTATED = 0.99, 0.9
+_MOST_CANDIDATES = 300
+
+
+class ChatEntailment:
+    """Thread-safe. Each pair gets its own request, so that no sentence can sway the judgement of another."""
+
+    def __init__(self, model: Model) -> None:
+        self._sampler = load_sampler(model)
+        self.name = self._sampler.name
+        self._judging, self._choosing = load_prompt("entailment"), load_prompt("nearest")
+        # Two servers may give one name to different models. An object has no name that outlasts the process.
+        identity = f"{model} {_server()}" if isinstance(model, str) else None
+        self._judgements = ScoreCache(identity and f"chat {identity} {self._judging.hash}")
+        self._choices = ScoreCache(identity and f"chat {identity} {self._choosing.hash}")
+
+    def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
+        scores = self._judgements.completed(pairs, lambda new: self._judge(new, deadline))
+        return [Judgement(*scores[pair]) for pair in pairs]
+
+    def _judge(self, pairs: list[Pair], deadline: Deadline) -> list[Scores]:
+        chats = [self._judging.render(first=_quoted(first), second=_quoted(second)) for first, second in pairs]
+        requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
+        return [self._read(reply.samples[0].text) for reply in self._sampler.sample(requests, deadline)]
+
+    def _read(self, text: str) -> Scores:
+        if (answer := _ANSWER.match(text.rpartition("</think>")[2])) is None:
+            raise ModelError(
+                f"{self.name} was asked for follows, contradicts or neither, and wrote {text[:60]!r}. "
+                "Name another model with --entailment, or use --mode strict."
+            )
+        stated = float(answer[2] or _UNSTATED)
+        confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)
+        doubt = (1 - confidence) / 2
+        label = answer[1].lower()
+        return confidence if label == "follows" else doubt, confidence if label == "contradicts" else doubt
+
+    def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
+        """One request picks from a numbered list. Shared words cut a long list, and fill up a short reply."""
+        alike = process.extract(sentence, candidates, scorer=fuzz.token_set_ratio, limit=_MOST_CANDIDATES)
+        listed = [index for *_, index in alike]
+        lines = "\n".join(f"{number}. {_quoted(candidates[index])}" for number, index in enumerate(listed, 1))
+        chat = self._choosing.render(sentence=_quoted(sentence), candidates=lines, most=str(most))
+
+        def choose(_: list[Pair]) -> list[Scores]:
+            [reply] = self._sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
+            return [tuple(map(float, re.findall(r"\d{1,9}", reply.samples[0].text)))]
+
+        [numbers] = self._choices.completed([chat[-1]], choose).values()
+        chosen = [listed[int(number) - 1] for number in numbers if 1 <= number <= len(listed)]
+        return list(dict.fromkeys(chosen + listed))[:most]
+
+
+def _quoted(sentence: str) -> str:
+    """On one line and in quotes, a sentence cannot pass for a part of the prompt."""
+    return json.dumps(sentence, ensure_ascii=False)
+
+
+def _server() -> list[tuple[str, str]]:
+    return sorted(item for item in os.environ.items() if item[0].endswith(("_BASE_URL", "_API_BASE", "_ENDPOINT")))

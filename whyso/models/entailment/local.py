@@ -1,0 +1,133 @@
+"""An NLI model on this machine. It imports torch, and loads the model, at the first judgement that is not cached."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from whyso.deadline import Deadline
+from whyso.errors import MissingExtraError, ModelError
+from whyso.models import hub
+from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
+from whyso.prover.entailment import Judgement
+
+if TYPE_CHECKING:
+    from whyso.models.embedded.loading import Precision
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Network = Callable[[list[Pair]], Sequence[Scores]]
+
+# The deadline is looked at between batches, so one must not take long.
+_CHARACTERS_IN_A_BATCH = 2400
+_POLL_SECONDS = 0.05
+
+
+class LocalEntailment:
+    """Thread-safe. `source` and `embedder` are folders or names on the hub."""
+
+    def __init__(self, source: str, *, embedder: str = DEFAULT_EMBEDDER, precision: "Precision | None" = None) -> None:
+        def classifier() -> Network:
+            from whyso.models.entailment.networks import Classifier
+
+            return Classifier(source, precision)
+
+        def similarity() -> Network:
+            from whyso.models.entailment.networks import Similarity
+
+            return Similarity(embedder)
+
+        self.name = source
+        self._judgements = _Scorer(f"nli {precision} {_identity(source)}", classifier)
+        self._similarities = _Scorer(f"cosine {_identity(embedder)}", similarity)
+
+    def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
+        return [Judgement(*scores) for scores in self._judgements.score(pairs, deadline)]
+
+    def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
+        closeness = self._similarities.score([(sentence, candidate) for candidate in candidates], deadline)
+        return sorted(range(len(candidates)), key=closeness.__getitem__, reverse=True)[:most]
+
+
+class _Scorer:
+    """A network behind its cache. Threads take turns at it, one batch each."""
+
+    def __init__(self, identity: str, load: Callable[[], Network]) -> None:
+        self._cache, self._load = ScoreCache(identity), load
+        self._network: Network | None = None
+        self._running = Lock()
+
+    def score(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Scores]:
+        scores = self._cache.known(pairs)
+        for batch in _batches([pair for pair in dict.fromkeys(pairs) if pair not in scores]):
+            deadline.check()
+            network = self._network or self._loaded(deadline)
+            with self._turn(deadline):
+                # Another thread may have scored some of these in the meantime.
+                scores |= self._cache.completed(batch, network)
+        return [scores[pair] for pair in pairs]
+
+    def _loaded(self, deadline: Deadline) -> Network:
+        with deadline.paused(), _LOADING:
+            if self._network is None:
+                _require_extra()
+                self._network = self._load()
+            return self._network
+
+    @contextmanager
+    def _turn(self, deadline: Deadline) -> Iterator[None]:
+        while not self._running.acquire(timeout=_POLL_SECONDS):
+            deadline.check()
+        try:
+            yield
+        finally:
+            self._running.release()
+
+
+# transformers changes process-wide settings while it loads a model.
+_LOADING = Lock()
+
+
+def _batches(pairs: list[Pair]) -> Iterator[list[Pair]]:
+    """Pairs of like length go together, so that little is spent on padding."""
+    batch: list[Pair] = []
+    for length, pair in sorted((len(pair[0]) + len(pair[1]), pair) for pair in pairs):
+        if batch and length * (len(batch) + 1) > _CHARACTERS_IN_A_BATCH:
+            yield batch
+            batch = []
+        batch.append(pair)
+    if batch:
+        yield batch
+
+
+def _identity(source: str) -> str:
+    """A folder's model may be trained again, so its files are part of what it is."""
+    if (folder := hub.folder_of(source)) is None:
+        return source
+    stamps = {file.name: file.stat() for file in folder.resolve().glob("*.*") if file.is_file()}
+    return repr([folder.resolve(), *sorted((name, each.st_size, each.st_mtime_ns) for name, each in stamps.items())])
+
+
+def _require_extra() -> None:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise MissingExtraError("Without a hosted model (--model) or --mode strict, bridging", "local")
+
+
+def is_classifier(source: str) -> bool:
+    """Whether the model labels pairs of sentences. If not, it may write text."""
+    if not source:
+        raise ModelError('Name a Hugging Face repository or a folder after "local:".')
+    _require_extra()
+    from huggingface_hub import hf_hub_download
+
+    with hub.loading(source):
+        if folder := hub.folder_of(source):
+            path = folder / "config.json"
+        else:
+            is_here = hub.is_downloaded(source, "config.json")
+            path = Path(hf_hub_download(source, "config.json", local_files_only=is_here))
+        config = json.loads(path.read_bytes())
+    return isinstance(config, dict) and "ForSequenceClassification" in str(config.get("architectures"))

@@ -1,0 +1,121 @@
+"""The two networks of local bridging. Neither is thread-safe: `local.py` gives them one batch at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging
+
+from whyso.errors import LimitError, ModelError
+from whyso.models import hub
+from whyso.models.embedded.int8 import quantize
+from whyso.models.embedded.loading import Precision, native_precision
+from whyso.models.entailment.score_cache import Pair, Scores
+
+_MOST_TOKENS = 512
+_MOST_VECTORS = 20_000
+
+
+@contextmanager
+def _without_progress_bar() -> Iterator[None]:
+    """Only that of reading the weights. A download keeps its own."""
+    before = logging.set_tqdm_hook(lambda factory, args, options: factory(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(before)
+
+
+def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
+    with hub.loading(source), _without_progress_bar():
+        folder = hub.folder_of(source)
+        is_here = folder is not None or any(
+            hub.is_downloaded(source, "tokenizer_config.json", weights)
+            for weights in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+        )
+        if not is_here:
+            hub.announce_download(source)
+        options = {"trust_remote_code": False, "local_files_only": is_here}
+        tokenizer = AutoTokenizer.from_pretrained(folder or source, **options)
+        model = kind.from_pretrained(folder or source, dtype=precision, **options)
+    return (model.cuda() if torch.cuda.is_available() else model), tokenizer
+
+
+class Classifier:
+    """Gives the probabilities of entailment and contradiction. A model with two labels never contradicts."""
+
+    def __init__(self, source: str, precision: Precision | None) -> None:
+        dtype = native_precision() if precision in (None, "int8") else precision
+        self._model, self._tokenizer = _load(AutoModelForSequenceClassification, source, dtype)
+        labels = {str(label).lower(): index for index, label in self._model.config.id2label.items()}
+        self._entails = [index for label, index in labels.items() if label.startswith("entail")]
+        self._contradicts = [index for label, index in labels.items() if label.startswith("contradict")]
+        if not self._entails:
+            raise ModelError(
+                f'{source} has the labels {", ".join(labels)}, and none is "entailment". '
+                "Name an NLI model, or set id2label in its config.json."
+            )
+        if precision == "int8":
+            quantize(self._model, getattr(torch, dtype))
+        self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
+
+    @torch.inference_mode()
+    def __call__(self, pairs: list[Pair]) -> list[Scores]:
+        first, second = map(list, zip(*pairs, strict=True))
+        # Text that spells a separator stays text.
+        batch = self._tokenizer(first, second, padding=True, split_special_tokens=True, return_tensors="pt")
+        if (length := batch["input_ids"].shape[1]) > self._most_tokens:
+            # What a cut would drop could be a "not" or an "except".
+            raise LimitError(
+                f"Two sentences have {length} tokens, and the entailment model reads {self._most_tokens}. "
+                "Shorten the text, or name a hosted model."
+            )
+        with _near_positions_only(self._model, length):
+            rows = self._model(**batch.to(self._model.device)).logits.float().softmax(-1)
+        return [(row[self._entails].sum().item(), row[self._contradicts].sum().item()) for row in rows.cpu()]
+
+
+@contextmanager
+def _near_positions_only(model: Any, length: int) -> Iterator[None]:
+    """DeBERTa projects and copies its whole table of relative positions in every layer.
+
+    Short sentences reach only the middle rows, so leaving out the others changes no result.
+    """
+    encoder: Any = getattr(model.base_model, "encoder", None)
+    buckets = getattr(encoder, "position_buckets", 0)
+    if model.config.model_type != "deberta-v2" or length >= buckets:
+        yield
+        return
+    table = encoder.rel_embeddings
+
+    def resize(embeddings: torch.nn.Embedding) -> None:
+        encoder.rel_embeddings = embeddings
+        for layer in encoder.layer:
+            layer.attention.self.pos_ebd_size = embeddings.num_embeddings // 2
+
+    resize(torch.nn.Embedding.from_pretrained(table.weight[buckets - length : buckets + length]))  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        resize(table)
+
+
+class Similarity:
+    """The cosine of two sentences' mean token vectors."""
+
+    def __init__(self, source: str) -> None:
+        self._model, self._tokenizer = _load(AutoModel, source, "float32")
+        self._vectors: dict[str, torch.Tensor] = {}
+
+    @torch.inference_mode()
+    def __call__(self, pairs: list[Pair]) -> list[Scores]:
+        vectors = self._vectors
+        if len(vectors) > _MOST_VECTORS:
+            vectors.clear()
+        if new := sorted({sentence for pair in pairs for sentence in pair} - vectors.keys()):
+            batch = self._tokenizer(new, padding=True, truncation=True, return_tensors="pt").to(self._model.device)
+            sums = (self._model(**batch).last_hidden_state * batch["attention_mask"].unsqueeze(-1)).sum(1)
+            vectors.update(zip(new, torch.nn.functional.normalize(sums).cpu(), strict=True))
+        return [(float(vectors[first] @ vectors[second]),) for first, second in pairs]
