@@ -1,0 +1,144 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.evals.scripted import always
+from tests.models.loopback import KEY, Loopback
+from whyso.cli import main
+from whyso.evals.cases import Case
+from whyso.evals.runner import evaluate
+from whyso.evals.variants import Variant
+from whyso.prover.entailment import Judgement
+
+KB = "beagle(Pip)\nbeagle(x) -> dog(x)\ndog(x) -> ~cat(x)\ncanine(x) -> barks(x)\n"
+LABELS = {"dog(Pip)": "proved", "cat(Pip)": False, "barks(Pip)": False, "beagle(Pip)": False, "dog(Pip": True}
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pets.kb").write_text(KB)
+    rows = [{"id": f"\x1b[2J[red]{n}", "query": q, "expected": e} for n, (q, e) in enumerate(LABELS.items())]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return ["eval", "cases.jsonl", "--kb", "pets.kb", "--method", "strict"]
+
+
+def counts(capsys):
+    (row,) = json.loads(capsys.readouterr().out)["figures"]
+    return [row[name] for name in ("right", "wrong", "abstained", "errors")], row["failed_at"]
+
+
+def test_wrong_answers_abstentions_and_errors_are_counted_apart(files, capsys):
+    assert main([*files, "--json"]) == 0
+    assert counts(capsys) == ([2, 1, 1, 1], {"search": 1, "proof": 1, "input": 1})
+    main([*files, "--json", "--unknown-is-false"])
+    assert counts(capsys)[0] == [3, 1, 0, 1]
+
+
+def test_an_edit_to_the_kb_is_measured(files, capsys, tmp_path):
+    main(files)
+    (tmp_path / "pets.kb").write_text(f"{KB}~barks(Pip)\n")
+    capsys.readouterr()
+    main([*files, "--json"])
+    assert counts(capsys)[0] == [3, 1, 0, 1]
+
+
+def test_the_threshold_fails_a_low_or_unfinished_run(files, capsys, tmp_path):
+    assert main([*files, "--limit", "2", "--min-accuracy", "1"]) == 0
+    assert main([*files, "--time-limit", "0", "--min-accuracy", "1"]) == 1
+    assert main([*files, "--min-accuracy", "0.4"]) == 0
+    assert main([*files, "--min-accuracy", "0.5", "--report", "report.html"]) == 1
+    printed = capsys.readouterr()
+    assert "40.0% (12–77)" in printed.out
+    assert "\\x1b[2J[red]4" in printed.err
+    assert "Accuracy against cost" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method best", "no method 'best'"),
+        ("--method strict", "there twice"),
+        ("--method self-consistency@1", "from 2 to"),
+        ("--prompt thought=v1", "No chosen method reads"),
+        ("--method pacs --prompt thought=v99", "no version 'v99'"),
+        ("--method pacs --set width=2", "no setting 'width'"),
+        ("--method pacs --set depth=0", "at least 1"),
+        ("--method pacs --set depth", "a name and a value"),
+        ("--min-accuracy 90", "from 0 to 1"),
+        ("--report cases.jsonl", "ends in .html"),
+        ("--report nowhere/report.html", "no folder"),
+        ("--save-cases pets.kb", "exists"),
+        ("--limit -1", "at least 1"),
+        ("--kb missing.kb", "cannot read"),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_model_loads(files, capsys, options, message):
+    assert main([*files, *options.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
+class DogsAreCanines:
+    name = "scripted"
+
+    def judge(self, pairs, deadline):
+        return [Judgement(0.99 * ("dog" in first and "canine" in second), 0) for first, second in pairs]
+
+    def nearest(self, sentence, candidates, most, deadline):
+        return list(range(len(candidates)))[:most]
+
+
+def test_each_method_reads_the_kb_in_its_own_way(files, monkeypatch):
+    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda choice, model: choice or DogsAreCanines())
+    thinker = always("Thought: A beagle is a canine.\nLogic: beagle(x) -> canine(x)\n", "thinker")
+    reader = always("Answer: true", "reader")
+    variants = [*map(Variant, ["strict", "llm-th", "llm-th-untyped"]), Variant("pacs", thinker)]
+    case = Case(id="pip", query="barks(Pip)", expected="true")
+    evaluation = evaluate([case], [*variants, Variant("retrieval-cot", reader)], run="run", kb="pets.kb")
+    assert [(each.result.attempt.verdict, each.result.attempt.stage) for each in evaluation.outcomes] == [
+        ("unknown", "search"),
+        ("likely", "bridging"),
+        ("likely", "bridging"),
+        ("likely", "vote"),
+        ("likely", "vote"),
+    ]
+    question = reader.requests[0].messages[-1][1]
+    assert "Pip is beagle." in question
+    assert "then x barks." in question
+
+
+def test_a_killed_run_pays_again_only_for_the_request_in_flight(files, tmp_path):
+    reached = threading.Event()
+
+    def answer(body, number):
+        if number == 3:
+            reached.set()
+            server.closed.wait()
+        return "Answer: true"
+
+    options = [
+        "eval",
+        "cases.jsonl",
+        "--method",
+        "cot",
+        "--model",
+        "openai:loopback",
+        "--concurrency",
+        "1",
+        "--run",
+        "run",
+        "--json",
+    ]
+    command = [sys.executable, "-c", "import sys, whyso.cli; sys.exit(whyso.cli.main())", *options]
+    with Loopback(answer) as server:
+        environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
+        with subprocess.Popen(command, env=environment) as process:
+            reached.wait(120)
+            process.kill()
+        output = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+    assert (len(json.loads(output)["outcomes"]), len(server.bodies)) == (5, 6)
+    assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "run").iterdir())

@@ -1,0 +1,73 @@
+"""Chain of thought and self-consistency: the model reads what Whyso reads, and answers by itself."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from whyso.deadline import Deadline
+from whyso.evals.attempt import Attempt, Path
+from whyso.evals.cases import SIDES, Case, Side, digest
+from whyso.models.sampling import Request, Sample, Sampler
+from whyso.prompts.prompt import Prompt
+
+# The temperature of Wang et al.'s self-consistency.
+TEMPERATURE = 0.7
+REASONING_TOKENS = 160
+_ANSWER = re.compile(r"\banswer(?: is|\W*:)\W*(true|false|unknown)\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
+_VERDICTS = {"true": "likely", "false": "unlikely"}
+
+
+def reason(
+    case: Case,
+    sampler: Sampler,
+    prompt: Prompt,
+    deadline: Deadline,
+    *,
+    samples: int = 1,
+    seed: int = 0,
+    retrieved: Sequence[str] = (),
+) -> tuple[Attempt, str]:
+    """One greedy chain of thought, or the majority of several sampled ones."""
+    messages = prompt.render(
+        given="\n".join(filter(None, [*retrieved, *case.premises, case.context])) or "Nothing.",
+        claim=case.query,
+        choices="True, false or unknown" if case.may_be_unknown else "True or false",
+    )
+    request = Request(messages, max_tokens=REASONING_TOKENS, temperature=0)
+    if samples > 1:
+        own_seed = int(digest(seed, case.fingerprint)[:7], 16)
+        request = replace(request, n=samples, temperature=TEMPERATURE, seed=own_seed)
+    (reply,) = sampler.sample([request], deadline)
+    chains = _with_answers(reply.samples, request, sampler, deadline)
+    paths = tuple(
+        Path(side=side, steps=len(_SENTENCE_END.findall(chain))) for chain in chains if (side := _side(chain))
+    )
+    return _vote(paths, samples), "\n\n".join(chains)
+
+
+def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler, deadline: Deadline) -> list[str]:
+    """A chain that ran out of room, or ignored the format, is asked for its answer and so still votes."""
+    chains = [sample.text.strip() for sample in samples]
+    unfinished = {index: f"{chain}\nAnswer:" for index, chain in enumerate(chains) if chain and not _side(chain)}
+    follow_ups = [replace(request, prefill=start, n=1, max_tokens=8, temperature=0) for start in unfinished.values()]
+    for (index, start), reply in zip(unfinished.items(), sampler.sample(follow_ups, deadline), strict=True):
+        chains[index] = f"{start} {reply.samples[0].text.strip()}"
+    return chains
+
+
+def _side(chain: str) -> Side | None:
+    answers = _ANSWER.findall(chain)
+    return SIDES[answers[-1].lower()] if answers else None
+
+
+def _vote(paths: tuple[Path, ...], samples: int) -> Attempt:
+    dropped = {"no answer": samples - len(paths)} if len(paths) < samples else {}
+    if not paths:
+        return Attempt(verdict="unknown", stage="sampling", dropped=dropped)
+    # The first chain breaks a tie. Abstaining would count against a baseline for its even k alone.
+    ((side, votes),) = Counter(path.side for path in paths).most_common(1)
+    # One chain has no share of votes that could be calibrated.
+    score = votes / len(paths) if samples > 1 else None
+    return Attempt(verdict=_VERDICTS.get(side, side), stage="vote", score=score, paths=paths, dropped=dropped)

@@ -1,0 +1,81 @@
+"""A case, and the fixed split and seeded order that every published data set shares."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal, TypeAlias
+
+# Methods differ in how sure they may be (`proved`, `likely`), so answers are compared by side.
+Side: TypeAlias = Literal["true", "false", "unknown", "inconsistent"]
+Split: TypeAlias = Literal["reported", "tuning", "all"]
+
+SIDES: dict[str, Side] = {
+    "true": "true",
+    "proved": "true",
+    "likely": "true",
+    "false": "false",
+    "refuted": "false",
+    "unlikely": "false",
+    "unknown": "unknown",
+    "inconsistent": "inconsistent",
+}
+_ONE_TUNING_GROUP_IN = 5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    id: str
+    query: str
+    expected: Side
+    premises: tuple[str, ...] = ()
+    context: str = ""
+    # Whether any case of its file expects `unknown`, so that a baseline is offered that answer.
+    may_be_unknown: bool = False
+    dataset: str = "cases"
+    # The story or passage. Cases that share one are never on both sides of the split.
+    group: str = ""
+    # For the reader of a report. No method sees it.
+    note: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with whatever a method sees. A corrected label therefore costs no new run."""
+        return digest(self.query, self.premises, self.context, self.may_be_unknown)
+
+
+def digest(*parts: object) -> str:
+    """A short hash that is the same on every machine and Python version, unlike `hash` and `random`."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def in_split(group: str, split: Split) -> bool:
+    """No seed changes this, so no seed moves a tuning story among the reported ones."""
+    is_tuning = int(digest("split", group), 16) % _ONE_TUNING_GROUP_IN == 0
+    return split == "all" or is_tuning == (split == "tuning")
+
+
+def balanced(cases: Iterable[Case], seed: int) -> list[Case]:
+    """A seeded order in which true and false alternate and the least used story comes next.
+
+    The first n cases are then a fair sample, and a larger `--limit` only adds cases.
+    """
+    shuffled = sorted(cases, key=lambda case: digest(seed, case.id))
+    trues = [case for case in shuffled if case.expected == "true"]
+    falses = [case for case in shuffled if case.expected == "false"]
+    uses: Counter[str] = Counter()
+    ordered = []
+    while trues and falses:
+        for pool in (falses, trues):
+            case = pool.pop(min(range(len(pool)), key=lambda index: uses[pool[index].group]))
+            uses[case.group] += 1
+            ordered.append(case)
+    return ordered
+
+
+def interleave(suites: Iterable[list[Case]]) -> list[Case]:
+    """Mix the suites in proportion, so that a run that stops early has covered them all alike."""
+    placed = ([((index // 2 + 0.5) / len(s), case) for index, case in enumerate(s)] for s in suites)
+    return [case for _, case in sorted(chain.from_iterable(placed), key=lambda pair: pair[0])]

@@ -1,0 +1,86 @@
+"""A run's folder: `results.jsonl` holds the figures, and `samples.sqlite` all the text."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from whyso.errors import WhysoError
+from whyso.evals.attempt import Result
+from whyso.storage import write_atomically
+
+FORMAT = 1
+_HEADER = json.dumps({"whyso_eval_format": FORMAT}).encode()
+_RESULT = TypeAdapter(Result)
+
+
+class RunFolder:
+    """Safe to use from several threads. Whatever a method of it has returned from survives a kill."""
+
+    def __init__(self, results: Path, texts: sqlite3.Connection) -> None:
+        self._path, self._texts = results, texts
+        self._lock = threading.Lock()
+        self.results = _read_results(results)
+        with texts:
+            texts.execute("CREATE TABLE IF NOT EXISTS texts (key TEXT PRIMARY KEY, text BLOB)")
+
+    def add(self, result: Result, reasoning: str) -> None:
+        self.keep_text(result.key, reasoning)
+        with self._lock, self._path.open("ab") as file:
+            file.write(_RESULT.dump_json(result, exclude_defaults=True) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+            self.results[result.key] = result
+
+    def keep_text(self, key: str, text: str) -> None:
+        with self._lock, self._texts:
+            self._texts.execute("REPLACE INTO texts VALUES (?, ?)", (key, text.encode(errors="replace")))
+
+    def text(self, key: str) -> str | None:
+        with self._lock:
+            row = self._texts.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()
+        return row[0].decode() if row else None
+
+
+@contextmanager
+def open_run(path: Path) -> Iterator[RunFolder]:
+    results, samples = path / "results.jsonl", path / "samples.sqlite"
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path / "run.lock", timeout=0))
+            if not results.exists():
+                write_atomically(results, _HEADER + b"\n")
+            texts = stack.enter_context(closing(sqlite3.connect(samples, check_same_thread=False)))
+            folder = RunFolder(results, texts)
+        except Timeout as error:
+            raise WhysoError(f"Another run is using {path}. Wait for it, or name another --run.") from error
+        except OSError as error:
+            raise WhysoError(f"Cannot keep a run in {path}: {error.strerror}. Name another --run.") from error
+        except sqlite3.Error as error:
+            raise WhysoError(f"{samples}: {error}. Delete it; the results stay.") from error
+        yield folder
+
+
+def _read_results(path: Path) -> dict[str, Result]:
+    content = path.read_bytes()
+    header, *lines = content.split(b"\n")
+    if header.strip() != _HEADER:
+        raise WhysoError(f"{path} is not a run of format {FORMAT}. Name another --run, or upgrade Whyso.")
+    results = {}
+    for number, line in enumerate(lines[:-1], start=2):
+        try:
+            result = _RESULT.validate_json(line)
+        except ValidationError as error:
+            raise WhysoError(f"{path}:{number} is damaged. Delete that line to run its case again.") from error
+        results[result.key] = result
+    # A kill in mid-write leaves half a line. Its samples are in the cache, so its case is redone for free.
+    if not content.endswith(b"\n"):
+        write_atomically(path, b"\n".join([header, *lines[:-1], b""]))
+    return results

@@ -1,0 +1,158 @@
+"""Reads case files: the user's JSON Lines or CSV, and the published benchmarks."""
+
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from whyso.errors import WhysoError
+from whyso.evals.abductive import abductive_folio
+from whyso.evals.cases import SIDES, Case, Split, interleave
+from whyso.evals.folio import plain_folio, read_folio
+from whyso.evals.multiple_choice import read_cosmosqa, read_quail, read_recipe_mpr, true_or_false
+from whyso.kb.decoding import decode
+from whyso.kb.tables.delimited import parse_grid
+from whyso.kb.tables.layout import Layout
+
+_PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
+    "folio": read_folio,
+    "cosmosqa": read_cosmosqa,
+    "quail": read_quail,
+    "recipe-mpr": read_recipe_mpr,
+}
+_EXPECTED = {**SIDES, "yes": SIDES["true"], "no": SIDES["false"]}
+_log = logging.getLogger(__name__)
+
+
+def load_cases(
+    *paths: str | Path,
+    limit: int | None = None,
+    abductive: bool = False,
+    split: Split = "reported",
+    seed: int = 0,
+) -> list[Case]:
+    """The first `limit` cases of each data set. `abductive`, `split` and `seed` concern published ones."""
+    if limit is not None and limit < 1:
+        raise WhysoError(f"The limit must be at least 1, not {limit}.")
+    published: dict[str, list[Any]] = defaultdict(list)
+    suites: dict[str, list[Case]] = defaultdict(list)
+    for path in map(Path, paths):
+        text = _read(path)
+        if kind := _published_kind(path, text):
+            published[kind] += _read_published(kind, text, path)
+        else:
+            for case in _own_cases(path, text):
+                suites[case.dataset].append(case)
+    if abductive and "folio" not in published:
+        raise WhysoError("--abductive rewords FOLIO. Name its train or validation file, as published.")
+    for kind, rows in published.items():
+        if kind == "folio":
+            cases = (abductive_folio if abductive else plain_folio)(rows, split, seed)
+        else:
+            cases = true_or_false(rows, kind, split, seed)
+        if not cases:
+            raise WhysoError(f"The {kind} rows give no case in the {split} split. Try --split all.")
+        suites[cases[0].dataset] += cases
+    for dataset, suite in suites.items():
+        for name, count in Counter(case.id for case in suite).items():
+            if count > 1:
+                raise WhysoError(f"{count} cases of {dataset} have the id {name!r}. Give each its own.")
+    return interleave([suite[:limit] for suite in suites.values()])
+
+
+def to_json_lines(cases: Sequence[Case]) -> str:
+    """In the format that `load_cases` reads as the user's own."""
+    fields = ("id", "dataset", "query", "premises", "context", "expected", "note")
+    rows = ({name: getattr(case, name) for name in fields if getattr(case, name)} for case in cases)
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise WhysoError(f"Cannot read {path}: {error.strerror}. Name a file of cases.") from error
+
+
+def _published_kind(path: Path, text: str) -> str | None:
+    first_line = text.lstrip().partition("\n")[0]
+    if path.suffix.lower() == ".xml":
+        return "quail"
+    if first_line.startswith("[") and '"options"' in text:
+        return "recipe-mpr"
+    if '"premises-FOL":' in first_line:
+        return "folio"
+    return "cosmosqa" if first_line.startswith("id,context,question,answer0") else None
+
+
+def _read_published(kind: str, text: str, path: Path) -> list[Any]:
+    try:
+        return list(_PUBLISHED[kind](text))
+    except (LookupError, TypeError, ValueError, AttributeError, ElementTree.ParseError) as error:
+        raise WhysoError(
+            f"{path} looks like {kind}, but is not in its published format, with labels ({error!r}). "
+            "Use the validation file as it was downloaded."
+        ) from error
+
+
+def _own_cases(path: Path, text: str) -> list[Case]:
+    rows = _table_rows if path.suffix.lower() in (".csv", ".tsv") else _json_rows
+    cases = [_case(row, path, line) for line, row in rows(text, path)]
+    if not cases:
+        raise WhysoError(f"{path} has no cases. Each needs `query` and `expected`.")
+    open_ended = {case.dataset for case in cases if case.expected == "unknown"}
+    return [replace(case, may_be_unknown=case.dataset in open_ended) for case in cases]
+
+
+def _json_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            if line.strip():
+                yield number, json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise WhysoError(
+                f"{path}:{number}: this is not JSON ({error}). Write one object a line, or use a .csv file."
+            ) from error
+
+
+def _table_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    grid = parse_grid(text, str(path), Layout())
+    for warning in grid.warnings:
+        _log.warning(warning)
+    names = [column.name.lower() for column in grid.columns]
+    for name in ("query", "expected"):
+        if names.count(name) != 1:
+            raise WhysoError(f"{grid.header_place}: the header needs one column named {name}. It has {names}.")
+    for index, line in enumerate(grid.lines):
+        row: dict[str, Any] = {name: each.cells[index] for name, each in zip(names, grid.columns, strict=True)}
+        yield line, row | {"premises": list(filter(str.strip, row.get("premises", "").splitlines()))}
+
+
+def _case(row: Any, path: Path, line: int) -> Case:
+    def fault(problem: str) -> WhysoError:
+        return WhysoError(f"{path}:{line}: {problem}.")
+
+    if not isinstance(row, dict):
+        raise fault('each line is one object, such as {"query": "bird(Tweety)", "expected": true}')
+    query, premises = row.get("query"), row.get("premises") or []
+    if not isinstance(query, str) or not query.strip():
+        raise fault("`query` must be the claim to check, as text")
+    if not isinstance(premises, list) or not all(isinstance(premise, str) for premise in premises):
+        raise fault("`premises` must be a list of statements, each as text")
+    if not isinstance(context := row.get("context") or "", str):
+        raise fault("`context` must be text")
+    if (expected := _EXPECTED.get(str(row.get("expected")).strip().lower())) is None:
+        raise fault(f"`expected` is {row.get('expected')!r}. Use one of: {', '.join(SIDES)}")
+    return Case(
+        id=f"line-{line}" if row.get("id") in (None, "") else str(row["id"]).encode(errors="replace").decode(),
+        query=query.strip(),
+        expected=expected,
+        premises=tuple(premises),
+        context=context,
+        dataset=str(row.get("dataset") or path.stem),
+        note=str(row.get("note") or ""),
+    )

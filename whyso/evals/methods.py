@@ -1,0 +1,74 @@
+"""Runs one variant on one case."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from whyso.deadline import Deadline
+from whyso.evals import baselines
+from whyso.evals.attempt import Attempt, Path, Stage
+from whyso.evals.cases import SIDES, Case
+from whyso.evals.knowledge import Knowledge
+from whyso.evals.variants import Variant
+from whyso.graphs.display import render_votes
+from whyso.models.sampling import Sampler
+from whyso.prover.answer import Answer
+
+
+def attempt(
+    case: Case, variant: Variant, sampler: Sampler | None, knowledge: Knowledge, deadline: Deadline
+) -> tuple[Attempt, str]:
+    """The outcome, and the reasoning in words."""
+    if sampler is None or (variant.is_pacs and knowledge.paths):
+        checked = knowledge.ask(case, variant, sampler, deadline)
+        return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
+    if variant.is_pacs:
+        from whyso.graphs.pacs import abduce
+
+        answer = abduce(
+            case.query,
+            premises=case.premises,
+            context=case.context or None,
+            model=sampler,
+            settings=variant.pacs,
+            deadline=deadline,
+        )
+        return _from_votes(answer), render_votes(answer)
+    retrieved = knowledge.retrieve(case) if variant.family == "retrieval-cot" else []
+    prompt = variant.loaded_prompts["chain_of_thought"]
+    outcome, chains = baselines.reason(
+        case, sampler, prompt, deadline, samples=variant.chains, seed=variant.seed, retrieved=retrieved
+    )
+    return outcome, "\n".join(["Retrieved:", *retrieved, "", chains]) if retrieved else chains
+
+
+def _from_prover(answer: Answer) -> Attempt:
+    stages: dict[str, Stage] = {"timeout": "timeout", "unknown": "search", "likely": "bridging", "unlikely": "bridging"}
+    return Attempt(verdict=answer.verdict, stage=stages.get(answer.verdict, "proof"), score=answer.score)
+
+
+def _from_votes(answer: Mapping[str, Any]) -> Attempt:
+    start = answer["start_log2_score"]
+    paths = tuple(
+        Path(
+            side=SIDES[side],
+            steps=len(path["thoughts"]),
+            weight=path["weight"],
+            closed_by_solver=path["ended_by"] == "solver",
+            # A score of 0 has no logarithm, and is drawn as 1.
+            scores=tuple(round(s or 0, 2) for s in [start, *(each["log2_score"] for each in path["thoughts"])]),
+        )
+        for side, own in answer["paths"].items()
+        for path in own
+    )
+    stage: Stage
+    if answer["verdict"] == "timeout":
+        stage = "timeout"
+    elif paths:
+        stage = "vote"
+    elif answer["sampled"]:
+        stage = "sampling"
+    else:
+        stage = "translation" if answer["translation"] else "proof"
+    return Attempt(
+        verdict=answer["verdict"], stage=stage, score=answer["score"], paths=paths, dropped=answer["dropped"]
+    )

@@ -1,0 +1,48 @@
+"""One HTML file that needs no network, and runs no script."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from whyso.evals.cases import Case
+from whyso.evals.evaluation import Evaluation, Outcome
+from whyso.evals.plots import plots
+from whyso.evals.summary import comparisons, figures
+from whyso.evals.tables import counts, tables
+
+
+def render_report(evaluation: Evaluation) -> str:
+    measured, compared = figures(evaluation), comparisons(evaluation)
+    labels = list(evaluation.variants)
+    sections = []
+    for dataset in evaluation.datasets:
+        if own := [each for each in measured if each.dataset == dataset]:
+            outcomes = [outcome for label in labels for outcome in evaluation.of(label, dataset)]
+            sections.append(
+                {
+                    "dataset": dataset,
+                    "tables": tables(dataset, measured, compared),
+                    "plots": plots(own, outcomes, labels),
+                    "flips": [each for each in compared if each.dataset == dataset and each.gained + each.lost],
+                    "dropped": {each.variant: counts(each.dropped) for each in own if each.dropped},
+                }
+            )
+    by_case: dict[Case, list[Outcome]] = defaultdict(list)
+    for outcome in evaluation.outcomes:
+        by_case[outcome.case].append(outcome)
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = pages.get_template("report.html").render(
+        evaluation=evaluation,
+        sections=sections,
+        by_case=by_case,
+        anchors={case.id: number for number, case in enumerate(by_case)},
+    )
+    # JSON can hold half a surrogate pair, which no file can.
+    return page.encode(errors="replace").decode()

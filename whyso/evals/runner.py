@@ -1,0 +1,152 @@
+"""Runs cases × variants concurrently, and keeps each result as it comes."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import date
+from pathlib import Path
+from time import monotonic
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.errors import ModelError, WhysoError
+from whyso.evals import methods
+from whyso.evals.attempt import Attempt, Result
+from whyso.evals.cases import Case, digest
+from whyso.evals.evaluation import Evaluation, Outcome
+from whyso.evals.folder import RunFolder, open_run
+from whyso.evals.knowledge import Knowledge
+from whyso.evals.metering import Meter, SampleCache
+from whyso.evals.variants import Variant
+from whyso.models.sampling import Usage
+
+# So many in a row mean a wrong key or address, and not bad luck.
+_MODEL_ERRORS_TO_STOP = 5
+
+
+def evaluate(
+    cases: Sequence[Case],
+    variants: Sequence[Variant],
+    *,
+    run: str | Path,
+    kb: str | Path | Sequence[str | Path] = (),
+    today: date | None = None,
+    entailment: str | None = None,
+    concurrency: int = 8,
+    timeout: float = 600,
+    time_limit: float = math.inf,
+    unknown_is_false: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Evaluation:
+    """Run what the folder `run` does not hold yet, and what ended there in an error or timeout.
+
+    `timeout` is for one case. After `time_limit` seconds no further case starts; 0 only reads the folder.
+    """
+    if not (cases and variants):
+        raise WhysoError("An evaluation needs at least one case and one variant.")
+    if concurrency < 1 or not timeout > 0 or not time_limit >= 0:
+        raise WhysoError("concurrency and timeout must be above 0, and the time limit cannot be negative.")
+    for index, variant in enumerate(variants):
+        if variant.label in (other.label for other in variants[:index]):
+            raise WhysoError(f"The variant {variant.label} is there twice. Name it once.")
+    knowledge = Knowledge([kb] if isinstance(kb, str | Path) else kb, today, entailment)
+    settled = {variant: (variant.fingerprint, knowledge.fingerprint(variant)) for variant in variants}
+    # Case by case, so that a run cut short is still paired, and variants share a case's prompt prefix.
+    jobs = [
+        (case, variant, digest(case.dataset, case.id, case.fingerprint, settled[variant]))
+        for case in cases
+        for variant in variants
+    ]
+    with open_run(Path(run)) as folder:
+        todo = [job for job in jobs if job[2] not in folder.results or folder.results[job[2]].failed_to_run]
+        if todo and time_limit:
+            worker = _Worker(folder, knowledge, {variant for _, variant, _ in todo}, timeout, time_limit)
+            progress(done := len(jobs) - len(todo), len(jobs))
+            with ThreadPoolExecutor(concurrency) as pool:
+                try:
+                    for future in as_completed([pool.submit(worker.run, *job) for job in todo]):
+                        progress(done := done + future.result(), len(jobs))
+                finally:
+                    worker.stop()
+        outcomes = [
+            Outcome(case, variant.label, folder.results[key], folder.text(key) or "", unknown_is_false)
+            for case, variant, key in jobs
+            if key in folder.results
+        ]
+    return Evaluation(list(cases), {variant.label: variant.record() for variant in variants}, outcomes)
+
+
+class _Worker:
+    def __init__(
+        self,
+        folder: RunFolder,
+        knowledge: Knowledge,
+        variants: set[Variant],
+        timeout: float,
+        time_limit: float,
+    ) -> None:
+        self._folder, self._knowledge, self._timeout = folder, knowledge, timeout
+        samplers = {variant.sampler.name: variant.sampler for variant in variants if variant.sampler}
+        self._caches = {name: SampleCache(sampler, folder) for name, sampler in samplers.items()}
+        for variant in variants:
+            knowledge.prepare(variant)
+        self._lock, self._prover_turn = threading.Lock(), threading.Lock()
+        self._deadlines: set[Deadline] = set()
+        self._model_errors = dict.fromkeys(variants, 0)
+        self._stopped = False
+        self._last_start = monotonic() + time_limit
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            for deadline in self._deadlines:
+                deadline.cancel()
+
+    def run(self, case: Case, variant: Variant, key: str) -> bool:
+        """Whether the case was run."""
+        deadline = Deadline(self._timeout)
+        with self._lock:
+            if self._stopped or monotonic() > self._last_start:
+                return False
+            self._deadlines.add(deadline)
+        if variant.sampler:
+            meter, start = Meter(self._caches[variant.sampler.name], deadline), monotonic()
+            attempt, reasoning = self._attempt(case, variant, meter, deadline)
+            seconds, usage = monotonic() - start + meter.correction, meter.usage
+        else:
+            # Proofs hold the interpreter's lock: side by side, each would be charged for the others.
+            with deadline.paused():
+                self._prover_turn.acquire()
+            try:
+                start = monotonic()
+                attempt, reasoning = self._attempt(case, variant, None, deadline)
+                seconds, usage = monotonic() - start, Usage()
+            finally:
+                self._prover_turn.release()
+        result = Result(
+            case=case.id,
+            variant=variant.label,
+            key=key,
+            attempt=attempt,
+            prompt_tokens=usage.prompt_tokens,
+            generated_tokens=usage.generated_tokens,
+            seconds=round(seconds, 4),
+        )
+        with self._lock:
+            self._deadlines.remove(deadline)
+            if self._stopped and result.failed_to_run:
+                return False
+            self._folder.add(result, reasoning)
+            self._model_errors[variant] = self._model_errors[variant] + 1 if attempt.stage == "model" else 0
+            if self._model_errors[variant] >= _MODEL_ERRORS_TO_STOP:
+                self._stopped = True
+                raise ModelError(f"{reasoning}\nThe run stopped. The same command continues it.")
+        return True
+
+    def _attempt(self, case: Case, variant: Variant, meter: Meter | None, deadline: Deadline) -> tuple[Attempt, str]:
+        try:
+            return methods.attempt(case, variant, meter, self._knowledge, deadline)
+        except OutOfTime:
+            return Attempt(verdict="timeout", stage="timeout"), ""
+        except WhysoError as error:
+            return Attempt(verdict="error", stage="model" if isinstance(error, ModelError) else "input"), str(error)

@@ -1,0 +1,187 @@
+"""The figures of one variant, and the paired comparison of two."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from scipy.stats import binomtest, norm
+
+from whyso.evals.evaluation import Evaluation, Outcome
+from whyso.evals.folder import FORMAT
+
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Bin:
+    """Answers with about the same score, and how often they were right."""
+
+    score: float
+    accuracy: float
+    answers: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures:
+    dataset: str
+    variant: str
+    cases: int
+    right: int
+    wrong: int
+    abstained: int
+    errors: int
+    # Of all cases, so that a method gains nothing by abstaining.
+    accuracy: float
+    interval: tuple[float, float]
+    # Means for one case.
+    prompt_tokens: float
+    generated_tokens: float
+    seconds: float
+    # Means over votes.
+    path_length: float | None
+    closed_by_solver: float | None
+    never_sampled: float | None
+    calibration: list[Bin]
+    calibration_error: float | None
+    failed_at: dict[str, int]
+    dropped: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """On the cases that both have run."""
+
+    dataset: str
+    baseline: str
+    variant: str
+    cases: int
+    # Cases that only the variant got right, and those that only the baseline did.
+    gained: list[str]
+    lost: list[str]
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+def figures(evaluation: Evaluation) -> list[Figures]:
+    return [
+        _figures(dataset, variant, outcomes)
+        for dataset in evaluation.datasets
+        for variant in evaluation.variants
+        if (outcomes := evaluation.of(variant, dataset))
+    ]
+
+
+def comparisons(evaluation: Evaluation) -> list[Comparison]:
+    """Every pair of variants. The earlier one is the baseline."""
+    found = (
+        _compare(evaluation, dataset, baseline, variant)
+        for dataset in evaluation.datasets
+        for baseline, variant in combinations(evaluation.variants, 2)
+    )
+    return [comparison for comparison in found if comparison]
+
+
+def to_json(evaluation: Evaluation) -> dict[str, Any]:
+    """Figures, ids and verdicts, with no text from a case or a model."""
+    return {
+        "format": FORMAT,
+        "variants": evaluation.variants,
+        "not_run": evaluation.not_run,
+        "figures": [asdict(each) for each in figures(evaluation)],
+        "comparisons": [asdict(each) for each in comparisons(evaluation)],
+        "outcomes": [
+            {
+                "id": each.case.id,
+                "dataset": each.case.dataset,
+                "variant": each.variant,
+                "expected": each.case.expected,
+                "verdict": each.result.attempt.verdict,
+                "score": each.result.attempt.score,
+                "judgement": each.judgement,
+                "failed_at": each.failed_at,
+                "generated_tokens": each.result.generated_tokens,
+                "seconds": each.result.seconds,
+            }
+            for each in evaluation.outcomes
+        ],
+    }
+
+
+def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures:
+    counts = Counter(outcome.judgement for outcome in outcomes)
+    results = [outcome.result for outcome in outcomes]
+    votes = [path for result in results for path in result.attempt.paths for _ in range(path.weight)]
+    low, high = binomtest(counts["right"], len(outcomes)).proportion_ci(method="wilson")
+    bins = _calibration(outcomes)
+    return Figures(
+        dataset=dataset,
+        variant=variant,
+        cases=len(outcomes),
+        right=counts["right"],
+        wrong=counts["wrong"],
+        abstained=counts["abstained"],
+        errors=counts["error"],
+        accuracy=counts["right"] / len(outcomes),
+        interval=(float(low), float(high)),
+        prompt_tokens=fmean(result.prompt_tokens for result in results),
+        generated_tokens=fmean(result.generated_tokens for result in results),
+        seconds=fmean(result.seconds for result in results),
+        path_length=_mean(vote.steps for vote in votes),
+        closed_by_solver=_mean(vote.closed_by_solver for vote in votes),
+        never_sampled=_mean(outcome.never_sampled for outcome in outcomes),
+        calibration=bins,
+        calibration_error=_mean(abs(each.score - each.accuracy) for each in bins for _ in range(each.answers)),
+        failed_at=dict(Counter(outcome.failed_at for outcome in outcomes if outcome.failed_at).most_common()),
+        dropped=dict(sum((Counter(result.attempt.dropped) for result in results), Counter[str]()).most_common()),
+    )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _calibration(outcomes: Sequence[Outcome]) -> list[Bin]:
+    bins: dict[int, list[tuple[float, bool]]] = {}
+    for outcome in outcomes:
+        attempt = outcome.result.attempt
+        if attempt.verdict in ("likely", "unlikely") and attempt.score is not None:
+            index = min(int(attempt.score * _BINS), _BINS - 1)
+            bins.setdefault(index, []).append((attempt.score, outcome.is_right))
+    return [
+        Bin(fmean(score for score, _ in answers), fmean(right for _, right in answers), len(answers))
+        for _, answers in sorted(bins.items())
+    ]
+
+
+def _compare(evaluation: Evaluation, dataset: str, baseline: str, variant: str) -> Comparison | None:
+    before = {each.case: each.is_right for each in evaluation.of(baseline, dataset)}
+    paired = [each for each in evaluation.of(variant, dataset) if each.case in before]
+    if not paired:
+        return None
+    gained = [each.case.id for each in paired if each.is_right and not before[each.case]]
+    lost = [each.case.id for each in paired if before[each.case] and not each.is_right]
+    flipped = len(gained) + len(lost)
+    return Comparison(
+        dataset=dataset,
+        baseline=baseline,
+        variant=variant,
+        cases=len(paired),
+        gained=gained,
+        lost=lost,
+        difference=(len(gained) - len(lost)) / len(paired),
+        interval=_difference_interval(len(gained), len(lost), len(paired)),
+        # McNemar's exact test: were the variants alike, a flip would go either way as often.
+        p_value=float(binomtest(len(gained), flipped).pvalue) if flipped else 1.0,
+    )
+
+
+def _difference_interval(gained: int, lost: int, cases: int) -> tuple[float, float]:
+    """Wald's, with one case added to each kind of flip (Bonett and Price), so it is never of zero width."""
+    up, down = (gained + 1) / (cases + 2), (lost + 1) / (cases + 2)
+    half = float(norm.ppf(0.975)) * ((up + down - (up - down) ** 2) / (cases + 2)) ** 0.5
+    return max(-1.0, up - down - half), min(1.0, up - down + half)

@@ -1,0 +1,76 @@
+"""Figures as tables of text, for the terminal and the report alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from whyso.evals.summary import Comparison, Figures
+
+
+class Table(NamedTuple):
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def accuracy_table(figures: Iterable[Figures]) -> Table:
+    header = ("variant", "cases", "accuracy (95%)", "wrong", "abstained", "errors", "tokens", "seconds")
+    rows: list[tuple[str, ...]] = [
+        (
+            each.variant,
+            str(each.cases),
+            f"{each.accuracy:.1%} ({each.interval[0] * 100:.0f}–{each.interval[1] * 100:.0f})",
+            *map(str, (each.wrong, each.abstained, each.errors)),
+            f"{each.generated_tokens:.0f}",
+            f"{each.seconds:.3f}" if each.seconds < 1 else f"{each.seconds:.1f}",
+        )
+        for each in figures
+    ]
+    return Table("Accuracy, and generated tokens and seconds per case", header, rows)
+
+
+def diagnosis_table(figures: Iterable[Figures]) -> Table:
+    header = ("variant", "path length", "solver-closed", "never sampled", "calibration error", "failed at")
+    rows: list[tuple[str, ...]] = [
+        (
+            each.variant,
+            _optional(each.path_length, ".1f"),
+            _optional(each.closed_by_solver, ".0%"),
+            _optional(each.never_sampled, ".0%"),
+            _optional(each.calibration_error, ".2f"),
+            counts(each.failed_at),
+        )
+        for each in figures
+    ]
+    return Table("Diagnosis", header, rows)
+
+
+def comparison_table(comparisons: Iterable[Comparison]) -> Table:
+    header = ("variant", "against", "cases", "points (95%)", "gained", "lost", "p")
+    rows: list[tuple[str, ...]] = [
+        (
+            each.variant,
+            each.baseline,
+            str(each.cases),
+            "{:+.1f} ({:+.0f} to {:+.0f})".format(*(100 * share for share in (each.difference, *each.interval))),
+            str(len(each.gained)),
+            str(len(each.lost)),
+            f"{each.p_value:.2g}",
+        )
+        for each in comparisons
+    ]
+    return Table("Paired differences (McNemar's exact test)", header, rows)
+
+
+def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Comparison]) -> list[Table]:
+    """Those of one data set that have rows."""
+    own = [each for each in figures if each.dataset == dataset]
+    pairs = [each for each in comparisons if each.dataset == dataset]
+    return [table for table in (accuracy_table(own), diagnosis_table(own), comparison_table(pairs)) if table.rows]
+
+
+def counts(by_name: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "–"
+
+
+def _optional(value: float | None, spec: str) -> str:
+    return "–" if value is None else format(value, spec)

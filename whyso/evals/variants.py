@@ -1,0 +1,150 @@
+"""A variant is one column of an experiment: a method, with its model, prompt versions and settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from whyso.errors import WhysoError
+from whyso.evals.cases import digest
+from whyso.graphs.settings import MAX_SAMPLES, PacsSettings
+from whyso.models.sampling import Model, Sampler, load_sampler
+from whyso.prompts.loader import load_prompt
+from whyso.prompts.prompt import Prompt
+
+_PACS_PROMPTS = ("context", "thought", "logic")
+_BASELINE_PROMPTS = ("chain_of_thought",)
+# Each method, with the prompts that it reads.
+METHODS: dict[str, tuple[str, ...]] = {
+    "strict": (),
+    "llm-th": (),
+    "llm-th-untyped": (),
+    "pacs": _PACS_PROMPTS,
+    "pacs-random": _PACS_PROMPTS,
+    "cot": _BASELINE_PROMPTS,
+    "self-consistency": _BASELINE_PROMPTS,
+    "retrieval-cot": _BASELINE_PROMPTS,
+}
+SETTINGS = tuple(
+    each.name for each in fields(PacsSettings) if each.name not in ("prompts", "prompt_folder", "pruning", "seed")
+)
+_DEFAULT_CHAINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """`method` is a name in `METHODS`. `self-consistency@20` votes over 20 chains instead of 10."""
+
+    method: str
+    model: Model = None
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    prompt_folder: str | Path | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        name, at, count = self.method.partition("@")
+        if name not in METHODS or (at and name != "self-consistency"):
+            raise WhysoError(f"There is no method {self.method!r}. Choose from: {', '.join(METHODS)}.")
+        if at and not (count.isdecimal() and 2 <= int(count) <= MAX_SAMPLES):
+            raise WhysoError(f"self-consistency@K takes a K from 2 to {MAX_SAMPLES}, not {count!r}.")
+        for setting in self.settings.keys() - set(SETTINGS):
+            raise WhysoError(f"PACS has no setting {setting!r}. Choose from: {', '.join(SETTINGS)}.")
+
+    @property
+    def family(self) -> str:
+        return self.method.partition("@")[0]
+
+    @property
+    def chains(self) -> int:
+        if self.family != "self-consistency":
+            return 1
+        return int(self.method.partition("@")[2] or _DEFAULT_CHAINS)
+
+    @property
+    def is_pacs(self) -> bool:
+        return self.family.startswith("pacs")
+
+    @property
+    def bridges(self) -> bool:
+        return self.family.startswith("llm-th")
+
+    @cached_property
+    def sampler(self) -> Sampler | None:
+        """None for the prover's methods: LLM-TH is handed the model itself."""
+        return load_sampler(self.model) if METHODS[self.family] else None
+
+    @cached_property
+    def loaded_prompts(self) -> dict[str, Prompt]:
+        return {name: load_prompt(name, self.prompts.get(name), self.prompt_folder) for name in METHODS[self.family]}
+
+    @cached_property
+    def pacs(self) -> PacsSettings:
+        return PacsSettings(
+            **self.settings,
+            seed=self.seed,
+            pruning="random" if self.family == "pacs-random" else "count",
+            prompts=self.prompts,
+            prompt_folder=self.prompt_folder,
+        )
+
+    @cached_property
+    def model_name(self) -> str | None:
+        if self.sampler is None and (self.model is None or self.family == "strict"):
+            return None
+        return (self.sampler or load_sampler(self.model)).name
+
+    @cached_property
+    def label(self) -> str:
+        name = f"{self.family}@{self.chains}" if self.chains > 1 else self.family
+        choices = [f"{key}={value}" for key, value in {**self.prompts, **self.settings}.items()]
+        return " ".join([name, *choices, *([str(self.model_name)] if self.model is not None else [])])
+
+    def record(self) -> dict[str, Any]:
+        """All that its results depend on, apart from the cases and the KB."""
+        settings = {name: value for name, value in asdict(self.pacs).items() if name in SETTINGS}
+        return {
+            "method": self.family,
+            "model": self.model_name,
+            "prompts": {name: prompt.record() for name, prompt in self.loaded_prompts.items()},
+            "settings": settings if self.is_pacs else {"chains": self.chains} if self.sampler else {},
+            "seed": self.seed,
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        hashes = [prompt.hash for prompt in self.loaded_prompts.values()]
+        return digest(self.record() | {"prompts": hashes})
+
+
+def grid(
+    methods: Sequence[str],
+    *,
+    models: Sequence[Model] = (),
+    prompts: Mapping[str, Sequence[str]] | None = None,
+    settings: Mapping[str, Sequence[Any]] | None = None,
+    prompt_folder: str | Path | None = None,
+    seed: int = 0,
+) -> list[Variant]:
+    """Methods × models × prompt versions × PACS settings. A method varies only in what it uses."""
+    bases = [Variant(method, prompt_folder=prompt_folder, seed=seed) for method in methods]
+    prompts, settings = prompts or {}, settings or {}
+    # An option that changed nothing would pass for a comparison that found no difference.
+    used = sorted({name for base in bases for name in METHODS[base.family]})
+    for name in prompts.keys() - set(used):
+        raise WhysoError(f"No chosen method reads a prompt named {name!r}. They read: {', '.join(used) or 'none'}.")
+    if settings and not any(base.is_pacs for base in bases):
+        raise WhysoError("Settings are those of PACS. Add the method pacs, or leave them out.")
+    return [
+        replace(base, model=model, prompts=versions, settings=values)
+        for base in bases
+        for model in (models if models and base.family != "strict" else [None])
+        for versions in _combinations({name: prompts[name] for name in METHODS[base.family] if name in prompts})
+        for values in _combinations(settings if base.is_pacs else {})
+    ]
+
+
+def _combinations(options: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(options, values, strict=True)) for values in product(*options.values()))
