@@ -12,6 +12,7 @@ from whyso.errors import WhysoError
 _COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
     "repair": ("repair", "accept or reject a rule that a model assumed"),
+    "check": ("check", "find conflicts and slips in a KB, and test its answers"),
     "audit": ("audit", "re-check a saved answer against a KB"),
     "import": ("import_", "write a table as .kb text"),
     "eval": ("eval", "compare methods, prompts and models on your cases"),

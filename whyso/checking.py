@@ -1,0 +1,201 @@
+"""Tests a KB: its conflicts, its likely slips, and the answers that its owner expects."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from time import perf_counter
+from typing import Any, get_args
+
+from whyso import limits
+from whyso.deadline import Deadline, OutOfTime
+from whyso.errors import LimitError, WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.decoding import decode
+from whyso.kb.files import PathLike, bulk_allocation
+from whyso.kb.lint import lint
+from whyso.kb.lint.findings import Finding
+from whyso.logic.formulas import TRUE
+from whyso.logic.statements import Statement
+from whyso.prover.conflicts import kb_conflicts, minimal
+from whyso.prover.report import Json, json_statement
+from whyso.prover.strict import Verdict
+from whyso.prover.theory import Theory
+from whyso.prover.world import Budget, World
+from whyso.reasoner import KbSource, Reasoner
+
+FORMAT_VERSION = 1
+DEFAULT_SECONDS = 300.0
+MOST_OF_A_KIND = 20
+_EXAMPLE = '{"query": "flies(Tweety)", "expected": "proved"}'
+
+
+@dataclass
+class Report:
+    problems: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    # Findings past `MOST_OF_A_KIND`, counted under labels such as "type-clash note".
+    not_shown: Counter[str] = field(default_factory=Counter)
+    # Why the check may have missed something.
+    incomplete: list[str] = field(default_factory=list)
+    answers_checked: int = 0
+    seconds: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and not self.incomplete
+
+    def add(self, finding: Finding) -> None:
+        listed = self.problems if finding.severity == "problem" else self.notes
+        # The owner wrote each expected answer, and needs to see each that fails.
+        if finding.kind == "expected-answer" or sum(each.kind == finding.kind for each in listed) < MOST_OF_A_KIND:
+            listed.append(finding)
+        else:
+            self.not_shown[f"{finding.kind} {finding.severity}"] += 1
+
+    def to_json(self) -> Json:
+        findings = {"problems": list(map(_as_json, self.problems)), "notes": list(map(_as_json, self.notes))}
+        return {"format": FORMAT_VERSION, "passed": self.passed} | vars(self) | findings
+
+    def __str__(self) -> str:
+        parts = [_as_text(finding) for finding in (*self.notes, *self.problems)]
+        parts += [f"{count:,} more of the kind {label} are not shown." for label, count in self.not_shown.items()]
+        parts += [f"incomplete: {reason}" for reason in self.incomplete]
+        outcome = "Passed" if self.passed else "Failed" if self.problems else "Not finished"
+        answers = f", {self.answers_checked:,} expected answer(s) checked" if self.answers_checked else ""
+        return "\n\n".join([*parts, f"{outcome}: {len(self.problems)} problem(s), {len(self.notes)} note(s){answers}."])
+
+
+def _as_json(finding: Finding) -> Json:
+    return vars(finding) | {"statements": list(map(json_statement, finding.statements))}
+
+
+def _as_text(finding: Finding) -> str:
+    cited = [f"    {each.place}: {' '.join(map(str.strip, each.text.splitlines()))}" for each in finding.statements]
+    return "\n".join([f"{finding.severity} [{finding.kind}]: {finding.message}", *cited, f"  {finding.remedy}"])
+
+
+def check(
+    kb: Reasoner | KbSource,
+    *,
+    expected: PathLike | Iterable[Mapping[str, Any]] | None = None,
+    today: date | None = None,
+    timeout: float | None = None,
+) -> Report:
+    """`expected` is a JSON Lines file, or its objects. A reasoner answers them in its own mode, a KB strictly."""
+    started = perf_counter()
+    if isinstance(kb, Reasoner) and today not in (None, kb.today):
+        raise WhysoError("the reasoner has its own date. Pass `today` to Reasoner(...) instead")
+    if timeout is not None and not timeout >= 0:
+        raise WhysoError(f"the timeout cannot be {timeout}. Give a number of seconds, such as 300")
+    cases = [] if expected is None else _read_cases(expected)
+    reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today)
+    deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
+    # The search for conflicts is the one that may not end, so it goes last.
+    stages = {
+        "the search for slips": lint(reasoner.kb, deadline),
+        "the expected answers": _wrong_answers(reasoner, cases, deadline, report),
+        "the search for conflicts": _conflicts(reasoner.kb, reasoner.today or date.today(), deadline, report),
+    }
+    for stage, findings in stages.items():
+        try:
+            with bulk_allocation():
+                for finding in findings:
+                    report.add(finding)
+        except OutOfTime:
+            report.incomplete.append(f"The time ran out before the end of {stage}. Allow more with --timeout.")
+        except LimitError as error:
+            report.incomplete.append(f"A limit ended {stage}: {error}.")
+    report.seconds = round(perf_counter() - started, 3)
+    return report
+
+
+def _conflicts(kb: KnowledgeBase, today: date, deadline: Deadline, report: Report) -> Iterator[Finding]:
+    deadline.check()
+    theory = Theory.of(kb)
+    seen: set[frozenset[tuple[str, str]]] = set()
+    for depth in range(1, limits.WITNESS_DEPTH + 1):
+        world = World(theory, (), today, Budget(deadline))
+        world.witness_depth = depth
+        for conflict in kb_conflicts(world):
+            statements = sorted(minimal(conflict, world).statements(), key=lambda each: (each.file, each.line))
+            if (identity := frozenset((each.place, each.text) for each in statements)) in seen:
+                continue
+            if len(seen) == MOST_OF_A_KIND:
+                report.incomplete.append(f"There are more than {MOST_OF_A_KIND} conflicts. Fix these and check again.")
+                return
+            seen.add(identity)
+            given = ", given what the KB does not state" if conflict.uses_absence else ""
+            remedy = "Correct or remove one of them, or give a rule an exception with `unless`."
+            yield Finding("conflict", "problem", f"These statements cannot all be true{given}.", remedy, statements)
+        if seen or world.bounds_met or not world.wanted_deeper_witness:
+            break
+    bounds = list(world.bounds_met)
+    if world.wanted_deeper_witness:
+        bounds.append(f"the search for unnamed things stopped at depth {world.witness_depth}")
+    report.incomplete += [f"A bound ended the search for conflicts: {bound}." for bound in bounds]
+
+
+def _read_cases(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statement]:
+    """Each case as a line of JSON with its place, which is how a finding cites it."""
+    if isinstance(expected, str | os.PathLike):
+        source = os.fspath(expected)
+        try:
+            text = decode(Path(source).read_bytes(), source)
+        except OSError as error:
+            raise WhysoError(f"cannot read {source}: {error.strerror}. Check the path and its permissions") from None
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    else:
+        source, lines = "expected", [json.dumps(dict(case), ensure_ascii=False, default=str) for case in expected]
+    cases = [Statement(TRUE, line.strip(), source, number) for number, line in enumerate(lines, 1) if line.strip()]
+    if not cases:
+        raise WhysoError(f"{source} has no questions. Write one on each line: {_EXAMPLE}")
+    return cases
+
+
+def _wrong_answers(reasoner: Reasoner, cases: list[Statement], deadline: Deadline, report: Report) -> Iterator[Finding]:
+    for case in cases:
+        try:
+            finding = _wrong_answer(reasoner, case, deadline)
+        except WhysoError as error:
+            finding = Finding(
+                "expected-answer", "problem", f"This line cannot be asked: {error}", "Correct it.", [case]
+            )
+        report.answers_checked += 1
+        if finding:
+            yield finding
+
+
+def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Finding | None:
+    try:
+        case = json.loads(line.text)
+    except (ValueError, RecursionError):
+        case = None
+    if not isinstance(case, dict) or case.get("expected") not in get_args(Verdict):
+        raise WhysoError(f"it must be an object such as {_EXAMPLE}, with one of {', '.join(get_args(Verdict))}.")
+    if not isinstance(given := case.get("premises") or [], str | list):
+        raise WhysoError('"premises" must be a list of texts.')
+    answer = reasoner.ask(case.get("query"), given=given, context=case.get("context"), timeout=deadline.remaining())  # type: ignore[arg-type]
+    if answer.verdict == "timeout":
+        raise OutOfTime
+    if answer.verdict != case["expected"]:
+        message = f"Expected {case['expected']}, but the answer is {answer.verdict}."
+        if answer.missing:
+            message += f" It lacks: {'; '.join(answer.missing)}."
+    elif "bindings" in case and _unordered(case["bindings"]) != _unordered(answer.bindings):
+        message = f"Expected other bindings than {json.dumps(answer.bindings, ensure_ascii=False)}."
+    else:
+        return None
+    used = answer.proofs[0].statements()[:MOST_OF_A_KIND] if answer.proofs else []
+    remedy = "Correct the KB or the line. `whyso ask` shows the reasons."
+    return Finding("expected-answer", "problem", message, remedy, [line, *used])
+
+
+def _unordered(bindings: Any) -> set[frozenset[tuple[str, Any]]]:
+    try:
+        return {frozenset(binding.items()) for binding in bindings}
+    except (TypeError, AttributeError):
+        raise WhysoError('"bindings" must be a list such as [{"x": "Tweety"}].') from None

@@ -1,0 +1,35 @@
+"""What a check reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from whyso.logic.statements import Statement
+
+Kind: TypeAlias = Literal[
+    "conflict",
+    "expected-answer",
+    "two-arities",
+    "similar-predicates",
+    "similar-names",
+    "misspelt-variable",
+    "never-fires",
+    "type-clash",
+    "loading",
+]
+# A problem fails the check. A note is something that a sound KB may well have.
+Severity: TypeAlias = Literal["problem", "note"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    severity: Severity
+    message: str
+    remedy: str
+    statements: Sequence[Statement] = ()
+    """The likeliest to need the edit comes first."""
+
+
+def problem_if(is_wrong: object) -> Severity:
+    return "problem" if is_wrong else "note"

@@ -1,0 +1,132 @@
+"""Rules that can never fire, and rules that cannot fire yet."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from itertools import combinations
+
+from whyso.kb.lint.findings import Finding, problem_if
+from whyso.kb.lint.slips import slips
+from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
+from whyso.logic.clauses import Clause
+from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var
+from whyso.logic.printer import show, show_value
+from whyso.logic.statements import Statement
+from whyso.logic.values import BadValue, compare
+
+_MIRRORED = {"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
+_MOST_CITED = 3
+
+
+def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
+    """Each comparison of a variable with a constant, turned so that the variable comes first."""
+    for guard in clause.guards:
+        match guard:
+            case Compare(symbol, Var() as variable, str() | Decimal() | date() as limit):
+                yield variable, symbol, limit
+            case Compare(symbol, str() | Decimal() | date() as limit, Var() as variable):
+                yield variable, _MIRRORED[symbol], limit
+
+
+def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> bool:
+    with suppress(BadValue):
+        for (symbol, limit), (other_symbol, other_limit) in ((first, second), (second, first)):
+            if symbol == "=":
+                return not compare(other_symbol, limit, other_limit)
+            if symbol[0] == ">" and other_symbol[0] == "<":
+                return compare(">" if symbol[1:] and other_symbol[1:] else ">=", limit, other_limit)
+    return False
+
+
+def _impossibility(usage: Usage, clause: Clause) -> str | None:
+    conditions = conditions_of(clause)
+    for guard in clause.guards:
+        if isinstance(guard, Absent) and guard.body in conditions:
+            return f"{show(guard.body)} is both a condition and an exception"
+    for first, second in combinations(bounds_of(clause), 2):
+        if first[0] == second[0] and _exclude_each_other(first[1:], second[1:]):
+            shown = (show(Compare(symbol, variable, limit)) for variable, symbol, limit in (first, second))
+            return f"no value meets both {' and '.join(shown)}"
+    valued = [each for each in conditions if each.signature() in usage.kb.rulebook.unique]
+    for one, another in combinations([each for each in valued if not isinstance(each.args[-1], Var)], 2):
+        if (one.predicate, one.args[:-1]) == (another.predicate, another.args[:-1]) and one != another:
+            return f"{usage.name(one.signature())} is unique, so {show(one)} and {show(another)} cannot both hold"
+    return None
+
+
+def impossible_conditions(usage: Usage) -> Iterator[Finding]:
+    for statement in usage.in_time(usage.atoms):
+        reasons = [_impossibility(usage, clause) for clause in usage.clauses.get(statement, ())]
+        # Clause form drops what is true whatever the facts.
+        reasons = reasons or ["its conditions contradict each other, or it concludes one of them"]
+        if all(reasons):
+            message = f"This rule can never fire: {reasons[0]}."
+            yield Finding("never-fires", "problem", message, "Correct the conditions, or remove it.", [statement])
+
+
+def _supplied(usage: Usage) -> set[Signature]:
+    """The predicates that facts or premises could set going. What no statement concludes may come as a premise."""
+    waiting: dict[Signature, list[tuple[Clause, set[Signature]]]] = {}
+    ready = [each for each in usage.kb.signatures if each not in usage.concluded or each in usage.fact_counts]
+    for clause in usage.rules:
+        needed = {each.signature() for each in conditions_of(clause)}
+        for signature in needed:
+            waiting.setdefault(signature, []).append((clause, needed))
+        if not needed:
+            ready += (each.atom.signature() for each in clause.literals)
+    supplied = set()
+    while ready:
+        supplied.add(signature := ready.pop())
+        for clause, needed in waiting.pop(signature, ()):
+            needed.remove(signature)
+            if not needed:
+                ready += (each.atom.signature() for each in clause.literals)
+    return supplied
+
+
+def unstated_predicates(usage: Usage) -> Iterator[Finding]:
+    """Notes only: a policy's inputs may arrive as premises, and an exception may not have arisen yet."""
+    supplied = _supplied(usage)
+    needed = {atom.signature() for clause in usage.rules for atom in conditions_of(clause)}
+    for signature, statements in usage.in_time(usage.mentions.items()):
+        name = f"{usage.name(signature)}/{signature.arity}"
+        if not usage.is_stated(signature):
+            effect = "these rules can never fire" if signature in needed else "it never holds"
+            message = f"Nothing states or concludes {name}, so {effect} unless a premise gives it."
+        elif signature not in supplied and signature not in usage.kb.blanks.cells:
+            message = f"No fact starts the rules for {name}, so they can never fire unless a premise does."
+        else:
+            continue
+        remedy = "Add the facts, or leave it if it is an input."
+        yield Finding("never-fires", "note", message, remedy, list(statements)[:_MOST_CITED])
+
+
+def _asked_for(clause: Clause) -> Iterator[Atom]:
+    yield from conditions_of(clause)
+    for guard in clause.guards:
+        if isinstance(guard, Absent):
+            exception = guard.body.body if isinstance(guard.body, Exists) else guard.body
+            if isinstance(exception, Atom):
+                yield exception
+
+
+def unstated_values(usage: Usage) -> Iterator[Finding]:
+    """A name in a condition that no fact has, where facts supply that argument."""
+    concluded = {arg for atoms in usage.concluded.values() for atom in atoms for arg in atom.args}
+    wanted: dict[str, tuple[Slot, Statement]] = {}
+    for clause in usage.rules:
+        for slot, arg in (each for atom in _asked_for(clause) for each in slots_of(atom)):
+            if isinstance(arg, str) and arg not in usage.slots and arg not in concluded and slot in usage.columns:
+                wanted.setdefault(arg, (slot, clause.statement))
+    names = (value for value in usage.in_time(usage.slots) if isinstance(value, str))
+    meant = {name: other for name, other in slips(wanted, names) if other in usage.columns[wanted[name][0]]}
+    for name, (slot, rule) in wanted.items():
+        other = meant.get(name)
+        yield Finding(
+            "never-fires",
+            problem_if(other),
+            f"No fact has {show_value(name)} as {usage.describe(slot)}, so this condition is never met.",
+            f"Write {show_value(other)}, or state a fact with it." if other else "Check the spelling, or add facts.",
+            [rule, *(usage.cite_value(slot, other) if other else ())],
+        )

@@ -1,0 +1,144 @@
+"""Values of the wrong kind (name, number or date), and things of the wrong declared type."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+
+from whyso.kb.lint.findings import Finding, problem_if
+from whyso.kb.lint.rules import bounds_of
+from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
+from whyso.logic.clauses import Clause
+from whyso.logic.formulas import Arithmetic, Compare, Signature, Value, Var, walk
+from whyso.logic.printer import show_value
+
+_KINDS = {str: "name", date: "date"}
+_RARE = 0.25
+_HANDFUL = 10
+_SPELLINGS = "Write numbers as 75.5 and dates as 2027-01-31, without quotes, and names in quotes."
+
+
+def _kind(value: Value) -> str:
+    return _KINDS.get(type(value), "number")
+
+
+def mixed_values(usage: Usage) -> Iterator[Finding]:
+    for slot, column in usage.in_time(usage.columns.items()):
+        if len(kinds := Counter(map(_kind, column))) > 1:
+            (usual, _), *_, (odd, count) = kinds.most_common()
+            examples = (next(value for value in column if _kind(value) == kind) for kind in (odd, usual))
+            yield Finding(
+                "type-clash",
+                # An even mix is by design, as in setting(key, value).
+                problem_if(count == 1 or count <= _RARE * len(column)),
+                f"The values of {usage.describe(slot)} are {kinds[usual]:,} {usual}(s) and {count:,} {odd}(s).",
+                _SPELLINGS,
+                [cited for value in examples for cited in usage.cite_value(slot, value)],
+            )
+
+
+def _computed_with(clause: Clause) -> Iterator[Var]:
+    for node in (node for guard in clause.guards if isinstance(guard, Compare) for node in walk(guard)):
+        if isinstance(node, Arithmetic) or (isinstance(node, Compare) and node.operator[0] in "<>"):
+            yield from (side for side in (node.left, node.right) if isinstance(side, Var))
+
+
+def clashes_in_rules(usage: Usage) -> Iterator[Finding]:
+    @cache
+    def kinds_at(slot: Slot) -> frozenset[str]:
+        return frozenset(map(_kind, usage.stored(slot)))
+
+    def clashes(clause: Clause) -> Iterator[tuple[Slot, str]]:
+        bound: dict[Var, Slot] = {}
+        for slot, arg in (each for atom in conditions_of(clause) for each in slots_of(atom) if kinds_at(each[0])):
+            if not isinstance(arg, Var):
+                if _kind(arg) not in kinds_at(slot):
+                    yield slot, f"asks for the {_kind(arg)} {show_value(arg)}"
+            elif kinds_at(first := bound.setdefault(arg, slot)).isdisjoint(kinds_at(slot)):
+                yield slot, f"joins it by {arg.name} to the {min(kinds_at(first))}s of {usage.describe(first)}"
+        for variable, _, limit in bounds_of(clause):
+            if variable in bound and _kind(limit) not in kinds_at(bound[variable]):
+                yield bound[variable], f"compares {variable.name} with the {_kind(limit)} {show_value(limit)}"
+        for variable in _computed_with(clause):
+            if variable in bound and "name" in kinds_at(bound[variable]):
+                yield bound[variable], f"orders or computes with {variable.name}"
+
+    for rule, clauses in usage.in_time(usage.clauses.items()):
+        if clash := next((each for clause in clauses for each in clashes(clause)), None):
+            slot, use = clash
+            held = " and ".join(f"{kind}s" for kind in sorted(kinds_at(slot)))
+            example = min(usage.columns[slot], key=lambda value: not isinstance(value, str))
+            message = f"The facts have {held} as {usage.describe(slot)}, but this rule {use}."
+            yield Finding("type-clash", "problem", message, _SPELLINGS, [rule, *usage.cite_value(slot, example)])
+
+
+class _Hierarchy:
+    """The subtypes that rules state. A type that any other rule concludes is open: anything may turn out to have it."""
+
+    def __init__(self, usage: Usage) -> None:
+        self._usage = usage
+        self._parents: dict[Signature, list[Signature]] = defaultdict(list)
+        self._above: dict[Signature, set[Signature]] = {}
+        concluded_otherwise = set()
+        for clause in usage.rules:
+            conditions = conditions_of(clause)
+            for head in (each for each in clause.literals if each.concluded and each.signature[1:] == (1, True)):
+                if [(each.args, each.predicate in usage.kb.types) for each in conditions] == [(head.atom.args, True)]:
+                    self._parents[conditions[0].signature()].append(head.signature)
+                else:
+                    concluded_otherwise.add(head.signature)
+        self.open = self._reached(concluded_otherwise)
+
+    def _reached(self, types: set[Signature]) -> set[Signature]:
+        pending = list(types)
+        while pending:
+            pending += (new := [each for each in self._parents.get(pending.pop(), ()) if each not in types])
+            types.update(new)
+        return types
+
+    def lacks(self, value: Value, wanted: set[Signature]) -> bool:
+        """Whether the value has types, and none of them leads to a wanted one."""
+        stated = self._usage.types_of(value)
+        for each in stated:
+            if each not in self._above:
+                self._above[each] = self._reached({each})
+        return bool(stated) and all(self._above[each].isdisjoint(wanted) for each in stated)
+
+
+def _declared_types(usage: Usage, open_types: set[Signature]) -> dict[Slot, tuple[set[Signature], Clause]]:
+    """For each argument that every rule reading it gives a type: those types, and one such rule."""
+    declared: dict[Slot, tuple[set[Signature], Clause]] = {}
+    untyped = set()
+    for clause in usage.rules:
+        conditions = conditions_of(clause)
+        typings = [each for each in conditions if len(each.args) == 1 and each.is_type]
+        for slot, arg in (each for atom in conditions if atom not in typings for each in slots_of(atom)):
+            types = {each.signature() for each in typings if each.args == (arg,)}
+            if types and types.isdisjoint(open_types):
+                declared.setdefault(slot, (set(), clause))[0].update(types)
+            elif isinstance(arg, Var):
+                untyped.add(slot)
+    return {slot: each for slot, each in declared.items() if slot not in untyped and slot in usage.columns}
+
+
+def facts_of_another_type(usage: Usage) -> Iterator[Finding]:
+    hierarchy = _Hierarchy(usage)
+    declared = _declared_types(usage, hierarchy.open)
+    for slot, (wanted, clause) in declared.items():
+        column = usage.columns[slot]
+        if not (strays := [value for value in usage.in_time(column) if hierarchy.lacks(value, wanted)]):
+            continue
+        others = [declared.get(slot._replace(place=place)) for place in range(slot.signature.arity)]
+        misplaced = [value for value in strays if any(each and not hierarchy.lacks(value, each[0]) for each in others)]
+        # `owns(p, x) where x: car` rightly passes over the dogs. It is a slip if no fact fits, or a few stand out.
+        is_wrong = len(strays) == len(column) or (len(strays) <= _RARE * len(column) and len(strays) < _HANDFUL)
+        example = (misplaced or strays)[0]
+        yield Finding(
+            "type-clash",
+            problem_if(is_wrong or (misplaced and len(strays) < _HANDFUL)),
+            f"Every rule wants {' or '.join(sorted(map(usage.name, wanted)))} as {usage.describe(slot)}, but "
+            f"{len(strays):,} value(s) there have another type: "
+            f"{show_value(example)} is {usage.name(usage.types_of(example)[0])}.",
+            "Check the order of the arguments, or state the type or a rule that gives it.",
+            [*usage.cite_value(slot, example), clause.statement],
+        )
