@@ -15,7 +15,7 @@ from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.decoding import decode
-from whyso.kb.files import PathLike, bulk_allocation
+from whyso.kb.files import PathLike
 from whyso.kb.lint import lint
 from whyso.kb.lint.findings import Finding
 from whyso.logic.formulas import TRUE
@@ -102,9 +102,8 @@ def check(
     }
     for stage, findings in stages.items():
         try:
-            with bulk_allocation():
-                for finding in findings:
-                    report.add(finding)
+            for finding in findings:
+                report.add(finding)
         except OutOfTime:
             report.incomplete.append(f"The time ran out before the end of {stage}. Allow more with --timeout.")
         except LimitError as error:

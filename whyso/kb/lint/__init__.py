@@ -4,27 +4,31 @@ from collections.abc import Iterator
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.files import bulk_allocation
 from whyso.kb.lint import names, predicates, rules, types, variables
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.usage import Usage
+
+_CHECKS = (
+    predicates.two_arities,
+    predicates.near_duplicates,
+    variables.misspelt,
+    rules.impossible_conditions,
+    rules.unstated_predicates,
+    rules.unstated_values,
+    types.mixed_values,
+    types.clashes_in_rules,
+    types.facts_of_another_type,
+    names.written_two_ways,
+    names.near_duplicates,
+)
 
 
 def lint(kb: KnowledgeBase, deadline: Deadline) -> Iterator[Finding]:
     """Raises `OutOfTime`, after the findings so far."""
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
-    usage = Usage(kb, deadline)
-    for find in (
-        predicates.two_arities,
-        predicates.near_duplicates,
-        variables.misspelt,
-        rules.impossible_conditions,
-        rules.unstated_predicates,
-        rules.unstated_values,
-        types.mixed_values,
-        types.clashes_in_rules,
-        types.facts_of_another_type,
-        names.written_two_ways,
-        names.near_duplicates,
-    ):
-        yield from usage.in_time(find(usage))
+    with bulk_allocation():
+        usage = Usage(kb, deadline)
+        for find in _CHECKS:
+            yield from usage.in_time(find(usage))
