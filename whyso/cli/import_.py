@@ -29,9 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the column that identifies a row; repeat for several (default: the first)",
     )
-    keys.add_argument(
-        "--no-key", action="store_true", help="one fact per row, with every cell as an argument"
-    )
+    keys.add_argument("--no-key", action="store_true", help="one fact per row, with every cell as an argument")
     table.add_argument("--type", metavar="NAME", help="what each row is (default: the file's name)")
     table.add_argument("--separator", metavar="CHARACTER", help="what separates cells, such as ';' or tab")
     table.add_argument(
@@ -47,9 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source, output = arguments.source, arguments.output
     if source.suffix.lower() in _WORKBOOKS:
-        raise WhysoError(
-            f'{source} is a workbook. Save the sheet as CSV (in Excel, "CSV UTF-8") and import that.'
-        )
+        raise WhysoError(f'{source} is a workbook. Save the sheet as CSV (in Excel, "CSV UTF-8") and import that.')
     if output and output.exists():
         if source.exists() and output.samefile(source):
             raise WhysoError(f"{output} is the table itself. Name another file after -o.")
