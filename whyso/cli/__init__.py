@@ -11,6 +11,7 @@ from whyso.errors import WhysoError
 
 _COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
+    "rank": ("rank", "rank options by how well they meet a request"),
     "repair": ("repair", "accept or reject a rule that a model assumed"),
     "check": ("check", "find conflicts and slips in a KB, and test its answers"),
     "audit": ("audit", "re-check a saved answer against a KB"),

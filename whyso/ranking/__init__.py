@@ -1,0 +1,6 @@
+"""Preference reasoning: which option best meets a request made in English."""
+
+from whyso.ranking.ranker import Ranker
+from whyso.ranking.result import Evidence, RankedOption, Ranking
+
+__all__ = ["Evidence", "RankedOption", "Ranker", "Ranking"]
