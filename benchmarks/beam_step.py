@@ -7,7 +7,7 @@ model ends its turn. Loading is not timed.
 import argparse
 from collections.abc import Callable
 from functools import partial
-from time import perf_counter
+from time import perf_counter, process_time
 
 import torch
 
@@ -32,16 +32,17 @@ PATHS = [
 
 
 def beam(samples: int, depth: int) -> list[Request]:
-    prompt = load_prompt("thought")
-    values = dict.fromkeys(prompt.variables, "-") | PROBLEM
-    chats = [prompt.render(**values | {"assumed": "; ".join(path[:depth])}) for path in PATHS]
+    prompt = load_prompt("thought", "v1")
+    chats = [prompt.render(**PROBLEM, assumed="; ".join(path[:depth])) for path in PATHS]
     return [Request(chat, n=samples, max_tokens=64, temperature=0.7, seed=seed) for seed, chat in enumerate(chats)]
 
 
 def timed(step: Callable[[], int]) -> tuple[float, int]:
-    start = perf_counter()
+    start, used = perf_counter(), process_time()
     tokens = step()
-    return perf_counter() - start, tokens
+    seconds = perf_counter() - start
+    print(f"{tokens} tokens in {seconds:.1f} s, {(process_time() - used) / seconds:.1f} cores busy", flush=True)
+    return seconds, tokens
 
 
 def time_generate(source: str, prompts: list[list[int]], request: Request) -> tuple[float, int]:

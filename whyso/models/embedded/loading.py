@@ -1,12 +1,8 @@
 """Loads a causal language model in the fastest precision that this machine has."""
 
-import sys
-from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
 import torch
-from huggingface_hub import try_to_load_from_cache
-from safetensors import SafetensorError
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -16,6 +12,7 @@ from transformers import (
 )
 
 from whyso.errors import ModelError
+from whyso.models import hub
 from whyso.models.embedded.int8 import quantize
 
 Precision: TypeAlias = Literal["int8", "bfloat16", "float32"]
@@ -41,8 +38,11 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
     precision = precision or ("int8" if supports_int8() else native_precision())
     if precision == "int8" and not supports_int8():
         raise ModelError("int8 needs an x86 processor with VNNI and no GPU. Leave the precision unset.")
-    try:
-        source = _located(source)
+    with hub.loading(source):
+        if folder := hub.folder_of(source):
+            source = str(folder)
+        elif not hub.is_downloaded(source, "config.json"):
+            hub.announce_download(source)
         config = AutoConfig.from_pretrained(source, trust_remote_code=False)
         if config.model_type not in ARCHITECTURES:
             raise ModelError(
@@ -54,24 +54,8 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
             raise ModelError(f"{source} has no chat template. Choose an instruction-tuned model.")
         dtype = "auto" if precision == "int8" else precision
         model = AutoModelForCausalLM.from_pretrained(source, dtype=dtype, trust_remote_code=False)
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f'Could not load "{source}": {cause} Check the name and the connection, '
-            "or name a downloaded copy as local:FOLDER."
-        ) from error
     if precision == "int8":
         quantize(model, getattr(torch, native_precision()))
     elif torch.cuda.is_available():
         model.cuda()
     return cast(PreTrainedModel, model), cast(PreTrainedTokenizerFast, tokenizer)
-
-
-def _located(source: str) -> str:
-    if (folder := Path(source).expanduser()).is_dir():
-        return str(folder)
-    if folder.is_absolute() or source.startswith("."):
-        raise ModelError(f"There is no folder {source}. Check the path after local:.")
-    if not try_to_load_from_cache(source, "config.json"):
-        print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
-    return source
