@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _saved_answers(name: str) -> list[Any]:
-    text, answers, position = batch.read_input(name).strip(), [], 0
+    answers: list[Any] = []
+    text, position = batch.read_input(name).strip(), 0
     try:
         while position < len(text) or not answers:
             answer, position = json.JSONDecoder().raw_decode(text, position)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from whyso.errors import WhysoError
 from whyso.kb.blanks import Blanks
@@ -33,9 +34,9 @@ class KnowledgeBase:
         with bulk_allocation():
             self.relations = {signature: self._relation(signature) for signature in self._holders}
             rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
-            values = set(chain.from_iterable(rows))
+            values: set[Any] = set(chain.from_iterable(rows))
             values.discard(None)
-            self._in_facts = in_facts = Names(values)
+            self.names_in_facts = in_facts = Names(values)
             written = (statement for document in self.documents for statement in document.statements)
             self.statements = [in_facts.resolve_statement(statement) for statement in written]
             self.names = in_facts.including(self.statements)
@@ -78,7 +79,7 @@ class KnowledgeBase:
     def load(cls, *paths: PathLike) -> "KnowledgeBase":
         """From `.kb`, `.csv` and `.tsv` files, and folders of them, with the repairs kept there."""
         empty = cls()
-        empty.paths = tuple(map(os.fspath, paths))
+        empty.paths = tuple(os.fspath(path) for path in paths)
         return empty.current()
 
     @classmethod
@@ -109,7 +110,7 @@ class KnowledgeBase:
 
     def takes_today_for_a_date(self, formula: Formula) -> bool:
         """As an argument `today` is a name, unless it stands where the KB keeps dates."""
-        return "today" not in self._in_facts and any(
+        return "today" not in self.names_in_facts and any(
             isinstance(row[place], date)
             for atom in atoms(formula)
             for place, arg in enumerate(atom.args)

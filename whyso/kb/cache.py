@@ -40,10 +40,14 @@ def _code_version() -> bytes:
     return repr(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)).encode()
 
 
+def _origin(path: Path, raw: bytes) -> bytes:
+    return sha256(_code_version() + os.fsencode(path) + b"\0" + raw).digest()
+
+
 def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:
-    names = f"{path.absolute()}\n{path}".encode(errors="surrogateescape")
-    entry = cache_folder() / "parsed" / sha256(names).hexdigest()
-    origin = sha256(_code_version() + names + raw).digest()
+    # One entry for each file, so that edits do not make the cache grow.
+    entry = cache_folder() / "parsed" / sha256(os.fsencode(path.absolute())).hexdigest()
+    origin = _origin(path, raw)
     with suppress(OSError, pickle.UnpicklingError):
         stored = entry.read_bytes()
         if stored[:32] == sha256(origin + stored[32:]).digest():

@@ -1,5 +1,6 @@
 """The names that a KB knows, and what a name in a rule, premise or query refers to."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from decimal import Decimal
@@ -11,11 +12,26 @@ from whyso.logic.names import is_identifier, loose
 from whyso.logic.printer import quote
 from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Statement
 
+_SHORTEST_NAME_WITH_A_SLIP = 5
 
-def _outline(value: Value) -> str:
+
+def outline(value: Value) -> str:
     """Equal for values that a person may take for one: Ann and ann, or 456 and "00456"."""
     text = f"{value.normalize():f}" if isinstance(value, Decimal) else str(value)
-    return loose(text).strip().lstrip("0")
+    return " ".join(loose(unicodedata.normalize("NFKC", text)).split()).rstrip(".").lstrip("0")
+
+
+def is_slip(first: Value, second: Value, *, identifiers: bool = False) -> bool:
+    """Whether two different names are a keystroke apart. Identifiers often are, and usually on purpose."""
+    if not (isinstance(first, str) and isinstance(second, str)) or first == second:
+        return False
+    if outline(first) == outline(second):
+        return True
+    if max(len(first), len(second)) < _SHORTEST_NAME_WITH_A_SLIP or (is_identifier(first) and not identifiers):
+        return False
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(loose(first), loose(second), score_cutoff=1) <= 1
 
 
 class Names:
@@ -34,7 +50,7 @@ class Names:
     def _by_outline(self) -> dict[str, list[Value]]:
         groups: dict[str, list[Value]] = {}
         for value in self._own:
-            groups.setdefault(_outline(value), []).append(value)
+            groups.setdefault(outline(value), []).append(value)
         return groups
 
     @cached_property
@@ -44,7 +60,7 @@ class Names:
     def lookalikes(self, value: Value) -> list[Value]:
         """Other known values that differ from this one only in how they are written."""
         inherited = self._parent.lookalikes(value) if self._parent else []
-        return inherited + [other for other in self._by_outline.get(_outline(value), ()) if other != value]
+        return inherited + [other for other in self._by_outline.get(outline(value), ()) if other != value]
 
     def closest(self, name: str) -> list[str]:
         inherited = self._parent.closest(name) if self._parent else []

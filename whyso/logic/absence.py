@@ -33,6 +33,7 @@ from whyso.logic.formulas import (
     as_literal,
     free_variables,
     substitute,
+    values_in,
 )
 from whyso.logic.proofs import Pattern, Sources
 from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
@@ -60,6 +61,7 @@ class ForwardEvaluator:
         self._established: dict[Signature, list[Pattern]] = defaultdict(list)
         for atom, positive in filter(None, map(as_literal, lemmas)):
             self._established[atom.signature(positive)].append(_pattern(atom.args, {}))
+        self._compound_lemmas = [lemma for lemma in lemmas if as_literal(lemma) is None]
         self._answers: dict[_Goal, set[Pattern]] = {}
         self._askers: dict[_Goal, set[_Goal | None]] = defaultdict(set)
         self._stale: dict[_Goal | None, None] = {}
@@ -67,8 +69,10 @@ class ForwardEvaluator:
 
     def solve(self, formula: Formula, variables: Sequence[Var]) -> list[Row]:
         ways = ways_to_prove(formula, self._sources.closed)
+        instances = (values_in(lemma, formula) for lemma in self._compound_lemmas)
+        by_lemma = {_pattern(variables, values) for values in instances if values is not None}
         while True:
-            found = {row for way in ways for row in self._apply(way, None, variables, {}, None)}
+            found = by_lemma.union(row for way in ways for row in self._apply(way, None, variables, {}, None))
             if not self._stale:
                 return [tuple(value for value in row if value is not None) for row in found]
             while self._stale:
@@ -77,7 +81,7 @@ class ForwardEvaluator:
 
     def _revise(self, goal: _Goal) -> None:
         signature, pattern = goal
-        found = set()
+        found: set[Pattern] = set()
         for clause in self._sources.clauses_with(signature):
             head = clause.conclusion
             if head and head.signature == signature and (values := _unify(head.atom.args, pattern, {})) is not None:
@@ -94,7 +98,7 @@ class ForwardEvaluator:
                 yield row
 
     def _known(self, signature: Signature, pattern: Pattern, asker: _Goal | None) -> Iterable[Pattern]:
-        if not any(True for _ in self._sources.clauses_with(signature)):
+        if not self._sources.clauses_with(signature):
             return self._sources.match(signature, pattern)
         goal = signature, pattern
         if goal not in self._answers:
@@ -126,8 +130,8 @@ class ForwardEvaluator:
         signature, atom = chosen = min(conditions, key=openness)
         rest = [condition for condition in conditions if condition is not chosen]
         for row in self._known(signature, _pattern(atom.args, values), asker):
-            if (extended := _unify(atom.args, row, values)) is not None:
-                yield from self._join(rest, guards, extended, asker)
+            if (unified := _unify(atom.args, row, values)) is not None:
+                yield from self._join(rest, guards, unified, asker)
 
     def _guard(self, guard: Guard, values: _Values) -> list[_Values] | None:
         """The ways in which the guard holds, or None while it still lacks a value."""

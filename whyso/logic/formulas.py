@@ -241,3 +241,11 @@ def substitute(node: AnyNode, replacements: Mapping[Any, Term]) -> AnyNode:
     if isinstance(node, Forall | Exists | Aggregate):
         replacements = {old: new for old, new in replacements.items() if old not in node.variables}
     return cast(AnyNode, rebuild(node, lambda child: substitute(child, replacements)))
+
+
+def values_in(instance: Formula, formula: Formula) -> dict[Var, Value] | None:
+    """The values of the formula's free variables that make it this instance, if there are any."""
+    variables = free_variables(formula)
+    pairs = zip(walk(formula), walk(instance), strict=False)
+    values = {own: found for own, found in pairs if isinstance(own, Var) and isinstance(found, Value)}
+    return values if len(values) == len(variables) and substitute(formula, values) == instance else None

@@ -2,12 +2,13 @@
 
 import re
 
-from whyso.logic.tokens import QUOTES, STRING
+from whyso.logic.tokens import KEYWORDS, QUOTES, STRING
 
 _EXAMPLE = '"is located in"(Tabriz, Iran), or: city(x) & ~capital(x) -> town(x)'
 
 # Each pattern is tried on the text that starts at the fault.
 _BY_WHAT_FOLLOWS = [
+    (rf"({'|'.join(sorted(KEYWORDS))})\b", 'this keyword cannot stand here. As a name it needs quotes: state("or")'),
     (r"['‘’`]", 'names take double quotes: "New York"'),
     (rf"(?!{STRING})[{QUOTES}]", 'this quote is never closed. Write: "New York"'),
     (r"!(?!=)", "write negation as ~ or not: ~flies(Tweety)"),

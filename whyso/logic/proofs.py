@@ -1,6 +1,6 @@
 """What a proof is: a list of steps, each resting on earlier ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, Protocol, TypeAlias
@@ -44,7 +44,7 @@ class Sources(Protocol):
     def match(self, signature: Signature, pattern: Pattern) -> Iterable[Row]:
         """The stored facts that agree with the pattern, where None is any value."""
 
-    def clauses_with(self, signature: Signature) -> Iterable[Clause]: ...
+    def clauses_with(self, signature: Signature) -> Sequence[Clause]: ...
 
     def mentions(self, name: str) -> bool: ...
 

@@ -66,8 +66,6 @@ class Listed(And):
 
 def _predicate(token: Token, args: list[Any]) -> Atom:
     try:
-        if token in tokens.KEYWORDS:
-            raise tokens.BadToken(f'{token} is a keyword. As a name it needs quotes: "{token}"')
         return atom(tokens.read_predicate(str(token), len(args)), args)
     except tokens.BadToken as problem:
         raise Misread(str(problem), token) from None
@@ -164,8 +162,8 @@ class _Builder(Transformer[Token, Any]):
     def prolog_rule(self, head: Any, _operator: Token, body: Any, *qualifiers: list[Formula]) -> PrologRule:
         return PrologRule(self.clause(Implies(_formula(body), _formula(head)), *qualifiers))
 
-    def type_fact(self, subject: Token, kind: Token) -> Atom:
-        return replace(_predicate(kind, [_expression(subject)]), is_type=True)
+    def type_fact(self, subject: Any, kind: Token) -> Atom:
+        return replace(_predicate(kind, [_argument(subject)]), is_type=True)
 
     def declaration(self, kind: Token, name: Token, arity: Token) -> Declaration:
         least = 2 if kind == "unique" else 0
@@ -242,7 +240,7 @@ class _Builder(Transformer[Token, Any]):
 
 
 def _variable(token: Token) -> Var:
-    if token in tokens.KEYWORDS or token[0].isdigit() or SLOT.fullmatch(token):
+    if token[0].isdigit() or SLOT.fullmatch(token):
         raise Misread(f"{token} cannot name a variable. Write for example: forall x. bird(x) -> flies(x)", token)
     return Var(tokens.read_name(str(token)))
 
@@ -250,14 +248,14 @@ def _variable(token: Token) -> Var:
 @cache
 def _parser() -> Lark:
     terminals = {
-        "WORD": tokens.WORD,
+        "WORD": f"(?!(?:{'|'.join(sorted(tokens.KEYWORDS))}){tokens.WORD_END}){tokens.WORD}",
         "STRING": tokens.STRING,
         "NUMBER.1": tokens.NUMBER,
         "DATE.2": tokens.DATE,
     }
     slash = "\\/"
     grammar = files("whyso.logic").joinpath("grammar.lark").read_text("utf-8")
-    grammar = grammar.replace("_WORD_END", f"/{tokens.WORD_END}/")
+    grammar = grammar.replace("_WORD_END", f"/{tokens.WORD_END}/").replace("_ANY_WORD", f"/{tokens.WORD}/")
     grammar += "".join(f"{name}: /{pattern.replace('/', slash)}/\n" for name, pattern in terminals.items())
     return Lark(grammar, parser="lalr", transformer=_Builder(), maybe_placeholders=False)
 

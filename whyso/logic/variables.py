@@ -50,16 +50,13 @@ class Binder:
         self._formula = formula
         self._query, self._prolog, self._rule = query, prolog, _is_rule(formula)
         self._uses = _occurrences(formula)
-        self._quantified = {
-            variable.name
-            for node in walk(formula)
-            if isinstance(node, Forall | Exists | Aggregate)
-            for variable in node.variables
-        }
+        binders = [node for node in walk(formula) if isinstance(node, Forall | Exists | Aggregate)]
+        self._totalled = {node.variables[0].name for node in binders if isinstance(node, Aggregate)}
+        self._quantified = {each.name for node in binders if not isinstance(node, Aggregate) for each in node.variables}
         self._fresh: Iterator[Var] = (Var(f"?_{number}") for number in count(1) if f"?_{number}" not in self._uses)
         self._visible = self._words_in_scope(formula)
         self._summing = False
-        self._lists_allowed = prolog
+        self._in_total = False
         self.negated_as_failure: list[Atom] = []
 
     def close(self) -> Formula:
@@ -80,7 +77,7 @@ class Binder:
             case Atom():
                 return self._atom(node, bound, concluded)
             case Listed():
-                if not self._lists_allowed:
+                if not (self._prolog or self._in_total):
                     raise Misread("commas and semicolons join conditions only after :-. Write a & b, or a | b")
                 return conjoin(map(inside, node.parts))
             case And():
@@ -144,10 +141,10 @@ class Binder:
 
     def _aggregate(self, node: Aggregate, bound: frozenset[str]) -> Aggregate:
         target = node.variables[0]
-        outer = self._summing, self._rule, self._lists_allowed
-        self._summing = self._rule = self._lists_allowed = True
+        outer = self._summing, self._rule, self._in_total
+        self._summing = self._rule = self._in_total = True
         body, local = self._scope(node.body, bound | {target.name})
-        self._summing, self._rule, self._lists_allowed = outer
+        self._summing, self._rule, self._in_total = outer
         if target not in free_variables(body):
             raise Misread(f"the condition does not use {target.name}. Write: sum(n : amount(c, n))")
         return Aggregate(node.operator, (target, *local), body)
@@ -185,13 +182,14 @@ class Binder:
         word = normalise(str(token))
         if word in bound:
             return Var(word)
-        if word in self._quantified:
+        # Each total has its own variables, so one may use freely a name that another binds.
+        if word in self._quantified or (word in self._totalled and not self._in_total):
             raise Misread(
                 f"{word} is bound by a quantifier elsewhere in this statement, but not here. Widen the "
                 f'quantifier with brackets, ∀{word} (Bird({word}) → Fly({word})), or quote a name: "{word}"',
                 token,
             )
-        if word in tokens.KEYWORDS or word == "_":
+        if word == "_":
             raise Misread(f'{word} cannot be a name without quotes. Write "{word}"', token)
         capitalised = word[0].isupper()
         if not (word[0] == "?" or tokens.is_lone_letter(word) or (self._prolog and (capitalised or word[0] == "_"))):

@@ -69,7 +69,7 @@ class Answer:
             "verified": self.verified,
         }
         body = plain | {"today": self.today.isoformat(), "proof": self.proof, "other_proofs": others}
-        answer = head | details | head | body
+        answer: Json = head | details | head | body
         return answer | {"digest": digest(answer)}
 
     def __str__(self) -> str:

@@ -17,15 +17,16 @@ from whyso.logic.formulas import (
     free_variables,
     negate,
     substitute,
-    walk,
+    values_in,
 )
 from whyso.logic.parser import parse_formula, parse_query, parse_statement
+from whyso.logic.printer import show
 from whyso.logic.proofs import Binding, Step
 from whyso.logic.statements import Statement
 from whyso.logic.tokens import WITNESS_MARK
 from whyso.prover.answer import FORMAT_VERSION, digest
 from whyso.prover.attempt import opposite_of
-from whyso.prover.question import Question, read_question
+from whyso.prover.question import read_question
 from whyso.prover.report import Json, json_value
 from whyso.prover.strict import StrictProver
 from whyso.prover.world import Budget, World, ground_fact
@@ -81,12 +82,13 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
         "the steps are misnumbered",
     )
     check_proof(steps, world.assuming(bridges.values()), deadline)
-    _check_conclusion(answer, question, steps)
+    claims = _claims(answer, question.query, steps)
     used = {step.statement.text for step in steps if step.statement in question.premises}
     _require(used == set(answer["premises_used"]), "`premises_used` is not what the proof uses")
-    if is_verified:
-        now = prover.decide(world, question.query, slice(1)).verdict
-        _require(now == verdict, f"the KB now gives {now}, though each step holds")
+    # The steps may all hold while the KB has gained a conflict or an empty cell.
+    for claim in claims if is_verified else ():
+        now = prover.decide(world, claim).verdict
+        _require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
 
 
 def _formula(text: str) -> Formula:
@@ -101,7 +103,7 @@ def _binding(saved: list[list[str]]) -> Binding:
     return tuple((name, cast(Value, value)) for (name, _), (value,) in zip(saved, values, strict=True))
 
 
-def _step(saved: Json, world: World, citable: dict[tuple[str, str], Statement], assumed: list[str]) -> Step:
+def _step(saved: Json, world: World, citable: dict[Any, Statement], assumed: list[str]) -> Step:
     kind, text = saved["kind"], saved["conclusion"]
     # In a total, ?c is the total's own variable and not a question.
     conclusion = parse_formula(text) if kind == "total" else _formula(text)
@@ -136,34 +138,23 @@ def _cited(saved: Json, world: World) -> Statement | None:
     return world.kb.contents.get(world.kb.names.resolve_statement(written).content)
 
 
-def _check_conclusion(answer: Json, question: Question, steps: list[Step]) -> None:
-    query, verdict = question.query, answer["verdict"]
+def _claims(answer: Json, query: Formula, steps: list[Step]) -> list[Formula]:
+    """What the answer says is so. The proof must conclude each."""
+    verdict, variables = answer["verdict"], free_variables(query)
     concluded = {step.conclusion for step in steps}
-    variables = free_variables(query)
-    supports = verdict in ("proved", "likely")
-    if supports and answer["bindings"]:
-        proved = [_bindings_in(query, conclusion) for conclusion in concluded]
-        available = {tuple(each.items()) for each in proved if each is not None}
-        for binding in answer["bindings"]:
-            wanted = tuple((variable.name[1:], binding[variable.name[1:]]) for variable in variables)
-            _require(variables and wanted in available, f"the proof does not conclude the binding {binding}")
-        return
-    _require(supports or verdict in ("refuted", "unlikely", "inconsistent"), f"{verdict} is not a verdict")
+    if verdict in ("proved", "likely") and answer["bindings"]:
+        instances = {
+            tuple(json_value(values[variable]) for variable in variables): conclusion
+            for conclusion in concluded
+            if (values := values_in(conclusion, query))
+        }
+        rows = [tuple(binding[variable.name[1:]] for variable in variables) for binding in answer["bindings"]]
+        _require(instances.keys() >= set(rows), "the proof does not conclude every binding")
+        return [instances[row] for row in rows]
     denial = opposite_of(query)
-    wanted_conclusion = FALSE if verdict == "inconsistent" else negate(denial) if supports else denial
-    if supports and not variables:
-        wanted_conclusion = query
-    _require(
-        wanted_conclusion in concluded and not answer["bindings"],
-        f"the proof does not show that it is {verdict}",
-    )
-
-
-def _bindings_in(query: Formula, conclusion: Formula) -> Json | None:
-    """The values for which the conclusion is an instance of the query."""
-    variables = free_variables(query)
-    pairs = zip(walk(query), walk(conclusion), strict=False)
-    values = {asked: found for asked, found in pairs if asked in variables and isinstance(found, Value)}
-    if len(values) < len(variables) or substitute(query, values) != conclusion:
-        return None
-    return {variable.name[1:]: json_value(values[variable]) for variable in variables}
+    support = negate(denial) if variables else query
+    claim = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}[
+        verdict
+    ]
+    _require(claim in concluded and not answer["bindings"], f"the proof does not show that it is {verdict}")
+    return [claim]

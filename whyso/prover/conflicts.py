@@ -1,6 +1,6 @@
 """Contradictions: in a whole KB, among a question's premises, or about one step of a proof."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 from whyso.kb.base import KnowledgeBase
@@ -59,10 +59,10 @@ def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
             yield number, conflict
 
 
-def premise_conflict(world: World, premises: Sequence[Statement]) -> Proof | None:
-    """A contradiction that one of these premises of the world takes part in."""
+def premise_conflict(world: World) -> Proof | None:
+    """A contradiction that some premise takes part in."""
     search = Search(world, splits_cases=not world.given_rules)
-    for premise in premises:
+    for premise in world.premises:
         if (fact := ground_fact(premise)) and _could_be_opposed(world, fact[0]):
             if conflict := dispute(search, world.literal(*fact)):
                 return conflict
@@ -109,24 +109,32 @@ def kb_conflicts(world: World) -> Iterator[Proof]:
         yield _from_split(split, world)
 
 
+def _contradiction_among(statements: list[Statement], world: World) -> CaseSplit | None:
+    alone = World(Theory.of(KnowledgeBase()), (), world.today, world.budget)
+    alone.witness_depth = world.witness_depth
+    alone.spelt_as, alone.names = world, alone.names.including(statements)
+    return refute(Search(alone, splits_cases=False), [clause for each in statements for clause in clauses_of(each)])
+
+
+def conflict_within(proof: Proof, world: World) -> Proof | None:
+    """A statement may say more than the part that a proof uses, and the rest may contradict the others."""
+    statements = proof.statements()
+    rules = [each for each in statements if ground_fact(each) is None]
+    if all(len(clauses_of(rule)) == 1 for rule in rules) and not any(step.kind == "cases" for step in proof.steps):
+        return None
+    split = _contradiction_among(statements, world)
+    return _from_split(split, world) if split else None
+
+
 def minimal(conflict: Proof, world: World) -> Proof:
     """The same conflict, from statements of which none can be left out."""
     statements = conflict.statements()
     if conflict.uses_absence or len(statements) > _MOST_STATEMENTS_TO_MINIMISE:
         return conflict
-    nothing = Theory.of(KnowledgeBase())
-
-    def contradiction(among: list[Statement]) -> CaseSplit | None:
-        alone = World(nothing, (), world.today, world.budget)
-        alone.witness_depth = world.witness_depth
-        alone.spelt_as, alone.names = world, alone.names.including(among)
-        return refute(Search(alone, splits_cases=False), [clause for each in among for clause in clauses_of(each)])
-
     with suppress(OutOfSteps), world.budget.at_most(_STEPS_TO_MINIMISE):
         for statement in statements[:]:
-            if statement in statements and (
-                split := contradiction([each for each in statements if each is not statement])
-            ):
+            others = [each for each in statements if each is not statement]
+            if len(others) < len(statements) and (split := _contradiction_among(others, world)):
                 conflict = _from_split(split, world)
                 statements = conflict.statements()
     return conflict

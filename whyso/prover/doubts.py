@@ -2,47 +2,87 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from whyso.kb.names import closest
-from whyso.logic.formulas import Absent, Aggregate, Signature, Var, atoms, free_variables
-from whyso.logic.printer import show, show_predicate, show_value
+from whyso.kb.names import is_slip, outline
+from whyso.logic.formulas import Absent, Aggregate, Signature, Value, Var, atoms, constants, free_variables
+from whyso.logic.names import is_identifier
+from whyso.logic.printer import show_value
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
+from whyso.prover.slips import Reach, reach_of
 from whyso.prover.world import World, ground_fact
 
 if TYPE_CHECKING:
     from whyso.prover.search import Search, Table
 
-_NEARLY_THE_SAME = 88
-
 
 def reasons_to_doubt(
     search: Search, scope: Absent | Aggregate, known: Mapping[Var, Any], table: Table
 ) -> Iterator[str]:
+    """Why this exception or total may have found less than there is."""
     world = search.world
-    for premise in unused_premises(world):
-        yield f"nothing uses the premise {premise.text}, which may be an exception in other words"
+    reach = reach_of(world.theory, scope)
+    values = [known[variable] for variable in free_variables(scope)]
+    yield from reach.slips
     if world.bounds_met:
         yield "a bound ended the search for an exception or a total"
-    for atom in atoms(scope):
-        if problem := _misnamed_predicate(world, atom.signature()):
-            yield f"{show(atom)} is never stated, but {problem}"
-        for name in atom.args:
-            if isinstance(name, str) and name not in world.names:
-                yield _unseen(name)
-    for place, variable in enumerate(free_variables(scope)):
-        value = known[variable]
-        if isinstance(value, str) and value not in world.names:
+    if world.premises:
+        for premise in unused_premises(world):
+            yield f"nothing uses the premise {premise.text}, which may be an exception in other words"
+        yield from _misspelt_premises(world, reach, values)
+    for value in (*values, *(arg for atom in atoms(scope) for arg in atom.args if not isinstance(arg, Var))):
+        if value not in world.names and (isinstance(value, str) or _could_be_a_key(world, value)):
             yield _unseen(value)
+    for place, value in enumerate(values):
         for other in world.names.lookalikes(value):
             pattern = (*table.pattern[:place], other, *table.pattern[place + 1 :])
             if search.inner.solve(table.procedure, pattern).answers:
-                yield f"{show_value(value)} may be {show_value(other)} written another way"
+                yield _may_be(value, other)
 
 
-def _unseen(name: str) -> str:
+def reason_to_doubt_difference(world: World, left: Value, right: Value, *, of_unique: bool) -> str | None:
+    """Two values that are not equal may still be meant as one: 456 and "456", or a name and its misspelling."""
+    if isinstance(left, str) != isinstance(right, str):
+        return _may_be(left, right) if of_unique or outline(left) == outline(right) else None
+    is_new = of_unique and not (left in world.names and right in world.names)
+    return _may_be(left, right) if is_new and is_slip(left, right) else None
+
+
+def _may_be(value: Value, other: Value) -> str:
+    return f"{show_value(value)} may be {show_value(other)} written another way"
+
+
+def _could_be_a_key(world: World, value: Value) -> bool:
+    """Where a table's rows go by number, a number in a query can be as unknown as a name."""
+    if not isinstance(value, Decimal) or world.query is None or value not in constants(world.query):
+        return False
+    members = (world.match(Signature(kind, 1), (None,)) for kind in world.kb.types)
+    return any(isinstance(next(iter(rows))[0], Decimal) for rows in members if rows)
+
+
+def _misspelt_premises(world: World, reach: Reach, values: list[Value]) -> Iterator[str]:
+    """A premise that the exception would read, were one of its names not a letter off."""
+    if world.stray_names is None:
+        facts = [fact for premise in world.premises if (fact := ground_fact(premise))]
+        uses = Counter(value for _, row in facts for value in row)
+        world.stray_names = [
+            (Signature(*signature[:2]), name)
+            for signature, row in facts
+            for name in row
+            if isinstance(name, str) and name not in world.kb.names and (uses[name] == 1 or not is_identifier(name))
+        ]
+    for signature, name in world.stray_names:
+        if signature in reach.predicates and name not in values:
+            for meant in (*values, *sorted(reach.names)):
+                if meant in world.kb.names and is_slip(name, meant, identifiers=True):
+                    yield _may_be(name, meant)
+
+
+def _unseen(name: Value) -> str:
     if is_witness(name):
         return "absence shows nothing about something that is only said to exist"
     return f"neither the KB nor a premise mentions {show_value(name)}"
@@ -71,15 +111,3 @@ def unused_premises(world: World) -> list[Statement]:
             if any(each not in used and each not in world.kb.signatures for each in signatures)
         ]
     return world.unused_premises
-
-
-def _misnamed_predicate(world: World, signature: Signature) -> str | None:
-    """An exception that nothing can conclude, beside stored facts that no rule reads, looks like a slip."""
-    derivable, kb = world.theory.derivable, world.kb
-    if signature in derivable or signature.opposite() in derivable:
-        return None
-    unread = {each.predicate: each for each in kb.signatures - kb.in_rules if each != signature}
-    for predicate in closest(signature.predicate, list(unread), cutoff=_NEARLY_THE_SAME):
-        other = unread[predicate]
-        return f"the KB has {show_predicate(kb.atom(other, ()))} with {other.arity} argument(s), which no rule reads"
-    return None

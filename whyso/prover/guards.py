@@ -24,9 +24,10 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.printer import show
 from whyso.logic.proofs import Pattern
+from whyso.logic.statements import DIFFERS
 from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
 from whyso.logic.witnesses import is_witness
-from whyso.prover.doubts import reasons_to_doubt
+from whyso.prover.doubts import reason_to_doubt_difference, reasons_to_doubt
 from whyso.prover.grades import CERTAIN, Caveat, Grade, combine, doubted, grade_of
 from whyso.prover.planner import Test, Unbound, Values
 from whyso.prover.procedures import Rule
@@ -138,14 +139,21 @@ def _value(search: Search, expression: Expression, known: Known) -> Value:
 def _compare(search: Search, guard: Compare, known: Known, gives: tuple[Var, ...]) -> Outcome:
     if gives and (assigned := assignment(guard, set(known))):
         return (_value(search, cast(Expression, assigned[1]), known),), CERTAIN
-    holds = compare(guard.operator, _value(search, guard.left, known), _value(search, guard.right, known))
+    left, right = _value(search, guard.left, known), _value(search, guard.right, known)
+    holds = compare(guard.operator, left, right)
+    if guard.operator in ("=", "!=", DIFFERS) and left != right:
+        if reason := reason_to_doubt_difference(search.world, left, right, of_unique=guard.operator == DIFFERS):
+            return (), doubted(reason)
     return ((), CERTAIN) if holds else None
 
 
 def empty_cells(world: World, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, Grade]]:
     """What the goal's answers might be if each empty cell were filled in. None stands for the missing value."""
     for cell, place in world.kb.blanks.matching(signature, pattern):
-        is_filled = world.match(signature, cell) or (None not in cell and world.match(signature.opposite(), cell))
+        if None in cell:
+            is_filled = signature in world.kb.rulebook.unique and bool(world.match(signature, cell))
+        else:
+            is_filled = bool(world.match(signature, cell) or world.match(signature.opposite(), cell))
         if not is_filled:
             shown = cast(Row, tuple(Var("_") if value is None else value for value in cell))
             row = tuple(wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True))

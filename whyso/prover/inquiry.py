@@ -160,13 +160,13 @@ class Inquiry:
     def _explain(self, finding: Finding, world: World) -> None:
         explanation = Explanation()
         if finding.verdict == "unknown":
-            explanation = explain(finding.search or Search(world), self._question.query)
+            explanation = explain(self._prover, finding.search or Search(world), self._question.query)
         elif finding.verdict in ("refuted", "unlikely") and world.theory.rulebook.has_guards:
             # A refusal has a reason: the rules that would have allowed it, and why they do not.
             steps = finding.proof.steps
             absent: list[Formula] = [each.conclusion.body for each in steps if isinstance(each.conclusion, Absent)]
             for wanted in list(dict.fromkeys([self._question.query, *absent]))[:_MOST_ABSENCES_EXPLAINED]:
-                found = explain(Search(world), wanted, missing=False).blocks
+                found = explain(self._prover, Search(world), wanted, missing=False).blocks
                 explanation.blocks += [each for each in found if each[:2] not in [b[:2] for b in explanation.blocks]]
         answer = self._answer
         answer.near_proofs = [report.json_near_proof(near) for near in explanation.near]

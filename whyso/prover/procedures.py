@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 # Every value that a question can speak of. No user's predicate is empty, so this one is free.
 DOMAIN = Signature("", 1)
 
+# `contrapositive` runs against the written direction. The last three come from closure.py.
+Role = Literal["written", "contrapositive", "alias", "hop", "jump"]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Goal:
@@ -30,8 +33,7 @@ class Rule:
     goals: tuple[Goal, ...]
     guards: tuple[Guard, ...] = ()
     clause: Clause | None = None
-    # `contrapositive` runs against the written direction. The last three come from closure.py.
-    role: Literal["written", "contrapositive", "alias", "hop", "jump"] = "written"
+    role: Role = "written"
     grade: Grade = CERTAIN
 
 

@@ -167,8 +167,8 @@ class Search:
             if signature in self._amended or procedure is procedure.domain:
                 for row in self.world.match(signature, pattern):
                     self._offer(table, row, _STORED)
-                for row, grade in guards.empty_cells(self.world, signature, pattern):
-                    self._offer(table, row, Derivation(grade, 0, None, ()))
+                for guess, grade in guards.empty_cells(self.world, signature, pattern):
+                    self._offer(table, guess, Derivation(grade, 0, None, ()))
             elif facts.rows:
                 for row in facts.match(pattern):
                     self._offer(table, row, _STORED)

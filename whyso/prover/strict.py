@@ -3,14 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from whyso import limits
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.formulas import Exists, Formula, free_variables
+from whyso.logic.formulas import Exists, Formula, Row, free_variables
 from whyso.prover.attempt import Attempt, Proof, opposite_of
-from whyso.prover.conflicts import disputed_steps, kb_conflicts, minimal, premise_conflict
+from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, minimal, premise_conflict
 from whyso.prover.search import Search
 from whyso.prover.theory import Theory
 from whyso.prover.world import Budget, OutOfSteps, World
@@ -60,7 +61,7 @@ class StrictProver:
         return finding
 
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
-        if world.premises and (conflict := premise_conflict(world, world.premises)):
+        if world.premises and (conflict := premise_conflict(world)):
             return Finding("inconsistent", minimal(conflict, world))
         search = Search(world)
         support = Attempt(search, query)
@@ -80,21 +81,13 @@ class StrictProver:
         rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
         proof = attempt.proof(rows)
         notes = [] if attempt.table.is_ground else _notes("There may be more answers", attempt)
-        disputed: dict[int, Proof] = {}
-        for number, conflict in () if self._is_known_consistent(world) else disputed_steps(search, proof):
-            disputed[number] = conflict
-            if len(rows) == 1:
-                break
-        if disputed:
-            tainted = set(disputed)
-            for number, step in enumerate(proof.steps):
-                if not tainted.isdisjoint(step.uses):
-                    tainted.add(number)
-            clean = [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
-            if not clean:
-                return Finding("inconsistent", minimal(next(iter(disputed.values())), world))
-            notes.append(f"{len(rows) - len(clean)} answer(s) are left out because the KB contradicts itself on them.")
-            proof = attempt.proof(clean)
+        if not self._is_known_consistent(world):
+            clean, conflict = _clean_rows(search, proof, rows)
+            if clean and len(clean) < len(rows):
+                notes.append(f"{len(rows) - len(clean)} answer(s) are left out: the KB contradicts itself on them.")
+                proof = attempt.proof(clean)
+            if conflict := conflict_within(proof, world) if clean else conflict:
+                return Finding("inconsistent", minimal(conflict, world))
         more = max(0, len(attempt.rows) - (page.start or 0) - len(rows))
         return Finding(verdict, proof, notes, search, more)
 
@@ -109,6 +102,17 @@ class StrictProver:
                 known = not (any(kb_conflicts(whole)) or whole.bounds_met or whole.wanted_deeper_witness)
             self._consistent_on[world.today] = known
         return known
+
+
+def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> tuple[list[Row], Proof | None]:
+    """The answers that no disputed step supports, and one conflict if there is any."""
+    conflicts = dict(islice(disputed_steps(search, proof), 1 if len(rows) == 1 else None))
+    tainted = set(conflicts)
+    for number, step in enumerate(proof.steps):
+        if not tainted.isdisjoint(step.uses):
+            tainted.add(number)
+    clean = [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
+    return clean, next(iter(conflicts.values()), None)
 
 
 def _notes(lead: str, *attempts: Attempt) -> list[str]:

@@ -4,9 +4,9 @@ Every clause is used in every direction, which is unit-resulting hyperresolution
 reasoning from absence: it runs forward only, and what it concludes never feeds a contrapositive.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
@@ -15,11 +15,10 @@ from whyso.logic.clauses import Clause, Literal, ways_to_prove
 from whyso.logic.formulas import Formula, Signature, Var
 from whyso.logic.statements import Statement
 from whyso.prover.grades import CERTAIN, Caveat, Grade, grade_of
-from whyso.prover.procedures import Goal, Procedure, Rule, domain_procedure
+from whyso.prover.procedures import Goal, Procedure, Role, Rule, domain_procedure
 
-Key = TypeVar("Key")
 Kept = TypeVar("Kept")
-_MOST_REMEMBERED = 1024
+_MOST_REMEMBERED = 256
 
 
 class Theory:
@@ -40,8 +39,7 @@ class Theory:
         self._spread(self.from_absence, [head.signature for head in heads if head], self._written_conclusion)
         self.domain = domain_procedure(rulebook.witnesses)
         self._procedures: dict[tuple[Signature, bool], Procedure] = {}
-        self._with_facts: dict[frozenset[Signature], Theory] = {}
-        self._exceptions: dict[tuple[Formula, tuple[Var, ...]], Procedure] = {}
+        self._memory: dict[Hashable, Any] = {}
         # relevance.py notes here which literals can need a case split.
         self.needs_cases: dict[Signature, bool] = {}
 
@@ -53,10 +51,17 @@ class Theory:
     def with_facts(self, signatures: Iterable[Signature]) -> "Theory":
         if not (new := frozenset(signatures) - self.derivable):
             return self
-        if (theory := self._with_facts.get(new)) is None:
-            theory = Theory(self.kb, self.rulebook, set(self.derivable), self.bridges)._grown(new, ())
-            _remember(self._with_facts, new, theory)
-        return theory
+        return self.remembered(
+            new, lambda: Theory(self.kb, self.rulebook, set(self.derivable), self.bridges)._grown(new, ())
+        )
+
+    def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """For what follows from the rules alone. Bounded, since questions can ask for ever new things."""
+        if (kept := self._memory.get(key)) is None:
+            if len(self._memory) >= _MOST_REMEMBERED + len(self.rulebook.defeasible) * 4:
+                self._memory.clear()
+            kept = self._memory[key] = make()
+        return cast(Kept, kept)
 
     def with_rules(self, statements: Sequence[Statement], *, bridges: bool = False) -> "Theory":
         rulebook = Rulebook(statements, self.rulebook)
@@ -114,7 +119,7 @@ class Theory:
                 if clause.defeasible and not (written and uses_absence):
                     continue
                 if (goals := self._goals(clause, literal, classical=not (written and uses_absence))) is not None:
-                    role = "written" if written else "contrapositive"
+                    role: Role = "written" if written else "contrapositive"
                     yield Rule(literal.atom.args, goals, clause.guards, clause, role, self._grade(clause))
 
     def _goals(self, clause: Clause, head: Literal | None, *, classical: bool) -> tuple[Goal, ...] | None:
@@ -164,13 +169,4 @@ class Theory:
 
     def exception(self, formula: Formula, variables: tuple[Var, ...]) -> Procedure:
         """As `question`, for what a rule asks again and again."""
-        if (procedure := self._exceptions.get((formula, variables))) is None:
-            procedure = self.question(formula, variables)
-            _remember(self._exceptions, (formula, variables), procedure)
-        return procedure
-
-
-def _remember(memory: dict[Key, Kept], key: Key, value: Kept) -> None:
-    if len(memory) >= _MOST_REMEMBERED:
-        memory.clear()
-    memory[key] = value
+        return self.remembered((formula, variables), lambda: self.question(formula, variables))

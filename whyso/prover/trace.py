@@ -171,5 +171,7 @@ def _beyond_written_rules(search: Search) -> list[_Wanted]:
         (each, table, row)
         for each in search.nested()[1:]
         for table, row in list(each.unwritten)
-        if table.procedure.signature is not None and row in table.answers and table.answers[row].grade is CERTAIN
+        if (table.procedure.signature or table.procedure.question)
+        and row in table.answers
+        and table.answers[row].grade is CERTAIN
     ]

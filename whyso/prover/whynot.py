@@ -20,9 +20,9 @@ from whyso.logic.values import OPPOSITE
 from whyso.logic.witnesses import is_witness
 from whyso.prover import guards
 from whyso.prover.attempt import Attempt, Proof
-from whyso.prover.conflicts import disputed_steps, premise_conflict
 from whyso.prover.partial import Gap, Match, PartialMatcher
 from whyso.prover.search import Search
+from whyso.prover.strict import StrictProver
 from whyso.prover.world import OutOfSteps
 
 _STEPS_TO_EXPLORE = 150_000
@@ -59,16 +59,17 @@ class _State(NamedTuple):
     depth: int
 
 
-def explain(search: Search, query: Formula, *, missing: bool = True) -> Explanation:
+def explain(prover: StrictProver, search: Search, query: Formula, *, missing: bool = True) -> Explanation:
     """This may leave `search` unfit for further use."""
-    explorer = _Explorer(search, query)
+    explorer = _Explorer(prover, search, query)
     with suppress(OutOfSteps), search.world.budget.at_most(_STEPS_TO_EXPLORE):
         explorer.explore(missing)
     return Explanation(explorer.best() if missing else [], list(explorer.blocks.values())[:_MOST_BLOCKS])
 
 
 class _Explorer:
-    def __init__(self, search: Search, query: Formula) -> None:
+    def __init__(self, prover: StrictProver, search: Search, query: Formula) -> None:
+        self._prover = prover
         self._search, self._world, self._query = search, search.world, query
         self._matcher = PartialMatcher(search)
         self._matches: dict[Gap, list[Match]] = {}
@@ -203,12 +204,7 @@ class _Explorer:
         facts = [self._world.literal(*gap) for gap in state.gaps]
         added = [Statement(fact, show(fact), origin="premise") for fact in facts]
         world = self._world.with_premises([*self._world.premises, *added])
-        search = Search(world)
-        attempt = Attempt(search, self._query)
-        if not attempt.rows or premise_conflict(world, added):
-            return False
-        proof = attempt.proof(attempt.rows[:1])
-        return not (world.theory.rulebook.defeasible and any(disputed_steps(search, proof)))
+        return self._prover.decide(world, self._query, slice(1)).verdict == "proved"
 
     def best(self) -> list[NearProof]:
         """The best explanation that holds up, and those as short that go by other rules."""

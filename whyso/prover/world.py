@@ -97,7 +97,9 @@ class World:
         self.amended: Collection[Signature] = theory.with_blanks
         if self._given or self._hidden:
             self.amended = {*self.amended, *self._given, *(signature for signature, _ in self._hidden)}
-        self.unused_premises: list[Statement] | None = None  # doubts.py works this out
+        # doubts.py works these out when it first needs them.
+        self.unused_premises: list[Statement] | None = None
+        self.stray_names: list[tuple[Signature, str]] | None = None
         self.spelt_as: World | None = None
         self.witness_depth = 1
         self.wanted_deeper_witness = False
@@ -201,7 +203,7 @@ class World:
     def _premise_set(self) -> frozenset[Statement]:
         return frozenset(self.premises)
 
-    def clauses_with(self, signature: Signature) -> Iterable[Clause]:
+    def clauses_with(self, signature: Signature) -> Sequence[Clause]:
         return self.theory.rulebook.clauses_with(signature)
 
     def mentions(self, name: str) -> bool:

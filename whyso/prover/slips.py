@@ -1,0 +1,66 @@
+"""Misspellings in or around an exception or a total, which would make it come out empty for the wrong reason."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from whyso.kb.names import is_slip
+from whyso.kb.relation import NO_FACTS
+from whyso.logic.formulas import Absent, Aggregate, Atom, Signature, atoms
+from whyso.logic.printer import show, show_predicate, show_value
+from whyso.prover.theory import Theory
+
+
+class Reach(NamedTuple):
+    """What an exception or total reads, directly or through rules."""
+
+    predicates: frozenset[Signature]
+    names: frozenset[str]
+    slips: tuple[str, ...]
+
+
+def reach_of(theory: Theory, scope: Absent | Aggregate) -> Reach:
+    """It depends on the rules alone, so the theory keeps it."""
+    return theory.remembered(scope, lambda: _reach(theory, scope))
+
+
+def _reach(theory: Theory, scope: Absent | Aggregate) -> Reach:
+    read = list(atoms(scope))
+    predicates: set[Signature] = set()
+    for atom in read:
+        if (signature := atom.signature()) not in predicates:
+            predicates.add(signature)
+            for signed in (signature, signature.opposite()):
+                for clause in theory.rulebook.clauses_with(signed):
+                    if clause.conclusion and clause.conclusion.signature == signed and clause.statement.formula:
+                        read += atoms(clause.statement.formula)
+    names = frozenset(arg for atom in read for arg in atom.args if isinstance(arg, str))
+    slips = dict.fromkeys(slip for atom in dict.fromkeys(read) for slip in _slips_in(theory, atom))
+    return Reach(frozenset(predicates), names, tuple(slips))
+
+
+def _slips_in(theory: Theory, atom: Atom) -> Iterator[str]:
+    kb, signature = theory.kb, atom.signature()
+    if signature not in theory.derivable and not _is_ever_denied(theory, signature):
+        # Nothing can conclude it, while a stored predicate that no rule reads has nearly its name.
+        for other in sorted(kb.signatures - kb.in_rules - {signature}):
+            if _is_nearly(signature.predicate, other.predicate):
+                yield (
+                    f"{show(atom)} is never stated, but the KB has {show_predicate(kb.atom(other, ()))} "
+                    f"with {other.arity} argument(s), which no rule reads"
+                )
+    for place, name in enumerate(atom.args):
+        if isinstance(name, str) and name not in kb.names_in_facts:
+            for stored in kb.relations.get(signature, NO_FACTS).index((place,)):
+                if is_slip(name, stored):
+                    yield f"no fact has the {show_value(name)} of {show(atom)}, but some have {show_value(stored)}"
+
+
+def _is_ever_denied(theory: Theory, signature: Signature) -> bool:
+    return signature.opposite() in theory.kb.relations
+
+
+def _is_nearly(predicate: str, other: str) -> bool:
+    """One letter off, or the same but for a unit or a leading verb: `amount (eur)`, `is flagged`."""
+    bare = [re.sub(r"^(is|has|was) |\W*\(.*\)$|\W+$", "", each) for each in (predicate, other)]
+    return bare[0] == bare[1] or is_slip(*bare)
