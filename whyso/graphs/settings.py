@@ -13,7 +13,7 @@ MAX_SAMPLES = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class PacsSettings:
-    samples: int = 7
+    samples: int = 5
     """Voters. At each step, each one that has not yet voted draws a thought."""
     beam_width: int = 3
     """Open paths kept after a step. The voters of the others move to these."""

@@ -43,6 +43,7 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sen
     return {
         "context": one_line(context),
         "premises": lines(known),
+        "facts": one_line("; ".join(show(each) for each in problem.statements() if _is_fact(each))),
         "claim": one_line(_annotated(problem.query)),
         "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
         "terms": one_line(", ".join(every)),
@@ -74,6 +75,10 @@ def _signed_atoms(formula: f.Node, sign: bool) -> Iterator[tuple[Atom, bool]]:
         else:
             flips = isinstance(formula, f.Not) or (isinstance(formula, f.Implies) and index == 0)
             yield from _signed_atoms(child, sign != flips)
+
+
+def _is_fact(formula: Formula) -> bool:
+    return all(map(f.as_literal, f.conjuncts(formula)))
 
 
 def _annotated(claim: Claim) -> str:

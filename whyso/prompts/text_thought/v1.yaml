@@ -1,6 +1,5 @@
 format: 1
 description: Asks for the next thought about an English context. It says what the text suggests, then takes a side.
-default: true
 system: |
   Judge the claim by the text and common sense. It is as likely to be false as true.
   In one short sentence, say what the text suggests and whether the claim fits. Then write that as logic:

@@ -2,7 +2,6 @@ format: 1
 description: >-
   Shows the terms that the premises leave unconnected, and asks for a link that holds by the meaning of
   the words, whichever way it settles the claim.
-default: true
 system: |
   The known rules do not settle the claim, because a link between two terms is missing.
   First look for two terms that mean the same. If there are none, give a rule of common sense for a loose end.
