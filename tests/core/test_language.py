@@ -223,8 +223,35 @@ def test_any_statement_and_query_give_our_error_or_an_answer_that_stands(stateme
 
 
 TOKENS = st.sampled_from(
-    ["Ann", "a", "_", "or", "true", "today", "1", "-1", "-0", "1.5", "01", "1.", "-01", "1a", "2027-01-31"]
-    + ["2027-13-01", '"x"', '""', '"a, b"', '"#"', '"_ is _"', "é", "李", "closed", "sum", "1.2.2027", "٣"]
+    [
+        "Ann",
+        "a",
+        "_",
+        "or",
+        "true",
+        "today",
+        "1",
+        "-1",
+        "-0",
+        "1.5",
+        "01",
+        "1.",
+        "-01",
+        "1a",
+        "2027-01-31",
+        "2027-13-01",
+        '"x"',
+        '""',
+        '"a, b"',
+        '"#"',
+        '"_ is _"',
+        "é",
+        "李",
+        "closed",
+        "sum",
+        "1.2.2027",
+        "٣",
+    ]
 ) | st.text('ab1 _".-', min_size=1, max_size=4)
 FACTS = st.builds(
     "{}{}({}){}".format,

@@ -74,7 +74,7 @@ class Abduction:
         answer.details = {key: value for key, value in result.items() if key not in own}
         answer.method, answer.score = "pacs", result["score"]
         if result["verdict"] == "inconsistent":
-            # The prover has found the premises consistent, so this is the model's translation or a far corner of the KB.
+            # The prover has found the premises consistent, so the fault is in a translation or the KB.
             answer.notes.append("No vote was taken: the statements that were given to the model conflict.")
             return answer
         answer.verdict = result["verdict"]

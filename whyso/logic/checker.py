@@ -152,9 +152,9 @@ class _Scene:
             if as_condition and not (self._forward_only and concluded):
                 return True
             return (formula.predicate, args, not value) in self._false and (concluded or not self._forward_only)
-        if self._other and not value and is_closed(formula, self._sources.closed):
-            if Absent(_ground(formula, values)) in self._other:
-                return True
+        may_be_absent = self._other and not value and is_closed(formula, self._sources.closed)
+        if may_be_absent and Absent(_ground(formula, values)) in self._other:
+            return True
         match formula:
             case And() | Or():
                 every = all if isinstance(formula, And) == value else any

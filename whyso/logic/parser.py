@@ -95,6 +95,5 @@ def _read(text: str, source: str, line: int, query: bool) -> tuple[Content, tupl
 def _is_too_deep(formula: Formula) -> bool:
     level: list[Node] = [formula]
     for _ in range(limits.NESTING + 1):
-        if not (level := [child for node in level for child in children(node)]):
-            return False
-    return True
+        level = [child for node in level for child in children(node)]
+    return bool(level)

@@ -55,7 +55,9 @@ def opposite_of(query: Formula) -> Formula:
 
 
 class Attempt:
-    def __init__(self, search: Search, formula: Formula, theory: Theory | None = None) -> None:
+    def __init__(
+        self, search: Search, formula: Formula, theory: Theory | None = None, *, split_cases: bool = True
+    ) -> None:
         self.search, self.formula = search, formula
         theory = theory or search.world.theory
         literal = as_literal(formula)
@@ -66,7 +68,8 @@ class Attempt:
         else:
             self._terms = tuple(free_variables(formula))
             procedure = theory.question(formula, tuple(free_variables(formula)))
-        self.table = search.solve(procedure, tuple([None if isinstance(term, Var) else term for term in self._terms]))
+        pattern = tuple([None if isinstance(term, Var) else term for term in self._terms])
+        self.table = search.solve(procedure, pattern, split_cases=split_cases)
         answers = self.table.answers
         self.rows: list[Row] = [row for row, derivation in answers.items() if not derivation.grade.doubts]
         if not self.table.is_ground:

@@ -27,7 +27,9 @@ def _checked(trace: Trace, conclusion: int, world: World) -> Proof:
 
 def dispute(search: Search, formula: Formula) -> Proof | None:
     """A proof of `false`, if both the formula and its negation follow."""
-    against = Attempt(search, negate(formula))
+    # Among Horn clauses, contrapositives find every conflict about a literal that is true.
+    split_cases = not (search.world.theory.rulebook.is_horn and as_literal(formula))
+    against = Attempt(search, negate(formula), split_cases=split_cases)
     if not against.rows or not (support := Attempt(search, formula)).rows:
         return None
     trace = Trace()
@@ -63,9 +65,9 @@ def premise_conflict(world: World) -> Proof | None:
     """A contradiction that some premise takes part in."""
     search = Search(world, splits_cases=not world.given_rules)
     for premise in world.premises:
-        if (fact := ground_fact(premise)) and _could_be_opposed(world, fact[0]):
-            if conflict := dispute(search, world.literal(*fact)):
-                return conflict
+        fact = ground_fact(premise)
+        if fact and _could_be_opposed(world, fact[0]) and (conflict := dispute(search, world.literal(*fact))):
+            return conflict
     if not world.given_rules:
         return None
     without_premises = world.without_premises()

@@ -141,9 +141,9 @@ def _compare(search: Search, guard: Compare, known: Known, gives: tuple[Var, ...
         return (_value(search, cast(Expression, assigned[1]), known),), CERTAIN
     left, right = _value(search, guard.left, known), _value(search, guard.right, known)
     holds = compare(guard.operator, left, right)
-    if guard.operator in ("=", "!=", DIFFERS) and left != right:
-        if reason := reason_to_doubt_difference(search.world, left, right, of_unique=guard.operator == DIFFERS):
-            return (), doubted(reason)
+    differ = guard.operator in ("=", "!=", DIFFERS) and left != right
+    if differ and (why := reason_to_doubt_difference(search.world, left, right, of_unique=guard.operator == DIFFERS)):
+        return (), doubted(why)
     return ((), CERTAIN) if holds else None
 
 

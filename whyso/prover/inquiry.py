@@ -12,6 +12,7 @@ from whyso.logic.statements import Statement
 from whyso.prover import report
 from whyso.prover.answer import Answer
 from whyso.prover.attempt import Proof
+from whyso.prover.conflicts import disputed_steps, minimal
 from whyso.prover.entailment import Entailment
 from whyso.prover.question import Question
 from whyso.prover.search import Search
@@ -82,6 +83,8 @@ class Inquiry:
             else:
                 finding, theory, self._answer.method = bridged, bridger.theory, "bridge"
                 is_acceptable = lambda proof: bridger.culprit(proof) is None  # noqa: E731
+        if finding.verdict == "inconsistent":
+            finding.proof = minimal(finding.proof, world)
         self._record(finding, world)
         if options.proofs > 1 and finding.verdict != "inconsistent" and len(finding.proof.conclusions) == 1:
             self._add_other_proofs(finding, world, theory, is_acceptable)
@@ -131,7 +134,6 @@ class Inquiry:
         self, finding: Finding, world: World, theory: Theory, is_acceptable: Callable[[Proof], bool] | None
     ) -> None:
         from whyso.prover.alternatives import best_proofs
-        from whyso.prover.conflicts import disputed_steps
 
         def is_undisputed(proof: Proof) -> bool:
             return not any(disputed_steps(Search(world), proof))

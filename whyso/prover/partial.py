@@ -111,9 +111,9 @@ class PartialMatcher:
         world = self._world
         if signature not in world.theory.derivable:
             return []
-        if pattern and not any(value is not None for value in pattern):
-            if len(world.kb.names.values()) > _MOST_NAMES_TO_ENUMERATE:
-                return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
+        is_unconstrained = pattern and all(value is None for value in pattern)
+        if is_unconstrained and len(world.kb.names.values()) > _MOST_NAMES_TO_ENUMERATE:
+            return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
         return self._search.solve(world.theory.procedure(signature), pattern).certain_rows()
 
     def _run(self, guard: Guard, values: _Values) -> tuple[bool, _Values] | None:

@@ -14,13 +14,12 @@ from whyso.logic.clauses import Guard, Witness, guard_variables, rests_on_absenc
 from whyso.logic.formulas import Compare, Signature, Term, Value, Var, children, free_variables
 from whyso.logic.proofs import Pattern
 from whyso.prover.closure import rules_for
-from whyso.prover.procedures import DOMAIN, Goal, Procedure, Rule
+from whyso.prover.procedures import Goal, Procedure, Rule
+from whyso.prover.selectivity import expected_answers
 
 Values: TypeAlias = tuple[Any, ...]
 Picker: TypeAlias = Callable[[Values], Any]
 
-# Guesses at how many answers a derived goal has, where no index can say.
-_DERIVED_ANSWERS, _UNCONSTRAINED_ANSWERS = 20.0, 1e7
 _MANY_RULES = 8
 
 
@@ -109,10 +108,6 @@ class Plans:
         return plans
 
 
-def _is_stored(procedure: Procedure) -> bool:
-    return procedure.facts is not None and procedure.signature != DOMAIN and not procedure.rules
-
-
 class _Planner:
     def __init__(self, rule: Rule, procedure: Procedure, bound: tuple[bool, ...]) -> None:
         self._rule, self._procedure = rule, procedure
@@ -172,30 +167,19 @@ class _Planner:
         if len(self._goals) == 1:
             return self._goals[0]
         if ground := [goal for goal in self._goals if not self._open(goal.args)]:
-            return min(ground, key=lambda goal: (not _is_stored(goal.procedure), not _is_positive(goal)))
+            return min(ground, key=lambda goal: (not goal.procedure.is_stored, goal.procedure.is_negative))
         return min(self._goals, key=self._cost)
 
     def _cost(self, goal: Goal) -> tuple[float, bool, bool]:
-        procedure = goal.procedure
         known = tuple(place for place, arg in enumerate(goal.args) if arg in self._positions)
-        if _is_stored(procedure):
-            assert procedure.facts is not None
-            keys = len(procedure.facts.index(known)) if known else 1
-            answers = max(1, len(procedure.facts.rows)) / max(1, keys)
-            # Tabling a derived goal with no argument known costs more than any scan.
-            answers = min(answers, _DERIVED_ANSWERS - 1) if known else answers
-        elif known and _is_positive(goal):
-            answers = _DERIVED_ANSWERS
-        else:
-            answers = _UNCONSTRAINED_ANSWERS * len(self._open(goal.args)) * (1 if _is_positive(goal) else 100)
-        return answers, procedure is self._procedure, self._given.isdisjoint(goal.args)
+        return expected_answers(goal, known), goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
 
     def _place_goal(self, goal: Goal) -> None:
         known = [self._positions.get(arg, 0) for arg in goal.args]
         is_ground = all(known)
         row = _picker(known if is_ground else range(self._length, self._length + len(known)))
         lookup = Lookup(goal, goal.procedure.signature, _picker(known), row, is_ground)
-        if _is_stored(goal.procedure) and (facts := goal.procedure.facts) is not None:
+        if goal.procedure.is_stored and (facts := goal.procedure.facts) is not None:
             places = tuple(place for place, position in enumerate(known) if position)
             lookup.stored = facts.rows if is_ground else facts.index(places)
             if places:
@@ -242,10 +226,6 @@ class _Planner:
         """Whether a total or a witness that is still to come can give the guard its values."""
         later = [each for each in self._guards if isinstance(each, Witness) or rests_on_absence(each)]
         return any(self._open(guard_variables(each)) for each in later if each is not guard)
-
-
-def _is_positive(goal: Goal) -> bool:
-    return goal.procedure.signature is None or goal.procedure.signature.positive
 
 
 def _scope_variables(guard: Guard) -> list[Var]:

@@ -69,6 +69,15 @@ class Procedure:
             self._rules = self._make_rules()
         return self._rules
 
+    @property
+    def is_stored(self) -> bool:
+        """Only facts conclude it, so an index can answer without a table."""
+        return self.facts is not None and self.signature != DOMAIN and not self.rules
+
+    @property
+    def is_negative(self) -> bool:
+        return self.signature is not None and not self.signature.positive
+
     def variant(self, rules: Sequence[Rule], *, with_facts: bool = True) -> Procedure:
         """The same predicate, concluded by only these rules."""
         facts = self.facts if with_facts else None

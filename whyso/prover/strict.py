@@ -11,7 +11,7 @@ from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Exists, Formula, Row, free_variables
 from whyso.prover.attempt import Attempt, Proof, opposite_of
-from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, minimal, premise_conflict
+from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
 from whyso.prover.search import Search
 from whyso.prover.theory import Theory
 from whyso.prover.world import Budget, OutOfSteps, World
@@ -62,7 +62,7 @@ class StrictProver:
 
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
         if world.premises and (conflict := premise_conflict(world)):
-            return Finding("inconsistent", minimal(conflict, world))
+            return Finding("inconsistent", conflict)
         search = Search(world)
         support = Attempt(search, query)
         if support.rows:
@@ -87,7 +87,7 @@ class StrictProver:
                 notes.append(f"{len(rows) - len(clean)} answer(s) are left out: the KB contradicts itself on them.")
                 proof = attempt.proof(clean)
             if conflict := conflict_within(proof, world) if clean else conflict:
-                return Finding("inconsistent", minimal(conflict, world))
+                return Finding("inconsistent", conflict)
         more = max(0, len(attempt.rows) - (page.start or 0) - len(rows))
         return Finding(verdict, proof, notes, search, more)
 

@@ -136,6 +136,9 @@ class _Explorer:
         if match.failed:
             if not match.missing:
                 self._note_blocks(match)
+        elif gap and state.depth and any(signature == gap[0] for signature, _ in match.missing):
+            # Following a recursive rule only moves the same gap further from the query.
+            return
         elif match.missing and not any(self._is_hopeless(each) for each in match.missing):
             gaps = tuple(dict.fromkeys([*(each for each in state.gaps if each != gap), *match.missing]))
             rule = (match.clause.statement,) if gap and len(state.rules) < 20 else ()
