@@ -53,7 +53,7 @@ def test_the_threshold_fails_a_low_or_unfinished_run(files, capsys, tmp_path):
     assert main([*files, "--min-accuracy", "0.4"]) == 0
     assert main([*files, "--min-accuracy", "0.5", "--report", "report.html"]) == 1
     printed = capsys.readouterr()
-    assert "40.0% (12–77)" in printed.out
+    assert "40.0% (12-77)" in printed.out
     assert "\\x1b[2J[red]4" in printed.err
     assert "Accuracy against cost" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -120,20 +120,8 @@ def test_a_killed_run_pays_again_only_for_the_request_in_flight(files, tmp_path)
             server.closed.wait()
         return "Answer: true"
 
-    options = [
-        "eval",
-        "cases.jsonl",
-        "--method",
-        "cot",
-        "--model",
-        "openai:loopback",
-        "--concurrency",
-        "1",
-        "--run",
-        "run",
-        "--json",
-    ]
-    command = [sys.executable, "-c", "import sys, whyso.cli; sys.exit(whyso.cli.main())", *options]
+    options = "eval cases.jsonl --method cot --model openai:loopback --concurrency 1 --run run --json"
+    command = [sys.executable, "-c", "import sys, whyso.cli; sys.exit(whyso.cli.main())", *options.split()]
     with Loopback(answer) as server:
         environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
         with subprocess.Popen(command, env=environment) as process:

@@ -62,6 +62,6 @@ def test_text_from_cases_and_models_stays_text_in_the_report(tmp_path):
     Page().feed(report.encode().decode())
     assert "script" not in {tag for tag, _ in tags}
     addresses = [value for _, each in tags for key, value in each.items() if key in ("src", "href")]
-    assert len(addresses) == 3
+    assert len(addresses) == 4
     assert all(address.startswith(("data:image/svg+xml", "#case-")) for address in addresses)
     assert f"{markup[:-1]}?\nAnswer: true" in "".join(text)

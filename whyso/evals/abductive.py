@@ -82,7 +82,7 @@ def _possible_facts(formulas: Sequence[Formula]) -> set[Atom]:
     """Only facts that would keep a constant in the place, or the company, that the story gives it."""
     used = [atom for formula in formulas for atom in atoms(formula)]
     names = {name for formula in formulas for name in constants(formula)}
-    facts = set()
+    facts: set[Atom] = set()
     for atom in used:
         open_places = [[arg] if arg in names else names for arg in atom.args]
         if sum(arg not in names for arg in atom.args) <= 1:

@@ -1,5 +1,6 @@
 """Reads case files: the user's JSON Lines or CSV, and the published benchmarks."""
 
+import io
 import json
 import logging
 from collections import Counter, defaultdict
@@ -109,7 +110,7 @@ def _own_cases(path: Path, text: str) -> list[Case]:
 
 
 def _json_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         try:
             if line.strip():
                 yield number, json.loads(line)

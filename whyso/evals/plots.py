@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ from whyso.evals.summary import Figures
 _MARKERS = "osD^vP*X"
 _RIGHT, _WRONG = "#0072b2", "#d55e00"
 _MOST_PATHS_DRAWN = 400
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     # A `$` in a model's name is not mathematics.
     "text.parse_math": False,
     "svg.fonttype": "none",

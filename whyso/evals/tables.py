@@ -18,7 +18,7 @@ def accuracy_table(figures: Iterable[Figures]) -> Table:
         (
             each.variant,
             str(each.cases),
-            f"{each.accuracy:.1%} ({each.interval[0] * 100:.0f}–{each.interval[1] * 100:.0f})",
+            f"{each.accuracy:.1%} ({each.interval[0] * 100:.0f}-{each.interval[1] * 100:.0f})",
             *map(str, (each.wrong, each.abstained, each.errors)),
             f"{each.generated_tokens:.0f}",
             f"{each.seconds:.3f}" if each.seconds < 1 else f"{each.seconds:.1f}",
@@ -69,8 +69,8 @@ def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Compa
 
 
 def counts(by_name: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "–"
+    return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "-"
 
 
 def _optional(value: float | None, spec: str) -> str:
-    return "–" if value is None else format(value, spec)
+    return "-" if value is None else format(value, spec)
