@@ -1,5 +1,5 @@
 import sys
 
-from whyso.cli import main
+from whyso.cli import program
 
-sys.exit(main())
+sys.exit(program())

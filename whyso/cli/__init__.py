@@ -1,6 +1,8 @@
 """The `whyso` command. Each subcommand is a module with `add_arguments` and `run`, imported only if called."""
 
 import argparse
+import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -22,14 +24,32 @@ _COMMANDS = {
 }
 
 
+def _help_layout(prog: str) -> argparse.HelpFormatter:
+    """A fixed width spares every run the import that asks the terminal for its own."""
+    return argparse.HelpFormatter(prog, width=100)
+
+
+def program() -> int:
+    """The entry point of a process, which need not tidy its memory before it ends."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name in a script that the terminal lacks should not cost the whole answer.
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="whyso", description="Check a claim against a knowledge base.")
+    purpose = "Check a claim against a knowledge base."
+    parser = argparse.ArgumentParser(prog="whyso", description=purpose, formatter_class=_help_layout)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     called = words[0] if words and words[0] in _COMMANDS else None
     for name, (module_name, summary) in _COMMANDS.items():
         if called in (name, None):
-            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+            sentence = f"{summary[0].upper()}{summary[1:]}."
+            command = commands.add_parser(name, help=summary, description=sentence, formatter_class=_help_layout)
         if called == name:
             module = import_module(f"whyso.cli.{module_name}")
             module.add_arguments(command)

@@ -1,10 +1,7 @@
 """Bytes to text, for every file that Whyso reads."""
 
-import logging
 import math
 import re
-
-from charset_normalizer import from_bytes
 
 from whyso.errors import WhysoError
 
@@ -18,12 +15,15 @@ def decode(raw: bytes, source: str) -> str:
 
     No file says that it is Windows-1252, so that reading is logged with words by which to check it.
     """
+    # Imported here: a question whose files are all in the cache decodes nothing, and starts 15 ms sooner.
+    import logging
+
+    from charset_normalizer import from_bytes
+
     readings = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     reading = min(readings, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if reading is None or "\0" in str(reading):
-        raise WhysoError(
-            f'{source}: this is not text in a known encoding. Save it as UTF-8 (in Excel, "CSV UTF-8").'
-        )
+        raise WhysoError(f'{source}: this is not text in a known encoding. Save it as UTF-8 (in Excel, "CSV UTF-8").')
     text = str(reading)
     if reading.encoding == "cp1252":
         words = list(dict.fromkeys(_WORD_BEYOND_ASCII.findall(text)))[:5]

@@ -72,9 +72,9 @@ def read_file(file: str) -> Document:
         raw = path.read_bytes()
     except OSError as error:
         raise _unreadable(error) from None
-    text = decode(raw, file)
 
     def parse() -> Document:
+        text = decode(raw, file)
         if path.suffix.lower() not in _TABLES:
             return read_text(text, file)
         from whyso.kb.tables import parse_table

@@ -6,6 +6,8 @@ from collections import Counter
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from json.encoder import encode_basestring
 
 from whyso.logic.formulas import (
     Absent,
@@ -42,12 +44,16 @@ _QUALIFIED, _IFF, _IMPLIES, _XOR, _OR, _AND, _UNARY, _COMPARE, _SUM, _PRODUCT, _
 
 def quote(name: str) -> str:
     """Line breaks, terminal escapes and other unseen characters become JSON escapes."""
-    quoted = json.dumps(name, ensure_ascii=False)
+    quoted = encode_basestring(name)
     return quoted if name.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
 
 
 def show_predicate(atom: Atom) -> str:
-    name = atom.spelling or atom.predicate
+    return _predicate_name(atom.spelling or atom.predicate)
+
+
+@lru_cache(maxsize=4096)
+def _predicate_name(name: str) -> str:
     return name if _BARE_WORD.fullmatch(name) and name.lower() not in _RESERVED else quote(name)
 
 
@@ -60,14 +66,14 @@ def show_value(value: Value) -> str:
 
 def show(node: Node | Declaration | ForbiddenBridge | EmptyCell) -> str:
     match node:
+        case Atom() if node.args and Var not in map(type, node.args):
+            return f"{show_predicate(node)}({', '.join(map(show_value, node.args))})"  # type: ignore[arg-type]
         case Declaration():
             return f"{node.kind} {show_predicate(node.atom)}/{len(node.atom.args)}"
         case ForbiddenBridge():
             return f"forbid bridge {show(node.rule)}"
         case EmptyCell():
             return f"empty {show(node.atom)}"
-        case Atom() if Var not in map(type, node.args):
-            return _Printer(frozenset()).atom(node)
     inner = list(walk(node))
     binders = [each for each in inner if isinstance(each, Forall | Exists | Aggregate)]
     printer = _Printer(frozenset(variable.name for binder in binders for variable in binder.variables))

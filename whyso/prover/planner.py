@@ -34,6 +34,7 @@ class Lookup:
     """A condition that facts or another table answer."""
 
     goal: Goal
+    procedure: Procedure
     signature: Signature | None
     pattern: Picker
     row: Picker
@@ -43,6 +44,7 @@ class Lookup:
     key: Picker = itemgetter(slice(0))
     # The values that later steps still need, where runs that differ in the others should merge.
     still_needed: Picker | None = None
+    plans: "Plans | None" = None
 
 
 class Same(NamedTuple):
@@ -73,6 +75,7 @@ class Plan:
     steps: list[PlanStep]
     head: Picker
     positions: dict[Any, int]
+    steps_from: list[list[PlanStep]]
 
 
 class Plans:
@@ -80,23 +83,22 @@ class Plans:
 
     def __init__(self, procedure: Procedure, bound: tuple[bool, ...]) -> None:
         self._procedure, self._bound = procedure, bound
-        self._general: list[Rule] = []
-        self._by_constant: dict[tuple[int, Term], list[Rule]] = {}
+        self.has_facts = procedure is procedure.domain or bool(procedure.facts and procedure.facts.rows)
+        general: list[Rule] = []
+        self.by_constant: dict[tuple[int, Term], list[Rule]] = {}
         self._compiled: dict[Rule, Plan | None] = {}
         rules = rules_for(procedure, bound)
         for rule in rules:
             fixed = [pair for pair in enumerate(rule.head) if bound[pair[0]] and not isinstance(pair[1], Var)]
             if fixed and len(rules) > _MANY_RULES:
-                self._by_constant.setdefault(fixed[0], []).append(rule)
+                self.by_constant.setdefault(fixed[0], []).append(rule)
             else:
-                self._general.append(rule)
-        self._general_plans = self._plans(self._general)
+                general.append(rule)
+        self.general = self._plans(general)
 
     def matching(self, pattern: Pattern) -> list[Plan]:
-        if not self._by_constant:
-            return self._general_plans
-        rules = [rule for pair in enumerate(pattern) for rule in self._by_constant.get(pair, ())]  # type: ignore[arg-type]
-        return self._general_plans + self._plans(rules)
+        rules = [rule for pair in enumerate(pattern) for rule in self.by_constant.get(pair, ())]  # type: ignore[arg-type]
+        return self.general + self._plans(rules)
 
     def _plans(self, rules: Iterable[Rule]) -> list[Plan]:
         plans = []
@@ -106,6 +108,13 @@ class Plans:
             if plan := self._compiled[rule]:
                 plans.append(plan)
         return plans
+
+
+def plans_for(procedure: Procedure, pattern: Pattern) -> Plans:
+    shape = tuple([value is not None for value in pattern])
+    if (plans := procedure.plans.get(shape)) is None:
+        plans = procedure.plans[shape] = Plans(procedure, shape)
+    return plans
 
 
 class _Planner:
@@ -139,7 +148,14 @@ class _Planner:
             elif not self._place_domain():
                 return None
         head = _picker([self._positions[term] for term in self._rule.head])
-        return Plan(self._rule, self._start, self._steps, head, self._positions)
+        return Plan(
+            self._rule,
+            self._start,
+            self._steps,
+            head,
+            self._positions,
+            [self._steps[at:] for at in range(len(self._steps) + 1)],
+        )
 
     def _open(self, terms: Iterable[Term]) -> list[Any]:
         return [term for term in terms if term not in self._positions]
@@ -178,7 +194,7 @@ class _Planner:
         known = [self._positions.get(arg, 0) for arg in goal.args]
         is_ground = all(known)
         row = _picker(known if is_ground else range(self._length, self._length + len(known)))
-        lookup = Lookup(goal, goal.procedure.signature, _picker(known), row, is_ground)
+        lookup = Lookup(goal, goal.procedure, goal.procedure.signature, _picker(known), row, is_ground)
         if goal.procedure.is_stored and (facts := goal.procedure.facts) is not None:
             places = tuple(place for place, position in enumerate(known) if position)
             lookup.stored = facts.rows if is_ground else facts.index(places)

@@ -10,7 +10,8 @@ from collections import deque
 from collections.abc import Collection
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeAlias
 
 from whyso import limits
 from whyso.errors import LimitError
@@ -18,7 +19,7 @@ from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 from whyso.prover import cases, guards
 from whyso.prover.grades import CERTAIN, Grade, combine, has_too_many_bridges
-from whyso.prover.planner import Lookup, Plan, Plans, Same, Values
+from whyso.prover.planner import Lookup, Plan, Plans, Same, Values, plans_for
 from whyso.prover.procedures import Procedure
 from whyso.prover.world import World
 
@@ -34,20 +35,30 @@ class Derivation(NamedTuple):
 
 
 _STORED = Derivation(CERTAIN, 0, None, ())
+_NO_ANSWERS: Any = MappingProxyType({})
+# A rule that has stopped at a goal: its plan and next step, its values, grade and length so far, and its own table.
+_Waiter: TypeAlias = tuple[Plan, int, Values, Grade, int, "Table"]
 
 
 class Table:
-    __slots__ = ("answers", "is_ground", "is_settled", "offered", "pattern", "procedure", "routes", "waiting")
+    """One goal. Most tables never get an answer, so they start out sharing an empty mapping."""
 
-    def __init__(self, procedure: Procedure, pattern: Pattern) -> None:
-        self.procedure, self.pattern = procedure, pattern
-        self.is_ground = None not in pattern
+    __slots__ = ("answers", "is_settled", "offered", "pattern", "plans", "procedure", "routes", "waiting")
+
+    def __init__(self, procedure: Procedure, pattern: Pattern, plans: Plans, waiting: list["_Waiter"]) -> None:
+        self.procedure = procedure
+        self.pattern = pattern
+        self.plans = plans
+        self.waiting = waiting
         # A ground goal with a certain answer on its way needs no more work.
         self.is_settled = False
-        self.answers: dict[Any, Derivation] = {}
-        self.offered: dict[Any, Derivation] = {}
-        self.waiting: list[tuple[Plan, int, Values, Grade, int, Table]] = []
+        self.answers: dict[Any, Derivation] = _NO_ANSWERS
+        self.offered: dict[Any, Derivation] = _NO_ANSWERS
         self.routes: set[Any] | None = None
+
+    @property
+    def is_ground(self) -> bool:
+        return None not in self.pattern
 
     def certain_rows(self) -> list[Any]:
         return [row for row, derivation in self.answers.items() if derivation.grade is CERTAIN]
@@ -107,13 +118,14 @@ class Search:
         if split_cases and root not in self._split:
             self._to_split[root] = None
         for certain_only in (True, False):
-            self._run(root, certain_only)
+            if certain_only or self._queue:
+                self._run(root, certain_only)
             while self._splits_cases and self._to_split and not root.is_settled:
                 # Latest first: conditions before the goals that need them.
-                self._split_cases(self._to_split.popitem()[0])
-                self._run(root, certain_only)
-        self.world.budget.steps += _STEPS_BETWEEN_CHECKS - self._fuel
-        self._fuel = _STEPS_BETWEEN_CHECKS
+                if self._split_cases(self._to_split.popitem()[0]):
+                    self._run(root, certain_only)
+        used, self._fuel = _STEPS_BETWEEN_CHECKS - self._fuel, _STEPS_BETWEEN_CHECKS
+        self.world.budget.spend(used)
         return root
 
     def first_answer(self, procedure: Procedure, pattern: Pattern) -> Any:
@@ -122,15 +134,17 @@ class Search:
         self._run(root, certain_only=True, one_will_do=True)
         return next(iter(root.answers), None)
 
-    def _split_cases(self, table: Table) -> None:
+    def _split_cases(self, table: Table) -> bool:
         self._split.add(table)
-        for row, split in () if table.is_settled else cases.answers(self, table):
+        found = [] if table.is_settled else list(cases.answers(self, table))
+        for row, split in found:
             self._offer(table, row, Derivation(CERTAIN, 1, split, ()))
             self.unwritten[table, row] = None
+        return bool(found)
 
     def _table(self, procedure: Procedure, pattern: Pattern) -> Table:
         if (table := self.tables.get((procedure, pattern))) is None:
-            table = self.tables[procedure, pattern] = Table(procedure, pattern)
+            table = self.tables[procedure, pattern] = Table(procedure, pattern, plans_for(procedure, pattern), [])
             self._unexpanded.append(table)
         return table
 
@@ -162,32 +176,32 @@ class Search:
                     )
 
     def _expand(self, table: Table) -> None:
-        procedure, pattern = table.procedure, table.pattern
-        if (facts := procedure.facts) is not None and (signature := procedure.signature) is not None:
-            if signature in self._amended or procedure is procedure.domain:
-                for row in self.world.match(signature, pattern):
-                    self._offer(table, row, _STORED)
-                for guess, grade in guards.empty_cells(self.world, signature, pattern):
-                    self._offer(table, guess, Derivation(grade, 0, None, ()))
-            elif facts.rows:
-                for row in facts.match(pattern):
-                    self._offer(table, row, _STORED)
-        shape = tuple([value is not None for value in pattern])
-        if (plans := procedure.plans.get(shape)) is None:
-            plans = procedure.plans[shape] = Plans(procedure, shape)
-        for plan in plans.matching(pattern):
+        procedure, pattern, plans = table.procedure, table.pattern, table.plans
+        if plans.has_facts or (self._amended and procedure.signature in self._amended):
+            self._offer_facts(table)
+        for plan in plans.matching(pattern) if plans.by_constant else plans.general:
             if table.is_settled:
                 break
             if not (self._banned and plan.rule.clause and plan.rule.clause.statement in self._banned):
                 self._join(plan, 0, plan.start + pattern, plan.rule.grade, 0, table)
 
+    def _offer_facts(self, table: Table) -> None:
+        if table.procedure.facts is not None and (signature := table.procedure.signature) is not None:
+            for row in self.world.match(signature, table.pattern):
+                self._offer(table, row, _STORED)
+            if signature in self._amended:
+                for guess, grade in guards.empty_cells(self.world, signature, table.pattern):
+                    self._offer(table, guess, Derivation(grade, 0, None, ()))
+
     def _offer(self, table: Table, row: Any, derivation: Derivation) -> None:
         grade, length = derivation.grade, derivation.length
+        if table.offered is _NO_ANSWERS:
+            table.offered, table.answers = {}, {}
         best = table.offered.get(row)
         if best is not None and (best.length <= length if best.grade is grade else best.grade < grade):
             return
         if grade is CERTAIN:
-            table.is_settled = table.is_ground
+            table.is_settled = None not in table.pattern
         elif has_too_many_bridges(grade) or (best is not None and best.grade == grade):
             return
         table.offered[row] = derivation
@@ -199,16 +213,17 @@ class Search:
         if self._fuel < 0:
             self._fuel = _STEPS_BETWEEN_CHECKS
             self.world.budget.spend(_STEPS_BETWEEN_CHECKS)
-        steps = plan.steps
-        while at < len(steps):
-            step = steps[at]
+        for step in plan.steps_from[at]:
             at += 1
             if type(step) is Lookup:
                 if step.still_needed is not None and self._is_repeat(target, step, values, grade):
                     return
                 # After an empty cell some value is missing, and only a table can take that into account.
-                if step.stored is None or grade.doubts or step.signature in self._amended or self._tables_facts:
-                    self._wait(plan, at, step, values, grade, length, target)
+                if step.stored is None or (
+                    (self._amended or grade is not CERTAIN or self._tables_facts)
+                    and (self._tables_facts or grade.doubts or step.signature in self._amended)
+                ):
+                    self._wait(step, (plan, at, values, grade, length, target))
                     return
                 if not step.is_ground:
                     for row in step.stored.get(step.key(values), ()):
@@ -235,19 +250,26 @@ class Search:
                 self.unwritten[target, row] = None
         self._offer(target, row, Derivation(grade, length + 1, plan, values))
 
-    def _wait(
-        self, plan: Plan, at: int, step: Lookup, values: Values, grade: Grade, length: int, target: Table
-    ) -> None:
-        table = self._table(step.goal.procedure, step.pattern(values))
+    def _wait(self, step: Lookup, waiter: _Waiter) -> None:
+        plan, at, values, grade, length, target = waiter
+        procedure, pattern = key = step.procedure, step.pattern(values)
+        if (table := self.tables.get(key)) is None:
+            # Without a missing value, a step's goal always has the same shape.
+            if (plans := step.plans) is None or grade is not CERTAIN:
+                plans = plans_for(procedure, pattern)
+                step.plans = plans if grade is CERTAIN else step.plans
+            table = self.tables[key] = Table(procedure, pattern, plans, [waiter])
+            self._unexpanded.append(table)
+        elif not (table.is_settled and table.answers):
+            table.waiting.append(waiter)
         if target.procedure.uses_absence and table not in self._split:
             self._to_split[table] = None
-        if not (table.is_settled and table.answers):
-            table.waiting.append((plan, at, values, grade, length, target))
-        for row, answer in table.answers.items():
-            extended = values if step.is_ground else values + row
-            self._join(plan, at, extended, combine(grade, answer.grade), max(length, answer.length), target)
-            if target.is_settled:
-                break
+        if table.answers:
+            for row, answer in table.answers.items():
+                extended = values if step.is_ground else values + row
+                self._join(plan, at, extended, combine(grade, answer.grade), max(length, answer.length), target)
+                if target.is_settled:
+                    break
 
     def _is_repeat(self, target: Table, step: Lookup, values: Values, grade: Grade) -> bool:
         assert step.still_needed is not None
