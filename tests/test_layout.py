@@ -1,0 +1,46 @@
+"""Imports point one way only, as docs/architecture.md says."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "whyso"
+LAYERS = [
+    {"errors", "deadline", "limits", "storage"},
+    {"logic"},
+    {"kb"},
+    {"prover"},
+    {"prompts"},
+    {"models"},
+    {"graphs"},
+    {"reasoner"},
+    {"checking", "ranking"},
+    {"tools"},
+    {"evals"},
+    {"cli", "__init__", "__main__"},
+]
+HEIGHT = {part: height for height, parts in enumerate(LAYERS) for part in parts}
+HEAVY = ("langchain", "langgraph", "torch", "transformers")
+MODULES = sorted(PACKAGE.rglob("*.py"))
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("part", sorted(HEIGHT))
+def test_a_part_imports_only_those_before_it(part):
+    own = [path for path in MODULES if path.relative_to(PACKAGE).parts[0].removesuffix(".py") == part]
+    imported = {name for path in own for name in imports(path)}
+    assert own
+    assert [name for name in imported if name.startswith("whyso.") and HEIGHT[name.split(".")[1]] > HEIGHT[part]] == []
+    assert HEIGHT[part] > HEIGHT["prover"] or [name for name in imported if name.startswith(HEAVY)] == []
+
+
+def test_every_part_has_a_place():
+    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in MODULES} == set(HEIGHT)
