@@ -171,9 +171,7 @@ def main():
         "strict",
     ]
     ours, bare = process_seconds(ask, 15), process_seconds([sys.executable, "-c", "pass"], 15)
-    print(
-        f"\nwhyso ask on geo, second run: {ours * 1000:.0f} ms; python -c pass: {bare * 1000:.1f} ms; {ours / bare:.1f}x"
-    )
+    print(f"\nwhyso ask, second run: {ours * 1000:.0f} ms; python -c pass: {bare * 1000:.1f} ms; {ours / bare:.1f}x")
 
 
 if __name__ == "__main__":

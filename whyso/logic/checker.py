@@ -37,6 +37,7 @@ from whyso.logic.formulas import (
     substitute,
 )
 from whyso.logic.proofs import Binding, Sources, Step
+from whyso.logic.sat import is_satisfiable
 from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
 from whyso.logic.witnesses import witness_name
 
@@ -85,7 +86,7 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, sources: Sourc
                 for clause, binding in step.supposed
             )
             clauses = used + [clause for clause, _ in step.supposed]
-            return instances_hold and not from_absence and _cannot_all_hold(clauses)
+            return instances_hold and not from_absence and _cannot_all_hold(clauses, deadline)
         case "absent", Absent(body):
             return _names_are_known(body, sources) and not ForwardEvaluator(sources, used, deadline).solve(body, ())
         case "total", Compare("=", Aggregate() as aggregate, value):
@@ -109,7 +110,7 @@ def _literals(clause: Formula) -> list[_Key] | None:
     return keys
 
 
-def _cannot_all_hold(formulas: Iterable[Formula]) -> bool:
+def _cannot_all_hold(formulas: Iterable[Formula], deadline: Deadline) -> bool:
     from pysat.formula import IDPool
     from pysat.solvers import Solver
 
@@ -118,7 +119,7 @@ def _cannot_all_hold(formulas: Iterable[Formula]) -> bool:
         for formula in formulas:
             if (literals := _literals(formula)) is not None:
                 solver.add_clause([pool.id(key[:2]) * (1 if key[2] else -1) for key in literals])
-        return not solver.solve()
+        return not is_satisfiable(solver, (), deadline)
 
 
 class _Scene:

@@ -1,4 +1,4 @@
-"""Finds a minimal contradiction among propositional clauses."""
+"""The SAT solver under a deadline, and minimal contradictions among propositional clauses."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ _CONFLICTS_BETWEEN_CHECKS = 2_000
 _LARGEST_CORE_TO_MINIMISE = 1_000
 
 
-def _is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) -> bool:
+def is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) -> bool:
     while True:
         deadline.check()
         solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
@@ -27,11 +27,11 @@ def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[i
     with Solver(name="glucose4") as solver:
         for switch, clause in enumerate(clauses, first_switch):
             solver.add_clause([*clause, -switch])
-        if _is_satisfiable(solver, range(first_switch + len(clauses) - 1, first_switch - 1, -1), deadline):
+        if is_satisfiable(solver, range(first_switch + len(clauses) - 1, first_switch - 1, -1), deadline):
             return []
         core = sorted(solver.get_core())
         for switch in core[:] if len(core) <= _LARGEST_CORE_TO_MINIMISE else ():
             rest = [other for other in core if other != switch]
-            if len(rest) < len(core) and not _is_satisfiable(solver, rest, deadline):
+            if len(rest) < len(core) and not is_satisfiable(solver, rest, deadline):
                 core = sorted(solver.get_core())
     return [switch - first_switch for switch in core]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
+from whyso.deadline import Deadline
 from whyso.kb.rulebook import assignment, scopes_in
 from whyso.logic.clauses import Guard, Witness, guard_variables, rests_on_absence
 from whyso.logic.formulas import Compare, Signature, Term, Value, Var, children, free_variables
@@ -81,7 +82,7 @@ class Plan:
 class Plans:
     """A procedure's plans for one shape of goal, indexed by a constant in the head if there are many."""
 
-    def __init__(self, procedure: Procedure, bound: tuple[bool, ...]) -> None:
+    def __init__(self, procedure: Procedure, bound: tuple[bool, ...], deadline: Deadline) -> None:
         self._procedure, self._bound = procedure, bound
         self.has_facts = procedure is procedure.domain or bool(procedure.facts and procedure.facts.rows)
         general: list[Rule] = []
@@ -94,26 +95,27 @@ class Plans:
                 self.by_constant.setdefault(fixed[0], []).append(rule)
             else:
                 general.append(rule)
-        self.general = self._plans(general)
+        self.general = self._plans(general, deadline)
 
-    def matching(self, pattern: Pattern) -> list[Plan]:
+    def matching(self, pattern: Pattern, deadline: Deadline) -> list[Plan]:
         rules = [rule for pair in enumerate(pattern) for rule in self.by_constant.get(pair, ())]  # type: ignore[arg-type]
-        return self.general + self._plans(rules)
+        return self.general + self._plans(rules, deadline)
 
-    def _plans(self, rules: Iterable[Rule]) -> list[Plan]:
+    def _plans(self, rules: Iterable[Rule], deadline: Deadline) -> list[Plan]:
         plans = []
         for rule in rules:
             if rule not in self._compiled:
+                deadline.check()
                 self._compiled[rule] = _Planner(rule, self._procedure, self._bound).plan()
             if plan := self._compiled[rule]:
                 plans.append(plan)
         return plans
 
 
-def plans_for(procedure: Procedure, pattern: Pattern) -> Plans:
+def plans_for(procedure: Procedure, pattern: Pattern, deadline: Deadline) -> Plans:
     shape = tuple([value is not None for value in pattern])
     if (plans := procedure.plans.get(shape)) is None:
-        plans = procedure.plans[shape] = Plans(procedure, shape)
+        plans = procedure.plans[shape] = Plans(procedure, shape, deadline)
     return plans
 
 

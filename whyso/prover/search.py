@@ -77,7 +77,7 @@ class Search:
         """`level` is the depth inside exceptions. With `tables_facts`, even a lookup of facts leaves a table."""
         self.world, self.level, self._splits_cases, self._banned = world, level, splits_cases, banned
         self.tables: dict[tuple[Procedure, Pattern], Table] = {}
-        self._amended = world.amended
+        self._amended, self._deadline = world.amended, world.budget.deadline
         self._tables_facts = tables_facts
         # Answers that the rules as written do not give: those of contrapositives and case splits.
         self.unwritten: dict[tuple[Table, Any], None] = {}
@@ -144,7 +144,9 @@ class Search:
 
     def _table(self, procedure: Procedure, pattern: Pattern) -> Table:
         if (table := self.tables.get((procedure, pattern))) is None:
-            table = self.tables[procedure, pattern] = Table(procedure, pattern, plans_for(procedure, pattern), [])
+            table = self.tables[procedure, pattern] = Table(
+                procedure, pattern, plans_for(procedure, pattern, self._deadline), []
+            )
             self._unexpanded.append(table)
         return table
 
@@ -179,7 +181,7 @@ class Search:
         procedure, pattern, plans = table.procedure, table.pattern, table.plans
         if plans.has_facts or (self._amended and procedure.signature in self._amended):
             self._offer_facts(table)
-        for plan in plans.matching(pattern) if plans.by_constant else plans.general:
+        for plan in plans.matching(pattern, self._deadline) if plans.by_constant else plans.general:
             if table.is_settled:
                 break
             if not (self._banned and plan.rule.clause and plan.rule.clause.statement in self._banned):
@@ -256,7 +258,7 @@ class Search:
         if (table := self.tables.get(key)) is None:
             # Without a missing value, a step's goal always has the same shape.
             if (plans := step.plans) is None or grade is not CERTAIN:
-                plans = plans_for(procedure, pattern)
+                plans = plans_for(procedure, pattern, self._deadline)
                 step.plans = plans if grade is CERTAIN else step.plans
             table = self.tables[key] = Table(procedure, pattern, plans, [waiter])
             self._unexpanded.append(table)

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal, TypeAlias
 
 from whyso import limits
+from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Exists, Formula, Row, free_variables
@@ -97,8 +98,9 @@ class StrictProver:
             return False
         if (known := self._consistent_on.get(world.today)) is None:
             known = False
-            whole = World(self.theory, (), world.today, Budget(world.budget.deadline))
-            with suppress(OutOfSteps), whole.budget.at_most(_STEPS_FOR_WHOLE_KB):
+            # It is only a short cut, so it must leave the question time to do without it.
+            whole = World(self.theory, (), world.today, Budget(Deadline(world.budget.deadline.remaining() / 2)))
+            with suppress(OutOfSteps, OutOfTime), whole.budget.at_most(_STEPS_FOR_WHOLE_KB):
                 known = not (any(kb_conflicts(whole)) or whole.bounds_met or whole.wanted_deeper_witness)
             self._consistent_on[world.today] = known
         return known
