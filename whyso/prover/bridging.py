@@ -2,31 +2,46 @@
 
 A failed search leaves the goals that it could not meet. For each, the model is asked only about what is
 provable of the same constants. What it believes joins the rules, with its score, and the same search runs again.
+
+Errors multiply along a chain of guesses. So only a proof's first bridge may start from anything provable.
+A further one must start from a fact that no rule reads, which is a sign of a gap in wording, or repeat
+an earlier one for other types.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
-from whyso.logic.formulas import Absent, Formula, Signature, Var, as_literal, atoms, free_variables, negate
+from whyso.logic.english import say
+from whyso.logic.formulas import (
+    Absent,
+    Formula,
+    Signature,
+    as_literal,
+    free_variables,
+    negate,
+    substitute,
+)
 from whyso.logic.printer import show
-from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
-from whyso.logic.witnesses import is_witness
 from whyso.prover.attempt import Attempt, Proof, opposite_of
-from whyso.prover.candidates import Candidate, CandidateFinder
+from whyso.prover.candidates import Candidate, CandidateFinder, Gap
 from whyso.prover.conflicts import dispute
+from whyso.prover.doubts import unused_premises
 from whyso.prover.entailment import Entailment
 from whyso.prover.forbidden import offending_assumption
-from whyso.prover.judging import accepted
+from whyso.prover.gaps import gaps_below, own_gaps
+from whyso.prover.judging import accepted, shortlist
 from whyso.prover.search import Search
 from whyso.prover.strict import Finding
 from whyso.prover.theory import Theory
-from whyso.prover.world import OutOfSteps, World
+from whyso.prover.world import OutOfSteps, World, ground_fact
 
-_ROUNDS = 3
-_STEPS_TO_FIND_GAPS = 20_000
-_MOST_GAPS, _MOST_GAPS_OF_A_PREDICATE = 40, 6
+_ROUNDS = 2
+_NEIGHBOURS = 2
+_MOST_EXCEPTIONS = 20
+_STEPS_FOR_A_CHECK = 20_000
 # Where the model argues for both sides, one must lead by this much.
 _MARGIN = 0.2
 
@@ -43,88 +58,107 @@ class Bridger:
         self._finder = CandidateFinder(self.world, typed=self.typed)
         self._strict = Search(self.world)
         self._asked: set[Candidate] = set()
-        self._visited: set[tuple[Signature, Pattern]] = set()
+        self._believed: list[Candidate] = []
         self._bridges: dict[Formula, Statement] = {}
         self.theory: Theory = self.world.theory
 
     def decide(self, query: Formula, page: slice = slice(None)) -> Finding:
         sides = [query] if free_variables(query) else [query, opposite_of(query)]
-        # The query's own wording is the likeliest gap, and the cheapest to try.
-        gaps = [gap for side in sides for gap in _own_gaps(side)]
-        for _ in range(_ROUNDS + 1):
-            if self._propose(gaps) and (finding := self._weigh(sides, page)):
+        for candidates in self._widening(sides):
+            if self._propose(candidates) and (finding := self._weigh(sides, page)):
                 return finding
-            if not (gaps := [gap for side in sides for gap in self._gaps_below(side)]):
-                break
-        return Finding("unknown")
+        return Finding("unknown", notes=self._notes_on_doubts(sides))
+
+    def _widening(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
+        """The likeliest and cheapest guesses come first. Each round sees the bridges of those before."""
+        asked = [gap for side in sides for gap in own_gaps(side)]
+        yield self._candidates(asked)
+        yield self._candidates(self._gaps(sides, self.world.theory))
+        yield [each for gap in asked for each in self._from_neighbours(gap)]
+        for _ in range(_ROUNDS if self._unread or self._bridges else 0):
+            wordings = {(each.source, each.target) for each in self._believed}
+            origins = self._unread | {each.origin for each in self._believed}
+            further = self._candidates(self._gaps(sides, self.theory), origins)
+            yield [each for each in further if each.origin in self._unread or (each.source, each.target) in wordings]
+
+    def _gaps(self, formulas: list[Formula], theory: Theory) -> list[Gap]:
+        return [gap for formula in formulas for gap in gaps_below(formula, self.world, theory)]
+
+    def _candidates(self, gaps: Iterable[Gap], only_from: Container[Signature] | None = None) -> list[Candidate]:
+        return [each for gap in dict.fromkeys(gaps) for each in self._finder.for_gap(gap, only_from)]
+
+    def _from_neighbours(self, gap: Gap) -> Iterator[Candidate]:
+        """A new wording may stand for a predicate that only a contrapositive denies, or a second bridge proves."""
+        if gap.signature._replace(positive=True) in self.world.kb.signatures:
+            return
+        if gap.signature.positive and not self._unread:
+            return
+        candidates = list(self._finder.from_any_rule(gap))
+        for each in shortlist(candidates, self.model(), self.world.budget.deadline, _NEIGHBOURS) if candidates else ():
+            source = substitute(each.source, dict(zip(gap.variables, each.wanted_for or (), strict=True)))
+            if self._is_found(source) or self._candidates(self._gaps([source], self.world.theory), self._unread):
+                yield each
+
+    @cached_property
+    def _unread(self) -> set[Signature]:
+        """The predicates that facts state and no rule reads. A table's own type says nothing of any row."""
+        world, rulebook = self.world, self.world.theory.rulebook
+        stated = {each for each in world.kb.signatures - world.kb.in_rules if each.predicate not in world.kb.types}
+        stated.update(fact[0]._replace(positive=True) for fact in map(ground_fact, world.premises) if fact)
+        return {each for each in stated if not (each in world.kb.in_rules or rulebook.clauses_with(each.opposite()))}
 
     def _weigh(self, sides: list[Formula], page: slice) -> Finding | None:
-        support, against, *_ = [*(self._prove(side, page) for side in sides), None]
+        support, against, *_ = [*(self._prove(side, page, self.culprit) for side in sides), None]
         if support and against and abs(support.score - against.score) < _MARGIN:
             return Finding("unknown", notes=["The entailment model's guesses point both ways."])
         if support and (not against or support.score > against.score):
             return Finding("likely", support)
         return Finding("unlikely", against) if against else None
 
-    def _propose(self, gaps: list[tuple[Signature, Pattern]], only_from: set[Signature] | None = None) -> bool:
-        self._visited.update(gaps)
-        found = dict.fromkeys(each for gap in gaps for each in self._finder.for_gap(*gap))
-        new = [each for each in found if each not in self._asked]
-        if only_from is not None:
-            new = [each for each in new if next(atoms(each.source)).signature() in only_from]
+    def _propose(self, candidates: Iterable[Candidate], *, despite_counterexamples: bool = False) -> bool:
+        new = [each for each in dict.fromkeys(candidates) if each not in self._asked]
+        if not new:
+            return False
+        model, deadline = self.model(), self.world.budget.deadline
         self._asked.update(new)
-        believed = accepted(new, self.model(), self.world.budget.deadline) if new else {}
-        for candidate, score in believed.items():
-            rule = candidate.as_rule()
-            self._bridges[rule] = Statement(rule, show(rule), origin="assumption", score=round(score, 4))
+        before = len(self._bridges)
+        for candidate, score in accepted(shortlist(new, model, deadline), model, deadline).items():
+            if despite_counterexamples or not self._is_found(candidate.counterexample()):
+                self._believed.append(candidate)
+                rule = candidate.as_rule()
+                self._bridges[rule] = Statement(rule, show(rule), origin="assumption", score=round(score, 4))
         self._update_theory()
-        return bool(believed)
+        return len(self._bridges) > before
 
     def _update_theory(self) -> None:
         strict = self.world.theory
         self.theory = strict.with_rules(list(self._bridges.values()), bridges=True) if self._bridges else strict
 
-    def _gaps_below(self, formula: Formula) -> list[tuple[Signature, Pattern]]:
-        search = Search(self.world, splits_cases=False, tables_facts=True)
-        with suppress(OutOfSteps), self.world.budget.at_most(_STEPS_TO_FIND_GAPS):
-            Attempt(search, formula, self.theory.with_gaps())
-        by_predicate: dict[Signature, list[Pattern]] = {}
-        for (procedure, pattern), table in search.tables.items():
-            signature = procedure.signature
-            if signature and signature.predicate and not table.is_settled and self._is_a_gap(signature, pattern):
-                by_predicate.setdefault(signature, []).append(pattern)
-        gaps = [
-            (signature, pattern)
-            for signature, patterns in by_predicate.items()
-            for pattern in list(dict.fromkeys(patterns))[:_MOST_GAPS_OF_A_PREDICATE]
-        ]
-        return [gap for gap in gaps if gap not in self._visited][:_MOST_GAPS]
+    def _is_found(self, formula: Formula) -> bool:
+        """Whether a short strict search proves it, for some values of its variables."""
+        search, variables = Search(self.world, splits_cases=False), tuple(free_variables(formula))
+        with suppress(OutOfSteps), self.world.budget.at_most(_STEPS_FOR_A_CHECK):
+            procedure = self.world.theory.question(formula, variables)
+            return search.first_answer(procedure, (None,) * len(variables)) is not None
+        return False
 
-    def _is_a_gap(self, signature: Signature, pattern: Pattern) -> bool:
-        if any(map(is_witness, pattern)) or (pattern and all(value is None for value in pattern)):
-            return False
-        # A negation is worth guessing only where a rule, as written, asks for it.
-        clauses = self.world.theory.rulebook.clauses_with(signature.opposite())
-        return signature.positive or any(
-            each.signature == signature.opposite() and not each.concluded
-            for clause in clauses
-            for each in clause.literals
-        )
-
-    def _prove(self, formula: Formula, page: slice) -> Proof | None:
+    def _prove(self, formula: Formula, page: slice, culprit_in: Callable[[Proof], Statement | None]) -> Proof | None:
         while (attempt := Attempt(Search(self.world, splits_cases=False), formula, self.theory)).rows:
             rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
             proof = attempt.proof(rows, self.world.assuming(self.theory.bridges))
-            if (culprit := self.culprit(proof)) is None:
+            if (culprit := culprit_in(proof)) is None:
                 return proof
             if self._bridges.pop(culprit.content, None) is None:  # type: ignore[arg-type]
                 return None
             self._update_theory()
         return None
 
+    def _forbidden_in(self, proof: Proof) -> Statement | None:
+        return offending_assumption(proof, self.world.kb.forbidden, self._strict)
+
     def culprit(self, proof: Proof) -> Statement | None:
         """A statement that makes the proof unacceptable: it is forbidden, or the KB denies what it leads to."""
-        if offender := offending_assumption(proof, self.world.kb.forbidden, self._strict):
+        if offender := self._forbidden_in(proof):
             return offender
         guess_beneath: dict[int, Statement] = {}
         for number, step in enumerate(proof.steps):
@@ -134,28 +168,34 @@ class Bridger:
                 guess_beneath[number] = guesses[0]
             if as_literal(step.conclusion) is None:
                 continue
-            if number in guess_beneath and self._is_refuted(step.conclusion):
+            if number in guess_beneath and Attempt(self._strict, negate(step.conclusion)).rows:
                 return guess_beneath[number]
             if number not in guess_beneath and dispute(self._strict, step.conclusion):
                 return step.statement
         return None
 
-    def _is_refuted(self, literal: Formula) -> bool:
-        return bool(Attempt(self._strict, negate(literal)).rows)
-
     def suggested_exceptions(self, proof: Proof) -> Iterator[tuple[Formula, Proof]]:
         """What the proof took to be absent, and a fact that no rule reads may say in other words."""
-        kb = self.world.kb
-        unread = kb.signatures - kb.in_rules
-        absent = [step.conclusion.body for step in proof.steps if isinstance(step.conclusion, Absent)]
-        for exception in absent[:_MOST_GAPS] if unread else ():
-            self._propose([*_own_gaps(exception), *self._gaps_below(exception)], only_from=unread)
-            if self._bridges and (suggestion := self._prove(exception, slice(None))):
+        absent = dict.fromkeys(step.conclusion.body for step in proof.steps if isinstance(step.conclusion, Absent))
+        for exception in list(absent)[:_MOST_EXCEPTIONS] if self._unread else ():
+            gaps = [*own_gaps(exception), *self._gaps([exception], self.world.theory)]
+            # A note decides nothing, so it is given even where the KB says otherwise.
+            self._propose(self._candidates(gaps, self._unread), despite_counterexamples=True)
+            if self._bridges and (suggestion := self._prove(exception, slice(None), self._forbidden_in)):
                 yield exception, suggestion
 
+    def exception_notes(self, proof: Proof) -> Iterator[str]:
+        for exception, suggestion in self.suggested_exceptions(proof):
+            guesses = "; ".join(each.text for each in suggestion.statements() if each.origin == "assumption")
+            yield (
+                f"The entailment model suggests that an exception holds: {say(exception)} "
+                f"(score {suggestion.score:.2f}, assuming {guesses})."
+            )
 
-def _own_gaps(formula: Formula) -> list[tuple[Signature, Pattern]]:
-    if (literal := as_literal(formula)) is None:
-        return []
-    pattern = tuple(None if isinstance(arg, Var) else arg for arg in literal[0].args)
-    return [(literal[0].signature(literal[1]), pattern)]
+    def _notes_on_doubts(self, sides: list[Formula]) -> list[str]:
+        """A premise that nothing uses blocks a proof from absence. Is it that proof's exception in other words?"""
+        if not (self.world.theory.rulebook.defeasible and (unused := unused_premises(self.world))):
+            return []
+        search = Search(self.world.with_premises([each for each in self.world.premises if each not in unused]))
+        proofs = [attempt.proof() for side in sides if (attempt := Attempt(search, side)).rows]
+        return [note for proof in proofs for note in Bridger(self.world, self.model, self.typed).exception_notes(proof)]

@@ -1,0 +1,49 @@
+"""Which predicates the KB's rules already connect.
+
+Where they do, their author has said how: in which direction, for which types, on what further conditions.
+A bridge between the two would be the converse of a rule, or a rule with a condition left out.
+"""
+
+from whyso.kb.rulebook import Rulebook
+from whyso.logic.formulas import Signature, Term, Var
+
+# A predicate without its sign, and the name in its last place if a rule fixes one.
+Link = tuple[str, int, Term | None]
+
+
+def linked_to(predicate: Signature, rulebook: Rulebook) -> set[Link]:
+    """What its rules and those of its negation rest on, and what they lead to."""
+    signs = predicate, predicate.opposite()
+    later = {(each.predicate, each.arity, None) for start in signs for each in consequences(start, rulebook)}
+    return {link for start in signs for link in _grounds(start, rulebook)} | later
+
+
+def _grounds(start: Signature, rulebook: Rulebook) -> set[Link]:
+    links: set[Link] = set()
+    reached, frontier = {start}, [start]
+    while frontier:
+        goal = frontier.pop()
+        for clause in rulebook.clauses_with(goal):
+            if (head := clause.conclusion) is None or head.signature != goal:
+                continue
+            conditions = list(clause.conditions(head))
+            # A recursive rule cannot start a derivation, so it does not say how one starts.
+            for signature, atom in conditions if all(signature != start for signature, _ in conditions) else ():
+                name = atom.args[-1] if atom.args and not isinstance(atom.args[-1], Var) else None
+                links.add((signature.predicate, signature.arity, name))
+                if name is None and signature not in reached:
+                    reached.add(signature)
+                    frontier.append(signature)
+    return links
+
+
+def consequences(start: Signature, rulebook: Rulebook) -> set[Signature]:
+    """What rules conclude from it, step by step."""
+    reached: set[Signature] = set()
+    frontier = [start]
+    while frontier:
+        for clause in rulebook.clauses_with(frontier.pop().opposite()):
+            if (head := clause.conclusion) and head.signature not in reached:
+                reached.add(head.signature)
+                frontier.append(head.signature)
+    return reached
