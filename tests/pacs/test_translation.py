@@ -55,6 +55,23 @@ def test_a_query_with_no_usable_translation_is_voted_on_as_a_whole():
 
 
 @pytest.mark.parametrize(
+    ("english", "logic", "is_kept"),
+    [
+        ("Is Bo wise?", "~wise(Bo)", False),
+        ("Is Bo wise?", "not_wise(Bo)", False),
+        ("Bo isn't wise.", "wise(Bo)", False),
+        ("Why not? He naps.", "~answer_is_right", False),
+        ("Why not? He naps.", "answer_is_right", True),
+        ("Bo is never wise.", "~wise(Bo)", True),
+        ("Bo is not wise.", "not_wise(Bo)", True),
+    ],
+)
+def test_a_translator_that_answers_the_query_does_not_flip_the_verdict(english, logic, is_kept):
+    answer = abduce(english, model=scripted(f"Logic: {logic}", "Answer: true"), settings=ONE)
+    assert answer["translation"]["query"]["logic"] == (logic if is_kept else "the_claim_holds")
+
+
+@pytest.mark.parametrize(
     ("separate", "first"),
     [(True, thought("owl(x) -> ~wise(x)")), (False, "Thought: Owls are wise.\nLogic: owls, wise")],
 )
@@ -89,7 +106,7 @@ def test_sentences():
 def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
     patterns = {
         "thought": replies.thought_pattern(with_logic=True, may_answer=True),
-        "text_thought": replies.thought_pattern(with_logic=True, may_answer=False),
+        "text_thought": replies.thought_pattern(with_logic=True, may_answer=True),
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }

@@ -1,17 +1,22 @@
 """English to logic: the context and query before the search, and thoughts during it."""
 
+import re
+
 from whyso.errors import LimitError
 from whyso.graphs import replies, wording
 from whyso.graphs.calls import Call
 from whyso.graphs.problem import Problem, read_logic, read_problem, tidy_logic
 from whyso.graphs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
-from whyso.logic.formulas import TRUE, Formula
+from whyso.logic.formulas import TRUE, Formula, Truth, as_literal
 from whyso.logic.printer import show
 from whyso.logic.scoring import Theory
 from whyso.models.sampling import Reply, Request, Sample
 
 # Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
 WHOLE_CLAIM = "the_claim_holds"
+# The prompts' name for a query of the form "question, proposed answer".
+PROPOSED_ANSWER = "answer_is_right"
+_NEGATION = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|false)\b|n['’]t\b", re.I)
 
 
 def translate_question(state: State, context: PacsContext) -> Call | None:
@@ -97,10 +102,22 @@ def _translation(
     query = None
     if problem.query is None:
         claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
-        logic = next((claim for claim in claims if claim not in ("true", "false")), None)
+        logic = next((claim for claim in claims if claim and _is_faithful(claim, state["asked"]["query"])), None)
         query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or WHOLE_CLAIM)
     left_out = [LeftOut(english=sentences[index], reason=reason) for index, reason in reasons.items()]
     return Translation(query=query, statements=statements, left_out=left_out)
+
+
+def _is_faithful(logic: str, english: str) -> bool:
+    """Small models tend to write the answer in place of the question, which would turn the verdict around."""
+    formula = read_logic(logic)
+    if (literal := as_literal(formula)) is None:
+        return not isinstance(formula, Truth)
+    atom, positive = literal
+    if atom.spelling == PROPOSED_ANSWER:
+        return positive
+    denies = positive == bool(_NEGATION.search(atom.predicate))
+    return denies == bool(_NEGATION.search(english))
 
 
 def _objection(formula: Formula, accepted: list[Formula], context: PacsContext) -> str:

@@ -45,14 +45,21 @@ examples:
       Thought: The text shows someone moving out, who would go on to a new home, so it is supported.
       Logic: left_key(narrator) -> answer_is_right
   - user: |
-      Text: Ren yawned and shut the book.
+      Text: The choir sang until ten. My throat was raw, but I would not have missed it.
       Known:
-      yawned(Ren)
-      Claim: gripped(Ren) # Ren is gripped by the book.
-      Assumed: bored(Ren) -> ~gripped(Ren)
+      raw_throat(narrator)
+      Claim: answer_is_right # Why was their throat raw? They had caught a cold at the choir.
+      Assumed: -
     assistant: |
-      Thought: The text shows Ren yawning, which is a sign of boredom.
-      Logic: bored(Ren)
+      Thought: The text shows hours of singing and never mentions a cold, so it is not supported.
+      Logic: raw_throat(narrator) -> ~answer_is_right
+  - user: |
+      Text: He yawned and shut the book.
+      Known:
+      shut_book(reader)
+      Claim: the_claim_holds # Is he gripped by the book?
+      Assumed: bored(reader) -> ~the_claim_holds
+    assistant: "Answer: false"
 user: |
   Text: {{context}}
   Known:
