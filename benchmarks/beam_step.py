@@ -32,8 +32,9 @@ PATHS = [
 
 
 def beam(samples: int, depth: int) -> list[Request]:
-    prompt = load_prompt("thought", "v1")
-    chats = [prompt.render(**PROBLEM, assumed="; ".join(path[:depth])) for path in PATHS]
+    prompt = load_prompt("thought", "v2")
+    values = dict.fromkeys(prompt.variables, "-") | PROBLEM
+    chats = [prompt.render(**values | {"assumed": "; ".join(path[:depth])}) for path in PATHS]
     return [Request(chat, n=samples, max_tokens=64, temperature=0.7, seed=seed) for seed, chat in enumerate(chats)]
 
 
