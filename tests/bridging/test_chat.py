@@ -24,12 +24,12 @@ def knows_dogs(body, _):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ("follows 90", (0.9, 0.05)),
-        ("**Contradicts** (80%)", (0.1, 0.8)),
-        ("neither 0.9", (0.05, 0.05)),
-        ("<think>it follows?</think>\nneither, 70", (0.15, 0.15)),
-        ("Answer: follows 100", (0.99, 0.005)),
-        ("Follows.", (0.9, 0.05)),
+        ("follows 90", (0.9, 0.0025)),
+        ("**Contradicts** (80%)", (0.01, 0.8)),
+        ("neither 0.9", (0.0025, 0.0025)),
+        ("<think>it follows?</think>\nneither, 70", (0.0225, 0.0225)),
+        ("Answer: follows 100", (0.99, 0.000025)),
+        ("Follows.", (0.9, 0.0025)),
     ],
 )
 def test_replies(reply, expected):

@@ -16,6 +16,7 @@ from functools import cached_property
 from whyso.logic.english import say
 from whyso.logic.formulas import (
     Absent,
+    Atom,
     Formula,
     Signature,
     as_literal,
@@ -32,7 +33,7 @@ from whyso.prover.doubts import unused_premises
 from whyso.prover.entailment import Entailment
 from whyso.prover.forbidden import offending_assumption
 from whyso.prover.gaps import gaps_below, own_gaps
-from whyso.prover.judging import accepted, shortlist
+from whyso.prover.judging import SURE, accepted, are_synonyms, shortlist
 from whyso.prover.search import Search
 from whyso.prover.strict import Finding
 from whyso.prover.theory import Theory
@@ -87,17 +88,30 @@ class Bridger:
     def _candidates(self, gaps: Iterable[Gap], only_from: Container[Signature] | None = None) -> list[Candidate]:
         return [each for gap in dict.fromkeys(gaps) for each in self._finder.for_gap(gap, only_from)]
 
+    def _neighbours(self, gap: Gap) -> Iterator[tuple[Candidate, Formula]]:
+        """For a wording that the KB lacks: a bridge from each of its closest predicates, and what that needs."""
+        is_new = gap.signature._replace(positive=True) not in self.world.kb.signatures
+        if is_new and (candidates := list(self._finder.from_any_rule(gap))):
+            for each in shortlist(candidates, self.model(), self.world.budget.deadline, _NEIGHBOURS):
+                yield each, substitute(each.source, dict(zip(gap.variables, each.wanted_for or (), strict=True)))
+
     def _from_neighbours(self, gap: Gap) -> Iterator[Candidate]:
         """A new wording may stand for a predicate that only a contrapositive denies, or a second bridge proves."""
-        if gap.signature._replace(positive=True) in self.world.kb.signatures:
-            return
-        if gap.signature.positive and not self._unread:
-            return
-        candidates = list(self._finder.from_any_rule(gap))
-        for each in shortlist(candidates, self.model(), self.world.budget.deadline, _NEIGHBOURS) if candidates else ():
-            source = substitute(each.source, dict(zip(gap.variables, each.wanted_for or (), strict=True)))
-            if self._is_found(source) or self._candidates(self._gaps([source], self.world.theory), self._unread):
+        for each, needed in self._neighbours(gap) if self._unread or not gap.signature.positive else ():
+            below = self._gaps([needed], self.world.theory) if self._unread else []
+            if self._is_found(needed) or self._candidates(below, self._unread):
                 yield each
+
+    def _is_known_by_another_name(self, candidate: Candidate) -> bool:
+        """If the KB has its own word for the target and cannot prove that, a close call is not enough."""
+        if not isinstance(candidate.target, Atom) or candidate.wanted_for is None:
+            return False
+        return any(
+            each.origin != candidate.origin
+            and are_synonyms(each, self.model(), self.world.budget.deadline)
+            and not self._is_found(needed)
+            for each, needed in self._neighbours(Gap(candidate.target.signature(), candidate.wanted_for))
+        )
 
     @cached_property
     def _unread(self) -> set[Signature]:
@@ -123,6 +137,8 @@ class Bridger:
         self._asked.update(new)
         before = len(self._bridges)
         for candidate, score in accepted(shortlist(new, model, deadline), model, deadline).items():
+            if score < SURE and self._is_known_by_another_name(candidate):
+                continue
             if despite_counterexamples or not self._is_found(candidate.counterexample()):
                 self._believed.append(candidate)
                 rule = candidate.as_rule()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import exp, log
 from statistics import fmean
+from typing import NamedTuple
 
 from whyso.deadline import Deadline
 from whyso.logic.formulas import atoms
@@ -11,11 +12,24 @@ from whyso.prover.candidates import Candidate
 from whyso.prover.entailment import Entailment, Judgement
 from whyso.prover.sentences import Pair
 
+# A first judgement between these two is a close call, and the model is asked again in other ways.
+HOPELESS, SURE = 0.003, 0.9
+# What a close call must then reach. It is low because NLI models say "neither" whenever they are in doubt.
 ACCEPT = 0.3
-SURE = 0.9
-HOPELESS = 0.01
+_BEST_CLOSE_CALL = 0.89
 _SHORTLIST, _SHORTLIST_WITH_FIXED_ARGUMENT = 6, 2
 _LEAD_TO_REORDER = 0.1
+
+
+class _View(NamedTuple):
+    """One way to put a rule to the model."""
+
+    pair: Pair
+    # The rule is supported if the sentences contradict each other.
+    is_by_contradiction: bool = False
+
+    def support(self, judgement: Judgement) -> float:
+        return judgement.contradicts if self.is_by_contradiction else judgement.entails
 
 
 def shortlist(
@@ -45,28 +59,51 @@ def accepted(candidates: Sequence[Candidate], model: Entailment, deadline: Deadl
 
     first = {each: sentences.pair(each, sentences.by_type(each)) for each in candidates}
     judged = judge(list(first.values()))
-    views = {each: _views(each, pair, judged[pair]) for each, pair in first.items()}
-    judged |= judge([pair for pairs in views.values() for pair in pairs if pair not in judged])
-    scores = {each: _score(each, [judged[pair].entails for pair in pairs]) for each, pairs in views.items() if pairs}
-    believed = {each: score for each, score in scores.items() if score >= (SURE if each.is_risky else ACCEPT)}
+    views = {each: _views(each, judged[pair]) for each, pair in first.items()}
+    judged |= judge([view.pair for several in views.values() for view in several if view.pair not in judged])
+    believed = {}
+    for each, several in views.items():
+        supports = [view.support(judged[view.pair]) for view in several]
+        if each.is_risky or len(supports) <= 1:
+            if (score := min(supports, default=0.0)) >= SURE:
+                believed[each] = score
+        elif (score := _pooled(supports)) >= ACCEPT:
+            believed[each] = min(score, _BEST_CLOSE_CALL)
     return {each: score for each, score in believed.items() if not _yields_to_straight_order(each, believed)}
 
 
-def _views(candidate: Candidate, first: Pair, judgement: Judgement) -> list[Pair]:
+def _views(candidate: Candidate, first: Judgement) -> list[_View]:
+    """What the rule's score rests on. Nothing, if the first judgement rules it out."""
+    typed = sentences.by_type(candidate)
+    plain = _View(sentences.pair(candidate, typed))
     if candidate.denies:
-        return sentences.denials(candidate, sentences.by_type(candidate)) if judgement.contradicts >= SURE else []
-    if judgement.entails < (SURE if candidate.is_risky else HOPELESS):
+        # Models call many sentences contradictory that merely differ, but seldom say that one denies the other.
+        denials = [_View(sentences.negated(candidate, typed, backwards=each)) for each in (False, True)]
+        return denials if first.contradicts >= SURE else []
+    if first.entails >= SURE:
+        # A type's word on both sides of a relation hides which is which.
+        return [plain, _View(sentences.pair(candidate, sentences.letters(candidate)))][: 1 + candidate.reorders]
+    if candidate.is_risky or first.entails < HOPELESS:
         return []
-    if judgement.entails >= SURE and not candidate.reorders:
-        return [first]
-    return [first, sentences.pair(candidate, sentences.letters(candidate))]
+    specific = sentences.most_specific(candidate)
+    views = [
+        plain,
+        _View(sentences.pair(candidate, sentences.by_name(candidate))),
+        _View(sentences.pair(candidate, specific, "it is likely that ")),
+    ]
+    # A model with two labels never reports a contradiction.
+    return [*views, _View(sentences.negated(candidate, specific), True)] if first.contradicts else views
 
 
-def _score(candidate: Candidate, probabilities: list[float]) -> float:
-    if candidate.is_risky or len(probabilities) == 1:
-        return min(probabilities)
+def _pooled(probabilities: list[float]) -> float:
+    """The mean of the log odds, so that one firm "no" outweighs several faint "yes"."""
     odds = exp(fmean(log(max(each, 1e-4) / max(1 - each, 1e-4)) for each in probabilities))
     return odds / (1 + odds)
+
+
+def are_synonyms(candidate: Candidate, model: Entailment, deadline: Deadline) -> bool:
+    pair = sentences.pair(candidate, sentences.by_type(candidate))
+    return all(model.judge([each], deadline)[0].entails >= SURE for each in (pair, pair[::-1]))
 
 
 def _yields_to_straight_order(candidate: Candidate, believed: dict[Candidate, float]) -> bool:

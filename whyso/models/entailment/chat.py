@@ -50,7 +50,8 @@ class ChatEntailment:
             )
         stated = float(answer[2] or _UNSTATED)
         confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)
-        doubt = (1 - confidence) / 2
+        # On the scale of an NLI model, which leaves almost nothing to a label that it rejects.
+        doubt = ((1 - confidence) / 2) ** 2
         label = answer[1].lower()
         return confidence if label == "follows" else doubt, confidence if label == "contradicts" else doubt
 
