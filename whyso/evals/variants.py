@@ -10,19 +10,19 @@ from typing import Any
 from whyso.errors import WhysoError
 from whyso.evals.cases import digest
 from whyso.graphs.settings import MAX_SAMPLES, PacsSettings
+from whyso.graphs.state import PROMPT_NAMES
 from whyso.models.sampling import Model, Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
-_PACS_PROMPTS = ("context", "thought", "logic")
 _BASELINE_PROMPTS = ("chain_of_thought",)
 # Each method, with the prompts that it reads.
 METHODS: dict[str, tuple[str, ...]] = {
     "strict": (),
     "llm-th": (),
     "llm-th-untyped": (),
-    "pacs": _PACS_PROMPTS,
-    "pacs-random": _PACS_PROMPTS,
+    "pacs": PROMPT_NAMES,
+    "pacs-random": PROMPT_NAMES,
     "cot": _BASELINE_PROMPTS,
     "self-consistency": _BASELINE_PROMPTS,
     "retrieval-cot": _BASELINE_PROMPTS,
