@@ -51,9 +51,7 @@ def main() -> None:
     scoring = sum(answer["scoring_seconds"] for answer in answers)
     print(f"{parsed} of {sampled} sampled thoughts parsed")
     print(f"scoring took {scoring:.2f} s of {seconds:.0f} s ({scoring / seconds:.2%})")
-    print(
-        f"{sum(answer['tokens']['generated'] for answer in answers) / len(answers):.0f} tokens written a case"
-    )
+    print(f"{sum(answer['tokens']['generated'] for answer in answers) / len(answers):.0f} tokens written a case")
 
 
 if __name__ == "__main__":

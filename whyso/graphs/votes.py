@@ -29,10 +29,10 @@ def wilson_interval(hits: int, total: int) -> list[float]:
 def vote(state: State, context: PacsContext) -> Update:
     problem, (true, false) = read_problem(state), tally(state["finished"])
     if state["settled"] == "inconsistent":
-        conflict = Theory(problem.statements(), TRUE, context.deadline).needed_for(None)
-        return {
-            "answer": report(state, "inconsistent") | {"conflict": [state["asked"]["premises"][i] for i in conflict]}
-        }
+        # The query's constants can bring out a conflict that the translation was not checked against.
+        texts = [*state["asked"]["premises"], *(show(claim.formula) for claim in problem.translated)]
+        theory = Theory(problem.statements(), problem.goal if problem.query else TRUE, context.deadline)
+        return {"answer": report(state, "inconsistent") | {"conflict": [texts[i] for i in theory.needed_for(None)]}}
     if state["settled"]:
         best, share = (
             FinishedPath(thoughts=[], weight=0, conclusion=state["settled"] == "true", ended_by="solver"),

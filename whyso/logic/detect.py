@@ -8,9 +8,7 @@ from whyso.logic.tokens import KEYWORDS
 
 _QUOTE_OR_COMMENT = re.compile(r'"[^"]*"|\s#.*')
 # `friend(s)` is English, and so is a bracket after a space.
-_LOGIC_MARK = re.compile(
-    r'[\w"]\((?!e?s\))|->|=>|:-|[∀∃¬∧∨⊕→↔⟷]|~[^\W\d]|(?<!\w)\?\w|^\s*(?:forall|exists)\b'
-)
+_LOGIC_MARK = re.compile(r'[\w"]\((?!e?s\))|->|=>|:-|[∀∃¬∧∨⊕→↔⟷]|~[^\W\d]|(?<!\w)\?\w|^\s*(?:forall|exists)\b')
 _RUN_OF_WORDS = re.compile(r"[\w'’]+(?: +[\w'’]+)+")
 _WORDS_IN_PROSE = 5
 

@@ -109,9 +109,7 @@ def read_prompt(path: Path) -> Prompt:
         content = PromptFile.model_validate(data)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise PromptError(
-            f"{path}: {problems}. The keys are {', '.join(PromptFile.model_fields)}."
-        ) from error
+        raise PromptError(f"{path}: {problems}. The keys are {', '.join(PromptFile.model_fields)}.") from error
     fixed = [content.system, *(example.user + example.assistant for example in content.examples)]
     if any(map(_PLACEHOLDER.search, fixed)):
         raise PromptError(f"{path}: only `user` is filled in. Move each {{{{placeholder}}}} there.")
