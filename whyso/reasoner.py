@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, get_args
@@ -108,14 +108,16 @@ class Reasoner:
     def _settings(self, options: AskOptions) -> tuple[Mode, Deadline]:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
             raise TypeError(f"ask() has no option {', '.join(sorted(unknown))}")
+        if not isinstance(self.today, date | None):
+            raise WhysoError(f"today cannot be {self.today!r}. Give a date, such as datetime.date(2027, 1, 31)")
         mode = options.get("mode", self.mode)
         if mode not in get_args(Mode):
             raise WhysoError(f"there is no mode {mode!r}. Choose one of: {', '.join(get_args(Mode))}")
         seconds = next(
             each for each in (options.get("timeout"), self.timeout, DEFAULT_SECONDS[mode]) if each is not None
         )
-        if not seconds >= 0:
-            raise WhysoError(f"the timeout cannot be {seconds}. Give a number of seconds, such as 30")
+        if not (isinstance(seconds, int | float) and seconds >= 0):
+            raise WhysoError(f"the timeout cannot be {seconds!r}. Give a number of seconds, such as 30")
         if options.get("proofs", 1) < 1 or options.get("offset", 0) < 0 or (options.get("limit") or 0) < 0:
             raise WhysoError("`proofs` must be at least 1, and `offset` and `limit` at least 0")
         return mode, Deadline(seconds)
@@ -154,9 +156,11 @@ class Reasoner:
         if context is not None and not isinstance(context, str):
             raise WhysoError("the context must be text")
 
+        today = self.today.date() if isinstance(self.today, datetime) else self.today or date.today()
+
         def read(logic: str) -> Question:
             given, assumed = options.get("given", ()), options.get("assumed", ())
-            return read_question(prover.kb, logic, given, assumed, self.today or date.today())
+            return read_question(prover.kb, logic, given, assumed, today)
 
         if mode == "abduce":
             from whyso.graphs.third_stage import Abduction

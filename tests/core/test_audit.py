@@ -110,3 +110,9 @@ def test_a_rule_from_absence_cannot_be_run_backwards():
 def test_answers_saved_in_format_1_still_stand():
     lines = (Path(__file__).parent / "saved" / "answers-format-1.jsonl").read_text().splitlines()
     assert [reasoner(KB).audit(json.loads(line)) for line in lines] == [[]] * len(QUERIES)
+
+
+def test_an_answer_survives_another_json_writer_but_not_an_added_note():
+    answer = saved("audited(Ann)")
+    assert reasoner(KB).audit(answer | {"score": 1, "id": 7}) == []
+    assert reasoner(KB).audit(answer | {"notes": ["Approved anyway."]})

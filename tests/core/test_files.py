@@ -99,6 +99,8 @@ def test_repairs_apply_from_the_next_question_and_leave_the_users_files_alone(fo
     assert asked.ask("flies(Tweety)").verdict == "unknown"
     assert [each.decision for each in asked.repairs.decisions()] == ["rejected"]
     asked.repairs.undo()
+    assert asked.ask("flies(Tweety)").verdict == "proved"
+    asked.repairs.undo()
     assert asked.repairs.decisions() == [] and (folder / "birds.kb").read_text("utf-8") == BIRDS
 
 
@@ -198,3 +200,11 @@ def test_a_strict_question_imports_no_heavy_library(folder):
     )
     command = [sys.executable, "-c", script, "ask", "flies(Tweety)", "--kb", folder, "--mode", "strict"]
     assert subprocess.run(command, capture_output=True, text=True).stderr == ""
+
+
+def test_a_rejection_overrides_an_acceptance_in_another_repairs_file(folder):
+    Repairs(folder / "birds.kb").accept(RULE)
+    Repairs(folder).reject(RULE)
+    assert verdict(folder, "flies(Tweety)") == "unknown"
+    Repairs(folder).undo()
+    assert verdict(folder, "flies(Tweety)") == "proved"

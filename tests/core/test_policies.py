@@ -1,5 +1,5 @@
 import itertools
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
@@ -116,6 +116,19 @@ def test_prolog_negation_needs_a_closed_predicate():
         ("flaged(C1)\nclaim(C1)\nclaim(c) -> ok(c) unless bad(c)\nflagged(c) -> bad(c)", "ok(C1)", [], "flaged"),
         ('"Amount (EUR)"(C1, 160)\nsum(n : amount(c, n)) < 100 -> ok', "ok", [], "Amount (EUR)"),
         ("closed owes/2\nowes(Ann, Bob)\nowes(Bob, Cy)\nempty owes(Ann, _)", "owes(Ann, Cy)", [], "is empty"),
+        (MEALS + '"had wine"(Party)', "reimbursable(Lunch)", ['"had wine"(Lunch)'], "nothing uses the premise"),
+        (MEALS, "reimbursable(Lunch)", ['"includes alcohol"(Lunhc) & meal(Lunch)'], "Lunhc may be Lunch"),
+        (MEALS, "sum(n : amuont(c, n)) < 100", [], "amuont"),
+        (MEALS + 'meal(c) -> ok(c) unless "includes alcohl"(c)', "ok(Party)", [], "includes alcohol"),
+        ("kind(C1, Wine)\nkind(C2, wine)\nkind(c, _) -> ok(c) unless kind(c, wine)", "ok(C1)", [], "some have Wine"),
+        ("red(C1)\nred(c) -> kind(c, Wine)\nred(c) -> ok(c) unless kind(c, wine)", "ok(C1)", [], "some have Wine"),
+        (
+            "meal(C1)\nempty drinks(C1)\ndrinks(c) -> wine(c) | beer(c)\nwine(c) | beer(c) -> alcohol(c)\n"
+            "meal(c) -> ok(c) unless alcohol(c)",
+            "ok(C1)",
+            [],
+            "is empty",
+        ),
         ("closed flagged/1\n1: claim\n2: claim\nflagged(2)", "flagged(77)", [], "mentions 77"),
     ],
 )
@@ -143,6 +156,9 @@ def test_an_empty_cell_that_cannot_matter_or_is_filled_in_casts_no_doubt():
         ("due(C1, 2027-01-01)\ndue(c, d) & d > 60 -> late(c)", "late(C1)", "test.kb:2: cannot compare the date"),
         ("p(C1, 0)\np(c, n) & 5 / n > 1 -> ok(c)", "ok(C1)", "divided by zero"),
         ("closed a/1\nt(x) -> a(x) | b(x)", "true", "a is closed"),
+        ("closed a/1\nexists x. a(x)", "true", "a is closed"),
+        ("", "sum(n : a(c, n) | b(c)) > 0", "^query: an alternative in this total does not use n"),
+        ("amount(C1, 1,000)", "true", "one number or two"),
         ("due(C1, 2027-01-01)\ndue(c, today) -> urgent(c)", "true", "d = today"),
     ],
 )
@@ -154,3 +170,44 @@ def test_what_has_no_clear_meaning_is_refused(text, query, message):
 def test_a_premise_cannot_declare_a_predicate_closed():
     with pytest.raises(WhysoError, match="only a KB file"):
         reasoner(MEALS).ask("~meal(Lunch)", given=["closed meal/1"])
+
+
+def test_unique_refutes_a_claim_about_its_one_value():
+    assert [verdict(MEALS, f"exists n. amount(Dinner, n) & n {sign} 75") for sign in "<>"] == ["refuted", "proved"]
+    assert verdict(MEALS, "amount(Dinner, ?n) & ?n <= 75") == "refuted"
+    assert verdict(MEALS.replace("unique amount/2", ""), "amount(Dinner, ?n) & ?n <= 75") == "unknown"
+
+
+def test_facts_joined_by_and_are_facts():
+    assert verdict(MEALS, "reimbursable(Dinner)", given=["amount(Dinner, 70) & meal(Dinner)"]) == "proved"
+    stored = MEALS + "meal(Tea) & amount(Tea, 99)"
+    assert verdict(stored, "reimbursable(Tea)", given=["amount(Tea, 9)"]) == "proved"
+    assert verdict("city(Berlin)\ncar(berlin) & red(berlin)", "car(Berlin)") == "unknown"
+
+
+def test_a_total_over_alternatives_counts_each_solution_once():
+    text = "a(C1, 10)\nb(C2)\nd(C3, 5)"
+    assert verdict(text, "count(c : a(c, _) | b(c)) = 2 & sum(n : a(_, n) | d(_, n)) = 15") == "proved"
+
+
+def test_absence_waits_for_the_search_among_unnamed_things():
+    text = "person(Ann)\nperson(x) -> exists y. parent(x, y) & person(y)\nparent(x, y) & parent(y, z) -> old(x)\n"
+    assert verdict(text + "closed old/1", "old(Ann)") == "proved"
+    assert verdict(text + "person(x) -> young(x) unless old(x)", "young(Ann)") == "unknown"
+    assert verdict(text + "~old(Ann)", "old(Ann)") == "inconsistent"
+
+
+def test_a_premise_may_contradict_the_kb_through_a_rule_with_an_exception():
+    assert verdict("bird(x) -> flies(x) unless penguin(x)\n~flies(Al)", "true", given=["bird(Al)"]) == "inconsistent"
+
+
+def test_a_refusal_with_two_causes_gives_both():
+    text = "closed ok/1\namount(C1, 92)\n~receipt(C1)\namount(c, n) & n <= 75 & receipt(c) -> ok(c)"
+    assert [each.get("exception", each["reason"]) for each in ask(text, "ok(C1)").blocked] == [
+        "92 > 75",
+        "~receipt(C1)",
+    ]
+
+
+def test_a_time_of_day_is_ignored_in_today():
+    assert reasoner(today=datetime(2027, 1, 31, 9)).ask("today = 2027-01-31").verdict == "proved"

@@ -160,3 +160,21 @@ async def test_sync_async_and_parallel_answers_agree():
 def test_bad_options_are_named(options):
     with pytest.raises(WhysoError):
         reasoner(BIRDS).ask("bird(Robin)", **options)
+
+
+def test_where_limits_the_answers_of_an_open_query():
+    text = "bird(Tweety)\nflies(Tweety)\nflies(Concorde)\n~bird(Rex)"
+    assert ask(text, "flies(?x) where ?x: bird").bindings == [{"x": "Tweety"}]
+
+
+def test_paging_never_changes_a_verdict():
+    for options in ({"limit": 0}, {"limit": 1}, {"offset": 5}):
+        assert verdict("p(Ann)\n~p(Ann)\np(Bob)", "p(?x)", **options) == "proved"
+
+
+def test_a_premise_is_not_blamed_for_a_conflict_in_the_kb():
+    assert verdict("q(Bo)\n~q(Bo)\np(Al)", "p(Al)", given=["q(x) <-> r(x)"]) == "proved"
+
+
+def test_a_witness_may_be_named_in_any_script():
+    assert verdict("p(Al)\n∀x (p(x) → ∃माता m(x, माता))", "m(Al, _)") == "proved"

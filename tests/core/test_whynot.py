@@ -21,6 +21,15 @@ from tests.core.support import ask, reasoner
         ("bird(x) -> winged(x)", "~bird(Rex)", ["~winged(Rex)"]),
         ("a(Ann)\nb(Bob)", "a(Ann) & b(Ann)", ["b(Ann)"]),
         ("a(Bob)", "a(Ann)", []),
+        ("amount(c, n) & n > 10 & n < 11 -> q(c)", "q(Tea)", ["amount(Tea, 10.5)"]),
+        ("amount(c, n) & m = n * 2 & m > 10 -> q(c)", "q(Tea)", ["amount(Tea, 6)"]),
+        ("amount(c, n) & cap(c, m) & n <= m -> q(c)", "q(Tea)", ["amount(Tea, 1)", "cap(Tea, 1)"]),
+        (
+            "\n".join([*(f"friend(Ann, F{n})" for n in range(60)), *(f"~kind(F{n})" for n in range(59))])
+            + "\nfriend(x, y) & kind(y) -> q(x)",
+            "q(Ann)",
+            ["kind(F59)"],
+        ),
         ("near(a, b) -> near(b, a)", "near(Ann, Bob)", []),
     ],
 )

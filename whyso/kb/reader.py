@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from whyso import limits
 from whyso.kb.document import Document
-from whyso.logic.formulas import Row, Var, as_literal
-from whyso.logic.lines import FACT_LINE, FURTHER_ARGUMENTS, PendingStatement, fact_predicate, fact_value
+from whyso.logic.formulas import Row, Var, ground_literals
+from whyso.logic.lines import FACT_LINE, PendingStatement, fact_predicate, fact_tokens, fact_value
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_statement
 from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Statement
@@ -48,7 +48,7 @@ def read_text(text: str, source: str) -> Document:
                 elif second and not further:
                     by_arity[2][predicate].setdefault((values[first], values[second]), line)
                 elif first:
-                    tokens = (first, second, *FURTHER_ARGUMENTS.findall(further)) if second else (first,)
+                    tokens = fact_tokens(match[0], first, second, further)
                     by_arity[len(tokens)][predicate].setdefault(tuple([values[each] for each in tokens]), line)
             except BadToken:
                 pass
@@ -78,12 +78,12 @@ def add_statement(document: Document, statement: Statement) -> None:
         row = tuple(None if isinstance(arg, Var) else arg for arg in cell.args)
         blanks = document.blanks.setdefault(document.signature(cell.spelling, len(row)), {})
         blanks.setdefault(row, statement.line)
-    elif isinstance(content, Declaration | ForbiddenBridge) or (literal := as_literal(content)) is None:
+    elif isinstance(content, Declaration | ForbiddenBridge) or not (facts := ground_literals(content)):
         document.statements.append(statement)
     else:
-        atom, positive = literal
-        document.rows(atom.spelling, len(atom.args), positive).setdefault(cast(Row, atom.args), statement.line)
-        if atom.is_type:
-            document.types.add(atom.predicate)
+        for atom, positive in facts:
+            document.rows(atom.spelling, len(atom.args), positive).setdefault(cast(Row, atom.args), statement.line)
+            if atom.is_type:
+                document.types.add(atom.predicate)
         if statement.comment:
             document.comments[statement.line] = statement.comment

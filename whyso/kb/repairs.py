@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -87,10 +88,15 @@ class Repairs:
             raise WhysoError("repairs are kept with a KB's files. Load the KB from a file or folder (--kb PATH)")
         self._paths = kb_paths
 
+    def _files(self) -> list[Path]:
+        return [Path(file) for file in survey(map(str, self._paths)) if file.endswith(REPAIRS_FILE)]
+
+    def _entries(self) -> list[_Entry]:
+        return [entry for path in self._files() for entry in _entries(path, _read(path))]
+
     def decisions(self) -> list[Repair]:
-        """Oldest first."""
-        files = [Path(file) for file in survey(map(str, self._paths)) if file.endswith(REPAIRS_FILE)]
-        return [entry.repair for path in files for entry in _entries(path, _read(path))]
+        """Oldest first within each file."""
+        return [entry.repair for entry in self._entries()]
 
     def accept(self, rule: str) -> Repair:
         """The rule becomes part of the KB, so what follows from it is `proved`."""
@@ -117,15 +123,19 @@ class Repairs:
             )
             return conclusion == its_conclusion and (conditions == its_conditions or is_narrower)
 
-        self.decisions()  # A wrong path is reported before any file is made.
-        path = repairs_file(self._paths[0])
-        with _editing(path) as lines:
-            # A rule that the KB could not load must never be saved.
-            KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
-            for entry in reversed(list(filter(is_superseded, _entries(path, lines)))):
-                del lines[entry.lines.start : entry.lines.stop]
-            lines.append(f"{text}  # {decision} on {date.today()}")
-        return Repair(decision, show(formula), str(path), len(lines))
+        superseded = dict.fromkeys(Path(entry.repair.file) for entry in self._entries() if is_superseded(entry))
+        # A rule that the KB could not load must never be saved.
+        KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
+        own = repairs_file(self._paths[0])
+        for path in (*(each for each in superseded if each != own), own):
+            with _editing(path) as lines:
+                for entry in reversed(list(filter(is_superseded, _entries(path, lines)))):
+                    span = slice(entry.lines.start, entry.lines.stop)
+                    is_repeat = entry.repair.decision == decision
+                    lines[span] = [] if is_repeat else [_set_aside(show(formula)) + line for line in lines[span]]
+                if path == own:
+                    lines.append(f"{text}  # {decision} on {date.today()}")
+        return Repair(decision, show(formula), str(own), len(lines))
 
     def undo(self, which: str | int | None = None) -> Repair:
         """Take back a decision: the one with this rule or this number in the list, or else the last."""
@@ -135,14 +145,23 @@ class Repairs:
             decisions = [each for each in decisions if _shape(parse_formula(each.rule)) == wanted]
         elif which is not None:
             decisions = decisions[which - 1 : which] if which > 0 else []
-        if decisions:
-            chosen, path = decisions[-1], Path(decisions[-1].file)
-            with _editing(path) as lines:
-                for entry in _entries(path, lines):
-                    if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
-                        del lines[entry.lines.start : entry.lines.stop]
-                        return chosen
-        raise WhysoError("there is no such repair to undo. See them with: whyso repair list --kb PATH")
+        if not decisions:
+            raise WhysoError("there is no such repair to undo. See them with: whyso repair list --kb PATH")
+        chosen = decisions[-1]
+        mark = _set_aside(chosen.rule)
+        for path in self._files():
+            if str(path) == chosen.file or any(line.startswith(mark) for line in _read(path)):
+                with _editing(path) as lines:
+                    for entry in reversed(list(_entries(path, lines))):
+                        if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
+                            del lines[entry.lines.start : entry.lines.stop]
+                    lines[:] = [line.removeprefix(mark) for line in lines]
+        return chosen
+
+
+def _set_aside(rule: str) -> str:
+    """Turns a decision into a comment while a later one on this rule overrides it. `undo` brings it back."""
+    return f"# overridden ({sha256(rule.encode()).hexdigest()[:8]}): "
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Optional
 
+from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.logic.clauses import Clause, Witness, clauses_of, rests_on_absence, ways_to_prove
 from whyso.logic.formulas import Absent, Aggregate, Compare, Node, Signature, Var, children, free_variables
@@ -14,12 +14,18 @@ from whyso.logic.statements import Declaration, Statement
 class Rulebook:
     """A question's own rules go in a small rulebook on top of the KB's, which stays as it is."""
 
-    def __init__(self, statements: Sequence[Statement], parent: Optional["Rulebook"] = None) -> None:
+    def __init__(
+        self, statements: Sequence[Statement], parent: "Rulebook | None" = None, deadline: Deadline | None = None
+    ) -> None:
         self.parent = parent
         declared = [each.content for each in statements if isinstance(each.content, Declaration)]
         self.closed: frozenset[Signature] = parent.closed if parent else _declared(declared, "closed")
         self.unique: frozenset[Signature] = parent.unique if parent else _declared(declared, "unique")
-        self.own_clauses = [clause for each in statements for clause in clauses_of(each, self.closed)]
+        self.own_clauses: list[Clause] = []
+        for statement in statements:
+            self.own_clauses += clauses_of(statement, self.closed)
+            if deadline:
+                deadline.check()
         self._by_literal: dict[Signature, list[Clause]] = {}
         for clause in self.own_clauses:
             for signature in dict.fromkeys(literal.signature for literal in clause.literals):
@@ -75,12 +81,13 @@ class Rulebook:
         if clause.defeasible and len(concluded) > 1:
             problem = "a rule with an exception or a total cannot conclude alternatives. Write one rule for each"
             raise _refusal(clause.statement, problem)
+        unnamed = {guard.variable for guard in clause.guards if isinstance(guard, Witness)}
         for literal in concluded:
-            if literal.signature in self.closed and len(concluded) > 1:
+            if literal.signature in self.closed and (len(concluded) > 1 or unnamed.intersection(literal.atom.args)):
                 raise _refusal(
                     clause.statement,
                     f"{show_predicate(literal.atom)} is closed, so only a fact or a rule with one conclusion "
-                    "may conclude it. Say which alternative holds, or drop `closed`",
+                    "may conclude it. Say what it holds of, or drop `closed`",
                 )
 
     def _refuse_cycle(self, clause: Clause) -> None:
@@ -165,3 +172,6 @@ def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: It
             for way in ways_to_prove(scope.body, closed):
                 inner = Clause(way.literals, way.guards, clause.statement, way.defeasible)
                 require_bound_values(inner, closed, free_variables(scope))
+                if isinstance(scope, Aggregate) and scope.variables[0] not in way.variables():
+                    problem = f"an alternative in this total does not use {scope.variables[0].name}. Use it in each"
+                    raise _refusal(clause.statement, problem)

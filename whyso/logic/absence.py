@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from whyso.deadline import Deadline
 from whyso.logic.clauses import (
+    UNUSED,
     Clause,
     Guard,
     Literal,
@@ -69,10 +70,13 @@ class ForwardEvaluator:
 
     def solve(self, formula: Formula, variables: Sequence[Var]) -> list[Row]:
         ways = ways_to_prove(formula, self._sources.closed)
+        unused: dict[Clause, _Values] = {
+            way: dict.fromkeys(set(variables).difference(way.variables()), UNUSED) for way in ways
+        }
         instances = (values_in(lemma, formula) for lemma in self._compound_lemmas)
         by_lemma = {_pattern(variables, values) for values in instances if values is not None}
         while True:
-            found = by_lemma.union(row for way in ways for row in self._apply(way, None, variables, {}, None))
+            found = by_lemma.union(row for way in ways for row in self._apply(way, None, variables, unused[way], None))
             if not self._stale:
                 return [tuple(value for value in row if value is not None) for row in found]
             while self._stale:

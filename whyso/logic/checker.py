@@ -11,7 +11,7 @@ from typing import Any
 from whyso.deadline import Deadline
 from whyso.errors import ProofError
 from whyso.logic.absence import ForwardEvaluator
-from whyso.logic.clauses import is_closed
+from whyso.logic.clauses import is_closed, only_value
 from whyso.logic.formulas import (
     FALSE,
     Absent,
@@ -201,6 +201,10 @@ class _Scene:
             for choice in product(*filter(None, choices)):
                 yield outer | dict(choice)
             return
+        if isinstance(formula, Exists) and (condition := only_value(formula, self._sources.unique)):
+            for name, value_tried in self._binding:
+                if name == names[0] and self.settles(condition, True, outer | {name: value_tried}, False):
+                    yield outer | {name: value_tried}
         # It must hold of everything, which only its own witness can stand for.
         parameters = [variable.name for variable in free_variables(formula)]
         if all(name in values for name in parameters):

@@ -26,12 +26,16 @@ from whyso.logic.formulas import (
     Truth,
     Var,
     Xor,
+    conjuncts,
     free_variables,
     substitute,
     walk,
 )
 from whyso.logic.statements import Statement
 from whyso.logic.values import OPPOSITE
+
+# The value of a total's variable in an alternative that lacks it. No user's name is empty.
+UNUSED = ""
 
 
 class Literal(NamedTuple):
@@ -106,6 +110,16 @@ def is_closed(formula: Formula, closed: Container[Signature]) -> bool:
         case Exists():
             return is_closed(formula.body, closed)
     return False
+
+
+def only_value(formula: Exists, unique: Container[Signature]) -> Atom | None:
+    """In `exists n. amount(C1, n) & n < 5`, the condition that leaves n one value to try."""
+    for part in conjuncts(formula.body):
+        if isinstance(part, Atom) and part.signature() in unique:
+            *key, value = part.args
+            if formula.variables == (value,) and Var not in map(type, key):
+                return part
+    return None
 
 
 def clauses_of(statement: Statement, closed: Container[Signature] = ()) -> list[Clause]:

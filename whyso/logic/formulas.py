@@ -174,6 +174,12 @@ def as_literal(formula: Formula) -> tuple[Atom, bool] | None:
     return None
 
 
+def ground_literals(statement: Formula) -> list[tuple[Atom, bool]]:
+    """The facts that a closed formula states, if it is one or several joined by `&`. Else none."""
+    literals = list(filter(None, map(as_literal, conjuncts(statement))))
+    return literals if len(literals) == len(conjuncts(statement)) else []
+
+
 def children(node: Node) -> tuple[Node, ...]:
     match node:
         case Atom():

@@ -19,7 +19,25 @@ FACT_LINE = re.compile(
     rf"|({_TERM}): *+({_NAME}))\.? *+(?:#(.*+))?$|.*+)",
     re.MULTILINE,
 )
-FURTHER_ARGUMENTS = re.compile(_TERM)
+_FURTHER_ARGUMENTS = re.compile(_TERM)
+_COMMA_IN_NUMBER = re.compile(r"(?<![\w.-])-?[0-9]+,[0-9]")
+
+
+def comma_in_number(text: str) -> int | None:
+    """Where `amount(C1, 1,000)` has a comma that, unlike the others, no space follows."""
+    if not _COMMA_IN_NUMBER.search(text):
+        return None
+    unquoted = re.sub(STRING, lambda name: "x" * len(name[0]), text)
+    for arguments in re.finditer(r"\([^()]*\)", unquoted):
+        if ", " in arguments[0] and (number := _COMMA_IN_NUMBER.search(arguments[0])):
+            return arguments.start() + number.start()
+    return None
+
+
+def fact_tokens(line: str, first: str, second: str, further: str) -> list[str]:
+    if further and comma_in_number(line) is not None:
+        raise BadToken
+    return [first, second, *_FURTHER_ARGUMENTS.findall(further)] if second else [first]
 
 
 def fact_value(token: str) -> Value:
@@ -42,8 +60,8 @@ def plain_fact(text: str) -> Formula | None:
     if match is None or match.lastindex is None or match[7] is not None:
         return None
     predicate, first, second, further, subject, kind, _ = match.groups("")
-    tokens = [subject] if kind else [first, second, *FURTHER_ARGUMENTS.findall(further)] if second else [first]
     try:
+        tokens = [subject] if kind else fact_tokens(text, first, second, further)
         spelling, positive = fact_predicate(predicate or kind, len(tokens))
         fact = Atom(canonical(spelling, len(tokens)), tuple(map(fact_value, tokens)), spelling, bool(kind))
     except BadToken:

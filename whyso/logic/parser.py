@@ -3,7 +3,7 @@
 from whyso import limits
 from whyso.errors import ParseError
 from whyso.logic.formulas import Atom, Forall, Formula, Implies, Node, Var, children
-from whyso.logic.lines import PendingStatement, plain_fact
+from whyso.logic.lines import PendingStatement, comma_in_number, plain_fact
 from whyso.logic.statements import Content, Declaration, EmptyCell, ForbiddenBridge, Origin, Statement
 
 
@@ -59,6 +59,9 @@ def _read(text: str, source: str, line: int, query: bool) -> tuple[Content, tupl
         return binder.close(), tuple(binder.negated_as_failure)
 
     try:
+        if (comma := comma_in_number(text)) is not None:
+            problem = "this could be one number or two. Write 1000 or 92.50 for one, or put a space after the comma"
+            raise Misread(problem, comma)
         match tree := read_syntax(text):
             case Declaration():
                 return tree, ()

@@ -77,4 +77,4 @@ class Statement:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.origin == "kb" else self.origin
+        return f"{self.file}:{self.line}" if self.origin == "kb" else self.file or self.origin

@@ -44,7 +44,7 @@ class Misread(Exception):
 
     def __init__(self, problem: str, at: object = None) -> None:
         self.problem = problem
-        self.position = at.start_pos or 0 if isinstance(at, Token) else 0
+        self.position = at.start_pos or 0 if isinstance(at, Token) else at if isinstance(at, int) else 0
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from whyso.logic.formulas import (
     atoms,
     children,
     conjoin,
+    conjuncts,
     free_variables,
     rebuild,
     walk,
@@ -67,6 +68,13 @@ class Binder:
     def _is_asked_for(self, name: str) -> bool:
         return self._query and name.startswith("?") and not name.startswith("?_")
 
+    def _only_limits_answers(self, condition: Formula) -> bool:
+        """`flies(?x) where ?x: bird` asks for birds that fly, and is no rule."""
+        return all(
+            isinstance(part, Atom) and part.is_type and self._is_asked_for(str(part.args[0]))
+            for part in conjuncts(condition)
+        )
+
     def _bind(self, node: Any, bound: frozenset[str], *, concluded: bool) -> Any:
         def inside(child: Node, *, concluded: bool = concluded) -> Any:
             return self._bind(child, bound, concluded=concluded)
@@ -82,6 +90,8 @@ class Binder:
                 return conjoin(map(inside, node.parts))
             case And():
                 return conjoin(map(inside, node.parts))
+            case Implies() if self._only_limits_answers(node.left):
+                return conjoin([inside(node.right), inside(node.left)])
             case Implies():
                 return Implies(inside(node.left, concluded=False), inside(node.right))
             case SpeltNot() if self._prolog:

@@ -11,9 +11,9 @@ from whyso.logic.statements import Statement
 from whyso.prover.attempt import Attempt, Proof
 from whyso.prover.search import Search
 from whyso.prover.theory import Theory
-from whyso.prover.world import OutOfSteps, World, ground_fact
+from whyso.prover.world import OutOfSteps, World, ground_facts
 
-_STEPS_FOR_EACH_PROOF = 300_000
+_STEPS_FOR_EACH_PROOF, _STEPS_TO_START_A_SEARCH = 300_000, 200
 
 
 def best_proofs(
@@ -27,18 +27,25 @@ def best_proofs(
     """Up to `wanted` proofs of a closed formula, each from a different set of statements."""
     order = count()
     queue = [(first.priority, next(order), first, frozenset[Statement]())]
-    seen = {_contents(first)}
-    found: list[Proof] = []
+    found = {_contents(first): first}
+    tried = set()
+    final: set[frozenset[object]] = set()
     with suppress(OutOfSteps), world.budget.at_most(wanted * _STEPS_FOR_EACH_PROOF):
-        while queue and len(found) < wanted:
+        while queue:
             *_, proof, banned = heappop(queue)
-            found.append(proof)
-            for statement in proof.statements() if len(found) < wanted else ():
-                other = _proof_without(banned | {statement}, formula, world, theory)
-                if other and _contents(other) not in seen and is_acceptable(other):
-                    seen.add(_contents(other))
-                    heappush(queue, (other.priority, next(order), other, banned | {statement}))
-    return sorted([*found, *(entry[2] for entry in queue)], key=lambda proof: proof.priority)[:wanted]
+            final.add(_contents(proof))
+            if len(final) == wanted:
+                break
+            # Two bans may give one proof and still lead on to different ones, so each is followed.
+            for statement in proof.statements():
+                world.budget.spend(_STEPS_TO_START_A_SEARCH)
+                if (key := frozenset(each.content for each in banned | {statement})) not in tried:
+                    tried.add(key)
+                    other = _proof_without(banned | {statement}, formula, world, theory)
+                    if other and is_acceptable(other):
+                        found.setdefault(_contents(other), other)
+                        heappush(queue, (other.priority, next(order), other, banned | {statement}))
+    return sorted(found.values(), key=lambda proof: proof.priority)[:wanted]
 
 
 def _contents(proof: Proof) -> frozenset[object]:
@@ -46,8 +53,8 @@ def _contents(proof: Proof) -> frozenset[object]:
 
 
 def _proof_without(banned: frozenset[Statement], formula: Formula, world: World, theory: Theory) -> Proof | None:
-    withheld = [fact for statement in banned if (fact := ground_fact(statement))]
-    premises = [each for each in world.premises if ground_fact(each) not in withheld]
+    withheld = [fact for statement in banned for fact in ground_facts(statement)]
+    premises = [each for each in world.premises if not (each in banned and ground_facts(each))]
     reduced = World(world.base, premises, world.today, world.budget, world.query, withheld)
     reduced.theory = world.theory
     attempt = Attempt(Search(reduced, splits_cases=False, banned=banned), formula, theory)

@@ -1,6 +1,7 @@
 """The answer to a question. docs/answers.md describes each field."""
 
 import json
+import re
 from dataclasses import dataclass, field, fields
 from datetime import date
 from hashlib import sha256
@@ -12,13 +13,16 @@ from whyso.prover.strict import Verdict
 
 FORMAT_VERSION = 1
 _DIGESTED = (
-    "query checked verdict verified score today assumptions premises premises_used proof bindings missing conflict"
+    "query checked verdict verified score method today assumptions premises premises_used proof other_proofs "
+    "bindings more_bindings missing near_proofs blocked conflict unknown_terms notes votes paths translation"
 )
 
 
 def digest(answer: Json) -> str:
     """Shows that a saved answer was edited, its sentences too. It is no signature: only the replay is proof."""
-    return sha256(json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True).encode()).hexdigest()
+    text = json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True)
+    # Other JSON writers save 1.0 as 1.
+    return sha256(re.sub(r"\.0(?=[,}\]])", "", text).encode()).hexdigest()
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from whyso.deadline import Deadline
 from whyso.errors import ProofError, WhysoError
+from whyso.kb.names import Names
 from whyso.logic.checker import check_proof
 from whyso.logic.formulas import (
     FALSE,
@@ -14,6 +15,7 @@ from whyso.logic.formulas import (
     Formula,
     Value,
     Var,
+    constants,
     free_variables,
     negate,
     substitute,
@@ -29,9 +31,9 @@ from whyso.prover.attempt import opposite_of
 from whyso.prover.question import read_question
 from whyso.prover.report import Json, json_value
 from whyso.prover.strict import StrictProver
-from whyso.prover.world import Budget, World, ground_fact
+from whyso.prover.world import Budget, World, ground_facts
 
-_WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[\w?]* [0-9a-f]+)"')
+_WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[^" ]* [0-9a-f]+)"')
 _KINDS = ("fact", "rule", "absent", "total", "combined", "cases", "conflict")
 
 
@@ -70,9 +72,11 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
     }
     _require(not (is_verified and texts["assumption"]), "a verified answer cannot rest on a model's premises")
     today = date.fromisoformat(answer["today"])
-    query = answer["query"] if is_verified else answer["checked"]
-    question = read_question(prover.kb, query, texts["premise"], texts["assumption"], today)
-    _require(question.query == _formula(answer["checked"]), "what was checked is not what the query says")
+    question = read_question(prover.kb, answer["checked"], texts["premise"], texts["assumption"], today)
+    if is_verified:
+        asked = read_question(prover.kb, answer["query"], texts["premise"], (), today).query
+        spelt = Names(set(constants(question.query))).resolve(asked, "query")
+        _require(spelt == question.query, "what was checked is not what the query says")
     world = World(prover.theory, question.premises, today, Budget(deadline), question.query)
     bridges = {text: parse_statement(text, origin="assumption") for text in assumed}
     citable = {(each.origin, each.text): each for each in (*bridges.values(), *question.premises)}
@@ -133,7 +137,7 @@ def _step(saved: Json, world: World, citable: dict[Any, Statement], assumed: lis
 def _cited(saved: Json, world: World) -> Statement | None:
     """The KB's own statement. It may have moved to another line since."""
     written = parse_statement(saved["statement"])
-    if fact := ground_fact(written):
+    for fact in ground_facts(written):
         return world.kb.fact(*fact)
     return world.kb.contents.get(world.kb.names.resolve_statement(written).content)
 
@@ -151,6 +155,8 @@ def _claims(answer: Json, query: Formula, steps: list[Step]) -> list[Formula]:
         rows = [tuple(binding[variable.name[1:]] for variable in variables) for binding in answer["bindings"]]
         _require(instances.keys() >= set(rows), "the proof does not conclude every binding")
         return [instances[row] for row in rows]
+    if verdict in ("proved", "likely") and (examples := [each for each in concluded if values_in(each, query)]):
+        return examples
     denial = opposite_of(query)
     support = negate(denial) if variables else query
     claim = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}[

@@ -10,6 +10,7 @@ an earlier one for other types.
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,7 +38,7 @@ from whyso.prover.judging import SURE, accepted, are_synonyms, shortlist
 from whyso.prover.search import Search
 from whyso.prover.strict import Finding
 from whyso.prover.theory import Theory
-from whyso.prover.world import OutOfSteps, World, ground_fact
+from whyso.prover.world import OutOfSteps, World
 
 _ROUNDS = 2
 _NEIGHBOURS = 2
@@ -73,8 +74,11 @@ class Bridger:
     def _widening(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
         """The likeliest and cheapest guesses come first. Each round sees the bridges of those before."""
         asked = [gap for side in sides for gap in own_gaps(side)]
-        yield self._candidates(asked)
-        yield self._candidates(self._gaps(sides, self.world.theory))
+        at_the_query = self._candidates(asked)
+        # Fixed arguments differ from thing to thing, so the cache seldom knows them.
+        yield [each for each in at_the_query if not each.fixes_an_argument]
+        yield at_the_query
+        yield self._candidates(filter(self._is_open_to_guess, self._gaps(sides, self.world.theory)))
         yield [each for gap in asked for each in self._from_neighbours(gap)]
         for _ in range(_ROUNDS if self._unread or self._bridges else 0):
             wordings = {(each.source, each.target) for each in self._believed}
@@ -84,6 +88,12 @@ class Bridger:
 
     def _gaps(self, formulas: list[Formula], theory: Theory) -> list[Gap]:
         return [gap for formula in formulas for gap in gaps_below(formula, self.world, theory)]
+
+    def _is_open_to_guess(self, gap: Gap) -> bool:
+        """The KB keeps its own record of what is `closed` or `unique`, and an empty cell is for a person to fill."""
+        world, predicate = self.world, gap.signature._replace(positive=True)
+        is_recorded = predicate in world.closed or predicate in world.theory.rulebook.unique
+        return not (is_recorded or predicate in world.theory.with_blanks)
 
     def _candidates(self, gaps: Iterable[Gap], only_from: Container[Signature] | None = None) -> list[Candidate]:
         return [each for gap in dict.fromkeys(gaps) for each in self._finder.for_gap(gap, only_from)]
@@ -118,7 +128,7 @@ class Bridger:
         """The predicates that facts state and no rule reads. A table's own type says nothing of any row."""
         world, rulebook = self.world, self.world.theory.rulebook
         stated = {each for each in world.kb.signatures - world.kb.in_rules if each.predicate not in world.kb.types}
-        stated.update(fact[0]._replace(positive=True) for fact in map(ground_fact, world.premises) if fact)
+        stated.update(signature._replace(positive=True) for signature, _ in world.given_facts())
         return {each for each in stated if not (each in world.kb.in_rules or rulebook.clauses_with(each.opposite()))}
 
     def _weigh(self, sides: list[Formula], page: slice) -> Finding | None:
@@ -159,11 +169,14 @@ class Bridger:
         return False
 
     def _prove(self, formula: Formula, page: slice, culprit_in: Callable[[Proof], Statement | None]) -> Proof | None:
-        while (attempt := Attempt(Search(self.world, splits_cases=False), formula, self.theory)).rows:
+        # A premise that no rule reads puts every absence in doubt, unless the proof bridges from it.
+        world, unused = copy(self.world), unused_premises(self.world)
+        world.unused_premises = []
+        while (attempt := Attempt(Search(world, splits_cases=False), formula, self.theory)).rows:
             rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
             proof = attempt.proof(rows, self.world.assuming(self.theory.bridges))
             if (culprit := culprit_in(proof)) is None:
-                return proof
+                return None if proof.uses_absence and set(unused) - set(proof.statements()) else proof
             if self._bridges.pop(culprit.content, None) is None:  # type: ignore[arg-type]
                 return None
             self._update_theory()
@@ -190,7 +203,7 @@ class Bridger:
                 return step.statement
         return None
 
-    def suggested_exceptions(self, proof: Proof) -> Iterator[tuple[Formula, Proof]]:
+    def exception_notes(self, proof: Proof) -> Iterator[str]:
         """What the proof took to be absent, and a fact that no rule reads may say in other words."""
         absent = dict.fromkeys(step.conclusion.body for step in proof.steps if isinstance(step.conclusion, Absent))
         for exception in list(absent)[:_MOST_EXCEPTIONS] if self._unread else ():
@@ -198,15 +211,11 @@ class Bridger:
             # A note decides nothing, so it is given even where the KB says otherwise.
             self._propose(self._candidates(gaps, self._unread), despite_counterexamples=True)
             if self._bridges and (suggestion := self._prove(exception, slice(None), self._forbidden_in)):
-                yield exception, suggestion
-
-    def exception_notes(self, proof: Proof) -> Iterator[str]:
-        for exception, suggestion in self.suggested_exceptions(proof):
-            guesses = "; ".join(each.text for each in suggestion.statements() if each.origin == "assumption")
-            yield (
-                f"The entailment model suggests that an exception holds: {say(exception)} "
-                f"(score {suggestion.score:.2f}, assuming {guesses})."
-            )
+                guesses = "; ".join(each.text for each in suggestion.statements() if each in self.theory.bridges)
+                yield (
+                    f"The entailment model suggests that an exception holds: {say(exception)} "
+                    f"(score {suggestion.score:.2f}, assuming {guesses})."
+                )
 
     def _notes_on_doubts(self, sides: list[Formula]) -> list[str]:
         """A premise that nothing uses blocks a proof from absence. Is it that proof's exception in other words?"""

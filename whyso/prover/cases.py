@@ -187,7 +187,7 @@ class _Grounding:
                     self._tasks.append((holder, literal.atom.args, row))
 
 
-def refute(lemmas: Search, seeds: Sequence[Clause]) -> CaseSplit | None:
+def refute(lemmas: Search, seeds: Sequence[Clause], *, must_use_a_seed: bool = False) -> CaseSplit | None:
     """A contradiction between the seeds and the world that `lemmas` searches, if there is one."""
     world = lemmas.world
     clauses = relevant_clauses(world, [seed for seed in seeds if not seed.defeasible])
@@ -204,7 +204,9 @@ def refute(lemmas: Search, seeds: Sequence[Clause]) -> CaseSplit | None:
         while core := _clash(
             [each for key, each in grounding.instances.items() if key not in unrelated], starts, lemmas
         ):
-            if _touches(core, starts, grounding):
+            if any(each.clause in starts for each in core) or (
+                not must_use_a_seed and _touches(core, starts, grounding)
+            ):
                 return CaseSplit(core, starts, lemmas)
             unrelated.update(frozenset(instance.literals) for instance in core)
         if not has_more:
@@ -247,7 +249,4 @@ def _touches(core: list[Instance], seeds: frozenset[Clause], grounding: _Groundi
         if instance.clause in seeds
         for signature, row in instance.literals
     }
-    return any(
-        instance.clause in seeds or any((each.predicate, row) in supposed for each, row in instance.literals)
-        for instance in core
-    )
+    return any((each.predicate, row) in supposed for instance in core for each, row in instance.literals)

@@ -14,9 +14,10 @@ from whyso.prover.cases import CaseSplit, refute
 from whyso.prover.search import Search
 from whyso.prover.theory import Theory
 from whyso.prover.trace import Trace
-from whyso.prover.world import OutOfSteps, World, ground_fact
+from whyso.prover.world import OutOfSteps, World, ground_facts
 
 _MOST_STATEMENTS_TO_MINIMISE = 60
+_MOST_NAMES_TO_FOLLOW = 50
 _STEPS_TO_MINIMISE = 200_000
 
 
@@ -64,18 +65,36 @@ def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
 def premise_conflict(world: World) -> Proof | None:
     """A contradiction that some premise takes part in."""
     search = Search(world, splits_cases=not world.given_rules)
-    for premise in world.premises:
-        fact = ground_fact(premise)
-        if fact and _could_be_opposed(world, fact[0]) and (conflict := dispute(search, world.literal(*fact))):
+    for fact in world.given_facts():
+        if _could_be_opposed(world, fact[0]) and (conflict := dispute(search, world.literal(*fact))):
             return conflict
+    if world.theory.from_absence and (conflict := _conflict_with_a_default(search)):
+        return conflict
     if not world.given_rules:
         return None
     without_premises = world.without_premises()
-    seeds = [clause for premise in world.premises for clause in clauses_of(premise, world.closed)]
-    split = refute(Search(without_premises, splits_cases=False), seeds)
+    facts = [clause for premise in world.premises if ground_facts(premise) for clause in clauses_of(premise)]
+    seeds = [*facts, *world.theory.rulebook.own_clauses]
+    split = refute(Search(without_premises, splits_cases=False), seeds, must_use_a_seed=True)
     world.bounds_met |= without_premises.bounds_met
     world.wanted_deeper_witness |= without_premises.wanted_deeper_witness
     return _from_split(split, world) if split else None
+
+
+def _conflict_with_a_default(search: Search) -> Proof | None:
+    """No contrapositive leads back from a rule with an exception, so look forward from the premises' names."""
+    world = search.world
+    names = list(dict.fromkeys(row[0] for _, row in world.given_facts() if row))[:_MOST_NAMES_TO_FOLLOW]
+    for signature in sorted(world.theory.from_absence):
+        affirmed = signature._replace(positive=True)
+        if signature.arity and affirmed not in world.closed and _could_be_opposed(world, signature):
+            for name in names:
+                pattern = (name, *[None] * (signature.arity - 1))
+                for row in search.solve(world.theory.procedure(affirmed), pattern).certain_rows():
+                    conflict = dispute(search, world.literal(affirmed, row))
+                    if conflict and any(each.origin != "kb" for each in conflict.statements()):
+                        return conflict
+    return None
 
 
 def _suspects(search: Search) -> Iterator[tuple[Signature, Row]]:
@@ -121,7 +140,7 @@ def _contradiction_among(statements: list[Statement], world: World) -> CaseSplit
 def conflict_within(proof: Proof, world: World) -> Proof | None:
     """A statement may say more than the part that a proof uses, and the rest may contradict the others."""
     statements = proof.statements()
-    rules = [each for each in statements if ground_fact(each) is None]
+    rules = [each for each in statements if not ground_facts(each)]
     if all(len(clauses_of(rule)) == 1 for rule in rules) and not any(step.kind == "cases" for step in proof.steps):
         return None
     split = _contradiction_among(statements, world)

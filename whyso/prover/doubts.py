@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from whyso.kb.names import is_slip, outline
-from whyso.logic.formulas import Absent, Aggregate, Signature, Value, Var, atoms, constants, free_variables
+from whyso.logic.formulas import Absent, Aggregate, Row, Signature, Value, Var, atoms, constants, free_variables
 from whyso.logic.names import is_identifier
-from whyso.logic.printer import show_value
+from whyso.logic.printer import show, show_value
+from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
+from whyso.prover.grades import Caveat, Grade, grade_of
 from whyso.prover.slips import Reach, reach_of
-from whyso.prover.world import World, ground_fact
+from whyso.prover.world import World, ground_facts
 
 if TYPE_CHECKING:
     from whyso.prover.search import Search, Table
@@ -28,8 +30,15 @@ def reasons_to_doubt(
     reach = reach_of(world.theory, scope)
     values = [known[variable] for variable in free_variables(scope)]
     yield from reach.slips
-    if world.bounds_met:
+    if world.bounds_met or world.wanted_deeper_witness:
         yield "a bound ended the search for an exception or a total"
+    for atom in atoms(scope):
+        if not world.knows(atom.signature()):
+            yield f"neither the KB nor a premise has the predicate of {show(atom)}"
+    for signature in reach.split_on:
+        for value in values:
+            for _, grade in empty_cells(world, signature, (value, *[None] * (signature.arity - 1))):
+                yield grade.caveats[0].text
     if world.premises:
         for premise in unused_premises(world):
             yield f"nothing uses the premise {premise.text}, which may be an exception in other words"
@@ -67,7 +76,7 @@ def _could_be_a_key(world: World, value: Value) -> bool:
 def _misspelt_premises(world: World, reach: Reach, values: list[Value]) -> Iterator[str]:
     """A premise that the exception would read, were one of its names not a letter off."""
     if world.stray_names is None:
-        facts = [fact for premise in world.premises if (fact := ground_fact(premise))]
+        facts = world.given_facts()
         uses = Counter(value for _, row in facts for value in row)
         world.stray_names = [
             (Signature(*signature[:2]), name)
@@ -89,13 +98,12 @@ def _unseen(name: Value) -> str:
 
 
 def unused_premises(world: World) -> list[Statement]:
-    """Premises that conclude a predicate which neither the KB, the query nor another premise has."""
+    """Premises that conclude a predicate which no rule reads and the query does not ask about."""
     if world.unused_premises is None:
         used = {atom.signature() for atom in atoms(world.query)} if world.query else set()
         concluded: dict[Statement, set[Signature]] = {}
         for premise in world.premises:
-            if fact := ground_fact(premise):
-                concluded[premise] = {Signature(*fact[0][:2])}
+            concluded[premise] = {Signature(*signature[:2]) for signature, _ in ground_facts(premise)}
         for clause in world.theory.rulebook.own_clauses if world.given_rules else ():
             for literal in clause.literals:
                 into = concluded.setdefault(clause.statement, set()) if literal.concluded else used
@@ -108,6 +116,29 @@ def unused_premises(world: World) -> list[Statement]:
         world.unused_premises = [
             premise
             for premise, signatures in concluded.items()
-            if any(each not in used and each not in world.kb.signatures for each in signatures)
+            if any(each not in used and not _is_in_use(world, each) for each in signatures)
         ]
     return world.unused_premises
+
+
+def _is_in_use(world: World, predicate: Signature) -> bool:
+    """A type or a table's column of values counts, so that a premise can describe a whole new row."""
+    kb = world.kb
+    return predicate in kb.in_rules or predicate in kb.rulebook.unique or predicate.predicate in kb.types
+
+
+def empty_cells(world: World, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, Grade]]:
+    """What the goal's answers might be if each empty cell were filled in. None stands for the missing value."""
+    for cell, place in world.kb.blanks.matching(signature, pattern):
+        if None in cell:
+            is_filled = signature in world.kb.rulebook.unique and bool(world.match(signature, cell))
+        else:
+            is_filled = bool(world.match(signature, cell) or world.match(signature.opposite(), cell))
+        if not is_filled:
+            shown = cast(Row, tuple(Var("_") if value is None else value for value in cell))
+            row = tuple(wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True))
+            text = f"the cell for {show(world.kb.atom(signature, shown))} is empty ({place})"
+            yield (
+                row,
+                grade_of(Caveat("doubt", text, cell=(Signature(*signature[:2]), cell))),
+            )

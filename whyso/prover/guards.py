@@ -6,7 +6,7 @@ which another condition rules out does no harm, whichever of the two runs first.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from whyso.kb.rulebook import assignment
@@ -16,14 +16,11 @@ from whyso.logic.formulas import (
     Aggregate,
     Compare,
     Expression,
-    Row,
-    Signature,
     Value,
     Var,
     free_variables,
 )
 from whyso.logic.printer import show
-from whyso.logic.proofs import Pattern
 from whyso.logic.statements import DIFFERS
 from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
 from whyso.logic.witnesses import is_witness
@@ -96,7 +93,7 @@ def scope_table(search: Search, scope: Absent | Aggregate, known: Known) -> Tabl
     """Every solution of an exception or total. Each row has the outer variables' values, then its own."""
     outer = tuple(free_variables(scope))
     own = scope.variables if isinstance(scope, Aggregate) else ()
-    procedure = search.world.theory.exception(scope.body, outer + own)
+    procedure = search.world.theory.exception(scope.body, outer, own)
     return search.inner.solve(procedure, tuple(known[variable] for variable in outer) + (None,) * len(own))
 
 
@@ -145,20 +142,3 @@ def _compare(search: Search, guard: Compare, known: Known, gives: tuple[Var, ...
     if differ and (why := reason_to_doubt_difference(search.world, left, right, of_unique=guard.operator == DIFFERS)):
         return (), doubted(why)
     return ((), CERTAIN) if holds else None
-
-
-def empty_cells(world: World, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, Grade]]:
-    """What the goal's answers might be if each empty cell were filled in. None stands for the missing value."""
-    for cell, place in world.kb.blanks.matching(signature, pattern):
-        if None in cell:
-            is_filled = signature in world.kb.rulebook.unique and bool(world.match(signature, cell))
-        else:
-            is_filled = bool(world.match(signature, cell) or world.match(signature.opposite(), cell))
-        if not is_filled:
-            shown = cast(Row, tuple(Var("_") if value is None else value for value in cell))
-            row = tuple(wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True))
-            text = f"the cell for {show(world.kb.atom(signature, shown))} is empty ({place})"
-            yield (
-                row,
-                grade_of(Caveat("doubt", text, cell=(Signature(*signature[:2]), cell))),
-            )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError
-from whyso.logic.english import say
 from whyso.logic.formulas import Absent, Formula
 from whyso.logic.printer import show
 from whyso.logic.statements import Statement
@@ -150,12 +149,7 @@ class Inquiry:
         from whyso.prover.bridging import Bridger
 
         try:
-            for exception, suggestion in Bridger(world, model, self._options.typed).suggested_exceptions(proof):
-                guesses = "; ".join(each.text for each in suggestion.statements() if each.origin == "assumption")
-                self._answer.notes.append(
-                    f"The entailment model suggests that an exception holds: {say(exception)} "
-                    f"(score {suggestion.score:.2f}, assuming {guesses})."
-                )
+            self._answer.notes += Bridger(world, model, self._options.typed).exception_notes(proof)
         except ModelError as error:
             self._answer.notes.append(f"No model looked for exceptions in other words: {error}")
 

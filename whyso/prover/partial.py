@@ -5,13 +5,13 @@ from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice
+from itertools import combinations, islice
 from math import floor
 from typing import Any, NamedTuple, TypeAlias
 
 from whyso.kb.rulebook import assignment
 from whyso.logic.clauses import Clause, Guard, Literal, Witness, guard_variables, rests_on_absence
-from whyso.logic.formulas import Absent, Atom, Compare, Row, Signature, Value, Var
+from whyso.logic.formulas import Absent, Arithmetic, Atom, Compare, Row, Signature, Value, Var, substitute, walk
 from whyso.logic.tokens import number
 from whyso.logic.values import BadValue, Undetermined, compare, compute
 from whyso.prover import guards
@@ -22,7 +22,7 @@ _Values: TypeAlias = dict[Any, Any]
 _Condition: TypeAlias = tuple[Signature, Atom]
 
 _MOST_MATCHES = 4
-_MOST_ANSWERS_TRIED = 50
+_MOST_MATCHES_TRIED, _MOST_ANSWERS_TRIED = 300, 2_000
 _MOST_NAMES_TO_ENUMERATE = 2_000
 
 
@@ -57,13 +57,29 @@ class PartialMatcher:
     def nearest(self, clause: Clause, head: Literal | None, values: _Values) -> list[Match]:
         conditions = list(clause.conditions(head))
         start = Match(clause, values, (), ())
+        found: list[Match] = []
+        contradicted: list[Match] = []
+        has_own_variables = len(clause.variables()) > len(values)
         for allowance in range(1, len(conditions) + len(clause.guards) + 1):
             # Passing over a condition that has answers opens the search wide, so it comes second.
             for self._skips_answered in (False, True):
                 matches = self._extend(start, conditions, list(clause.guards), [], allowance)
-                if found := list(islice(matches, _MOST_MATCHES)):
-                    return found
-        return []
+                for match in islice(matches, _MOST_MATCHES_TRIED):
+                    hopeless = any(map(self.is_hopeless, match.missing))
+                    (contradicted if hopeless else found).append(match)
+                    if len(found) == _MOST_MATCHES:
+                        break
+                if found or (contradicted and not has_own_variables):
+                    return found + contradicted[:_MOST_MATCHES]
+        return contradicted[:_MOST_MATCHES]
+
+    def is_hopeless(self, gap: Gap) -> bool:
+        """A stored fact says otherwise."""
+        return bool(self._world.match(gap[0].opposite(), gap[1])) or self.has_another_value(gap)
+
+    def has_another_value(self, gap: Gap) -> bool:
+        signature, row = gap
+        return signature in self._world.kb.rulebook.unique and bool(self._world.match(signature, (*row[:-1], None)))
 
     def _extend(
         self,
@@ -93,7 +109,9 @@ class PartialMatcher:
             values = dict(match.values)
             if all(self._agree(values, arg, value) for arg, value in zip(atom.args, row, strict=True)):
                 yield from self._extend(match._replace(values=values), others, pending, skipped, spare)
-        if spare and (not rows or (None in pattern and self._skips_answered)):
+        # Another value for a `unique` predicate could never be added.
+        is_fixed = signature in self._world.kb.rulebook.unique and None not in pattern[:-1]
+        if spare and (not rows or (None in pattern and self._skips_answered and not is_fixed)):
             yield from self._extend(match, others, pending, [*skipped, chosen], spare - 1)
 
     def _openness(self, condition: _Condition, values: _Values) -> tuple[bool, bool, bool, int]:
@@ -148,13 +166,31 @@ class PartialMatcher:
                 yield match._replace(missing=tuple(dict.fromkeys(gaps)))
             return
         variable = unbound[0]
-        tests = [each for each in pending if isinstance(each, Compare) and variable in guard_variables(each)]
-        edges = [value for test in tests for value in self._near_edge(test, variable, match.values)]
-        for value in edges or [f"some {variable.name.lstrip('?_').rstrip(chr(39))}"]:
+        tests = [
+            each
+            for each in _with_assignments_inlined(pending, match.values, unbound)
+            if variable in guard_variables(each)
+        ]
+        for value in self._values_to_try(variable, tests, match.values):
             values = match.values | {variable: value}
-            if all(self._compares(test, values) is not False for test in tests):
-                yield from self._extend(match._replace(values=values), [], pending, skipped, spare)
-                return
+            ready = [test for test in tests if values.keys() >= set(guard_variables(test))]
+            if all(self._compares(test, values) for test in ready):
+                matches = list(islice(self._extend(match._replace(values=values), [], pending, skipped, spare), 1))
+                if matches:
+                    yield from matches
+                    return
+
+    def _values_to_try(self, variable: Var, tests: list[Compare], values: _Values) -> list[Value]:
+        edges = [self._near_edge(test, variable, values) for test in tests]
+        candidates = [value for near in edges for value in near]
+        turns = [near[0] for near in edges if near and not isinstance(near[0], date)]
+        candidates += [compute("/", compute("+", *pair), Decimal(2)) for pair in combinations(turns, 2)]
+        is_computed_with = any(
+            test.operator not in ("=", "!=") or any(isinstance(node, Arithmetic) for node in walk(test))
+            for test in tests
+        )
+        name = variable.name.strip("?_'")
+        return candidates or ([Decimal(1), self._world.today] if is_computed_with else [f"some {name}"])
 
     def _near_edge(self, test: Compare, variable: Var, values: _Values) -> list[Value]:
         """The number or date at which a linear comparison turns, and its two neighbours."""
@@ -176,3 +212,13 @@ class PartialMatcher:
                 with suppress(BadValue):
                     return [compute("+", origin, number(edge + shift)) for shift in (0, 1, -1)]
         return []
+
+
+def _with_assignments_inlined(pending: list[Guard], values: _Values, open_variables: list[Var]) -> list[Compare]:
+    """`m = n * 2 & m > 10` says of n what `n * 2 > 10` does."""
+    tests = [guard for guard in pending if isinstance(guard, Compare)]
+    for test in tests[:]:
+        if assigned := assignment(test, {*values, *open_variables}):
+            replacement: Any = dict([assigned])
+            tests += [substitute(each, replacement) for each in tests if each is not test]
+    return tests

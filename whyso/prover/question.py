@@ -9,7 +9,7 @@ from whyso.kb.base import KnowledgeBase
 from whyso.kb.names import Names
 from whyso.kb.rulebook import require_bound_values
 from whyso.logic.clauses import ways_to_prove
-from whyso.logic.formulas import Formula, as_literal, substitute
+from whyso.logic.formulas import Formula, as_literal, ground_literals, substitute
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.statements import Origin, Statement
 
@@ -28,7 +28,7 @@ class Question:
 
 
 def _parsed(texts: Sequence[str], origin: Origin) -> list[Statement]:
-    listed = [texts] if isinstance(texts, str) else list(texts)
+    listed = [texts] if isinstance(texts, str) else list(texts or ())
     if not all(isinstance(text, str) for text in listed):
         raise WhysoError('each premise must be one statement as text, such as "bird(Tweety)"')
     return [parse_statement(text, source=f"premise {number}", origin=origin) for number, text in enumerate(listed, 1)]
@@ -52,10 +52,10 @@ def read_question(kb: KnowledgeBase, query: str, given: Sequence[str], assumed: 
     # Facts first, so that a rule among the premises can refer to a name that they introduce.
     for facts_turn in (True, False) if premises else ():
         premises = [
-            resolved(premise, names) if bool(as_literal(formula_of(premise))) == facts_turn else premise
+            resolved(premise, names) if bool(ground_literals(formula_of(premise))) == facts_turn else premise
             for premise in premises
         ]
-        names = kb.names.including(each for each in premises if not facts_turn or as_literal(formula_of(each)))
+        names = kb.names.including(each for each in premises if not facts_turn or ground_literals(formula_of(each)))
     formula = formula_of(resolved(asked, names))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from whyso.kb.rulebook import Rulebook
 from whyso.logic.clauses import Clause
 from whyso.logic.formulas import Signature
+from whyso.prover.theory import Theory
 from whyso.prover.world import World
 
 
@@ -60,14 +61,22 @@ def can_need_cases(world: World, goal: Signature) -> bool:
     if goal.positive and theory.rulebook.is_horn:
         return False
     if (known := theory.needs_cases.get(goal)) is None:
-        supposed = goal.opposite()
-        # `derivable` and not the stored facts, because the verdict is shared by questions with other premises.
-        clauses = _without_pure(
-            _reachable(theory.rulebook, [supposed]), lambda each: each == supposed or each in theory.derivable
-        )
+        clauses = _opposing(theory, goal.opposite())
         is_horn = all(clause.is_horn for clause in clauses)
-        known = theory.needs_cases[goal] = not is_horn or (not goal.positive and _used_twice(clauses, supposed))
+        known = theory.needs_cases[goal] = not is_horn or (not goal.positive and _used_twice(clauses, goal.opposite()))
     return known
+
+
+def _opposing(theory: Theory, supposed: Signature) -> list[Clause]:
+    # `derivable` and not the stored facts, because the result is shared by questions with other premises.
+    reached = _reachable(theory.rulebook, [supposed])
+    return _without_pure(reached, lambda each: each == supposed or each in theory.derivable)
+
+
+def clauses_for_cases(theory: Theory, goal: Signature) -> list[Clause]:
+    """The clauses that a case split for this positive literal could use. None if they offer no alternatives."""
+    clauses = _opposing(theory, goal.opposite())
+    return [] if all(clause.is_horn for clause in clauses) else clauses
 
 
 def _used_twice(clauses: list[Clause], supposed: Signature) -> bool:

@@ -18,6 +18,7 @@ from whyso.errors import LimitError
 from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 from whyso.prover import cases, guards
+from whyso.prover.doubts import empty_cells
 from whyso.prover.grades import CERTAIN, Grade, combine, has_too_many_bridges
 from whyso.prover.planner import Lookup, Plan, Plans, Same, Values, plans_for
 from whyso.prover.procedures import Procedure
@@ -192,7 +193,7 @@ class Search:
             for row in self.world.match(signature, table.pattern):
                 self._offer(table, row, _STORED)
             if signature in self._amended:
-                for guess, grade in guards.empty_cells(self.world, signature, table.pattern):
+                for guess, grade in empty_cells(self.world, signature, table.pattern):
                     self._offer(table, guess, Derivation(grade, 0, None, ()))
 
     def _offer(self, table: Table, row: Any, derivation: Derivation) -> None:

@@ -8,6 +8,7 @@ from whyso.kb.names import is_slip
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import Absent, Aggregate, Atom, Signature, atoms
 from whyso.logic.printer import show, show_predicate, show_value
+from whyso.prover.relevance import clauses_for_cases
 from whyso.prover.theory import Theory
 
 
@@ -17,6 +18,8 @@ class Reach(NamedTuple):
     predicates: frozenset[Signature]
     names: frozenset[str]
     slips: tuple[str, ...]
+    # Predicates with empty cells that a case split could read. A split knows nothing of doubts.
+    split_on: frozenset[Signature]
 
 
 def reach_of(theory: Theory, scope: Absent | Aggregate) -> Reach:
@@ -36,24 +39,33 @@ def _reach(theory: Theory, scope: Absent | Aggregate) -> Reach:
                         read += atoms(clause.statement.formula)
     names = frozenset(arg for atom in read for arg in atom.args if isinstance(arg, str))
     slips = dict.fromkeys(slip for atom in dict.fromkeys(read) for slip in _slips_in(theory, atom))
-    return Reach(frozenset(predicates), names, tuple(slips))
+    return Reach(frozenset(predicates), names, tuple(slips), _split_on(theory, predicates))
+
+
+def _split_on(theory: Theory, predicates: set[Signature]) -> frozenset[Signature]:
+    if theory.rulebook.is_horn or not theory.with_blanks:
+        return frozenset()
+    clauses = (clause for each in predicates for clause in clauses_for_cases(theory, each))
+    return frozenset(each.signature.opposite() for clause in clauses for each in clause.literals) & theory.with_blanks
 
 
 def _slips_in(theory: Theory, atom: Atom) -> Iterator[str]:
     kb, signature = theory.kb, atom.signature()
     if signature not in theory.derivable and not _is_ever_denied(theory, signature):
-        # Nothing can conclude it, while a stored predicate that no rule reads has nearly its name.
-        for other in sorted(kb.signatures - kb.in_rules - {signature}):
-            if _is_nearly(signature.predicate, other.predicate):
-                yield (
-                    f"{show(atom)} is never stated, but the KB has {show_predicate(kb.atom(other, ()))} "
-                    f"with {other.arity} argument(s), which no rule reads"
-                )
+        # Nothing can conclude it, while a predicate of nearly its name has facts or rules.
+        for other in sorted(kb.signatures - {signature}):
+            is_misspelt = other in theory.derivable and is_slip(signature.predicate, other.predicate)
+            if is_misspelt or (other not in kb.in_rules and _is_nearly(signature.predicate, other.predicate)):
+                yield f"{show(atom)} is never stated, but the KB has {show_predicate(kb.atom(other, ()))}/{other.arity}"
     for place, name in enumerate(atom.args):
-        if isinstance(name, str) and name not in kb.names_in_facts:
-            for stored in kb.relations.get(signature, NO_FACTS).index((place,)):
-                if is_slip(name, stored):
-                    yield f"no fact has the {show_value(name)} of {show(atom)}, but some have {show_value(stored)}"
+        if isinstance(name, str):
+            heads = (clause.conclusion for clause in theory.rulebook.clauses_with(signature))
+            concluded = [head.atom.args[place] for head in heads if head and head.signature == signature]
+            stated = {*kb.relations.get(signature, NO_FACTS).index((place,)), *concluded}
+            is_known = name in kb.names_in_facts or name in stated
+            near = kb.names.lookalikes(name) if is_known else [each for each in stated if is_slip(name, each)]
+            for spelt in sorted(map(show_value, stated.intersection(near))):
+                yield f"{show(atom)} asks for {show_value(name)}, but some have {spelt}"
 
 
 def _is_ever_denied(theory: Theory, signature: Signature) -> bool:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import islice
 from typing import Literal, TypeAlias
 
 from whyso import limits
@@ -44,7 +43,7 @@ class StrictProver:
     def decide(self, world: World, query: Formula, page: slice = slice(None)) -> Finding:
         """`page` picks which bindings of an open query to prove."""
         finding = self._decide(world, query, page)
-        while finding.verdict == "unknown" and world.wanted_deeper_witness:
+        while finding.verdict != "inconsistent" and world.wanted_deeper_witness:
             ending = f"the search for unnamed things stopped at depth {world.witness_depth}"
             if world.witness_depth == limits.WITNESS_DEPTH or world.bounds_met:
                 world.bounds_met[ending] = None
@@ -78,19 +77,25 @@ class StrictProver:
         return Finding("unknown", notes=_notes("Not settled", support, against), search=search)
 
     def _undisputed(self, attempt: Attempt, verdict: Verdict, page: slice) -> Finding:
-        search, world = attempt.search, attempt.search.world
-        rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
-        proof = attempt.proof(rows)
-        notes = [] if attempt.table.is_ground else _notes("There may be more answers", attempt)
+        search, world, rows = attempt.search, attempt.search.world, attempt.rows
+        if attempt.table.is_ground:
+            page, notes = slice(None), []
+        else:
+            notes = _notes("There may be more answers", attempt)
+        # An empty page still needs one answer to prove its verdict.
+        proof = attempt.proof(rows[page] or rows[:1])
         if not self._is_known_consistent(world):
-            clean, conflict = _clean_rows(search, proof, rows)
-            if clean and len(clean) < len(rows):
-                notes.append(f"{len(rows) - len(clean)} answer(s) are left out: the KB contradicts itself on them.")
-                proof = attempt.proof(clean)
-            if conflict := conflict_within(proof, world) if clean else conflict:
+            conflict = next((found for _, found in disputed_steps(search, proof)), None)
+            if conflict and len(rows) > 1:
+                rows = _clean_rows(search, attempt.proof(), rows)
+                notes.append(
+                    f"{len(attempt.rows) - len(rows)} answer(s) are left out: the KB contradicts itself there."
+                )
+                proof, conflict = attempt.proof(rows[page] or rows[:1]), None if rows else conflict
+            if conflict := conflict or conflict_within(proof, world):
                 return Finding("inconsistent", conflict)
-        more = max(0, len(attempt.rows) - (page.start or 0) - len(rows))
-        return Finding(verdict, proof, notes, search, more)
+        del proof.bindings[len(rows[page]) :]
+        return Finding(verdict, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
 
     def _is_known_consistent(self, world: World) -> bool:
         """Most KBs can be shown free of conflict once, which spares every proof a check of each step."""
@@ -106,15 +111,13 @@ class StrictProver:
         return known
 
 
-def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> tuple[list[Row], Proof | None]:
-    """The answers that no disputed step supports, and one conflict if there is any."""
-    conflicts = dict(islice(disputed_steps(search, proof), 1 if len(rows) == 1 else None))
-    tainted = set(conflicts)
+def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> list[Row]:
+    """The answers that rest on no disputed step."""
+    tainted = {number for number, _ in disputed_steps(search, proof)}
     for number, step in enumerate(proof.steps):
         if not tainted.isdisjoint(step.uses):
             tainted.add(number)
-    clean = [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
-    return clean, next(iter(conflicts.values()), None)
+    return [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
 
 
 def _notes(lead: str, *attempts: Attempt) -> list[str]:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar, cast
 
+from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
 from whyso.kb.rulebook import Rulebook
-from whyso.logic.clauses import Clause, Literal, ways_to_prove
-from whyso.logic.formulas import Formula, Signature, Var
+from whyso.logic.clauses import UNUSED, Clause, Literal, only_value, ways_to_prove
+from whyso.logic.formulas import And, Exists, Formula, Not, Signature, Term, Var, conjoin, conjuncts
 from whyso.logic.statements import Statement
 from whyso.prover.grades import CERTAIN, Caveat, Grade, grade_of
 from whyso.prover.procedures import Goal, Procedure, Role, Rule, domain_procedure
@@ -63,8 +64,10 @@ class Theory:
             kept = self._memory[key] = make()
         return cast(Kept, kept)
 
-    def with_rules(self, statements: Sequence[Statement], *, bridges: bool = False) -> "Theory":
-        rulebook = Rulebook(statements, self.rulebook)
+    def with_rules(
+        self, statements: Sequence[Statement], deadline: Deadline | None = None, *, bridges: bool = False
+    ) -> "Theory":
+        rulebook = Rulebook(statements, self.rulebook, deadline)
         if not bridges:
             rulebook.validate(statements)
         theory = Theory(self.kb, rulebook, set(self.derivable), statements if bridges else ())
@@ -153,11 +156,15 @@ class Theory:
             rulebook = rulebook.parent
         return self.with_facts(wanted)
 
-    def question(self, formula: Formula, variables: tuple[Var, ...]) -> Procedure:
+    def question(self, formula: Formula, variables: tuple[Var, ...], optional: tuple[Var, ...] = ()) -> Procedure:
         """Concludes the values of `variables` for which the formula holds."""
         ways = ways_to_prove(formula, self.rulebook.closed)
+        denied = formula.body if isinstance(formula, Not) else None
+        if isinstance(denied, Exists) and (condition := only_value(denied, self.rulebook.unique)):
+            rest = conjoin(part for part in conjuncts(denied.body) if part is not condition)
+            ways += ways_to_prove(Exists(denied.variables, And((condition, Not(rest)))), self.rulebook.closed)
         rules = [
-            Rule(variables, goals, way.guards, way)
+            Rule(_solution(way, variables, optional), goals, way.guards, way)
             for way in ways
             if (goals := self._goals(way, None, classical=False)) is not None
         ]
@@ -167,6 +174,12 @@ class Theory:
         )
         return Procedure(lambda: rules, self.domain, question=(formula, variables), uses_absence=uses_absence)
 
-    def exception(self, formula: Formula, variables: tuple[Var, ...]) -> Procedure:
+    def exception(self, formula: Formula, outer: tuple[Var, ...], own: tuple[Var, ...]) -> Procedure:
         """As `question`, for what a rule asks again and again."""
-        return self.remembered((formula, variables), lambda: self.question(formula, variables))
+        return self.remembered((formula, outer, own), lambda: self.question(formula, outer + own, own))
+
+
+def _solution(way: Clause, variables: tuple[Var, ...], optional: tuple[Var, ...]) -> tuple[Term, ...]:
+    """A total's variable that only another alternative has must not multiply this one's solutions."""
+    unused = set(optional).difference(way.variables()) if optional else ()
+    return tuple(UNUSED if variable in unused else variable for variable in variables)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from whyso.kb.rulebook import scopes_in
 from whyso.logic.clauses import Witness, written_name
-from whyso.logic.formulas import FALSE, Absent, Compare, Formula, Row, Var, disjoin, substitute
+from whyso.logic.formulas import FALSE, Absent, And, Compare, Formula, Row, Var, disjoin, substitute
 from whyso.logic.proofs import Binding, Step
 from whyso.prover import guards
 from whyso.prover.cases import CaseSplit, Instance
@@ -61,7 +61,11 @@ class Trace:
         if (number := self._numbers.get(key := (procedure.signature, row))) is None:
             if (statement := search.world.fact(procedure.signature, row)) is None:
                 return None
-            number = self._numbers[key] = self.add(Step("fact", statement.content, statement))  # type: ignore[arg-type]
+            if isinstance(statement.content, And):
+                step = Step("rule", search.world.literal(*key), statement)
+            else:
+                step = Step("fact", statement.content, statement)  # type: ignore[arg-type]
+            number = self._numbers[key] = self.add(step)
         return number
 
     def _conclusion(self, search: Search, procedure: Procedure, row: Row) -> Formula:

@@ -12,6 +12,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from whyso.errors import WhysoError
 from whyso.logic.clauses import Witness, ways_to_prove
 from whyso.logic.formulas import Absent, Compare, Formula, Signature, as_literal, free_variables, substitute
 from whyso.logic.printer import show
@@ -85,7 +86,8 @@ class _Explorer:
             atom, positive = self._literal
             self._push(_State(((atom.signature(positive), atom.args),), (), 0))  # type: ignore[arg-type]
         for way in () if self._literal else ways_to_prove(self._query, self._world.closed):
-            for match in self._matcher.nearest(way, None, {}):
+            self._note_nearest(matches := self._matcher.nearest(way, None, {}))
+            for match in matches:
                 self._follow(_State((), (), 0), None, match)
         if self._world.kb.blanks.cells and wants_missing:
             self._offer_empty_cells()
@@ -100,6 +102,7 @@ class _Explorer:
             for gap in state.gaps if remaining != 0 else ():
                 if gap not in self._matches:
                     self._matches[gap] = list(self._matcher.concluding(gap))
+                    self._note_nearest(self._matches[gap])
                 for match in self._matches[gap]:
                     self._follow(state, gap, match)
 
@@ -122,7 +125,8 @@ class _Explorer:
         return state
 
     def _holds_up(self, state: _State) -> bool:
-        with suppress(OutOfSteps), self._world.budget.at_most(_STEPS_TO_VERIFY):
+        # A made-up value may not suit some other rule, which is no fault of the user's.
+        with suppress(OutOfSteps, WhysoError), self._world.budget.at_most(_STEPS_TO_VERIFY):
             return self._proves_query(state)
         return False
 
@@ -134,26 +138,32 @@ class _Explorer:
 
     def _follow(self, state: _State, gap: Gap | None, match: Match) -> None:
         if match.failed:
-            if not match.missing:
-                self._note_blocks(match)
-        elif gap and state.depth and any(signature == gap[0] for signature, _ in match.missing):
+            return
+        if gap and state.depth and any(signature == gap[0] for signature, _ in match.missing):
             # Following a recursive rule only moves the same gap further from the query.
             return
-        elif match.missing and not any(self._is_hopeless(each) for each in match.missing):
+        if match.missing and not any(map(self._matcher.is_hopeless, match.missing)):
             gaps = tuple(dict.fromkeys([*(each for each in state.gaps if each != gap), *match.missing]))
             rule = (match.clause.statement,) if gap and len(state.rules) < 20 else ()
             self._push(_State(gaps, state.rules + rule, state.depth + 1))
 
-    def _is_hopeless(self, gap: Gap) -> bool:
-        """A stored fact says otherwise, or another value is stored where only one can be."""
-        signature, row = gap
-        world = self._world
-        if world.match(signature.opposite(), row):
-            return True
-        return signature in world.kb.rulebook.unique and bool(world.match(signature, (*row[:-1], None)))
+    def _note_nearest(self, matches: list[Match]) -> None:
+        """A rule that is blocked counts if it lacks nothing else, or no rule for the same goal comes nearer."""
+        possible = [each for each in matches if not any(map(self._matcher.has_another_value, each.missing))]
+        least = min((len(each.missing) + len(each.failed) for each in possible), default=0)
+        for match in possible:
+            if not match.missing or len(match.missing) + len(match.failed) == least:
+                self._note_blocks(match)
 
     def _note_blocks(self, match: Match) -> None:
-        for guard in match.failed:
+        # A condition that a stored fact denies blocks the rule as an exception does.
+        stated = {literal.signature.opposite() for literal in match.clause.literals if not literal.concluded}
+        denied = [
+            Absent(self._world.literal(signature.opposite(), row))
+            for signature, row in match.missing
+            if signature in stated and self._world.match(signature.opposite(), row)
+        ]
+        for guard in (*match.failed, *denied):
             assert not isinstance(guard, Witness)
             condition, rule = substitute(guard, match.values), match.clause.statement
             if (rule, condition) in self.blocks or (
@@ -192,7 +202,7 @@ class _Explorer:
 
     def _restates_query(self, state: _State) -> bool:
         if self._literal is None:
-            return False
+            return not state.rules and as_literal(self._query) is not None
         atom, positive = self._literal
         return any(each == atom.signature(positive) and set(row) == set(atom.args) for each, row in state.gaps)
 

@@ -24,9 +24,9 @@ from whyso.logic.formulas import (
     Term,
     Value,
     Var,
-    as_literal,
     atoms,
     constants,
+    ground_literals,
 )
 from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
@@ -61,9 +61,9 @@ class Budget:
             self._last_step = outer
 
 
-def ground_fact(statement: Statement) -> tuple[Signature, Row] | None:
-    literal = as_literal(formula) if (formula := statement.formula) else None
-    return literal and (literal[0].signature(literal[1]), cast(Row, literal[0].args))
+def ground_facts(statement: Statement) -> list[tuple[Signature, Row]]:
+    literals = ground_literals(formula) if (formula := statement.formula) else ()
+    return [(atom.signature(positive), cast(Row, atom.args)) for atom, positive in literals]
 
 
 class World:
@@ -78,20 +78,20 @@ class World:
     ) -> None:
         self.base, self.kb, self.premises = theory, theory.kb, premises
         self.today, self.budget, self.query = today, budget, query
-        self.closed = self.kb.rulebook.closed
+        self.closed, self.unique = self.kb.rulebook.closed, self.kb.rulebook.unique
         self._given: dict[Signature, dict[Row, Statement]] = {}
         self._hidden = set(withheld)
         self.given_rules: list[Statement] = []
         for premise in premises:
-            if fact := ground_fact(premise):
-                self._given.setdefault(fact[0], {}).setdefault(fact[1], premise)
-                self._hidden.update(self.replaced_by(*fact))
-            else:
+            for signature, row in (facts := ground_facts(premise)):
+                self._given.setdefault(signature, {}).setdefault(row, premise)
+                self._hidden.update(self.replaced_by(signature, row))
+            if not facts:
                 self.given_rules.append(premise)
         self._given_relations = {signature: Relation(rows) for signature, rows in self._given.items()}
         self.theory = theory.with_facts(self._given) if self._given else theory
         if self.given_rules:
-            self.theory = self.theory.with_rules(self.given_rules)
+            self.theory = self.theory.with_rules(self.given_rules, budget.deadline)
         self.withheld = withheld
         # For these, the KB's own index is not the whole truth.
         self.amended: Collection[Signature] = theory.with_blanks
@@ -140,6 +140,16 @@ class World:
             rows = [row for row in rows if (signature, row) not in self._hidden]
             rows += self._given_relations.get(signature, NO_FACTS).match(pattern)
         return rows
+
+    def given_facts(self) -> list[tuple[Signature, Row]]:
+        return [(signature, row) for signature, rows in self._given.items() for row in rows]
+
+    def knows(self, predicate: Signature) -> bool:
+        return predicate in self.kb.signatures or predicate in self._in_premises
+
+    @cached_property
+    def _in_premises(self) -> set[Signature]:
+        return {atom.signature() for premise in self.premises if premise.formula for atom in atoms(premise.formula)}
 
     def has_facts(self, signature: Signature) -> bool:
         return signature in self.kb.relations or signature in self._given
@@ -195,7 +205,7 @@ class World:
     def has_statement(self, statement: Statement) -> bool:
         if statement.origin != "kb":
             return statement in self._premise_set
-        if fact := ground_fact(statement):
+        for fact in ground_facts(statement):
             return fact[1] in self.kb.relations.get(fact[0], NO_FACTS).rows and fact not in self._hidden
         return statement in self.kb.statement_set
 
