@@ -14,6 +14,7 @@ from whyso.logic.printer import show
 from whyso.models.sampling import Model
 from whyso.prover.answer import Answer
 from whyso.prover.background import as_premise, background
+from whyso.prover.narrowing import narrowed
 from whyso.prover.question import Question
 from whyso.prover.report import json_assumption, json_statement
 from whyso.prover.strict import StrictProver
@@ -60,15 +61,21 @@ class Abduction:
     def run(self, model: Model, settings: PacsSettings | None, deadline: Deadline) -> Answer:
         with deadline.paused():
             from whyso.graphs.pacs import abduce
-        return self._merge(abduce(self.query, model=model, settings=settings, **self._arguments(deadline)))
+        return self._merge(abduce(self.query, model=model, settings=settings, **self._arguments(deadline)), deadline)
 
     async def arun(self, model: Model, settings: PacsSettings | None, deadline: Deadline) -> Answer:
         with deadline.paused():
             from whyso.graphs.pacs import aabduce
         arguments = await asyncio.to_thread(self._arguments, deadline)
-        return self._merge(await aabduce(self.query, model=model, settings=settings, **arguments))
+        result = await aabduce(self.query, model=model, settings=settings, **arguments)
+        return await asyncio.to_thread(self._merge, result, deadline)
 
-    def _merge(self, result: dict[str, Any]) -> Answer:
+    def _with_types(self, assumptions: list[dict[str, Any]], deadline: Deadline) -> list[dict[str, Any]]:
+        holds = self.answer.verdict == "likely"
+        statements = narrowed([each["statement"] for each in assumptions], self.prover, self.question, holds, deadline)
+        return [each | {"statement": text} for each, text in zip(assumptions, statements, strict=True)]
+
+    def _merge(self, result: dict[str, Any], deadline: Deadline) -> Answer:
         answer = self.answer
         own = {each.name for each in fields(Answer)} | {"verified", "proof"}
         answer.details = {key: value for key, value in result.items() if key not in own}
@@ -85,7 +92,7 @@ class Abduction:
             texts = {as_premise(each.formula, each.comment): each for each in premises if each.formula}
             answer.premises_used = [texts[text].text for text in result["premises_used"] if text in texts]
             from_agent = [json_assumption(each, True) for each in premises if each.origin == "assumption"]
-            answer.assumptions = result["assumptions"] + from_agent
+            answer.assumptions = self._with_types(result["assumptions"], deadline) + from_agent
         if answer.verdict != "unknown":
             answer.missing, answer.near_proofs = [], []
         return answer

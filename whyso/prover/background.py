@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import cast
 
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Absent, Compare, Formula, Row, Signature, atoms, constants, walk
+from whyso.logic.formulas import Absent, Compare, Formula, Row, Signature, Var, atoms, constants, walk
 from whyso.logic.printer import show
 from whyso.logic.statements import Declaration, Statement
-from whyso.prover.candidates import CandidateFinder
 from whyso.prover.question import Question
+from whyso.prover.search import Search
 from whyso.prover.world import World
 
 _SMALL_KB = 60
@@ -54,11 +55,14 @@ def _facts_about(world: World, question: Question) -> Iterator[tuple[Signature, 
 
 def _derived(world: World, question: Question) -> Iterator[tuple[Signature, Row]]:
     """What the rules conclude about the query's own names, which saves passing on the rules."""
-    finder = CandidateFinder(world, typed=False)
-    for atom in atoms(question.query):
-        for row in dict.fromkeys([atom.args, *((arg,) for arg in atom.args)]):
-            if len(constants(atom.with_args(row))) == len(row):
-                yield from ((signature, row) for signature in finder.true_of(row))  # type: ignore[arg-type, misc]
+    search, theory = Search(world, splits_cases=False), world.theory
+    rows = (row for atom in atoms(question.query) for row in (atom.args, *((arg,) for arg in atom.args)))
+    heads = (clause.conclusion for clause in world.kb.rulebook.own_clauses)
+    concluded = dict.fromkeys(head.signature for head in heads if head and head.signature in theory.derivable)
+    for row in dict.fromkeys(cast(Row, row) for row in rows if Var not in map(type, row)):
+        for signature in concluded:
+            if signature.arity == len(row) and search.solve(theory.procedure(signature), row).is_settled:
+                yield signature, row
 
 
 def _rules_near(kb: KnowledgeBase, query: Formula) -> Iterator[Statement]:

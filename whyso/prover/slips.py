@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whyso.kb.names import is_slip
 from whyso.kb.relation import NO_FACTS
@@ -60,7 +60,7 @@ def _slips_in(theory: Theory, atom: Atom) -> Iterator[str]:
     for place, name in enumerate(atom.args):
         if isinstance(name, str):
             heads = (clause.conclusion for clause in theory.rulebook.clauses_with(signature))
-            concluded = [head.atom.args[place] for head in heads if head and head.signature == signature]
+            concluded: list[Any] = [head.atom.args[place] for head in heads if head and head.signature == signature]
             stated = {*kb.relations.get(signature, NO_FACTS).index((place,)), *concluded}
             is_known = name in kb.names_in_facts or name in stated
             near = kb.names.lookalikes(name) if is_known else [each for each in stated if is_slip(name, each)]

@@ -115,9 +115,11 @@ class Trace:
         if ground not in self._numbers:
             table, inner = guards.scope_table(search, scope, known), search.inner
             uses: dict[int, None] = {}
-            for row in table.answers:
-                found = self.steps[number := (yield inner, table, row)]
-                uses.update(dict.fromkeys(found.uses if found.kind == "combined" else (number,)))
+            for row, (_, _, reason, values) in table.answers.items():
+                if isinstance(reason, Plan):
+                    uses.update(dict.fromkeys((yield from self._conditions(inner, reason, values))))
+                else:
+                    uses[(yield inner, table, row)] = None
             for wanted in _beyond_written_rules(inner) if table.procedure.uses_absence else ():
                 uses[(yield wanted)] = None
             if isinstance(scope, Absent):

@@ -58,7 +58,8 @@ class WhysoToolkit(BaseToolkit):
     def __init__(self, kb: KbSource | Reasoner = None, **settings: Any) -> None:
         if isinstance(kb, Reasoner) and settings:
             raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
-        super().__init__(reasoner=kb if isinstance(kb, Reasoner) else Reasoner(kb, **settings))
+        fields: dict[str, Any] = {"reasoner": kb if isinstance(kb, Reasoner) else Reasoner(kb, **settings)}
+        super().__init__(**fields)
 
     def get_tools(self) -> list[BaseTool]:
         # An agent could verify any claim by giving it, so what it gives is only ever assumed.
