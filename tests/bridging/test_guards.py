@@ -32,6 +32,24 @@ def test_a_model_cannot_rewrite_a_rule(fact, query):
     assert reasoner.ask(query, given=[fact]).verdict == "unknown"
 
 
+def test_one_condition_of_a_rule_does_not_stand_in_for_another():
+    reasoner = reasoner_for("approved(c) & funded(c) -> paid(c)", Scripted({("approved", "funded"): 0.99}))
+    assert reasoner.ask("paid(c1)", given=["approved(c1)"]).verdict == "unknown"
+
+
+def test_an_empty_cell_is_filled_only_from_a_fact_that_no_rule_reads():
+    kb = "approved(c1)\nempty signed(c1)\napproved(c) -> known(c)\nsigned(c) -> valid(c)"
+    reasoner = reasoner_for(kb, Scripted({("approved", "signed"): 0.99, ("initialled", "signed"): 0.99}))
+    assert reasoner.ask("valid(c1)").verdict == "unknown"
+    assert reasoner.ask("valid(c1)", given=["initialled(c1)"]).verdict == "likely"
+
+
+def test_a_predicate_one_letter_off_is_reported_and_not_bridged():
+    answer = reasoner_for("hypertensive(Ann)", Scripted(CREDULOUS)).ask("hypertensve(Ann)")
+    assert answer.verdict == "unknown"
+    assert "hypertensive" in str(answer.unknown_terms)
+
+
 def test_a_near_miss_is_unknown():
     assert reasoner_for("runs(Ann)", Scripted({("runs", "sprints"): 0.1})).ask("sprints(Ann)").verdict == "unknown"
 
@@ -114,6 +132,13 @@ def test_a_rejected_bridge_is_not_used_backwards():
     assert reasoner_for(FISH + "~fish(Bo)", model).ask("cuttlefish(Bo)").verdict == "unknown"
 
 
+def test_a_rejected_bridge_is_not_used_with_its_arguments_swapped():
+    model = Scripted({("Y borders X", "X adjoins Y"): 0.99})
+    kb, query = "borders(France, Spain)\nforbid bridge borders(x, y) -> adjoins(x, y)\n", "adjoins(Spain, France)"
+    assert reasoner_for(kb, model).ask(query).verdict == "likely"
+    assert reasoner_for(kb + "borders(Spain, France)", model).ask(query).verdict == "unknown"
+
+
 def test_a_rejection_leaves_other_evidence_alone():
     model = Scripted({("cuttlefish", " fish"): 0.99, ("trout", " fish"): 0.9})
     assert assumed(reasoner_for(FISH + "trout(Sid)", model).ask("fish(Sid)")) == ["trout(x) -> fish(x)"]
@@ -154,6 +179,12 @@ def test_a_stored_fact_may_be_the_exception_in_other_words(fact):
 def test_a_premise_may_be_the_exception_in_other_words(premise, notes):
     answer = reasoner_for(MEALS, Scripted(WINE)).ask("reimbursable(c1)", given=[premise])
     assert (answer.verdict, len(suggestions(answer))) == ("unknown", notes)
+
+
+def test_a_premise_that_the_proof_bridges_from_is_not_taken_for_an_exception():
+    reasoner = reasoner_for(MEALS, Scripted({("dinner", "meal"): 0.95, **WINE}))
+    assert reasoner.ask("reimbursable(c3)", given=["dinner(c3)"]).verdict == "likely"
+    assert reasoner.ask("reimbursable(c3)", given=["dinner(c3)", '"includes wine"(c3)']).verdict == "unknown"
 
 
 def test_a_policy_that_reads_all_its_facts_needs_no_model():

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice, permutations
 from typing import NamedTuple, cast
 
+from whyso.kb.names import is_slip
 from whyso.logic.formulas import (
     Atom,
     Forall,
@@ -24,6 +25,7 @@ from whyso.logic.formulas import (
     negate,
 )
 from whyso.logic.proofs import Pattern
+from whyso.logic.statements import Declaration
 from whyso.logic.witnesses import is_witness
 from whyso.prover.links import Link, linked_to
 from whyso.prover.search import Search
@@ -116,7 +118,8 @@ class CandidateFinder:
         """By arity, the literals that a fact states or a rule concludes. Contrapositives give far too many more."""
         world, found = self._world, dict[int, list[Signature]]()
         for signature in sorted(world.theory.derivable):
-            heads = (clause.conclusion for clause in world.theory.rulebook.clauses_with(signature))
+            rules = world.theory.rulebook.clauses_with(signature)
+            heads = (rule.conclusion for rule in rules if not isinstance(rule.statement.content, Declaration))
             if world.has_facts(signature) or any(head and head.signature == signature for head in heads):
                 found.setdefault(signature.arity, []).append(signature)
         return found
@@ -144,7 +147,7 @@ class CandidateFinder:
         """From each predicate of the KB's rules, with the gap's sign, whether or not it is provable."""
         row = cast(Row, gap.pattern)
         for signature in sorted(self._world.kb.in_rules) if None not in gap.pattern else ():
-            if signature.arity == len(row):
+            if signature.arity == len(row) and not is_slip(signature.predicate, gap.signature.predicate):
                 signed = signature._replace(positive=gap.signature.positive)
                 yield self._candidate(_Source(signed, tuple(range(len(row))), row), gap)
 
@@ -172,6 +175,9 @@ class CandidateFinder:
         origin = source.signature
         if origin[:2] == gap[:2]:
             return origin == gap and list(source.places) != sorted(source.places)
+        # A misspelling is reported instead. Models take words a letter apart for one, even when they are two.
+        if is_slip(origin.predicate, gap.predicate):
+            return False
         if gap not in self._links:
             self._links[gap] = linked_to(gap, self._world.theory.rulebook)
         name = source.places[-1] if origin.arity > gap.arity else None

@@ -40,7 +40,24 @@ def offending_assumption(proof: Proof, rules: list[Formula], search: Search) -> 
                 if not (statement := steps[middle].statement) or statement.origin != "assumption":
                     continue
                 for start in proof.beneath(steps[middle].uses):
-                    bound = _match(source, steps[start].conclusion, values)
-                    if bound is not None and all(Attempt(search, substitute(each, bound)).rows for each in further):
+                    if _applies(source, further, values, steps[start].conclusion, search):
                         return statement
     return None
+
+
+def _applies(source: Formula, further: list[Formula], values: dict[Any, Any], start: Formula, search: Search) -> bool:
+    """Whether the rule would have led from `start` to the same end. Swapping the arguments is no way round it."""
+    if (bound := _match(source, start, values)) is not None:
+        values = bound
+    elif _is_rearranged(substitute(source, values), start):
+        further = [source, *further]
+    else:
+        return False
+    return all(Attempt(search, substitute(each, values)).rows for each in further)
+
+
+def _is_rearranged(one: Formula, other: Formula) -> bool:
+    first, second = as_literal(one), as_literal(other)
+    if not first or not second:
+        return False
+    return first[0].signature(first[1]) == second[0].signature(second[1]) and set(first[0].args) == set(second[0].args)

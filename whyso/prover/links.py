@@ -12,10 +12,20 @@ Link = tuple[str, int, Term | None]
 
 
 def linked_to(predicate: Signature, rulebook: Rulebook) -> set[Link]:
-    """What its rules and those of its negation rest on, and what they lead to."""
+    """What its rules and those of its negation rest on, what they lead to, and what is required beside it."""
     signs = predicate, predicate.opposite()
     later = {(each.predicate, each.arity, None) for start in signs for each in consequences(start, rulebook)}
-    return {link for start in signs for link in _grounds(start, rulebook)} | later
+    return later.union(*(find(start, rulebook) for find in (_grounds, _companions) for start in signs))
+
+
+def _companions(start: Signature, rulebook: Rulebook) -> set[Link]:
+    """A rule that asks two things of the same arguments does not take one to imply the other."""
+    links: set[Link] = set()
+    for clause in rulebook.clauses_with(start.opposite()):
+        conditions = [(signature, atom) for signature, atom in clause.conditions(clause.conclusion) if not atom.is_type]
+        places = {atom.args for signature, atom in conditions if signature == start}
+        links.update((each.predicate, each.arity, None) for each, atom in conditions if atom.args in places)
+    return links
 
 
 def _grounds(start: Signature, rulebook: Rulebook) -> set[Link]:
