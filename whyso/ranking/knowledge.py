@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import prod
 from typing import NamedTuple
 
 from whyso.deadline import Deadline, OutOfTime
@@ -41,7 +40,6 @@ class Fact:
 
     signature: Signature
     sentence: str
-    score: float
     rests_on: frozenset[Signature]
     statements: Sequence[Statement]
 
@@ -115,13 +113,11 @@ class Knowledge:
                 signed = signature._replace(positive=answer.verdict == "proved")
                 used = frozenset(premises[each] for each in answer.premises_used)
                 cited = [each for each in answer.proofs[0].statements() if each.origin == "kb"]
-                score = prod(sorted(believed[each] for each in used))
-                facts.append(Fact(signed, self.sentence(signed), score, used, cited))
+                facts.append(Fact(signed, self.sentence(signed), used, cited))
         return facts
 
-    def _believed(self, option: str, model: Entailment, deadline: Deadline) -> Mapping[Signature, float]:
+    def _believed(self, option: str, model: Entailment, deadline: Deadline) -> list[Signature]:
         """The predicates that the text affirms. "Stew without fish" has the word too."""
-        scores: dict[Signature, float] = {}
         readings = [
             (signature, sentence)
             for signature in self.mentioned(option)
@@ -129,10 +125,8 @@ class Knowledge:
             for sentence in (self.sentence(signature), re.sub(r"^It is\b", "It has", self.sentence(signature)))
         ]
         judgements = model.judge([(option, sentence) for _, sentence in readings], deadline) if readings else []
-        for (signature, _), judgement in zip(readings, judgements, strict=True):
-            if judgement.entails >= scores.get(signature, _BELIEVED):
-                scores[signature] = judgement.entails
-        return scores
+        judged = zip(readings, judgements, strict=True)
+        return list(dict.fromkeys(signature for (signature, _), each in judged if each.entails >= _BELIEVED))
 
     def _consequences(self, known: Collection[Signature]) -> Iterator[Signature]:
         """The predicates that rules lead to from these, nearest first."""

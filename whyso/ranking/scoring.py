@@ -52,9 +52,8 @@ def _cited(statements: Sequence[Statement]) -> list[Json]:
 def _settled(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> Evidence | None:
     """The KB decides an aspect that says just what one of its facts does, or the opposite."""
     for fact in facts:
-        for signature, score in ((fact.signature, fact.score), (fact.signature.opposite(), 1 - fact.score)):
+        for signature, score in ((fact.signature, odds_score(1, 0)), (fact.signature.opposite(), odds_score(0, 1))):
             if stems(as_sentence(aspect)) == stems(knowledge.sentence(signature)):
-                score = odds_score(score, 1 - score)
                 return Evidence(aspect, score, "kb", f"{option}. {fact.sentence}", statements=_cited(fact.statements))
     return None
 
