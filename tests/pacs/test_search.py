@@ -183,6 +183,8 @@ def test_running_out_of_time_is_a_timeout_with_what_was_spent():
         ({"samples": 0}, WhysoError),
         ({"temperature": float("nan")}, WhysoError),
         ({"pruning": "best"}, WhysoError),
+        ({"full_search": "no"}, WhysoError),
+        ({"prompts": ["thought"]}, WhysoError),
     ],
 )
 def test_bad_input_is_refused_before_any_sampling(arguments, error):

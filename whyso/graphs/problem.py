@@ -82,7 +82,7 @@ def read_logic(text: str) -> Formula:
 def tidy_logic(text: str, known: Iterable[Formula]) -> str | None:
     """A model's logic in one spelling, with the problem's constants. None if it does not parse."""
     try:
-        return show(_with_known_names(read_logic(text.strip().strip("`")), known))
+        return show(_with_known_names(read_logic(text), known))
     except ParseError:
         return None
 

@@ -6,6 +6,7 @@ Logic: physician(x) -> doctor(x)           2: tired(Ann)
 
 import re
 
+from whyso.graphs.markup import plain_logic
 from whyso.graphs.state import Draft
 from whyso.models.sampling import Sample
 
@@ -29,9 +30,24 @@ LOGIC = rf"(?:{_joined(_literal(_CONSTANT))}|{_OPEN} <?-> {_OPEN}|~?(?:exists|fo
 # A model that may not end its turn here pads the formula with conjuncts instead.
 _END = r"\n?"
 
-_FIELD = re.compile(r"^[ \t>*#-]*(thought|logic|answer|claim|\d{1,6})\**[:.]\**[ \t]*(.*?)[ \t\r]*$", re.I | re.M)
-_REASONING = re.compile(r"<think>.*?(?:</think>|\Z)", re.S)
-_TRUTH = re.compile(r"\W*(true|false)\b", re.I)
+_FIELD = re.compile(
+    r"""[ \t>*_\#•-]*
+    (?: (?:(?:step\ \d+:|\d+[.)])\ +[*_]*)?
+        (?:final\ )? (?P<word>thought|logic|answer|claim) (?:\ \d+)? [*_]* (?:[:.]|$)
+      | (?:sentence\ )? (?P<number>\d{1,6}) \** [:.)] )
+    (?:\*+|_+(?=\s))? [ \t]* (?P<value>.*)""",
+    re.I | re.X,
+)
+# Some chat templates open the reasoning themselves, so that a reply has only the closing tag.
+_REASONING = re.compile(
+    r"<think>.*?(?:</think>|\Z)|^<thinking>.*?(?:</thinking>|\Z)|\A.*(?:^</think>|</think>\n\n)", re.S | re.M
+)
+_FENCE = re.compile(r"```\w*|\$\$|\\[][]")
+_OPERATOR = r"(?:<?->|[&|→↔∧∨])"
+_RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
+_TRUTH = re.compile(r"[\W_]*(?:(true|false)\b(?! or |/)|(yes|no)(?=[*.,!]|$))", re.I)
+_BARE_ANSWER = re.compile(r"\W*(?:the (?:answer|claim) is \W*)?(true|false)\W*", re.I)
+_BARE_LOGIC = re.compile(r'[\w"}]\(')
 
 
 def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
@@ -51,7 +67,32 @@ def fields(sample: Sample) -> list[tuple[str, str]]:
     """Each finished `Label: text` line. Half a formula may well parse, and mean something else."""
     text = _REASONING.sub("", sample.text)
     finished = text.rpartition("\n")[0] if sample.cut_off else text
-    return [(label.lower(), value) for label, value in _FIELD.findall(finished) if value]
+    stripped = (line.strip(" \t\r") for line in finished.split("\n"))
+    lines = [line for line in stripped if line and not _FENCE.fullmatch(line)]
+    found = _labelled(lines) or _unlabelled(lines)
+    return [(label, value if label == "thought" else plain_logic(value)) for label, value in found if value]
+
+
+def _labelled(lines: list[str]) -> list[tuple[str, str]]:
+    found: list[tuple[str, str]] = []
+    for line in lines:
+        label, value = found[-1] if found else ("", "")
+        if field := _FIELD.match(line):
+            own = (field["word"] or field["number"]).lower()
+            # A model may repeat a numbered sentence, and give its logic on the next line.
+            is_sentences_logic = own == "logic" and label.isdecimal()
+            found.append((label if is_sentences_logic else own, field["value"]))
+        elif found and (not value or _RUNS_ON.search(f"{value}\n{line}")):
+            found[-1] = (label, f"{value} {line}".strip())
+    return found
+
+
+def _unlabelled(lines: list[str]) -> list[tuple[str, str]]:
+    if len(lines) != 1:
+        return []
+    if answer := _BARE_ANSWER.fullmatch(lines[0]):
+        return [("answer", answer[1])]
+    return [("logic", lines[0])] if _BARE_LOGIC.search(lines[0]) else []
 
 
 def read_draft(sample: Sample, parent: int) -> Draft:
@@ -64,7 +105,7 @@ def read_draft(sample: Sample, parent: int) -> Draft:
             draft["logic"] = value
             break
         elif label == "answer" and (truth := _TRUTH.match(value)):
-            draft["answer"] = truth[1].lower() == "true"
+            draft["answer"] = (truth[1] or truth[2]).lower() in ("true", "yes")
             break
         elif label == "thought":
             break

@@ -45,5 +45,14 @@ class PacsSettings:
             raise WhysoError(f"samples is at most {MAX_SAMPLES}, not {self.samples}.")
         if not isinstance(self.temperature, int | float) or not 0 <= self.temperature < math.inf:
             raise WhysoError(f"temperature must be 0 or more, not {self.temperature!r}.")
+        for name, kind, wanted in (
+            ("seed", int, "a whole number"),
+            ("full_search", bool, "true or false"),
+            ("separate_translation", bool, "true or false"),
+            ("prompts", Mapping, 'versions by name, such as {"thought": "v1"}'),
+            ("prompt_folder", str | Path | None, "a folder"),
+        ):
+            if not isinstance(value := getattr(self, name), kind):
+                raise WhysoError(f"{name} must be {wanted}, not {value!r}.")
         if self.pruning not in ("count", "random"):
             raise WhysoError(f'pruning must be "count" or "random", not {self.pruning!r}.')

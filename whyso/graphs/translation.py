@@ -86,8 +86,8 @@ def _translation(
     accepted, known = problem.statements(), problem.formulas()
     statements: list[Sentence] = []
     reasons = dict.fromkeys(range(len(sentences)), "not translated")
-    for index, text in numbered[: context.settings.context_statements]:
-        if not 0 <= index < len(sentences):
+    for index, text in numbered:
+        if not 0 <= index < len(sentences) or len(statements) == context.settings.context_statements:
             continue
         logic = tidy_logic(text, known)
         if logic is None or (objection := _objection(read_logic(logic), accepted, context)):
