@@ -1,17 +1,21 @@
 import asyncio
+import subprocess
+import sys
 import traceback
 from threading import Barrier, Event
 
 import pytest
 from langchain_core.caches import InMemoryCache
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 
 from tests.models.loopback import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, WhysoError
-from whyso.models.hosted.dialects import REASONING_TOKENS, configure
+from whyso.models.hosted.dialects import REASONING_TOKENS, configure, read_sample
 from whyso.models.hosted.sampler import HostedSampler
 from whyso.models.sampling import Request, Sample, Usage, load_sampler
 
@@ -64,6 +68,7 @@ def test_concurrency_is_used_and_bounded():
         (CutOff("half a"), Sample("half a", cut_off=True)),
         (CutOff("whole\nand half a"), Sample("whole")),
         ("\none; two\nthree", Sample("one")),
+        ("half an emoji \ud83d", Sample("half an emoji ?")),
     ],
 )
 def test_empty_cut_off_and_stopped_text(answer, expected):
@@ -104,8 +109,35 @@ def test_a_refused_parameter_is_dropped(parameter):
     assert len(server.bodies) == 3
 
 
+@pytest.mark.parametrize("parameter", ["seed", "max_tokens", "max_completion_tokens"])
+def test_a_parameter_that_is_refused_in_words_is_dropped_and_a_length_cap_stays(parameter):
+    refusal = Failure(400, f'Invalid payload.\nUnknown name "{parameter}"')
+    with Loopback(lambda body, _: refusal if parameter in body else "ok") as server:
+        assert reply(server.chat_model(), ask(seed=0, max_tokens=33)).samples == (Sample("ok"),)
+    assert 33 in server.bodies[-1].values()
+
+
+@pytest.mark.parametrize(
+    ("words", "requests"), [("max_tokens is too large", 1), ("Unknown: max_tokens, max_completion_tokens", 2)]
+)
+def test_no_error_takes_away_the_last_length_cap(words, requests):
+    with Loopback(lambda *_: Failure(400, words)) as server, pytest.raises(ModelError, match=words):
+        reply(server.chat_model(), ask())
+    assert len(server.bodies) == requests
+
+
+def test_text_that_a_filter_ended_is_cut_off():
+    generation = ChatGeneration(message=AIMessage("half a"), generation_info={"finish_reason": "content_filter"})
+    assert read_sample(generation, ask()).cut_off
+
+
+def test_httpx_is_whole_before_any_request():
+    code = "import sys, whyso.models.hosted.sampler; sys.modules['httpx'].Response"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 def test_rate_limits_and_server_errors_are_retried():
-    with Loopback(lambda _, number: [RATE_LIMIT, Failure(503), "ok"][number]) as server:
+    with Loopback(lambda _, number: [RATE_LIMIT, Failure(503), Failure(408), "ok"][number]) as server:
         assert reply(server.chat_model(), ask()).samples == (Sample("ok"),)
 
 

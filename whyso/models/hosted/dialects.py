@@ -14,13 +14,15 @@ from langchain_openai import ChatOpenAI
 from whyso.models.sampling import Request, Sample
 from whyso.prompts.loader import load_prompt
 
-# A server that answers 400 and names one of these is asked again without it.
-OPTIONAL_PARAMETERS = frozenset({"temperature", "seed", "n", "max_tokens"})
+_LENGTH_CAPS = frozenset({"max_tokens", "max_completion_tokens"})
+_OPTIONAL_PARAMETERS = _LENGTH_CAPS | {"temperature", "seed", "n"}
+_REFUSAL = re.compile(r"unsupported|not support|unknown|unrecogni[sz]ed|not permitted|not allowed|\bboth\b", re.I)
 # Hidden reasoning counts against the length cap, and would leave nothing for the answer.
 REASONING_TOKENS = 4096
 
 _LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
 _FINISH_FIELDS = ("normalized_finish_reason", "finish_reason", "done_reason", "stop_reason")
+_UNFINISHED = ("length", "max_tokens", "model_length", "content_filter", "error")
 _OPENAI_HOSTS = (".openai.com", ".azure.com")
 
 
@@ -36,6 +38,8 @@ def configure(model: BaseChatModel, request: Request, index: int, n: int, refuse
     if isinstance(model, ChatOpenAI):
         if model.use_responses_api:
             settings["seed"] = settings["n"] = None
+        elif "max_completion_tokens" in refused:
+            settings |= {"max_tokens": None, "extra_body": {**(model.extra_body or {}), "max_tokens": cap}}
         elif not (model.root_client.base_url.host.endswith(_OPENAI_HOSTS) or "max_tokens" in refused):
             # LangChain sends max_completion_tokens, which Ollama ignores. OpenAI refuses the older name.
             settings["extra_body"] = {**(model.extra_body or {}), "max_tokens": cap}
@@ -43,6 +47,16 @@ def configure(model: BaseChatModel, request: Request, index: int, n: int, refuse
         # A cache would answer every sample of a prompt alike.
         settings["cache"] = False
     return model.model_copy(update=settings) if settings else model
+
+
+def refused_parameter(error: Exception, refused: Set[str]) -> str | None:
+    """The parameter to leave out of the next try. One of the two length caps always stays."""
+    named = [str(getattr(error, "param", None))]
+    # Only OpenAI fills in `param`. Other servers name it in their own words.
+    if getattr(error, "status_code", None) in (400, 422) and _REFUSAL.search(words := str(getattr(error, "body", ""))):
+        named += re.findall(r"(?<![\w\\])\w+", words)
+    optional = _OPTIONAL_PARAMETERS - refused - (_LENGTH_CAPS if _LENGTH_CAPS & refused else set())
+    return next((name for name in named if name in optional), None)
 
 
 def _length_cap(model: BaseChatModel, request: Request) -> int:
@@ -62,12 +76,13 @@ def chat_messages(request: Request) -> list[BaseMessage]:
 
 
 def read_sample(generation: ChatGeneration, request: Request) -> Sample:
-    written = _after_prefill(generation.message.text, request.prefill)
+    # JSON can hold half a surrogate pair, which no later prompt or file can.
+    written = _after_prefill(generation.message.text.encode(errors="replace").decode(), request.prefill)
     # Stop strings are not sent, because some models refuse them.
     text = request.before_stop(written)
     metadata = {**generation.message.response_metadata, **(generation.generation_info or {})}
-    too_long = any(str(metadata.get(name)).lower() in ("length", "max_tokens") for name in _FINISH_FIELDS)
-    return Sample(text, cut_off=too_long and text == written)
+    unfinished = any(str(metadata.get(name)).lower() in _UNFINISHED for name in _FINISH_FIELDS)
+    return Sample(text, cut_off=unfinished and text == written)
 
 
 def _after_prefill(text: str, prefill: str) -> str:

@@ -42,7 +42,7 @@ def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelErro
         problem, remedy = "refused the key", "Set a key that may use this model (OPENAI_API_KEY for openai:)."
     else:
         body = getattr(error, "body", None)
-        words = body.get("message") or body.get("detail") if isinstance(body, dict) else None
+        words = body.get("message") or body.get("detail") if isinstance(body, dict) else body
         problem = f"failed: {words or str(error) or type(error).__name__}"
         remedies = (remedy for kind, remedy in _REMEDIES if isinstance(error, kind))
         remedy = next(remedies, "Check the model's settings and the server's address.")

@@ -4,9 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from http import HTTPStatus
 from threading import Event
 from typing import Any
 
+# openai uses httpx if it is in `sys.modules`, and fails a request while another thread is still importing it.
+import httpx  # noqa: F401
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
@@ -109,7 +112,7 @@ class HostedSampler:
 
     def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
         retrying = Retrying(
-            retry=retry_if_exception(lambda error: getattr(error, "is_retryable", False)),
+            retry=retry_if_exception(_is_retryable),
             stop=stop_after_attempt(self._attempts),
             wait=_pause,
             sleep=call.over.wait,  # type: ignore[arg-type]
@@ -148,8 +151,7 @@ class HostedSampler:
                 **options,
             )
         except Exception as error:
-            parameter = getattr(error, "param", None)
-            if parameter not in dialects.OPTIONAL_PARAMETERS - refused:
+            if not (parameter := dialects.refused_parameter(error, refused)):
                 raise
             self._refused.add(parameter)
             return self._generate(request, index, n, call)
@@ -167,6 +169,11 @@ def _named_model(name: str, timeout: float) -> BaseChatModel:
         return init_chat_model(model, model_provider=provider, timeout=timeout, max_retries=0)
     except Exception as error:
         raise setup_failure(name, error) from None
+
+
+def _is_retryable(error: BaseException) -> bool:
+    # LangChain does not count a server's own timeout as one.
+    return getattr(error, "is_retryable", False) or getattr(error, "status_code", None) == HTTPStatus.REQUEST_TIMEOUT
 
 
 def _pause(state: RetryCallState) -> float:
