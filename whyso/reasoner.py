@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.errors import WhysoError
+from whyso.errors import ModelError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike, bulk_allocation
 from whyso.prover.answer import Answer
@@ -175,7 +176,14 @@ class Reasoner:
             typed=self.typed,
             **{key: value for key, value in options.items() if key in ("proofs", "explain", "offset", "limit")},  # type: ignore[arg-type]
         )
-        answer = Inquiry(prover, question, inquiry, deadline).run()
+        try:
+            answer = Inquiry(prover, question, inquiry, deadline).run()
+        except ModelError as error:
+            if mode != "abduce":
+                raise
+            # The vote does not depend on the bridges, and reports for itself a model that is out of reach.
+            answer = Inquiry(prover, question, replace(inquiry, entailment=None), deadline).run()
+            answer.notes.append(f"No bridge was tried: {error}")
         if mode == "abduce" and answer.verdict == "unknown":
             return answer, Abduction.after(prover, question, answer, context)
         if context:

@@ -8,6 +8,7 @@ from tests.bridging.support import Scripted
 from tests.pacs.reasoners import Reasoners, thought
 from whyso import KnowledgeBase, Reasoner
 from whyso.cli.ask import describe
+from whyso.errors import ModelError
 
 KB = 'Mini: car\nOak: tree\n"has a trunk"(Mini)\n"has a trunk"(Oak)\ncar(x) -> "has wheels"(x)\n'
 LARGE_KB = KB + "\n".join(f"Thing{at}: tool" for at in range(500))
@@ -52,3 +53,25 @@ def test_an_open_query_takes_no_vote():
     asked, model = reasoner(KB)
     answer = asked.ask('"has storage"(?x)')
     assert answer.verdict == "unknown" and "No vote" in answer.notes[-1] and model.requests == []
+
+
+def test_a_translation_cannot_bring_back_a_rejected_rule():
+    model = Reasoners(lambda *_: f"1. {RULE}\n")
+    kb = KnowledgeBase.from_text(f"{KB}forbid bridge {RULE}")
+    answer = Reasoner(kb, mode="abduce", model=model, entailment=Scripted()).ask(
+        '"has storage"(Mini)', context="It is big."
+    )
+    assert answer.verdict == "unknown"
+    assert answer.details["translation"]["left_out"][0]["reason"] == "its logic is a forbidden bridge"
+
+
+def test_the_vote_goes_on_when_the_entailment_model_fails():
+    class Broken(Scripted):
+        def judge(self, pairs, deadline):
+            raise ModelError("it wrote nothing")
+
+    model = Reasoners(lambda *_: thought(RULE))
+    answer = Reasoner(KnowledgeBase.from_text(KB), mode="abduce", model=model, entailment=Broken()).ask(
+        '"has storage"(Mini)'
+    )
+    assert (answer.verdict, answer.notes) == ("likely", ["No bridge was tried: it wrote nothing"])

@@ -119,7 +119,7 @@ def _run(
     deadline: Deadline | None,
 ) -> dict[str, Any]:
     def listed(texts: Sequence[str]) -> list[str]:
-        return [texts] if isinstance(texts, str) else list(texts)
+        return [texts] if isinstance(texts, str) else list(texts or ())
 
     shared = PacsContext(model=model, settings=settings or PacsSettings(), deadline=deadline or Deadline())
     return {

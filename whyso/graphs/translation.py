@@ -3,7 +3,7 @@
 import re
 
 from whyso.errors import LimitError
-from whyso.graphs import replies, wording
+from whyso.graphs import replies, screening, wording
 from whyso.graphs.calls import Call
 from whyso.graphs.problem import Problem, read_logic, read_problem, tidy_logic
 from whyso.graphs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
@@ -90,7 +90,7 @@ def _translation(
         if not 0 <= index < len(sentences) or len(statements) == context.settings.context_statements:
             continue
         logic = tidy_logic(text, known)
-        if logic is None or (objection := _objection(read_logic(logic), accepted, context)):
+        if logic is None or (objection := _objection(read_logic(logic), accepted, problem, context)):
             if index in reasons:
                 reasons[index] = objection if logic else "its logic does not parse"
             continue
@@ -120,9 +120,13 @@ def _is_faithful(logic: str, english: str) -> bool:
     return denies == bool(_NEGATION.search(english))
 
 
-def _objection(formula: Formula, accepted: list[Formula], context: PacsContext) -> str:
+def _objection(formula: Formula, accepted: list[Formula], problem: Problem, context: PacsContext) -> str:
     try:
         contradictory = Theory([*accepted, formula], TRUE, context.deadline).is_contradictory()
+        if not contradictory and any(
+            screening.restates(rule, [formula], accepted, TRUE, context.deadline) for rule in problem.forbidden
+        ):
+            return "its logic is a forbidden bridge"
     except LimitError:
         return "its logic is too large"
     return "its logic contradicts the rest" if contradictory else ""

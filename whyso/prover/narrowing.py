@@ -1,4 +1,4 @@
-"""Gives a model's thoughts the types under which they were used, so that accepting one proves nothing further afield."""
+"""Gives a model's thoughts the types under which they were used, so that accepting one proves nothing beyond them."""
 
 from contextlib import suppress
 from dataclasses import replace
