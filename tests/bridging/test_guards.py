@@ -1,8 +1,11 @@
 """What keeps a model's mistakes out of an answer, and its work small."""
 
+from datetime import date
+from pathlib import Path
+
 import pytest
 
-from tests.bridging.support import Scripted, assumed, reasoner_for
+from tests.bridging.support import Audited, Scripted, assumed, reasoner_for
 
 CREDULOUS = {("", ""): 0.99}
 
@@ -190,4 +193,11 @@ def test_a_premise_that_the_proof_bridges_from_is_not_taken_for_an_exception():
 def test_a_policy_that_reads_all_its_facts_needs_no_model():
     model = Scripted(CREDULOUS)
     assert reasoner_for(MEALS, model).ask("reimbursable(c1)").verdict == "proved"
+    assert model.asked == []
+
+
+def test_a_table_s_own_type_is_no_reason_to_load_a_model():
+    model = Scripted(CREDULOUS)
+    reasoner = Audited(Path(__file__).parents[2] / "examples/expenses/kb", entailment=model, today=date(2027, 1, 31))
+    assert reasoner.ask('reimbursable("EXP-1001")').verdict == "proved"
     assert model.asked == []

@@ -13,7 +13,7 @@ from whyso.prover.theory import Theory
 from whyso.prover.world import OutOfSteps, World
 
 _STEPS_TO_FIND_GAPS = 20_000
-_MOST_GAPS, _MOST_GAPS_OF_A_PREDICATE = 200, 24
+_MOST_GAPS, _MOST_GAPS_OF_A_PREDICATE = 300, 100
 
 
 def own_gaps(formula: Formula, positive: bool = True) -> Iterator[Gap]:

@@ -14,8 +14,11 @@ from whyso.prover.sentences import Pair
 
 # A first judgement between these two is a close call, and the model is asked again in other ways.
 HOPELESS, SURE = 0.003, 0.9
+# Letters say nothing of what a thing is, so its own name can still turn a fainter judgement.
+_HOPELESS_WITHOUT_TYPES = 0.001
 # What a close call must then reach. It is low because NLI models say "neither" whenever they are in doubt.
-ACCEPT = 0.3
+# Fixed arguments offer it many more chances to err.
+ACCEPT, _ACCEPT_WITH_FIXED_ARGUMENT = 0.3, 0.5
 _BEST_CLOSE_CALL = 0.89
 _SHORTLIST, _SHORTLIST_WITH_FIXED_ARGUMENT = 6, 2
 _LEAD_TO_REORDER = 0.1
@@ -67,7 +70,7 @@ def accepted(candidates: Sequence[Candidate], model: Entailment, deadline: Deadl
         if each.is_risky or len(supports) <= 1:
             if (score := min(supports, default=0.0)) >= SURE:
                 believed[each] = score
-        elif (score := _pooled(supports)) >= ACCEPT:
+        elif (score := _pooled(supports)) >= (_ACCEPT_WITH_FIXED_ARGUMENT if each.fixes_an_argument else ACCEPT):
             believed[each] = min(score, _BEST_CLOSE_CALL)
     return {each: score for each, score in believed.items() if not _yields_to_straight_order(each, believed)}
 
@@ -83,9 +86,9 @@ def _views(candidate: Candidate, first: Judgement) -> list[_View]:
     if first.entails >= SURE:
         # A type's word on both sides of a relation hides which is which.
         return [plain, _View(sentences.pair(candidate, sentences.letters(candidate)))][: 1 + candidate.reorders]
-    if candidate.is_risky or first.entails < HOPELESS:
-        return []
     specific = sentences.most_specific(candidate)
+    if candidate.is_risky or first.entails < (HOPELESS if specific == typed else _HOPELESS_WITHOUT_TYPES):
+        return []
     views = [
         plain,
         _View(sentences.pair(candidate, sentences.by_name(candidate))),

@@ -11,7 +11,7 @@ from transformers.utils import logging
 from whyso.errors import LimitError, ModelError
 from whyso.models import hub
 from whyso.models.embedded.int8 import quantize
-from whyso.models.embedded.loading import Precision, native_precision
+from whyso.models.embedded.loading import Precision, native_precision, supports_int8
 from whyso.models.entailment.score_cache import Pair, Scores
 
 _MOST_TOKENS = 512
@@ -47,6 +47,8 @@ class Classifier:
     """Gives the probabilities of entailment and contradiction. A model with two labels never contradicts."""
 
     def __init__(self, source: str, precision: Precision | None) -> None:
+        if precision == "int8" and not supports_int8():
+            raise ModelError("This machine cannot run the entailment model in int8. Leave the precision unset.")
         dtype = native_precision() if precision in (None, "int8") else precision
         self._model, self._tokenizer = _load(AutoModelForSequenceClassification, source, dtype)
         labels = {str(label).lower(): index for index, label in self._model.config.id2label.items()}
