@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.evals.scripted import Scripted, always, numbered
+from tests.models.loopback import Failure, Loopback
 from whyso.errors import ModelError, WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.folder import open_run
@@ -133,6 +134,32 @@ def test_self_consistency_counts_every_chain(tmp_path):
     model = Scripted(lambda question, index, request: "false" if request.prefill else chains[index])
     attempt = only(evaluate(numbered(1), [Variant("self-consistency@5", model)], run=tmp_path)).result.attempt
     assert (attempt.verdict, attempt.score, attempt.dropped) == ("unlikely", 0.75, {"no answer": 1})
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("<think>Maybe the answer is true, but", "unknown"),
+        ("<think>Answer: true?</think>\nFalse", "unlikely"),
+        ("Answer: false\n\nIf it were a bird the answer is true", "unlikely"),
+        ("Answer: No", "unlikely"),
+        ("Answer: no one can say", "unknown"),
+        ("So the claim is false.", "unlikely"),
+        ("**Answer**\nTrue", "likely"),
+        ("The answer is: \\boxed{true}", "likely"),
+    ],
+)
+def test_a_chain_is_read_in_the_shapes_that_models_give_it(tmp_path, reply, verdict):
+    model = Scripted(lambda question, index, request: "" if request.prefill else reply)
+    assert only(evaluate(numbered(1), [Variant("cot", model)], run=tmp_path)).result.attempt.verdict == verdict
+
+
+def test_a_server_is_paid_once_for_each_sample(tmp_path):
+    with Loopback(lambda body, number: Failure(400) if number == 3 else TRUE) as server:
+        for method, judgement in (("@4", "error"), ("@4", "right"), ("@6", "right")):
+            variant = Variant(f"self-consistency{method}", server.chat_model())
+            assert only(evaluate(numbered(1), [variant], run=tmp_path)).judgement == judgement
+    assert (len(server.bodies), len({body["seed"] for body in server.bodies})) == (7, 6)
 
 
 def test_pacs_variants_share_equal_samples_and_are_each_charged(tmp_path):

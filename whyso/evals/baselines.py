@@ -8,13 +8,17 @@ from dataclasses import replace
 from whyso.deadline import Deadline
 from whyso.evals.attempt import Attempt, Path
 from whyso.evals.cases import SIDES, Case, Side, digest
+from whyso.graphs.replies import without_reasoning
 from whyso.models.sampling import Request, Sample, Sampler
 from whyso.prompts.prompt import Prompt
 
 # The temperature of Wang et al.'s self-consistency.
 TEMPERATURE = 0.7
 REASONING_TOKENS = 160
-_ANSWER = re.compile(r"\banswer(?: is|\W*:)\W*(true|false|unknown)\b", re.IGNORECASE)
+_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|(?:yes|no)(?! \w))\b"
+# The form that the prompt asks for, and failing that a reply that ends on its answer.
+_LABELLED = re.compile(rf"\banswer[*_ ]*[:\n](?:\W*(?:the claim|it) is)?{_WORD}", re.IGNORECASE)
+_CLOSING = re.compile(rf"(?:^|\b(?:answer|claim) is){_WORD}\W*\Z", re.IGNORECASE | re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
 _VERDICTS = {"true": "likely", "false": "unlikely"}
 
@@ -49,16 +53,16 @@ def reason(
 
 def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler, deadline: Deadline) -> list[str]:
     """A chain that ran out of room, or ignored the format, is asked for its answer and so still votes."""
-    chains = [sample.text.strip() for sample in samples]
+    chains = [without_reasoning(sample.text).strip() for sample in samples]
     unfinished = {index: f"{chain}\nAnswer:" for index, chain in enumerate(chains) if chain and not _side(chain)}
     follow_ups = [replace(request, prefill=start, n=1, max_tokens=8, temperature=0) for start in unfinished.values()]
     for (index, start), reply in zip(unfinished.items(), sampler.sample(follow_ups, deadline), strict=True):
-        chains[index] = f"{start} {reply.samples[0].text.strip()}"
+        chains[index] = f"{start} {without_reasoning(reply.samples[0].text).strip()}"
     return chains
 
 
 def _side(chain: str) -> Side | None:
-    answers = _ANSWER.findall(chain)
+    answers = _LABELLED.findall(chain) or _CLOSING.findall(chain)
     return SIDES[answers[-1].lower()] if answers else None
 
 

@@ -14,9 +14,11 @@ Split: TypeAlias = Literal["reported", "tuning", "all"]
 
 SIDES: dict[str, Side] = {
     "true": "true",
+    "yes": "true",
     "proved": "true",
     "likely": "true",
     "false": "false",
+    "no": "false",
     "refuted": "false",
     "unlikely": "false",
     "unknown": "unknown",

@@ -7,7 +7,7 @@ from whyso.evals.attempt import Result, Stage
 from whyso.evals.cases import SIDES, Case, Side
 
 Judgement: TypeAlias = Literal["right", "wrong", "abstained", "error"]
-ALL = "all"
+ALL = "all data sets"
 
 
 @dataclass(frozen=True)

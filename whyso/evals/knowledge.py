@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 from datetime import date
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,8 @@ class Knowledge:
 
     def prepare(self, variant: Variant) -> None:
         """Load whatever the variant needs, so that no case is charged for it."""
+        if variant.is_pacs:
+            import_module("whyso.graphs.pacs")
         if variant.family == "retrieval-cot":
             self._retriever = self._retriever or Retriever(self._kb)
         elif self._uses_reasoner(variant):

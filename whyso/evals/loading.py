@@ -25,7 +25,7 @@ _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
     "quail": read_quail,
     "recipe-mpr": read_recipe_mpr,
 }
-_EXPECTED = {**SIDES, "yes": SIDES["true"], "no": SIDES["false"]}
+_EXPECTED = {**SIDES, "1": SIDES["true"], "0": SIDES["false"]}
 _log = logging.getLogger(__name__)
 
 

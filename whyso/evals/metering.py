@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from time import monotonic
 
 from pydantic import TypeAdapter
@@ -14,8 +14,11 @@ from pydantic import TypeAdapter
 from whyso.deadline import Deadline
 from whyso.evals.cases import digest
 from whyso.evals.folder import RunFolder
+from whyso.graphs.settings import MAX_SAMPLES
 from whyso.models.embedded.sampler import EmbeddedSampler
 from whyso.models.sampling import Reply, Request, Sampler, Usage
+
+_MOST_CALLS = 32
 
 
 class SharedClock:
@@ -54,12 +57,21 @@ class SampleCache:
     """One model's samples. The key is the model, the prompt and the seed; each sample keeps its index."""
 
     def __init__(self, sampler: Sampler, folder: RunFolder) -> None:
+        from whyso.models.hosted.sampler import HostedSampler
+
         self.sampler, self._folder = sampler, folder
+        self._pays_by_sample = isinstance(sampler, HostedSampler) and not sampler.use_n
         if isinstance(sampler, EmbeddedSampler):
             # Here, so that no case is charged for it.
             sampler.load()
         self._clock = SharedClock()
         self._in_flight: dict[str, threading.Lock] = {}
+
+    def parts(self, request: Request) -> list[Request]:
+        """A server is called once for each sample, so each is kept by itself, even if the next one fails."""
+        if not self._pays_by_sample or request.seed is None:
+            return [request]
+        return [replace(request, n=1, seed=request.seed * MAX_SAMPLES + index) for index in range(request.n)]
 
     def draw(self, request: Request, deadline: Deadline) -> _Drawn:
         key = digest(self.sampler.name, asdict(request))
@@ -92,13 +104,19 @@ class Meter:
         return self._cache.sampler.name
 
     def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
-        # One call for each request, so that a reply is kept even if another request of the step fails.
-        with self._waiting(), ThreadPoolExecutor(max(1, len(requests))) as pool:
-            drawn = list(pool.map(lambda request: self._cache.draw(request, self._deadline), requests))
-        for each in drawn:
-            self.usage += each.reply.usage
-            self.correction += each.seconds
-        return [each.reply for each in drawn]
+        # One call for each part, so that a reply is kept even if another of the step fails.
+        with self._waiting(), ThreadPoolExecutor(_MOST_CALLS) as pool:
+            calls = [
+                [pool.submit(self._cache.draw, part, self._deadline) for part in self._cache.parts(request)]
+                for request in requests
+            ]
+        return [self._charge([call.result() for call in own]) for own in calls]
+
+    def _charge(self, parts: list[_Drawn]) -> Reply:
+        usage = sum((part.reply.usage for part in parts), Usage())
+        self.usage += usage
+        self.correction += sum(part.seconds for part in parts)
+        return Reply(tuple(sample for part in parts for sample in part.reply.samples), usage)
 
     async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
         return await asyncio.to_thread(self.sample, requests, deadline)

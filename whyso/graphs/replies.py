@@ -63,9 +63,13 @@ def context_pattern(most_statements: int) -> str:
     return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"
 
 
+def without_reasoning(text: str) -> str:
+    return _REASONING.sub("", text)
+
+
 def fields(sample: Sample) -> list[tuple[str, str]]:
     """Each finished `Label: text` line. Half a formula may well parse, and mean something else."""
-    text = _REASONING.sub("", sample.text)
+    text = without_reasoning(sample.text)
     finished = text.rpartition("\n")[0] if sample.cut_off else text
     stripped = (line.strip(" \t\r") for line in finished.split("\n"))
     lines = [line for line in stripped if line and not _FENCE.fullmatch(line)]

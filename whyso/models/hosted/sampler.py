@@ -68,7 +68,7 @@ class HostedSampler:
             self.name, self._model = label if isinstance(label, str) else type(model).__name__, model
         else:
             raise ModelError(f"A model is a name, a chat model or a Sampler, not {type(model).__name__}.")
-        self._timeout, self._attempts, self._use_n = timeout, attempts, use_n
+        self._timeout, self._attempts, self.use_n = timeout, attempts, use_n
         self._refused: set[str] = set()
         self._pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whyso-request")
 
@@ -85,7 +85,7 @@ class HostedSampler:
     def _sample(self, requests: Sequence[Request], call: _Call) -> list[Reply]:
         try:
             replies = [Reply(())] * len(requests)
-            if self._use_n:
+            if self.use_n:
                 replies = self._gather([(request, 0, request.n) for request in requests], call)
             missing = [
                 (position, index)
