@@ -51,6 +51,11 @@ def test_with_premises_and_no_kb():
     assert reasoner.ask("guarded(Ann, fort)").verdict == "unknown"
 
 
+def test_a_relation_named_by_a_noun_is_read_with_a_verb():
+    reasoner = reasoner_for("parent_of(Ann, Bo)", Scripted({("X is parent of Y", "X is older than Y"): 0.95}))
+    assert reasoner.ask("older_than(Ann, Bo)").verdict == "likely"
+
+
 def test_with_no_arguments():
     reasoner = reasoner_for('"it pours"', Scripted({("pours", "rains"): 0.9}))
     assert assumed(reasoner.ask('"it rains"')) == ['"it pours" -> "it rains"']

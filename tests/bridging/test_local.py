@@ -117,6 +117,12 @@ def test_a_pair_too_long_to_read_is_refused(folder):
         LocalEntailment(folder).judge([("X is a dog " * 200, "X")], Deadline())
 
 
+def test_without_the_embedder_no_candidate_is_left_out(folder, tmp_path_factory, caplog):
+    model = LocalEntailment(folder, embedder=str(tmp_path_factory.mktemp("empty")))
+    assert [model.nearest("X", ["a", "b", "c"], 1, Deadline()) for _ in range(2)] == [[0, 1, 2]] * 2
+    assert caplog.text.count("slower") == 1
+
+
 def test_the_choice_of_model(folder, tmp_path_factory):
     chat = tmp_path_factory.mktemp("chat")
     (chat / "config.json").write_text('{"architectures": ["LlamaForCausalLM"]}')

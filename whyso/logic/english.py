@@ -71,6 +71,9 @@ def sentence_pattern(atom: Atom) -> str:
         return f"_ is {'an' if first[0] in 'aeiou' else 'a'} {pattern[2:]}"
     if len(atom.args) == 1:
         return pattern if len(words) > 1 and first.endswith("ed") else f"_ is {pattern[2:]}"
+    # `parent_of` and `older_than`, but not `disapproved_of`.
+    if len(words) == 2 and words[1] in ("of", "than") and not first.endswith("ed"):
+        return f"_ is {pattern[2:]}"
     return pattern
 
 

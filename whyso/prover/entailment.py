@@ -22,4 +22,4 @@ class Entailment(Protocol):
         """For each pair of sentences: does the second follow from the first?"""
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        """The positions of the candidates closest in meaning. It must cost far less than judging them."""
+        """The positions of the `most` closest in meaning, or of all if it cannot tell. Far cheaper than `judge`."""

@@ -1,6 +1,7 @@
 """An NLI model on this machine. It imports torch, and loads the model, at the first judgement that is not cached."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -43,13 +44,24 @@ class LocalEntailment:
         self.name = source
         self._judgements = _Scorer(f"nli {precision} {_identity(source)}", classifier)
         self._similarities = _Scorer(f"cosine {_identity(embedder)}", similarity)
+        self._has_embedder = True
 
     def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
         return [Judgement(*scores) for scores in self._judgements.score(pairs, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        closeness = self._similarities.score([(sentence, candidate) for candidate in candidates], deadline)
-        return sorted(range(len(candidates)), key=closeness.__getitem__, reverse=True)[:most]
+        """Without the embedder, as on a machine that has only the NLI model's folder, it leaves none out."""
+        positions = list(range(len(candidates)))
+        if self._has_embedder:
+            try:
+                closeness = self._similarities.score([(sentence, candidate) for candidate in candidates], deadline)
+                return sorted(positions, key=closeness.__getitem__, reverse=True)[:most]
+            except MissingExtraError:
+                raise
+            except ModelError as error:
+                self._has_embedder = False
+                logging.getLogger(__name__).warning("Bridging is slower without its shortlist. %s", error)
+        return positions
 
 
 class _Scorer:
