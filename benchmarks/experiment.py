@@ -18,7 +18,6 @@ from whyso.evals.runner import evaluate
 from whyso.evals.summary import comparisons, figures
 from whyso.evals.tables import tables
 from whyso.evals.variants import Variant
-from whyso.prompts.loader import list_prompts
 
 RESULTS = Path(__file__).with_name("results")
 
@@ -40,14 +39,10 @@ def main() -> None:
 
     everything, folio = reported_cases(arguments.data)
     methods = [Variant("self-consistency"), Variant("cot"), Variant("pacs")]
-    ablations = [Variant("pacs-random")] + [
-        Variant("pacs", prompts={"thought": prompt.version})
-        for prompt in list_prompts()
-        if prompt.name == "thought" and not prompt.content.default
-    ]
+    ablations = [Variant("pacs-random"), Variant("pacs", prompts={"thought": "v1"})]
     end = monotonic() + 60 * arguments.minutes
     for cases, variants in ((everything, methods), (folio, ablations)):
-        evaluate(cases, variants, run=RESULTS, timeout=3600, time_limit=max(0, end - monotonic()))
+        evaluate(cases, variants, run=RESULTS, concurrency=16, timeout=3600, time_limit=max(0, end - monotonic()))
 
     evaluation = evaluate(everything, methods + ablations, run=RESULTS, time_limit=0)
     measured, compared = figures(evaluation), comparisons(evaluation)

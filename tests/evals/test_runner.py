@@ -145,6 +145,7 @@ def test_self_consistency_counts_every_chain(tmp_path):
         ("Answer: No", "unlikely"),
         ("Answer: no one can say", "unknown"),
         ("So the claim is false.", "unlikely"),
+        ("Answer: The claim is true if it rains", "unknown"),
         ("**Answer**\nTrue", "likely"),
         ("The answer is: \\boxed{true}", "likely"),
     ],

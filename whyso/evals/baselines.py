@@ -15,7 +15,7 @@ from whyso.prompts.prompt import Prompt
 # The temperature of Wang et al.'s self-consistency.
 TEMPERATURE = 0.7
 REASONING_TOKENS = 160
-_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|(?:yes|no)(?! \w))\b"
+_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|(?:yes|no)(?! \w))\b(?! if\b)"
 # The form that the prompt asks for, and failing that a reply that ends on its answer.
 _LABELLED = re.compile(rf"\banswer[*_ ]*[:\n](?:\W*(?:the claim|it) is)?{_WORD}", re.IGNORECASE)
 _CLOSING = re.compile(rf"(?:^|\b(?:answer|claim) is){_WORD}\W*\Z", re.IGNORECASE | re.MULTILINE)
