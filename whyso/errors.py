@@ -28,9 +28,7 @@ class MissingExtraError(ModelError):
     """A feature needs an optional dependency."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f'{feature} needs the "{extra}" extra. Run this in your Whyso clone: pip install ".[{extra}]"'
-        )
+        super().__init__(f'{feature} needs the "{extra}" extra. Run this in your Whyso clone: pip install ".[{extra}]"')
 
 
 class ProofError(WhysoError):
