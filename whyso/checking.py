@@ -89,8 +89,8 @@ def check(
     started = perf_counter()
     if isinstance(kb, Reasoner) and today not in (None, kb.today):
         raise WhysoError("the reasoner has its own date. Pass `today` to Reasoner(...) instead")
-    if timeout is not None and not timeout >= 0:
-        raise WhysoError(f"the timeout cannot be {timeout}. Give a number of seconds, such as 300")
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
+        raise WhysoError(f"the timeout cannot be {timeout!r}. Give a number of seconds, such as 300")
     cases = [] if expected is None else _read_cases(expected)
     reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
@@ -148,7 +148,10 @@ def _read_cases(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statem
             raise WhysoError(f"cannot read {source}: {error.strerror}. Check the path and its permissions") from None
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     else:
-        source, lines = "expected", [json.dumps(dict(case), ensure_ascii=False, default=str) for case in expected]
+        listed = list(expected) if isinstance(expected, Iterable) else [expected]
+        if not all(isinstance(case, Mapping) for case in listed):
+            raise WhysoError(f"`expected` must be a path, or a list such as [{_EXAMPLE}]")
+        source, lines = "expected", [json.dumps(dict(case), ensure_ascii=False, default=str) for case in listed]
     cases = [Statement(TRUE, line.strip(), source, number) for number, line in enumerate(lines, 1) if line.strip()]
     if not cases:
         raise WhysoError(f"{source} has no questions. Write one on each line: {_EXAMPLE}")

@@ -76,7 +76,13 @@ def test_wrong_and_broken_expectations_are_cited_and_the_rest_go_on():
     assert report.answers_checked == len(cases)
 
 
-@pytest.mark.parametrize("options", [{"expected": []}, {"expected": "no-such-file.jsonl"}, {"timeout": -1}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"expected": each} for each in ([], "no-such-file.jsonl", {"query": "flies(Pingu)"}, 5)),
+        *({"timeout": each} for each in (-1, "3")),
+    ],
+)
 def test_bad_options_are_refused(options):
     with pytest.raises(WhysoError):
         check(BIRDS, **options)

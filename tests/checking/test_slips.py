@@ -35,6 +35,8 @@ PROBLEMS = [
     ("never-fires", 1, "age(x, n) & n > 65 & 18 > n -> retired(x)"),
     ("never-fires", 1, "age(x, n) & n >= 65 & n < 65 -> retired(x)"),
     ("never-fires", 1, "age(x, n) & n = 3 & n != 3 -> odd(x)"),
+    ("never-fires", 2, "dog(y) -> ~cat(y); cat(x) & dog(x) -> odd(x)"),
+    ("never-fires", 2, "dog(x) -> animal(x); dog(x) & ~animal(x) -> odd(x)"),
     ("never-fires", 2, "unique sort/2; sort(c, meal) & sort(c, hotel) -> odd(c)"),
     ("never-fires", 2, "sort(c1, hotel); sort(c, hotle) -> capped(c)"),
     ("never-fires", 2, "sort(c1, alcohol); claim(c) -> paid(c) unless sort(c, alcohl)"),
@@ -84,6 +86,8 @@ def test_what_a_sound_kb_may_have_is_a_note(kind, text):
     "text",
     [
         "Berlin: city; berlin: car",
+        "dog(Rex); cat(Tib); dog(x) -> ~cat(x); dog(x) & cat(y) -> chases(x, y); dog(x) & cat(x) -> false",
+        "dog(Rex); cat(Tib); dog(Rex) -> ~cat(Rex); dog(x) & cat(x) -> odd(x)",
         "Marta: staff; Martha: staff; manager(Marta, Martha)",
         "borders(Iran, Turkey); borders(Iraq, Turkey); borders(Gambia, Senegal); borders(Zambia, Angola)",
         "employer(Acme); employee(Ann); tier1(Ann); tier2(Bob); male(Bob); female(Ann)",

@@ -9,7 +9,7 @@ from itertools import combinations
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.slips import slips
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
-from whyso.logic.clauses import Clause
+from whyso.logic.clauses import Clause, Literal
 from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import Statement
@@ -39,6 +39,28 @@ def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> 
     return False
 
 
+def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
+    """Whether the clause is just these two literals, for any things. Then their opposites never hold together."""
+    if clause.guards or len(clause.literals) != 2:
+        return False
+    first, second = sorted(clause.literals, key=lambda each: each.signature != one.signature)
+    values: dict[Value | Var, Value | Var] = {}
+    return (first.signature, second.signature) == (one.signature, other.signature) and all(
+        (values.setdefault(general, arg) if isinstance(general, Var) else general) == arg
+        for general, arg in zip(first.atom.args + second.atom.args, one.atom.args + other.atom.args, strict=True)
+    )
+
+
+def _excluded_by_a_rule(usage: Usage, clause: Clause) -> str | None:
+    conditions = [each for each in clause.literals if not each.concluded]
+    # A rule that concludes `false` is meant never to fire.
+    for one, other in combinations(conditions, 2) if len(conditions) < len(clause.literals) else ():
+        for rule in min((usage.kb.rulebook.clauses_with(each.signature) for each in (one, other)), key=len):
+            if rule.statement in usage.atoms and _rules_out(rule, one, other):
+                return f"{rule.statement.place} says that two of its conditions exclude each other"
+    return None
+
+
 def _impossibility(usage: Usage, clause: Clause) -> str | None:
     conditions = conditions_of(clause)
     for guard in clause.guards:
@@ -52,7 +74,7 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
     for one, another in combinations([each for each in valued if not isinstance(each.args[-1], Var)], 2):
         if (one.predicate, one.args[:-1]) == (another.predicate, another.args[:-1]) and one != another:
             return f"{usage.name(one.signature())} is unique, so {show(one)} and {show(another)} cannot both hold"
-    return None
+    return _excluded_by_a_rule(usage, clause)
 
 
 def impossible_conditions(usage: Usage) -> Iterator[Finding]:
