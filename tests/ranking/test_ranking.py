@@ -65,6 +65,8 @@ def test_a_reply_without_aspects_is_an_error():
         ("contains nuts", "It contains nuts."),
         ("doesn't leak", "It doesn't leak."),
         ("cheap", "It is cheap."),
+        ("Is cheap", "It is cheap."),
+        ("no nuts", "It has no nuts."),
         ("not spicy", "It is not spicy."),
         ("delicious food", "It is delicious food."),
         ("It is red.", "It is red."),

@@ -14,11 +14,15 @@ _DENIAL = re.compile(r"\b(not?|non|never|without|cannot|avoids?|excludes?|lacks?
 
 
 def as_sentence(aspect: str) -> str:
-    """`contains nuts`, `cheap` and `It is cheap.` all make a sentence."""
+    """`contains nuts`, `no nuts`, `cheap` and `It is cheap.` all make a sentence."""
     words = aspect.rstrip(".").split()
     if words[:1] in (["It"], ["it"]) and len(words) > 1:
         return f"It {' '.join(words[1:])}."
     first = words[0] if words else ""
+    if first in ("Is", "Has", "Does"):
+        first = words[0] = first.lower()
+    if first.lower() == "no" and len(words) > 1:
+        return f"It has no {' '.join(words[1:])}."
     ends_like_a_verb = first.islower() and first.endswith("s") and not first.endswith(("ss", "us"))
     has_verb = _AUXILIARY.fullmatch(first) or (ends_like_a_verb and len(words) > 1)
     return f"It {'' if has_verb else 'is '}{' '.join(words)}."
