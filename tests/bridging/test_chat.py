@@ -30,6 +30,9 @@ def knows_dogs(body, _):
         ("<think>it follows?</think>\nneither, 70", (0.0225, 0.0225)),
         ("Answer: follows 100", (0.99, 0.000025)),
         ("Follows.", (0.9, 0.0025)),
+        ("The second sentence follows from the first.", (0.9, 0.0025)),
+        ("Contradiction", (0.0025, 0.9)),
+        ("No.", (0.0025, 0.0025)),
     ],
 )
 def test_replies(reply, expected):
@@ -42,6 +45,16 @@ def test_replies(reply, expected):
 def test_an_unreadable_reply_is_an_error_and_no_verdict(reply):
     with Loopback(lambda *_: reply) as server, pytest.raises(ModelError, match="--entailment"):
         Reasoner(model=server.chat_model()).ask("animal(Rex)", given=["dog(Rex)"])
+
+
+def test_one_empty_reply_supports_nothing_and_is_asked_for_again():
+    pairs = [("A dog.", "An animal."), ("A cat.", "An animal.")]
+    with Loopback(lambda body, _: "follows 95" if "dog" in question(body) else "") as server:
+        model = ChatEntailment(server.chat_model())
+        for _ in range(2):
+            assert [each.entails for each in model.judge(pairs, Deadline())] == [0.95, 0]
+    assert ["dog" in question(body) for body in server.bodies].count(True) == 1
+    assert len(server.bodies) > 2
 
 
 def test_a_sentence_stays_data():

@@ -14,7 +14,12 @@ from whyso.models.sampling import Model, Request, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prover.entailment import Judgement
 
-_ANSWER = re.compile(r"\W*(?:answer\W+)?(follows|contradicts|neither)\b\W*(\d{1,3}(?:\.\d+)?)?", re.IGNORECASE)
+_ANSWER = re.compile(
+    r"\W*(?:answer\W+)?(?:it |the second (?:sentence )?)?"
+    r"(?:(?P<follows>follows|entailment|yes)|(?P<contradicts>contradicts|contradiction)|neither|neutral|no)\b"
+    r"\W*(?P<confidence>\d{1,3}(?:\.\d+)?)?",
+    re.IGNORECASE,
+)
 _ANSWER_PATTERN = r"(follows|contradicts|neither) [5-9][0-9]"
 # A guess is never certain, whatever the model claims. One that states no confidence gets the lower figure.
 _HIGHEST, _UNSTATED = 0.99, 0.9
@@ -34,26 +39,25 @@ class ChatEntailment:
         self._choices = ScoreCache(identity and f"chat {identity} {self._choosing.hash}")
 
     def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
-        scores = self._judgements.completed(pairs, lambda new: self._judge(new, deadline))
-        return [Judgement(*scores[pair]) for pair in pairs]
+        """A reply that cannot be read supports nothing. It is an error only if no pair has another."""
+        replies: list[str] = []
 
-    def _judge(self, pairs: list[Pair], deadline: Deadline) -> list[Scores]:
-        chats = [self._judging.render(first=_quoted(first), second=_quoted(second)) for first, second in pairs]
-        requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
-        return [self._read(reply.samples[0].text) for reply in self._sampler.sample(requests, deadline)]
+        def ask(new: list[Pair]) -> list[Scores]:
+            replies.extend(self._replies(new, deadline))
+            return list(map(_read, replies))
 
-    def _read(self, text: str) -> Scores:
-        if (answer := _ANSWER.match(text.rpartition("</think>")[2])) is None:
+        scores = self._judgements.completed(pairs, ask)
+        if replies and not any(scores.values()):
             raise ModelError(
-                f"{self.name} was asked for follows, contradicts or neither, and wrote {text[:60]!r}. "
+                f"{self.name} was asked for follows, contradicts or neither, and wrote {replies[0][:60]!r}. "
                 "Name another model with --entailment, or use --mode strict."
             )
-        stated = float(answer[2] or _UNSTATED)
-        confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)
-        # On the scale of an NLI model, which leaves almost nothing to a label that it rejects.
-        doubt = ((1 - confidence) / 2) ** 2
-        label = answer[1].lower()
-        return confidence if label == "follows" else doubt, confidence if label == "contradicts" else doubt
+        return [Judgement(*scores[pair] or (0.0, 0.0)) for pair in pairs]
+
+    def _replies(self, pairs: list[Pair], deadline: Deadline) -> list[str]:
+        chats = [self._judging.render(first=_quoted(first), second=_quoted(second)) for first, second in pairs]
+        requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
+        return [reply.samples[0].text for reply in self._sampler.sample(requests, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
         """One request picks from a numbered list. Shared words cut a long list, and fill up a short reply."""
@@ -69,6 +73,16 @@ class ChatEntailment:
         [numbers] = self._choices.completed([chat[-1]], choose).values()
         chosen = [listed[int(number) - 1] for number in numbers if 1 <= number <= len(listed)]
         return list(dict.fromkeys(chosen + listed))[:most]
+
+
+def _read(text: str) -> Scores:
+    if (answer := _ANSWER.match(text.rpartition("</think>")[2])) is None:
+        return ()
+    stated = float(answer["confidence"] or _UNSTATED)
+    confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)
+    # On the scale of an NLI model, which leaves almost nothing to a label that it rejects.
+    doubt = ((1 - confidence) / 2) ** 2
+    return confidence if answer["follows"] else doubt, confidence if answer["contradicts"] else doubt
 
 
 def _quoted(sentence: str) -> str:

@@ -38,11 +38,12 @@ class ScoreCache:
         return {pair: found[key] for pair, key in keys.items() if key in found}
 
     def completed(self, pairs: Sequence[Pair], score: Callable[[list[Pair]], Sequence[Scores]]) -> dict[Pair, Scores]:
-        """Scores for all the pairs. `score` gets those that are new, if there are any."""
+        """Scores for all the pairs. `score` gets those that are new, and what it leaves empty is not remembered."""
         known = self.known(pairs)
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
             known |= (scored := dict(zip(new, score(new), strict=True)))
-            self._keep_in_memory(entries := {self._key(pair): scores for pair, scores in scored.items()})
+            entries = {self._key(pair): scores for pair, scores in scored.items() if scores}
+            self._keep_in_memory(entries)
             if self._model:
                 _write(entries)
         return known
