@@ -87,6 +87,32 @@ def test_a_reworded_query_over_a_reworded_fact():
     assert assumed(answer) == ["yaps(x) -> barks(x)", '"is noisy"(x) -> "makes noise"(x)']
 
 
+@pytest.mark.parametrize(
+    ("statements", "query"),
+    [
+        (
+            "doctor(Al); wealthy(Al); doctor(x) & wealthy(x) -> busy(x); physician(x) & rich(x) -> happy(x)",
+            "happy(Al)",
+        ),
+        ("doctor(Al); physician(x) -> wealthy(x); rich(x) -> happy(x)", "happy(Al)"),
+        ("doctor(Al); physician(x) -> wealthy(x)", "rich(Al)"),
+        ("Al: doctor; physician(x) -> wealthy(x)", "rich(Al)"),
+        ("Al: doctor; wealthy(Al); rich(x) -> happy(x) where x: physician", "happy(Al)"),
+    ],
+    ids=["side by side", "one above the other", "under the query", "from a type", "in a type"],
+)
+def test_two_different_gaps_in_a_kb_or_in_premises(statements, query):
+    model = Scripted({("doctor.", "physician"): 0.95, ("wealthy", "rich"): 0.95})
+    in_kb = reasoner_for(statements.replace("; ", "\n"), model).ask(query)
+    in_premises = reasoner_for("", model).ask(query, given=statements.split("; "))
+    assert [(each.verdict, len(each.assumptions)) for each in (in_kb, in_premises)] == [("likely", 2)] * 2
+
+
+def test_in_the_conclusion_of_a_conditional_query():
+    answer = reasoner_for(PETS, Scripted({("barks", "yaps"): 0.9})).ask("purrs(Tib) -> yaps(Rex)")
+    assert assumed(answer) == ["barks(x) -> yaps(x) where x: dog"]
+
+
 def test_three_guesses_are_too_many():
     model = Scripted({("yaps", "barks"): 0.99, ("stays with", "lives with"): 0.99, **LOUD})
     given = ["yaps(Fifi)", '"stays with"(Fifi, Cy)']

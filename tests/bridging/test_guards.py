@@ -142,6 +142,26 @@ def test_a_rejected_bridge_is_not_used_with_its_arguments_swapped():
     assert reasoner_for(kb + "borders(Spain, France)", model).ask(query).verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        '"is a cuttlefish"(x) -> "is a fish"(x)',
+        "small(x) & cuttlefish(x) -> fish(x)",
+        "squid(x) | cuttlefish(x) -> fish(x)",
+        "cuttlefish(x) -> fish(x) & finned(x)",
+    ],
+)
+def test_a_rejection_holds_however_it_is_written(rule):
+    kb, model = "cuttlefish(Sid)\nsmall(Sid)\n", Scripted({("cuttlefish", " fish"): 0.99})
+    assert reasoner_for(kb, model).ask("fish(Sid)").verdict == "likely"
+    assert reasoner_for(f"{kb}forbid bridge {rule}", model).ask("fish(Sid)").verdict == "unknown"
+
+
+def test_a_typed_rejection_leaves_other_bridges_for_that_type_alone():
+    kb = "Sid: pet\ncuttlefish(Sid)\ntrout(Sid)\nforbid bridge cuttlefish(x) -> fish(x) where x: pet"
+    assert reasoner_for(kb, Scripted({("trout", " fish"): 0.9})).ask("fish(Sid)").verdict == "likely"
+
+
 def test_a_rejection_leaves_other_evidence_alone():
     model = Scripted({("cuttlefish", " fish"): 0.99, ("trout", " fish"): 0.9})
     assert assumed(reasoner_for(FISH + "trout(Sid)", model).ask("fish(Sid)")) == ["trout(x) -> fish(x)"]

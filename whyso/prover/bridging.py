@@ -4,8 +4,8 @@ A failed search leaves the goals that it could not meet. For each, the model is 
 provable of the same constants. What it believes joins the rules, with its score, and the same search runs again.
 
 Errors multiply along a chain of guesses. So only a proof's first bridge may start from anything provable.
-A further one must start from a fact that no rule reads, which is a sign of a gap in wording, or repeat
-an earlier one for other types.
+A further one must repeat an earlier one for other types, or show a sign of a gap in wording: it starts from
+a fact that no rule reads, or ends in a condition that nothing states.
 """
 
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -42,6 +42,7 @@ from whyso.prover.world import OutOfSteps, World
 
 _ROUNDS = 2
 _NEIGHBOURS = 2
+_MOST_CONDITIONS_WITH_NEIGHBOURS = 4
 _MOST_EXCEPTIONS = 20
 _STEPS_FOR_A_CHECK = 20_000
 # Where the model argues for both sides, one must lead by this much.
@@ -78,13 +79,17 @@ class Bridger:
         # Fixed arguments differ from thing to thing, so the cache seldom knows them.
         yield [each for each in at_the_query if not each.fixes_an_argument]
         yield at_the_query
-        yield self._candidates(filter(self._is_open_to_guess, self._gaps(sides, self.world.theory)))
-        yield [each for gap in asked for each in self._from_neighbours(gap)]
+        below = self._gaps(sides, self.world.theory)
+        yield self._candidates(filter(self._is_open_to_guess, below))
+        unstated = [*filter(self._is_new, asked), *self._loose_ends(below)[:_MOST_CONDITIONS_WITH_NEIGHBOURS]]
+        yield [each for gap in unstated for each in self._from_neighbours(gap)]
         for _ in range(_ROUNDS if self._unread or self._bridges else 0):
             wordings = {(each.source, each.target) for each in self._believed}
             origins = self._unread | {each.origin for each in self._believed}
-            further = self._candidates(self._gaps(sides, self.theory), origins)
+            below = self._gaps(sides, self.theory)
+            further = self._candidates(below, origins)
             yield [each for each in further if each.origin in self._unread or (each.source, each.target) in wordings]
+            yield self._candidates(self._loose_ends(below))
 
     def _gaps(self, formulas: list[Formula], theory: Theory) -> list[Gap]:
         return [gap for formula in formulas for gap in gaps_below(formula, self.world, theory)]
@@ -95,32 +100,39 @@ class Bridger:
         is_recorded = predicate in world.closed or predicate in world.theory.rulebook.unique
         return not (is_recorded or predicate in world.theory.with_blanks)
 
+    def _is_new(self, gap: Gap) -> bool:
+        return gap.signature._replace(positive=True) not in self.world.kb.signatures
+
+    def _loose_ends(self, gaps: list[Gap]) -> list[Gap]:
+        return [gap for gap in gaps if gap.signature in self._unstated and self._is_open_to_guess(gap)]
+
     def _candidates(self, gaps: Iterable[Gap], only_from: Container[Signature] | None = None) -> list[Candidate]:
         return [each for gap in dict.fromkeys(gaps) for each in self._finder.for_gap(gap, only_from)]
 
     def _neighbours(self, gap: Gap) -> Iterator[tuple[Candidate, Formula]]:
-        """For a wording that the KB lacks: a bridge from each of its closest predicates, and what that needs."""
-        is_new = gap.signature._replace(positive=True) not in self.world.kb.signatures
-        if is_new and (candidates := list(self._finder.from_any_rule(gap))):
+        """A bridge from each of the predicates closest in meaning, and what that needs."""
+        if candidates := list(self._finder.from_any_rule(gap)):
             for each in shortlist(candidates, self.model(), self.world.budget.deadline, _NEIGHBOURS):
                 yield each, substitute(each.source, dict(zip(gap.variables, each.wanted_for or (), strict=True)))
 
     def _from_neighbours(self, gap: Gap) -> Iterator[Candidate]:
-        """A new wording may stand for a predicate that only a contrapositive denies, or a second bridge proves."""
-        for each, needed in self._neighbours(gap) if self._unread or not gap.signature.positive else ():
-            below = self._gaps([needed], self.world.theory) if self._unread else []
-            if self._is_found(needed) or self._candidates(below, self._unread):
+        """A wording may stand for a predicate that only a contrapositive denies, or a second bridge proves."""
+        may_chain = bool(self._unread or self._unstated - {gap.signature})
+        for each, needed in self._neighbours(gap) if may_chain or not gap.signature.positive else ():
+            below = self._gaps([needed], self.world.theory) if may_chain else []
+            if self._is_found(needed) or self._loose_ends(below) or self._candidates(below, self._unread):
                 yield each
 
     def _is_known_by_another_name(self, candidate: Candidate) -> bool:
         """If the KB has its own word for the target and cannot prove that, a close call is not enough."""
         if not isinstance(candidate.target, Atom) or candidate.wanted_for is None:
             return False
-        return any(
+        gap = Gap(candidate.target.signature(), candidate.wanted_for)
+        return self._is_new(gap) and any(
             each.origin != candidate.origin
             and are_synonyms(each, self.model(), self.world.budget.deadline)
             and not self._is_found(needed)
-            for each, needed in self._neighbours(Gap(candidate.target.signature(), candidate.wanted_for))
+            for each, needed in self._neighbours(gap)
         )
 
     @cached_property
@@ -130,6 +142,12 @@ class Bridger:
         stated = {each for each in world.kb.signatures - world.kb.in_rules if each.predicate not in world.kb.types}
         stated.update(signature._replace(positive=True) for signature, _ in world.given_facts())
         return {each for each in stated if not (each in world.kb.in_rules or rulebook.clauses_with(each.opposite()))}
+
+    @cached_property
+    def _unstated(self) -> set[Signature]:
+        """The predicates that rules read, and no fact or rule supplies."""
+        world, rulebook = self.world, self.world.theory.rulebook
+        return {each for each in self._finder.in_rules if not (world.has_facts(each) or rulebook.clauses_with(each))}
 
     def _weigh(self, sides: list[Formula], page: slice) -> Finding | None:
         support, against, *_ = [*(self._prove(side, page, self.culprit) for side in sides), None]

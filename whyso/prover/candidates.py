@@ -124,6 +124,13 @@ class CandidateFinder:
                 found.setdefault(signature.arity, []).append(signature)
         return found
 
+    @cached_property
+    def in_rules(self) -> list[Signature]:
+        """The predicates that the rules mention, those among the premises included."""
+        kb, rulebook = self._world.kb, self._world.theory.rulebook
+        given = () if rulebook is kb.rulebook else rulebook.own_clauses
+        return sorted(kb.in_rules.union(each.atom.signature() for clause in given for each in clause.literals))
+
     def holds(self, signature: Signature, row: Row) -> bool:
         theory = self._world.theory
         return signature in theory.derivable and self._search.solve(theory.procedure(signature), row).is_settled
@@ -144,12 +151,12 @@ class CandidateFinder:
                     yield self._candidate(source, gap)
 
     def from_any_rule(self, gap: Gap) -> Iterator[Candidate]:
-        """From each predicate of the KB's rules, with the gap's sign, whether or not it is provable."""
+        """From each predicate of the rules, with the gap's sign, whether or not it is provable."""
         row = cast(Row, gap.pattern)
-        for signature in sorted(self._world.kb.in_rules) if None not in gap.pattern else ():
-            if signature.arity == len(row) and not is_slip(signature.predicate, gap.signature.predicate):
-                signed = signature._replace(positive=gap.signature.positive)
-                yield self._candidate(_Source(signed, tuple(range(len(row))), row), gap)
+        for signature in self.in_rules if None not in gap.pattern else ():
+            source = _Source(signature._replace(positive=gap.signature.positive), tuple(range(len(row))), row)
+            if signature.arity == len(row) and self._is_worth_asking(source, gap.signature):
+                yield self._candidate(source, gap)
 
     def _candidate(self, source: _Source, gap: Gap) -> Candidate:
         world, variables = self._world, gap.variables

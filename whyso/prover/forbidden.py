@@ -1,17 +1,36 @@
 """Rejected bridges (the paper's set F): neither the rule itself nor a detour to the same end may be assumed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
+from itertools import product
 from typing import Any
 
-from whyso.logic.formulas import Forall, Formula, Implies, Var, as_literal, conjuncts, negate, substitute
+from whyso.logic.formulas import (
+    Atom,
+    Forall,
+    Formula,
+    Implies,
+    Or,
+    Signature,
+    Var,
+    as_literal,
+    conjuncts,
+    negate,
+    substitute,
+)
 from whyso.logic.statements import Statement
 from whyso.prover.attempt import Attempt, Proof
 from whyso.prover.search import Search
 
 
+def _wording(atom: Atom, positive: bool) -> Signature:
+    """`fish` and `"is a fish"` are two predicates, but the model reads one sentence."""
+    return atom.signature(positive)._replace(predicate=re.sub(r"^is (an? )?", "", atom.predicate))
+
+
 def _match(general: Formula, ground: Formula, values: dict[Any, Any]) -> dict[Any, Any] | None:
     wanted, found = as_literal(general), as_literal(ground)
-    if not wanted or not found or wanted[0].signature(wanted[1]) != found[0].signature(found[1]):
+    if not wanted or not found or _wording(*wanted) != _wording(*found):
         return None
     values = dict(values)
     for arg, value in zip(wanted[0].args, found[0].args, strict=True):
@@ -20,19 +39,24 @@ def _match(general: Formula, ground: Formula, values: dict[Any, Any]) -> dict[An
     return values
 
 
-def _readings(rule: Formula) -> Iterator[tuple[Formula, Formula, list[Formula]]]:
-    """The rule and its contrapositive, each as source, target and further conditions."""
+def _readings(rule: Formula, types: Container[str]) -> Iterator[tuple[Formula, Formula, list[Formula]]]:
+    """The rule and its contrapositive, as source, target and further conditions. Any condition may be the source."""
     body = rule.body if isinstance(rule, Forall) else rule
     assert isinstance(body, Implies)
-    source, *further = conjuncts(body.left)
-    yield source, body.right, further
-    yield negate(body.right), negate(source), further
+    conditions = conjuncts(body.left)
+    # Every bridge rests on the types of its things, so a type is a source only where it comes first.
+    leading = [each for each in conditions if not (isinstance(each, Atom) and each.predicate in types)]
+    for condition, target in product(dict.fromkeys([conditions[0], *leading]), conjuncts(body.right)):
+        further = [each for each in conditions if each != condition]
+        for source in condition.parts if isinstance(condition, Or) else [condition]:
+            yield source, target, further
+            yield negate(target), negate(source), further
 
 
 def offending_assumption(proof: Proof, rules: list[Formula], search: Search) -> Statement | None:
     """An assumption that lies on a way from a forbidden rule's source to its target."""
     steps = proof.steps
-    for source, target, further in (reading for rule in rules for reading in _readings(rule)):
+    for source, target, further in (reading for rule in rules for reading in _readings(rule, search.world.types)):
         for end, last in enumerate(steps):
             if (values := _match(target, last.conclusion, {})) is None:
                 continue
@@ -60,4 +84,4 @@ def _is_rearranged(one: Formula, other: Formula) -> bool:
     first, second = as_literal(one), as_literal(other)
     if not first or not second:
         return False
-    return first[0].signature(first[1]) == second[0].signature(second[1]) and set(first[0].args) == set(second[0].args)
+    return _wording(*first) == _wording(*second) and set(first[0].args) == set(second[0].args)

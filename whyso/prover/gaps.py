@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from whyso.logic.formulas import And, Atom, Exists, Formula, Not, Or, Signature, Var
+from whyso.logic.formulas import And, Atom, Exists, Formula, Implies, Not, Or, Signature, Var
 from whyso.logic.witnesses import is_witness
 from whyso.prover.attempt import Attempt
 from whyso.prover.candidates import Gap
@@ -27,6 +27,9 @@ def own_gaps(formula: Formula, positive: bool = True) -> Iterator[Gap]:
         case And() | Or():
             for part in formula.parts:
                 yield from own_gaps(part, positive)
+        case Implies():
+            yield from own_gaps(formula.left, not positive)
+            yield from own_gaps(formula.right, positive)
         case Exists() if positive:
             yield from own_gaps(formula.body)
 
