@@ -21,7 +21,7 @@ _MOST_FACTS_ADDED = 8
 def odds_score(support: float, against: float) -> float:
     """From 0 to 1, and a half where the two are level."""
     support, against = (max(each, _LEAST_PROBABILITY) ** (1 / _ROOT) for each in (support, against))
-    return support / (support + against)
+    return float(support / (support + against))
 
 
 class _Reading(NamedTuple):
