@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -82,6 +82,7 @@ def check(
     kb: Reasoner | KbSource,
     *,
     expected: PathLike | Iterable[Mapping[str, Any]] | None = None,
+    inputs: Collection[str] = (),
     today: date | None = None,
     timeout: float | None = None,
 ) -> Report:
@@ -96,7 +97,7 @@ def check(
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
-        "the search for slips": lint(reasoner.kb, deadline),
+        "the search for slips": lint(reasoner.kb, deadline, inputs),
         "the expected answers": _wrong_answers(reasoner, cases, deadline, report),
         "the search for conflicts": _conflicts(reasoner.kb, reasoner.today or date.today(), deadline, report),
     }

@@ -118,3 +118,10 @@ def test_control_characters_do_not_reach_the_terminal(tmp_path, capsys):
     (tmp_path / "cases.jsonl").write_text("\x1b[2J\n")
     assert main(["check", "--kb", str(tmp_path), "--expected", str(tmp_path / "cases.jsonl")]) == 1
     assert "\x1b" not in capsys.readouterr().out
+
+
+def test_a_condition_that_nothing_states_fails_unless_it_is_named_as_an_input(tmp_path, capsys):
+    (tmp_path / "a.kb").write_text('bird(Tweety)\nbird(x) & "is healthy"(x) -> flies(x)')
+    assert main(["check", "--kb", str(tmp_path)]) == 1
+    assert '--input "is healthy"' in capsys.readouterr().out
+    assert main(["check", "--kb", str(tmp_path), "--input", "is_healthy"]) == 0

@@ -57,7 +57,12 @@ PROBLEMS = [
 @pytest.mark.parametrize(("kind", "line", "text"), PROBLEMS)
 def test_a_slip_fails_the_check_at_its_line(kind, line, text):
     report = report_on(text)
-    assert {(each.kind, each.statements[0].line) for each in report.problems} == {(kind, line)}
+    # A rule with a misspelt condition can never fire either.
+    assert {(each.kind, each.statements[0].line) for each in report.problems} | {("never-fires", line)} == {
+        (kind, line),
+        ("never-fires", line),
+    }
+    assert kind in {each.kind for each in report.problems}
     assert not report.passed
 
 

@@ -11,6 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_kb(parser, required=True)
     summary = "JSON Lines with query, expected and optionally premises and bindings"
     parser.add_argument("--expected", metavar="FILE", help=summary)
+    summary = "a predicate whose facts arrive as premises (may be repeated)"
+    parser.add_argument("--input", action="append", default=[], metavar="PREDICATE", help=summary)
     options.add_today(parser)
     summary = f"seconds for the whole check, after loading (default: {DEFAULT_SECONDS:.0f})"
     parser.add_argument("--timeout", type=float, metavar="S", help=summary)
@@ -19,7 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    report = check(arguments.kb, expected=arguments.expected, today=arguments.today, timeout=arguments.timeout)
+    report = check(
+        arguments.kb,
+        expected=arguments.expected,
+        inputs=arguments.input,
+        today=arguments.today,
+        timeout=arguments.timeout,
+    )
     if arguments.json:
         batch.print_json(report.to_json(), indent=2)
     else:

@@ -1,6 +1,6 @@
 """Slips in a KB that show without running it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
@@ -24,11 +24,11 @@ _CHECKS = (
 )
 
 
-def lint(kb: KnowledgeBase, deadline: Deadline) -> Iterator[Finding]:
-    """Raises `OutOfTime`, after the findings so far."""
+def lint(kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str] = ()) -> Iterator[Finding]:
+    """Raises `OutOfTime`, after the findings so far. `inputs` are predicates that arrive as premises."""
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
     with bulk_allocation():
-        usage = Usage(kb, deadline)
+        usage = Usage(kb, deadline, inputs)
         for find in _CHECKS:
             yield from usage.in_time(find(usage))

@@ -90,7 +90,11 @@ def impossible_conditions(usage: Usage) -> Iterator[Finding]:
 def _supplied(usage: Usage) -> set[Signature]:
     """The predicates that facts or premises could set going. What no statement concludes may come as a premise."""
     waiting: dict[Signature, list[tuple[Clause, set[Signature]]]] = {}
-    ready = [each for each in usage.kb.signatures if each not in usage.concluded or each in usage.fact_counts]
+    ready = [
+        each
+        for each in usage.kb.signatures
+        if each not in usage.concluded or each in usage.fact_counts or each.predicate in usage.inputs
+    ]
     for clause in usage.rules:
         needed = {each.signature() for each in conditions_of(clause)}
         for signature in needed:
@@ -108,11 +112,13 @@ def _supplied(usage: Usage) -> set[Signature]:
 
 
 def unstated_predicates(usage: Usage) -> Iterator[Finding]:
-    """Notes only: a policy's inputs may arrive as premises, and an exception may not have arisen yet."""
+    """An exception may not have arisen yet, and a KB with no facts gets them all as premises: those are notes."""
     supplied = _supplied(usage)
     needed = {atom.signature() for clause in usage.rules for atom in conditions_of(clause)}
     for signature, statements in usage.in_time(usage.mentions.items()):
         name = f"{usage.name(signature)}/{signature.arity}"
+        if signature.predicate in usage.inputs:
+            continue
         if not usage.is_stated(signature):
             effect = "these rules can never fire" if signature in needed else "it never holds"
             message = f"Nothing states or concludes {name}, so {effect} unless a premise gives it."
@@ -120,8 +126,10 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
             message = f"No fact starts the rules for {name}, so they can never fire unless a premise does."
         else:
             continue
-        remedy = "Add the facts, or leave it if it is an input."
-        yield Finding("never-fires", "note", message, remedy, list(statements)[:_MOST_CITED])
+        is_declared = signature in usage.kb.rulebook.closed or signature in usage.kb.rulebook.unique
+        severity = problem_if(signature in needed and usage.fact_counts and not is_declared)
+        remedy = f"Add the facts. If they come as premises, say so with --input {name.rpartition('/')[0]}."
+        yield Finding("never-fires", severity, message, remedy, list(statements)[:_MOST_CITED])
 
 
 def _asked_for(clause: Clause) -> Iterator[Atom]:

@@ -1,7 +1,7 @@
 """Where a KB uses each predicate and name. It is gathered once, and every check reads it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
@@ -11,6 +11,7 @@ from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import Clause, guard_variables
 from whyso.logic.formulas import Atom, Signature, Value, Var, atoms
+from whyso.logic.names import canonical
 from whyso.logic.printer import show_predicate
 from whyso.logic.statements import Declaration, Statement
 
@@ -40,8 +41,10 @@ def given_values(clause: Clause) -> set[Value | Var]:
 
 
 class Usage:
-    def __init__(self, kb: KnowledgeBase, deadline: Deadline) -> None:
+    def __init__(self, kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str]) -> None:
         self.kb, self.deadline = kb, deadline
+        named = [inputs] if isinstance(inputs, str) else inputs
+        self.inputs = {canonical(name.strip('"'), each.arity) for name in named for each in kb.signatures}
         # Each statement but the declarations, with its atoms and its clauses.
         self.atoms: dict[Statement, list[Atom]] = {}
         self.clauses: dict[Statement, list[Clause]] = defaultdict(list)
