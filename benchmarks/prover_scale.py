@@ -88,13 +88,14 @@ def dense_cycles():
 
 
 SHAPES = {
-    "100,000 facts, 3,000 rules": lambda: large(100_000, 3_000),
-    "1,000,000 facts, 30,000 rules": lambda: large(1_000_000, 30_000),
     "a chain of 5,000 facts": chain,
     "a chain of 5,000 rules": chain_of_rules,
     "a hub with 100,000 edges": hub,
     "a rule with eight conditions": eight_conditions,
     "dense cycles, 60,000 edges": dense_cycles,
+    # Last, because a child process inherits the peak memory of its parent.
+    "100,000 facts, 3,000 rules": lambda: large(100_000, 3_000),
+    "1,000,000 facts, 30,000 rules": lambda: large(1_000_000, 30_000),
 }
 
 

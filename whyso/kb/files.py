@@ -18,6 +18,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Stamp: TypeAlias = tuple[int, int, int, int]
 
 REPAIRS_FILE = "whyso-repairs.kb"
+_YOUNG_COLLECTIONS_SKIPPED = 30
 _TABLES = (".csv", ".tsv")
 
 
@@ -93,4 +94,7 @@ def bulk_allocation() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # One pass now. Left to itself, the collector would make three during the first questions.
+            if gc.get_count()[0] > _YOUNG_COLLECTIONS_SKIPPED * gc.get_threshold()[0]:
+                gc.collect()
             gc.enable()

@@ -71,7 +71,9 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, sources: Sourc
     conclusion = step.conclusion
     match step.kind, conclusion:
         case "fact", _:
-            return step.statement is not None and step.statement.content == conclusion
+            return step.statement is not None and (
+                step.statement.content is conclusion or step.statement.content == conclusion
+            )
         case "rule", _:
             rule = step.statement.formula if step.statement else None
             scene = _Scene(sources, used, step.binding, denied=conclusion, forward_only=from_absence)

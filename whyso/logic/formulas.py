@@ -203,17 +203,20 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def atoms(node: Node) -> Iterator[Atom]:
-    return (inner for inner in walk(node) if isinstance(inner, Atom))
+    return iter((node,)) if type(node) is Atom else (inner for inner in walk(node) if isinstance(inner, Atom))
 
 
 def constants(node: Node) -> list[Value]:
-    return list(dict.fromkeys(inner for inner in walk(node) if isinstance(inner, Value)))
+    nodes = node.args if type(node) is Atom else walk(node)
+    return list(dict.fromkeys([inner for inner in nodes if isinstance(inner, Value)]))
 
 
 def free_variables(node: Node) -> list[Var]:
     """In order of first use."""
     if isinstance(node, Var):
         return [node]
+    if type(node) is Atom:
+        return list(dict.fromkeys([arg for arg in node.args if type(arg) is Var]))
     found = dict.fromkeys(variable for child in children(node) for variable in free_variables(child))
     if isinstance(node, Forall | Exists | Aggregate):
         return [variable for variable in found if variable not in node.variables]
