@@ -13,9 +13,12 @@ LAYERS = [
     {"prover"},
     {"prompts"},
     {"models"},
+    {"english"},
     {"graphs"},
     {"reasoner"},
     {"checking", "ranking"},
+    # The flows that drive the Python API, where the others serve it.
+    {"graphs.stages", "graphs.documents"},
     {"tools"},
     {"evals"},
     {"cli", "__init__", "__main__"},
@@ -33,14 +36,23 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def part_of(names):
+    return ".".join(names[:2]) if ".".join(names[:2]) in HEIGHT else names[0]
+
+
+def part_of_file(path):
+    return part_of(path.relative_to(PACKAGE).with_suffix("").parts)
+
+
 @pytest.mark.parametrize("part", sorted(HEIGHT))
 def test_a_part_imports_only_those_before_it(part):
-    own = [path for path in MODULES if path.relative_to(PACKAGE).parts[0].removesuffix(".py") == part]
+    own = [path for path in MODULES if part_of_file(path) == part]
     imported = {name for path in own for name in imports(path)}
     assert own
-    assert [name for name in imported if name.startswith("whyso.") and HEIGHT[name.split(".")[1]] > HEIGHT[part]] == []
+    ours = [name for name in imported if name.startswith("whyso.")]
+    assert [name for name in ours if HEIGHT[part_of(name.split(".")[1:])] > HEIGHT[part]] == []
     assert HEIGHT[part] > HEIGHT["prover"] or [name for name in imported if name.startswith(HEAVY)] == []
 
 
 def test_every_part_has_a_place():
-    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in MODULES} == set(HEIGHT)
+    assert set(map(part_of_file, MODULES)) == set(HEIGHT)
