@@ -11,7 +11,7 @@ a fact that no rule reads, or ends in a condition that nothing states.
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from whyso.logic.english import say
@@ -56,6 +56,7 @@ class Bridger:
     world: World
     model: Callable[[], Entailment]
     typed: bool = True
+    rejected: tuple[Formula, ...] = ()
 
     def __post_init__(self) -> None:
         self._finder = CandidateFinder(self.world, typed=self.typed)
@@ -201,7 +202,7 @@ class Bridger:
         return None
 
     def _forbidden_in(self, proof: Proof) -> Statement | None:
-        return offending_assumption(proof, self.world.kb.forbidden, self._strict)
+        return offending_assumption(proof, [*self.world.kb.forbidden, *self.rejected], self._strict)
 
     def culprit(self, proof: Proof) -> Statement | None:
         """A statement that makes the proof unacceptable: it is forbidden, or the KB denies what it leads to."""
@@ -241,4 +242,4 @@ class Bridger:
             return []
         search = Search(self.world.with_premises([each for each in self.world.premises if each not in unused]))
         proofs = [attempt.proof() for side in sides if (attempt := Attempt(search, side)).rows]
-        return [note for proof in proofs for note in Bridger(self.world, self.model, self.typed).exception_notes(proof)]
+        return [note for proof in proofs for note in replace(self).exception_notes(proof)]

@@ -42,7 +42,8 @@ def _match(general: Formula, ground: Formula, values: dict[Any, Any]) -> dict[An
 def _readings(rule: Formula, types: Container[str]) -> Iterator[tuple[Formula, Formula, list[Formula]]]:
     """The rule and its contrapositive, as source, target and further conditions. Any condition may be the source."""
     body = rule.body if isinstance(rule, Forall) else rule
-    assert isinstance(body, Implies)
+    if not isinstance(body, Implies):
+        return
     conditions = conjuncts(body.left)
     # Every bridge rests on the types of its things, so a type is a source only where it comes first.
     leading = [each for each in conditions if not (isinstance(each, Atom) and each.predicate in types)]

@@ -75,7 +75,7 @@ class Inquiry:
         if finding.verdict == "unknown" and options.entailment:
             from whyso.prover.bridging import Bridger
 
-            bridger = Bridger(world, options.entailment, options.typed)
+            bridger = Bridger(world, options.entailment, options.typed, question.rejected)
             bridged = bridger.decide(question.query, options.page)
             if bridged.verdict == "unknown":
                 finding.notes += bridged.notes
@@ -114,16 +114,17 @@ class Inquiry:
         if finding.verdict == "unknown":
             return
         answer.proofs = [proof]
-        cited = proof.statements()
-        answer.premises_used = [each.text for each in cited if each.origin == "premise" or each in world.premises]
+        cited, premises = proof.statements(), set(world.premises)
+        answer.premises_used = [each.text for each in cited if each.origin == "premise" or each in premises]
         assumptions = [each for each in cited if each.origin == "assumption"]
         if finding.verdict == "inconsistent":
             answer.conflict = [report.json_statement(statement) for statement in cited]
         else:
             answer.score = round(proof.score, 4)
             if not answer.verified and (proof.uses_absence or not assumptions):
-                assumptions += [each for each in world.premises if each.origin == "assumption" and each not in cited]
-        answer.assumptions = [report.json_assumption(each, each in world.premises) for each in assumptions]
+                assumed = (each for each in world.premises if each.origin == "assumption")
+                assumptions = list(dict.fromkeys([*assumptions, *assumed]))
+        answer.assumptions = [report.json_assumption(each, each in premises) for each in assumptions]
         answer.bindings = [
             {variable.name[1:]: report.json_value(value) for variable, value in binding.items()}
             for binding in proof.bindings
@@ -149,7 +150,8 @@ class Inquiry:
         from whyso.prover.bridging import Bridger
 
         try:
-            self._answer.notes += Bridger(world, model, self._options.typed).exception_notes(proof)
+            bridger = Bridger(world, model, self._options.typed, self._question.rejected)
+            self._answer.notes += bridger.exception_notes(proof)
         except ModelError as error:
             self._answer.notes.append(f"No model looked for exceptions in other words: {error}")
 

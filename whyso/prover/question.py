@@ -21,6 +21,8 @@ class Question:
     comment: str
     premises: tuple[Statement, ...]
     today: date
+    # What no model may assume for this question, beside the KB's own forbidden bridges.
+    rejected: tuple[Formula, ...] = ()
 
     @property
     def trusted(self) -> tuple[Statement, ...]:
@@ -34,7 +36,14 @@ def _parsed(texts: Sequence[str], origin: Origin) -> list[Statement]:
     return [parse_statement(text, source=f"premise {number}", origin=origin) for number, text in enumerate(listed, 1)]
 
 
-def read_question(kb: KnowledgeBase, query: str, given: Sequence[str], assumed: Sequence[str], today: date) -> Question:
+def read_question(
+    kb: KnowledgeBase,
+    query: str,
+    given: Sequence[str],
+    assumed: Sequence[str],
+    today: date,
+    rejected: Sequence[str] = (),
+) -> Question:
     """`given` premises are trusted. `assumed` ones come from a model."""
 
     def resolved(statement: Statement, names: Names) -> Statement:
@@ -59,4 +68,5 @@ def read_question(kb: KnowledgeBase, query: str, given: Sequence[str], assumed: 
     formula = formula_of(resolved(asked, names))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)
-    return Question(query, formula, asked.comment, tuple(premises), today)
+    refused = tuple(formula_of(resolved(each, names)) for each in _parsed(rejected, "premise"))
+    return Question(query, formula, asked.comment, tuple(premises), today, refused)
