@@ -32,6 +32,9 @@ class Attempt:
     paths: tuple[Path, ...] = ()
     # Thoughts that were dropped, by cause.
     dropped: dict[str, int] = field(default_factory=dict)
+    # A method's own figures, each summed over the cases under its name. A share is a part and its whole.
+    counts: dict[str, int] = field(default_factory=dict)
+    shares: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

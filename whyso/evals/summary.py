@@ -1,7 +1,7 @@
 """The figures of one variant, and the paired comparison of two."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
 from statistics import fmean
@@ -22,6 +22,12 @@ class Bin:
     score: float
     accuracy: float
     answers: int
+
+
+@dataclass(frozen=True)
+class Share:
+    part: int
+    whole: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +54,9 @@ class Figures:
     calibration_error: float | None
     failed_at: dict[str, int]
     dropped: dict[str, int]
+    # What the method itself reports, summed over the cases.
+    counts: dict[str, int]
+    shares: dict[str, Share]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +112,8 @@ def to_json(evaluation: Evaluation) -> dict[str, Any]:
                 "score": each.result.attempt.score,
                 "judgement": each.judgement,
                 "failed_at": each.failed_at,
+                "counts": each.result.attempt.counts,
+                "shares": each.result.attempt.shares,
                 "generated_tokens": each.result.generated_tokens,
                 "seconds": each.result.seconds,
             }
@@ -137,7 +148,22 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
         calibration_error=_mean(abs(each.score - each.accuracy) for each in bins for _ in range(each.answers)),
         failed_at=dict(Counter(outcome.failed_at for outcome in outcomes if outcome.failed_at).most_common()),
         dropped=dict(sum((Counter(result.attempt.dropped) for result in results), Counter[str]()).most_common()),
+        counts=_totals(result.attempt.counts for result in results),
+        shares=_shares([result.attempt.shares for result in results]),
     )
+
+
+def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """Unlike a sum of counters, this keeps a total of 0."""
+    totals = Counter[str]()
+    for each in counts:
+        totals.update(each)
+    return dict(totals)
+
+
+def _shares(shares: Sequence[Mapping[str, tuple[int, int]]]) -> dict[str, Share]:
+    parts, wholes = (_totals({name: pair[place] for name, pair in each.items()} for each in shares) for place in (0, 1))
+    return {name: Share(parts[name], wholes[name]) for name in parts}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

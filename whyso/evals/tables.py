@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from whyso.evals.summary import Comparison, Figures
+from whyso.evals.summary import Comparison, Figures, Share
 
 
 class Table(NamedTuple):
@@ -44,6 +44,17 @@ def diagnosis_table(figures: Iterable[Figures]) -> Table:
     return Table("Diagnosis", header, rows)
 
 
+def own_table(figures: Iterable[Figures]) -> Table:
+    cells = {
+        each.variant: {name: _share(share) for name, share in each.shares.items()}
+        | {name: str(count) for name, count in each.counts.items()}
+        for each in figures
+    }
+    names = list(dict.fromkeys(name for own in cells.values() for name in own))
+    rows = [(variant, *(own.get(name, "-") for name in names)) for variant, own in cells.items() if own]
+    return Table("The methods' own figures", ("variant", *names), rows)
+
+
 def comparison_table(comparisons: Iterable[Comparison]) -> Table:
     header = ("variant", "against", "cases", "points (95%)", "gained", "lost", "p")
     rows: list[tuple[str, ...]] = [
@@ -65,11 +76,16 @@ def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Compa
     """Those of one data set that have rows."""
     own = [each for each in figures if each.dataset == dataset]
     pairs = [each for each in comparisons if each.dataset == dataset]
-    return [table for table in (accuracy_table(own), diagnosis_table(own), comparison_table(pairs)) if table.rows]
+    every = (accuracy_table(own), own_table(own), diagnosis_table(own), comparison_table(pairs))
+    return [table for table in every if table.rows]
 
 
 def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "-"
+
+
+def _share(share: Share) -> str:
+    return f"{share.part / share.whole:.1%} ({share.part}/{share.whole})" if share.whole else "-"
 
 
 def _optional(value: float | None, spec: str) -> str:
