@@ -68,14 +68,18 @@ def abduce(
     model: Model = None,
     settings: PacsSettings | None = None,
     deadline: Deadline | None = None,
+    resumable: bool = False,
 ) -> dict[str, Any]:
     """Vote on a query in logic or English, given premises in logic and a context in English.
 
     The answer is plain JSON, and is never `verified`. Past the deadline its verdict is `timeout`.
+    With `resumable`, a call from a node of another graph runs as its subgraph: it streams through that
+    graph, writes to its checkpointer, and goes on where it stopped when that graph is resumed.
     """
     state: Any = None
     try:
-        for latest in _standalone().stream(**_run(query, premises, context, forbidden, model, settings, deadline)):
+        run = _run(query, premises, context, forbidden, model, settings, deadline)
+        for latest in (graph if resumable else _standalone()).stream(**run):
             state = latest
     except OutOfTime:
         return votes.report(state, "timeout")
@@ -91,12 +95,13 @@ async def aabduce(
     model: Model = None,
     settings: PacsSettings | None = None,
     deadline: Deadline | None = None,
+    resumable: bool = False,
 ) -> dict[str, Any]:
     """As `abduce`."""
     state: Any = None
     try:
         run = _run(query, premises, context, forbidden, model, settings, deadline)
-        async for latest in _standalone().astream(**run):
+        async for latest in (graph if resumable else _standalone()).astream(**run):
             state = latest
     except OutOfTime:
         return votes.report(state, "timeout")
