@@ -12,6 +12,13 @@ class Relation:
         self.rows = rows
         # Threads may build one index twice. Both results are equal, so that needs no lock.
         self._indexes: dict[tuple[int, ...], dict[Any, list[Any]]] = {}
+        self._fan_outs: dict[int, float] = {}
+
+    def fan_out(self, place: int) -> float:
+        """How many rows share a value in this place, on average."""
+        if place not in self._fan_outs:
+            self._fan_outs[place] = len(self.rows) / max(1, len(set(map(itemgetter(place), self.rows))))
+        return self._fan_outs[place]
 
     def index(self, places: tuple[int, ...]) -> dict[Any, list[Any]]:
         """Rows by their values in these places: the bare value for one place, a tuple for several."""

@@ -4,6 +4,7 @@
     e(a,b) & p(b,c) -> p(a,c)    asked for p(A, ?) as written, tables the answers of every node on the way.
                                  It is enough to hop from A to each node, and take one last link there.
 
+Asked for p(A, B), either is walked from the end at which the links branch less: up a tree, not down it.
 The conclusions are the same, and proofs still cite the rules as written.
 """
 
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from whyso.logic.clauses import guard_variables
 from whyso.logic.formulas import Term, Var
 from whyso.prover.procedures import Goal, Procedure, Rule
+from whyso.prover.selectivity import is_wider_from
 
 _ORIGIN, _FIRST, _SECOND = Var("'origin"), Var("'first"), Var("'second")
 
@@ -34,7 +36,21 @@ def rules_for(procedure: Procedure, bound: tuple[bool, ...]) -> Sequence[Rule]:
             return linear
     if len(recursive) == 1 and bound[0] != bound[1]:
         return _factor(procedure, recursive[0], bound.index(False)) or procedure.rules
+    if all(bound):
+        return [_from_narrow_end(procedure, rule) for rule in procedure.rules]
     return procedure.rules
+
+
+def _from_narrow_end(procedure: Procedure, rule: Rule) -> Rule:
+    """Left to itself, the planner takes the link first, and so walks from the end that the link touches."""
+    calls = _recursive_goals(procedure, rule)
+    links = [goal for goal in rule.goals if len(goal.args) > 1 and goal not in calls]
+    if len(calls) == len(links) == 1 and len(links[0].args) == 2:
+        ends = [place for place, arg in enumerate(links[0].args) if arg in rule.head]
+        passes_other_end = any(arg in rule.head for arg in calls[0].args)
+        if len(ends) == 1 and passes_other_end and is_wider_from(links[0].procedure, ends[0]):
+            return replace(rule, leading=calls[0])
+    return rule
 
 
 def _recursive_goals(procedure: Procedure, rule: Rule) -> list[Goal]:
@@ -76,11 +92,12 @@ def _linearise(procedure: Procedure, transitive: _Transitive, bound: tuple[bool,
     start, middle, end = transitive.types
     # A path can be regrouped from one side only if its inner nodes have the types of that side.
     sides = [(transitive.first, start <= middle), (transitive.second, end <= middle)]
-    usable = [goal for goal, regroups in (sides[::-1] if bound == (True, False) else sides) if regroups]
-    if not usable:
-        return None
     others = [rule for rule in procedure.rules if rule is not transitive.rule]
     link = procedure.variant(others)
+    last_link_first = bound == (True, False) or (all(bound) and is_wider_from(link, 0))
+    usable = [goal for goal, regroups in (sides[::-1] if last_link_first else sides) if regroups]
+    if not usable:
+        return None
     for rule in others:
         if start == middle == end and _is_symmetric(procedure, rule, middle):
             # Reversing each link reverses every path.

@@ -186,6 +186,8 @@ class _Planner:
             return self._goals[0]
         if ground := [goal for goal in self._goals if not self._open(goal.args)]:
             return min(ground, key=lambda goal: (not goal.procedure.is_stored, goal.procedure.is_negative))
+        if (leading := self._rule.leading) and leading in self._goals:
+            return leading
         return min(self._goals, key=self._cost)
 
     def _cost(self, goal: Goal) -> tuple[float, bool, bool]:

@@ -35,6 +35,8 @@ class Rule:
     clause: Clause | None = None
     role: Role = "written"
     grade: Grade = CERTAIN
+    # The open condition to run first, where closure.py knows better than the planner.
+    leading: Goal | None = None
 
 
 class Procedure:
