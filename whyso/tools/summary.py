@@ -1,13 +1,17 @@
-"""An answer as a short text for a model: what it may say, and what it can do next."""
+"""An answer as a short text for a model: what it may say, and what it can do next.
+
+Only the first line starts with a verdict. Every other starts with a label of ours, so no name can pass for one.
+"""
 
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from whyso.logic.formulas import free_variables
+from whyso.logic.parser import parse_query
 from whyso.prover.display import describe_binding, describe_block, describe_term
 from whyso.prover.report import Json
+from whyso.tools.bounds import DEFAULT_TOKENS, Page, count_tokens
 
-MOST_CHARACTERS = 2_000
-_LONGEST_LINE = 400
 _MEANINGS = {
     "proved": "The claim is confirmed: it follows from the knowledge base.",
     "refuted": "The claim is confirmed to be false: its negation follows from the knowledge base.",
@@ -17,19 +21,49 @@ _MEANINGS = {
     "inconsistent": "These statements contradict each other, so nothing can be confirmed.",
     "timeout": "The check ran out of time, so nothing is known. Try a narrower claim.",
 }
-_CUT = "[cut: there is more than fits here]"
+_MEANINGS_FOR_QUERIES = {
+    "proved": "These answers are confirmed: they follow from the knowledge base.",
+    "refuted": "It is confirmed that nothing satisfies the query.",
+    "likely": "NOT confirmed. These answers follow only if these assumptions hold. Say so if you use them.",
+    "unknown": "No answer follows from the knowledge base. That does not show that there is none.",
+}
+_SHORTEST_ASSUMPTION = 30
+_ROOM_FOR_PAGING = 35
 
 
-def summarise(answer: Json, most_characters: int = MOST_CHARACTERS) -> str:
-    """What matters most comes first, since the rest may be cut."""
-    lines = [f"{answer['verdict'].upper()}. {_MEANINGS[answer['verdict']]}"]
-    room = most_characters - len(lines[0]) - len(_CUT) - 1
-    for line in _details(answer):
-        line = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [cut]"
-        if (room := room - len(line) - 1) < 0:
-            return "\n".join([*lines, _CUT])
-        lines.append(line)
-    return "\n".join(lines)
+def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0) -> str:
+    """What matters most comes first, since the rest may be cut. `offset` is where an open query's page starts."""
+    verdict, page = answer["verdict"], Page(max_tokens)
+    is_open = "?" in answer["checked"] and bool(free_variables(parse_query(answer["checked"])))
+    meanings = _MEANINGS | _MEANINGS_FOR_QUERIES if is_open else _MEANINGS
+    page.add(f"{verdict.upper()}. {meanings[verdict]}")
+    _add_assumptions(page, answer["assumptions"])
+    page.extend(_warnings(answer))
+    if answer["bindings"]:
+        _add_bindings(page, answer, offset)
+    elif is_open and offset and verdict in ("proved", "likely"):
+        page.add(f"No more answers: there are at most {offset:,}.")
+    else:
+        page.extend(_reasons(answer))
+    return str(page)
+
+
+def _add_assumptions(page: Page, assumptions: list[Json]) -> None:
+    """Nothing else gets room until these have it. The caller knows what it gave, so that is the first to shrink."""
+    given = [f"Assumed (you gave it): {each['statement']}" for each in assumptions if each["kind"] == "given"]
+    lines = [
+        f"Assumed (score {each['score']:.2f}): {each['statement']}" for each in assumptions if each["kind"] != "given"
+    ]
+    if sum(map(count_tokens, lines + given)) > page.room // 2 and len(given) > 1:
+        lines.insert(0, f"Assumed: {len(given)} statements that you gave.")
+    else:
+        lines += given
+    if sum(count_tokens(line) + 1 for line in lines) <= page.room:
+        longest = page.room
+    else:
+        page.add(f"It rests on {len(assumptions):,} assumption(s), too long to show in full.")
+        longest = max(_SHORTEST_ASSUMPTION, page.room // len(lines) - 1)
+    all(page.add(line, longest) for line in lines)
 
 
 def _source(cited: Json) -> str:
@@ -37,18 +71,28 @@ def _source(cited: Json) -> str:
     return f"{PurePath(cited['file']).name}:{cited['line']}" if "file" in cited else cited["origin"]
 
 
-def _details(answer: Json) -> Iterator[str]:
-    yield from (f"Assumed (score {each['score']:.2f}): {each['statement']}" for each in answer["assumptions"])
+def _warnings(answer: Json) -> Iterator[str]:
     yield from (f"Conflict: {each['statement']} [{_source(each)}]" for each in answer["conflict"])
     if answer["verdict"] not in ("likely", "unlikely"):
         yield from map(describe_term, answer["unknown_terms"])
-    yield from answer["notes"]
-    if bindings := answer["bindings"]:
-        yield f"{len(bindings) + answer['more_bindings']:,} answer(s):"
-        yield from map(describe_binding, bindings)
-        if answer["more_bindings"]:
-            yield _CUT
-        return
+    yield from (f"Note: {note}" for note in answer["notes"])
+
+
+def _add_bindings(page: Page, answer: Json, offset: int) -> None:
+    """The next offset follows from what fitted, so a cut skips no answer."""
+    bindings, heading = answer["bindings"], len(page.lines)
+    total = offset + len(bindings) + answer["more_bindings"]
+    was_cut = page.is_cut
+    page.room -= _ROOM_FOR_PAGING
+    last = offset + page.extend(f"- {describe_binding(binding)}" for binding in bindings)
+    page.is_cut = was_cut or last == offset
+    if not page.is_cut:
+        page.lines.insert(heading, f"Answers {offset + 1:,} to {last:,} of {total:,}:")
+        if last < total:
+            page.lines.append(f"[cut: for the rest, call find_answers with offset={last}]")
+
+
+def _reasons(answer: Json) -> Iterator[str]:
     for block in answer["blocked"]:
         yield f"Blocked: {describe_block(block)}, in {block['statement']} [{_source(block)}]"
     if answer["missing"]:

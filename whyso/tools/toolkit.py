@@ -1,84 +1,121 @@
-"""The LangChain toolkit. The host chooses the KB, the mode and the model; an agent only asks."""
+"""The toolkit. The host chooses the KB, the mode, the model and the tools; an agent only asks."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from langchain_core.tools import BaseTool, BaseToolkit, StructuredTool, ToolException
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, BaseToolkit, ToolException
+from pydantic import ConfigDict, Field
 
 from whyso.errors import WhysoError
-from whyso.prompts.loader import load_prompt
-from whyso.prover.answer import Answer
 from whyso.prover.report import Json
 from whyso.reasoner import KbSource, Reasoner
-from whyso.tools.summary import MOST_CHARACTERS, summarise
+from whyso.tools import openai_sdk
+from whyso.tools.bounds import DEFAULT_TOKENS
+from whyso.tools.toolset import Result, ToolSet
+from whyso.tools.trusted import FactsHook, TrustedFacts
 
-_MOST_BINDINGS = 50
-
-
-def _as_list(given: Any) -> Any:
-    """Some hosts send a list as its JSON text, and some models send one statement bare."""
-    if not isinstance(given, str):
-        return given
-    with suppress(ValueError, RecursionError):
-        if isinstance(decoded := json.loads(given), list | None):
-            return decoded
-    return [given] if given.strip() else None
+if TYPE_CHECKING:
+    from mcp.server import Server
 
 
-class VerifyClaimInput(BaseModel):
-    claim: str = Field(description="One claim in logic.")
-    given: Annotated[list[str] | None, BeforeValidator(_as_list)] = Field(
-        default=None, description="Facts from the conversation, one statement each."
-    )
+class _Tool(BaseTool):
+    toolset: ToolSet = Field(exclude=True, repr=False)
+
+    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[tuple[str, ...], dict[str, Any]]:
+        """The tool set checks the arguments, so that a mistake reads the same under every host."""
+        first = next(iter(self.toolset.definitions[self.name].call.model_fields))
+        return (), {"arguments": {first: tool_input} if isinstance(tool_input, str) else tool_input}
+
+    def _run(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
+        return _content_and_artifact(self.toolset.call(self.name, arguments, *_from_the_run(config)))
+
+    async def _arun(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
+        return _content_and_artifact(await self.toolset.acall(self.name, arguments, *_from_the_run(config)))
 
 
-@contextmanager
-def _errors_for_the_model() -> Iterator[None]:
-    try:
-        yield
-    except WhysoError as error:
-        raise ToolException(f"ERROR. Nothing was checked. {error}"[:MOST_CHARACTERS]) from error
+def _from_the_run(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | None]:
+    """The run's context, and a way to ask a person. Outside a graph there is no need to import LangGraph."""
+    configurable = config.get("configurable", {})
+    if "checkpoint_ns" not in configurable:
+        return configurable.get("context"), None
+    from langgraph.runtime import get_runtime
+    from langgraph.types import interrupt
+
+    context = getattr(get_runtime(), "context", None)
+    return configurable.get("context") if context is None else context, interrupt
 
 
-def _result(answer: Answer) -> tuple[str, Json]:
-    artifact = answer.to_json()
-    return summarise(artifact), artifact
+def _content_and_artifact(result: Result) -> tuple[str, Json]:
+    if result.artifact is None:
+        raise ToolException(result.text)
+    return result.text, result.artifact
 
 
 class WhysoToolkit(BaseToolkit):
-    """`WhysoToolkit(kb=PATH).get_tools()`. The other settings are those of `Reasoner`."""
+    """`WhysoToolkit(kb=PATH).get_tools()`. docs/agents.md describes the options; the others are `Reasoner`'s."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    reasoner: Reasoner
+    toolset: ToolSet
 
-    def __init__(self, kb: KbSource | Reasoner = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        kb: KbSource | Reasoner = None,
+        *,
+        tools: Sequence[str] | None = None,
+        facts: FactsHook | None = None,
+        prompts: Mapping[str, str] | None = None,
+        prompt_folder: str | Path | None = None,
+        max_tokens: int = DEFAULT_TOKENS,
+        **settings: Any,
+    ) -> None:
         if isinstance(kb, Reasoner) and settings:
             raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
-        fields: dict[str, Any] = {"reasoner": kb if isinstance(kb, Reasoner) else Reasoner(kb, **settings)}
+        reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, **settings)
+        toolset = ToolSet(
+            reasoner, tools=tools, facts=facts, prompts=prompts, prompt_folder=prompt_folder, max_tokens=max_tokens
+        )
+        fields: dict[str, Any] = {"toolset": toolset}
         super().__init__(**fields)
 
+    @property
+    def trusted(self) -> TrustedFacts:
+        return self.toolset.trusted
+
+    @property
+    def reasoner(self) -> Reasoner:
+        return self.trusted.reasoner
+
     def get_tools(self) -> list[BaseTool]:
-        # An agent could verify any claim by giving it, so what it gives is only ever assumed.
-        def verify(claim: str, given: list[str] | None = None) -> tuple[str, Json]:
-            with _errors_for_the_model():
-                return _result(self.reasoner.ask(claim, assumed=given or (), limit=_MOST_BINDINGS))
-
-        async def averify(claim: str, given: list[str] | None = None) -> tuple[str, Json]:
-            with _errors_for_the_model():
-                return _result(await self.reasoner.aask(claim, assumed=given or (), limit=_MOST_BINDINGS))
-
         return [
-            StructuredTool(
-                name="verify_claim",
-                description=load_prompt("verify_claim").content.user.strip(),
-                args_schema=VerifyClaimInput,
-                func=verify,
-                coroutine=averify,
+            _Tool(
+                name=each.name,
+                description=each.description,
+                args_schema=each.call,
+                toolset=self.toolset,
                 response_format="content_and_artifact",
                 handle_tool_error=True,
             )
+            for each in self.toolset.definitions.values()
         ]
+
+    def openai_tools(self, api: openai_sdk.Api = "chat", *, strict: bool = True) -> list[Any]:
+        """The `tools` argument of `chat.completions.create`, or of `responses.create`."""
+        return openai_sdk.definitions(self.toolset, api, strict)
+
+    def dispatch(self, tool_call: Any, context: Any = None) -> openai_sdk.ToolReply:
+        """Runs a tool call from either OpenAI API, and gives the message to send back."""
+        call = openai_sdk.ToolCall.read(tool_call)
+        return call.reply(self.toolset.call(call.name, call.arguments, context))
+
+    async def adispatch(self, tool_call: Any, context: Any = None) -> openai_sdk.ToolReply:
+        call = openai_sdk.ToolCall.read(tool_call)
+        return call.reply(await self.toolset.acall(call.name, call.arguments, context))
+
+    def mcp_server(self) -> "Server[Any]":
+        """The official SDK's server, to run or mount as you like. The hook's context is the SDK's request context."""
+        from whyso.tools.mcp_server import make_server
+
+        return make_server(self.toolset)

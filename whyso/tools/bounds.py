@@ -1,0 +1,56 @@
+"""Keeps a tool's text short, and keeps what users wrote from passing for anything but text."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from whyso.prompts.prompt import as_data
+
+DEFAULT_TOKENS, FEWEST_TOKENS = 500, 150
+CUT = "[cut: there is more than fits here]"
+_SHORTENED = " [cut]"
+# Roughly what a tokenizer keeps together. Outside ASCII, a character often costs a token or more.
+_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,7}|[ ]?[A-Z]{1,2}|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,2}|.", re.S)
+
+
+def count_tokens(text: str) -> int:
+    """An estimate that needs no tokenizer."""
+    return len(_TOKEN.findall(text))
+
+
+def one_line(text: str) -> str:
+    """With line breaks, terminal escapes and chat control tokens made visible and harmless."""
+    return as_data(text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+
+
+def shortened(line: str, tokens: int) -> str:
+    kept = max(0, tokens - count_tokens(_SHORTENED))
+    starts = [match.start() for match in islice(_TOKEN.finditer(line), kept, tokens + 1)] if len(line) > tokens else []
+    return line[: starts[0]] + _SHORTENED if kept + len(starts) > tokens else line
+
+
+class Page:
+    """Lines within a budget of tokens. Add what matters most first: after the first that does not fit, none is taken."""
+
+    def __init__(self, max_tokens: int) -> None:
+        self.lines: list[str] = []
+        self.is_cut = False
+        self.room = max_tokens - count_tokens(CUT)
+        self.longest_line = max_tokens * 2 // 5
+
+    def add(self, line: str, longest: int | None = None) -> bool:
+        line = shortened(one_line(line), self.longest_line if longest is None else longest)
+        self.is_cut = self.is_cut or (cost := count_tokens(line) + 1) > self.room
+        if not self.is_cut:
+            self.room -= cost
+            self.lines.append(line)
+        return not self.is_cut
+
+    def extend(self, lines: Iterable[str]) -> int:
+        """How many of them fit."""
+        before = len(self.lines)
+        all(map(self.add, lines))
+        return len(self.lines) - before
+
+    def __str__(self) -> str:
+        return "\n".join([*self.lines, *[CUT] * self.is_cut])

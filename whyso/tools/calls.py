@@ -1,0 +1,229 @@
+"""The tools, whatever the host. Each is a class: its fields are what an agent may say, and nothing else is."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from whyso.logic.parser import parse_formula
+from whyso.logic.printer import show
+from whyso.prover.report import Json
+from whyso.reasoner import AskOptions
+from whyso.tools.bounds import Page
+from whyso.tools.summary import summarise
+from whyso.tools.trusted import Scope
+from whyso.tools.vocabulary import describe_vocabulary, search_vocabulary
+
+if TYPE_CHECKING:
+    from whyso.ranking import Ranker
+
+# What one call may ask for. The reasoner's timeout bounds the rest.
+MOST_CHARACTERS, MOST_BACKGROUND_CHARACTERS, MOST_GIVEN, MOST_OPTIONS, MOST_BINDINGS = 2_000, 8_000, 100, 30, 50
+
+
+def _as_list(value: Any) -> Any:
+    """Some hosts send a list as its JSON text, and some models send one item bare."""
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError, RecursionError):
+        if isinstance(decoded := json.loads(value), list | None):
+            return decoded
+    return [value] if value.strip() else None
+
+
+def _at_most(most: int, things: str) -> AfterValidator:
+    """Checked here and not in the schema, since hosts differ in the keywords that they accept."""
+
+    def check(value: Any) -> Any:
+        if value is not None and len(value) > most:
+            raise ValueError(f"has {len(value):,} {things}, and the limit is {most:,}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty")
+    return text
+
+
+def _without_blanks(texts: list[str] | None) -> list[str]:
+    return [text for text in texts or () if text.strip()]
+
+
+Text = Annotated[str, _at_most(MOST_CHARACTERS, "characters")]
+Words = Annotated[Text, AfterValidator(_not_blank)]
+Given = Annotated[
+    list[Text] | None,
+    BeforeValidator(_as_list),
+    _at_most(MOST_GIVEN, "statements"),
+    AfterValidator(_without_blanks),
+    Field(description="Only for what-ifs or facts that the user told you, one statement each. They are assumed."),
+]
+
+
+class Call(BaseModel):
+    # An ignored `premises=` would get the answer to another question, so an unknown argument is refused.
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: ClassVar[str]
+    example: ClassVar[Json]
+
+    def run(self, scope: Scope) -> Json:
+        """The whole result, as plain JSON."""
+        raise NotImplementedError
+
+    async def arun(self, scope: Scope) -> Json:
+        return await asyncio.to_thread(self.run, scope)
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        raise NotImplementedError
+
+
+class _Question(Call):
+    def asked(self) -> tuple[str, AskOptions]:
+        raise NotImplementedError
+
+    def run(self, scope: Scope) -> Json:
+        query, options = self.asked()
+        return scope.ask(query, **options).to_json()
+
+    async def arun(self, scope: Scope) -> Json:
+        query, options = self.asked()
+        return (await scope.aask(query, **options)).to_json()
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        return summarise(result, max_tokens)
+
+
+class VerifyClaim(_Question):
+    name = "verify_claim"
+    example: ClassVar[Json] = {"claim": '"is located in"(Lisbon, Portugal)'}
+
+    claim: Words = Field(description="One claim.")
+    given: Given = None
+
+    def asked(self) -> tuple[str, AskOptions]:
+        # An agent could verify any claim by giving it, so what it gives is only ever assumed.
+        return self.claim, {"assumed": self.given or (), "limit": MOST_BINDINGS}
+
+
+class FindAnswers(_Question):
+    name = "find_answers"
+    example: ClassVar[Json] = {"query": '"is located in"(?x, Portugal)'}
+
+    query: Words = Field(description="A claim with ?x in place of each value to find.")
+    given: Given = None
+    offset: Annotated[int | None, AfterValidator(lambda offset: max(0, offset or 0))] = Field(
+        default=None, description="Where to go on from, if an earlier result was cut."
+    )
+
+    def asked(self) -> tuple[str, AskOptions]:
+        return self.query, {"assumed": self.given or (), "offset": self.offset or 0, "limit": MOST_BINDINGS}
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        return summarise(result, max_tokens, offset=self.offset or 0)
+
+
+class WeighClaim(VerifyClaim):
+    name = "weigh_claim"
+    example: ClassVar[Json] = {"claim": "The picnic will be cancelled.", "background": "A storm is forecast."}
+
+    background: Annotated[str | None, _at_most(MOST_BACKGROUND_CHARACTERS, "characters")] = Field(
+        default=None, description="What the user said that bears on it, in English."
+    )
+
+    def asked(self) -> tuple[str, AskOptions]:
+        claim, options = super().asked()
+        return claim, options | {"mode": "abduce", "context": self.background or None}
+
+
+class SearchVocabulary(Call):
+    name = "search_vocabulary"
+    example: ClassVar[Json] = {"words": "where Lisbon is"}
+
+    words: Text = Field(description="A few words about what you want to check, with any names.")
+
+    def run(self, scope: Scope) -> Json:
+        return search_vocabulary(scope, self.words)
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        return describe_vocabulary(result, max_tokens)
+
+
+class RankOptions(Call):
+    name = "rank_options"
+    example: ClassVar[Json] = {"request": "a cold drink without sugar", "options": ["Iced water", "Hot chocolate"]}
+
+    request: Words = Field(description="What the user wants, in English.")
+    options: Annotated[list[Words], BeforeValidator(_as_list), _at_most(MOST_OPTIONS, "options")] = Field(
+        description="The candidates, each described in English."
+    )
+
+    def run(self, scope: Scope) -> Json:
+        return _ranker(scope).rank(self.request, self.options).to_json()
+
+    async def arun(self, scope: Scope) -> Json:
+        ranker = await asyncio.to_thread(_ranker, scope)
+        return (await ranker.arank(self.request, self.options)).to_json()
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        page = Page(max_tokens)
+        page.add("RANKED. NOT confirmed: the scores rest on a model's reading of the options. Best first:")
+        page.add(f"Wanted: {'; '.join(result['aspects'])}")
+        page.extend(f"Note: {note}" for note in result["notes"])
+        for place, entry in enumerate(result["ranking"], 1):
+            weakest = min(entry["evidence"], key=lambda each: each["score"])
+            doubt = f", weakest on: {weakest['aspect']}" if len(entry["evidence"]) > 1 else ""
+            page.add(f"{place}. (score {entry['score']:.2f}{doubt}) {entry['option']}", page.longest_line // 3)
+        return str(page)
+
+
+def _ranker(scope: Scope) -> "Ranker":
+    from whyso.ranking import Ranker
+
+    reasoner = scope.reasoner
+    return Ranker(reasoner.kb, model=reasoner.model, entailment=reasoner.entailment, timeout=reasoner.timeout)
+
+
+class RepairRule(Call):
+    name = "repair_rule"
+    example: ClassVar[Json] = {"rule": "puppy(x) -> dog(x)", "decision": "accept"}
+
+    rule: Words = Field(description="An assumption's statement, exactly as another tool showed it.")
+    decision: Literal["accept", "reject"] = Field(description="accept if the rule is right, reject if it is wrong.")
+
+    def run(self, scope: Scope) -> Json:
+        # What the person reads is what is saved: no comment, and no character that a screen would hide.
+        rule, repairs = show(parse_formula(self.rule, source="rule")), scope.reasoner.repairs
+        outcome = {"decision": self.decision, "rule": rule}
+        approval = {"approve": f"{self.decision} {rule}"}
+        if (ask := scope.ask_a_person) is None:
+            return outcome | {"saved": False, "reason": "no person can be asked here"}
+        # Parallel calls in one node may be handed each other's replies, so a bare yes is not enough.
+        if ask({"tool": self.name, **outcome, "to_approve": approval}) != approval:
+            return outcome | {"saved": False, "reason": "the person did not approve it"}
+        decide: Callable[[str], object] = repairs.accept if self.decision == "accept" else repairs.reject
+        decide(rule)
+        return outcome | {"saved": True}
+
+    def describe(self, result: Json, max_tokens: int) -> str:
+        page = Page(max_tokens)
+        if not result["saved"]:
+            page.add(f"NOT SAVED. The knowledge base is unchanged: {result['reason']}. Do not propose it again.")
+        elif self.decision == "accept":
+            page.add("SAVED. The rule is now part of the knowledge base. Check the claim again.")
+        else:
+            page.add("SAVED. The rule will not be assumed again. Check the claim again.")
+        page.add(f"Rule: {result['rule']}")
+        return str(page)
+
+
+CALLS: dict[str, type[Call]] = {
+    each.name: each for each in (VerifyClaim, FindAnswers, SearchVocabulary, WeighClaim, RankOptions, RepairRule)
+}
+TOOL_NAMES = tuple(CALLS)

@@ -1,0 +1,130 @@
+"""The tools that a host has picked, and the one way in which every host calls them. It imports no host's library."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from whyso.errors import WhysoError
+from whyso.prompts.loader import load_prompt
+from whyso.prompts.prompt import Prompt
+from whyso.prover.report import Json
+from whyso.reasoner import Reasoner
+from whyso.tools.bounds import DEFAULT_TOKENS, FEWEST_TOKENS
+from whyso.tools.calls import CALLS, Call, RepairRule
+from whyso.tools.mistakes import describe_arguments, describe_error, without_folders
+from whyso.tools.trusted import FactsHook, Scope, TrustedFacts
+
+_ALWAYS = ("verify_claim", "find_answers", "search_vocabulary")
+_WITH_A_MODEL = ("weigh_claim", "rank_options")
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """What the model reads."""
+    artifact: Json | None = None
+    """The whole result, for the host. None if the call failed."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    call: type[Call]
+    prompt: Prompt
+
+    @property
+    def name(self) -> str:
+        return self.call.name
+
+    @property
+    def description(self) -> str:
+        return self.prompt.content.user.strip()
+
+    def schema(self, *, strict: bool = False) -> Json:
+        """Scalars and lists of text alone. In OpenAI's strict mode an optional argument is required, and may be null."""
+        whole, properties = self.call.model_json_schema(), {}
+        for name, written in whole["properties"].items():
+            kind = written.get("anyOf", [written])[0] | {"description": written["description"]}
+            properties[name] = {key: kind[key] for key in ("type", "items", "enum", "description") if key in kind}
+            if strict and name not in whole["required"]:
+                properties[name]["type"] = [kind["type"], "null"]
+        closed = {"required": list(properties), "additionalProperties": False} if strict else {}
+        return {"type": "object", "properties": properties, "required": whole["required"]} | closed
+
+
+class ToolSet:
+    def __init__(
+        self,
+        reasoner: Reasoner,
+        *,
+        tools: Sequence[str] | None = None,
+        facts: FactsHook | None = None,
+        prompts: Mapping[str, str] | None = None,
+        prompt_folder: str | Path | None = None,
+        max_tokens: int = DEFAULT_TOKENS,
+    ) -> None:
+        if tools is None:
+            tools = _ALWAYS + (_WITH_A_MODEL if reasoner.model is not None and reasoner.mode != "strict" else ())
+        names = [tools] if isinstance(tools, str) else list(tools)
+        if not names or any(name not in CALLS for name in names):
+            raise WhysoError(f"the tools cannot be {names!r}. Pick from: {', '.join(CALLS)}")
+        if type(max_tokens) is not int or max_tokens < FEWEST_TOKENS:
+            raise WhysoError(f"max_tokens must be a whole number of at least {FEWEST_TOKENS}, not {max_tokens!r}")
+        if RepairRule.name in names and not reasoner.kb.paths:
+            raise WhysoError("repair_rule saves to a KB's files. Load the KB from a file or folder")
+        chosen = {name: load_prompt(name, version, prompt_folder) for name, version in (prompts or {}).items()}
+        self.definitions = {
+            name: Definition(CALLS[name], chosen.get(name) or load_prompt(name, None, prompt_folder)) for name in names
+        }
+        self.trusted, self.max_tokens = TrustedFacts(reasoner, facts), max_tokens
+        self._paths = reasoner.kb.paths
+
+    def unattended(self) -> list[Definition]:
+        """For a host that cannot stop for a person."""
+        if RepairRule.name in self.definitions:
+            raise WhysoError("repair_rule needs LangGraph to ask a person for approval. Leave it out for this host")
+        return list(self.definitions.values())
+
+    def call(
+        self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
+    ) -> Result:
+        """`arguments` is a mapping or its JSON text. A mistake comes back as text that the model can act on."""
+        scope = None
+        try:
+            call = self._read(name, arguments)
+            scope = replace(self.trusted.scope(context), ask_a_person=ask_a_person)
+            return self._result(call, call.run(scope))
+        except WhysoError as error:
+            return self._failure(error, scope)
+
+    async def acall(
+        self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
+    ) -> Result:
+        """As `call`, off the event loop. Cancelling it stops the work."""
+        scope = None
+        try:
+            call = self._read(name, arguments)
+            scope = replace(await self.trusted.ascope(context), ask_a_person=ask_a_person)
+            return self._result(call, await call.arun(scope))
+        except WhysoError as error:
+            return self._failure(error, scope)
+
+    def _read(self, name: str, arguments: Any) -> Call:
+        if not isinstance(name, str) or name not in self.definitions:
+            raise WhysoError(f"There is no tool {name!r:.60}. Call one of: {', '.join(self.definitions)}.")
+        call = self.definitions[name].call
+        try:
+            return call.model_validate(json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {})
+        except ValidationError as error:
+            raise WhysoError(describe_arguments(call, error)) from None
+        except (ValueError, RecursionError):
+            raise WhysoError(describe_arguments(call, None)) from None
+
+    def _result(self, call: Call, artifact: Json) -> Result:
+        return Result(without_folders(call.describe(artifact, self.max_tokens), self._paths), artifact)
+
+    def _failure(self, error: WhysoError, scope: Scope | None) -> Result:
+        return Result(describe_error(error, self._paths, self.max_tokens))

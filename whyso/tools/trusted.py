@@ -1,0 +1,170 @@
+"""Facts that the host vouches for, fetched for each call from the run's context, and seen by that call alone."""
+
+import asyncio
+import inspect
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any, TypeAlias, Unpack
+
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.document import Document
+from whyso.kb.export import to_text
+from whyso.kb.tables import from_rows
+from whyso.kb.tables.python_rows import Rows
+from whyso.logic.names import atom, normalise
+from whyso.logic.parser import parse_formula
+from whyso.logic.printer import show
+from whyso.prover.answer import Answer
+from whyso.reasoner import AskOptions, Reasoner
+
+Fact: TypeAlias = str | Mapping[str, Rows] | Document
+Facts: TypeAlias = Fact | Iterable[Fact]
+FactsHook: TypeAlias = Callable[[Any], Facts | Awaitable[Facts]]
+
+# Each kept reasoner indexes the shared KB again, so fewer are kept for a large one.
+_MOST_KEPT, _MOST_FACTS_KEPT = 64, 1_000_000
+_log = logging.getLogger("whyso")
+
+
+class HookError(WhysoError):
+    """The hook failed. Its own error may hold secrets or other people's rows, so that goes only to the log."""
+
+    def __init__(self) -> None:
+        super().__init__("The application could not supply this user's facts. Say that you cannot check now.")
+
+
+def fact(predicate: str, *values: str | int | float | Decimal | date) -> str:
+    """A statement in which each value stays one value, whatever quotes or brackets it holds."""
+    if not all(type(each) is not bool and isinstance(each, str | int | float | Decimal | date) for each in values):
+        raise WhysoError(f"each value of {predicate} must be a text, a number or a date")
+    terms = (
+        normalise(each)
+        if isinstance(each, str)
+        else date.fromordinal(each.toordinal())
+        if isinstance(each, date)
+        else Decimal(str(each))
+        for each in values
+    )
+    return show(atom(predicate, terms))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one call may see: the shared KB with this user's rows, and the statements that the host vouches for."""
+
+    reasoner: Reasoner
+    given: tuple[str, ...] = ()
+    # Stops the run and returns the person's reply, where the host can do that.
+    ask_a_person: Callable[[dict[str, Any]], Any] | None = None
+
+    def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
+        return self.reasoner.ask(query, **self._with_given(options))
+
+    async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
+        return await self.reasoner.aask(query, **self._with_given(options))
+
+    def _with_given(self, options: AskOptions) -> AskOptions:
+        return options | {"given": [*self.given, *options.get("given", ())]}
+
+
+class TrustedFacts:
+    """Calls `hook(context)`, which may be sync or async. If it fails, nothing is answered."""
+
+    def __init__(self, reasoner: Reasoner, hook: FactsHook | None = None) -> None:
+        if hook is not None and not callable(hook):
+            raise WhysoError('`facts` is a function of the run\'s context, such as lambda user: ["Ann: manager"]')
+        self.reasoner, self.hook = reasoner, hook
+        self._kept: OrderedDict[tuple[tuple[str, str], ...], Reasoner] = OrderedDict()
+        self._kept_for: KnowledgeBase | None = None
+        self._lock = threading.Lock()
+
+    def scope(self, context: Any = None) -> Scope:
+        if self.hook is None:
+            return Scope(self.reasoner)
+        with _failing_closed():
+            facts = self.hook(context)
+            if inspect.isawaitable(facts):
+                # In a thread of its own, since this one may already run a loop, as in a notebook.
+                with ThreadPoolExecutor(1) as pool:
+                    facts = pool.submit(copy_context().run, asyncio.run, _awaited(facts)).result()
+            given, documents = _read(facts)
+        return Scope(self._with_rows(documents), given)
+
+    async def ascope(self, context: Any = None) -> Scope:
+        if (hook := self.hook) is None:
+            return Scope(self.reasoner)
+
+        def fetch() -> Awaitable[Facts] | tuple[tuple[str, ...], list[Document]]:
+            # A database cursor must be read in the thread that made it.
+            return facts if inspect.isawaitable(facts := hook(context)) else _read(facts)
+
+        with _failing_closed():
+            fetched = await asyncio.to_thread(fetch)
+            given, documents = fetched if isinstance(fetched, tuple) else _read(await fetched)
+        return Scope(await asyncio.to_thread(self._with_rows, documents) if documents else self.reasoner, given)
+
+    def _with_rows(self, documents: list[Document]) -> Reasoner:
+        """Kept by the rows' whole content and never by who asked, so a hit can show nothing but those very rows."""
+        if not documents:
+            return self.reasoner
+        key, kb = tuple((document.source, to_text(document)) for document in documents), self.reasoner.kb
+        with self._lock:
+            if kb is not self._kept_for:
+                self._kept, self._kept_for = OrderedDict(), kb
+            kept = self._kept
+            if key in kept:
+                kept.move_to_end(key)
+                return kept[key]
+        with _failing_closed():
+            reasoner = self.reasoner.with_documents(*documents)
+        size = len(kb.statements) + sum(len(relation.rows) for relation in reasoner.kb.relations.values())
+        with self._lock:
+            kept[key] = reasoner
+            while len(kept) > min(_MOST_KEPT, 1 + _MOST_FACTS_KEPT // (size + 1)):
+                kept.popitem(last=False)
+        return reasoner
+
+
+async def _awaited(facts: Awaitable[Facts]) -> Facts:
+    return await facts
+
+
+@contextmanager
+def _failing_closed() -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        _log.exception("The `facts` hook failed, so the call was not answered.")
+        raise HookError from None
+
+
+def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
+    if facts is None:
+        # An answer from absence could be wrong without the facts that a forgotten `return` left out.
+        raise WhysoError("the hook returned None. Return [] for a user with no facts")
+    given, documents = [], []
+    for each in [facts] if isinstance(facts, str | Mapping | Document) else facts:
+        if isinstance(each, str):
+            parse_formula(each, source="trusted fact")
+            given.append(each)
+        elif isinstance(each, Document):
+            documents.append(each)
+        elif isinstance(each, Mapping):
+            documents += [from_rows(name, rows) for name, rows in each.items() if not _is_empty(rows)]
+        else:
+            raise WhysoError(f'the hook returned {each!r:.60}. Return statements, or tables as {{"claims": rows}}')
+    return tuple(given), documents
+
+
+def _is_empty(rows: Rows) -> bool:
+    """An empty list names no columns, which `from_rows` refuses. Here it is a user who has no rows."""
+    return isinstance(rows, list | tuple) and not rows
