@@ -1,12 +1,13 @@
 """Samples from a LangChain chat model with concurrent requests."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
 # openai uses httpx if it is in `sys.modules`, and fails a request while another thread is still importing it.
 import httpx  # noqa: F401
@@ -23,6 +24,8 @@ from whyso.errors import ModelError, WhysoError
 from whyso.models.hosted import dialects
 from whyso.models.hosted.failures import call_failure, setup_failure
 from whyso.models.sampling import Reply, Request, Sample, Usage
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.05
 LONGEST_PAUSE = 60.0
@@ -62,10 +65,10 @@ class HostedSampler:
         if concurrency < 1 or attempts < 1 or not timeout > 0:
             raise WhysoError("A sampler's concurrency, attempts and timeout must all be above 0.")
         if isinstance(model, str):
-            self.name, self._model = model, _named_model(model, timeout)
+            self.name, self.chat_model = model, _named_model(model, timeout)
         elif isinstance(model, BaseChatModel):
             label = getattr(model, "model_name", None) or getattr(model, "model", None)
-            self.name, self._model = label if isinstance(label, str) else type(model).__name__, model
+            self.name, self.chat_model = label if isinstance(label, str) else type(model).__name__, model
         else:
             raise ModelError(f"A model is a name, a chat model or a Sampler, not {type(model).__name__}.")
         self._timeout, self._attempts, self.use_n = timeout, attempts, use_n
@@ -82,17 +85,26 @@ class HostedSampler:
         finally:
             call.over.set()
 
+    def guarded(self, work: Callable[[], T], deadline: Deadline) -> T:
+        """Runs a request of the caller's own to `chat_model`, with the same limits, retries and errors."""
+        call = _Call(deadline, ensure_config(), Event())
+        try:
+            return self._gather([partial(self._retried, work, call)], call)[0]
+        finally:
+            call.over.set()
+
     def _sample(self, requests: Sequence[Request], call: _Call) -> list[Reply]:
         try:
             replies = [Reply(())] * len(requests)
             if self.use_n:
-                replies = self._gather([(request, 0, request.n) for request in requests], call)
+                replies = self._gather([partial(self._fetch, each, 0, each.n, call) for each in requests], call)
             missing = [
                 (position, index)
                 for position, request in enumerate(requests)
                 for index in range(len(replies[position].samples), request.n)
             ]
-            singles = self._gather([(requests[position], index, 1) for position, index in missing], call)
+            fetches = [partial(self._fetch, requests[position], index, 1, call) for position, index in missing]
+            singles = self._gather(fetches, call)
         finally:
             call.over.set()
         for (position, _), single in zip(missing, singles, strict=True):
@@ -100,8 +112,8 @@ class HostedSampler:
             replies[position] = Reply(before.samples + single.samples, before.usage + single.usage)
         return replies
 
-    def _gather(self, tasks: list[tuple[Request, int, int]], call: _Call) -> list[Reply]:
-        futures = [self._pool.submit(self._fetch, *task, call) for task in tasks]
+    def _gather(self, tasks: Sequence[Callable[[], T]], call: _Call) -> list[T]:
+        futures = [self._pool.submit(task) for task in tasks]
         pending = set(futures)
         while pending:
             done, pending = wait(pending, POLL_SECONDS, FIRST_EXCEPTION)
@@ -110,7 +122,11 @@ class HostedSampler:
                 future.result()
         return [future.result() for future in futures]
 
-    def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
+    def _retried(self, work: Callable[[], T], call: _Call) -> T:
+        def attempt() -> T:
+            call.check()
+            return work()
+
         retrying = Retrying(
             retry=retry_if_exception(_is_retryable),
             stop=stop_after_attempt(self._attempts),
@@ -119,12 +135,15 @@ class HostedSampler:
             reraise=True,
         )
         try:
-            generations = retrying(self._generate, request, index, n, call)
+            return retrying(attempt)
         except (OutOfTime, WhysoError):
             raise
         except Exception as error:
             # The original is dropped, since a traceback would print whatever the server quoted.
-            raise call_failure(self.name, self._model, error) from None
+            raise call_failure(self.name, self.chat_model, error) from None
+
+    def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
+        generations = self._retried(partial(self._generate, request, index, n, call), call)
         samples = tuple(dialects.read_sample(generation, request) for generation in generations[:n])
         # Every generation carries the usage of the whole request.
         message = generations[0].message if generations else None
@@ -133,15 +152,14 @@ class HostedSampler:
         return Reply(samples or (Sample(""),), usage)
 
     def _generate(self, request: Request, index: int, n: int, call: _Call) -> list[ChatGeneration]:
-        call.check()
         options: dict[str, Any] = {}
-        if isinstance(self._model, BaseChatOpenAI):
+        if isinstance(self.chat_model, BaseChatOpenAI):
             # ChatOpenAI waits for ever unless told otherwise.
-            own = self._model.request_timeout
+            own = self.chat_model.request_timeout
             options["timeout"] = min(own if isinstance(own, float) else self._timeout, call.deadline.remaining())
         refused = frozenset(self._refused)
         try:
-            result = dialects.configure(self._model, request, index, n, refused).generate(
+            result = dialects.configure(self.chat_model, request, index, n, refused).generate(
                 [dialects.chat_messages(request)],
                 callbacks=call.config.get("callbacks"),
                 metadata=call.config.get("metadata"),
@@ -154,6 +172,7 @@ class HostedSampler:
             if not (parameter := dialects.refused_parameter(error, refused)):
                 raise
             self._refused.add(parameter)
+            call.check()
             return self._generate(request, index, n, call)
         return [each for each in result.generations[0] if isinstance(each, ChatGeneration)]
 

@@ -1,0 +1,104 @@
+"""Tool calls as text, in the format that SmolLM3's chat template teaches (Qwen's and Hermes' too)."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any, TypeAlias
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+
+from whyso.models.sampling import Role
+from whyso.prompts.loader import load_prompt
+from whyso.prompts.prompt import as_data
+
+Function: TypeAlias = Mapping[str, Any]
+"""A tool's `name`, `description` and `parameters`."""
+
+NAME_KEY = '"name":'
+CALL_START = f"<tool_call>\n{{{NAME_KEY}"
+# The embedded model may write the tag as one special token, which its samples leave out.
+CALL_OPENING = re.compile(r"(?:<tool_call>|```(?:json)?)?\s*\{\s*\Z")
+
+_ROLES: dict[str, Role] = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}
+_SCALARS = {
+    "string": r'"([^"\\\x00-\x1f]|\\["\\/nt])*"',
+    "integer": r"-?(0|[1-9][0-9]*)",
+    "number": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?",
+    "boolean": "(true|false)",
+    "null": "null",
+}
+
+
+def as_turns(messages: Sequence[BaseMessage], functions: Sequence[Function]) -> tuple[tuple[Role, str], ...]:
+    """The tools follow the system prompt, and their results are the user's turns."""
+    turns = [(_ROLES.get(message.type, "user"), _text(message)) for message in messages]
+    if functions:
+        tools = load_prompt("tool_calling").render(tools="\n".join(map(_json, functions)))[-1][1]
+        turns.insert(1 if turns and turns[0][0] == "system" else 0, ("system", tools))
+    # Some templates refuse two turns in a row by one role.
+    return tuple((role, "\n\n".join(text for _, text in own)) for role, own in groupby(turns, lambda turn: turn[0]))
+
+
+def _text(message: BaseMessage) -> str:
+    text = as_data(message.text)
+    if isinstance(message, ToolMessage):
+        return f"<tool_response>\n{text}\n</tool_response>"
+    calls = message.tool_calls if isinstance(message, AIMessage) else []
+    written = (as_data(_json({"name": call["name"], "arguments": call["args"]})) for call in calls)
+    return "\n".join(filter(None, [text, *(f"<tool_call>\n{call}\n</tool_call>" for call in written)]))
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def call_pattern(functions: Sequence[Function]) -> str | None:
+    """What may follow `CALL_START`. None if a tool takes what no regular expression describes, such as any object."""
+    try:
+        calls = [f'{_literal(each["name"])}, "arguments": {_value(each.get("parameters", {}))}' for each in functions]
+    except KeyError:
+        return None
+    return rf" ({'|'.join(calls)})\}}"
+
+
+def _literal(value: object) -> str:
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", _json(value))
+
+
+def _value(schema: Mapping[str, Any]) -> str:
+    if "enum" in schema:
+        return f"({'|'.join(map(_literal, schema['enum']))})"
+    if "anyOf" in schema:
+        return f"({'|'.join(map(_value, schema['anyOf']))})"
+    if isinstance(kind := schema["type"], list):
+        return _value({"anyOf": [{**schema, "type": each} for each in kind]})
+    if kind == "array":
+        item = _value(schema["items"])
+        return rf"\[({item}(, {item})*)?\]"
+    return _object(schema) if kind == "object" else _SCALARS[kind]
+
+
+def _object(schema: Mapping[str, Any]) -> str:
+    """The required keys in order, then any of the others in order."""
+    pairs = {name: f"{_literal(name)}: {_value(each)}" for name, each in schema["properties"].items()}
+    required = [pairs.pop(name) for name in schema.get("required", ())]
+    optional = list(pairs.values())
+    if required:
+        return rf"\{{{', '.join(required)}{_any_of(optional)}\}}"
+    starts = (first + _any_of(optional[index + 1 :]) for index, first in enumerate(optional))
+    return rf"\{{({'|'.join(starts)})?\}}" if optional else r"\{\}"
+
+
+def _any_of(pairs: list[str]) -> str:
+    return "".join(f"(, {pair})?" for pair in pairs)
+
+
+def read_call(text: str) -> tuple[str, dict[str, Any]] | None:
+    """The name and arguments in the text that follows `CALL_START`."""
+    try:
+        call, _ = json.JSONDecoder().raw_decode(f"{{{NAME_KEY}{text}")
+    except (ValueError, RecursionError):
+        return None
+    name, arguments = call["name"], call.get("arguments", {})
+    return (name, arguments) if isinstance(name, str) and isinstance(arguments, dict) else None
