@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
@@ -24,6 +25,7 @@ from whyso.prover.strict import StrictProver
 if TYPE_CHECKING:
     from whyso.graphs.settings import PacsSettings
     from whyso.graphs.third_stage import Abduction
+    from whyso.kb.document import Document
     from whyso.kb.repairs import Repairs
     from whyso.models.sampling import Model
 
@@ -38,6 +40,8 @@ class AskOptions(TypedDict, total=False):
     """Premises that the caller vouches for, for this question only."""
     assumed: Sequence[str]
     """Premises from a model. A verdict that needs one is never verified."""
+    rejected: Sequence[str]
+    """Rules that no model may assume for this question."""
     context: str | None
     """English background, which `abduce` mode reads."""
     mode: Mode
@@ -49,6 +53,8 @@ class AskOptions(TypedDict, total=False):
     offset: int
     limit: int | None
     """Together with `offset`, which bindings of an open query to return."""
+    resumable: bool
+    """From a node of a LangGraph graph, run the vote as its subgraph, with its checkpointer."""
 
 
 class Reasoner:
@@ -94,6 +100,14 @@ class Reasoner:
     def kb(self) -> KnowledgeBase:
         return self._current_prover().kb
 
+    def with_documents(self, *documents: Document) -> Reasoner:
+        """The same settings and models over a KB that also holds these, such as one user's rows."""
+        other, kb = copy(self), self.kb.with_documents(*documents)
+        other._reloading = threading.Lock()
+        with bulk_allocation():
+            other._prover = StrictProver(kb)
+        return other
+
     @property
     def repairs(self) -> Repairs:
         from whyso.kb.repairs import Repairs
@@ -129,7 +143,7 @@ class Reasoner:
         mode, deadline = self._settings(options)
         answer, abduction = self._first_stages(query, mode, deadline, options)
         if abduction:
-            answer = abduction.run(self.model, self.pacs, deadline)
+            answer = abduction.run(self.model, self.pacs, deadline, options.get("resumable", False))
         answer.seconds = round(perf_counter() - started, 6)
         return answer
 
@@ -142,7 +156,7 @@ class Reasoner:
         try:
             answer, abduction = await asyncio.to_thread(self._first_stages, query, mode, deadline, options)
             if abduction:
-                answer = await abduction.arun(self.model, self.pacs, deadline)
+                answer = await abduction.arun(self.model, self.pacs, deadline, options.get("resumable", False))
         finally:
             deadline.cancel()
         answer.seconds = round(perf_counter() - started, 6)
@@ -161,7 +175,7 @@ class Reasoner:
 
         def read(logic: str) -> Question:
             given, assumed = options.get("given", ()), options.get("assumed", ())
-            return read_question(prover.kb, logic, given, assumed, today)
+            return read_question(prover.kb, logic, given, assumed, today, options.get("rejected", ()))
 
         if mode == "abduce":
             from whyso.graphs.third_stage import Abduction

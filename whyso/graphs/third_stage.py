@@ -55,19 +55,20 @@ class Abduction:
         # Past the deadline the flow itself answers `timeout`.
         with suppress(OutOfTime):
             premises = background(world, question)
-        forbidden = [show(rule) for rule in self.prover.kb.forbidden]
+        forbidden = [show(rule) for rule in (*self.prover.kb.forbidden, *question.rejected)]
         return {"premises": premises, "context": self.context, "forbidden": forbidden, "deadline": deadline}
 
-    def run(self, model: Model, settings: PacsSettings | None, deadline: Deadline) -> Answer:
+    def run(self, model: Model, settings: PacsSettings | None, deadline: Deadline, resumable: bool) -> Answer:
         with deadline.paused():
             from whyso.graphs.pacs import abduce
-        return self._merge(abduce(self.query, model=model, settings=settings, **self._arguments(deadline)), deadline)
+        result = abduce(self.query, model=model, settings=settings, resumable=resumable, **self._arguments(deadline))
+        return self._merge(result, deadline)
 
-    async def arun(self, model: Model, settings: PacsSettings | None, deadline: Deadline) -> Answer:
+    async def arun(self, model: Model, settings: PacsSettings | None, deadline: Deadline, resumable: bool) -> Answer:
         with deadline.paused():
             from whyso.graphs.pacs import aabduce
         arguments = await asyncio.to_thread(self._arguments, deadline)
-        result = await aabduce(self.query, model=model, settings=settings, **arguments)
+        result = await aabduce(self.query, model=model, settings=settings, resumable=resumable, **arguments)
         return await asyncio.to_thread(self._merge, result, deadline)
 
     def _with_types(self, assumptions: list[dict[str, Any]], deadline: Deadline) -> list[dict[str, Any]]:

@@ -1,0 +1,147 @@
+"""Every predicate of some facts and rules, with the types of thing that each of its places holds."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+
+from whyso.logic.clauses import Clause
+from whyso.logic.english import sentence_pattern
+from whyso.logic.formulas import Atom, Row, Signature, Term, Value, Var, atoms
+from whyso.logic.printer import show, show_predicate
+
+NUMBER, DATE = "number", "date"
+# The type of a name that nothing gives a type, and of a place that takes such names.
+UNTYPED = "name"
+
+_ROWS_SAMPLED = 200
+_RULE_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """`atom` has the KB's spelling, and a variable in each place."""
+
+    atom: Atom
+    types: tuple[tuple[str, ...], ...]
+    """For each place, the types seen there, the commonest first. Empty where nothing shows."""
+    example: str | None
+    """A stored fact, as logic. None if only rules have the predicate."""
+    is_type: bool
+
+    @property
+    def spelling(self) -> str:
+        return self.atom.spelling
+
+    @property
+    def arity(self) -> int:
+        return len(self.atom.args)
+
+    @property
+    def sentence(self) -> str:
+        """Such as `_ is located in _`."""
+        return sentence_pattern(self.atom)
+
+    @property
+    def usage(self) -> str:
+        """Such as `"is located in"(city|province, country)`."""
+        places = ("|".join(types[:3]) if 0 < len(types) <= 3 else UNTYPED for types in self.types)
+        return show_predicate(self.atom) + (f"({', '.join(places)})" if self.types else "")
+
+
+class Catalogue:
+    def __init__(
+        self,
+        spelt: Iterable[Atom],
+        facts: Mapping[Signature, Collection[Row]],
+        rules: Sequence[Clause],
+        parent: "Catalogue | None" = None,
+    ) -> None:
+        """`spelt` has an atom of each predicate. `parent` is the KB's catalogue, when this one is of premises."""
+        self._parent = parent
+        named = {atom.signature(): atom for atom in spelt}
+        self._types: dict[Value, tuple[str, ...]] = {}
+        for signature in sorted(each for each in facts if each.positive and named[each].is_type):
+            own = (signature.predicate,)
+            for (value,) in facts[signature]:
+                self._types[value] = self._types.get(value, ()) + own
+        self._supertypes: dict[str, set[str]] = defaultdict(set)
+        self._places: dict[tuple[Signature, int], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        examples: dict[Signature, str] = {}
+        for signature, rows in sorted(facts.items(), key=lambda item: not item[0].positive):
+            atom = named[signature._replace(positive=True)]
+            for row in islice(rows, 0, None, len(rows) // _ROWS_SAMPLED + 1):
+                if atom.signature() not in examples:
+                    examples[atom.signature()] = "~" * (not signature.positive) + show(atom.with_args(row))
+                for place, value in enumerate(row):
+                    self._note(atom, place, self.stated_types(value))
+        self._learn_from(rules, {each.predicate for each, atom in named.items() if atom.is_type})
+        self.predicates = {
+            signature: Predicate(
+                atom.with_args(Var(f"?{place + 1}") for place in range(signature.arity)),
+                tuple(self._types_at(signature, place) for place in range(signature.arity)),
+                examples.get(signature),
+                atom.is_type,
+            )
+            for signature, atom in sorted(named.items(), key=lambda item: item[0])
+        }
+
+    def _note(self, atom: Atom, place: int, types: Iterable[str]) -> None:
+        for each in types:
+            self._places[atom.signature(), place][each] += 1
+
+    def _types_at(self, signature: Signature, place: int) -> tuple[str, ...]:
+        counts = self._places.get((signature, place), {})
+        inherited = self._parent._types_at(signature, place) if self._parent else ()
+        return tuple(dict.fromkeys([*inherited, *sorted(counts, key=lambda each: (-counts[each], each))]))
+
+    def _learn_from(self, rules: Sequence[Clause], types: set[str]) -> None:
+        """A variable takes its declared type, or else that of the conditions, to every place where it stands."""
+        for _ in range(_RULE_DEPTH):
+            before = sum(map(len, self._places.values()))
+            for rule in rules:
+                self._learn_from_rule(rule, types)
+            if sum(map(len, self._places.values())) == before:
+                return
+
+    def _learn_from_rule(self, rule: Clause, types: set[str]) -> None:
+        conditions = [each.atom for each in rule.literals if not each.concluded]
+        concluded = [each.atom for each in rule.literals if each.concluded]
+        typings = [atom for atom in conditions if len(atom.args) == 1 and atom.predicate in types]
+        if (head := rule.conclusion) and head.signature.positive and head.signature.predicate in types:
+            for typing in (each for each in typings if each.args == head.atom.args):
+                self._supertypes[typing.predicate].add(head.signature.predicate)
+
+        def types_of(term: Term) -> Collection[str]:
+            if not isinstance(term, Var):
+                return self.stated_types(term)
+            return [each.predicate for each in typings if each.args == (term,)] or {
+                each: None
+                for atom in conditions
+                for place, arg in enumerate(atom.args)
+                if arg == term
+                for each in self._types_at(atom.signature(), place)
+            }
+
+        guarded = [atom for guard in rule.guards if hasattr(guard, "body") for atom in atoms(guard)]  # type: ignore[arg-type]
+        for atom in (*concluded, *guarded, *(each for each in conditions if each not in typings)):
+            for place, arg in enumerate(atom.args):
+                self._note(atom, place, types_of(arg))
+
+    def stated_types(self, value: Value) -> tuple[str, ...]:
+        if not isinstance(value, str):
+            return (DATE if isinstance(value, date) else NUMBER,)
+        inherited = self._parent._types.get(value, ()) if self._parent else ()
+        return inherited + self._types.get(value, ()) or (UNTYPED,)
+
+    def types_of(self, value: Value) -> set[str]:
+        """With their supertypes."""
+        found = set(pending := list(self.stated_types(value)))
+        while pending:
+            current = pending.pop()
+            above = self._supertypes.get(current, set())
+            above = above | self._parent._supertypes.get(current, set()) if self._parent else above
+            pending += above - found
+            found |= above
+        return found

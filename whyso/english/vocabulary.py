@@ -1,0 +1,154 @@
+"""The part of a KB's vocabulary that a text touches. The index is built once for each version of a KB."""
+
+import math
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeAlias
+from weakref import WeakKeyDictionary
+
+from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Catalogue, Predicate
+from whyso.english.mentions import Mention, NameIndex, find_mentions
+from whyso.english.words import subject_matter
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.files import bulk_allocation
+from whyso.logic.clauses import clauses_of
+from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, ground_literals
+from whyso.logic.names import SLOT
+from whyso.logic.parser import parse_statement
+from whyso.logic.statements import Statement
+
+Nearest: TypeAlias = Callable[[str, Sequence[str], int], Sequence[int]]
+"""Given a text, sentences and a count: the positions of that many sentences, the closest in meaning first."""
+
+_MOST_COMPARED = 300
+_PREFIX = 5
+
+
+class _Layer:
+    """The words of a KB, or of one question's premises."""
+
+    def __init__(self, catalogue: Catalogue, values: Iterable[Value]) -> None:
+        self.catalogue, self._values = catalogue, values
+        self.by_word: dict[str, list[Signature]] = defaultdict(list)
+        for signature, predicate in catalogue.predicates.items():
+            for key in _keys(predicate.sentence):
+                self.by_word[key].append(signature)
+
+    @cached_property
+    def names(self) -> NameIndex:
+        with bulk_allocation():
+            return NameIndex(self._values)
+
+
+def _keys(text: str) -> set[str]:
+    """A shared beginning counts too: reimburse, reimbursable."""
+    stems = subject_matter(text)
+    return stems | {f"{each[:_PREFIX]}-" for each in stems if len(each) >= _PREFIX}
+
+
+_layers: WeakKeyDictionary[KnowledgeBase, _Layer] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
+def _layer_of(kb: KnowledgeBase) -> _Layer:
+    with _building:
+        if kb not in _layers:
+            with bulk_allocation():
+                facts = {signature: relation.rows for signature, relation in kb.relations.items()}
+                spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
+                _layers[kb] = _Layer(Catalogue(spelt, facts, kb.rulebook.own_clauses), kb.names.values())
+        return _layers[kb]
+
+
+def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Catalogue) -> _Layer:
+    formulas = [each.formula for each in premises if each.formula]
+    spelt: dict[Signature, Atom] = {}
+    for atom in (each for formula in formulas for each in atoms(formula)):
+        if (signature := atom.signature()) in kb.signatures:
+            spelt[signature] = kb.atom(signature, atom.args)
+        elif atom.is_type or signature not in spelt:
+            spelt[signature] = atom
+    facts: dict[Signature, list[Row]] = defaultdict(list)
+    for atom, positive in (literal for formula in formulas for literal in ground_literals(formula)):
+        facts[atom.signature(positive)].append(atom.args)  # type: ignore[arg-type]
+    rules = [rule for each in premises if each.formula for rule in clauses_of(each, kb.rulebook.closed)]
+    names = {value for formula in formulas for value in constants(formula) if value not in kb.names}
+    return _Layer(Catalogue(spelt.values(), facts, rules, parent), names)
+
+
+class Vocabulary:
+    """Cheap to make once the KB has been indexed. Premises that do not parse add nothing."""
+
+    def __init__(self, kb: KnowledgeBase, premises: Iterable[str | Statement] = ()) -> None:
+        self.kb = kb
+        self._layers = [_layer_of(kb)]
+        statements: list[Statement] = []
+        for premise in premises:
+            with suppress(WhysoError):
+                statements.append(parse_statement(premise) if isinstance(premise, str) else premise)
+        self.predicates: dict[Signature, Predicate] = self._catalogue.predicates
+        if statements:
+            self._layers.append(_premise_layer(kb, statements, self._catalogue))
+            self.predicates = self.predicates | self._catalogue.predicates
+
+    @property
+    def _catalogue(self) -> Catalogue:
+        return self._layers[-1].catalogue
+
+    def mentions(self, text: str) -> list[Mention]:
+        """The known names in the text, whatever their letter case, accents or plural, and its numbers and dates."""
+        return find_mentions(text, [layer.names for layer in self._layers])
+
+    def types_of(self, value: Value) -> tuple[str, ...]:
+        """As stated: `city`, or else `name`, `number` or `date`."""
+        return self._catalogue.stated_types(value)
+
+    def fits(self, value: Value, predicate: Predicate, place: int) -> bool:
+        """False only if the place is known to take other types of thing."""
+        wanted, own = set(predicate.types[place]), self._catalogue.types_of(value)
+        if not wanted or wanted & own or predicate.is_type:
+            return True
+        return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= {NUMBER, DATE}))
+
+    def relevant(self, text: str, most: int = 12, nearest: Nearest | None = None) -> list[Predicate]:
+        """Best first: by shared words, and by whether the things mentioned fit. `nearest` adds synonyms.
+
+        It is called only if there are more than `most` predicates.
+        """
+        mentions = self.mentions(text)
+        shared = self._shared_words(text, mentions)
+        present = {each for mention in mentions for value in mention.values for each in self._catalogue.types_of(value)}
+
+        def fit(predicate: Predicate) -> float:
+            return 0 if predicate.is_type else sum(not present.isdisjoint(each) for each in predicate.types) / 2
+
+        scores = {signature: shared[signature] + min(1, fit(each)) for signature, each in self.predicates.items()}
+        ranked = [self.predicates[each] for each in sorted(scores, key=scores.__getitem__, reverse=True)]
+        if nearest is None or len(ranked) <= most:
+            return ranked[:most]
+        compared = ranked[:_MOST_COMPARED]
+        closest = nearest(self._masked(text, mentions), [SLOT.sub("X", each.sentence) for each in compared], 2 * most)
+        for rank, at in enumerate(closest):
+            scores[compared[at].atom.signature()] += 4 / (2 + rank / 2)
+        return sorted(compared, key=lambda each: scores[each.atom.signature()], reverse=True)[:most]
+
+    def _shared_words(self, text: str, mentions: list[Mention]) -> dict[Signature, float]:
+        """A rare word counts for more, and a word of a name for less."""
+        in_names = _keys(" ".join(mention.text for mention in mentions))
+        scores: dict[Signature, float] = defaultdict(float)
+        for key in sorted(_keys(text)):
+            holders = Counter(each for layer in self._layers for each in layer.by_word.get(key, ()))
+            for signature in holders:
+                scores[signature] += (0.5 if key in in_names else 1) * (1 + 1 / math.sqrt(len(holders)))
+        return scores
+
+    def _masked(self, text: str, mentions: list[Mention]) -> str:
+        """A proper name would draw the comparison away from the relation."""
+        for mention in reversed(mentions):
+            if not mention.text.islower() or mention is mentions[0]:
+                text = f"{text[: mention.start]}X{text[mention.end :]}"
+        return text
