@@ -25,3 +25,19 @@ def test_the_search_follows_one_branch_of_a_tree(rule, root_first):
     assert (proved.verdict, unknown.verdict) == ("proved", "unknown")
     assert max(proved.steps_searched, unknown.steps_searched) < 100
     assert reasoner.audit(proved.to_json()) == []
+
+
+def test_checking_a_new_link_does_not_scan_every_link():
+    links = [f"link(N{node}, N{node // 5})" for node in range(1, NODES)]
+    rules = [
+        "link(a, b) -> above(a, b)",
+        RECURSIVE_RULES[1],
+        "above(x, N7) -> odd(x)",
+        "above(x, N8) -> ~odd(x)",
+        "above(x, N9) -> rare(x)",
+        "above(x, N10) -> ~rare(x)",
+    ]
+    reasoner = Reasoner(KnowledgeBase.from_text("\n".join(links + rules)), mode="strict")
+    answer = reasoner.ask("odd(N2)")
+    assert answer.verdict == "unknown" and answer.missing
+    assert answer.steps_searched < NODES

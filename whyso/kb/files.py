@@ -86,15 +86,17 @@ def read_file(file: str) -> Document:
 
 
 @contextmanager
-def bulk_allocation() -> Iterator[None]:
-    """Loading makes millions of objects and no garbage, so the collector would only rescan them."""
+def bulk_allocation(*, settle: bool = True) -> Iterator[None]:
+    """Loading makes millions of objects and no garbage, so the collector would only rescan them.
+
+    `settle` is for objects that it goes on tracking, and would otherwise scan three times during the first questions.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
-            # One pass now. Left to itself, the collector would make three during the first questions.
-            if gc.get_count()[0] > _YOUNG_COLLECTIONS_SKIPPED * gc.get_threshold()[0]:
+            if settle and gc.get_count()[0] > _YOUNG_COLLECTIONS_SKIPPED * gc.get_threshold()[0]:
                 gc.collect()
             gc.enable()

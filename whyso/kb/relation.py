@@ -1,9 +1,11 @@
 """One predicate's facts, indexed on demand by whichever arguments a search knows."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from operator import itemgetter
 from typing import Any
 
+from whyso.kb.files import bulk_allocation
 from whyso.logic.proofs import Pattern
 
 
@@ -11,7 +13,7 @@ class Relation:
     def __init__(self, rows: Collection[Any] = ()) -> None:
         self.rows = rows
         # Threads may build one index twice. Both results are equal, so that needs no lock.
-        self._indexes: dict[tuple[int, ...], dict[Any, list[Any]]] = {}
+        self._indexes: dict[tuple[int, ...], dict[Any, tuple[Any, ...]]] = {}
         self._fan_outs: dict[int, float] = {}
 
     def fan_out(self, place: int) -> float:
@@ -20,20 +22,19 @@ class Relation:
             self._fan_outs[place] = len(self.rows) / max(1, len(set(map(itemgetter(place), self.rows))))
         return self._fan_outs[place]
 
-    def index(self, places: tuple[int, ...]) -> dict[Any, list[Any]]:
+    def index(self, places: tuple[int, ...]) -> dict[Any, tuple[Any, ...]]:
         """Rows by their values in these places: the bare value for one place, a tuple for several."""
         if (index := self._indexes.get(places)) is None:
-            index = {}
-            if not places:
-                index[()] = list(self.rows)
-            else:
-                for key, row in zip(map(itemgetter(*places), self.rows), self.rows, strict=True):
-                    if key in index:
-                        index[key].append(row)
-                    else:
-                        index[key] = [row]
-            self._indexes[places] = index
+            with bulk_allocation(settle=False):
+                index = self._indexes[places] = self._grouped(places) if places else {(): tuple(self.rows)}
         return index
+
+    def _grouped(self, places: tuple[int, ...]) -> dict[Any, tuple[Any, ...]]:
+        groups: dict[Any, Any] = defaultdict(list)
+        for key, row in zip(map(itemgetter(*places), self.rows), self.rows, strict=True):
+            groups[key].append(row)
+        # The collector stops tracking tuples of plain values. Lists it would rescan for as long as the KB lives.
+        return dict(zip(groups, map(tuple, groups.values()), strict=True))
 
     def match(self, pattern: Pattern) -> Collection[Any]:
         if None not in pattern:
