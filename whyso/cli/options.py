@@ -16,7 +16,7 @@ def _day(text: str) -> date:
 
 
 def add_kb(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
-    summary = "a .kb, .csv or .tsv file, or a folder of them (may be repeated)"
+    summary = "a .kb, table, Prolog or RDF file, or a folder of them (may be repeated)"
     parser.add_argument("--kb", action="append", default=[], required=required, metavar="PATH", help=summary)
 
 

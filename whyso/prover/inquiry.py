@@ -98,7 +98,8 @@ class Inquiry:
         Looking at the proof is not enough: a premise can also act by what it hides or makes absent.
         """
         alone, smaller = self._decide(self._question.trusted)
-        if (alone.verdict, alone.proof.bindings) == (finding.verdict, finding.proof.bindings):
+        with_them, without = ((each.verdict, each.proof.bindings, each.more_bindings) for each in (finding, alone))
+        if with_them == without:
             return alone, smaller
         finding.verdict = "likely" if finding.verdict == "proved" else "unlikely"
         return finding, world
