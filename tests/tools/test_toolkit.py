@@ -1,47 +1,56 @@
+"""Every tool under LangChain, and the schemas and calls of the other hosts."""
+
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_tests.integration_tests import ToolsIntegrationTests
 from langchain_tests.unit_tests import ToolsUnitTests
-from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
-from whyso import KnowledgeBase
+from tests.bridging.support import Scripted
+from tests.pacs.reasoners import Reasoners, thought
+from tests.ranking.scripted import Chat, Reader
+from tests.tools.support import POLICY, call, calling, tool, tool_call, tool_messages, toolkit
+from whyso import WhysoError
 from whyso.tools import WhysoToolkit
+from whyso.tools.bounds import count_tokens
+from whyso.tools.calls import CALLS, TOOL_NAMES
 
-POLICY = """
-unique amount/2
-closed blocked/1
-Lunch: claim
-Dinner: claim
-amount(Lunch, 20)
-amount(Dinner, 92)
-claim(c) & amount(c, n) & n <= 75 -> payable(c) unless alcohol(c)  # 75 a meal
-amount(c, n) & n > 75 -> ~payable(c)
-"""
-
-
-def tool(text=POLICY):
-    return WhysoToolkit(kb=KnowledgeBase.from_text(text, "/srv/private/policy.kb"), mode="strict").get_tools()[0]
+ARGUMENTS = {
+    "verify_claim": {"claim": "payable(Lunch)"},
+    "find_answers": {"query": "payable(?c)"},
+    "search_vocabulary": {"words": "amount"},
+    "weigh_claim": {"claim": "cheap(Lunch)"},
+    "rank_options": {"request": "something cold", "options": ["hot soup", "cold juice"]},
+    "repair_rule": {"rule": "claim(x) -> expense(x)", "decision": "accept"},
+}
+BEGINNINGS = dict(zip(ARGUMENTS, ["PROVED", "PROVED", "VOCABULARY", "LIKELY. NOT", "RANKED. NOT", "NOT"], strict=True))
 
 
-def call(claim, given=None, text=POLICY):
-    arguments = {"claim": claim, "given": given}
-    return tool(text).invoke({"type": "tool_call", "id": "1", "name": "verify_claim", "args": arguments})
+@pytest.fixture
+def tools(tmp_path):
+    (tmp_path / "policy.kb").write_text(POLICY)
+    voters = Reasoners(lambda *_: thought("claim(x) -> cheap(x)"))
+    ranks = WhysoToolkit(tmp_path, tools=["rank_options"], model=Chat(lambda _: "- It is cold."), entailment=Reader())
+    others = WhysoToolkit(tmp_path, tools=TOOL_NAMES, mode="strict", model=voters, entailment=Scripted())
+    return {each.name: each for each in (*others.get_tools(), *ranks.get_tools())}
 
 
 class StandardSuite:
+    @pytest.fixture(autouse=True, params=TOOL_NAMES)
+    def pick(self, request, tools):
+        self.picked = tools[request.param]
+
     @property
     def tool_constructor(self):
-        return tool()
+        return self.picked
 
     @property
     def tool_invoke_params_example(self):
-        return {"claim": "payable(Lunch)"}
+        return ARGUMENTS[self.picked.name]
 
 
 class TestUnit(StandardSuite, ToolsUnitTests):
@@ -52,74 +61,140 @@ class TestIntegration(StandardSuite, ToolsIntegrationTests):
     pass
 
 
-def test_only_the_claim_is_required():
-    parameters = convert_to_openai_tool(tool())["function"]["parameters"]
-    assert (set(parameters["properties"]), parameters["required"]) == ({"claim", "given"}, ["claim"])
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_parallel_calls_of_every_tool_survive_a_checkpoint(tools, tmp_path, is_async):
+    names = [name for name in TOOL_NAMES if name != "repair_rule"] * 2
+    calls = [tool_call(name, str(number), **ARGUMENTS[name]) for number, name in enumerate(names)]
+    file, config = str(tmp_path / "runs.sqlite"), {"configurable": {"thread_id": "1"}}
+
+    def agent(saver):
+        return create_agent(calling(calls), list(tools.values()), checkpointer=saver)
+
+    if is_async:
+        async with AsyncSqliteSaver.from_conn_string(file) as saver:
+            live = await agent(saver).ainvoke({"messages": "Go."}, config)
+    with SqliteSaver.from_conn_string(file) as saver:
+        live = live if is_async else agent(saver).invoke({"messages": "Go."}, config)
+        stored = tool_messages(agent(saver).get_state(config).values)
+    assert [each.content[: len(BEGINNINGS[each.name])] for each in stored] == [BEGINNINGS[name] for name in names]
+    assert [each.artifact for each in stored] == [each.artifact for each in tool_messages(live)]
 
 
-def test_the_text_gives_the_reason_and_the_artifact_the_whole_answer():
-    message = call("payable(Dinner)")
-    assert message.content.startswith("REFUTED")
-    assert "92 > 75" in message.content and "policy.kb:9" in message.content and "/srv" not in message.content
-    assert message.artifact["verified"] and json.loads(json.dumps(message.artifact)) == message.artifact
+def test_an_agent_goes_on_after_a_mistake():
+    turns = [
+        [tool_call("verify_claim", **each)] for each in ({"claim": "payable(Lunch"}, {}, ARGUMENTS["verify_claim"])
+    ]
+    turns = [[turn[0] | {"id": str(number)}] for number, turn in enumerate(turns)]
+    unclosed, empty, right = tool_messages(
+        create_agent(calling(*turns), toolkit().get_tools()).invoke({"messages": "?"})
+    )
+    assert "never closed" in unclosed.content and "'claim' is missing" in empty.content
+    assert (unclosed.status, empty.status, right.artifact["verdict"]) == ("error", "error", "proved")
+
+
+def test_the_host_picks_the_tools():
+    def names(**options):
+        return [each.name for each in toolkit(**options).get_tools()]
+
+    assert names(mode="bridge") == names(model=Chat()) == list(TOOL_NAMES[:3])
+    assert names(mode="bridge", model=Chat()) == list(TOOL_NAMES[:5])
+    assert names(tools=["find_answers"]) == names(tools="find_answers") == ["find_answers"]
 
 
 @pytest.mark.parametrize(
-    ("claim", "given", "verdict"),
-    [
-        ("flies(Pig)", ["flies(Pig)"], "likely"),
-        ("payable(Dinner)", ["amount(Dinner, 5)"], "likely"),
-        ("payable(Dinner)", '["amount(Dinner, 5)"]', "likely"),
-        ("payable(Dinner)", "amount(Dinner, 5)", "likely"),
-        # The premise is in no step of this proof. It only makes the name known.
-        ("blocked(Zed)", ["claim(Zed)"], "unlikely"),
-    ],
+    "options",
+    [{"tools": ["verify"]}, {"tools": []}, {"max_tokens": 10}, {"facts": ["p(Ann)"]}, {"prompts": {"verify": "v1"}}],
+    ids=str,
 )
-def test_an_agent_cannot_verify_a_claim_by_giving_it(claim, given, verdict):
-    message = call(claim, given)
-    assert (message.artifact["verdict"], message.artifact["verified"]) == (verdict, False)
-    assert len(message.artifact["assumptions"]) == 1 and "NOT confirmed" in message.content
+def test_a_bad_option_is_refused_at_once(options):
+    with pytest.raises(WhysoError):
+        toolkit(**options)
 
 
-def test_a_needless_premise_does_not_spoil_a_proof():
-    assert call("payable(Lunch)", ["claim(Tea)"]).artifact["verdict"] == "proved"
+def test_descriptions_are_short_versioned_and_replaceable(tools, tmp_path):
+    assert max(count_tokens(each.description) for each in tools.values()) < 150
+    (folder := tmp_path / "prompts" / "verify_claim").mkdir(parents=True)
+    (folder / "ours.yaml").write_text("format: 1\ndescription: Ours.\nuser: Check the handbook.\n")
+    kit = toolkit(prompt_folder=folder.parent)
+    assert tool(kit).description == kit.openai_tools()[0]["function"]["description"] == "Check the handbook."
+    assert tool(toolkit(prompt_folder=folder.parent, prompts={"verify_claim": "v1"})).description.startswith("Check a")
 
 
-def test_a_malformed_claim_comes_back_with_a_correction():
-    message = call("payable(EXP-1003)")
-    assert message.status == "error" and '"EXP-1003"' in message.content
+def test_only_the_claim_is_required():
+    parameters = convert_to_openai_tool(tool(toolkit(facts=lambda _: [])))["function"]["parameters"]
+    assert (set(parameters["properties"]), parameters["required"]) == ({"claim", "given"}, ["claim"])
 
 
-def test_the_text_is_bounded_and_says_when_it_is_cut():
-    chain = "p0(Ann)\n" + "\n".join(f"p{at}(x) -> p{at + 1}(x)" for at in range(500))
-    message = call("p500(Ann)", text=chain)
-    assert len(message.content) <= 2000 and "[cut" in message.content and len(message.artifact["proof"]) == 501
+def test_schemas_keep_to_openais_strict_mode(tools):
+    kit = toolkit(tools=TOOL_NAMES[:5])
+    converted = [convert_to_openai_tool(each, strict=True)["function"] for each in tools.values()]
+    for function in (*converted, *(each["function"] for each in kit.openai_tools()), *kit.openai_tools("responses")):
+        schema = function["parameters"]
+        assert function["strict"] and schema["additionalProperties"] is False
+        assert schema["required"] == list(schema["properties"]) == list(CALLS[function["name"]].model_fields)
+        for name, argument in schema["properties"].items():
+            assert argument["description"] and argument.get("default") is None
+            assert ("null" in json.dumps(argument)) != CALLS[function["name"]].model_fields[name].is_required()
+            kind = argument.get("anyOf", [argument])[0]
+            assert "object" not in kind["type"] and kind.get("items", {"type": "string"}) == {"type": "string"}
 
 
-def test_parallel_calls_do_not_see_each_others_premises():
-    shared = tool()
-    amounts = list(range(40, 120))
-    with ThreadPoolExecutor(16) as pool:
-        texts = pool.map(
-            lambda n: shared.invoke({"claim": "payable(Lunch)", "given": [f"amount(Lunch, {n})"]}), amounts
-        )
-    assert [text.split(".")[0] for text in texts] == ["PROVED" if n <= 75 else "UNLIKELY" for n in amounts]
+def test_schemas_keep_to_geminis_limits(tools, caplog):
+    gemini = pytest.importorskip("langchain_google_genai._function_utils")
+    [converted] = gemini.convert_to_genai_function_declarations(list(tools.values()))
+    for function in converted.function_declarations:
+        assert list(function.parameters.properties) == list(CALLS[function.name].model_fields)
+        for argument in function.parameters.properties.values():
+            assert (argument.items or argument).type in ("STRING", "INTEGER") and not argument.any_of
+    assert len(converted.function_declarations) == len(TOOL_NAMES) and caplog.text == ""
 
 
-class ScriptedModel(GenericFakeChatModel):
-    def bind_tools(self, tools, **kwargs):
-        return self
+@pytest.mark.parametrize(
+    ("name", "arguments", "words"),
+    [
+        ("verify_claim", '{"claim": "payable(Lunch)", "given": null}', "PROVED"),
+        ("verify_claim", '{"claim": "payable(Lunch)", "given": [""]}', "PROVED"),
+        ("find_answers", '{"query": "claim(?c)", "offset": "1"}', "Answers 2 to 2"),
+        ("verify_claim", '{"claim": "payable(', "not one JSON object"),
+        ("verify_claim", '["payable(Lunch)"]', "not one JSON object"),
+        ("verify_claim", "[" * 100_000, "not one JSON object"),
+        ("verify_claim", "", "'claim' is missing"),
+        ("verify_claim", '{"claim": " "}', "'claim' is empty"),
+        ("verify_claim", '{"claim": 7}', "'claim' should be a valid string"),
+        ("verify_claim", '{"claim": "p(\\"\\ud800\\")"}', "ERROR"),
+        ("verify_claim", '{"claim": "p", "given": [{"a": 1}]}', "An item of 'given'"),
+        ("verify_claim", '{"claim": "p", "mode": "abduce"}', "There is no argument 'mode'"),
+        ("verify_claim", '{"claim": "p", "kb": "other.kb", "model": "x"}', "takes claim, given (optional)"),
+        ("verify_claim", json.dumps({"claim": "p" * 2001}), "the limit is 2,000"),
+        ("verify_claim", json.dumps({"claim": "p", "given": ["p"] * 101}), "the limit is 100"),
+        ("weigh_claim", '{"claim": "p"}', "Call one of: verify_claim, find_answers, search_vocabulary."),
+        (None, None, "There is no tool"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+async def test_the_dispatcher_always_has_a_reply(name, arguments, words):
+    kit, function = toolkit(), {"name": name, "arguments": arguments}
+    chat = kit.dispatch({"id": "c1", "type": "function", "function": function})
+    assert chat == {"role": "tool", "tool_call_id": "c1", "content": chat["content"]}
+    assert words in chat["content"] and (chat.artifact is None) == chat["content"].encode().startswith(b"ERROR")
+    responses = await kit.adispatch({"type": "function_call", "id": "fc1", "call_id": "c1", **function})
+    assert responses == {"type": "function_call_output", "call_id": "c1", "output": chat["content"]}
 
 
-@pytest.mark.parametrize("is_async", [False, True])
-async def test_inside_a_checkpointed_agent_that_corrects_its_claim(is_async):
-    def asks(number, claim):
-        return AIMessage("", tool_calls=[{"name": "verify_claim", "args": {"claim": claim}, "id": str(number)}])
+@pytest.mark.parametrize("name", TOOL_NAMES)
+def test_the_example_in_an_error_is_a_right_call(name):
+    assert CALLS[name].model_validate(CALLS[name].example)
 
-    model = ScriptedModel(messages=iter([asks(1, "payable(Lunch"), asks(2, "payable(Lunch)"), AIMessage("Yes.")]))
-    agent = create_agent(model, [tool()], checkpointer=InMemorySaver())
-    request, config = {"messages": [("user", "Is lunch paid?")]}, {"configurable": {"thread_id": "1"}}
-    await agent.ainvoke(request, config) if is_async else agent.invoke(request, config)
-    wrong, right = (each for each in agent.get_state(config).values["messages"] if isinstance(each, ToolMessage))
-    assert wrong.status == "error" and "never closed" in wrong.content
-    assert right.artifact["verdict"] == "proved" and right.artifact["proof"][-1]["comment"] == "75 a meal"
+
+def test_an_edit_is_picked_up_and_a_broken_one_is_reported(tmp_path):
+    (file := tmp_path / "policy.kb").write_text("bird(Tweety)\n")
+    kit = WhysoToolkit(tmp_path, mode="strict")
+    file.write_text("bird(Tweety)\nbird(Polly)\nbird(x) ->\n")
+    for name in TOOL_NAMES[:3]:
+        broken = call(kit, name, **ARGUMENTS[name])
+        assert broken.status == "error" and "policy.kb:3" in broken.content and str(tmp_path) not in broken.content
+        assert "not at fault" in broken.content
+    file.write_text("bird(Polly)\n")
+    assert (
+        call(kit, claim="bird(Polly)").artifact["verified"] and not call(kit, claim="bird(Tweety)").artifact["verified"]
+    )

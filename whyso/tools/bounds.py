@@ -7,7 +7,7 @@ from itertools import islice
 from whyso.prompts.prompt import as_data
 
 DEFAULT_TOKENS, FEWEST_TOKENS = 500, 150
-CUT = "[cut: there is more than fits here]"
+_CUT = "[cut: there is more than fits here]"
 _SHORTENED = " [cut]"
 # Roughly what a tokenizer keeps together. Outside ASCII, a character often costs a token or more.
 _TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,7}|[ ]?[A-Z]{1,2}|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,2}|.", re.S)
@@ -30,12 +30,12 @@ def shortened(line: str, tokens: int) -> str:
 
 
 class Page:
-    """Lines within a budget of tokens. Add what matters most first: after the first that does not fit, none is taken."""
+    """Lines within a budget of tokens. Add what matters most first: once a line does not fit, no more are taken."""
 
-    def __init__(self, max_tokens: int) -> None:
+    def __init__(self, max_tokens: int, cut: str = _CUT) -> None:
         self.lines: list[str] = []
-        self.is_cut = False
-        self.room = max_tokens - count_tokens(CUT)
+        self.is_cut, self._cut = False, cut
+        self.room = max_tokens - count_tokens(cut)
         self.longest_line = max_tokens * 2 // 5
 
     def add(self, line: str, longest: int | None = None) -> bool:
@@ -53,4 +53,4 @@ class Page:
         return len(self.lines) - before
 
     def __str__(self) -> str:
-        return "\n".join([*self.lines, *[CUT] * self.is_cut])
+        return "\n".join([*self.lines, *[self._cut] * self.is_cut])

@@ -51,11 +51,18 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _valid_unicode(text: str) -> str:
+    """JSON can spell half a character, which no checkpoint or request could then hold."""
+    if not text.isascii() and any("\ud800" <= char <= "\udfff" for char in text):
+        raise ValueError("is not valid Unicode")
+    return text
+
+
 def _without_blanks(texts: list[str] | None) -> list[str]:
     return [text for text in texts or () if text.strip()]
 
 
-Text = Annotated[str, _at_most(MOST_CHARACTERS, "characters")]
+Text = Annotated[str, _at_most(MOST_CHARACTERS, "characters"), AfterValidator(_valid_unicode)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 Given = Annotated[
     list[Text] | None,
@@ -68,7 +75,10 @@ Given = Annotated[
 
 class Call(BaseModel):
     # An ignored `premises=` would get the answer to another question, so an unknown argument is refused.
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # The schema does not say so, since Gemini lacks the keyword.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, json_schema_extra=lambda schema: schema.pop("additionalProperties", None)
+    )
 
     name: ClassVar[str]
     example: ClassVar[Json]

@@ -4,16 +4,19 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from pathlib import PurePath
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from whyso.errors import ModelError, ParseError, WhysoError
+from whyso.reasoner import Reasoner
 from whyso.tools.bounds import Page
 from whyso.tools.calls import Call
 
 _MOST_PROBLEMS = 3
+_NOT_AN_OBJECT = "The arguments are not one JSON object."
+_NOT_YOURS = "Your call is not at fault. Say that you cannot check now."
 _log = logging.getLogger("whyso")
 
 
@@ -23,9 +26,6 @@ def describe_arguments(call: type[Call], error: ValidationError | None) -> str:
         name if field.is_required() else f"{name} (optional)" for name, field in call.model_fields.items()
     )
     return f"{' '.join(problems)}\n{call.name} takes {takes}. For example: {json.dumps(call.example)}"
-
-
-_NOT_AN_OBJECT = "The arguments are not one JSON object."
 
 
 def _problem(details: ErrorDetails) -> str:
@@ -42,30 +42,32 @@ def _problem(details: ErrorDetails) -> str:
     return f"{name} {details['msg'].removeprefix('Input ')}."
 
 
-def describe_error(error: WhysoError, kb_paths: Sequence[str], max_tokens: int) -> str:
+def cause(error: WhysoError, reasoner: Reasoner) -> str:
+    """An agent that takes the host's fault for its own would go on rewriting a right call."""
+    try:
+        _ = reasoner.kb
+    except WhysoError as broken:
+        _log.error("The KB cannot be loaded: %s", broken)
+        return f"The knowledge base cannot be loaded. {_NOT_YOURS}\n{broken}"
+    if isinstance(error, ModelError):
+        _log.error("A tool call needed a model: %s", error)
+        return f"A model that this call needs is not available. {_NOT_YOURS}\n{error}"
+    if isinstance(error, ParseError):
+        where = "`given`" if error.source.startswith("premise") else f"the {error.source}"
+        return f"In {where}: {error.problem}\n{str(error).partition(chr(10))[2]}"
+    return str(error)
+
+
+def describe_error(message: str, max_tokens: int) -> str:
     page = Page(max_tokens)
-    first, *rest = without_folders(_message(error), kb_paths).split("\n")
+    first, *rest = message.split("\n")
     page.add(f"ERROR. Nothing was checked. {first}", page.room // 2)
     page.extend(f"> {line.strip()}" for line in rest if line.strip(" ^"))
     return str(page)
 
 
-def _message(error: WhysoError) -> str:
-    if isinstance(error, ModelError):
-        _log.error("A tool call needed a model: %s", error)
-    if isinstance(error, ParseError) and error.source == "query":
-        return f"At character {error.column}: {error.problem}"
-    return str(error)
-
-
-def without_folders(text: str, kb_paths: Sequence[str]) -> str:
+def without_folders(message: str, kb_paths: Sequence[str]) -> str:
     """Where the host keeps its files is no business of the model's."""
-    for folder in _folders(tuple(kb_paths)):
-        text = text.replace(folder, "")
-    return text
-
-
-@lru_cache(maxsize=64)
-def _folders(kb_paths: tuple[str, ...]) -> list[str]:
-    parents = {os.path.dirname(path.rstrip(os.sep)) for path in kb_paths}  # noqa: PTH120 (as the host spelt it)
-    return sorted((parent + os.sep for parent in parents if parent.strip(f".{os.sep}")), key=len, reverse=True)
+    for path in sorted(map(PurePath, kb_paths), key=lambda path: -len(path.parts)):
+        message = message.replace(f"{path}{os.sep}", "").replace(str(path), path.name) if path.name else message
+    return message

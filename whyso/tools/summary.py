@@ -6,8 +6,8 @@ Only the first line starts with a verdict. Every other starts with a label of ou
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from whyso.logic.formulas import free_variables
-from whyso.logic.parser import parse_query
+from whyso.logic.formulas import atoms, free_variables
+from whyso.logic.parser import parse_formula, parse_query
 from whyso.prover.display import describe_binding, describe_block, describe_term
 from whyso.prover.report import Json
 from whyso.tools.bounds import DEFAULT_TOKENS, Page, count_tokens
@@ -74,8 +74,27 @@ def _source(cited: Json) -> str:
 def _warnings(answer: Json) -> Iterator[str]:
     yield from (f"Conflict: {each['statement']} [{_source(each)}]" for each in answer["conflict"])
     if answer["verdict"] not in ("likely", "unlikely"):
-        yield from map(describe_term, answer["unknown_terms"])
+        yield from map(describe_term, _unknown_terms(answer))
+    if answer["method"] == "pacs":
+        votes = answer["votes"]
+        yield (
+            f"No vote decided it: {answer['reason']}."
+            if answer["reason"]
+            else f"Votes: {votes['true']} true, {votes['false']} false."
+        )
     yield from (f"Note: {note}" for note in answer["notes"])
+
+
+def _unknown_terms(answer: Json) -> list[Json]:
+    """What the host supplied for this user is not in the KB either, and is no slip of the agent's."""
+    trusted = (
+        each["statement"] for each in answer["premises"] if answer["unknown_terms"] and each["origin"] == "premise"
+    )
+    supplied = [atom for statement in trusted for atom in atoms(parse_formula(statement))]
+    known = {(atom.spelling, len(atom.args)) for atom in supplied} | {
+        (arg, None) for atom in supplied for arg in atom.args
+    }
+    return [term for term in answer["unknown_terms"] if (term["name"], term.get("arity")) not in known]
 
 
 def _add_bindings(page: Page, answer: Json, offset: int) -> None:
@@ -93,8 +112,12 @@ def _add_bindings(page: Page, answer: Json, offset: int) -> None:
 
 
 def _reasons(answer: Json) -> Iterator[str]:
-    for block in answer["blocked"]:
-        yield f"Blocked: {describe_block(block)}, in {block['statement']} [{_source(block)}]"
+    blocks = [
+        f"Blocked: {describe_block(each)}, in {each['statement']} [{_source(each)}]" for each in answer["blocked"]
+    ]
+    # A proof from absence says only that nothing was found. The blocked rules say why.
+    are_the_reason = not answer["proof"] or any(step["kind"] == "absent" for step in answer["proof"])
+    yield from blocks if are_the_reason else ()
     if answer["missing"]:
         yield f"It would follow given: {'; '.join(answer['missing'])}"
     steps = [] if answer["conflict"] else [step for step in reversed(answer["proof"]) if step["kind"] != "combined"]
@@ -104,3 +127,4 @@ def _reasons(answer: Json) -> Iterator[str]:
         values = f" ({', '.join(step['values'])})" if "values" in step else ""
         source = f" [{_source(step)}]" if "statement" in step else ""
         yield f"- {step['sentence']}{values}{source}" + (f" # {step['comment']}" if "comment" in step else "")
+    yield from () if are_the_reason else blocks

@@ -1,5 +1,6 @@
 """The tools that a host has picked, and the one way in which every host calls them. It imports no host's library."""
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +16,8 @@ from whyso.prover.report import Json
 from whyso.reasoner import Reasoner
 from whyso.tools.bounds import DEFAULT_TOKENS, FEWEST_TOKENS
 from whyso.tools.calls import CALLS, Call, RepairRule
-from whyso.tools.mistakes import describe_arguments, describe_error, without_folders
-from whyso.tools.trusted import FactsHook, Scope, TrustedFacts
+from whyso.tools.mistakes import cause, describe_arguments, describe_error, without_folders
+from whyso.tools.trusted import FactsHook, TrustedFacts
 
 _ALWAYS = ("verify_claim", "find_answers", "search_vocabulary")
 _WITH_A_MODEL = ("weigh_claim", "rank_options")
@@ -44,7 +45,7 @@ class Definition:
         return self.prompt.content.user.strip()
 
     def schema(self, *, strict: bool = False) -> Json:
-        """Scalars and lists of text alone. In OpenAI's strict mode an optional argument is required, and may be null."""
+        """Scalars and lists of text. In OpenAI's strict mode an optional argument is required, and may be null."""
         whole, properties = self.call.model_json_schema(), {}
         for name, written in whole["properties"].items():
             kind = written.get("anyOf", [written])[0] | {"description": written["description"]}
@@ -92,25 +93,23 @@ class ToolSet:
         self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
     ) -> Result:
         """`arguments` is a mapping or its JSON text. A mistake comes back as text that the model can act on."""
-        scope = None
         try:
             call = self._read(name, arguments)
             scope = replace(self.trusted.scope(context), ask_a_person=ask_a_person)
             return self._result(call, call.run(scope))
         except WhysoError as error:
-            return self._failure(error, scope)
+            return self._failure(error)
 
     async def acall(
         self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
     ) -> Result:
         """As `call`, off the event loop. Cancelling it stops the work."""
-        scope = None
         try:
             call = self._read(name, arguments)
             scope = replace(await self.trusted.ascope(context), ask_a_person=ask_a_person)
             return self._result(call, await call.arun(scope))
         except WhysoError as error:
-            return self._failure(error, scope)
+            return await asyncio.to_thread(self._failure, error)
 
     def _read(self, name: str, arguments: Any) -> Call:
         if not isinstance(name, str) or name not in self.definitions:
@@ -124,7 +123,10 @@ class ToolSet:
             raise WhysoError(describe_arguments(call, None)) from None
 
     def _result(self, call: Call, artifact: Json) -> Result:
-        return Result(without_folders(call.describe(artifact, self.max_tokens), self._paths), artifact)
+        notes = [without_folders(note, self._paths) for note in artifact.get("notes", ())]
+        return Result(call.describe(artifact | {"notes": notes}, self.max_tokens), artifact)
 
-    def _failure(self, error: WhysoError, scope: Scope | None) -> Result:
-        return Result(describe_error(error, self._paths, self.max_tokens))
+    def _failure(self, error: WhysoError) -> Result:
+        return Result(
+            describe_error(without_folders(cause(error, self.trusted.reasoner), self._paths), self.max_tokens)
+        )

@@ -20,6 +20,7 @@ from whyso.kb.document import Document
 from whyso.kb.export import to_text
 from whyso.kb.tables import from_rows
 from whyso.kb.tables.python_rows import Rows
+from whyso.logic.formulas import Value
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
@@ -44,17 +45,17 @@ class HookError(WhysoError):
 
 def fact(predicate: str, *values: str | int | float | Decimal | date) -> str:
     """A statement in which each value stays one value, whatever quotes or brackets it holds."""
-    if not all(type(each) is not bool and isinstance(each, str | int | float | Decimal | date) for each in values):
-        raise WhysoError(f"each value of {predicate} must be a text, a number or a date")
-    terms = (
-        normalise(each)
-        if isinstance(each, str)
-        else date.fromordinal(each.toordinal())
-        if isinstance(each, date)
-        else Decimal(str(each))
-        for each in values
-    )
-    return show(atom(predicate, terms))
+    return show(atom(predicate, map(_as_value, values)))
+
+
+def _as_value(value: object) -> Value:
+    if isinstance(value, str):
+        return normalise(value)
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool) and Decimal(value).is_finite():
+        return Decimal(str(value))
+    raise WhysoError(f"a fact's value must be a text, a number or a date, not {value!r:.40}")
 
 
 @dataclass(frozen=True)

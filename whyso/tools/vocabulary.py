@@ -1,20 +1,80 @@
-"""What a KB can be asked about, with an example of each predicate."""
+"""What a KB can be asked about: the predicates and names closest to some words, with examples."""
 
-from whyso.logic.formulas import Var
-from whyso.logic.printer import show
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.english.catalogue import UNTYPED, Predicate
+from whyso.english.vocabulary import Vocabulary
+from whyso.errors import ModelError
+from whyso.logic.formulas import Value, Var
+from whyso.logic.printer import show, show_value
 from whyso.prover.report import Json
+from whyso.reasoner import DEFAULT_SECONDS, Reasoner
 from whyso.tools.bounds import Page
 from whyso.tools.trusted import Scope
 
+_MOST_PREDICATES, _MOST_NAMES, _MOST_SPELLINGS_TRIED = 20, 8, 3
+_LIKE_A_NAME = re.compile(r"[\w-]*(?:[A-Z]|\d)[\w-]*")
+
 
 def search_vocabulary(scope: Scope, words: str) -> Json:
-    kb = scope.reasoner.kb
-    atoms = (kb.atom(each, tuple(Var(f"?x{n}") for n in range(each.arity))) for each in sorted(kb.signatures))
-    return {"predicates": [show(atom) for atom in atoms]}
+    vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+    predicates = [
+        {"pattern": _pattern(each), "sentence": each.sentence, "example": each.example}
+        for each in _relevant(vocabulary, words, scope.reasoner)
+    ]
+    return {
+        "names": [
+            {"name": show_value(name), "types": [each for each in vocabulary.types_of(name) if each != UNTYPED]}
+            for name in list(dict.fromkeys(_names(vocabulary, words)))[:_MOST_NAMES]
+        ],
+        "predicates": predicates,
+        "more_predicates": len(vocabulary.predicates) - len(predicates),
+    }
+
+
+def _relevant(vocabulary: Vocabulary, words: str, reasoner: Reasoner) -> list[Predicate]:
+    """A model finds synonyms if the mode allows one, there is one, and not every predicate can be listed."""
+    if reasoner.mode != "strict" and words.strip() and len(vocabulary.predicates) > _MOST_PREDICATES:
+        deadline = Deadline(DEFAULT_SECONDS["bridge"] if reasoner.timeout is None else reasoner.timeout)
+        with suppress(ModelError, OutOfTime):
+            return vocabulary.relevant(words, _MOST_PREDICATES, partial(reasoner.entailment.nearest, deadline=deadline))
+    return vocabulary.relevant(words, _MOST_PREDICATES)
+
+
+def _names(vocabulary: Vocabulary, words: str) -> Iterator[Value]:
+    if mentioned := [value for each in vocabulary.mentions(words) if each.is_name for value in each.values]:
+        yield from mentioned
+        return
+    for word in sorted(_LIKE_A_NAME.findall(words) or [words], key=len, reverse=True)[:_MOST_SPELLINGS_TRIED]:
+        yield from vocabulary.kb.names.closest(word)
+
+
+def _pattern(predicate: Predicate) -> str:
+    """A query that runs as it stands, with each variable named for what it ranges over: manager(?staff, ?staff2)."""
+    seen: Counter[str] = Counter()
+    variables = []
+    for types in predicate.types:
+        kind = "_".join(re.findall(r"[^\W\d_]+", types[0])) if len(types) == 1 else ""
+        seen[kind := kind or UNTYPED] += 1
+        variables.append(Var(f"?{kind}{seen[kind] if seen[kind] > 1 else ''}"))
+    return show(predicate.atom.with_args(variables))
 
 
 def describe_vocabulary(result: Json, max_tokens: int) -> str:
-    page = Page(max_tokens)
-    page.add("VOCABULARY.")
-    page.extend(f"- {each}" for each in result["predicates"])
+    page = Page(max_tokens, cut="[cut: there are more predicates. Search with other words to see them]")
+    page.add(
+        "VOCABULARY. Nothing was checked yet. Write claims with these, and put a name or value for each ?variable."
+    )
+    if names := [each["name"] + f" ({', '.join(each['types'])})" * bool(each["types"]) for each in result["names"]]:
+        page.add(f"Closest names: {', '.join(names)}")
+    page.extend(
+        f"- {each['pattern']}" + (f", such as {each['example']}" if each["example"] else "")
+        for each in result["predicates"]
+    )
+    page.is_cut = page.is_cut or bool(result["more_predicates"])
     return str(page)

@@ -1,0 +1,87 @@
+"""The files in examples/agents and the code in docs/agents.md, against a server that the test starts."""
+
+import json
+import runpy
+import sys
+
+import pytest
+
+from tests.models.loopback import KEY, Loopback
+from tests.test_docs import ROOT, blocks
+
+ASKS = ("verify_claim", {"claim": 'reimbursable("EXP-1003")'})
+
+
+class ToolCaller(Loopback):
+    """Makes one tool call, and then repeats the first line of its result. It speaks both OpenAI APIs."""
+
+    def respond(self, body):
+        self.bodies.append(body)
+        name, arguments = self.answer
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        last = body.get("messages", body.get("input"))[-1]
+        result = last["content"] if last.get("tool_call_id") == "c1" else last.get("output")
+        text = result and f"The tool said: {result.splitlines()[0]}"
+        if "input" in body:
+            said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+            return 200, {"output": [said if text else {"type": "function_call", "call_id": "c1", **function}]}
+        calls = None if text else [{"id": "c1", "type": "function", "function": function}]
+        return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": text, "tool_calls": calls}}]}
+
+
+@pytest.fixture
+def run(monkeypatch, capfd):
+    monkeypatch.chdir(ROOT)
+
+    def run_example(name, model="openai:loopback", asks=ASKS):
+        with ToolCaller(asks) as server:
+            monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+            monkeypatch.setenv("OPENAI_API_BASE", server.url)
+            monkeypatch.setenv("OPENAI_API_KEY", KEY)
+            monkeypatch.setattr(sys, "argv", [name, model])
+            runpy.run_path(f"examples/agents/{name}.py")
+        return capfd.readouterr().out, server.bodies
+
+    return run_example
+
+
+@pytest.mark.parametrize("name", ["langchain_agent", "custom_graph"])
+def test_a_langgraph_agent_gets_the_verdict(run, name):
+    assert "The tool said: REFUTED" in run(name)[0]
+
+
+def test_the_custom_graph_hands_a_conflict_off(run):
+    asks = ("verify_claim", ASKS[1] | {"given": ['reimbursable("EXP-1003")']})
+    assert "asked Finance" in run("custom_graph", asks=asks)[0]
+
+
+@pytest.mark.parametrize("name", ["openai_chat", "openai_responses"])
+def test_the_openai_sdk_sends_the_text_and_not_the_whole_answer(run, name):
+    printed, bodies = run(name, "loopback")
+    assert printed.startswith("The tool said: REFUTED") and len(bodies) == 2
+    assert len(bodies[0]["tools"]) == 3 and "digest" not in json.dumps(bodies)
+
+
+def test_the_mcp_client(run):
+    assert "'search_vocabulary']\nREFUTED" in run("mcp_client")[0]
+
+
+def test_only_the_claimant_hears_of_a_claim(run):
+    printed, bodies = run("trusted_facts")
+    assert "To Luis: The tool said: REFUTED" in printed and "To Dana: The tool said: UNKNOWN" in printed
+    assert "92" in json.dumps(bodies[1]) and "92" not in json.dumps(bodies[3])
+
+
+@pytest.mark.parametrize(("typed", "verdict"), [("y", "PROVED"), ("", "UNKNOWN")])
+def test_the_person_decides_on_a_repair(run, monkeypatch, typed, verdict):
+    monkeypatch.setattr("builtins.input", lambda _: typed)
+    asks = ("repair_rule", {"rule": "puppy(x) -> dog(x)", "decision": "accept"})
+    assert run("approved_repair", asks=asks)[0].startswith(verdict)
+
+
+def test_the_code_in_the_manual(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    found, names = blocks("python", [ROOT / "docs" / "agents.md"]), {}
+    assert found
+    for code in found:
+        exec(code, names)
