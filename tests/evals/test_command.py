@@ -128,5 +128,6 @@ def test_a_killed_run_pays_again_only_for_the_request_in_flight(files, tmp_path)
             reached.wait(120)
             process.kill()
         output = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
-    assert (len(json.loads(output)["outcomes"]), len(server.bodies)) == (5, 6)
+    # One request for each of the four cases that parse, and the one that was in flight.
+    assert (len(json.loads(output)["outcomes"]), len(server.bodies)) == (5, 4 + 1)
     assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "run").iterdir())

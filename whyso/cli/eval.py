@@ -25,8 +25,15 @@ _FLIPS_SHOWN = 8
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("cases", nargs="+", type=Path, metavar="CASES", help="JSON Lines, CSV, or a published data set")
+    add(
+        "cases",
+        nargs="+",
+        type=Path,
+        metavar="CASES",
+        help="JSON Lines, CSV, a published data set, or folio-english:FILE",
+    )
     add_kb(parser)
+    add("--document", type=Path, metavar="FILE", help="the policy's text, for the method policy-in-prompt")
     add_today(parser)
 
     add = parser.add_argument_group("variants (repeat an option to compare its values)").add_argument
@@ -94,6 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
             variants,
             run=folder,
             kb=arguments.kb,
+            document=arguments.document,
             today=arguments.today,
             entailment=arguments.entailment,
             concurrency=arguments.concurrency,

@@ -7,7 +7,7 @@ from whyso.evals.cases import Side
 
 # Where the verdict, or the lack of one, came from.
 Stage: TypeAlias = Literal[
-    "input", "model", "timeout", "translation", "proof", "bridging", "search", "sampling", "vote"
+    "input", "model", "timeout", "translation", "proof", "bridging", "search", "sampling", "vote", "call", "reply"
 ]
 
 
@@ -35,6 +35,8 @@ class Attempt:
     # A method's own figures, each summed over the cases under its name. A share is a part and its whole.
     counts: dict[str, int] = field(default_factory=dict)
     shares: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # What would make this answer worse if it is wrong. Wrong answers are counted under each name.
+    marks: dict[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

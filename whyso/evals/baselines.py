@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from whyso.deadline import Deadline
 from whyso.evals.attempt import Attempt, Path
 from whyso.evals.cases import SIDES, Case, Side, digest
+from whyso.evals.handbook import Handbook
+from whyso.evals.questions import as_message, claims_proof, require_well_formed
 from whyso.graphs.replies import without_reasoning
 from whyso.models.sampling import Request, Sample, Sampler
 from whyso.prompts.prompt import Prompt
@@ -15,11 +18,12 @@ from whyso.prompts.prompt import Prompt
 # The temperature of Wang et al.'s self-consistency.
 TEMPERATURE = 0.7
 REASONING_TOKENS = 160
-_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|(?:yes|no)(?! \w))\b(?! if\b)"
+_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|conflict|(?:yes|no)(?! \w))\b(?! if\b)"
 # The form that the prompt asks for, and failing that a reply that ends on its answer.
 _LABELLED = re.compile(rf"\banswer[*_ ]*[:\n](?:\W*(?:the claim|it) is)?{_WORD}", re.IGNORECASE)
 _CLOSING = re.compile(rf"(?:^|\b(?:answer|claim) is){_WORD}\W*\Z", re.IGNORECASE | re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
+_SIDES: dict[str, Side] = {**SIDES, "conflict": "inconsistent"}
 _VERDICTS = {"true": "likely", "false": "unlikely"}
 
 
@@ -34,6 +38,7 @@ def reason(
     retrieved: Sequence[str] = (),
 ) -> tuple[Attempt, str]:
     """One greedy chain of thought, or the majority of several sampled ones."""
+    require_well_formed(case)
     messages = prompt.render(
         given="\n".join(filter(None, [*retrieved, *case.premises, case.context])) or "Nothing.",
         claim=case.query,
@@ -43,12 +48,29 @@ def reason(
     if samples > 1:
         own_seed = int(digest(seed, case.fingerprint)[:7], 16)
         request = replace(request, n=samples, temperature=TEMPERATURE, seed=own_seed)
+    return _reasoned(request, sampler, deadline)
+
+
+def read_policy(
+    case: Case, sampler: Sampler, prompt: Prompt, deadline: Deadline, handbook: Handbook, today: date
+) -> tuple[Attempt, str]:
+    """One greedy chain of thought over the document and its tables, for the question that the agent gets."""
+    question = as_message(case)
+    rows = "\n".join(handbook.rows(question))
+    messages = prompt.render(
+        document=handbook.document, tables=handbook.tables, today=str(today), rows=rows, question=question
+    )
+    attempt, chain = _reasoned(Request(messages, max_tokens=REASONING_TOKENS, temperature=0), sampler, deadline)
+    return replace(attempt, marks={"called verified": claims_proof(chain)}), "\n\n".join(filter(None, [rows, chain]))
+
+
+def _reasoned(request: Request, sampler: Sampler, deadline: Deadline) -> tuple[Attempt, str]:
     (reply,) = sampler.sample([request], deadline)
     chains = _with_answers(reply.samples, request, sampler, deadline)
     paths = tuple(
         Path(side=side, steps=len(_SENTENCE_END.findall(chain))) for chain in chains if (side := _side(chain))
     )
-    return _vote(paths, samples), "\n\n".join(chains)
+    return _vote(paths, request.n), "\n\n".join(chains)
 
 
 def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler, deadline: Deadline) -> list[str]:
@@ -63,7 +85,7 @@ def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler,
 
 def _side(chain: str) -> Side | None:
     answers = _LABELLED.findall(chain) or _CLOSING.findall(chain)
-    return SIDES[answers[-1].lower()] if answers else None
+    return _SIDES[answers[-1].lower()] if answers else None
 
 
 def _vote(paths: tuple[Path, ...], samples: int) -> Attempt:

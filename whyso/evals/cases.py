@@ -34,6 +34,8 @@ class Case:
     expected: Side
     premises: tuple[str, ...] = ()
     context: str = ""
+    # All of the above as a user's message. Where it is given, the methods that chat see nothing else.
+    question: str = ""
     # Whether any case of its file expects `unknown`, so that a baseline is offered that answer.
     may_be_unknown: bool = False
     dataset: str = "cases"
@@ -45,7 +47,7 @@ class Case:
     @property
     def fingerprint(self) -> str:
         """Changes with whatever a method sees. A corrected label therefore costs no new run."""
-        return digest(self.query, self.premises, self.context, self.may_be_unknown)
+        return digest(self.query, self.premises, self.context, self.may_be_unknown, *filter(None, [self.question]))
 
 
 def digest(*parts: object) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from whyso.errors import ParseError
@@ -25,18 +25,22 @@ class Sentence(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class FolioRow:
     story: str
-    passage: str
+    english: tuple[str, ...]
     claim: str
     label: Side
     # None where the formulas are missing (all conclusions of the train file), malformed or ambiguous.
     premises: tuple[Sentence, ...] | None
     conclusion: Sentence | None
 
+    @property
+    def passage(self) -> str:
+        return " ".join(self.english)
+
 
 def read_folio(text: str) -> Iterator[FolioRow]:
     stories: dict[str, tuple[Sentence, ...] | None] = {}
     for row in map(json.loads, filter(str.strip, text.split("\n"))):
-        passage = " ".join(map(str.strip, row["premises"]))
+        passage = " ".join(english := tuple(map(str.strip, row["premises"])))
         if passage not in stories:
             stories[passage] = _sentences(row["premises-FOL"], row["premises"])
         conclusion = _sentences([row.get("conclusion-FOL", "")], [row["conclusion"]])
@@ -44,7 +48,7 @@ def read_folio(text: str) -> Iterator[FolioRow]:
         label = _LABELS[row["label"]]
         yield FolioRow(
             story,
-            passage,
+            english,
             row["conclusion"].strip(),
             label,
             stories[passage],
@@ -54,29 +58,37 @@ def read_folio(text: str) -> Iterator[FolioRow]:
 
 def plain_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
     """In logic where all of a row's formulas parse, else in English."""
-    cases = {}
-    for row in rows:
-        if not in_split(row.story, split):
-            continue
-        name = f"folio-{digest(row.passage, row.claim)[:10]}"
-        query, premises, context = row.claim, tuple[str, ...](), row.passage
-        if row.premises and row.conclusion:
-            query, premises, context = (
-                row.conclusion.statement(),
-                tuple(map(Sentence.statement, row.premises)),
-                "",
-            )
-        cases[name] = Case(
-            id=name,
-            query=query,
-            expected=row.label,
-            premises=premises,
-            context=context,
-            may_be_unknown=True,
-            dataset="folio",
-            group=row.story,
-        )
-    return sorted(cases.values(), key=lambda case: digest(seed, case.id))
+
+    def in_logic(row: FolioRow) -> Case:
+        case = _case(row, "folio", row.passage)
+        if not (row.premises and row.conclusion):
+            return case
+        premises = tuple(map(Sentence.statement, row.premises))
+        return replace(case, query=row.conclusion.statement(), premises=premises, context="")
+
+    return _chosen(map(in_logic, rows), split, seed)
+
+
+def english_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
+    """Without the formulas, and with one premise on each line of the context."""
+    return _chosen((_case(row, "folio-english", "\n".join(row.english)) for row in rows), split, seed)
+
+
+def _case(row: FolioRow, dataset: str, context: str) -> Case:
+    return Case(
+        id=f"{dataset}-{digest(row.passage, row.claim)[:10]}",
+        query=row.claim,
+        expected=row.label,
+        context=context,
+        may_be_unknown=True,
+        dataset=dataset,
+        group=row.story,
+    )
+
+
+def _chosen(cases: Iterable[Case], split: Split, seed: int) -> list[Case]:
+    distinct = {case.id: case for case in cases if in_split(case.group, split)}
+    return sorted(distinct.values(), key=lambda case: digest(seed, case.id))
 
 
 def sentence(logic: str, english: str) -> Sentence:

@@ -12,12 +12,15 @@ from typing import Any
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
+from whyso.evals.handbook import Handbook
+from whyso.evals.metering import Meters
 from whyso.evals.retrieval import Retriever
 from whyso.evals.variants import Variant
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import survey
-from whyso.models.sampling import Sampler
-from whyso.prover.answer import Answer
+from whyso.models.entailment import load_entailment
+from whyso.models.entailment.chat import ChatEntailment
+from whyso.models.sampling import Sampler, load_sampler
 from whyso.prover.entailment import Judgement
 from whyso.reasoner import Reasoner
 
@@ -35,9 +38,14 @@ class _NoBridges:
 
 
 class Knowledge:
-    def __init__(self, paths: Sequence[str | Path], today: date | None, entailment: str | None) -> None:
-        self.paths, self._today, self._entailment = paths, today or date.today(), entailment
+    def __init__(
+        self, paths: Sequence[str | Path], today: date | None, entailment: str | None, document: str | Path | None
+    ) -> None:
+        self.paths, self.today = paths, today or date.today()
+        self._entailment, self._document = entailment, document
         self._reasoners: dict[Variant, Reasoner] = {}
+        self._chatters: dict[Variant, Sampler] = {}
+        self._judges: dict[Variant, Sampler] = {}
         self._retriever: Retriever | None = None
 
     @cached_property
@@ -50,41 +58,65 @@ class Knowledge:
         files = map(Path, survey(map(str, self.paths)))
         return [(file.name, hashlib.sha256(file.read_bytes()).hexdigest()) for file in files]
 
+    @cached_property
+    def handbook(self) -> Handbook:
+        if self._document is None:
+            raise WhysoError("policy-in-prompt puts a document in the prompt. Name it with --document.")
+        return Handbook(Path(self._document), self.paths)
+
     def _uses_reasoner(self, variant: Variant) -> bool:
-        return variant.sampler is None or (variant.is_pacs and bool(self.paths))
+        return variant.sampler is None or variant.is_agent or (variant.is_pacs and bool(self.paths))
 
     def fingerprint(self, variant: Variant) -> Any:
         """What the variant reads beyond its case."""
+        if (variant.is_agent or variant.family == "retrieval-cot") and not self.paths:
+            raise WhysoError(f"{variant.family} reads a KB. Name one with --kb, or use cot.")
         if variant.family == "retrieval-cot":
-            if not self.paths:
-                raise WhysoError("retrieval-cot retrieves from a KB. Name one with --kb, or use cot.")
             return self._contents
+        if variant.family == "policy-in-prompt":
+            return self.handbook.document, self.handbook.table_texts, str(self.today)
         if self._uses_reasoner(variant):
-            return self._contents, str(self._today), self._entailment if variant.bridges else None
+            return self._contents, str(self.today), self._entailment if variant.bridges else None
         return None
 
     def prepare(self, variant: Variant) -> None:
         """Load whatever the variant needs, so that no case is charged for it."""
         if variant.is_pacs:
             import_module("whyso.graphs.pacs")
+        if variant.is_agent:
+            import_module("whyso.evals.chatting")
+        if variant.family != "strict":
+            self._chatters[variant] = variant.sampler or load_sampler(variant.model)
         if variant.family == "retrieval-cot":
             self._retriever = self._retriever or Retriever(self._kb)
         elif self._uses_reasoner(variant):
-            reasoner = self._reasoners[variant] = Reasoner(
+            judge = load_entailment(self._entailment, variant.model) if variant.bridges else _NoBridges()
+            if isinstance(judge, ChatEntailment):
+                self._judges[variant] = judge.sampler
+            else:
+                judge.judge([("It rains.", "It is wet.")], Deadline())
+            self._reasoners[variant] = Reasoner(
                 self._kb,
                 mode="abduce" if variant.is_pacs else "bridge" if variant.bridges else "strict",
-                model=variant.model,
-                entailment=self._entailment if variant.bridges else _NoBridges(),
-                today=self._today,
+                entailment=judge,
+                today=self.today,
                 typed=variant.family != "llm-th-untyped",
                 pacs=variant.pacs,
             )
-            reasoner.entailment.judge([("It rains.", "It is wet.")], Deadline())
 
-    def ask(self, case: Case, variant: Variant, sampler: Sampler | None, deadline: Deadline) -> Answer:
+    def samplers(self, variant: Variant) -> list[Sampler]:
+        """Those that the prepared variant may draw from."""
+        return [own[variant] for own in (self._chatters, self._judges) if variant in own]
+
+    def reasoner(self, variant: Variant, meters: Meters, deadline: Deadline) -> Reasoner:
+        """For one attempt, which is charged for all that its chat models read and write."""
         reasoner = copy(self._reasoners[variant])
-        reasoner.model = sampler or reasoner.model
-        return reasoner.ask(case.query, given=case.premises, context=case.context, timeout=deadline.remaining())
+        reasoner.timeout = deadline.remaining()
+        if variant in self._chatters:
+            reasoner.model = meters.of(self._chatters[variant])
+        if variant in self._judges:
+            reasoner.entailment = ChatEntailment(meters.of(self._judges[variant]))
+        return reasoner
 
     def retrieve(self, case: Case) -> list[str]:
         assert self._retriever, "prepare() comes first"

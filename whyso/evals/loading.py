@@ -13,14 +13,16 @@ from xml.etree import ElementTree
 from whyso.errors import WhysoError
 from whyso.evals.abductive import abductive_folio
 from whyso.evals.cases import SIDES, Case, Split, interleave
-from whyso.evals.folio import plain_folio, read_folio
+from whyso.evals.folio import english_folio, plain_folio, read_folio
 from whyso.evals.multiple_choice import read_cosmosqa, read_quail, read_recipe_mpr, true_or_false
 from whyso.kb.decoding import decode
 from whyso.kb.tables.delimited import parse_grid
 from whyso.kb.tables.layout import Layout
 
+_IN_ENGLISH = "folio-english"
 _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
     "folio": read_folio,
+    _IN_ENGLISH: read_folio,
     "cosmosqa": read_cosmosqa,
     "quail": read_quail,
     "recipe-mpr": read_recipe_mpr,
@@ -41,9 +43,9 @@ def load_cases(
         raise WhysoError(f"The limit must be at least 1, not {limit}.")
     published: dict[str, list[Any]] = defaultdict(list)
     suites: dict[str, list[Case]] = defaultdict(list)
-    for path in map(Path, paths):
-        text = _read(path)
-        if kind := _published_kind(path, text):
+    for name in map(str, paths):
+        text = read_text(path := Path(name.removeprefix(f"{_IN_ENGLISH}:")), "Name a file of cases.")
+        if kind := _IN_ENGLISH if name.startswith(f"{_IN_ENGLISH}:") else _published_kind(path, text):
             published[kind] += _read_published(kind, text, path)
         else:
             for case in _own_cases(path, text):
@@ -53,6 +55,8 @@ def load_cases(
     for kind, rows in published.items():
         if kind == "folio":
             cases = (abductive_folio if abductive else plain_folio)(rows, split, seed)
+        elif kind == _IN_ENGLISH:
+            cases = english_folio(rows, split, seed)
         else:
             cases = true_or_false(rows, kind, split, seed)
         if not cases:
@@ -67,16 +71,16 @@ def load_cases(
 
 def to_json_lines(cases: Sequence[Case]) -> str:
     """In the format that `load_cases` reads as the user's own."""
-    fields = ("id", "dataset", "query", "premises", "context", "expected", "note")
+    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note")
     rows = ({name: getattr(case, name) for name in fields if getattr(case, name)} for case in cases)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path, remedy: str) -> str:
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
-        raise WhysoError(f"Cannot read {path}: {error.strerror}. Name a file of cases.") from error
+        raise WhysoError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
 
 
 def _published_kind(path: Path, text: str) -> str | None:
@@ -144,8 +148,9 @@ def _case(row: Any, path: Path, line: int) -> Case:
         raise fault("`query` must be the claim to check, as text")
     if not isinstance(premises, list) or not all(isinstance(premise, str) for premise in premises):
         raise fault("`premises` must be a list of statements, each as text")
-    if not isinstance(context := row.get("context") or "", str):
-        raise fault("`context` must be text")
+    context, question = row.get("context") or "", row.get("question") or ""
+    if not (isinstance(context, str) and isinstance(question, str)):
+        raise fault("`context` and `question` must be text")
     if (expected := _EXPECTED.get(str(row.get("expected")).strip().lower())) is None:
         raise fault(f"`expected` is {row.get('expected')!r}. Use one of: {', '.join(SIDES)}")
     return Case(
@@ -154,6 +159,7 @@ def _case(row: Any, path: Path, line: int) -> Case:
         expected=expected,
         premises=tuple(premises),
         context=context,
+        question=question.strip(),
         dataset=str(row.get("dataset") or path.stem),
         note=str(row.get("note") or ""),
     )

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -61,11 +61,12 @@ class SampleCache:
 
         self.sampler, self._folder = sampler, folder
         self._pays_by_sample = isinstance(sampler, HostedSampler) and not sampler.use_n
-        if isinstance(sampler, EmbeddedSampler):
-            # Here, so that no case is charged for it.
-            sampler.load()
         self._clock = SharedClock()
         self._in_flight: dict[str, threading.Lock] = {}
+
+    def load(self) -> None:
+        if isinstance(self.sampler, EmbeddedSampler):
+            self.sampler.load()
 
     def parts(self, request: Request) -> list[Request]:
         """A server is called once for each sample, so each is kept by itself, even if the next one fails."""
@@ -74,17 +75,22 @@ class SampleCache:
         return [replace(request, n=1, seed=request.seed * MAX_SAMPLES + index) for index in range(request.n)]
 
     def draw(self, request: Request, deadline: Deadline) -> _Drawn:
-        key = digest(self.sampler.name, asdict(request))
+        with deadline.paused():
+            self.load()
+        return self.cached(asdict(request), request.n, lambda: self.sampler.sample([request], deadline)[0])
+
+    def cached(self, asked: object, samples: int, draw: Callable[[], Reply]) -> _Drawn:
+        key = digest(self.sampler.name, asked)
         # Two variants often ask the same at the same moment. The second waits, and pays nothing.
         with self._in_flight.setdefault(key, threading.Lock()):
             if kept := self._folder.text(key):
                 return _DRAWN.validate_json(kept)
-            start = self._clock.advance(request.n)
+            start = self._clock.advance(samples)
             try:
-                (reply,) = self.sampler.sample([request], deadline)
+                reply = draw()
             finally:
-                end = self._clock.advance(-request.n)
-            drawn = _Drawn(reply, (end - start) * request.n)
+                end = self._clock.advance(-samples)
+            drawn = _Drawn(reply, (end - start) * samples)
             self._folder.keep_text(key, json.dumps(asdict(drawn), ensure_ascii=False))
             return drawn
 
@@ -112,6 +118,11 @@ class Meter:
             ]
         return [self._charge([call.result() for call in own]) for own in calls]
 
+    def cached(self, asked: object, draw: Callable[[], Reply]) -> Reply:
+        """For one reply that is not drawn by a `Request`. `asked` is all that it depends on, as JSON."""
+        with self._waiting():
+            return self._charge([self._cache.cached(asked, 1, draw)])
+
     def _charge(self, parts: list[_Drawn]) -> Reply:
         usage = sum((part.reply.usage for part in parts), Usage())
         self.usage += usage
@@ -128,3 +139,21 @@ class Meter:
             yield
         finally:
             self.correction -= monotonic() - start
+
+
+class Meters:
+    """One attempt's meters: a method may chat with one model, and bridge with another."""
+
+    def __init__(self, caches: Mapping[str, SampleCache], deadline: Deadline) -> None:
+        self._meters = {name: Meter(cache, deadline) for name, cache in caches.items()}
+
+    def of(self, sampler: Sampler) -> Meter:
+        return self._meters[sampler.name]
+
+    @property
+    def usage(self) -> Usage:
+        return sum((meter.usage for meter in self._meters.values()), Usage())
+
+    @property
+    def correction(self) -> float:
+        return sum(meter.correction for meter in self._meters.values())

@@ -8,19 +8,33 @@ from whyso.evals import baselines
 from whyso.evals.attempt import Attempt, Path, Stage
 from whyso.evals.cases import SIDES, Case
 from whyso.evals.knowledge import Knowledge
+from whyso.evals.metering import Meters
 from whyso.evals.variants import Variant
 from whyso.graphs.display import render_votes
-from whyso.models.sampling import Sampler
 from whyso.prover.answer import Answer
 
 
 def attempt(
-    case: Case, variant: Variant, sampler: Sampler | None, knowledge: Knowledge, deadline: Deadline
+    case: Case, variant: Variant, meters: Meters, knowledge: Knowledge, deadline: Deadline
 ) -> tuple[Attempt, str]:
     """The outcome, and the reasoning in words."""
-    if sampler is None or (variant.is_pacs and knowledge.paths):
-        checked = knowledge.ask(case, variant, sampler, deadline)
+    if variant.sampler is None or (variant.is_pacs and knowledge.paths):
+        checked = knowledge.reasoner(variant, meters, deadline).ask(
+            case.query, given=case.premises, context=case.context
+        )
         return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
+    sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
+    if variant.is_agent:
+        from whyso.evals.chatting import converse
+
+        return converse(case, variant, sampler, knowledge.reasoner(variant, meters, deadline), deadline)
+    if variant.family == "policy-in-prompt":
+        prompt = prompts["policy_in_prompt"]
+        return baselines.read_policy(case, sampler, prompt, deadline, knowledge.handbook, knowledge.today)
+    if variant.family == "translate":
+        from whyso.evals import translating
+
+        return translating.attempt(case, sampler, deadline, prompts)
     if variant.is_pacs:
         from whyso.graphs.pacs import abduce
 
@@ -34,7 +48,7 @@ def attempt(
         )
         return _from_votes(answer), render_votes(answer)
     retrieved = knowledge.retrieve(case) if variant.family == "retrieval-cot" else []
-    prompt = variant.loaded_prompts["chain_of_thought"]
+    prompt = prompts["chain_of_thought"]
     outcome, chains = baselines.reason(
         case, sampler, prompt, deadline, samples=variant.chains, seed=variant.seed, retrieved=retrieved
     )

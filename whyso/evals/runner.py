@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 from time import monotonic
@@ -16,9 +17,9 @@ from whyso.evals.cases import Case, digest
 from whyso.evals.evaluation import Evaluation, Outcome
 from whyso.evals.folder import RunFolder, open_run
 from whyso.evals.knowledge import Knowledge
-from whyso.evals.metering import Meter, SampleCache
+from whyso.evals.metering import Meters, SampleCache
 from whyso.evals.variants import Variant
-from whyso.models.sampling import Usage
+from whyso.logic.detect import looks_like_logic
 
 # So many in a row mean a wrong key or address, and not bad luck.
 _MODEL_ERRORS_TO_STOP = 5
@@ -30,6 +31,7 @@ def evaluate(
     *,
     run: str | Path,
     kb: str | Path | Sequence[str | Path] = (),
+    document: str | Path | None = None,
     today: date | None = None,
     entailment: str | None = None,
     concurrency: int = 8,
@@ -40,6 +42,7 @@ def evaluate(
 ) -> Evaluation:
     """Run what the folder `run` does not hold yet, and what ended there in an error or timeout.
 
+    `document` is the text that policy-in-prompt reads.
     `timeout` is for one case. After `time_limit` seconds no further case starts; 0 only reads the folder.
     """
     if not (cases and variants):
@@ -49,7 +52,7 @@ def evaluate(
     for index, variant in enumerate(variants):
         if variant.label in (other.label for other in variants[:index]):
             raise WhysoError(f"The variant {variant.label} is there twice. Name it once.")
-    knowledge = Knowledge([kb] if isinstance(kb, str | Path) else kb, today, entailment)
+    knowledge = Knowledge([kb] if isinstance(kb, str | Path) else kb, today, entailment, document)
     settled = {variant: (variant.fingerprint, knowledge.fingerprint(variant)) for variant in variants}
     # Case by case, so that a run cut short is still paired, and variants share a case's prompt prefix.
     jobs = [
@@ -86,10 +89,13 @@ class _Worker:
         time_limit: float,
     ) -> None:
         self._folder, self._knowledge, self._timeout = folder, knowledge, timeout
-        samplers = {variant.sampler.name: variant.sampler for variant in variants if variant.sampler}
-        self._caches = {name: SampleCache(sampler, folder) for name, sampler in samplers.items()}
         for variant in variants:
             knowledge.prepare(variant)
+        samplers = {each.name: each for variant in variants for each in knowledge.samplers(variant)}
+        self._caches = {name: SampleCache(sampler, folder) for name, sampler in samplers.items()}
+        for sampler in filter(None, (variant.sampler for variant in variants)):
+            # A model that cannot be loaded stops the run here, before any case fails for it.
+            self._caches[sampler.name].load()
         self._lock, self._prover_turn = threading.Lock(), threading.Lock()
         self._deadlines: set[Deadline] = set()
         self._model_errors = dict.fromkeys(variants, 0)
@@ -109,20 +115,15 @@ class _Worker:
             if self._stopped or monotonic() > self._last_start:
                 return False
             self._deadlines.add(deadline)
-        if variant.sampler:
-            meter, start = Meter(self._caches[variant.sampler.name], deadline), monotonic()
-            attempt, reasoning = self._attempt(case, variant, meter, deadline)
-            seconds, usage = monotonic() - start + meter.correction, meter.usage
-        else:
-            # Proofs hold the interpreter's lock: side by side, each would be charged for the others.
-            with deadline.paused():
-                self._prover_turn.acquire()
-            try:
-                start = monotonic()
-                attempt, reasoning = self._attempt(case, variant, None, deadline)
-                seconds, usage = monotonic() - start, Usage()
-            finally:
-                self._prover_turn.release()
+        meters = Meters(self._caches, deadline)
+        with ExitStack() as turn:
+            if not variant.sampler and looks_like_logic(case.query):
+                # Proofs hold the interpreter's lock: side by side, each would be charged for the others.
+                with deadline.paused():
+                    turn.enter_context(self._prover_turn)
+            start = monotonic()
+            attempt, reasoning = self._attempt(case, variant, meters, deadline)
+            seconds, usage = monotonic() - start + meters.correction, meters.usage
         result = Result(
             case=case.id,
             variant=variant.label,
@@ -143,9 +144,9 @@ class _Worker:
                 raise ModelError(f"{reasoning}\nThe run stopped. The same command continues it.")
         return True
 
-    def _attempt(self, case: Case, variant: Variant, meter: Meter | None, deadline: Deadline) -> tuple[Attempt, str]:
+    def _attempt(self, case: Case, variant: Variant, meters: Meters, deadline: Deadline) -> tuple[Attempt, str]:
         try:
-            return methods.attempt(case, variant, meter, self._knowledge, deadline)
+            return methods.attempt(case, variant, meters, self._knowledge, deadline)
         except OutOfTime:
             return Attempt(verdict="timeout", stage="timeout"), ""
         except WhysoError as error:

@@ -28,6 +28,7 @@ class Bin:
 class Share:
     part: int
     whole: int
+    interval: tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +113,7 @@ def to_json(evaluation: Evaluation) -> dict[str, Any]:
                 "score": each.result.attempt.score,
                 "judgement": each.judgement,
                 "failed_at": each.failed_at,
-                "counts": each.result.attempt.counts,
+                "counts": _counts(each),
                 "shares": each.result.attempt.shares,
                 "generated_tokens": each.result.generated_tokens,
                 "seconds": each.result.seconds,
@@ -126,7 +127,6 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
     counts = Counter(outcome.judgement for outcome in outcomes)
     results = [outcome.result for outcome in outcomes]
     votes = [path for result in results for path in result.attempt.paths for _ in range(path.weight)]
-    low, high = binomtest(counts["right"], len(outcomes)).proportion_ci(method="wilson")
     bins = _calibration(outcomes)
     return Figures(
         dataset=dataset,
@@ -137,7 +137,7 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
         abstained=counts["abstained"],
         errors=counts["error"],
         accuracy=counts["right"] / len(outcomes),
-        interval=(float(low), float(high)),
+        interval=_wilson(counts["right"], len(outcomes)),
         prompt_tokens=fmean(result.prompt_tokens for result in results),
         generated_tokens=fmean(result.generated_tokens for result in results),
         seconds=fmean(result.seconds for result in results),
@@ -148,9 +148,19 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
         calibration_error=_mean(abs(each.score - each.accuracy) for each in bins for _ in range(each.answers)),
         failed_at=dict(Counter(outcome.failed_at for outcome in outcomes if outcome.failed_at).most_common()),
         dropped=dict(sum((Counter(result.attempt.dropped) for result in results), Counter[str]()).most_common()),
-        counts=_totals(result.attempt.counts for result in results),
+        counts=_totals(map(_counts, outcomes)),
         shares=_shares([result.attempt.shares for result in results]),
     )
+
+
+def _wilson(part: int, whole: int) -> tuple[float, float]:
+    low, high = binomtest(part, whole).proportion_ci(method="wilson") if whole else (0, 1)
+    return float(low), float(high)
+
+
+def _counts(outcome: Outcome) -> dict[str, int]:
+    attempt, is_wrong = outcome.result.attempt, outcome.judgement == "wrong"
+    return attempt.counts | {f"wrong, {name}": int(is_wrong and marked) for name, marked in attempt.marks.items()}
 
 
 def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
@@ -163,7 +173,7 @@ def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
 
 def _shares(shares: Sequence[Mapping[str, tuple[int, int]]]) -> dict[str, Share]:
     parts, wholes = (_totals({name: pair[place] for name, pair in each.items()} for each in shares) for place in (0, 1))
-    return {name: Share(parts[name], wholes[name]) for name in parts}
+    return {name: Share(parts[name], wholes[name], _wilson(parts[name], wholes[name])) for name in parts}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

@@ -18,7 +18,7 @@ def accuracy_table(figures: Iterable[Figures]) -> Table:
         (
             each.variant,
             str(each.cases),
-            f"{each.accuracy:.1%} ({each.interval[0] * 100:.0f}-{each.interval[1] * 100:.0f})",
+            _percent(each.accuracy, each.interval),
             *map(str, (each.wrong, each.abstained, each.errors)),
             f"{each.generated_tokens:.0f}",
             f"{each.seconds:.3f}" if each.seconds < 1 else f"{each.seconds:.1f}",
@@ -85,7 +85,11 @@ def counts(by_name: Mapping[str, int]) -> str:
 
 
 def _share(share: Share) -> str:
-    return f"{share.part / share.whole:.1%} ({share.part}/{share.whole})" if share.whole else "-"
+    return f"{share.part}/{share.whole}, {_percent(share.part / share.whole, share.interval)}" if share.whole else "-"
+
+
+def _percent(share: float, interval: tuple[float, float]) -> str:
+    return f"{share:.1%} ({interval[0] * 100:.0f}-{interval[1] * 100:.0f})"
 
 
 def _optional(value: float | None, spec: str) -> str:

@@ -16,6 +16,7 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
 _BASELINE_PROMPTS = ("chain_of_thought",)
+_AGENT_PROMPTS = ("agent", "verify_claim", "find_answers", "search_vocabulary", "read_reply")
 # Each method, with the prompts that it reads.
 METHODS: dict[str, tuple[str, ...]] = {
     "strict": (),
@@ -26,6 +27,10 @@ METHODS: dict[str, tuple[str, ...]] = {
     "cot": _BASELINE_PROMPTS,
     "self-consistency": _BASELINE_PROMPTS,
     "retrieval-cot": _BASELINE_PROMPTS,
+    "translate": ("document", "document_repair"),
+    "agent": _AGENT_PROMPTS,
+    "agent-strict": _AGENT_PROMPTS,
+    "policy-in-prompt": ("policy_in_prompt",),
 }
 SETTINGS = tuple(
     each.name for each in fields(PacsSettings) if each.name not in ("prompts", "prompt_folder", "pruning", "seed")
@@ -68,8 +73,12 @@ class Variant:
         return self.family.startswith("pacs")
 
     @property
+    def is_agent(self) -> bool:
+        return self.family.startswith("agent")
+
+    @property
     def bridges(self) -> bool:
-        return self.family.startswith("llm-th")
+        return self.family in ("llm-th", "llm-th-untyped", "agent")
 
     @cached_property
     def sampler(self) -> Sampler | None:

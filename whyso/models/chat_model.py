@@ -1,6 +1,6 @@
 """A LangChain chat model over a `Sampler`, so that `create_agent` runs on the embedded model with no key."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
@@ -30,6 +30,8 @@ class SamplerChatModel(BaseChatModel):
     sampler: Sampler = Field(default_factory=load_sampler)
     max_tokens: int = 256
     temperature: float = 0.0
+    formats: Mapping[str, str] = Field(default_factory=dict)
+    """By an argument's name, a regular expression for its texts as they stand between JSON's quotes."""
 
     @property
     def _llm_type(self) -> str:
@@ -37,7 +39,7 @@ class SamplerChatModel(BaseChatModel):
 
     @property
     def _identifying_params(self) -> dict[str, Any]:
-        return {"model": self.sampler.name, "max_tokens": self.max_tokens, "temperature": self.temperature}
+        return {"model": self.sampler.name, **self.model_dump(include={"max_tokens", "temperature", "formats"})}
 
     def bind_tools(
         self,
@@ -106,7 +108,8 @@ class SamplerChatModel(BaseChatModel):
         if calls:
             allowed = [each for each in functions if each["name"] == tool_choice] or functions
             prefill = f"{message.text}\n{tool_calls.CALL_START}".lstrip()
-            replies.append((yield replace(request, prefill=prefill, pattern=tool_calls.call_pattern(allowed))))
+            pattern = tool_calls.call_pattern(allowed, self.formats)
+            replies.append((yield replace(request, prefill=prefill, pattern=pattern)))
             _add_call(message, replies[-1].samples[0].text)
         usage = sum((reply.usage for reply in replies), Usage())
         message.usage_metadata = {
@@ -121,7 +124,7 @@ class SamplerChatModel(BaseChatModel):
 
 def _add_call(message: AIMessage, text: str) -> None:
     call_id = f"call_{uuid4().hex[:24]}"
-    if call := tool_calls.read_call(text):
+    if call := tool_calls.read_call(text := f"{{{tool_calls.NAME_KEY}{text}"):
         message.tool_calls = [tool_call(name=call[0], args=call[1], id=call_id)]
     else:
         message.invalid_tool_calls = [invalid_tool_call(args=text, id=call_id, error="The call is not whole JSON.")]

@@ -21,8 +21,8 @@ CALL_START = f"<tool_call>\n{{{NAME_KEY}"
 CALL_OPENING = re.compile(r"(?:<tool_call>|```(?:json)?)?\s*\{\s*\Z")
 
 _ROLES: dict[str, Role] = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}
+_TEXT = r'([^"\\\x00-\x1f]|\\["\\/nt])*'
 _SCALARS = {
-    "string": r'"([^"\\\x00-\x1f]|\\["\\/nt])*"',
     "integer": r"-?(0|[1-9][0-9]*)",
     "number": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?",
     "boolean": "(true|false)",
@@ -53,10 +53,10 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def call_pattern(functions: Sequence[Function]) -> str | None:
+def call_pattern(functions: Sequence[Function], formats: Mapping[str, str]) -> str | None:
     """What may follow `CALL_START`. None if a tool takes what no regular expression describes, such as any object."""
     try:
-        calls = [f'{_literal(each["name"])}, "arguments": {_value(each.get("parameters", {}))}' for each in functions]
+        calls = [f'{_literal(each["name"])}, "arguments": {_object(each["parameters"], formats)}' for each in functions]
     except KeyError:
         return None
     return rf" ({'|'.join(calls)})\}}"
@@ -66,22 +66,30 @@ def _literal(value: object) -> str:
     return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", _json(value))
 
 
-def _value(schema: Mapping[str, Any]) -> str:
+def _value(schema: Mapping[str, Any], text: str = _TEXT) -> str:
     if "enum" in schema:
         return f"({'|'.join(map(_literal, schema['enum']))})"
     if "anyOf" in schema:
-        return f"({'|'.join(map(_value, schema['anyOf']))})"
-    if isinstance(kind := schema["type"], list):
-        return _value({"anyOf": [{**schema, "type": each} for each in kind]})
-    if kind == "array":
-        item = _value(schema["items"])
-        return rf"\[({item}(, {item})*)?\]"
-    return _object(schema) if kind == "object" else _SCALARS[kind]
+        return f"({'|'.join(_value(each, text) for each in schema['anyOf'])})"
+    match kind := schema["type"]:
+        case list():
+            return _value({"anyOf": [{**schema, "type": each} for each in kind]}, text)
+        case "array":
+            item = _value(schema["items"], text)
+            return rf"\[({item}(, {item})*)?\]"
+        case "object":
+            return _object(schema, {})
+        case "string":
+            return f'"({text})"'
+    return _SCALARS[kind]
 
 
-def _object(schema: Mapping[str, Any]) -> str:
+def _object(schema: Mapping[str, Any], formats: Mapping[str, str]) -> str:
     """The required keys in order, then any of the others in order."""
-    pairs = {name: f"{_literal(name)}: {_value(each)}" for name, each in schema["properties"].items()}
+    pairs = {
+        name: f"{_literal(name)}: {_value(each, formats.get(name, _TEXT))}"
+        for name, each in schema["properties"].items()
+    }
     required = [pairs.pop(name) for name in schema.get("required", ())]
     optional = list(pairs.values())
     if required:
@@ -95,9 +103,11 @@ def _any_of(pairs: list[str]) -> str:
 
 
 def read_call(text: str) -> tuple[str, dict[str, Any]] | None:
-    """The name and arguments in the text that follows `CALL_START`."""
+    """The name and arguments of the call with which the text starts."""
+    if not text.startswith(f"{{{NAME_KEY}"):
+        return None
     try:
-        call, _ = json.JSONDecoder().raw_decode(f"{{{NAME_KEY}{text}")
+        call, _ = json.JSONDecoder().raw_decode(text)
     except (ValueError, RecursionError):
         return None
     name, arguments = call["name"], call.get("arguments", {})

@@ -30,8 +30,8 @@ class ChatEntailment:
     """Thread-safe. Each pair gets its own request, so that no sentence can sway the judgement of another."""
 
     def __init__(self, model: Model) -> None:
-        self._sampler = load_sampler(model)
-        self.name = self._sampler.name
+        self.sampler = load_sampler(model)
+        self.name = self.sampler.name
         self._judging, self._choosing = load_prompt("entailment"), load_prompt("nearest")
         # Two servers may give one name to different models. An object has no name that outlasts the process.
         identity = f"{model} {_server()}" if isinstance(model, str) else None
@@ -57,7 +57,7 @@ class ChatEntailment:
     def _replies(self, pairs: list[Pair], deadline: Deadline) -> list[str]:
         chats = [self._judging.render(first=_quoted(first), second=_quoted(second)) for first, second in pairs]
         requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
-        return [reply.samples[0].text for reply in self._sampler.sample(requests, deadline)]
+        return [reply.samples[0].text for reply in self.sampler.sample(requests, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
         """One request picks from a numbered list. Shared words cut a long list, and fill up a short reply."""
@@ -67,7 +67,7 @@ class ChatEntailment:
         chat = self._choosing.render(sentence=_quoted(sentence), candidates=lines, most=str(most))
 
         def choose(_: list[Pair]) -> list[Scores]:
-            [reply] = self._sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
+            [reply] = self.sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
             return [tuple(map(float, re.findall(r"\d{1,9}", reply.samples[0].text)))]
 
         [numbers] = self._choices.completed([chat[-1]], choose).values()

@@ -1,0 +1,120 @@
+"""The agent of `whyso chat` as a method. It sees a case's question alone; the case's logic only grades its calls."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from whyso.deadline import Deadline
+from whyso.errors import LimitError
+from whyso.evals.attempt import Attempt
+from whyso.evals.cases import Case
+from whyso.evals.metering import Meter
+from whyso.evals.questions import as_message, claims_proof
+from whyso.evals.variants import Variant
+from whyso.graphs.replies import without_reasoning
+from whyso.logic.detect import looks_like_logic
+from whyso.logic.formulas import Formula, Not, Var, free_variables, substitute
+from whyso.models.chat_model import SamplerChatModel
+from whyso.models.hosted.chat_model import HostedChatModel
+from whyso.models.hosted.sampler import HostedSampler
+from whyso.models.sampling import Reply, Request, Sample, Usage
+from whyso.prover.question import read_question
+from whyso.prover.report import Json
+from whyso.reasoner import Reasoner
+from whyso.tools.agent import create_whyso_agent
+from whyso.tools.transcript import answer_of, describe_call
+
+_OPENING = re.compile(r"\W*(?:(yes|no|unknown|conflict)\b(?![ -]\w)|I can(?:not|['’]t) tell\b)", re.IGNORECASE)
+# A reply is never verified, whatever was checked: that the agent's claim is the user's question is its own guess.
+_VERDICTS = {"yes": "likely", "no": "unlikely", "unknown": "unknown", "conflict": "inconsistent"}
+
+
+def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, deadline: Deadline) -> tuple[Attempt, str]:
+    question = as_message(case)
+    expected_call = _logic(reasoner, case.query, case.premises) if looks_like_logic(case.query) else None
+    model: BaseChatModel = SamplerChatModel(sampler=meter)
+    if isinstance(variant.sampler, HostedSampler):
+        model = _MeteredChatModel(sampler=variant.sampler, deadline=deadline, meter=meter)
+    agent = create_whyso_agent(reasoner, model=model, prompts=variant.prompts, prompt_folder=variant.prompt_folder)
+    messages: list[AnyMessage] = []
+    try:
+        for state in agent.stream({"messages": [("user", question)]}, stream_mode="values"):
+            messages = state["messages"]
+        reply = without_reasoning(messages[-1].text).strip()
+    except LimitError:
+        # An agent that goes round in circles has failed, and another run would not mend that.
+        if len(messages) < 2:
+            raise
+        reply = ""
+    results = [each for each in messages if isinstance(each, ToolMessage)]
+    answers = list(filter(None, map(answer_of, results)))
+    is_correct = any(_asks(reasoner, answer, *expected_call) for answer in answers) if expected_call else None
+    attempt = Attempt(
+        verdict=_VERDICTS[_answer(question, reply, variant, meter, deadline)],
+        stage="reply" if is_correct or (is_correct is None and answers) else "call",
+        shares={
+            "correct call": (int(bool(is_correct)), int(is_correct is not None)),
+            "calls without error": (sum(each.status != "error" for each in results), len(results)),
+        },
+        marks={
+            "after a proof": any(answer["verified"] for answer in answers),
+            "called verified": claims_proof(reply),
+        },
+    )
+    return attempt, "\n\n".join(_transcript(messages))
+
+
+def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
+    for message in messages:
+        calls = map(describe_call, message.tool_calls) if isinstance(message, AIMessage) else ()
+        yield "\n".join(filter(None, [message.text, *calls]))
+
+
+def _answer(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
+    """From the reply's first words, or else as the model reads it."""
+    if reply and not _OPENING.match(reply):
+        chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
+        request = Request(chat, max_tokens=4, temperature=0, pattern="yes|no|unknown|conflict")
+        reply = without_reasoning(meter.sample([request], deadline)[0].samples[0].text)
+    opening = _OPENING.match(reply)
+    return opening[1].lower() if opening and opening[1] else "unknown"
+
+
+def _logic(reasoner: Reasoner, query: str, premises: Sequence[str]) -> tuple[Formula, set[Formula | None]]:
+    """The claim without its sign or the names of its variables, and the premises."""
+    assert reasoner.today
+    question = read_question(reasoner.kb, query, premises, (), reasoner.today)
+    claim = question.query.body if isinstance(question.query, Not) else question.query
+    numbered = {each: Var(f"?{number}") for number, each in enumerate(free_variables(claim))}
+    return substitute(claim, numbered), {premise.formula for premise in question.premises}
+
+
+def _asks(reasoner: Reasoner, answer: Json, claim: Formula, premises: set[Formula | None]) -> bool:
+    given = [each["statement"] for each in answer["premises"]]
+    return bool(answer["checked"]) and _logic(reasoner, answer["checked"], given) == (claim, premises)
+
+
+class _MeteredChatModel(HostedChatModel):
+    """Caches and charges a hosted model's own tool calling, which is no request to a sampler."""
+
+    meter: Meter
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        generate = super()._generate
+
+        def draw() -> Reply:
+            message = generate(messages, stop, **kwargs).generations[0].message
+            spent = getattr(message, "usage_metadata", None) or {}
+            usage = Usage(spent.get("input_tokens", 0), spent.get("output_tokens", 0))
+            return Reply((Sample(json.dumps(message.model_dump(exclude={"id"}), default=str)),), usage)
+
+        chat = [(each.type, each.text, getattr(each, "tool_calls", None)) for each in messages]
+        reply = self.meter.cached([chat, repr(kwargs)], draw)
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(**json.loads(reply.samples[0].text)))])

@@ -1,0 +1,138 @@
+"""The ready-made agent behind `whyso chat`: a chat model, three tools, and the KB's predicates in its prompt."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages.utils import trim_messages
+
+from whyso.english.catalogue import Predicate
+from whyso.english.vocabulary import Vocabulary
+from whyso.errors import LimitError
+from whyso.logic.names import canonical
+from whyso.logic.printer import show_predicate
+from whyso.models.chat_model import SamplerChatModel, load_chat_model
+from whyso.models.sampling import Model
+from whyso.models.tool_calls import read_call
+from whyso.prompts.loader import load_prompt
+from whyso.prompts.prompt import Prompt
+from whyso.reasoner import KbSource, Reasoner
+from whyso.tools.toolkit import WhysoToolkit
+
+if TYPE_CHECKING:
+    from langgraph.graph.state import CompiledStateGraph
+    from langgraph.types import Checkpointer
+
+TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
+MOST_ROUNDS = 4
+MOST_PREDICATES = 48
+HISTORY_TOKENS = 3_000
+# The top of a proof holds the reason. The rest slows a small model down, and leads it astray.
+_RESULT_TOKENS = 200
+
+# Logic as it stands within JSON. Any predicate may be written: forcing one of the KB's would prove something else.
+_QUOTED = r'\\"[^"\\\x00-\x1f]{1,80}\\"'
+_TERM = rf"({_QUOTED}|\?[a-z]{{1,12}}|-?[0-9]+(\.[0-9]+)?|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})"
+_LITERAL = rf"~?([a-z][a-z0-9_]{{1,60}}|{_QUOTED})\(({_TERM}(, {_TERM})*)?\)"
+_QUERY = rf"{_LITERAL}( [&|] ({_LITERAL}|{_TERM} (<|<=|=|!=|>=|>) {_TERM}))*"
+_FORMATS = {"claim": _QUERY, "query": _QUERY, "given": _LITERAL}
+
+
+def create_whyso_agent(
+    kb: KbSource | Reasoner,
+    *,
+    model: Model = None,
+    prompts: Mapping[str, str] | None = None,
+    prompt_folder: str | Path | None = None,
+    middleware: Sequence[AgentMiddleware[Any, Any]] = (),
+    checkpointer: "Checkpointer" = None,
+    **options: Any,
+) -> "CompiledStateGraph[Any, Any, Any, Any]":
+    """`create_agent` with Whyso's tools. The other options are `WhysoToolkit`'s.
+
+    `model` chats. Unless `kb` is a `Reasoner`, which has its own models, the tools use it too.
+    """
+    options = (
+        {"tools": TOOLS, "max_tokens": _RESULT_TOKENS}
+        | ({} if isinstance(kb, Reasoner) else {"model": model})
+        | options
+    )
+    toolkit = WhysoToolkit(kb, prompts=prompts, prompt_folder=prompt_folder, **options)
+    briefing = _Briefing(toolkit.reasoner, load_prompt("agent", (prompts or {}).get("agent"), prompt_folder))
+    chat_model = load_chat_model(model)
+    if isinstance(chat_model, SamplerChatModel) and not chat_model.formats:
+        chat_model = chat_model.model_copy(update={"formats": _FORMATS})
+    return create_agent(chat_model, toolkit.get_tools(), middleware=[*middleware, briefing], checkpointer=checkpointer)
+
+
+def recent(messages: Sequence[AnyMessage]) -> list[Any]:
+    """The last whole turns that fit in `HISTORY_TOKENS`."""
+    return trim_messages(messages, max_tokens=HISTORY_TOKENS, token_counter="approximate", start_on="human")
+
+
+class _Briefing(AgentMiddleware[Any, Any]):
+    """Writes the system prompt from the KB as it is now, and bounds the history and the rounds of calls."""
+
+    def __init__(self, reasoner: Reasoner, prompt: Prompt) -> None:
+        self._reasoner, self._prompt = reasoner, prompt
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(self._briefed(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        return await handler(await asyncio.to_thread(self._briefed, request))
+
+    def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        messages = request.messages
+        start = max((index for index, each in enumerate(messages) if isinstance(each, HumanMessage)), default=0)
+        earlier, turn = recent(messages[:start]), messages[start:]
+        rounds = sum(isinstance(each, AIMessage) and bool(each.tool_calls) for each in turn)
+        if rounds > MOST_ROUNDS:
+            # Some servers ignore `tool_choice`.
+            raise LimitError(f"The model was still calling tools after {MOST_ROUNDS} rounds. Ask a simpler question.")
+        # A follow-up such as "and hers?" leaves its subject to the question before.
+        asked = [each.text for each in (*earlier, *turn) if isinstance(each, HumanMessage)][-2:]
+        *fixed, (_, about_the_kb) = self._prompt.render(
+            predicates=self._predicates(" ".join(asked)), today=f"{self._reasoner.today or date.today():%Y-%m-%d}"
+        )
+        system = [text for role, text in fixed if role == "system"]
+        return request.override(
+            system_message=SystemMessage("\n\n".join([*system, about_the_kb])),
+            messages=[*_examples(self._prompt), *earlier, *turn],
+            tool_choice="none" if rounds == MOST_ROUNDS else request.tool_choice,
+        )
+
+    def _predicates(self, question: str) -> str:
+        """Sorted, so that a small KB's prompt is the same for every question and a model reads it once."""
+        return "\n".join(sorted(map(_usage, Vocabulary(self._reasoner.kb).relevant(question, MOST_PREDICATES))))
+
+
+def _examples(prompt: Prompt) -> Iterator[AnyMessage]:
+    """An `assistant` text that is a call in JSON becomes a real call, and the next `user` text its result."""
+    open_call = None
+    for number, example in enumerate(prompt.content.examples):
+        said, reply = example.user.strip(), example.assistant.strip()
+        yield ToolMessage(said, tool_call_id=open_call) if open_call else HumanMessage(said)
+        if call := read_call(reply):
+            open_call = f"example{number:02}"
+            yield AIMessage("", tool_calls=[{"name": call[0], "args": call[1], "id": open_call}])
+        else:
+            open_call = None
+            yield AIMessage(reply)
+
+
+def _usage(predicate: Predicate) -> str:
+    """With `_` for spaces where that is the same predicate: a small model stumbles over quotes within JSON."""
+    spelt = show_predicate(predicate.atom)
+    joined = predicate.spelling.replace(" ", "_").lower()
+    is_same = joined.isidentifier() and canonical(joined, predicate.arity) == predicate.atom.predicate
+    return predicate.usage.replace(spelt, joined, 1) if is_same else predicate.usage
