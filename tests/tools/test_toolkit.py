@@ -120,6 +120,11 @@ def test_descriptions_are_short_versioned_and_replaceable(tools, tmp_path):
     assert tool(toolkit(prompt_folder=folder.parent, prompts={"verify_claim": "v1"})).description.startswith("Check a")
 
 
+def test_a_host_with_two_kbs_can_rename_a_tool():
+    renamed = tool(toolkit()).model_copy(update={"name": "check_expenses"})
+    assert renamed.invoke(tool_call("check_expenses", claim="payable(Lunch)")).artifact["verified"]
+
+
 def test_only_the_claim_is_required():
     parameters = convert_to_openai_tool(tool(toolkit(facts=lambda _: [])))["function"]["parameters"]
     assert (set(parameters["properties"]), parameters["required"]) == ({"claim", "given"}, ["claim"])

@@ -22,17 +22,19 @@ if TYPE_CHECKING:
 
 class _Tool(BaseTool):
     toolset: ToolSet = Field(exclude=True, repr=False)
+    # Apart from `name`, which a host with two KBs will change.
+    known_as: str
 
     def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[tuple[str, ...], dict[str, Any]]:
         """The tool set checks the arguments, so that a mistake reads the same under every host."""
-        first = next(iter(self.toolset.definitions[self.name].call.model_fields))
+        first = next(iter(self.toolset.definitions[self.known_as].call.model_fields))
         return (), {"arguments": {first: tool_input} if isinstance(tool_input, str) else tool_input}
 
     def _run(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
-        return _content_and_artifact(self.toolset.call(self.name, arguments, *_from_the_run(config)))
+        return _content_and_artifact(self.toolset.call(self.known_as, arguments, *_from_the_run(config)))
 
     async def _arun(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
-        return _content_and_artifact(await self.toolset.acall(self.name, arguments, *_from_the_run(config)))
+        return _content_and_artifact(await self.toolset.acall(self.known_as, arguments, *_from_the_run(config)))
 
 
 def _from_the_run(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | None]:
@@ -92,6 +94,7 @@ class WhysoToolkit(BaseToolkit):
         return [
             _Tool(
                 name=each.name,
+                known_as=each.name,
                 description=each.description,
                 args_schema=each.call,
                 toolset=self.toolset,
