@@ -1,0 +1,106 @@
+"""`whyso import policy.md`: draft a KB from a document in English."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from whyso.cli.options import add_kb, open_reasoner
+from whyso.cli.output import check_output, write_output
+from whyso.cli.terminal import plain
+from whyso.errors import WhysoError
+from whyso.kb.decoding import decode
+from whyso.kb.files import read_bytes
+
+_NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
+_NOT_TEXT_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+SUFFIXES = (".md", ".markdown", ".txt", *_NOT_TEXT)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("documents")
+    add_kb(group)  # type: ignore[arg-type]
+    group.add_argument(
+        "--model", metavar="NAME", help="provider:model or local:REPO_OR_FOLDER (default: on this machine)"
+    )
+    group.add_argument(
+        "--term",
+        action="append",
+        default=[],
+        metavar="NAME[/ARITY]",
+        help="a predicate that the draft should use, such as 'reports to/2' (may be repeated)",
+    )
+    group.add_argument("--repairs", type=int, default=2, metavar="N", help="retries of a faulty sentence (default: 2)")
+    group.add_argument("--fresh", action="store_true", help="ask the model again, ignoring its saved replies")
+    group.add_argument(
+        "--sentence-tokens", type=int, default=96, metavar="N", help="room in a reply for each sentence (default: 96)"
+    )
+    group.add_argument("--prompt-folder", type=Path, metavar="FOLDER", help="your own prompt files")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source, output = arguments.source, arguments.output
+    text = _read(source)
+    kb = open_reasoner(arguments).kb
+    if output:
+        _check_place(output, [Path(path) for path in arguments.kb])
+
+    from whyso.graphs.documents import DocumentSettings, SavedReplies, draft_kb
+
+    settings = DocumentSettings(
+        repairs=arguments.repairs, sentence_tokens=arguments.sentence_tokens, prompt_folder=arguments.prompt_folder
+    )
+    _say(f"Translating {source}. If this is interrupted, the same command goes on from where it stopped.")
+    draft = draft_kb(
+        text,
+        name=source.name,
+        kb=kb,
+        terms=arguments.term,
+        model=arguments.model,
+        settings=settings,
+        saved_replies=SavedReplies(fresh=arguments.fresh),
+        progress=_show_progress,
+    )
+    # The file may have appeared while the model worked.
+    check_output(output, [source], force=arguments.force)
+    write_output(output, draft["text"])
+    for each in draft["untranslated"]:
+        _say(f"not translated: {source}:{each['line']}: {each['reason']}")
+    _say(
+        f"The draft has {len(draft['statements'])} statement(s), and leaves out {len(draft['untranslated'])} of "
+        f"{draft['sentences']} sentence(s). Review it before you put it in your KB."
+    )
+    return 0
+
+
+def _read(source: Path) -> str:
+    raw = read_bytes(source)
+    if source.suffix.lower() in _NOT_TEXT or raw.startswith(_NOT_TEXT_STARTS):
+        raise WhysoError(
+            f"{source} is a PDF or word-processor file. Save it as plain text or Markdown "
+            "(with Save As, pdftotext or pandoc), and import that."
+        )
+    return decode(raw, str(source))
+
+
+def _check_place(output: Path, kb_paths: list[Path]) -> None:
+    """Refuses before the model is paid."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise WhysoError(f"Cannot write {output}. Name a file in a folder that exists.")
+    for path in kb_paths:
+        if output.resolve().is_relative_to(path.resolve()) and (output.suffix != ".draft" or not path.is_dir()):
+            raise WhysoError(
+                f"{output} is in the KB {path}, where what the model wrote would count as verified. "
+                f"Write it elsewhere, or as {output.stem}.draft, and move it there once you have reviewed it."
+            )
+
+
+def _show_progress(progress: dict[str, int]) -> None:
+    saved = f"; {progress['saved_replies']} replies came from an earlier run" if progress["saved_replies"] else ""
+    _say(
+        "{read} of {sentences} sentences read, {translated} translated, {to_repair} to repair".format(**progress)
+        + saved
+    )
+
+
+def _say(text: str) -> None:
+    print(plain(text), file=sys.stderr)

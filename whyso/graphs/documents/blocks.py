@@ -1,0 +1,160 @@
+"""Markdown or plain text as a flat list of headings, clauses, table rows and what is not prose."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+Kind: TypeAlias = Literal["heading", "prose", "row", "a code block", "front matter", "HTML"]
+
+# Below Markdown's six levels: a line that looks like a heading, and bold words that open a paragraph.
+GUESSED, RUN_IN = 7, 8
+BULLET = "-"
+
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ ?[:=])(?s:.*?)\n(?:\1|\.\.\.)[ \t]*$", re.M)
+_LABEL = re.compile(
+    r"""(?: (?P<bullet>[•◦▪‣·–—*-])
+          | (?P<number> (?:§\ ?|(?:Section|Article|Clause|Rule)\ )\d+(?:\.\d+)* (?=[.:]?\s+[A-Z])
+                      | \d+(?:\.\d+)+ (?=\.?\s+[A-Z(]) | \d{1,3}(?=[.)]) ) [.:)]?
+          | (?P<letter> \((?:[a-z]|[ivx]+|\d{1,2})\) | (?:[a-z]|[ivx]+)[.)] ) )\s+""",
+    re.X,
+)
+_FINISHED = re.compile(r"(?:[.!?:;][\"”’')]*|[,;] (?:and|or))$")
+_TAG = re.compile(r"</?(?:a|b|br|code|div|em|i|img|li|ol|p|span|strong|sub|sup|u|ul)\b[^<>]*>|<!--.*-->", re.I | re.S)
+# Hard-wrapped text fills its lines, so a line this short was ended on purpose.
+_SHORT_LINE = 40
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    lines: tuple[Line, ...]
+    depth: int = 0
+    """A heading's level, or how many lists the block is in."""
+    label: str = ""
+    """`2.1`, `(a)` or `BULLET`."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+
+def read_blocks(text: str) -> list[Block]:
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    blocks = []
+    if front := _FRONT_MATTER.match(text):
+        blocks.append(Block("front matter", (Line(1, " ".join(front[0].split())),)))
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    # People indent clauses far more often than they indent code.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).disable("code")
+    blocks += _blocks(parser.parse(text))
+    # With nothing under it, a short line is more likely a statement than a heading.
+    return [
+        replace(block, kind="prose", depth=0)
+        if block.kind == "heading" and block.depth >= GUESSED and (not after or after.depth == block.depth)
+        else block
+        for block, after in pairwise([*blocks, None])
+        if block
+    ]
+
+
+def _blocks(tokens: list[Token]) -> Iterator[Block]:
+    depth, label = 0, ""
+    header: list[str] = []
+    cells: list[str] = []
+    line = 1
+    for before, token in pairwise([Token("", "", 0), *tokens]):
+        line = token.map[0] + 1 if token.map else line
+        match token.type:
+            case "list_item_open":
+                depth, label = depth + 1, token.info or BULLET
+            case "list_item_close":
+                depth, label = depth - 1, ""
+            case "fence":
+                yield Block("a code block", (Line(line, " ".join(token.content.split())),))
+            case "html_block":
+                yield Block("HTML", (Line(line, " ".join(token.content.split())),))
+            case "table_open":
+                header = []
+            case "tr_close":
+                named = [f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell]
+                if named:
+                    yield Block("row", (Line(line, "; ".join(named) + "."),))
+                header, cells = header or cells, []
+            case "inline" if before.type in ("th_open", "td_open"):
+                cells.append(" ".join(each.text for each in _lines(token, line)))
+            case "inline" if lines := _lines(token, line):
+                if before.type == "heading_open":
+                    yield _labelled(Block("heading", lines, int(before.tag[1])))
+                else:
+                    yield from _paragraph(Block("prose", lines, depth, label), _opening_in_bold(token))
+                    label = ""
+
+
+def _lines(inline: Token, first: int) -> tuple[Line, ...]:
+    pieces = []
+    for child in inline.children or ():
+        if child.type in ("softbreak", "hardbreak"):
+            pieces.append("\n")
+        elif child.type in ("s_open", "s_close"):
+            pieces.append("[deleted: " if child.type == "s_open" else "]")
+        else:
+            pieces.append(" " if child.type == "html_inline" and _TAG.fullmatch(child.content) else child.content)
+    numbered = enumerate("".join(pieces).split("\n"), first)
+    return tuple(Line(number, " ".join(text.split())) for number, text in numbered if text.strip())
+
+
+def _opening_in_bold(inline: Token) -> str:
+    found = re.match(r"(\*\*|__)([^*_\n]+)\1(:?)", inline.content)
+    return " ".join(found[2].split()) + found[3] if found else ""
+
+
+def _paragraph(block: Block, bold: str) -> Iterator[Block]:
+    """Plain text needs no blank line before a clause or after a heading."""
+    first, *rest = block.lines
+    title = bold[label.end() :] if (label := _LABEL.match(bold)) else bold
+    after = first.text.removeprefix(bold).strip()
+    is_title = (title.endswith((".", ":")) or not (after or rest)) and len(title.split()) <= 5
+    if is_title and first.text.startswith(bold) and title and block.label != BULLET:
+        yield _labelled(Block("heading", (Line(first.number, bold.rstrip(".:")),), RUN_IN, block.label))
+        block = Block("prose", (Line(first.number, after), *rest) if after else tuple(rest), block.depth)
+    start = 0
+    for end, (line, following) in enumerate(pairwise([*block.lines, None]), 1):
+        if line and (following is None or _starts_a_clause(following.text, line.text)):
+            clause = _labelled(replace(block, lines=block.lines[start:end], label="" if start else block.label))
+            yield replace(clause, kind="heading", depth=GUESSED) if _looks_like_a_heading(clause) else clause
+            start = end
+
+
+def _starts_a_clause(line: str, before: str) -> bool:
+    is_short, label = len(before) < _SHORT_LINE, _LABEL.match(line)
+    if label:
+        return bool(is_short or _FINISHED.search(before) or line[0] in "•◦▪‣·" or _LABEL.match(before))
+    runs_on = re.search(r"(?:[.,;:!?]|\b(?:a|an|and|at|by|for|from|if|in|is|of|on|or|than|the|to|with))$", before)
+    return line[0].isupper() and not runs_on and (is_short or before.isupper())
+
+
+def _labelled(block: Block) -> Block:
+    first, *rest = block.lines
+    if not (found := _LABEL.match(first.text)):
+        return block
+    label = BULLET if found["bullet"] else found["number"] or found["letter"]
+    return replace(block, label=label, lines=(Line(first.number, first.text[found.end() :]), *rest))
+
+
+def _looks_like_a_heading(block: Block) -> bool:
+    words = block.text.split()
+    if len(block.lines) > 1 or len(words) > 8 or _FINISHED.search(block.text) or not block.text[0].isupper():
+        return False
+    if block.label and not block.label[-1].isdigit():
+        return False
+    return len(words) <= 3 or all(word[0].isupper() for word in words if len(word) > 3)

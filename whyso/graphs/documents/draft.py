@@ -1,0 +1,101 @@
+"""The draft as plain JSON, and as `.kb` text in which the document's own words are only ever comments."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from whyso.graphs.documents.exceptions import Drafted, assemble
+from whyso.graphs.documents.state import PROMPT_NAMES, DocumentContext, Entry, State
+from whyso.graphs.state import Update
+
+_LONGEST_QUOTE = 2_000
+
+
+def write_draft(state: State, context: DocumentContext) -> Update:
+    entries = state["entries"]
+    drafted = assemble(entries, context.kb.statements, classical=context.settings.classical)
+    sentences = [entry for entry in entries if not entry["is_heading"] and not entry["is_claim"]]
+    claim = next((entry["statements"] for entry in entries if entry["is_claim"]), None)
+    draft: dict[str, Any] = {
+        "statements": [
+            {
+                "logic": each.text,
+                **_place(entries[each.entry]),
+                "exceptions_from": [_place(entries[position]) for position in dict.fromkeys(each.amended_by)],
+                "doubts": _doubts(entries[each.entry]),
+            }
+            for each in drafted
+        ],
+        "untranslated": [
+            {**_place(entry), "reason": _reason(entry), "attempt": _attempt(entry)}
+            for entry in sentences
+            if _reason(entry)
+        ],
+        "sentences": len(sentences),
+        "repaired": sum(entry["tries"] > 1 and not _reason(entry) for entry in sentences),
+        "claim": " & ".join(f"({text})" if len(claim) > 1 else text for text in claim) if claim else None,
+        "unchecked": state["unchecked"],
+        "model": state["model"],
+        "prompts": {name: context.prompts[name].record() for name in PROMPT_NAMES},
+        "tokens": state["tokens"],
+        "replies": state["replies"],
+    }
+    lines = [*_header(draft, state.get("name", "a document")), *_body(entries, drafted)]
+    return {"draft": {"text": "\n".join(lines) + "\n", **draft}}
+
+
+def _place(entry: Entry) -> dict[str, Any]:
+    return {"sentence": entry["text"], "line": entry["line"], "clause": entry["clause"]}
+
+
+def _reason(entry: Entry) -> str:
+    return entry["left_out"] or entry["fault"]
+
+
+def _doubts(entry: Entry) -> list[str]:
+    return list(dict.fromkeys([*entry["doubts"], *entry["findings"], *entry["gaps"]]))
+
+
+def _attempt(entry: Entry) -> list[str]:
+    return [line for line in entry["written"] if line != "none"]
+
+
+def _comment(text: str) -> str:
+    """Neither a line break nor a terminal's escape gets out of a comment."""
+    return "# " + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _cited(entry: Entry) -> str:
+    clause = f"§{entry['clause']}" if entry["clause"][:1].isdigit() else entry["clause"]
+    text = entry["text"] if len(entry["text"]) <= _LONGEST_QUOTE else f"{entry['text'][:_LONGEST_QUOTE]}..."
+    return f"{clause}{', ' * bool(clause)}line {entry['line']}: {text}"
+
+
+def _header(draft: dict[str, Any], name: str) -> Iterator[str]:
+    translated = draft["sentences"] - len(draft["untranslated"])
+    yield _comment(f"DRAFT of {name}, written by {draft['model']}. Nobody has reviewed it.")
+    yield _comment("Once this file is in your KB, what follows from it is reported as verified.")
+    yield _comment("First compare each statement with its sentence, and settle each CHECK and NOT TRANSLATED.")
+    yield _comment(f"{translated} of {draft['sentences']} sentences were translated.")
+    yield from (_comment(f"CHECK: {reason}") for reason in draft["unchecked"])
+
+
+def _body(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> Iterator[str]:
+    by_entry: dict[int, list[Drafted]] = {}
+    for each in drafted:
+        by_entry.setdefault(each.entry, []).append(each)
+    for position, entry in enumerate(entries):
+        if entry["is_claim"]:
+            continue
+        yield ""
+        if entry["is_heading"]:
+            yield _comment(f"== {entry['clause']}{' ' * bool(entry['clause'])}{entry['text']} ==")
+        elif reason := _reason(entry):
+            yield _comment(f"NOT TRANSLATED {_cited(entry)}")
+            yield _comment(f"  {reason}")
+            yield from (_comment(f"  The model wrote: {line}") for line in _attempt(entry))
+        elif entry["exceptions"]:
+            yield _comment(f"Added as an exception to a rule above: {_cited(entry)}")
+        yield from (_comment(f"CHECK: {doubt}") for doubt in _doubts(entry))
+        for each in by_entry.get(position, ()):
+            sources = [entry, *(entries[other] for other in dict.fromkeys(each.amended_by) if other != position)]
+            yield f"{each.text}  {_comment(' Exception: '.join(map(_cited, sources[:10])))}"

@@ -1,0 +1,191 @@
+"""Adds an exception that one sentence states to the rule that another states."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from string import ascii_lowercase
+from typing import Any
+
+from whyso.graphs.documents.rules import Rule, as_rule, rule_text
+from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
+from whyso.graphs.documents.state import Entry
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Atom,
+    Compare,
+    Exists,
+    Forall,
+    Formula,
+    Implies,
+    Not,
+    Term,
+    Var,
+    atoms,
+    conjoin,
+    free_variables,
+    negate,
+    rebuild,
+    walk,
+)
+from whyso.logic.parser import parse_formula, parse_statement
+from whyso.logic.statements import Declaration, Statement
+
+
+@dataclass
+class Drafted:
+    """A statement of the draft, with the positions of its sentence and of those that gave it an exception."""
+
+    entry: int
+    text: str
+    rule: Rule | None
+    amended_by: list[int] = field(default_factory=list)
+    _exceptions: list[Formula] = field(default_factory=list)
+
+    def add_exception(self, other: Rule, entry: int) -> None:
+        assert self.rule is not None
+        self._exceptions.append(Absent(_in_terms_of(self.rule, other)))
+        self.amended_by.append(entry)
+        conclusion = self.rule.head if self.rule.positive else Not(self.rule.head)
+        amended = Implies(conjoin([*self.rule.conditions, *self._exceptions]), conclusion)
+        variables = tuple(free_variables(amended))
+        self.text = rule_text(Forall(variables, amended) if variables else amended)
+
+
+def assemble(entries: Sequence[Entry], stored: Iterable[Statement], *, classical: bool) -> list[Drafted]:
+    """`stored` are the KB's rules, which help to tell which of two sentences is the more specific."""
+    drafted = [
+        Drafted(position, text, _rule_of(parse_statement(text)))
+        for position, entry in enumerate(entries)
+        for text in entry["statements"]
+        if not entry["is_claim"]
+    ]
+    if classical:
+        return drafted
+    kinds = _kinds(filter(None, chain(map(_rule_of, stored), (each.rule for each in drafted))))
+    concluding: dict[tuple[str, int], list[Drafted]] = {}
+    for later in drafted:
+        if later.rule:
+            rivals = concluding.setdefault(later.rule.head.signature()[:2], [])
+            for earlier in rivals:
+                _settle(earlier, later, kinds, bool(EXCEPTION.search(entries[later.entry]["text"])))
+            rivals.append(later)
+    for position, entry in enumerate(entries):
+        for text in entry["exceptions"]:
+            exception = as_rule(parse_formula(text))
+            assert exception is not None
+            rules = concluding.get(exception.head.signature()[:2], [])
+            rules = [each for each in rules if each.entry <= position and _is_limited_by(each.rule, exception)]
+            for rule in rules:
+                if rule.entry == rules[-1].entry or not REFERS_BACK.match(entry["text"]):
+                    rule.add_exception(exception, position)
+    return drafted
+
+
+def _rule_of(statement: Statement) -> Rule | None:
+    return None if isinstance(statement.content, Declaration) or not statement.formula else as_rule(statement.formula)
+
+
+def _is_limited_by(rule: Rule | None, exception: Rule) -> bool:
+    return bool(rule and rule.conditions and rule.positive == exception.positive)
+
+
+def _settle(earlier: Drafted, later: Drafted, kinds: dict[str, set[str]], is_marked: bool) -> None:
+    """The more specific rule wins; else the later one, if it is worded as an exception or is a denial."""
+    first, second = earlier.rule, later.rule
+    assert first is not None and second is not None
+    if earlier.entry == later.entry or not _are_rivals(first, second, is_marked):
+        return
+    first_is_narrower, second_is_narrower = _implies(first, second, kinds), _implies(second, first, kinds)
+    if first_is_narrower and second_is_narrower:
+        return
+    if first_is_narrower:
+        later.add_exception(first, earlier.entry)
+    elif second_is_narrower or is_marked or not second.positive:
+        earlier.add_exception(second, later.entry)
+
+
+def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
+    pairs = list(zip(first.head.args, second.head.args, strict=True))
+    differing = [a != b and not isinstance(a, Var) and not isinstance(b, Var) for a, b in pairs]
+    if first.positive == second.positive:
+        # Two values for one thing. Two names need not exclude each other, as two deadlines do.
+        is_other_value = len(pairs) > 1 and differing[-1] and not any(differing[:-1])
+        return first.positive and is_other_value and (is_marked or not isinstance(pairs[-1][1], str))
+    if any(differing):
+        return False
+    # The two sides of one threshold, or a denial that the rule already provides for.
+    both_compare = all(any(isinstance(each, Compare) for each in rule.conditions) for rule in (first, second))
+    if both_compare and _predicates(first) == _predicates(second):
+        return False
+    condition = _in_terms_of(first, second)
+    return Absent(condition) not in first.conditions and negate(condition) not in first.conditions
+
+
+def _predicates(rule: Rule) -> set[str]:
+    return {atom.predicate for condition in rule.conditions for atom in atoms(condition)}
+
+
+def _kinds(rules: Iterable[Rule]) -> dict[str, set[str]]:
+    """For each one-place predicate, those that follow from it at once."""
+    above: dict[str, set[str]] = {}
+    for rule in rules:
+        match rule.conditions:
+            case [Atom(args=[_]) as kind] if rule.positive and kind.args == rule.head.args:
+                above.setdefault(kind.predicate, set()).add(rule.head.predicate)
+    return above
+
+
+def _implies(narrow: Rule, wide: Rule, kinds: dict[str, set[str]]) -> bool:
+    """Whether the wide rule applies wherever the narrow one does, as far as their words show."""
+    if not narrow.conditions or not wide.conditions:
+        return not narrow.conditions
+
+    def outline(condition: Formula) -> Any:
+        return _renamed(condition, lambda _: Var("x"))
+
+    pending = [outline(each) for each in narrow.conditions]
+    met = set(pending)
+    while pending:
+        if isinstance(kind := pending.pop(), Atom) and len(kind.args) == 1:
+            above = {Atom(name, kind.args) for name in kinds.get(kind.predicate, ())} - met
+            met |= above
+            pending += above
+    return all(outline(each) in met for each in wide.conditions if not isinstance(each, Absent))
+
+
+def _renamed(node: Any, new: Any) -> Any:
+    if isinstance(node, Var):
+        return new(node)
+    node = rebuild(node, lambda child: _renamed(child, new))
+    is_binder = isinstance(node, Forall | Exists | Aggregate)
+    return replace(node, variables=tuple(map(new, node.variables))) if is_binder else node
+
+
+def _unused(rule: Rule) -> Iterator[Var]:
+    used = {node for part in (*rule.conditions, rule.head) for node in walk(part) if isinstance(node, Var)}
+    names = chain(ascii_lowercase[::-1], (f"?v{number}" for number in count()))
+    return (variable for variable in map(Var, names) if variable not in used)
+
+
+def _in_terms_of(rule: Rule, other: Rule) -> Formula:
+    """When the other rule applies, said with the variables of this one."""
+    conditions = other.conditions
+    if len(conditions) == 1 and isinstance(conditions[0], Absent):
+        conditions = (conditions[0].body,)
+    elif any(isinstance(each, Absent) for each in conditions) and other.positive != rule.positive:
+        return rule.head if other.positive else Not(rule.head)
+    terms: dict[Var, Term] = {}
+    equalities = []
+    for own, theirs in zip(rule.head.args, other.head.args, strict=True):
+        mapped = terms.setdefault(theirs, own) if isinstance(theirs, Var) else theirs
+        if mapped != own and Var in (type(own), type(mapped)):
+            equalities.append(Compare("=", own, mapped))
+    shared, fresh = set(terms.values()), _unused(rule)
+
+    def new(variable: Var) -> Term:
+        return terms[variable] if variable in terms else terms.setdefault(variable, next(fresh))
+
+    condition = conjoin([*equalities, *(_renamed(each, new) for each in conditions if not isinstance(each, Absent))])
+    own_variables = tuple(each for each in free_variables(condition) if each not in shared | set(rule.head.args))
+    return Exists(own_variables, condition) if own_variables else condition

@@ -1,0 +1,135 @@
+"""Checks logic against the sentence that it is said to translate. These checks catch slips, and prove nothing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+
+from whyso.english.values import values_in_text
+from whyso.english.words import subject_matter
+from whyso.graphs.documents.reading import Reading
+from whyso.graphs.documents.terms import Terms
+from whyso.logic.formulas import Absent, Atom, Compare, Iff, Node, Not, Value, Xor, walk
+from whyso.logic.names import template
+from whyso.logic.printer import show_value
+
+_REFERENCE = re.compile(
+    r"(?:\b(?:sections?|clauses?|articles?|rules?|paragraphs?|pages?|tables?|appendix|chapters?)\s|§\s?)[\d.]*\d"
+    r"|\b(?:all|these|the|following)\s\w+\s(?:conditions|criteria|requirements)",
+    re.I,
+)
+_UNITS = {
+    r"%|\s?per ?cent": (Decimal("0.01"),),
+    r"[ -]weeks?": (7,),
+    r"[ -]months?": (30, 31),
+    r"[ -]years?": (12, 365),
+    r"[ -]hours?": (60, Decimal(1) / 24),
+}
+_UNSPELT = {r"\bweek": 7, r"\bfortnight": 14, r"\bmonth": 30, r"\byear": 365, r"\bhalf": 0.5, r"twice|double": 2}
+_DENIAL = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|without|unless)\b|\w+n['’]t\b", re.I)
+# Denials that logic has no need to keep: in a comparison, as emphasis, or as "without limit".
+_IDLE_DENIAL = re.compile(r"\bnot only\b|\bor not\b|\bno (?:matter|limit|others?|maximum|minimum)\b|\bno\. ?\d", re.I)
+_NEGATIVE_WORD = re.compile(
+    r"\b(?:(?:un|in|ir|il|im|dis|non)\w{4,}|\w+less|refus|reject|den[iy]|prohibit|forb[ia]d|bann?|barred|exclu|except"
+    r"|exempt|lack|fail|miss|los[et]|void|false|only|either|other|outside|free\b|waive|until|too\b|must|need|requir)",
+    re.I,
+)
+# The words on either side of a threshold, by whether a value equal to it goes with the lower values.
+_LOWER = (
+    re.compile(
+        r"(?:(?:more|greater|higher|longer|older|later) than|over|above|exceed\w*|up to|at most|within) \W?$", re.I
+    ),
+    re.compile(r"(?: \w+)? or (?:less|fewer|under|below|younger)\b", re.I),
+)
+_HIGHER = (
+    re.compile(r"(?:(?:less|fewer|lower|shorter|younger) than|under|below|at least) \W?$", re.I),
+    re.compile(r"(?: \w+)? (?:or|and) (?:more|over|above|older|longer)\b", re.I),
+)
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def fault_in(reading: Reading, sentence: str, passage: str) -> str:
+    """A dropped or invented number, a threshold on the wrong side, or a lost negation. Empty if there is none."""
+    nodes = _nodes(reading)
+    if not nodes:
+        return ""
+    words = _words(nodes)
+    used = [each for each in nodes if isinstance(each, Decimal | date)]
+    spelt = {*used, *(value for *_, values in values_in_text(words) for value in values)}
+    for text, meanings in _stated(_REFERENCE.sub("", sentence)):
+        if spelt.isdisjoint(meanings) and text.lower() not in words.lower() and not _is_a_year_of(text, used):
+            return f"It leaves out {text}."
+    allowed = {0, 1, *(value for _, meanings in _stated(passage) for value in meanings)}
+    allowed |= {value for word, value in _UNSPELT.items() if re.search(word, passage, re.I)}
+    for value in used:
+        if value not in allowed and str(value.year if isinstance(value, date) else value) not in re.findall(
+            r"\d+", passage
+        ):
+            return f"The sentence does not have {show_value(value)}."
+    if fault := next(_wrong_thresholds(nodes, sentence), ""):
+        return fault
+    denial = _DENIAL.search(_IDLE_DENIAL.sub("", sentence))
+    can_deny = reading.declarations or any(isinstance(each, Not | Absent | Compare | Xor | Iff) for each in nodes)
+    if denial and not can_deny and not _DENIAL.search(words):
+        return f"It leaves out the negation ({denial[0]}). Use ~."
+    return ""
+
+
+def doubts_about(reading: Reading, sentence: str, terms: Terms) -> Iterator[str]:
+    """What is usually a slip, but too often right to be refused."""
+    nodes = _nodes(reading)
+    if any(isinstance(each, Not) for each in nodes) and not (
+        _DENIAL.search(sentence) or _NEGATIVE_WORD.search(sentence)
+    ):
+        yield "It has ~, and the sentence has no negation."
+    used = subject_matter(_words(nodes))
+    if nodes and (unused := [each for each in terms.categories_in(sentence) if not subject_matter(each) <= used]):
+        yield f"It leaves out {unused[0]}."
+    yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
+
+
+def _nodes(reading: Reading) -> list[Node]:
+    return [node for formula in (*reading.formulas, *reading.exceptions) for node in walk(formula)]
+
+
+def _words(nodes: Sequence[Node]) -> str:
+    names = (each.spelling if isinstance(each, Atom) else each for each in nodes if isinstance(each, Atom | str))
+    return " ".join(template(name, 0) for name in names)
+
+
+def _is_a_year_of(text: str, used: Sequence[Value]) -> bool:
+    return any(isinstance(value, date) and text in (str(value.year), str(value.day)) for value in used)
+
+
+def _stated(text: str) -> Iterator[tuple[str, set[object]]]:
+    """Each number or date, with the values that may stand for it: 2 weeks are 14 days."""
+    for start, end, values in values_in_text(text):
+        meanings: set[object] = set(values)
+        if isinstance(value := values[0], Decimal):
+            factors = (factor for unit, own in _UNITS.items() if re.match(unit, text[end:], re.I) for factor in own)
+            scaled = [value * factor for factor in factors]
+            meanings |= {
+                *scaled,
+                *(round(each, 6) for each in scaled),
+                *(1 + s * each for each in scaled for s in (1, -1) if each < 1),
+            }
+        yield text[start:end], meanings
+
+
+def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
+    """Either side of a threshold may be written, so `more than 60` allows `> 60` and `<= 60`."""
+    allowed: dict[Value, set[str]] = {}
+    for start, end, values in values_in_text(sentence):
+        before, after = sentence[:start], sentence[end:]
+        sides = [
+            operators
+            for (leading, trailing), operators in ((_LOWER, {">", "<="}), (_HIGHER, {">=", "<"}))
+            if leading.search(before) or trailing.match(after)
+        ]
+        allowed.setdefault(values[0], set()).update(*sides or [_MIRRORED])
+    for node in nodes:
+        if isinstance(node, Compare) and node.operator in _MIRRORED:
+            for value, operator in ((node.right, node.operator), (node.left, _MIRRORED[node.operator])):
+                if isinstance(value, Decimal) and operator not in allowed.get(value, _MIRRORED):
+                    right = operator[0] if "=" in operator else f"{operator}="
+                    yield f"It has {operator} {show_value(value)} where the sentence means {right} {show_value(value)}."

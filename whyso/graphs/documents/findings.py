@@ -1,0 +1,99 @@
+"""Runs `whyso check` on the KB with the draft, and takes each finding back to its sentence."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from whyso.checking import check
+from whyso.errors import WhysoError
+from whyso.graphs.documents.exceptions import Drafted, assemble
+from whyso.graphs.documents.rules import as_rule
+from whyso.graphs.documents.state import DocumentContext, Entry
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.lint.findings import Finding
+from whyso.kb.reader import read_text
+from whyso.logic.parser import parse_formula
+
+CHECK_SECONDS = 60.0
+_SOURCE = "<draft>"
+_PLACE = re.compile(rf"^{_SOURCE}:\d+: ")
+_REFUSED = ("conflict", "misspelt-variable", "type-clash")
+_UNSUPPLIED = ("Nothing states", "No fact starts")
+_MOST_CITED = 3
+
+
+def refuse(entry: Entry, fault: str) -> None:
+    entry["statements"], entry["exceptions"], entry["fault"] = [], [], fault
+    entry["doubts"], entry["findings"], entry["gaps"] = [], [], []
+
+
+def review(entries: list[Entry], context: DocumentContext) -> list[str]:
+    """Refuses sentences until the rest load and agree, and notes the other findings. Gives what was not checked."""
+    while True:
+        context.deadline.check()
+        drafted = assemble(entries, context.kb.statements, classical=context.settings.classical)
+        if not (faults := _loose_exceptions(entries, drafted)):
+            if isinstance(kb := _load(drafted, context.kb), WhysoError):
+                faults = _first_that_does_not_load(drafted, context.kb)
+            else:
+                report = check(kb, timeout=min(CHECK_SECONDS, context.deadline.remaining()))
+                if not (faults := _faults(report.problems, drafted, entries)):
+                    _note([*report.problems, *report.notes], drafted, entries, context.kb)
+                    return report.incomplete
+        for position, fault in faults.items():
+            refuse(entries[position], fault)
+
+
+def _loose_exceptions(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> dict[int, str]:
+    attached = {position for each in drafted for position in each.amended_by}
+    return {
+        position: f"No earlier rule concludes {rule.head.spelling}. Write a rule: conditions -> conclusion."
+        for position, entry in enumerate(entries)
+        if entry["exceptions"] and position not in attached and (rule := as_rule(parse_formula(entry["exceptions"][0])))
+    }
+
+
+def _load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> KnowledgeBase | WhysoError:
+    try:
+        return kb.with_documents(read_text("\n".join(each.text for each in drafted), _SOURCE))
+    except WhysoError as error:
+        return error
+
+
+def _first_that_does_not_load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> dict[int, str]:
+    index = bisect_left(range(len(drafted)), True, key=lambda at: isinstance(_load(drafted[: at + 1], kb), WhysoError))
+    problem = _PLACE.sub("", str(_load(drafted[: index + 1], kb))).partition("\n")[0]
+    return {max([drafted[index].entry, *drafted[index].amended_by]): f"It cannot be loaded: {problem.rstrip('.:')}."}
+
+
+def _sentences_of(finding: Finding, drafted: Sequence[Drafted]) -> list[int]:
+    return list(dict.fromkeys(drafted[each.line - 1].entry for each in finding.statements if each.file == _SOURCE))
+
+
+def _faults(problems: Sequence[Finding], drafted: Sequence[Drafted], entries: Sequence[Entry]) -> dict[int, str]:
+    faults: dict[int, str] = {}
+    for problem in problems:
+        cited = _sentences_of(problem, drafted)
+        # One refusal may end several conflicts.
+        if problem.kind not in _REFUSED or not cited or not faults.keys().isdisjoint(cited):
+            continue
+        if problem.kind == "conflict":
+            others = [f'"{entries[position]["text"]}"' for position in cited if position != max(cited)]
+            others += [each.text for each in problem.statements if each.file != _SOURCE]
+            faults[max(cited)] = f"It contradicts {' with '.join(others[:_MOST_CITED]) or 'itself'}."
+        else:
+            faults[cited[0]] = problem.message
+    return faults
+
+
+def _note(findings: Sequence[Finding], drafted: Sequence[Drafted], entries: Sequence[Entry], kb: KnowledgeBase) -> None:
+    for entry in entries:
+        entry["findings"], entry["gaps"] = [], []
+    for finding in findings:
+        cited = _sentences_of(finding, drafted)
+        if finding.kind == "never-fires" and finding.message.startswith(_UNSUPPLIED):
+            # Without a KB of facts, most conditions are meant to be supplied later.
+            for position in cited if kb.relations else ():
+                entries[position]["gaps"].append(finding.message)
+        elif cited:
+            entries[max(cited)]["findings" if finding.severity == "problem" else "gaps"].append(finding.message)

@@ -1,0 +1,39 @@
+"""Rules as conditions and one conclusion, and as text that a person can review."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from whyso.errors import ParseError
+from whyso.logic.formulas import Atom, Forall, Formula, Implies, as_literal, conjuncts
+from whyso.logic.parser import parse_formula
+from whyso.logic.printer import show
+
+
+class Rule(NamedTuple):
+    """A fact is a rule with no conditions."""
+
+    conditions: tuple[Formula, ...]
+    head: Atom
+    positive: bool
+
+
+def unquantified(formula: Formula) -> Formula:
+    while isinstance(formula, Forall):
+        formula = formula.body
+    return formula
+
+
+def as_rule(formula: Formula) -> Rule | None:
+    body = unquantified(formula)
+    conditions, conclusion = (conjuncts(body.left), body.right) if isinstance(body, Implies) else ((), body)
+    literal = as_literal(conclusion)
+    return Rule(conditions, *literal) if literal else None
+
+
+def rule_text(formula: Formula) -> str:
+    """Without `forall`, wherever the statement reads back the same."""
+    body = unquantified(formula)
+    with suppress(ParseError):
+        if unquantified(parse_formula(short := show(body))) == body:
+            return short
+    return show(formula)

@@ -1,0 +1,136 @@
+"""A document's sentences, each with its place, in passages that the model reads whole."""
+
+import re
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from whyso.graphs.documents.blocks import BULLET, RUN_IN, Block, read_blocks
+from whyso.graphs.documents.state import Entry, new_entry
+
+LONGEST_SENTENCE = 2_000
+LONGEST_LIST = 600
+# Paragraphs are gathered up to the first size, and a long one is cut at the second.
+USUAL_PASSAGE, LONGEST_PASSAGE = 4, 12
+
+# Words by which a sentence takes back part of an earlier one.
+EXCEPTION = re.compile(
+    r"\b(?:however|but|except\w*|exempt\w*|instead|nevertheless|notwithstanding|despite|waived?|even (?:if|so)"
+    r"|(?:not|never) apply)\b",
+    re.I,
+)
+REFERS_BACK = re.compile(r"(?:This|That|These|Those|Such|It|They|Otherwise)\b")
+_END = re.compile(r"[.!?]+[\"”’')\]]*\s+(?=[\"“‘'(\[£$€]*(\w))")
+_ABBREVIATION = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|vs?|cf|viz|incl|excl|e\.g|i\.e)|(?<![\w.-])[A-Z])$")
+_BEFORE_A_NUMBER = re.compile(
+    r"\b(?:nos?|art|sec|para|fig|pp?|ch|approx|max|min|ca|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$", re.I
+)
+# These end a sentence only before a word that usually starts one.
+_MAY_END = re.compile(r"\b(?:(?:[A-Za-z]\.)+[A-Za-z]|Inc|Ltd|Co|Corp|Jr|Sr|Dept)$")
+_STARTER = re.compile(r"(?:An?|The|All|Any|Each|Every|Some|No|If|When|He|She|It|They|We|You|This|These|However)\b")
+_LEAD_IN = re.compile(r":$|\b(?:following|as follows|conditions|criteria|requirements)\b[^.]*\.?$", re.I)
+_CONDITIONAL = re.compile(r"\b(?:if|when|unless|who|provided|all|both|conditions|criteria|requirements)\b", re.I)
+
+
+class _Sentence(NamedTuple):
+    line: int
+    text: str
+
+
+def split(text: str) -> list[Entry]:
+    entries: list[Entry] = []
+    headings: list[Block] = []
+    passage, size = -1, 0
+    waiting = deque(read_blocks(text))
+    while waiting:
+        block = waiting.popleft()
+        label = "" if block.label == BULLET else block.label
+        if block.kind == "heading":
+            headings, size = [*(each for each in headings if each.depth < block.depth), block], 0
+            entries.append(new_entry(block.text, block.lines[0].number, label, is_heading=True))
+            continue
+        if block.kind not in ("prose", "row"):
+            entries.append(new_entry(block.text, block.lines[0].number, left_out=f"It is {block.kind}."))
+            continue
+        if label and headings and headings[-1].depth == RUN_IN and entries[-1]["is_heading"] is False:
+            headings, size = headings[:-1], 0
+        sentences = _with_list(block, waiting)
+        leans_back = REFERS_BACK.match(sentences[0].text) or EXCEPTION.search(sentences[0].text)
+        if size + len(sentences) > USUAL_PASSAGE and not leans_back:
+            size = 0
+        clause = label if label[:1].isdigit() else next((each.label for each in headings[::-1] if each.label), "")
+        for sentence in sentences:
+            entry = new_entry(sentence.text, sentence.line, clause if clause == label else f"{clause}{label}")
+            entries.append(entry)
+            if len(sentence.text) > LONGEST_SENTENCE:
+                entry["left_out"] = f"It has over {LONGEST_SENTENCE:,} characters. Split it."
+                continue
+            passage += size % LONGEST_PASSAGE == 0
+            size += 1
+            entry["passage"] = passage
+            entry["section"] = ": ".join(each.text for each in headings[-2:] if each.depth > 1 or each is headings[-1])
+    return entries
+
+
+def _sentences(block: Block) -> list[_Sentence]:
+    text = block.text
+    line_starts = list(accumulate((len(line.text) + 1 for line in block.lines), initial=0))
+    ends = [] if block.kind == "row" else [end.end() for end in _END.finditer(text) if _ends_here(end)]
+    return [
+        _Sentence(block.lines[bisect_right(line_starts, start) - 1].number, text[start:end].strip())
+        for start, end in pairwise([0, *ends, len(text)])
+    ]
+
+
+def _ends_here(end: re.Match[str]) -> bool:
+    before, initial = end.string[max(0, end.start() - 12) : end.start()], end[1]
+    if initial.islower():
+        return False
+    if end[0][0] != ".":
+        return True
+    if _ABBREVIATION.search(before) or _MAY_END.search(before):
+        is_example = before.endswith(("e.g", "i.e"))
+        return not is_example and bool(_STARTER.match(end.string, end.end()))
+    return not (initial.isdigit() and _BEFORE_A_NUMBER.search(before))
+
+
+def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, str]] = frozenset()) -> list[_Sentence]:
+    """A lead-in and its items are one sentence: alone, each condition would become a rule that proves too much."""
+    *sentences, lead = _sentences(block)
+    outer |= {_style(block)}
+    items: list[list[_Sentence]] = []
+    while _LEAD_IN.search(lead.text) and waiting and _is_item(waiting[0], block, outer):
+        items.append(_with_list(waiting.popleft(), waiting, outer))
+    if not items:
+        return [*sentences, lead]
+    is_conditional = bool(_CONDITIONAL.search(lead.text))
+    if not is_conditional and all(item[0].text[0].isupper() and item[0].text.endswith(".") for item in items):
+        return [*sentences, lead, *(sentence for item in items for sentence in item)]
+    pieces = [f"({item[0].text})" if "; " in item[0].text and ": " in item[0].text else item[0].text for item in items]
+    joined = (_Sentence(lead.line, f"{lead.text.rstrip('.:')}: {text}.") for text in _join(pieces, is_conditional))
+    return [*sentences, *joined, *(remark for item in items for remark in item[1:])]
+
+
+def _join(pieces: list[str], keep_together: bool) -> Iterator[str]:
+    text = ""
+    for piece in pieces:
+        if len(text) > LONGEST_LIST and not keep_together:
+            yield text
+            text = ""
+        text += (" " if text.endswith((" and", " or")) else "; " if text else "") + piece.rstrip(".,;")
+    yield text
+
+
+def _style(block: Block) -> tuple[int, str]:
+    """Equal for the items of one list."""
+    return block.depth, re.sub(r"\d+", "1", re.sub(r"[ivx]{2,}|i", "I", re.sub(r"[a-hj-uwyz]", "a", block.label)))
+
+
+def _is_item(block: Block, lead: Block, outer: frozenset[tuple[int, str]]) -> bool:
+    if block.kind != "prose" or not block.label or _style(block) in outer:
+        return False
+    if block.label[0].isdigit() and lead.label[:1].isdigit() and block.depth <= max(lead.depth, 1):
+        return block.label.startswith(f"{lead.label}.")
+    return block.depth >= lead.depth or (block.label != BULLET and lead.label[:1].isdigit())
