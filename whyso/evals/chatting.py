@@ -47,7 +47,7 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
             messages = state["messages"]
         reply = without_reasoning(messages[-1].text).strip()
     except LimitError:
-        # An agent that goes round in circles has failed, and another run would not mend that.
+        # An agent that goes round in circles is graded like any other. A question that is too long is not.
         if len(messages) < 2:
             raise
         reply = ""
@@ -55,7 +55,8 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
     answers = list(filter(None, map(answer_of, results)))
     is_correct = any(_asks(reasoner, answer, *expected_call) for answer in answers) if expected_call else None
     attempt = Attempt(
-        verdict=_VERDICTS[_answer(question, reply, variant, meter, deadline)],
+        # Silence must not pass for a right "unknown".
+        verdict=_VERDICTS[_answer(question, reply, variant, meter, deadline)] if reply else "error",
         stage="reply" if is_correct or (is_correct is None and answers) else "call",
         shares={
             "correct call": (int(bool(is_correct)), int(is_correct is not None)),
@@ -66,7 +67,7 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
             "called verified": claims_proof(reply),
         },
     )
-    return attempt, "\n\n".join(_transcript(messages))
+    return attempt, "\n\n".join([*_transcript(messages), *([] if reply else ["The agent gave no reply."])])
 
 
 def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
@@ -77,7 +78,7 @@ def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
 
 def _answer(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
     """From the reply's first words, or else as the model reads it."""
-    if reply and not _OPENING.match(reply):
+    if not _OPENING.match(reply):
         chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
         request = Request(chat, max_tokens=4, temperature=0, pattern="yes|no|unknown|conflict")
         reply = without_reasoning(meter.sample([request], deadline)[0].samples[0].text)

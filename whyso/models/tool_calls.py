@@ -17,8 +17,8 @@ Function: TypeAlias = Mapping[str, Any]
 
 NAME_KEY = '"name":'
 CALL_START = f"<tool_call>\n{{{NAME_KEY}"
-# The embedded model may write the tag as one special token, which its samples leave out.
-CALL_OPENING = re.compile(r"(?:<tool_call>|```(?:json)?)?\s*\{\s*\Z")
+# The embedded model may write the tag as one special token, which its samples leave out, or end after the tag.
+CALL_OPENING = re.compile(r"(?:<tool_call>|(?:<tool_call>|```(?:json)?)?\s*\{)\s*\Z")
 
 _ROLES: dict[str, Role] = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}
 _TEXT = r'([^"\\\x00-\x1f]|\\["\\/nt])*'

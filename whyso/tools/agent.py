@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from langgraph.types import Checkpointer
 
 TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
+PROMPT_NAMES = ("agent", *TOOLS)
 MOST_ROUNDS = 4
 MOST_PREDICATES = 48
 HISTORY_TOKENS = 3_000
@@ -67,7 +68,7 @@ def create_whyso_agent(
     chat_model = load_chat_model(model)
     if isinstance(chat_model, SamplerChatModel) and not chat_model.formats:
         chat_model = chat_model.model_copy(update={"formats": _FORMATS})
-    return create_agent(chat_model, toolkit.get_tools(), middleware=[*middleware, briefing], checkpointer=checkpointer)
+    return create_agent(chat_model, toolkit.get_tools(), middleware=[briefing, *middleware], checkpointer=checkpointer)
 
 
 def recent(messages: Sequence[AnyMessage]) -> list[Any]:

@@ -1,14 +1,16 @@
-"""An agent's tool calls as text for people. A verdict is read from the tool's result, never from the model's words."""
+"""An agent's turn as text for people. A verdict is read from the tool's result, never from the model's words."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
+from whyso.graphs.replies import without_reasoning
 from whyso.logic.english import say
 from whyso.logic.parser import parse_query
 from whyso.prover.display import describe_binding
 from whyso.prover.report import Json
+from whyso.tools.guard import REPORT_KEY
 
 _LONGEST_LINE, _MOST_LISTED = 300, 12
 _MEANINGS = {
@@ -19,6 +21,12 @@ _MEANINGS = {
     "unknown": "the KB does not settle whether {}",
     "inconsistent": "statements conflict over whether {}",
     "timeout": "time ran out before it was settled whether {}",
+}
+_GUARD_FINDINGS = {
+    "not_refuted": "the KB refutes none of the claims that it read in the reply.",
+    "unchecked": "the KB settles no claim in the reply.",
+    "refuted": "the KB refutes the draft, so it was withheld.",
+    "failed": "the draft could not be checked, so it was withheld.",
 }
 
 
@@ -38,17 +46,37 @@ def _written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def describe_result(result: ToolMessage) -> list[str]:
-    """It says in words what was checked, so that a reader can see whether that is what they asked."""
-    if answer := answer_of(result):
-        return list(map(_line, _describe_answer(answer)))
-    return [_line(result.text)] if result.status == "error" else []
+def describe_step(turn: Sequence[BaseMessage]) -> Iterator[str]:
+    """The lines for a turn's latest message. Each starts with a label of ours, so no text can pass for a verdict."""
+    message = turn[-1]
+    if isinstance(message, ToolMessage):
+        if answer := answer_of(message):
+            yield from (f"[check] {_line(each)}" for each in _describe_answer(answer))
+        elif message.status == "error":
+            yield f"[error] {_line(message.text)}"
+    elif isinstance(message, AIMessage):
+        said = without_reasoning(message.text).strip()
+        yield from (f"agent>  {line}" for line in said.splitlines())
+        yield from (f"[call]  {describe_call(call)}" for call in message.tool_calls)
+        if said and not message.tool_calls:
+            yield from (f"[note]  {_line(each)}" for each in _notes(message, turn))
+
+
+def _notes(reply: AIMessage, turn: Sequence[BaseMessage]) -> Iterator[str]:
+    if reply.response_metadata.get("finish_reason") == "length":
+        yield "The reply was cut off at the model's length limit."
+    if report := reply.response_metadata.get(REPORT_KEY):
+        yield f"Guard: {_GUARD_FINDINGS[report['status']]}" + (f" {report['error']}" if report["error"] else "")
+        yield from (f"Guard: {claim['correction']}" for claim in report["claims"] if "correction" in claim)
+    elif not any(isinstance(each, ToolMessage) and answer_of(each) for each in turn):
+        yield "Nothing was checked for this reply."
 
 
 def _describe_answer(answer: Json) -> Iterator[str]:
+    """It says in words what was checked, so that a reader can see whether that is what they asked."""
     claim = say(parse_query(answer["checked"])) if answer["checked"] else answer["query"]
     yield f"{answer['verdict'].upper()}: {_MEANINGS[answer['verdict']].format(claim)}"
-    yield from (f"  assumed: {each['sentence']}" for each in answer["assumptions"])
+    yield from (f"  assumed: {each.get('sentence') or each['statement']}" for each in answer["assumptions"])
     yield from (f"  {describe_binding(each)}" for each in answer["bindings"][:_MOST_LISTED])
     if more := len(answer["bindings"][_MOST_LISTED:]) + answer["more_bindings"]:
         yield f"  and {more:,} more"
@@ -58,6 +86,5 @@ def _describe_answer(answer: Json) -> Iterator[str]:
 
 
 def _line(text: str) -> str:
-    """A model's text cannot start a line of its own, where it might pass for a verdict."""
     line = " ".join(text.splitlines())
     return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [cut]"

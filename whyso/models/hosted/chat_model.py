@@ -1,9 +1,10 @@
 """A hosted model's own tool calling, behind the retries and one-line errors of its sampler."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -40,6 +41,22 @@ class HostedChatModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **kwargs: Any,
     ) -> ChatResult:
-        model = self.sampler.chat_model
-        message = self.sampler.guarded(lambda: model.invoke(messages, stop=stop, **kwargs), self.deadline)
+        return self._reply(messages, self.deadline, stop=stop, **kwargs)
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        deadline = Deadline(self.deadline.remaining())
+        try:
+            return await asyncio.to_thread(self._reply, messages, deadline, stop=stop, **kwargs)
+        finally:
+            # A cancelled call must not go on retrying.
+            deadline.cancel()
+
+    def _reply(self, messages: list[BaseMessage], deadline: Deadline, **kwargs: Any) -> ChatResult:
+        message = self.sampler.guarded(lambda: self.sampler.chat_model.invoke(messages, **kwargs), deadline)
         return ChatResult(generations=[ChatGeneration(message=message)])

@@ -1,0 +1,85 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+
+from tests.chat.players import KB, Player, ToolServer, call
+from whyso import KnowledgeBase
+from whyso.errors import LimitError
+from whyso.models import sampling
+from whyso.models.embedded import sampler as embedded
+from whyso.tools.agent import HISTORY_TOKENS, MOST_PREDICATES, MOST_ROUNDS, create_whyso_agent
+
+ROOT = Path(__file__).parents[2]
+SCRIPT = {"Is": call('dog("Pip")'), "PROVED": "Yes.", "": "Hello."}
+
+
+def agent_for(model, kb=KB, **options):
+    return create_whyso_agent(KnowledgeBase.from_text(kb), model=model, mode="strict", **options)
+
+
+def ask(agent, question, **config):
+    return agent.invoke({"messages": [("user", question)]}, {"configurable": config})["messages"]
+
+
+def test_all_before_the_question_is_the_same_for_every_question():
+    player = Player(SCRIPT)
+    agent = agent_for(player)
+    assert ask(agent, "Is Pip a dog?")[2].artifact["verdict"] == "proved"
+    ask(agent, "May a cat enter?")
+    first, last = player.requests[0].messages, player.requests[-1].messages
+    assert first[:-1] == last[:-1]
+    assert "\nis_on_a_lead(name)\nmay_enter(name)\n" in first[0][1]
+
+
+def test_a_large_kb_shows_the_predicates_that_the_question_touches():
+    player = Player(SCRIPT)
+    ask(agent_for(player, "".join(f"a{n}(Ann)\n" for n in range(500)) + "zookeeper(Ann)"), "Who is a zookeeper?")
+    listed = re.findall(r"^\w+\(name\)$", player.requests[0].messages[0][1], re.M)
+    assert len(listed) == MOST_PREDICATES
+    assert "zookeeper(name)" in listed
+
+
+@pytest.mark.parametrize(
+    ("claim", "fits"),
+    [
+        ('may_enter("Pip")', True),
+        ('~"is a high-cost city"("Köln")', True),
+        ('"größe"(?x, ?n) & ?n > -1.5 & due(?x, 2027-01-31)', True),
+        ("is_excluded(EXP-1019)", False),
+        ('"Pip" is_a_dog', False),
+    ],
+)
+def test_the_embedded_model_is_held_to_the_syntax_of_logic(claim, fits):
+    player = Player(SCRIPT)
+    ask(agent_for(player), "Is Pip a dog?")
+    written = json.dumps(call(claim), ensure_ascii=False).removeprefix('{"name":')
+    assert bool(re.fullmatch(player.requests[1].pattern, written)) == fits
+
+
+def test_a_hosted_model_gets_the_examples_as_calls_and_is_told_when_to_stop():
+    with ToolServer({"": call("dog(Pip)")}) as server, pytest.raises(LimitError, match="still calling tools"):
+        ask(agent_for(server.chat_model()), "Is Pip a dog?")
+    assert [body.get("tool_choice") for body in server.bodies] == [None] * MOST_ROUNDS + ["none"]
+    _, _, asks, result, *_ = server.bodies[0]["messages"]
+    assert asks["tool_calls"][0]["id"] == result["tool_call_id"]
+
+
+def test_a_long_conversation_is_cut_at_a_turn():
+    player = Player(SCRIPT)
+    agent = agent_for(player, checkpointer=InMemorySaver(), prompts={"agent": "v1"})
+    for number in range(6):
+        ask(agent, f"Is {number} {'so ' * (HISTORY_TOKENS // 2)}?", thread_id="1")
+    asked = [text[:4] for role, text in player.requests[-1].messages if text.startswith("Is ")]
+    assert (asked, player.requests[-1].messages[1][1][:4]) == (["Is 3", "Is 4", "Is 5"], "Is 3")
+
+
+@pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", (ROOT / "docs/chat.md").read_text("utf-8"), re.S))
+def test_the_examples_of_the_manual_run(code, monkeypatch, capsys):
+    player = Player({"Can": call('reimbursable("EXP-1003")'), "REFUTED": "No."})
+    monkeypatch.setitem(embedded._shared, sampling.DEFAULT_MODEL.removeprefix("local:"), player)
+    monkeypatch.chdir(ROOT)
+    exec(code, {})
+    assert capsys.readouterr().out == "No.\n"
