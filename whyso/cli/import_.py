@@ -1,26 +1,45 @@
-"""`whyso import`: write a table as .kb text."""
+"""`whyso import`: write a document, a table, Prolog or RDF as .kb text."""
 
 import argparse
 import sys
 from pathlib import Path
 from typing import get_args
 
+from whyso.cli import import_document
+from whyso.cli.output import check_output, write_output
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 from whyso.kb.export import to_text
+from whyso.kb.files import bulk_allocation, read_bytes
+from whyso.kb.importers import FORMATS, Options, Source, format_of, is_rdf, read_together
 from whyso.kb.tables import Layout, read_table
 from whyso.kb.tables.layout import DateOrder, DecimalMark
-from whyso.storage import write_atomically
+from whyso.logic.printer import quote
 
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_AMBIGUOUS = {".xml": "rdf-xml", ".json": "json-ld", ".n3": "turtle", ".lp": "datalog"}
+_OPTIONS = {
+    "table": "key no_key type separator decimal_mark date_order header_row text",
+    "program": "closed",
+    "graph": "language local_names",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="TABLE", help="a CSV or TSV file")
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="an English document, a table, Prolog or RDF")
+    parser.add_argument("others", nargs="*", type=Path, metavar="MORE", help="further files of one program or graph")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    formats = ("document", "table", *FORMATS)
+    summary = f"{', '.join(formats)} (default: by the suffix)"
+    parser.add_argument("--format", choices=formats, metavar="NAME", help=summary)
+    import_document.add_arguments(parser)
+    logic = parser.add_argument_group("Prolog, Datalog and RDF")
+    logic.add_argument("--closed", action="store_true", help="what a program cannot derive is false, not unknown")
+    logic.add_argument("--language", metavar="TAG", help="whose RDF labels become the names (default: en)")
+    logic.add_argument("--local-names", action="store_true", help="name RDF resources by their IRIs, not their labels")
     table = parser.add_argument_group("table layout")
     keys = table.add_mutually_exclusive_group()
     keys.add_argument(
@@ -43,27 +62,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source, output = arguments.source, arguments.output
-    if source.suffix.lower() in _WORKBOOKS:
-        raise WhysoError(f'{source} is a workbook. Save the sheet as CSV (in Excel, "CSV UTF-8") and import that.')
-    if output and output.exists():
-        if source.exists() and output.samefile(source):
-            raise WhysoError(f"{output} is the table itself. Name another file after -o.")
-        if not arguments.force:
-            raise WhysoError(f"{output} exists. Name another file, or replace it with --force.")
-    document = read_table(source, _layout(arguments))
-    for warning in document.warnings:
-        print(f"warning: {plain(warning)}", file=sys.stderr)
-    # Bytes, because a redirected standard output on Windows is not UTF-8.
-    content = to_text(document).encode()
-    if not output:
-        sys.stdout.buffer.write(content)
-        return 0
-    try:
-        write_atomically(output, content)
-    except OSError as error:
-        raise WhysoError(f"Cannot write {output}: {error.strerror}.") from error
+    paths = [arguments.source, *arguments.others]
+    formats = [arguments.format or _format(path) for path in paths]
+    kind, *other_kinds = dict.fromkeys(map(_kind, formats))
+    if other_kinds or (arguments.others and kind in ("document", "table")):
+        raise WhysoError("Only the files of one program, or RDF files, go together. Import the others one at a time.")
+    for meant_for, names in _OPTIONS.items():
+        if meant_for != kind and (given := [name for name in names.split() if getattr(arguments, name)]):
+            raise WhysoError(
+                f"--{given[0].replace('_', '-')} is for a {meant_for}, and {paths[0]} is read as a {kind}."
+            )
+    check_output(arguments.output, paths, force=arguments.force)
+    if kind == "document":
+        return import_document.run(arguments)
+    with bulk_allocation(settle=False):
+        if kind == "table":
+            documents = [read_table(arguments.source, _layout(arguments))]
+        else:
+            sources = [Source(str(path), read_bytes(path), each) for path, each in zip(paths, formats, strict=True)]
+            options = Options(arguments.closed, arguments.language or "en", arguments.local_names)
+            documents = read_together(sources, options)
+        for warning in (warning for document in documents for warning in document.warnings):
+            print(f"warning: {plain(warning)}", file=sys.stderr)
+        titles = [f"# {quote(each.source)}\n" if arguments.others else "" for each in documents]
+        write_output(arguments.output, "\n".join(map(str.__add__, titles, map(to_text, documents))))
     return 0
+
+
+def _format(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise WhysoError(f'{path} is a workbook. Save the sheet as CSV (in Excel, "CSV UTF-8") and import that.')
+    if suffix in _AMBIGUOUS:
+        raise WhysoError(
+            f"{path} could be several things. If it is {_AMBIGUOUS[suffix]}, add --format {_AMBIGUOUS[suffix]}."
+        )
+    return "document" if suffix in import_document.SUFFIXES else format_of(str(path)) or "table"
+
+
+def _kind(format: str) -> str:
+    return format if format in ("document", "table") else "graph" if is_rdf(format) else "program"
 
 
 def _layout(arguments: argparse.Namespace) -> Layout:

@@ -10,7 +10,7 @@ from typing import Any
 from whyso.errors import WhysoError
 from whyso.kb.blanks import Blanks
 from whyso.kb.document import Document
-from whyso.kb.files import PathLike, Stamp, bulk_allocation, read_file, survey
+from whyso.kb.files import PathLike, Stamp, bulk_allocation, read_files, survey
 from whyso.kb.names import Names
 from whyso.kb.reader import read_text
 from whyso.kb.relation import NO_FACTS, Relation
@@ -77,7 +77,7 @@ class KnowledgeBase:
 
     @classmethod
     def load(cls, *paths: PathLike) -> "KnowledgeBase":
-        """From `.kb`, `.csv` and `.tsv` files, and folders of them, with the repairs kept there."""
+        """From `.kb` files, tables, Prolog and RDF, and folders of them, with the repairs kept there."""
         empty = cls()
         empty.paths = tuple(os.fspath(path) for path in paths)
         return empty.current()
@@ -98,10 +98,7 @@ class KnowledgeBase:
         loaded = {document.source: document for document in self.documents if document.source in self._stamps}
         in_memory = [document for document in self.documents if document.source not in self._stamps]
         with bulk_allocation():
-            from_files = [
-                loaded[file] if self._stamps.get(file) == stamp else read_file(file) for file, stamp in stamps.items()
-            ]
-            return self._successor(from_files + in_memory, stamps)
+            return self._successor(read_files(stamps, self._stamps, loaded) + in_memory, stamps)
 
     def _successor(self, documents: list[Document], stamps: dict[str, Stamp]) -> "KnowledgeBase":
         successor = KnowledgeBase(documents)

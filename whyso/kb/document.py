@@ -7,6 +7,15 @@ from whyso.logic.names import canonical
 from whyso.logic.statements import Statement
 
 
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Part of a Prolog or RDF file that the language cannot say."""
+
+    line: int
+    text: str
+    reason: str
+
+
 @dataclass
 class Document:
     source: str
@@ -22,6 +31,7 @@ class Document:
     statements: list[Statement] = field(default_factory=list)
     # What loaded, but deserves a look. Shown by `whyso check` and on the command line's stderr.
     warnings: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
 
     def signature(self, spelling: str, arity: int, positive: bool = True) -> Signature:
         predicate = canonical(spelling, arity)

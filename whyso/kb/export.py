@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whyso.kb.document import Document
 from whyso.logic.formulas import Atom, Signature
-from whyso.logic.printer import show, show_predicate, show_value
+from whyso.logic.printer import show_predicate, show_value
 
 
 def to_text(document: Document) -> str:
@@ -14,8 +14,10 @@ def to_text(document: Document) -> str:
 
 
 def _entries(document: Document) -> Iterator[tuple[int, str]]:
+    for each in document.left_out:
+        yield each.line, f"# left out, line {each.line}: {_one_line(each.text)}\n#   {_one_line(each.reason)}"
     for statement in document.statements:
-        yield statement.line, _with_comment(show(statement.content), statement.comment)
+        yield statement.line, _with_comment(statement.text, statement.comment)
     for signature, rows in document.facts.items():
         head = ("" if signature.positive else "~") + _predicate(document, signature)
         is_type = signature.predicate in document.types and signature.arity == 1 and signature.positive
@@ -35,4 +37,9 @@ def _predicate(document: Document, signature: Signature) -> str:
 
 
 def _with_comment(text: str, comment: str) -> str:
-    return f"{text}  # {' '.join(comment.split())}" if comment else text
+    return f"{text}  # {_one_line(comment)}" if comment else text
+
+
+def _one_line(text: str) -> str:
+    joined = " ".join(text.split())
+    return joined if joined.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in joined)

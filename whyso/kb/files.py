@@ -4,6 +4,9 @@ import gc
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
+from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +14,7 @@ from whyso.errors import WhysoError
 from whyso.kb.cache import cached
 from whyso.kb.decoding import decode
 from whyso.kb.document import Document
+from whyso.kb.importers import SUFFIXES, Source, format_of, is_rdf, read_together
 from whyso.kb.reader import read_text
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -20,6 +24,7 @@ Stamp: TypeAlias = tuple[int, int, int, int]
 REPAIRS_FILE = "whyso-repairs.kb"
 _YOUNG_COLLECTIONS_SKIPPED = 30
 _TABLES = (".csv", ".tsv")
+_SUFFIXES = (".kb", *_TABLES, *SUFFIXES)
 
 
 def repairs_file(kb_path: PathLike) -> Path:
@@ -41,7 +46,7 @@ def _files_in(folder: str, visited: set[tuple[int, int]]) -> Iterator[tuple[str,
             if (identity := (entry.stat().st_dev, entry.inode())) not in visited:
                 visited.add(identity)
                 yield from _files_in(entry.path, visited)
-        elif entry.name.lower().endswith((".kb", *_TABLES)):
+        elif entry.name.lower().endswith(_SUFFIXES):
             yield entry.path, entry.stat()
 
 
@@ -53,7 +58,7 @@ def survey(paths: Iterable[str]) -> dict[str, Stamp]:
             if os.path.isdir(path):  # noqa: PTH112 (this runs before every question, and pathlib is slow)
                 found = list(_files_in(path, set()))
                 if not found:
-                    raise WhysoError(f"{path} holds no .kb, .csv or .tsv file. Name a folder that does")
+                    raise WhysoError(f"{path} holds no .kb, table, Prolog or RDF file. Name a folder that does")
             else:
                 files = [Path(path), *filter(Path.exists, [repairs_file(path)])]
                 found = [(str(file), file.stat()) for file in files]
@@ -67,12 +72,29 @@ def _unreadable(error: OSError) -> WhysoError:
     return WhysoError(f"cannot read {error.filename}: {error.strerror}. Check the path and its permissions")
 
 
-def read_file(file: str) -> Document:
-    path = Path(file)
+def read_bytes(file: PathLike) -> bytes:
     try:
-        raw = path.read_bytes()
+        return Path(file).read_bytes()
     except OSError as error:
         raise _unreadable(error) from None
+
+
+def read_files(stamps: dict[str, Stamp], before: dict[str, Stamp], loaded: dict[str, Document]) -> list[Document]:
+    """Only what has changed is read again. Programs are read as a whole, and so is RDF."""
+    groups: dict[str | bool, list[str]] = {}
+    for file in chain(stamps, before.keys() - stamps.keys()):
+        groups.setdefault(is_rdf(format) if (format := format_of(file)) else file, []).append(file)
+    documents = dict(loaded)
+    for group in groups.values():
+        if any(before.get(file) != stamps.get(file) for file in group):
+            files = [file for file in group if file in stamps]
+            is_imported = files and format_of(files[0])
+            documents.update(zip(files, _read_group(files) if is_imported else map(_read_file, files), strict=True))
+    return [documents[file] for file in stamps]
+
+
+def _read_file(file: str) -> Document:
+    path, raw = Path(file), read_bytes(file)
 
     def parse() -> Document:
         text = decode(raw, file)
@@ -83,6 +105,14 @@ def read_file(file: str) -> Document:
         return parse_table(text, path)
 
     return cached(path, raw, parse)
+
+
+def _read_group(files: list[str]) -> list[Document]:
+    sources = [Source(file, read_bytes(file), format_of(file) or "") for file in files]
+    whole = b"".join(os.fsencode(each.name) + sha256(each.raw).digest() for each in sources)
+    digest = sha256(whole).digest()
+    by_file = cache(lambda: dict(zip(files, read_together(sources), strict=True)))
+    return [cached(Path(file), digest, partial(lambda file: by_file()[file], file)) for file in files]
 
 
 @contextmanager

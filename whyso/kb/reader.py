@@ -13,7 +13,7 @@ from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Stat
 from whyso.logic.tokens import BadToken
 
 
-class _Memo(dict[Any, Any]):
+class Memo(dict[Any, Any]):
     """Reads each distinct token once, so equal names also share one string."""
 
     def __init__(self, read: Callable[[Any], Any]) -> None:
@@ -35,8 +35,8 @@ def read_text(text: str, source: str) -> Document:
         document.types.add(canonical(fact_predicate(token, 1)[0], 1))
         return rows_of(token, 1)
 
-    values, members = _Memo(fact_value), _Memo(members_of)
-    by_arity = _Memo(lambda arity: _Memo(lambda token: rows_of(token, arity)))
+    values, members = Memo(fact_value), Memo(members_of)
+    by_arity = Memo(lambda arity: Memo(lambda token: rows_of(token, arity)))
     pending: PendingStatement | None = None
     start = length = 0
     for line, match in enumerate(FACT_LINE.finditer(text.replace("\r\n", "\n").replace("\r", "\n")), 1):

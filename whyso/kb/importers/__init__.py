@@ -1,0 +1,58 @@
+"""Prolog, Datalog and RDF as documents.
+
+A KB's files of one family are read together: what a name in one of them means depends on the others.
+"""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from whyso.kb.document import Document
+
+PROGRAMS = {".pl": "prolog", ".pro": "prolog", ".prolog": "prolog", ".dl": "datalog", ".datalog": "datalog"}
+GRAPHS = {
+    ".ttl": "turtle",
+    ".trig": "trig",
+    ".nt": "n-triples",
+    ".nq": "n-quads",
+    ".rdf": "rdf-xml",
+    ".rdfs": "rdf-xml",
+    ".owl": "rdf-xml",
+    ".jsonld": "json-ld",
+}
+SUFFIXES = PROGRAMS | GRAPHS
+FORMATS = (*dict.fromkeys(PROGRAMS.values()), "souffle", *dict.fromkeys(GRAPHS.values()))
+
+
+class Source(NamedTuple):
+    name: str
+    raw: bytes
+    format: str
+
+
+class Options(NamedTuple):
+    closed: bool = False
+    """Programs: what cannot be derived is false, as in Prolog, and not just unknown."""
+    language: str = "en"
+    """RDF: whose labels become the names."""
+    local_names: bool = False
+    """RDF: name things by the end of their IRI, whatever their labels."""
+
+
+def format_of(file: str) -> str | None:
+    return SUFFIXES.get(PurePath(file).suffix.lower())
+
+
+def is_rdf(format: str) -> bool:
+    return format in GRAPHS.values()
+
+
+def read_together(sources: Sequence[Source], options: Options | None = None) -> list[Document]:
+    """One document for each source. Either all of them are RDF, or none is."""
+    if is_rdf(sources[0].format):
+        from whyso.kb.importers.rdf import read_graphs
+
+        return read_graphs(sources, options or Options())
+    from whyso.kb.importers.prolog import read_programs
+
+    return read_programs(sources, options or Options())

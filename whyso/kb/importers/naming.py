@@ -1,0 +1,57 @@
+"""Gives different things different names. Whyso takes more spellings for one name than Prolog or RDF does."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import count
+from typing import TypeVar
+
+from whyso.logic.names import SLOT, normalise
+from whyso.logic.printer import quote
+from whyso.logic.tokens import WITNESS_MARK, BadToken, read_predicate
+
+Thing = TypeVar("Thing", bound=Hashable)
+
+
+def as_name(text: str) -> str:
+    """The text, in single quotes where it could not be a name without."""
+    return normalise(text if text.strip() and text[0] != WITNESS_MARK else f"'{text}'")
+
+
+def as_predicate(text: str, arity: int) -> str:
+    try:
+        return read_predicate(quote(text), arity)
+    except BadToken:
+        return normalise(" ".join(SLOT.sub("", text.replace("_", " ")).split())) or "unnamed"
+
+
+def told_apart(
+    things: Iterable[Thing],
+    spell: Callable[[Thing, int], str | None],
+    identity: Callable[[Thing, str], Hashable] = lambda _, name: name,
+) -> tuple[dict[Thing, str], list[Thing]]:
+    """Each thing's name, and the things that did not get their first choice. `spell` gives the choices by number.
+
+    Nothing keeps a contested name: a question that used it would be about one of the things by chance.
+    """
+    names: dict[Thing, str] = {}
+    taken: set[Hashable] = set()
+    numbers: Counter[Hashable] = Counter()
+    waiting: Sequence[Thing] = list(things)
+    renamed: list[Thing] = []
+
+    def numbered(thing: Thing) -> str:
+        first = spell(thing, 0) or ""
+        numbers[key := identity(thing, first)] += 1
+        return f"{first} ({numbers[key]})"
+
+    for choice in count():
+        if not waiting:
+            break
+        wanted = [spell(thing, choice) or numbered(thing) for thing in waiting]
+        keys = list(map(identity, waiting, wanted))
+        claims = Counter(keys)
+        names.update(zip(waiting, wanted, strict=True))
+        waiting = [thing for thing, key in zip(waiting, keys, strict=True) if claims[key] > 1 or key in taken]
+        taken.update(claims)
+        renamed = renamed or waiting
+    return names, renamed

@@ -1,0 +1,139 @@
+"""Finds the rules whose logical reading is not what Prolog computes.
+
+`\\+ married(X)` means "X is not married" only once X has a value; before, it means "nobody is". So each predicate
+gets the arguments that its callers must supply, and those that it may leave without a value.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from whyso.kb.importers.assembly import NotRepresentable
+from whyso.kb.importers.prolog.goals import Call, Goals, Predicate, Scope, Test, all_goals, is_negation, variables_of
+from whyso.kb.importers.prolog.rules import Rule, after_lost_cut
+from whyso.kb.importers.prolog.terms import Term, variables
+from whyso.logic.formulas import Var
+
+
+def calls_of(goals: Iterable[Goals]) -> list[Predicate]:
+    return [goal.predicate for each in goals for goal in all_goals(each) if isinstance(goal, Call)]
+
+
+def reject_misreadings(rules: Sequence[Rule]) -> None:
+    """Sets the `problem` of each rule that cannot be kept."""
+    _reject_wrong_modes(rules)
+    _reject_cycles(rules)
+    for rule in rules:
+        if not rule.problem and (lost := next((each for each in rule.after if each.problem), None)):
+            rule.problem = after_lost_cut(lost)
+
+
+def _reject_wrong_modes(rules: Sequence[Rule]) -> None:
+    inputs: dict[Predicate, set[int]] = defaultdict(set)
+    unfilled: dict[Predicate, set[int]] = defaultdict(set)
+    callers: dict[Predicate, list[Rule]] = defaultdict(list)
+    for rule in rules:
+        inputs[rule.predicate].update(place for earlier in rule.after for place in earlier.matched_places())
+        for called in calls_of(rule.alternatives):
+            callers[called].append(rule)
+    waiting = dict.fromkeys(reversed(rules))
+    while waiting:
+        rule, _ = waiting.popitem()
+        before = len(inputs[rule.predicate]), len(unfilled[rule.predicate])
+        try:
+            for goals in () if rule.problem else rule.alternatives:
+                _Walk(rule, inputs, unfilled).through(goals)
+        except NotRepresentable as problem:
+            rule.problem = str(problem)
+        if before != (len(inputs[rule.predicate]), len(unfilled[rule.predicate])):
+            waiting.update(dict.fromkeys(callers[rule.predicate]))
+
+
+class _Walk:
+    def __init__(self, rule: Rule, inputs: dict[Predicate, set[int]], unfilled: dict[Predicate, set[int]]) -> None:
+        self._rule, self._inputs, self._unfilled = rule, inputs, unfilled
+        self._supplied: set[Var] = set()
+
+    def through(self, goals: Goals) -> None:
+        args = self._rule.args
+        bound = self._goals(goals, set(), set(variables(*args))) | self._supplied
+        for place, arg in enumerate(args):
+            if arg in self._supplied:
+                self._inputs[self._rule.predicate].add(place)
+            elif isinstance(arg, Var) and arg not in bound:
+                self._unfilled[self._rule.predicate].add(place)
+
+    def _goals(self, goals: Goals, bound: set[Var], outside: set[Var]) -> set[Var]:
+        bound = set(bound)
+        equations: list[Test] = []
+        for index, goal in enumerate(goals):
+            if isinstance(goal, Call):
+                wanted = [goal.args[place] for place in sorted(self._inputs[goal.predicate])]
+                self._require(wanted, bound, f"is passed to {goal.predicate}, which only tests it,")
+                open_places = self._unfilled[goal.predicate]
+                bound.update(variables(*(arg for place, arg in enumerate(goal.args) if place not in open_places)))
+            elif isinstance(goal, Scope):
+                others = [each for each in goals[:index] + goals[index + 1 :] if not is_negation(each)]
+                later = goals[index + 1 :] if goal.kind == "once" else ()
+                self._scope(goal, bound, outside.union(variables_of(others), variables_of(later)))
+            else:
+                wanted = {"either": [], "right": [goal.right]}.get(goal.needs, [goal.left, goal.right])
+                self._require(wanted, bound, "is compared or computed with")
+                equations.append(goal)
+            self._solve(equations, bound)
+        for equation in equations:
+            if not (isinstance(equation.left, Var) and isinstance(equation.right, Var)):
+                self._require([equation.left, equation.right], bound, "is computed with")
+        return bound
+
+    def _scope(self, scope: Scope, bound: set[Var], outside: set[Var]) -> None:
+        shared = [each for each in variables_of(scope.goals) if each in outside]
+        if scope.kind == "once":
+            # All but the first argument may be a result, of which a question would get too many.
+            chosen = variables_of(goal for goal in scope.goals if not _only_tests(goal))
+            given = bound | self._supplied | set(variables(*self._rule.args[:1]))
+            if first := next((each for each in chosen if each in shared and each not in given), None):
+                raise NotRepresentable(f"it takes only the first value of {_written(first)}, and a KB has no order")
+        self._require(shared, bound, "is negated or tested")
+        self._goals(scope.goals, bound, set(shared))
+
+    def _require(self, terms: Sequence[Term], bound: set[Var], use: str) -> None:
+        for variable in variables(*terms):
+            if variable not in bound and variable not in self._supplied:
+                if variable not in self._rule.args:
+                    raise NotRepresentable(
+                        f"{_written(variable)} {use} before it has a value. Put a goal that gives it one first"
+                    )
+                self._supplied.add(variable)
+
+    def _solve(self, equations: list[Test], bound: set[Var]) -> None:
+        size = -1
+        while size < len(bound):
+            size = len(bound)
+            for equation in equations:
+                for target, source in ((equation.left, equation.right), (equation.right, equation.left)):
+                    if isinstance(target, Var) and all(v in bound or v in self._supplied for v in variables(source)):
+                        bound.add(target)
+
+
+def _only_tests(goal: Call | Test | Scope) -> bool:
+    return is_negation(goal) or (isinstance(goal, Test) and goal.needs in ("both", "later"))
+
+
+def _written(variable: Var) -> str:
+    return variable.name.partition("#")[0].rstrip("0123456789") if "#" in variable.name else variable.name
+
+
+def _reject_cycles(rules: Sequence[Rule]) -> None:
+    callers: dict[Predicate, set[Predicate]] = defaultdict(set)
+    for rule in rules:
+        for called in () if rule.problem else calls_of(rule.alternatives):
+            callers[called].add(rule.predicate)
+    for rule in rules:
+        negations = (goal for goals in rule.alternatives for goal in all_goals(goals) if is_negation(goal))
+        if not rule.problem and (negated := set(calls_of([tuple(negations)]))):
+            above, stack = {rule.predicate}, [rule.predicate]
+            while stack:
+                stack += (new := callers[stack.pop()] - above)
+                above |= new
+            if above & negated:
+                rule.problem = f"it makes {rule.predicate} depend on its own absence"

@@ -1,0 +1,219 @@
+"""The files of a program, taken together, as documents."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import partial
+from itertools import chain
+from pathlib import PurePath
+
+from whyso.errors import WhysoError
+from whyso.kb.document import Document
+from whyso.kb.importers import Options, Source
+from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
+from whyso.kb.importers.naming import as_name, as_predicate, told_apart
+from whyso.kb.importers.prolog.files import File, has_cut, read_file
+from whyso.kb.importers.prolog.goals import Predicate, terms_of
+from whyso.kb.importers.prolog.modes import calls_of, reject_misreadings
+from whyso.kb.importers.prolog.rules import Rule, heads_of, rules_of
+from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, Text, arguments, functor, subterms
+from whyso.kb.importers.prolog.writing import Writer
+from whyso.kb.reader import add_statement
+from whyso.logic.formulas import Atom, Value, Var
+from whyso.logic.names import canonical
+from whyso.logic.printer import quote, show_predicate
+
+_CHANGES = ("assert", "asserta", "assertz", "retract", "retractall", "abolish")
+
+
+def read_programs(sources: Sequence[Source], options: Options) -> list[Document]:
+    files = [read_file(source) for source in sources]
+    for file in files:
+        _refuse_if_ambiguous(file)
+    _Program(files).write(options)
+    finish(documents := [file.document for file in files])
+    return documents
+
+
+def _refuse_if_ambiguous(file: File) -> None:
+    """`path(x, y) :- edge(x, y).` is a rule to Souffle, and about two names to any other Datalog."""
+    terms = [term for each in file.sentences for term in subterms(Compound("", (each.head, each.body)))]
+    if file.dialect != "datalog" or any(isinstance(term, Var) and "#" not in term.name for term in terms):
+        return
+    in_facts = set(chain.from_iterable(chain.from_iterable(file.facts.values())))
+    for sentence in file.sentences:
+        words = [arg for arg in arguments(sentence.head) if isinstance(arg, str) and arg not in in_facts]
+        if word := next((each for each in words if each in subterms(sentence.body)), None):
+            raise WhysoError(
+                f"{file.document.source}:{sentence.line}: {quote(word)} could be a name or a variable. Capitalise the "
+                "variables. Or, if they are Souffle's, add the .decl lines or use `whyso import --format souffle`"
+            )
+
+
+class _Program:
+    def __init__(self, files: list[File]) -> None:
+        self._files = files
+        self._own = {id(file): dict(self._definitions(file)) for file in files}
+        self._public = {key: each for own in self._own.values() for key, each in own.items() if not each.module}
+        self._rules = [rule for file in files for rule in rules_of(file, partial(self._defined, file))]
+        self._spoilt = self._spoilt_predicates()
+        for rule in self._rules:
+            if rule.predicate.name in self._spoilt:
+                rule.problem = f"it is a clause of {rule.predicate}, and {self._spoilt[rule.predicate.name][2]}"
+        reject_misreadings(self._rules)
+        self._spellings = self._name_predicates()
+        self._values = self._name_constants()
+
+    def _definitions(self, file: File) -> Iterator[tuple[Functor, Predicate]]:
+        heads = filter(None, (functor(head) for sentence in file.sentences for head in heads_of(sentence)))
+        for key in chain(file.facts, heads, sorted(file.directives.declared)):
+            yield key, Predicate(*key, "" if key in file.directives.exported else file.directives.module)
+
+    def _defined(self, file: File, key: Functor) -> Predicate | None:
+        return self._own[id(file)].get(key) or self._public.get(key)
+
+    def _spoilt_predicates(self) -> dict[str, tuple[File, int, str]]:
+        spoilt = {name: (file, *why) for file in self._files for name, why in file.directives.spoilt.items()}
+        for rule in self._rules:
+            where = rule.file, rule.sentence.line
+            if functor(rule.sentence.head) == ("<=", 2):
+                spoilt[rule.predicate.name] = *where, "a subsumption removes some of its tuples"
+            elif rule.predicate[:2] in rule.file.directives.multifile and has_cut(rule.sentence.body):
+                spoilt[rule.predicate.name] = *where, "its cut may stop clauses in other files"
+        for file, line, change in self._changes():
+            if not change.name.startswith("assert"):
+                spoilt[_changed(change)[0]] = file, line, "a directive may retract its clauses"
+        return spoilt
+
+    def _changes(self) -> Iterator[tuple[File, int, Compound]]:
+        """Each assert and retract that loading the program may reach."""
+        bodies: dict[str, list[Term]] = {}
+        for rule in self._rules:
+            bodies.setdefault(rule.predicate.name, []).append(rule.sentence.body)
+        for file in self._files:
+            for goal, line in file.directives.runs:
+                reached = [goal]
+                for term in chain.from_iterable(map(subterms, reached)):
+                    reached += bodies.pop((functor(term) or ("",))[0], ())
+                    if isinstance(term, Compound) and term.name in _CHANGES:
+                        yield file, line, term
+
+    def _name_predicates(self) -> dict[Predicate, str]:
+        def spell(predicate: Predicate, choice: int) -> str | None:
+            name = as_predicate(predicate.name, predicate.arity)
+            return name if not choice else f"{predicate.module}:{name}" if choice == 1 and predicate.module else None
+
+        defined = (predicate for own in self._own.values() for predicate in own.values())
+        called = (predicate for rule in self._rules for predicate in calls_of(rule.alternatives))
+        spellings, renamed = told_apart(
+            dict.fromkeys(chain(defined, called)), spell, lambda each, name: (canonical(name, each.arity), each.arity)
+        )
+        if renamed:
+            self._warn(
+                "these predicates would be one, and are kept apart",
+                some(f"{each} is {quote(spellings[each])}" for each in renamed),
+            )
+        return spellings
+
+    def _name_constants(self) -> dict[Constant, Value]:
+        in_facts = (value for file in self._files for rows in file.facts.values() for row in rows for value in row)
+        in_rules = (
+            term
+            for rule in self._rules
+            for outer in chain(rule.args, *map(terms_of, rule.alternatives))
+            for term in subterms(outer)
+            if not isinstance(term, Var | Compound)
+        )
+        written = [*in_facts, *in_rules]
+        self._warn_of_equal_numbers([each for each in written if isinstance(each, Decimal)] if self._rules else [])
+        found: dict[Constant, None] = dict.fromkeys(written)
+        atoms = {as_name(each) for each in found if isinstance(each, str)}
+
+        def spell(constant: str | Text, choice: int) -> str | None:
+            if choice or isinstance(constant, str):
+                return None if choice else as_name(str(constant))
+            return f"{name} (text)" if (name := as_name(constant.text)) in atoms else name
+
+        names, _ = told_apart([each for each in found if not isinstance(each, Decimal)], spell)
+        if doubles := [each for each in names if isinstance(each, Text) and as_name(each.text) in atoms]:
+            self._warn(
+                "these strings have the letters of an atom, and are kept apart from it",
+                some(f"{quote(each.text)} is {quote(names[each])}" for each in doubles),
+            )
+        return dict(names.items())
+
+    def _warn_of_equal_numbers(self, numbers: list[Decimal]) -> None:
+        floats = {each: each for each in numbers if not each.same_quantum(1)}
+        if both := dict.fromkeys(each for each in numbers if each in floats and each.same_quantum(1)):
+            self._warn("unlike in Prolog, these numbers unify", some(f"{each} and {floats[each]}" for each in both))
+
+    def _value(self, constant: Constant) -> Value:
+        return constant if isinstance(constant, Decimal) else self._values[constant]
+
+    def _warn(self, problem: str, cases: str) -> None:
+        document = self._files[0].document
+        document.warnings.append(f"{document.source}: {problem}: {cases}")
+
+    def write(self, options: Options) -> None:
+        for file in self._files:
+            self._write_facts(file)
+            self._write_gaps(file)
+        writer = Writer(dict(self._spellings), self._value)
+        for rule in self._rules:
+            self._write_rule(rule, writer)
+        for file in self._files:
+            for sentence in file.sentences:
+                if not heads_of(sentence):
+                    leave_out(file.document, sentence.line, sentence.text, "its head is not one plain atom")
+        if options.closed:
+            first = self._files[0].document
+            for predicate, spelling in self._spellings.items():
+                text = f"closed {show_predicate(Atom(spelling))}/{predicate.arity}"
+                first.statements.append(statement_of(text, first.source, 0))
+
+    def _write_facts(self, file: File) -> None:
+        renamed = {old: new for old, new in self._values.items() if old != new}
+        for key, rows in file.facts.items():
+            if key[0] not in self._spoilt:
+                written = file.document.rows(self._spellings[self._own[id(file)][key]], key[1])
+                pairs = ((tuple(map(renamed.get, row, row)), line) for row, line in rows.items())
+                written.update(pairs if renamed else rows)  # type: ignore[arg-type]
+
+    def _write_rule(self, rule: Rule, writer: Writer) -> None:
+        document, (_, _, line, text, comment, _) = rule.file.document, rule.sentence
+        try:
+            if rule.problem:
+                raise NotRepresentable(rule.problem)
+            statements = [statement_of(each, document.source, line, comment) for each in writer.statements(rule)]
+        except NotRepresentable as problem:
+            leave_out(document, line, text, str(problem))
+            row = tuple(None if isinstance(arg, Var | Compound) else self._value(arg) for arg in rule.args)
+            mark_incomplete(document, self._spellings[rule.predicate], row, line)
+        else:
+            for statement in statements:
+                add_statement(document, statement)
+
+    def _write_gaps(self, file: File) -> None:
+        """Marks the predicates that have, or may have, clauses from elsewhere."""
+        # By name, and "" for every predicate.
+        gaps = dict(file.directives.inputs)
+        for name, (home, line, reason) in self._spoilt.items():
+            if home is file:
+                gaps[name] = line
+                leave_out(file.document, line, f"every clause of {name}" if name else "what it removes", reason)
+        gaps |= {_changed(change)[0]: line for home, line, change in self._changes() if home is file}
+        present = {PurePath(each.document.source).stem for each in self._files}
+        for other, line in file.directives.loads:
+            if PurePath(other).stem not in present:
+                gaps[""] = line
+                leave_out(file.document, line, other, "it is loaded here, but is not among the KB's files")
+        for predicate, spelling in self._spellings.items() if gaps else ():
+            if at := gaps.get(predicate.name) or gaps.get(""):
+                mark_incomplete(file.document, spelling, (None,) * predicate.arity, at)
+
+
+def _changed(change: Compound) -> Functor:
+    """The predicate that an assert or retract is about. Its name is "" if it could be any."""
+    clause = change.args[0]
+    while functor(clause) in ((":-", 2), ("/", 2), (":", 2)):
+        clause = arguments(clause)[functor(clause) == (":", 2)]
+    return functor(clause) or ("", 0)

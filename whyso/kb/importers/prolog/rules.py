@@ -1,0 +1,143 @@
+"""Clauses as rules. A cut becomes an exception to the clauses after it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from whyso.kb.importers.assembly import NotRepresentable
+from whyso.kb.importers.prolog.files import File, Sentence, has_cut
+from whyso.kb.importers.prolog.goals import (
+    BodyReader,
+    Call,
+    Goal,
+    Goals,
+    Predicate,
+    Scope,
+    Test,
+    negation,
+    once,
+    together,
+)
+from whyso.kb.importers.prolog.terms import (
+    Compound,
+    Functor,
+    Term,
+    arguments,
+    functor,
+    items,
+    substitute,
+    variables,
+)
+from whyso.logic.formulas import Var
+
+_CONNECTIVES = (",", ";", ":", "\\+", "not", "-", "~", "!", "<=", "{}")
+_MOST_CUTS = 50
+
+
+@dataclass(eq=False)
+class Rule:
+    file: File
+    sentence: Sentence
+    predicate: Predicate
+    args: tuple[Term, ...]
+    alternatives: list[Goals] = field(default_factory=list)
+    # The goals before its cut, and the earlier rules that have one.
+    guard: Term | None = None
+    after: list["Rule"] = field(default_factory=list)
+    problem: str = ""
+
+    def matched_places(self) -> set[int]:
+        """The arguments on which it depends whether the cut is reached."""
+        uses = Counter(variables(*self.args, self.guard or "true"))
+        return {place for place, arg in enumerate(self.args) if not isinstance(arg, Var) or uses[arg] > 1}
+
+
+def heads_of(sentence: Sentence) -> list[Term]:
+    """The atoms that the clause concludes, or may."""
+    head = sentence.head
+    while functor(head) == (":", 2):
+        head = arguments(head)[1]
+    return [each for each in items(head, *_CONNECTIVES) if functor(each)]
+
+
+def rules_of(file: File, defined: Callable[[Functor], Predicate | None]) -> Iterator[Rule]:
+    reader = BodyReader(file.dialect, defined)
+    cuts: dict[Predicate, list[Rule]] = {}
+    for sentence in file.sentences:
+        heads = heads_of(sentence)
+        is_definite = heads == (items(sentence.head, ",") if file.dialect == "souffle" else [sentence.head])
+        for head in heads:
+            predicate = defined(functor(head) or ("", 0))
+            assert predicate
+            rule = Rule(file, sentence, predicate, arguments(head), after=cuts.get(predicate, [])[:_MOST_CUTS])
+            try:
+                if sentence.problem or not is_definite:
+                    raise NotRepresentable(sentence.problem or "its head is not one plain atom")
+                _read_body(rule, reader)
+            except NotRepresentable as problem:
+                rule.problem = str(problem)
+            except RecursionError:
+                rule.problem = "it nests too deep"
+            if has_cut(sentence.body):
+                cuts.setdefault(predicate, []).append(rule)
+            yield rule
+
+
+def _read_body(rule: Rule, reader: BodyReader) -> None:
+    rule.args, computed = reader.arguments(rule.args)
+    parts = items(rule.sentence.body, ",")
+    if "!" in parts:
+        place = parts.index("!")
+        rule.guard = Compound(",", ("true", _joined(parts[:place])))
+        body = together(once(reader.alternatives(rule.guard)), reader.alternatives(_joined(parts[place + 1 :])))
+    else:
+        body = reader.alternatives(rule.sentence.body)
+    if len(rule.after) == _MOST_CUTS:
+        raise NotRepresentable(f"it follows {_MOST_CUTS} or more clauses with cuts")
+    exceptions = [_not_cut_by(earlier, rule, reader) for earlier in rule.after]
+    alternatives = together(*exceptions, body, [computed])
+    rule.alternatives = [_in_order(goals, rule.file.dialect == "prolog") for goals in alternatives]
+
+
+def _joined(goals: list[Term]) -> Term:
+    joined: Term = "true"
+    for goal in reversed(goals):
+        joined = Compound(",", (goal, joined))
+    return joined
+
+
+def after_lost_cut(earlier: Rule) -> str:
+    return f"it follows the cut on line {earlier.sentence.line}, which is left out"
+
+
+def _not_cut_by(earlier: Rule, rule: Rule, reader: BodyReader) -> list[Goals]:
+    if earlier.problem or earlier.guard is None:
+        raise NotRepresentable(after_lost_cut(earlier))
+    line = earlier.sentence.line
+    values: dict[Var, Term] = {}
+    matches: list[Term] = []
+    for place, (theirs, ours) in enumerate(zip(earlier.args, rule.args, strict=True)):
+        if isinstance(theirs, Var) and theirs not in values:
+            values[theirs] = ours
+            continue
+        # In `grade(S, a) :- S >= 90, !.` the cut is missed by a caller who asks about grade b.
+        if earlier.alternatives and (place or items(earlier.guard, ",") != ["true", "true"]):
+            raise NotRepresentable(
+                f"whether the cut on line {line} stops it depends on how it is called. "
+                "Give that clause's result after the cut: grade(S, G) :- S >= 90, !, G = a"
+            )
+        matches.append(Compound("=", (ours, substitute(theirs, values))))
+    own = {each: Var(f"{each.name}#{line}#") for each in variables(earlier.guard)}
+    return negation(reader.alternatives(_joined([*matches, substitute(earlier.guard, own | values)])))
+
+
+def _in_order(goals: Goals, is_prolog: bool) -> Goals:
+    """Datalog has no order of goals, so it gets one that Prolog could run. In Prolog, only `dif` waits."""
+
+    def turn(goal: Goal) -> int:
+        if isinstance(goal, Test):
+            return 2 if goal.needs == "later" else 0 if is_prolog else 1 if goal.needs == "either" else 2
+        return 0 if is_prolog or isinstance(goal, Call) else 3
+
+    inner = (Scope(goal.kind, _in_order(goal.goals, is_prolog)) if isinstance(goal, Scope) else goal for goal in goals)
+    return tuple(sorted(inner, key=turn))

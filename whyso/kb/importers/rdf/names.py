@@ -1,0 +1,84 @@
+"""What each resource is called: its label, else the end of its IRI, and more where that is not enough."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from urllib.parse import unquote
+
+from whyso.kb.importers import Options
+from whyso.kb.importers.naming import as_name, as_predicate, told_apart
+from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, SKOS, STANDARD_PREFIXES, Graph, Literal, Node, is_blank
+from whyso.logic.names import canonical
+from whyso.logic.printer import quote
+
+LABELS = (f"{SKOS}prefLabel", f"{RDFS}label")
+_WEB_PAGE = re.compile(r"\?|/$|\.[a-z]{2,5}$")
+
+
+def _split(iri: str) -> tuple[str, str]:
+    """The namespace and the local name."""
+    trimmed = iri.rstrip("/#")
+    end = max(trimmed.rfind("#"), trimmed.rfind("/"))
+    end = (end if end >= 0 else trimmed.rfind(":")) + 1
+    return trimmed[:end], trimmed[end:]
+
+
+class Naming:
+    def __init__(self, graphs: Sequence[Graph], options: Options) -> None:
+        self._prefixes = {each: prefix for graph in graphs for each, prefix in graph.prefixes.items()}
+        self._prefixes |= STANDARD_PREFIXES
+        self._subjects = {triple[0] for graph in graphs for triple in graph.triples}
+        self._labels: dict[str, tuple[tuple[int, int], str]] = {}
+        language = options.language.lower()
+        for graph in () if options.local_names else graphs:
+            for subject, predicate, label, _ in graph.triples:
+                if predicate in LABELS and isinstance(label, Literal) and label.text.strip():
+                    self._consider(subject, label, LABELS.index(predicate), language)
+
+    def _consider(self, subject: str, label: Literal, preference: int, language: str) -> None:
+        tag = label.language.lower()
+        fit = [tag == language, tag.partition("-")[0] == language.partition("-")[0], not tag, True].index(True)
+        # A label in another language is better than Q90, but not than a word.
+        if fit == 3 and not any(map(str.isdigit, _split(subject)[1])):
+            return
+        if subject not in self._labels or (fit, preference) < self._labels[subject][0]:
+            text = " ".join(label.text.split()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            self._labels[subject] = (fit, preference), text
+
+    def short(self, node: Node) -> str:
+        """As Turtle would write it."""
+        if isinstance(node, Literal):
+            return quote(node.text) + (f"^^{self.short(node.datatype)}" if node.datatype else "")
+        namespace, local = _split(node)
+        return f"{self._prefixes[namespace]}:{local}" if namespace in self._prefixes and local else node
+
+    def _choice(self, iri: str, number: int) -> str | None:
+        if number > 2:
+            return None
+        if label := self._labels.get(iri):
+            return f"{label[1]} ({iri if number == 2 else self.short(iri)})" if number else label[1]
+        if number or is_blank(iri) or (iri not in self._subjects and _WEB_PAGE.search(iri)):
+            return self.short(iri) if number == 1 else iri
+        return unquote(_split(iri)[1]) or iri
+
+    def of_things(self, iris: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+        def spell(iri: str, number: int) -> str | None:
+            return None if (name := self._choice(iri, number)) is None else as_name(name)
+
+        return told_apart(iris, spell)
+
+    def of_predicates(
+        self, used: Collection[tuple[str, int]]
+    ) -> tuple[dict[tuple[str, int], str], list[tuple[str, int]]]:
+        def identity(predicate: tuple[str, int], name: str) -> tuple[str, int]:
+            return canonical(name, predicate[1]), predicate[1]
+
+        def spell(predicate: tuple[str, int], number: int) -> str | None:
+            name = self._choice(predicate[0], number + (predicate in yielding))
+            return None if name is None else as_predicate(name, predicate[1])
+
+        # The user's own `label` or `comment` keeps its name, and the standard one takes a prefix.
+        yielding: set[tuple[str, int]] = set()
+        standard = {each for each in used if each[0].startswith((RDF, RDFS, OWL))}
+        own = {identity(each, spell(each, 0) or "") for each in used if each not in standard}
+        yielding.update([each for each in standard if identity(each, spell(each, 0) or "") in own])
+        return told_apart(used, spell, identity)
