@@ -5,8 +5,12 @@ NESTING = 100
 NUMBER_DIGITS = 1_000
 CLAUSES_PER_STATEMENT = 10_000
 CONDITIONS_PER_RULE = 200
+VARIABLES_PER_STATEMENT = 200
 ABSENCE_LEVELS = 25
 BATCH_LINE_CHARACTERS = 10_000_000
+# What one search may hold (answers and goals), which bounds its memory. A large KB raises it.
+SEARCH_ENTRIES = 1_000_000
+SEARCH_ENTRIES_PER_FACT = 10
 
 # These two end a case split with `unknown` and a note, since the question itself may be fine.
 GROUND_CLAUSES = 50_000

@@ -1,37 +1,62 @@
 """JSON Lines in, JSON Lines out: one result for each line, in order, whatever is wrong with the others."""
 
+import codecs
+import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from whyso import limits
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
 
+# Only a whole file shows whether it is UTF-8. A larger one is taken to be, unless it starts with a byte-order mark.
+_MOST_BYTES_TO_DECODE_AT_ONCE = 50_000_000
 
-def read_input(name: str) -> str:
-    """A file's text, or with `-` the standard input's."""
+
+@contextmanager
+def _opened(name: str) -> Iterator[io.BufferedReader]:
+    """A file, or with `-` the standard input."""
     try:
-        return decode(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes(), name)
+        if name == "-":
+            yield cast(io.BufferedReader, sys.stdin.buffer)
+        else:
+            with Path(name).open("rb") as file:
+                yield file
     except OSError as error:
         raise WhysoError(f"cannot read {name}: {error.strerror}. Check the path and its permissions") from None
 
 
-def _lines(name: str) -> Iterable[str]:
-    """The standard input is answered line by line, so that a program can keep one process open."""
-    if name == "-":
-        return (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
-    return read_input(name).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def read_input(name: str) -> str:
+    with _opened(name) as stream:
+        return decode(stream.read(), name)
+
+
+def _lines(name: str) -> Iterator[str]:
+    """A pipe is read as it fills, so that a program can keep one process open. Too long a line comes cut short."""
+    with _opened(name) as stream:
+        if name != "-" and 0 < Path(name).stat().st_size <= _MOST_BYTES_TO_DECODE_AT_ONCE:
+            yield from io.StringIO(decode(stream.read(), name), newline=None)
+            return
+        buffered = io.BufferedReader(stream) if isinstance(stream, io.BytesIO) else stream
+        is_wide = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        text = io.TextIOWrapper(buffered, *(("utf-16", "replace") if is_wide else ("utf-8-sig", "surrogateescape")))
+        while line := text.readline(limits.BATCH_LINE_CHARACTERS + 1):
+            yield line
+            while line and not line.endswith("\n"):
+                line = text.readline(limits.BATCH_LINE_CHARACTERS)
 
 
 def _record(line: str) -> dict[str, Any]:
-    if len(line) > limits.BATCH_LINE_CHARACTERS:
+    if len(line.removesuffix("\n")) > limits.BATCH_LINE_CHARACTERS:
         raise WhysoError(f"a line has at most {limits.BATCH_LINE_CHARACTERS:,} characters. Put the facts in a KB")
     example = 'Write one object on each line: {"id": 1, "query": "..."}'
     try:
-        record = json.loads(line)
+        # Data frames write NaN for what is missing, which is no JSON to pass on.
+        record = json.loads(line.removeprefix("\ufeff"), parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
         raise WhysoError(f"this is not JSON ({error}). {example}") from None
     if not isinstance(record, dict):

@@ -169,9 +169,8 @@ def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: It
     for guard in filter(rests_on_absence, clause.guards):
         assert not isinstance(guard, Witness)
         for scope in scopes_in(guard):
-            for way in ways_to_prove(scope.body, closed):
-                inner = Clause(way.literals, way.guards, clause.statement, way.defeasible)
-                require_bound_values(inner, closed, free_variables(scope))
+            for way in ways_to_prove(scope.body, closed, clause.statement):
+                require_bound_values(way, closed, free_variables(scope))
                 if isinstance(scope, Aggregate) and scope.variables[0] not in way.variables():
                     problem = f"an alternative in this total does not use {scope.variables[0].name}. Use it in each"
                     raise _refusal(clause.statement, problem)

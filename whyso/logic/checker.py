@@ -76,15 +76,15 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, sources: Sourc
             )
         case "rule", _:
             rule = step.statement.formula if step.statement else None
-            scene = _Scene(sources, used, step.binding, denied=conclusion, forward_only=from_absence)
+            scene = _Scene(sources, deadline, used, step.binding, denied=conclusion, forward_only=from_absence)
             return rule is not None and scene.settles(rule, False, {}, True)
         case "combined", _:
-            return _Scene(sources, used, step.binding).settles(conclusion, True, {}, False)
+            return _Scene(sources, deadline, used, step.binding).settles(conclusion, True, {}, False)
         case "conflict", Truth(False):
             return any(negate(formula) in used for formula in used)
         case "cases", _:
             instances_hold = all(
-                _Scene(sources, [], binding, denied=clause).settles(conclusion, True, {}, False)
+                _Scene(sources, deadline, [], binding, denied=clause).settles(conclusion, True, {}, False)
                 for clause, binding in step.supposed
             )
             clauses = used + [clause for clause, _ in step.supposed]
@@ -130,13 +130,14 @@ class _Scene:
     def __init__(
         self,
         sources: Sources,
+        deadline: Deadline,
         used: list[Formula],
         binding: Binding,
         *,
         denied: Formula = FALSE,
         forward_only: bool = False,
     ) -> None:
-        self._sources, self._binding, self._forward_only = sources, binding, forward_only
+        self._sources, self._deadline, self._binding, self._forward_only = sources, deadline, binding, forward_only
         self._true: set[_Key] = set()
         self._other: list[Formula] = []
         for formula in used:
@@ -184,6 +185,7 @@ class _Scene:
                 return self._compares(formula, values) == value
 
     def _settles_pair(self, pair: Iff | Xor, value: bool, values: dict[str, Value], concluded: bool) -> bool:
+        self._deadline.check()
         differ = isinstance(pair, Iff) != value
         return any(
             self.settles(first, sign, values, concluded and not differ)
@@ -201,6 +203,7 @@ class _Scene:
             # One example settles it, so any values will do. The step's binding says which to try.
             choices = [[pair for pair in self._binding if pair[0] == name] for name in names]
             for choice in product(*filter(None, choices)):
+                self._deadline.check()
                 yield outer | dict(choice)
             return
         if isinstance(formula, Exists) and (condition := only_value(formula, self._sources.unique)):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from math import prod
 from typing import NamedTuple, TypeAlias
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.formulas import (
+    FALSE,
     Absent,
     Aggregate,
     And,
@@ -36,6 +37,7 @@ from whyso.logic.values import OPPOSITE
 
 # The value of a total's variable in an alternative that lacks it. No user's name is empty.
 UNUSED = ""
+_QUERY = Statement(FALSE, "", "query", origin="premise")
 
 
 class Literal(NamedTuple):
@@ -130,7 +132,7 @@ def clauses_of(statement: Statement, closed: Container[Signature] = ()) -> list[
     if _clause_counts(formula)[0] > limits.CLAUSES_PER_STATEMENT:
         raise LimitError(
             f"{statement.place}: this statement has over {limits.CLAUSES_PER_STATEMENT:,} cases. "
-            f"Give its parts names of their own, as in: part <-> a xor b\n    {statement.text[:120]}"
+            f"Give its parts names of their own, as in: part <-> a xor b\n    {statement.text[:120]}".rstrip()
         )
     return _Clausifier(statement, closed).clauses(formula)
 
@@ -173,7 +175,7 @@ class _Clausifier:
     def _clause(self, parts: tuple[_Part, ...]) -> Clause | None:
         parts = tuple(dict.fromkeys(parts))
         literals = tuple(part for part in parts if isinstance(part, Literal))
-        if len(literals) > limits.CONDITIONS_PER_RULE:
+        if len(parts) > limits.CONDITIONS_PER_RULE + 1:
             raise LimitError(
                 f"{self._statement.place}: a rule has at most {limits.CONDITIONS_PER_RULE} conditions. "
                 "Split it into several rules"
@@ -248,6 +250,6 @@ class _Clausifier:
         return inner
 
 
-def ways_to_prove(formula: Formula, closed: Container[Signature]) -> list[Clause]:
+def ways_to_prove(formula: Formula, closed: Container[Signature], within: Statement = _QUERY) -> list[Clause]:
     """The clauses of `formula -> false`. The conditions of any one of them establish the formula."""
-    return clauses_of(Statement(Implies(formula, Truth(False)), "", "query", origin="premise"), closed)
+    return clauses_of(replace(within, content=Implies(formula, FALSE)), closed)

@@ -75,7 +75,7 @@ class PendingStatement:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.comments: list[str] = []
-        self._open_brackets = 0
+        self.deepest = self._open_brackets = 0
         self._ends_in_operator = False
 
     def add(self, line: str) -> None:
@@ -86,6 +86,7 @@ class PendingStatement:
                 self.comments.append(line[piece.end() :].strip())
                 break
             self._open_brackets += (piece[0] == "(") - (piece[0] == ")")
+            self.deepest = max(self.deepest, self._open_brackets)
         self.lines.append(code.rstrip())
         if tail := code.rstrip()[-40:]:
             last_word = re.search(rf"{WORD}$", tail)

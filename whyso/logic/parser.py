@@ -6,6 +6,8 @@ from whyso.logic.formulas import Atom, Forall, Formula, Implies, Node, Var, chil
 from whyso.logic.lines import PendingStatement, comma_in_number, plain_fact
 from whyso.logic.statements import Content, Declaration, EmptyCell, ForbiddenBridge, Origin, Statement
 
+_TOO_DEEP = f"a statement nests at most {limits.NESTING} deep. Close its brackets, or split it into several rules"
+
 
 def parse_statement(
     text: str, *, source: str = "statement", line: int = 1, origin: Origin = "kb", query: bool = False
@@ -22,6 +24,8 @@ def parse_statement(
     pending = PendingStatement()
     for physical_line in text.split("\n"):
         pending.add(physical_line)
+    if pending.deepest > limits.NESTING:
+        raise ParseError(_TOO_DEEP, source=source, line=line, column=1, text=pending.lines[0])
     content, negated = _read("\n".join(pending.lines), source, line, query)
     written = " ".join(filter(None, map(str.strip, pending.lines))).removesuffix(".").rstrip()
     comment = " ".join(filter(None, pending.comments))
@@ -54,7 +58,7 @@ def _read(text: str, source: str, line: int, query: bool) -> tuple[Content, tupl
 
     def bind(formula: Formula, **reading: bool) -> tuple[Formula, tuple[Atom, ...]]:
         if _is_too_deep(formula):
-            raise Misread(f"a statement nests at most {limits.NESTING} deep. Split it into several rules")
+            raise Misread(_TOO_DEEP)
         binder = Binder(formula, **reading)
         return binder.close(), tuple(binder.negated_as_failure)
 

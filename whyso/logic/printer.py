@@ -73,10 +73,10 @@ def show(node: Node | Declaration | ForbiddenBridge | EmptyCell) -> str:
         case ForbiddenBridge():
             return f"forbid bridge {show(node.rule)}"
         case EmptyCell():
-            return f"empty {show(node.atom)}"
+            return f"empty {show(node.atom)}{'' if node.atom.args else '()'}"
     inner = list(walk(node))
     binders = [each for each in inner if isinstance(each, Forall | Exists | Aggregate)]
-    printer = _Printer(frozenset(variable.name for binder in binders for variable in binder.variables))
+    printer = _Printer(frozenset(variable.name for binder in binders for variable in binder.variables), inner)
     if isinstance(node, Forall) and _can_be_implicit(node, inner, binders):
         node = node.body
     return printer.show(node, _QUALIFIED)
@@ -93,8 +93,9 @@ def _can_be_implicit(rule: Forall, inner: list[Node], binders: list[Forall | Exi
 
 
 class _Printer:
-    def __init__(self, variable_names: frozenset[str]) -> None:
+    def __init__(self, variable_names: frozenset[str], nodes: list[Node]) -> None:
         self._variable_names = variable_names
+        self._uses = Counter(node for node in nodes if isinstance(node, Var))
 
     def show(self, node: Node, context: int) -> str:
         text, precedence = self._text(node)
@@ -152,7 +153,7 @@ class _Printer:
     def _rule(self, rule: Implies) -> tuple[str, int]:
         conditions = list(conjuncts(rule.left))
         types: list[Atom] = []
-        while len(conditions) > 1 and _is_typing(last := conditions[-1], rule):
+        while len(conditions) > 1 and self._is_typing(last := conditions[-1]):
             assert isinstance(last, Atom)
             types.insert(0, last)
             conditions.pop()
@@ -166,8 +167,7 @@ class _Printer:
             text += " where " + ", ".join(f"{self.show(t.args[0], _ATOM)}: {show_predicate(t)}" for t in types)
         return text, _QUALIFIED if types or exceptions else _IMPLIES
 
-
-def _is_typing(condition: Formula, rule: Implies) -> bool:
-    if not (isinstance(condition, Atom) and condition.is_type and isinstance(condition.args[0], Var)):
-        return False
-    return sum(node == condition.args[0] for node in walk(rule)) > 1
+    def _is_typing(self, condition: Formula) -> bool:
+        """After `where`, the parser takes only a variable that the statement uses elsewhere."""
+        subject = condition.args[0] if isinstance(condition, Atom) and condition.is_type else None
+        return isinstance(subject, Var) and self._uses[subject] > 1

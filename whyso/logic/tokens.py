@@ -23,6 +23,8 @@ KEYWORDS = frozenset({"not", "and", "or", "xor", "forall", "exists", "where", "u
 # Starts the name of "some thing" that an existential statement says there is.
 WITNESS_MARK = "∃"
 QUOTES = '"“”„'
+# What is left of bytes that were not UTF-8. No file or request can hold one.
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 _NUMBER = re.compile(rf"-?{NUMBER}")
 _DATE = re.compile(DATE)
@@ -44,9 +46,10 @@ def read_name(token: str) -> str:
     if "\\" in name:
         try:
             name = json.loads(f'"{name}"', strict=False)
-            name.encode()
         except ValueError:
             raise BadToken('this name has a bad escape. Write a backslash twice: "C:\\\\files"') from None
+    if not name.isascii() and SURROGATE.search(name):
+        raise BadToken("this name is not valid Unicode. Supply it as UTF-8")
     if not name.strip():
         raise BadToken('a name cannot be empty. Write for example "unnamed"')
     return normalise(name)

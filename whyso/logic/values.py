@@ -57,6 +57,14 @@ def evaluate(
     return expression
 
 
+def _result(exact: Fraction) -> Value:
+    """Only a number that the parser could read again, or its proof could not be audited."""
+    fits = max(exact.numerator.bit_length(), exact.denominator.bit_length()) <= _MOST_BITS
+    if fits and len(show_value(result := number(exact))) <= limits.NUMBER_DIGITS:
+        return result
+    raise BadValue(f"a result has over {limits.NUMBER_DIGITS} digits. Bound it with a condition")
+
+
 def compute(symbol: str, left: Value, right: Value) -> Value:
     if is_witness(left) or is_witness(right):
         raise Undetermined
@@ -64,10 +72,7 @@ def compute(symbol: str, left: Value, right: Value) -> Value:
         case Decimal() | Fraction(), _, Decimal() | Fraction():
             if symbol == "/" and not right:
                 raise BadValue(f"{show_value(left)} is divided by zero. Add a condition such as n != 0")
-            exact = _ARITHMETIC[symbol](Fraction(left), Fraction(right))
-            if max(exact.numerator.bit_length(), exact.denominator.bit_length()) > _MOST_BITS:
-                raise BadValue(f"a result has over {limits.NUMBER_DIGITS} digits. Bound it with a condition")
-            return number(exact)
+            return _result(_ARITHMETIC[symbol](Fraction(left), Fraction(right)))
         case date(), "-", date():
             return Decimal((left - right).days)
         case date(), "+" | "-", Decimal() if right == int(right):
@@ -106,4 +111,6 @@ def total_of(aggregate: Aggregate, solutions: list[Row]) -> Value:
         if not isinstance(value, Decimal | Fraction):
             raise BadValue(f"sum cannot add {_described(value)}. Sum a column of numbers")
         exact += Fraction(value)
-    return number(exact)
+        if exact.denominator.bit_length() > _MOST_BITS:
+            break
+    return _result(exact)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from lark import Token
 
+from whyso import limits
 from whyso.logic import tokens
 from whyso.logic.formulas import (
     Absent,
@@ -62,6 +63,8 @@ class Binder:
 
     def close(self) -> Formula:
         body: Formula = self._bind(self._formula, frozenset(), concluded=not self._query)
+        if len({node for node in walk(body) if type(node) is Var}) > limits.VARIABLES_PER_STATEMENT:
+            raise Misread(f"a statement has at most {limits.VARIABLES_PER_STATEMENT} variables. Split it into several")
         universal = [each for each in free_variables(body) if not self._is_asked_for(each.name)]
         return Forall(tuple(universal), body) if universal else body
 

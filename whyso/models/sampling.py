@@ -1,20 +1,18 @@
 """What Whyso asks of a chat model: several samples for each prompt of a beam, in one call."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
+from whyso.logic.tokens import SURROGATE
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Request:
             raise WhysoError(f"The temperature must be 0 or more, not {self.temperature}.")
         if "" in self.stop:
             raise WhysoError("A stop string cannot be empty.")
-        if any(map(_SURROGATE.search, [self.prefill, *(text for _, text in self.messages)])):
+        if any(map(SURROGATE.search, [self.prefill, *(text for _, text in self.messages)])):
             raise WhysoError("The text for the model is not valid Unicode. Supply it as UTF-8.")
 
     def before_stop(self, text: str) -> str:
