@@ -4,57 +4,39 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.errors import ModelError, WhysoError
+from whyso.errors import WhysoError
+from whyso.graphs.first_stages import AskOptions, FirstStages, Mode, Outcome, english_in
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike, bulk_allocation
 from whyso.prover.answer import Answer
 from whyso.prover.entailment import Entailment
-from whyso.prover.inquiry import Inquiry, Options
-from whyso.prover.question import Question, read_question
 from whyso.prover.strict import StrictProver
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from whyso.english.reading import Reading
+    from whyso.english.translator import Translator
     from whyso.graphs.settings import PacsSettings
-    from whyso.graphs.third_stage import Abduction
     from whyso.kb.document import Document
     from whyso.kb.repairs import Repairs
     from whyso.models.sampling import Model
 
-Mode: TypeAlias = Literal["strict", "bridge", "abduce"]
+__all__ = ["AskOptions", "KbSource", "Mode", "Reasoner"]
+
 KbSource: TypeAlias = KnowledgeBase | PathLike | Sequence[PathLike] | None
 
 DEFAULT_SECONDS: dict[Mode, float] = {"strict": 60.0, "bridge": 60.0, "abduce": 900.0}
-
-
-class AskOptions(TypedDict, total=False):
-    given: Sequence[str]
-    """Premises that the caller vouches for, for this question only."""
-    assumed: Sequence[str]
-    """Premises from a model. A verdict that needs one is never verified."""
-    rejected: Sequence[str]
-    """Rules that no model may assume for this question."""
-    context: str | None
-    """English background, which `abduce` mode reads."""
-    mode: Mode
-    timeout: float | None
-    proofs: int
-    """How many proofs to return at most, best first."""
-    explain: bool
-    """Whether to work out what is missing and which rules are blocked."""
-    offset: int
-    limit: int | None
-    """Together with `offset`, which bindings of an open query to return."""
-    resumable: bool
-    """From a node of a LangGraph graph, run the vote as its subgraph, with its checkpointer."""
+# Two cores take about 30 s over one translation, and more when they are busy or it needs a second try.
+SECONDS_FOR_ENGLISH = 300.0
 
 
 class Reasoner:
@@ -71,8 +53,13 @@ class Reasoner:
         today: date | None = None,
         typed: bool = True,
         pacs: PacsSettings | None = None,
+        prompts: Mapping[str, str] | None = None,
+        prompt_folder: str | Path | None = None,
     ) -> None:
-        """`model` is the chat model. `entailment` names the model that bridges, if it is to be another."""
+        """`model` is the chat model. `entailment` names the model that bridges, if it is to be another.
+
+        `prompts` and `prompt_folder` choose the prompt that reads English. The vote's are in `pacs`.
+        """
         self.mode, self.model, self.timeout, self.today, self.typed, self.pacs = (
             mode,
             model,
@@ -81,6 +68,7 @@ class Reasoner:
             typed,
             pacs,
         )
+        self.prompts, self.prompt_folder = prompts or {}, prompt_folder
         self._entailment_choice = entailment
         self._settings({})
         if not isinstance(kb, KnowledgeBase):
@@ -120,7 +108,7 @@ class Reasoner:
 
         return load_entailment(self._entailment_choice, self.model)
 
-    def _settings(self, options: AskOptions) -> tuple[Mode, Deadline]:
+    def _settings(self, options: AskOptions, english: str | None = None) -> tuple[Mode, Deadline]:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
             raise TypeError(f"ask() has no option {', '.join(sorted(unknown))}")
         if not isinstance(self.today, date | None):
@@ -128,81 +116,91 @@ class Reasoner:
         mode = options.get("mode", self.mode)
         if mode not in get_args(Mode):
             raise WhysoError(f"there is no mode {mode!r}. Choose one of: {', '.join(get_args(Mode))}")
-        seconds = next(
-            each for each in (options.get("timeout"), self.timeout, DEFAULT_SECONDS[mode]) if each is not None
-        )
+        default = max(DEFAULT_SECONDS[mode], SECONDS_FOR_ENGLISH if english else 0)
+        seconds = next(each for each in (options.get("timeout"), self.timeout, default) if each is not None)
         if not (isinstance(seconds, int | float) and seconds >= 0):
             raise WhysoError(f"the timeout cannot be {seconds!r}. Give a number of seconds, such as 30")
         if options.get("proofs", 1) < 1 or options.get("offset", 0) < 0 or (options.get("limit") or 0) < 0:
             raise WhysoError("`proofs` must be at least 1, and `offset` and `limit` at least 0")
+        if not isinstance(options.get("context"), str | None):
+            raise WhysoError("the context must be text")
         return mode, Deadline(seconds)
 
     def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
-        """Each stage runs only if the one before has no answer. Bad input raises `WhysoError`."""
+        """In logic or English. Each stage runs only if the one before has no answer. Bad input raises `WhysoError`."""
         started = perf_counter()
-        mode, deadline = self._settings(options)
-        answer, abduction = self._first_stages(query, mode, deadline, options)
+        mode, deadline = self._settings(options, english := english_in(query, options))
+        answer, abduction = self._first_stages(query, english, mode, deadline, options)
         if abduction:
             answer = abduction.run(self.model, self.pacs, deadline, options.get("resumable", False))
-        answer.seconds = round(perf_counter() - started, 6)
-        return answer
+        return _finished(answer, started)
 
     async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
         """As `ask`, off the event loop. Cancelling it stops the work."""
         import asyncio
 
         started = perf_counter()
-        mode, deadline = self._settings(options)
+        mode, deadline = self._settings(options, english := english_in(query, options))
         try:
-            answer, abduction = await asyncio.to_thread(self._first_stages, query, mode, deadline, options)
+            answer, abduction = await asyncio.to_thread(self._first_stages, query, english, mode, deadline, options)
             if abduction:
                 answer = await abduction.arun(self.model, self.pacs, deadline, options.get("resumable", False))
         finally:
             deadline.cancel()
-        answer.seconds = round(perf_counter() - started, 6)
-        return answer
+        return _finished(answer, started)
 
-    def _first_stages(
-        self, query: str, mode: Mode, deadline: Deadline, options: AskOptions
-    ) -> tuple[Answer, Abduction | None]:
+    def translate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
+        """How `ask` would read the query and its premises. None for logic, and for what only the vote would read."""
+        mode, deadline = self._settings(options, english := english_in(query, options))
+        return self._reading(query, english, mode, deadline, options)
+
+    async def atranslate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
+        """As `translate`, off the event loop."""
+        import asyncio
+
+        mode, deadline = self._settings(options, english := english_in(query, options))
+        try:
+            return await asyncio.to_thread(self._reading, query, english, mode, deadline, options)
+        finally:
+            deadline.cancel()
+
+    def _stages(self, mode: Mode, deadline: Deadline, options: AskOptions) -> FirstStages:
         with deadline.paused():
             prover = self._current_prover()
-        context = options.get("context")
-        if context is not None and not isinstance(context, str):
-            raise WhysoError("the context must be text")
-
         today = self.today.date() if isinstance(self.today, datetime) else self.today or date.today()
+        return FirstStages(prover, today, mode, deadline, options, lambda: self.entailment, self.typed)
 
-        def read(logic: str) -> Question:
-            given, assumed = options.get("given", ()), options.get("assumed", ())
-            return read_question(prover.kb, logic, given, assumed, today, options.get("rejected", ()))
+    def _first_stages(
+        self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions
+    ) -> Outcome:
+        if english is None:
+            return self._stages(mode, deadline, options).as_written(query)
+        reading = self._reading(query, english, mode, deadline, options)
+        return self._stages(mode, deadline, options).in_english(query, reading)
 
-        if mode == "abduce":
-            from whyso.graphs.third_stage import Abduction
-            from whyso.logic.detect import looks_like_logic
+    def _reading(
+        self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions
+    ) -> Reading | None:
+        if english is None:
+            return None
+        stages = self._stages(mode, deadline, options)
+        return stages.translate(query, partial(self._translator, english, stages))
 
-            if isinstance(query, str) and not looks_like_logic(query):
-                abduction = Abduction.in_english(prover, query, read("true"), context)
-                return abduction.answer, abduction
-        question = read(query)
-        inquiry = Options(
-            entailment=None if mode == "strict" else lambda: self.entailment,
-            typed=self.typed,
-            **{key: value for key, value in options.items() if key in ("proofs", "explain", "offset", "limit")},  # type: ignore[arg-type]
-        )
-        try:
-            answer = Inquiry(prover, question, inquiry, deadline).run()
-        except ModelError as error:
-            if mode != "abduce":
-                raise
-            # The vote does not depend on the bridges, and reports for itself a model that is out of reach.
-            answer = Inquiry(prover, question, replace(inquiry, entailment=None), deadline).run()
-            answer.notes.append(f"No bridge was tried: {error}")
-        if mode == "abduce" and answer.verdict == "unknown":
-            return answer, Abduction.after(prover, question, answer, context)
-        if context:
-            answer.notes.append("The English context was not read: only the last stage of abduce mode reads it.")
-        return answer, None
+    def _translator(self, english: str, stages: FirstStages) -> Translator:
+        if stages.mode == "strict" and self.model is None:
+            raise WhysoError(
+                f"{english[:60]!r} is not logic, and strict mode runs no model that you did not name. Write it as "
+                'logic, such as "is located in"(Tabriz, Iran); or, to have the English read, name a model (--model) '
+                "or use bridge mode"
+            )
+        with stages.deadline.paused():
+            from whyso.english.translator import Translator
+            from whyso.models.sampling import load_sampler
+            from whyso.prompts.loader import load_prompt
+
+            prompt = load_prompt("question", self.prompts.get("question"), self.prompt_folder)
+            sampler = load_sampler(self.model)
+        return Translator(stages.prover.kb, sampler, stages.entailment, prompt, stages.today, stages.deadline)
 
     def audit(self, saved: Any) -> list[str]:
         """Why a saved answer (the result of `Answer.to_json`) does not stand. Empty if it does."""
@@ -212,3 +210,12 @@ class Reasoner:
             return audit(saved, self._current_prover(), self._settings({})[1])
         except OutOfTime:
             return ["the time ran out before the proof was checked. Allow more with --timeout"]
+
+
+def _finished(answer: Answer, started: float) -> Answer:
+    if answer.reading:
+        from whyso.english.answers import assume_translation
+
+        assume_translation(answer)
+    answer.seconds = round(perf_counter() - started, 6)
+    return answer

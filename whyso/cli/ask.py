@@ -10,7 +10,11 @@ from whyso.prover.answer import Answer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("query", nargs="?", help="a claim such as 'flies(Tweety)', or a query such as 'flies(?x)'")
+    parser.add_argument(
+        "query",
+        nargs="?",
+        help="a claim such as 'flies(Tweety)', a query such as 'flies(?x)', or a question in English",
+    )
     parser.add_argument("--batch", metavar="FILE", help="JSON Lines with id, query, premises, context (- for stdin)")
     options.add_reasoning(parser)
     parser.add_argument("--given", action="append", default=[], metavar="STATEMENT", help="a premise (may be repeated)")
@@ -18,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--proofs", type=int, default=1, metavar="K", help="give the best K proofs")
     parser.add_argument("--limit", type=int, metavar="N", help="give at most N answers to an open query")
     parser.add_argument("--json", action="store_true", help="print the full answer as JSON")
-    vote = parser.add_argument_group("abduce mode")
-    vote.add_argument(
+    parser.add_argument(
         "--prompt", action="append", default=[], metavar="NAME=VERSION", help="use this version of a prompt"
     )
-    vote.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+    vote = parser.add_argument_group("abduce mode")
     for name in _PACS_NUMBERS:
         kind = float if name == "temperature" else int
         vote.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help="see docs/pacs.md")
@@ -32,13 +36,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 _PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token_budget")
 
 
+def _prompts(arguments: argparse.Namespace) -> dict[str, str]:
+    if not all("=" in choice for choice in arguments.prompt):
+        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
+    return dict(choice.split("=", 1) for choice in arguments.prompt)
+
+
 def _pacs_settings(arguments: argparse.Namespace) -> Any:
     from whyso.graphs.settings import PacsSettings
 
-    if not all("=" in choice for choice in arguments.prompt):
-        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
     chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "prompt_folder", "full_search")}
-    prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
+    prompts = {name: version for name, version in _prompts(arguments).items() if name != "question"}
     return PacsSettings(prompts=prompts, **{name: value for name, value in chosen.items() if value is not None})
 
 
@@ -54,6 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     if (arguments.query is None) == (arguments.batch is None):
         raise WhysoError("give either a query or --batch FILE, as in: whyso ask 'flies(Tweety)' --kb birds.kb")
     reasoner = options.open_reasoner(arguments)
+    reasoner.prompts, reasoner.prompt_folder = _prompts(arguments), arguments.prompt_folder
     if arguments.mode == "abduce":
         reasoner.pacs = _pacs_settings(arguments)
 

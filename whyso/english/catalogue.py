@@ -1,5 +1,6 @@
 """Every predicate of some facts and rules, with the types of thing that each of its places holds."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ NUMBER, DATE = "number", "date"
 # The type of a name that nothing gives a type, and of a place that takes such names.
 UNTYPED = "name"
 
+_PARTICIPLE = re.compile(r" (?:on|by|at|in|to|from|for|with)$")
+_NO_NOUN = re.compile(r"(?:is|was|has|can|may)\b|\w+s .*(?<= )(?:on|by|at|in|to|from|for|with|the)\b|.*\b(?:of$|_\b)")
 _ROWS_SAMPLED = 200
 _RULE_DEPTH = 6
 
@@ -29,6 +32,8 @@ class Predicate:
     example: str | None
     """A stored fact, as logic. None if only rules have the predicate."""
     is_type: bool
+    is_attribute: bool
+    """It is a noun with one value for each thing, as a table's column is."""
 
     @property
     def spelling(self) -> str:
@@ -41,13 +46,20 @@ class Predicate:
     @property
     def sentence(self) -> str:
         """Such as `_ is located in _`."""
-        return sentence_pattern(self.atom)
+        pattern = sentence_pattern(self.atom)
+        if not self.is_attribute:
+            return pattern
+        words = pattern[2:-2].lower()
+        return f"_ was {words} _" if _PARTICIPLE.search(words) else f"the {words} of _ is _"
+
+    @property
+    def places(self) -> list[str]:
+        return ["|".join(types) if 0 < len(types) <= 3 else UNTYPED for types in self.types]
 
     @property
     def usage(self) -> str:
         """Such as `"is located in"(city|province, country)`."""
-        places = ("|".join(types[:3]) if 0 < len(types) <= 3 else UNTYPED for types in self.types)
-        return show_predicate(self.atom) + (f"({', '.join(places)})" if self.types else "")
+        return show_predicate(self.atom) + (f"({', '.join(self.places)})" if self.types else "")
 
 
 class Catalogue:
@@ -56,6 +68,7 @@ class Catalogue:
         spelt: Iterable[Atom],
         facts: Mapping[Signature, Collection[Row]],
         rules: Sequence[Clause],
+        unique: Collection[Signature],
         parent: "Catalogue | None" = None,
     ) -> None:
         """`spelt` has an atom of each predicate. `parent` is the KB's catalogue, when this one is of premises."""
@@ -83,6 +96,7 @@ class Catalogue:
                 tuple(self._types_at(signature, place) for place in range(signature.arity)),
                 examples.get(signature),
                 atom.is_type,
+                signature in unique and signature.arity == 2 and not _NO_NOUN.match(signature.predicate),
             )
             for signature, atom in sorted(named.items(), key=lambda item: item[0])
         }

@@ -1,6 +1,7 @@
 """What a text was taken to say. It travels as plain JSON, so a question is translated once."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from math import prod
 from typing import Any
 
 from whyso.errors import WhysoError
@@ -20,6 +21,27 @@ class Reading:
     """Other things that it may mean, each with `logic` and `sentence`."""
     problems: list[str] = field(default_factory=list)
     """Why there is no `logic`, or what was put right in the model's."""
+    is_ambiguous: bool = False
+    timed_out: bool = False
+
+    @property
+    def is_beyond_the_kb(self) -> bool:
+        """The text is clear, but was not put in the KB's words. A vote may still read it."""
+        return self.logic is None and not (self.is_ambiguous or self.timed_out)
+
+    def unsettled(self, problem: str, *, is_ambiguous: bool = False) -> "Reading":
+        """The same, with its logic as just one of the candidates."""
+        own: Json = {"logic": self.logic, "sentence": self.sentence}
+        own |= {"supposed": self.supposed} if self.supposed else {}
+        candidates, problems = [own, *self.candidates], [*self.problems, problem]
+        return Reading(self.text, candidates=candidates, problems=problems, is_ambiguous=is_ambiguous)
+
+    def after(self, premises: list["Reading"]) -> "Reading":
+        """With the readings of its English premises."""
+        supposed = [{"logic": each.logic, "sentence": each.sentence, "text": each.text} for each in premises]
+        score = self.score and max(round(prod(each.score or 1.0 for each in (self, *premises)), 4), 0.0001)
+        problems = [problem for each in (*premises, self) for problem in each.problems]
+        return replace(self, supposed=supposed + self.supposed, score=score, problems=problems)
 
     def to_json(self) -> Json:
         return asdict(self)
@@ -28,10 +50,11 @@ class Reading:
     def from_json(cls, saved: Any) -> "Reading":
         try:
             reading = cls(**(saved.to_json() if isinstance(saved, cls) else saved))
-            listed = [each[key] for each in reading.supposed + reading.candidates for key in ("logic", "sentence")]
+            inner = [each for candidate in reading.candidates for each in (candidate, *candidate.get("supposed", ()))]
+            listed = [each[key] for each in reading.supposed + inner for key in ("logic", "sentence")]
             texts = [reading.text, reading.logic or "", reading.sentence or "", *listed, *reading.problems]
             if all(isinstance(each, str) for each in texts) and (reading.score is None or 0 < reading.score <= 1):
                 return reading
-        except (TypeError, KeyError):
+        except (TypeError, KeyError, AttributeError):
             pass
         raise WhysoError("this is not a reading. Pass what translate() returned, or its to_json()")

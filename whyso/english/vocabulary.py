@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -60,7 +61,8 @@ def _layer_of(kb: KnowledgeBase) -> _Layer:
             with bulk_allocation():
                 facts = {signature: relation.rows for signature, relation in kb.relations.items()}
                 spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
-                _layers[kb] = _Layer(Catalogue(spelt, facts, kb.rulebook.own_clauses), kb.names.values())
+                catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique)
+                _layers[kb] = _Layer(catalogue, kb.names.values())
         return _layers[kb]
 
 
@@ -77,7 +79,7 @@ def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Cat
         facts[atom.signature(positive)].append(atom.args)  # type: ignore[arg-type]
     rules = [rule for each in premises if each.formula for rule in clauses_of(each, kb.rulebook.closed)]
     names = {value for formula in formulas for value in constants(formula) if value not in kb.names}
-    return _Layer(Catalogue(spelt.values(), facts, rules, parent), names)
+    return _Layer(Catalogue(spelt.values(), facts, rules, kb.rulebook.unique, parent), names)
 
 
 class Vocabulary:
@@ -114,10 +116,19 @@ class Vocabulary:
             return True
         return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= {NUMBER, DATE}))
 
-    def relevant(self, text: str, most: int = 12, nearest: Nearest | None = None) -> list[Predicate]:
+    def sharing_words(self, text: str) -> set[Signature]:
+        return {each for key in _keys(text) for layer in self._layers for each in layer.by_word.get(key, ())}
+
+    def relevant(
+        self,
+        text: str,
+        most: int = 12,
+        nearest: Nearest | None = None,
+        among: Callable[[Predicate], bool] | None = None,
+    ) -> list[Predicate]:
         """Best first: by shared words, and by whether the things mentioned fit. `nearest` adds synonyms.
 
-        It is called only if there are more than `most` predicates.
+        It is called only if there are more than `most` predicates, or more than that pass `among`.
         """
         mentions = self.mentions(text)
         shared = self._shared_words(text, mentions)
@@ -127,7 +138,8 @@ class Vocabulary:
             return 0 if predicate.is_type else sum(not present.isdisjoint(each) for each in predicate.types) / 2
 
         scores = {signature: shared[signature] + min(1, fit(each)) for signature, each in self.predicates.items()}
-        ranked = [self.predicates[each] for each in sorted(scores, key=scores.__getitem__, reverse=True)]
+        in_order = (self.predicates[each] for each in sorted(scores, key=scores.__getitem__, reverse=True))
+        ranked = list(islice(filter(among, in_order), max(most, _MOST_COMPARED)))
         if nearest is None or len(ranked) <= most:
             return ranked[:most]
         compared = ranked[:_MOST_COMPARED]

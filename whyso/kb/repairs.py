@@ -19,11 +19,13 @@ from whyso.logic.formulas import (
     Implies,
     Var,
     as_literal,
+    atoms,
     conjuncts,
     free_variables,
     substitute,
 )
 from whyso.logic.lines import PendingStatement
+from whyso.logic.names import TRANSLATION_MARK
 from whyso.logic.parser import formula_of, parse_formula, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import ForbiddenBridge, Statement
@@ -112,6 +114,11 @@ class Repairs:
 
     def _decide(self, statement: Statement, decision: Literal["accepted", "rejected"]) -> Repair:
         formula = formula_of(statement)
+        if any(each.spelling.startswith(TRANSLATION_MARK) for each in atoms(formula)):
+            raise WhysoError(
+                "this is the reading of one English question, and no rule for a KB. "
+                "If it is right, ask its logic instead: that can be verified"
+            )
         conditions, conclusion = _shape(formula)
         text = show(formula if decision == "accepted" else ForbiddenBridge(formula))
 

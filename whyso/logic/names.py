@@ -8,6 +8,8 @@ from functools import lru_cache
 from whyso.logic.formulas import Atom, Term
 
 SLOT = re.compile(r"(?<!\w)_(?!\w)")
+# Begins the proposition that stands for an English text in an answer's assumptions.
+TRANSLATION_MARK = "in English: "
 _JOINING_UNDERSCORES = re.compile(r"(?<=\w)_+|_+(?=\w)")
 
 

@@ -20,7 +20,8 @@ _DIGESTED = (
 
 def digest(answer: Json) -> str:
     """Shows that a saved answer was edited, its sentences too. It is no signature: only the replay is proof."""
-    text = json.dumps([answer.get(key) for key in _DIGESTED.split()], sort_keys=True)
+    english = [answer[key] for key in ("reading", "exact") if answer.get(key)]
+    text = json.dumps([answer.get(key) for key in _DIGESTED.split()] + english, sort_keys=True)
     # Other JSON writers save 1.0 as 1.
     return sha256(re.sub(r"\.0(?=[,}\]])", "", text).encode()).hexdigest()
 
@@ -44,6 +45,9 @@ class Answer:
     conflict: list[Json] = field(default_factory=list)
     unknown_terms: list[Json] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # For English: what it was taken to say, and the claim in logic that gets a verified answer.
+    reading: Json | None = None
+    exact: Json | None = None
     # Every premise of the question: `audit` needs them to confirm what was absent.
     premises: list[Json] = field(default_factory=list)
     steps_searched: int = 0

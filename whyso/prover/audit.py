@@ -31,6 +31,7 @@ from whyso.prover.attempt import opposite_of
 from whyso.prover.question import read_question
 from whyso.prover.report import Json, json_value
 from whyso.prover.strict import StrictProver
+from whyso.prover.translation import translation_statement
 from whyso.prover.world import Budget, World, ground_facts
 
 _WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[^" ]* [0-9a-f]+)"')
@@ -63,6 +64,12 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
     is_verified = verdict in ("proved", "refuted")
     _require(answer["verified"] is is_verified, f"`verified` does not fit the verdict {verdict}")
     _require(not (is_verified and assumed), "a verified answer cannot have assumptions")
+    if (reading := answer.get("reading")) and reading["logic"] and verdict not in ("unknown", "timeout"):
+        _require(not is_verified, "an answer that rests on a translation cannot be verified")
+        _require(reading["text"] == answer["query"], "the reading is not that of the query")
+        _require((translation := translation_statement(reading)) in assumed, "the translation is not listed as assumed")
+        # No step may cite it.
+        assumed.remove(translation)
     if verdict in ("unknown", "timeout") or (answer["method"] == "pacs" and not is_verified):
         _require(not answer["proof"], f"the verdict {verdict} does not fit a proof")
         return
@@ -73,8 +80,9 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
     _require(not (is_verified and texts["assumption"]), "a verified answer cannot rest on a model's premises")
     today = date.fromisoformat(answer["today"])
     question = read_question(prover.kb, answer["checked"], texts["premise"], texts["assumption"], today)
-    if is_verified:
-        asked = read_question(prover.kb, answer["query"], texts["premise"], (), today).query
+    if is_verified or reading:
+        written = reading["logic"] if reading else answer["query"]
+        asked = read_question(prover.kb, written, texts["premise"], texts["assumption"], today).query
         spelt = Names(set(constants(question.query))).resolve(asked, "query")
         _require(spelt == question.query, "what was checked is not what the query says")
     world = World(prover.theory, question.premises, today, Budget(deadline), question.query)
@@ -90,7 +98,7 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
     used = {step.statement.text for step in steps if step.statement in question.premises}
     _require(used == set(answer["premises_used"]), "`premises_used` is not what the proof uses")
     # The steps may all hold while the KB has gained a conflict or an empty cell.
-    for claim in claims if is_verified else ():
+    for claim in claims if is_verified or (reading and not assumed and verdict != "inconsistent") else ():
         now = prover.decide(world, claim).verdict
         _require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
 

@@ -52,10 +52,27 @@ def render(answer: Json) -> str:
         if listed := [f"  {entry}" for entry in entries]:
             lines += [title, *listed]
     lines += map(describe_term, answer["unknown_terms"])
-    return "\n".join([*lines, *answer["notes"]])
+    return "\n".join([*lines, *answer["notes"], *_exact(answer["exact"])])
+
+
+def _exact(exact: Json | None) -> Iterator[str]:
+    if exact:
+        yield f"Asked as logic, this is {exact['verdict']}, and so verified:"
+        yield f"  {exact['claim']}"
+        yield from (f"  given {each}" for each in exact["given"])
+
+
+def _reading(reading: Json) -> list[str]:
+    verdict = f"  [{reading['verdict']}]" if "verdict" in reading else ""
+    supposed = (f"  supposing {each['logic']}: {each['sentence']}" for each in reading.get("supposed", ()))
+    return [f"{reading['sentence']}{verdict}", f"  {reading['logic']}", *supposed]
 
 
 def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
+    if reading := answer["reading"]:
+        yield "Read as:", _reading(reading) if reading["logic"] else []
+        title = "It could also mean:" if reading["logic"] else "It could mean:"
+        yield title, [line for each in reading["candidates"] for line in _reading(each)]
     bindings = answer["bindings"]
     left_out = max(0, len(bindings) - _MOST_BINDINGS) + answer["more_bindings"]
     shown = [describe_binding(binding) for binding in bindings[:_MOST_BINDINGS]]
@@ -70,7 +87,7 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     if answer["method"] != "pacs":
         yield (
             "Assumed:",
-            [f"{each['statement']}  [score {each['score']:.2f}]" for each in answer["assumptions"]],
+            [f"{_assumed(each)}  [score {each['score']:.2f}]" for each in answer["assumptions"]],
         )
     yield (
         "Blocked:",
@@ -79,6 +96,10 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     for number, near in enumerate(answer["near_proofs"]):
         by = [f"  by {_cite(rule)}" for rule in near["rules"][:3]]
         yield "Or given:" if number else "It would follow given:", [*near["missing"], *by]
+
+
+def _assumed(assumption: Json) -> str:
+    return "that the reading above is right" if assumption["kind"] == "translation" else str(assumption["statement"])
 
 
 def _tree(steps: list[Json], *, first: bool = False) -> list[str]:

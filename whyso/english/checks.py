@@ -1,0 +1,80 @@
+"""What a translation lost or added, as far as that shows without a model."""
+
+from collections.abc import Iterator, Sequence
+
+from whyso.english import cues
+from whyso.english.replies import Clause
+from whyso.english.text import Frame, Text
+from whyso.english.words import subject_matter
+from whyso.logic.english import say_term, sentence_pattern
+from whyso.logic.formulas import TRUE, Compare, Formula, Implies, Var, atoms, constants, free_variables, walk
+from whyso.logic.printer import quote, show
+from whyso.logic.values import OPPOSITE
+
+_SAME_START = 4
+
+
+def faults(supposed: Sequence[Clause], claim: Clause, text: Text) -> list[str]:
+    formulas = [each.formula for each in (*supposed, claim) if each.formula]
+    found = list(_shape(supposed, claim, text))
+    return found + [*_values(formulas, text), *_comparisons(formulas, text)] * (len(formulas) > len(supposed))
+
+
+def _values(formulas: list[Formula], text: Text) -> Iterator[str]:
+    used = dict.fromkeys(value for formula in formulas for value in constants(formula))
+    in_predicates = " ".join(sentence_pattern(atom) for formula in formulas for atom in atoms(formula))
+    for mention in text.essential:
+        words = subject_matter(mention.text)
+        if mention.values[0] not in used and not (words and words <= subject_matter(in_predicates)):
+            yield f"The logic leaves out {quote(mention.text)}."
+    for value in used:
+        # A name that the KB lacks can prove nothing by itself.
+        could_matter = not isinstance(value, str) or text.vocabulary.mentions(value)
+        if could_matter and not text.mention_of(value) and value not in text.phrases:
+            yield f"The text does not mention {quote(say_term(value))}."
+
+
+def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[str]:
+    is_conditional = supposed or any(isinstance(each, Implies) for each in walk(claim.formula or TRUE))
+    if cues.has_condition(text.written) and not is_conditional:
+        yield "The logic leaves out the condition."
+    if supposed and not cues.may_have_condition(text.written):
+        yield "The text has no condition to suppose."
+    if claim.formula and any(each.formula == claim.formula for each in supposed):
+        yield "The claim itself is supposed."
+    if cues.asks_for_values(text.written) and claim.formula and not free_variables(claim.formula):
+        yield "The text asks which things, so the logic needs ?x."
+
+
+def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
+    spelt = cues.comparisons(text.written)
+    for node in (each for formula in formulas for each in walk(formula)):
+        if spelt and isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right):
+            # A denial may be moved into the comparison.
+            denied = [OPPOSITE[each] for each in spelt] if cues.without_negation(text.written)[1] else []
+            if node.operator not in spelt + denied:
+                yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
+
+
+def restates(restated: Frame, text: Frame) -> bool:
+    """Whether a statement keeps to the words of the text, and to the order of its names."""
+    changed = _missing_words(text.words, restated.words) | _missing_words(restated.words, text.words)
+    return not changed and restated.values == text.values
+
+
+def fault_in_parts(clauses: Sequence[Clause], text: Text) -> str | None:
+    """Each part is checked against its own sentence, so together those must say all that the text does."""
+    values = [each.values[0] for each in text.mentions]
+    whole = text.frame(text.written, values).words
+    parts = [text.frame(each.sentence, values).words for each in clauses if each.sentence]
+    if len(parts) < len(clauses) or _missing_words(whole, " ".join(parts)):
+        return "The conditions and the claim leave out a part of the text."
+    if (cues.without_negation(whole)[1] - sum(cues.without_negation(each)[1] for each in parts)) % 2:
+        return "The conditions and the claim do not have the text's negations."
+    return None
+
+
+def _missing_words(text: str, restated: str) -> set[str]:
+    """The subject matter that a restatement lacks. `spent` restates `spend`."""
+    kept = {each[:_SAME_START] for each in cues.content(restated)}
+    return {each for each in cues.content(text) if each[:_SAME_START] not in kept}

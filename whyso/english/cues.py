@@ -1,0 +1,116 @@
+"""What a text's small words show without a model: negation, conditions, comparisons, and whether it asks for values."""
+
+import re
+
+from whyso.english.words import stem, subject_matter, word_set
+
+AUXILIARY = "(?:is|are|was|were|do|does|did|has|have|had|can|could|may|might|must|shall|should|will|would)"
+_CONTRACTED = rf"(?:{AUXILIARY}|ca|wo|sha)n['’]?t"
+# `Isn't it so?` and `It is so, isn't it?` both ask whether it is so.
+_NO_DENIAL = re.compile(
+    rf"(?:^|(?<=[.?!,] ))(?P<opening>{_CONTRACTED})(?= [^.]*\?)(?! (?:it|he|she|they|there|we|you|I)\?)"
+    rf"|,? or not\b|, (?:{_CONTRACTED} \w+|{AUXILIARY} \w+(?: not)?|no|right|correct)(?=\?)"
+    r"|\b(?:true or false|yes or no|right or wrong)\b[:,]?|\bnot only\b",
+    re.IGNORECASE,
+)
+_DENIAL = re.compile(
+    r"\b(?:(?:it is|is it|it['’]s|would it be|am I) (?P<twice>not )?(?:false|untrue|wrong|incorrect|mistaken|a myth)"
+    r"(?: (?:to|in) \w+(?= that))?(?: that)?"
+    rf"|(?P<auxiliary>{_CONTRACTED}|cannot)|(?P<prefixed>impossible|unable)|(?P<nobody>no ?(?:body|one|thing|where))"
+    r"|no(?! (?:more|less|fewer|later|earlier)\b|[.-]| \d)(?: longer)?|not|never|neither|nor|unless)\b",
+    re.IGNORECASE,
+)
+_IN_FULL = {"ca": "can", "wo": "will", "sha": "shall"}
+_CONDITION = re.compile(
+    r"(?<!know )(?<!me )(?<!us )(?<!check )(?<!ask )(?<!wonder )(?<!wondering )(?<!see )(?<!confirm )(?<!verify )"
+    r"(?<!out )\bif\b|(?<!you )\b(?:suppos(?:e|ing)|assum(?:e|ing)|imagine)\b"
+    r"|\b(?:unless|(?:given|provided|providing) that|as long as|in case)\b",
+    re.IGNORECASE,
+)
+_MAY_BE_CONDITION = re.compile(r"[.;!] +\w|\b(?:given|since|because|when|once|provided)\b|^(?:had|were|with) .*,", re.I)
+_OPEN = re.compile(
+    r"(?:^|[.,;:?!] +|\b(?:me|us|know|out) )(?:(?:in|on|at|to|from|by|for|with|of) )?"
+    rf"(?:which|whom?|whose|what(?! if\b)|how (?:many|much|\w+ {AUXILIARY})|(?:where|when) {AUXILIARY})\b(?![^,]*, )"
+    r"|^(?:please )?(?:list|name|find|show(?: me)?|give me)\b(?! (?:that|whether|if|out)\b)"
+    r"|\b(?:whom?|what|where|(?:which|what|how many) \w+)\?\s*$",
+    re.IGNORECASE,
+)
+_QUANTIFIER = re.compile(
+    r"\b(?:all(?! the way)|each|every\w*|any\w*|some(?:thing|one|body)?|no(?:thing|body)?|(?:is|are) there|whoever)\b",
+    re.IGNORECASE,
+)
+_CONNECTIVES = {"&": "and|but|nor|yet|while", "|": "or(?! not)", "->": r"all|each|every\w*|any\w*|whoever|if"}
+_COMPARISONS = [
+    ("<=", r"at most|up to|(?:no|not) (?:more|later|higher|greater) than|or (?:less|fewer|earlier|before)"),
+    (">=", r"at least|(?:no|not) (?:less|fewer|earlier|lower) than|or (?:more|later|after|over|above)"),
+    (">", r"(?:more|greater|higher|larger|bigger|later)(?: \w+)? than|over|above|after|exceed\w*"),
+    ("<", r"(?:less|fewer|lower|smaller|earlier)(?: \w+)? than|under|below|before"),
+]
+_COMPARISON = re.compile("|".join(rf"\b({words})\b" for _, words in _COMPARISONS), re.IGNORECASE)
+_FRAME = frozenset(
+    map(
+        stem,
+        word_set(
+            """true false untrue correct incorrect right wrong case fact say saying tell know wonder wondering check
+            confirm verify think believe suppose supposing assume assuming imagine given provided unless instead still
+            really actually indeed ever yes possible impossible able unable got list name find show give many much
+            nor neither nobody nothing longer"""
+        ),
+    )
+)
+
+
+def _in_full(contraction: str) -> str:
+    verb = re.sub(r"n['’]?t$|(?<=can)not$", "", contraction, flags=re.IGNORECASE)
+    return _IN_FULL.get(verb.lower(), verb)
+
+
+def without_negation(text: str) -> tuple[str, int]:
+    """The text as it would be affirmed, and how many negations it had."""
+    count = 0
+
+    def affirmed(found: re.Match[str]) -> str:
+        nonlocal count
+        count += 2 if found["twice"] else 1
+        if found["nobody"]:
+            return "some" + found["nobody"][2:].strip()
+        return _in_full(found["auxiliary"]) if found["auxiliary"] else (found["prefixed"] or "")[2:]
+
+    plain = _NO_DENIAL.sub(lambda found: _in_full(found["opening"] or ""), text)
+    plain = _DENIAL.sub(affirmed, plain)
+    return " ".join(plain.split()), count
+
+
+def has_condition(text: str) -> bool:
+    return bool(_CONDITION.search(text))
+
+
+def may_have_condition(text: str) -> bool:
+    return has_condition(text) or bool(_MAY_BE_CONDITION.search(text))
+
+
+def asks_for_values(text: str) -> bool:
+    return bool(_OPEN.search(text))
+
+
+def may_have_variables(text: str) -> bool:
+    return asks_for_values(text) or bool(_QUANTIFIER.search(text))
+
+
+def connectives(text: str) -> list[str]:
+    """Those that the text gives cause for."""
+    return [name for name, words in _CONNECTIVES.items() if re.search(rf"\b(?:{words})\b", text, re.IGNORECASE)]
+
+
+def may_compare(text: str) -> bool:
+    return bool(comparisons(text) or re.search(r"\b(?:than|between|within|by|since)\b|[<>]", text, re.IGNORECASE))
+
+
+def comparisons(text: str) -> list[str]:
+    """The operators that the text spells out."""
+    return [_COMPARISONS[(found.lastindex or 1) - 1][0] for found in _COMPARISON.finditer(text)]
+
+
+def content(text: str) -> set[str]:
+    """The subject matter, without the words that only frame a question."""
+    return subject_matter(text) - _FRAME

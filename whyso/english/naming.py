@@ -1,0 +1,68 @@
+"""Which of the KB's names a text means, where it could mean several."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from whyso.english.mentions import Mention, starts_sentence, unqualified
+from whyso.english.text import Text
+from whyso.english.words import fold
+from whyso.logic.formulas import Formula, Value, atoms, constants, substitute
+
+_MOST_MEANINGS = 8
+
+
+class Meanings(NamedTuple):
+    choices: list[dict[Value, Value]]
+    """Each gives a meaning to every name, the likeliest first."""
+    unsettled: list[tuple[Mention, list[Value]]]
+    """The names for which the text prefers no one meaning."""
+
+
+def linked(formula: Formula, text: Text) -> Formula:
+    """With each name that the text mentions in one spelling, so that its meaning can be chosen afterwards."""
+    mentions = {value: text.mention_of(value) for value in constants(formula)}
+    return substitute(formula, {value: each.values[0] for value, each in mentions.items() if each})
+
+
+def fitting(value: Value, formulas: Sequence[Formula], text: Text) -> list[Value]:
+    """The meanings of a linked name that have the right type wherever it stands."""
+    vocabulary, mention = text.vocabulary, text.mention_of(value)
+    places = [
+        (predicate, place)
+        for formula in formulas
+        for atom in atoms(formula)
+        if (predicate := vocabulary.predicates.get(atom.signature()))
+        for place, arg in enumerate(atom.args)
+        if arg == value
+    ]
+    meanings = mention.values if mention else (value,)
+    return [each for each in meanings if all(vocabulary.fits(each, *place) for place in places)]
+
+
+def meanings(formulas: Sequence[Formula], text: Text) -> Meanings:
+    options: dict[Value, list[Value]] = {}
+    unsettled = []
+    for value in dict.fromkeys(each for formula in formulas for each in constants(formula)):
+        if (mention := text.mention_of(value)) and len(mention.values) > 1:
+            fit = fitting(value, formulas, text) or list(mention.values)
+            ranks = {each: _distance(each, mention, text.written) for each in fit}
+            options[value] = sorted(fit, key=ranks.__getitem__)
+            if len(tied := [each for each in fit if ranks[each] == min(ranks.values())]) > 1:
+                unsettled.append((mention, tied))
+    combinations = islice(product(*options.values()), _MOST_MEANINGS)
+    return Meanings([dict(zip(options, each, strict=True)) for each in combinations], unsettled)
+
+
+def _distance(value: Value, mention: Mention, text: str) -> tuple[bool, ...]:
+    if not isinstance(value, str):
+        return ()
+    written = mention.text
+    # People skip capitals, and every sentence starts with one.
+    if written.islower():
+        shows_case = text[: mention.start].lower().split()[-1:] in (["a"], ["an"])
+    else:
+        shows_case = not starts_sentence(text, mention.start)
+    is_whole = fold(value) == fold(written)
+    is_exact = value == written if shows_case else value.lower() == written.lower()
+    return not is_exact, not is_whole, unqualified(value) != value

@@ -1,0 +1,97 @@
+"""A reading as a sentence, and a sentence as a predicate of its own."""
+
+import re
+from typing import Any
+
+from whyso.english import cues
+from whyso.english.text import GAP, Frame
+from whyso.english.vocabulary import Vocabulary
+from whyso.logic.english import say
+from whyso.logic.formulas import (
+    Atom,
+    Compare,
+    Exists,
+    Formula,
+    Node,
+    Not,
+    Var,
+    as_literal,
+    conjuncts,
+    free_variables,
+    rebuild,
+    substitute,
+)
+from whyso.logic.names import atom
+from whyso.logic.printer import show
+
+_OF_AMOUNTS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "=": "exactly", "!=": "not"}
+_OF_DATES = _OF_AMOUNTS | {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
+_SECOND_CLAUSE = re.compile(r"\b(?:who|which|that|and|or|but|because|when|while|all|every|some)\b|[,;]", re.IGNORECASE)
+_INVERTED = re.compile(rf"^({cues.AUXILIARY}) ((?:an? |the )?{GAP}|I|you|we|they|it|there|one|people) ", re.IGNORECASE)
+
+
+def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
+    """A table's column reads `the grade of Ann is 7`, and `exists` reads `some city` or `more than 7`."""
+
+    def worded(node: Node) -> Any:
+        if isinstance(node, Exists) and (core := folded(node.body, vocabulary, node.variables)):
+            return worded(core)
+        if not isinstance(node, Atom):
+            return rebuild(node, worded)
+        known = vocabulary.predicates.get(node.signature())
+        spelling = known.sentence if known else node.spelling
+        # A column's heading is capitalised.
+        spelling = re.sub(r"^_ [A-Z](?=[a-z])", lambda start: start[0].lower(), spelling)
+        return Atom(node.predicate, node.args, spelling, node.is_type)
+
+    text = say(worded(formula))
+    return f"{text[:1].upper()}{text[1:]}." if text.split()[0] in ("it", "the", "one", "if", "for") else f"{text}."
+
+
+def main_part(formula: Formula, vocabulary: Vocabulary) -> Formula | None:
+    """The one literal that makes the point, if the rest only limits its variables, by type or by comparison."""
+    parts = conjuncts(formula)
+    main = [each for each in parts if _limit(each, vocabulary) is None] or parts[:1]
+    return main[0] if len(main) == 1 and as_literal(main[0]) else None
+
+
+def folded(formula: Formula, vocabulary: Vocabulary, variables: tuple[Var, ...]) -> Formula | None:
+    """The main part, with each variable replaced by a phrase that says what the rest asks of it."""
+    if (main := main_part(formula, vocabulary)) is None:
+        return None
+    limits = [limit for each in conjuncts(formula) if each is not main and (limit := _limit(each, vocabulary))]
+    if not {variable for variable, _ in limits} <= set(free_variables(main)) & set(variables):
+        return None
+    phrases = {each: " and ".join(words for variable, words in limits if variable == each) for each in variables}
+    return substitute(main, {variable: words or "something" for variable, words in phrases.items()})
+
+
+def _limit(part: Formula, vocabulary: Vocabulary) -> tuple[Var, str] | None:
+    if isinstance(part, Compare) and isinstance(part.left, Var) and not free_variables(part.right):
+        bound = show(part.right)
+        is_date = bound == "today" or bound.count("-") == 2
+        return part.left, f"{(_OF_DATES if is_date else _OF_AMOUNTS)[part.operator]} {bound}"
+    known = vocabulary.predicates.get(part.signature()) if isinstance(part, Atom) else None
+    if isinstance(part, Atom) and known and known.is_type and isinstance(part.args[0], Var):
+        return part.args[0], f"some {part.predicate}"
+    return None
+
+
+def as_statement(question: Frame) -> Frame:
+    """`Is Ann here?` as `Ann is here.`, where the subject is plain to see."""
+    words = _INVERTED.sub(lambda found: f"{found[2]} {found[1].lower()} ", question.words)
+    return question._replace(words=words.rstrip("?.! ") + ".")
+
+
+def in_own_words(statement: Frame, negations: int) -> Formula:
+    """The statement as a new predicate of the things that it names. It claims nothing that the text does not."""
+    words, own_negations = cues.without_negation(statement.words)
+    if own_negations and _SECOND_CLAUSE.search(words):
+        # The negation may belong to that clause alone, so it stays where it is.
+        words, negations = statement.words, negations - own_negations
+    words = re.sub(rf"\b(?:an?|the) (?={GAP})", "", words.replace("_", " "), flags=re.IGNORECASE)
+    words = " ".join(words.replace(GAP, " _ ").rstrip("?.! ").split())
+    words = words if words.startswith("I ") else words[:1].lower() + words[1:]
+    is_plain = words.count("_") == 1 and words.startswith("_ ") and " " in words[2:]
+    literal = atom(words[2:] if is_plain else words, statement.values)
+    return Not(literal) if negations % 2 else literal

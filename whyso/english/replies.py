@@ -1,0 +1,93 @@
+"""Reads the model's reply. A hosted model keeps to no pattern: it adds fences, labels and prose, or writes JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from whyso.errors import ParseError
+from whyso.logic.formulas import Formula
+from whyso.logic.parser import parse_query
+
+_LINE = re.compile(
+    r"[-*#>\d.) \t]*(?:[*_]*(?P<label>suppos\w*|assum\w*|given|conditions?|claim|statement|question|sentence"
+    r"|logic|formula|form|query|translation|answer|reading)[*_ \d]*:[*_]*\s*)?(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_SUPPOSING = ("suppos", "assum", "given", "condition")
+_NONE = re.compile(r"[`\"]*~?none[`\".]*", re.IGNORECASE)
+_ENGLISH = ("claim", "statement", "question", "sentence")
+
+
+class Clause(NamedTuple):
+    """A part of the text as a statement, if the model wrote one, and as logic."""
+
+    sentence: str | None
+    formula: Formula | None
+    """None if the KB has no predicate for it."""
+
+
+@dataclass
+class Draft:
+    supposed: list[Clause] = field(default_factory=list)
+    claims: list[Clause] = field(default_factory=list)
+    """More than one if the model could not choose."""
+    fault: str | None = None
+
+
+def read_reply(reply: str) -> Draft:
+    draft = Draft()
+    sentence, is_supposed = None, False
+    for line in _lines(reply.rpartition("</think>")[2]):
+        found = _LINE.match(line)
+        assert found
+        label, rest = (found["label"] or "").lower(), found["rest"].strip(" \t*")
+        if label.startswith(_SUPPOSING + _ENGLISH):
+            if sentence and is_supposed:
+                draft.fault = "A condition was given no logic."
+            sentence, is_supposed = None, label.startswith(_SUPPOSING)
+        is_logic = bool(label) and not label.startswith(_SUPPOSING + _ENGLISH)
+        try:
+            formula = _formula(rest, is_labelled=is_logic)
+        except ParseError as error:
+            formula = None
+            if is_logic and rest:
+                draft.fault = f"The logic does not parse: {error.problem}."
+        if formula is not None or (is_logic and _NONE.fullmatch(rest)):
+            (draft.supposed if is_supposed else draft.claims).append(Clause(sentence, formula))
+            sentence, is_supposed = None, False
+        elif label and not is_logic:
+            sentence = rest.replace("*", "") or None
+    draft.claims = list({each.formula: each for each in reversed(draft.claims)}.values())[::-1]
+    if not draft.claims:
+        draft.fault = draft.fault or "The reply has no logic."
+    return draft
+
+
+def _formula(line: str, *, is_labelled: bool) -> Formula | None:
+    """A lone word parses too, so only a label makes it logic."""
+    spans = re.findall(r"`([^`]+\([^`]+)`", line)
+    line = (spans[0] if len(spans) == 1 else line).strip("`$ ")
+    return parse_query(line) if line and not _NONE.fullmatch(line) and (is_labelled or "(" in line) else None
+
+
+def _lines(reply: str) -> Iterator[str]:
+    with suppress(ValueError, RecursionError):
+        return _flattened(json.loads(reply[reply.index("{") : reply.rindex("}") + 1]), "")
+    return (line for line in reply.splitlines() if not re.fullmatch(r"\s*(```\w*)?\s*", line))
+
+
+def _flattened(value: Any, label: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        inherits = label.lower().startswith(_SUPPOSING)
+        if inherits:
+            yield "Suppose:"
+        for key, inner in value.items():
+            yield from _flattened(inner, label if inherits and key.lower().startswith(_ENGLISH) else key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _flattened(inner, label)
+    elif isinstance(value, str) and value:
+        yield f"{label}: {value}"

@@ -1,0 +1,49 @@
+"""What binds a reading's variables, and which of its parts are what-if premises."""
+
+import re
+
+from whyso.english.phrasing import main_part
+from whyso.english.text import Text
+from whyso.logic.formulas import (
+    Exists,
+    Forall,
+    Formula,
+    Implies,
+    Not,
+    Var,
+    conjoin,
+    conjuncts,
+    free_variables,
+    ground_literals,
+    substitute,
+)
+
+_SOME = re.compile(r"\b(?:some\w*|there (?:is |are )?(?:an?|any))\b", re.IGNORECASE)
+
+
+def parted(conditions: list[Formula], claim: Formula) -> tuple[list[Formula], Formula]:
+    """A fact is supposed, so that it replaces a stored value. A condition on the claim's variable makes a rule."""
+    if isinstance(claim, Implies) and not free_variables(claim.left) and ground_literals(claim.left):
+        conditions, claim = [*conditions, *conjuncts(claim.left)], claim.right
+    is_rule = not isinstance(claim, Implies) and _is_general(claim)
+    general = [each for each in conditions if is_rule and set(free_variables(each)) & set(free_variables(claim))]
+    return [each for each in conditions if each not in general], Implies(conjoin(general), claim) if general else claim
+
+
+def _is_general(claim: Formula) -> bool:
+    return len(conjuncts(claim)) == 1
+
+
+def closed(formula: Formula, text: Text) -> Formula:
+    """Variables stand for everything in a rule, and elsewhere for something. `not any` denies the whole."""
+    free = free_variables(formula)
+    if not free:
+        return formula
+    variables = tuple(Var(each.name[1:]) if re.fullmatch(r"\?[a-z]", each.name) else each for each in free)
+    formula = substitute(formula, dict(zip(free, variables, strict=True)))
+    if isinstance(formula, Implies):
+        return Forall(variables, formula)
+    main = main_part(formula, text.vocabulary)
+    if isinstance(main, Not) and not _SOME.search(text.written):
+        return Not(Exists(variables, conjoin(main.body if each is main else each for each in conjuncts(formula))))
+    return Exists(variables, formula)

@@ -1,0 +1,160 @@
+"""One English text, with the things that it names and the predicates that may be meant."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from whyso.english import cues
+from whyso.english.catalogue import Predicate
+from whyso.english.mentions import Mention, starts_sentence
+from whyso.english.vocabulary import Nearest, Vocabulary
+from whyso.english.words import FUNCTION_WORDS, Word, fold, words_of
+from whyso.logic.english import say_term
+from whyso.logic.formulas import Value
+from whyso.logic.names import is_identifier
+
+_LONGEST_NEW_NAME, _MOST_PREDICATES = 3, 12
+_IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[^\W\d])\w+(?:-\w+)*")
+_AMOUNT_OR_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th|[a-z]{1,2})")
+
+
+GAP = "\0"
+
+
+class Frame(NamedTuple):
+    """A sentence with a gap for each of `values`, which it spelt as in `spellings`."""
+
+    words: str
+    values: tuple[Value, ...]
+    spellings: tuple[str, ...]
+
+    def filled(self, names: Iterable[str]) -> str:
+        pending = iter(names)
+        return re.sub(GAP, lambda _: next(pending), self.words)
+
+
+def _is_proper(mention: Mention) -> bool:
+    return is_identifier(mention.text) or not (mention.text.islower() or str(mention.values[0]).islower())
+
+
+@dataclass
+class Text:
+    written: str
+    vocabulary: Vocabulary
+    nearest: Nearest | None = None
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Also the proper names that the KB lacks. `New Lisbon` is one of those, though the KB has Lisbon."""
+        text = self.written
+        known = self.vocabulary.mentions(text)
+        spans = [found.span() for found in _IDENTIFIER.finditer(text) if not _AMOUNT_OR_ORDINAL.fullmatch(found[0])]
+        spans += [
+            (word.start, word.end)
+            for word in words_of(text)
+            if word.text.istitle() and cues.content(word.text) and not starts_sentence(text, word.start)
+            if not self.vocabulary.sharing_words(word.text)
+        ]
+        new = {span for span in spans if not any(each.start <= span[0] and span[1] <= each.end for each in known)}
+        found: list[Mention] = []
+        is_new = False
+        for each in sorted([*known, *(self._unknown(*span) for span in new)], key=lambda each: (each.start, -each.end)):
+            if found and each.start < found[-1].end:
+                continue
+            was_new, is_new = is_new, (each.start, each.end) in new
+            follows = found and text[found[-1].end : each.start] in (" ", "-")
+            joined = text[found[-1].start : each.end] if follows else ""
+            if (was_new or is_new) and joined.istitle() and not is_identifier(joined):
+                found[-1], is_new = self._unknown(found[-1].start, each.end), True
+            else:
+                found.append(each)
+        return found
+
+    def _unknown(self, start: int, end: int) -> Mention:
+        return Mention(self.written[start:end], start, end, (self.written[start:end],))
+
+    @cached_property
+    def essential(self) -> list[Mention]:
+        """What a reading may not leave out. A common noun may be a predicate's word, and `, Iran` only says which."""
+        return [
+            each
+            for before, each in zip([None, *self.mentions], self.mentions, strict=False)
+            if not each.is_name or (_is_proper(each) and not (before and self._qualifies(before, each)))
+        ]
+
+    def _qualifies(self, before: Mention, mention: Mention) -> bool:
+        is_apposition = before.is_name and self.written[before.end : mention.start] in (", ", " (")
+        vocabulary = self.vocabulary
+        is_listed = vocabulary.types_of(before.values[0]) == vocabulary.types_of(mention.values[0])
+        return is_apposition and not is_listed and not cues.may_have_condition(self.written)
+
+    @cached_property
+    def may_have_variables(self) -> bool:
+        has_bound = any(not each.is_name for each in self.mentions) or "today" in self.written
+        return cues.may_have_variables(self.written) or (has_bound and cues.may_compare(self.written))
+
+    def fillers(self, predicate: Predicate, place: int) -> list[Mention]:
+        return [
+            each
+            for each in self.mentions
+            if any(self.vocabulary.fits(value, predicate, place) for value in each.values)
+        ]
+
+    @cached_property
+    def predicates(self) -> list[Predicate]:
+        """Best first. The fewer there are to choose from, the better a small model chooses."""
+        named = self.vocabulary.sharing_words(self.written)
+        has_parts = cues.may_have_condition(self.written) or bool(cues.connectives(self.written))
+
+        def could_be_meant(predicate: Predicate) -> bool:
+            if predicate.atom.signature() in named:
+                return True
+            places = [self.fillers(predicate, place) for place in range(predicate.arity)]
+            placed = {each for fillers in places for each in fillers}
+            open_places = max(sum(not each for each in places), predicate.arity - len(placed))
+            is_filled = open_places <= self.may_have_variables or not self.mentions
+            return is_filled and not predicate.is_type and (has_parts or placed.issuperset(self.essential))
+
+        return self.vocabulary.relevant(self.written, _MOST_PREDICATES, self.nearest, among=could_be_meant)
+
+    @cached_property
+    def phrases(self) -> list[str]:
+        """Runs of words that could be a name that the KB lacks. None cuts into a mention."""
+        words = words_of(self.written)
+
+        def is_whole(run: list[Word]) -> bool:
+            edges = (run[0].start, run[-1].end)
+            return not any(each.start < edge < each.end for each in self.mentions for edge in edges)
+
+        runs = (words[at : at + size] for at in range(len(words)) for size in range(1, _LONGEST_NEW_NAME + 1))
+        whole = (run for run in runs if is_whole(run) and all(word.key not in FUNCTION_WORDS for word in run))
+        texts = (self.written[run[0].start : run[-1].end] for run in whole)
+        return [each for each in dict.fromkeys(texts) if self.mention_of(each) is None]
+
+    def mention_of(self, value: Value) -> Mention | None:
+        """Where the text names this value, in the KB's spelling or its own."""
+        key = fold(str(value))
+        tests: list[Callable[[Mention], bool]] = [
+            lambda each: value == each.values[0],
+            lambda each: value in each.values,
+            lambda each: isinstance(value, str) and key in (fold(each.text), *map(fold, map(str, each.values))),
+        ]
+        return next((each for test in tests for each in self.mentions if test(each)), None)
+
+    def frame(self, sentence: str, values: Iterable[Value]) -> Frame:
+        """The sentence without these values, in whichever way it spells them."""
+        spellings: dict[str, Value] = {}
+        for value in values:
+            mention = self.mention_of(value)
+            for spelling in (say_term(value), *([mention.text] if mention else ())):
+                spellings.setdefault(spelling.lower(), value)
+        if not spellings:
+            return Frame(sentence, (), ())
+        options = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+        shape = re.compile(rf"(?<![\w-])[$€£¥]?({options})(?:e?s)?(?!\w)", re.IGNORECASE)
+        found = [each for each in shape.finditer(sentence) if each[1].lower() in spellings]
+        edges = [0, *(edge for each in found for edge in each.span()), len(sentence)]
+        words = GAP.join(sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return Frame(words, tuple(spellings[each[1].lower()] for each in found), tuple(each[0] for each in found))

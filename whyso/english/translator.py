@@ -1,0 +1,107 @@
+"""English to a checked reading: the chat model proposes one, and it stands only if the checks find the same meaning."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.english import checks
+from whyso.english.interpretation import Interpretation
+from whyso.english.naming import linked
+from whyso.english.reading import Reading
+from whyso.english.replies import Clause, Draft, read_reply
+from whyso.english.request import request_for
+from whyso.english.text import Text
+from whyso.english.vocabulary import Vocabulary
+from whyso.errors import LimitError, ModelError, WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.detect import looks_like_logic
+from whyso.logic.printer import quote
+from whyso.models.sampling import Sampler
+from whyso.prompts.prompt import Prompt
+from whyso.prover.entailment import Entailment
+from whyso.prover.question import read_question
+
+MOST_CHARACTERS = 1000
+MOST_ENGLISH_PREMISES = 20
+
+
+@dataclass
+class Translator:
+    kb: KnowledgeBase
+    sampler: Sampler
+    entailment: Callable[[], Entailment]
+    prompt: Prompt
+    today: date
+    deadline: Deadline
+
+    def read(self, query: str, premises: Sequence[str]) -> Reading:
+        """The query and whichever premises are English. Each text may use the words of those before it."""
+        english = [each for each in premises if not looks_like_logic(each)]
+        known = [each for each in premises if each not in english]
+        _require_limits(query, english)
+        # A slip in the logic is reported before any model runs.
+        read_question(self.kb, query if looks_like_logic(query) else "true", known, (), self.today)
+        supposed = []
+        try:
+            for premise in english:
+                part = self._read(premise, known, is_premise=True)
+                if part.logic is None:
+                    return Reading(query, problems=[f"The premise {quote(premise)} was not read.", *part.problems])
+                supposed.append(part)
+                known.append(part.logic)
+            reading = Reading(query, query, query, 1.0) if looks_like_logic(query) else self._read(query, known)
+        except OutOfTime:
+            return Reading(query, timed_out=True)
+        return reading.after(supposed)
+
+    def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
+        with self.deadline.paused():
+            vocabulary = Vocabulary(self.kb, premises)
+        text = Text(written, vocabulary, self._nearest)
+        draft, faults = self._draft(text)
+        if faults:
+            draft, faults = self._draft(text, faults)
+        reading = Interpretation(text, self._judge, is_premise).of(draft, faults)
+        if reading.logic:
+            try:
+                assumed = [*(each["logic"] for each in reading.supposed), *[reading.logic] * is_premise]
+                read_question(self.kb, reading.logic, premises, assumed, self.today)
+            except WhysoError as error:
+                return reading.unsettled(f"The reading cannot be asked: {error}")
+        return reading
+
+    def _draft(self, text: Text, earlier_faults: Sequence[str] = ()) -> tuple[Draft, list[str]]:
+        [reply] = self.sampler.sample([request_for(text, self.prompt, earlier_faults)], self.deadline)
+        [sample] = reply.samples
+        if sample.cut_off:
+            return Draft(), ["The reply was too long."]
+        draft = read_reply(sample.text)
+
+        def link(clauses: list[Clause]) -> list[Clause]:
+            return [each._replace(formula=each.formula and linked(each.formula, text)) for each in clauses]
+
+        draft = replace(draft, supposed=link(draft.supposed), claims=link(draft.claims))
+        return draft, [draft.fault] if draft.fault else checks.faults(draft.supposed, draft.claims[0], text)
+
+    def _nearest(self, text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
+        try:
+            return self.entailment().nearest(text, sentences, most, self.deadline)
+        except ModelError:
+            # Shared words still rank them, and the translation reports a model that is out of reach.
+            return ()
+
+    def _judge(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return [each.entails for each in self.entailment().judge(pairs, self.deadline)]
+
+
+def _require_limits(query: str, english: list[str]) -> None:
+    if len(english) > MOST_ENGLISH_PREMISES:
+        raise LimitError(
+            f"at most {MOST_ENGLISH_PREMISES} premises may be English. Put them in a document, and use: whyso import"
+        )
+    if any(len(each) > MOST_CHARACTERS and not looks_like_logic(each) for each in (query, *english)):
+        raise LimitError(
+            f"an English question or premise has at most {MOST_CHARACTERS:,} characters. "
+            "Ask one thing at a time, and give background as the context in abduce mode"
+        )

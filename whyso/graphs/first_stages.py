@@ -1,0 +1,151 @@
+"""One question's way through translation, the prover and the bridges. Logic in strict mode loads no model here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
+
+from whyso.deadline import Deadline
+from whyso.errors import ModelError, WhysoError
+from whyso.logic.detect import looks_like_logic
+from whyso.prover.answer import Answer
+from whyso.prover.entailment import Entailment
+from whyso.prover.inquiry import Inquiry, Options
+from whyso.prover.question import Question, read_question
+from whyso.prover.report import Json
+from whyso.prover.strict import StrictProver
+
+if TYPE_CHECKING:
+    from whyso.english.reading import Reading
+    from whyso.english.translator import Translator
+    from whyso.graphs.third_stage import Abduction
+
+Mode: TypeAlias = Literal["strict", "bridge", "abduce"]
+Outcome: TypeAlias = "tuple[Answer, Abduction | None]"
+
+
+class AskOptions(TypedDict, total=False):
+    given: Sequence[str]
+    """Premises that the caller vouches for, for this question only. One in English becomes an assumption."""
+    assumed: Sequence[str]
+    """Premises from a model. A verdict that needs one is never verified."""
+    rejected: Sequence[str]
+    """Rules that no model may assume for this question."""
+    context: str | None
+    """English background, which `abduce` mode reads."""
+    reading: Reading | Json | None
+    """What `translate` gave for this query and these premises, so that they are not translated again."""
+    mode: Mode
+    timeout: float | None
+    proofs: int
+    """How many proofs to return at most, best first."""
+    explain: bool
+    """Whether to work out what is missing and which rules are blocked."""
+    offset: int
+    limit: int | None
+    """Together with `offset`, which bindings of an open query to return."""
+    resumable: bool
+    """From a node of a LangGraph graph, run the vote as its subgraph, with its checkpointer."""
+
+
+def premises_in(options: AskOptions, kind: Literal["given", "assumed"]) -> list[str]:
+    texts = options.get(kind) or ()
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def is_english(text: object) -> bool:
+    return isinstance(text, str) and not looks_like_logic(text)
+
+
+def english_in(query: str, options: AskOptions) -> str | None:
+    """The first of the query and its premises that is English."""
+    if not isinstance(query, str):
+        raise WhysoError('the query must be text, such as "bird(Tweety)"')
+    return next(filter(is_english, (query, *premises_in(options, "given"), *premises_in(options, "assumed"))), None)
+
+
+@dataclass
+class FirstStages:
+    prover: StrictProver
+    today: date
+    mode: Mode
+    deadline: Deadline
+    options: AskOptions
+    entailment: Callable[[], Entailment]
+    typed: bool
+
+    def translate(self, query: str, translator: Callable[[], Translator]) -> Reading | None:
+        """None if all is logic, or if the vote is to read the English, as it does where there is no KB."""
+        from whyso.english.reading import Reading
+
+        if (saved := self.options.get("reading")) is not None:
+            if (reading := Reading.from_json(saved)).text != query:
+                raise WhysoError("the reading is of another query. Pass the one that translate() gave for this query")
+            return reading
+        premises = [*premises_in(self.options, "given"), *premises_in(self.options, "assumed")]
+        if not self.prover.kb.signatures and not any(map(is_english, premises)):
+            if self.mode == "abduce":
+                return None
+            if not premises and self.mode == "bridge":
+                remedy = "Name a KB (--kb) or give premises (--given), or let a model reason alone (--mode abduce)."
+                return Reading(query, problems=[f"There is nothing to check this against. {remedy}"])
+        self._read("true")
+        return translator().read(query, premises)
+
+    def in_english(self, query: str, reading: Reading | None) -> Outcome:
+        from whyso.english import answers
+
+        if reading and reading.logic:
+            supposed = [each["logic"] for each in reading.supposed]
+            answer, abduction = self.in_logic(self._read(reading.logic, supposed=supposed))
+            read = answers.with_reading(answer, reading, self._strictly)
+            return read, abduction if read is answer else None
+        unread = reading and answers.unanswered(reading, self.today, self._strictly)
+        if reading and unread and not (self.mode == "abduce" and reading.is_beyond_the_kb):
+            return unread, None
+        from whyso.graphs.third_stage import Abduction
+
+        abduction = Abduction.in_english(self.prover, query, self._read("true"), self.options.get("context"))
+        abduction.answer.reading, abduction.answer.notes = (unread.reading, unread.notes) if unread else (None, [])
+        return abduction.answer, abduction
+
+    def _read(self, query: str, *, supposed: Sequence[str] = ()) -> Question:
+        given, assumed = (
+            [each for each in premises_in(self.options, kind) if not is_english(each)] for kind in ("given", "assumed")
+        )
+        rejected = self.options.get("rejected", ())
+        return read_question(self.prover.kb, query, given, [*assumed, *supposed], self.today, rejected)
+
+    def _strictly(self, claim: str, supposed: Sequence[str]) -> str:
+        given = [each for each in premises_in(self.options, "given") if not is_english(each)]
+        question = read_question(self.prover.kb, claim, [*given, *supposed], (), self.today)
+        return Inquiry(self.prover, question, Options(explain=False, limit=1), self.deadline).run().verdict
+
+    def as_written(self, query: str) -> Outcome:
+        given, assumed, rejected = (self.options.get(each, ()) for each in ("given", "assumed", "rejected"))
+        return self.in_logic(read_question(self.prover.kb, query, given, assumed, self.today, rejected))  # type: ignore[arg-type]
+
+    def in_logic(self, question: Question) -> Outcome:
+        options = Options(
+            entailment=None if self.mode == "strict" else self.entailment,
+            typed=self.typed,
+            **{key: value for key, value in self.options.items() if key in ("proofs", "explain", "offset", "limit")},  # type: ignore[arg-type]
+        )
+        try:
+            answer = Inquiry(self.prover, question, options, self.deadline).run()
+        except ModelError as error:
+            if self.mode != "abduce":
+                raise
+            # The vote does not depend on the bridges, and reports for itself a model that is out of reach.
+            answer = Inquiry(self.prover, question, replace(options, entailment=None), self.deadline).run()
+            answer.notes.append(f"No bridge was tried: {error}")
+        context = self.options.get("context")
+        if self.mode == "abduce" and answer.verdict == "unknown":
+            from whyso.graphs.third_stage import Abduction
+
+            return answer, Abduction.after(self.prover, question, answer, context)
+        if context:
+            answer.notes.append("The English context was not read: only the last stage of abduce mode reads it.")
+        return answer, None
