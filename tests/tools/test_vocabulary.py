@@ -1,3 +1,7 @@
+from datetime import date
+
+import pytest
+
 from tests.bridging.support import Scripted
 from tests.test_docs import ROOT
 from tests.tools.support import call, toolkit
@@ -11,14 +15,18 @@ def search(kit, words):
     return call(kit, "search_vocabulary", words=words)
 
 
-def test_it_lists_the_closest_first_and_all_of_it_can_be_asked_as_it_stands():
-    kit = WhysoToolkit(ROOT / "examples/expenses/kb", mode="strict")
-    found = search(kit, "who manages dana")
-    assert "Closest names: Dana (staff)\n- Manager(?staff, ?staff2), such as " in found.content
+@pytest.fixture
+def expenses():
+    return WhysoToolkit(ROOT / "examples/expenses/kb", mode="strict", today=date(2027, 3, 1))
+
+
+def test_it_lists_the_closest_first_and_all_of_it_can_be_asked_as_it_stands(expenses):
+    found = search(expenses, "who manages dana")
+    assert "Closest names: Dana (staff)\n- manager(?staff, ?staff2), such as " in found.content
     assert found.artifact["more_predicates"] and "other words" in found.content
     for each in found.artifact["predicates"]:
-        assert call(kit, "find_answers", query=each["pattern"]).artifact["unknown_terms"] == []
-        assert not each["example"] or call(kit, claim=each["example"]).artifact["verdict"] == "proved"
+        assert call(expenses, "find_answers", query=each["pattern"]).artifact["unknown_terms"] == []
+        assert not each["example"] or call(expenses, claim=each["example"]).artifact["verdict"] == "proved"
 
 
 def test_a_misspelt_name_is_found():
@@ -42,3 +50,25 @@ def test_a_model_finds_synonyms_only_if_the_mode_allows_and_it_is_there():
     assert first(mode="bridge", entailment=Synonyms()).startswith("speaks")
     assert first(entailment=Synonyms()) == first(mode="bridge", entailment=NotInstalled()) == first()
     assert "criterion" in first()
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "meant"),
+    [
+        ('is_blocked_vendor("Lucky Star Casino")', [], 'is_a_blocked_vendor("Lucky Star Casino")'),
+        ('reimbursed("EXP-1003")', [], 'reimbursable("EXP-1003")'),
+        ('reimbursable("EXP-1003", Luis)', [], 'reimbursable("EXP-1003")'),
+        ('not_reimbursable("EXP-1003")', [], '~reimbursable("EXP-1003")'),
+        ('amount("EXP-1003")', [], 'amount("EXP-1003", ?number)'),
+        ('contains_alcohol("EXP-1006")', [], 'includes_alcohol("EXP-1006")'),
+        ('reimbursable("EXP-1001")', ['costs("EXP-1001", 70)'], 'amount("EXP-1001", 70)'),
+    ],
+)
+def test_a_misworded_predicate_gets_the_right_call(expenses, claim, given, meant):
+    first, *rest = call(expenses, claim=claim, given=given).content.split("\n")
+    assert first.startswith("UNKNOWN") and "Call again" in first and f"It has: {meant}" in rest[0]
+    assert call(expenses, claim=meant).artifact["unknown_terms"] == []
+
+
+def test_another_claim_is_not_offered_for_one_that_the_kb_cannot_speak_of(expenses):
+    assert "Call again" not in call(expenses, claim='is_taxable("EXP-1003")').content

@@ -4,13 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from whyso.tools.agent import create_whyso_agent
+    from whyso.tools.guard import AnswerGuard
     from whyso.tools.toolkit import WhysoToolkit
     from whyso.tools.trusted import fact
 
-__all__ = ["WhysoToolkit", "fact"]
+__all__ = ["AnswerGuard", "WhysoToolkit", "create_whyso_agent", "fact"]
 
 _HOMES = {
+    "AnswerGuard": "guard",
     "WhysoToolkit": "toolkit",
+    "create_whyso_agent": "agent",
     "fact": "trusted",
 }
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, takewhile
 
 from whyso.prompts.prompt import as_data
 
@@ -46,11 +46,9 @@ class Page:
             self.lines.append(line)
         return not self.is_cut
 
-    def extend(self, lines: Iterable[str]) -> int:
+    def extend(self, lines: Iterable[str], longest: int | None = None) -> int:
         """How many of them fit."""
-        before = len(self.lines)
-        all(map(self.add, lines))
-        return len(self.lines) - before
+        return len(list(takewhile(lambda line: self.add(line, longest), lines)))
 
     def __str__(self) -> str:
         return "\n".join([*self.lines, *[self._cut] * self.is_cut])

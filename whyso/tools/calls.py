@@ -10,9 +10,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
+from whyso.prover.answer import Answer
 from whyso.prover.report import Json
 from whyso.reasoner import AskOptions
 from whyso.tools.bounds import Page
+from whyso.tools.suggestions import suggestions
 from whyso.tools.summary import summarise
 from whyso.tools.trusted import Scope
 from whyso.tools.vocabulary import describe_vocabulary, search_vocabulary
@@ -100,14 +102,20 @@ class _Question(Call):
 
     def run(self, scope: Scope) -> Json:
         query, options = self.asked()
-        return scope.ask(query, **options).to_json()
+        return _as_json(scope.ask(query, **options), scope)
 
     async def arun(self, scope: Scope) -> Json:
         query, options = self.asked()
-        return (await scope.aask(query, **options)).to_json()
+        answer = await scope.aask(query, **options)
+        # The first suggestion indexes the KB's vocabulary, which must not hold up the event loop.
+        return await asyncio.to_thread(_as_json, answer, scope) if answer.unknown_terms else _as_json(answer, scope)
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens)
+
+
+def _as_json(answer: Answer, scope: Scope) -> Json:
+    return (whole := answer.to_json()) | {"suggestions": suggestions(whole, scope)}
 
 
 class VerifyClaim(_Question):

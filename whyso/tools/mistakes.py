@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -17,6 +18,8 @@ from whyso.tools.calls import Call
 _MOST_PROBLEMS = 3
 _NOT_AN_OBJECT = "The arguments are not one JSON object."
 _NOT_YOURS = "Your call is not at fault. Say that you cannot check now."
+# An agent has no command line.
+_ADVICE_ON_OPTIONS = re.compile(r"[.;] [^.;]*[ (]--[a-z][^.;]*$")
 _log = logging.getLogger("whyso")
 
 
@@ -54,8 +57,9 @@ def cause(error: WhysoError, reasoner: Reasoner) -> str:
         return f"A model that this call needs is not available. {_NOT_YOURS}\n{error}"
     if isinstance(error, ParseError):
         where = "`given`" if error.source.startswith("premise") else f"the {error.source}"
-        return f"In {where}: {error.problem}\n{str(error).partition(chr(10))[2]}"
-    return str(error)
+        _, _, excerpt = str(error).partition("\n")
+        return f"In {where}: {error.problem}\n{excerpt}"
+    return _ADVICE_ON_OPTIONS.sub("", str(error))
 
 
 def describe_error(message: str, max_tokens: int) -> str:

@@ -21,49 +21,85 @@ _MEANINGS = {
     "inconsistent": "These statements contradict each other, so nothing can be confirmed.",
     "timeout": "The check ran out of time, so nothing is known. Try a narrower claim.",
 }
-_MEANINGS_FOR_QUERIES = {
+_MEANINGS_FOR_QUERIES = _MEANINGS | {
     "proved": "These answers are confirmed: they follow from the knowledge base.",
     "refuted": "It is confirmed that nothing satisfies the query.",
     "likely": "NOT confirmed. These answers follow only if these assumptions hold. Say so if you use them.",
+    "unlikely": "NOT confirmed. Nothing satisfies the query only if these assumptions hold. Say so if you use it.",
     "unknown": "No answer follows from the knowledge base. That does not show that there is none.",
 }
+_MISWORDED = "The knowledge base words this differently. Call again with the wording below that means the same, if any."
+_UNREAD = "The English has no one reading, so nothing was checked. Call again with the claim in logic."
 _SHORTEST_ASSUMPTION = 30
 _ROOM_FOR_PAGING = 35
 
 
 def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0) -> str:
     """What matters most comes first, since the rest may be cut. `offset` is where an open query's page starts."""
-    verdict, page = answer["verdict"], Page(max_tokens)
+    page = Page(max_tokens)
     is_open = "?" in answer["checked"] and bool(free_variables(parse_query(answer["checked"])))
-    meanings = _MEANINGS | _MEANINGS_FOR_QUERIES if is_open else _MEANINGS
-    page.add(f"{verdict.upper()}. {meanings[verdict]}")
-    _add_assumptions(page, answer["assumptions"])
+    page.add(f"{answer['verdict'].upper()}. {_meaning(answer, is_open)}")
+    _add_assumptions(page, answer["assumptions"], answer["reading"])
+    page.extend(_readings(answer))
     page.extend(_warnings(answer))
     if answer["bindings"]:
         _add_bindings(page, answer, offset)
-    elif is_open and offset and verdict in ("proved", "likely"):
+    elif is_open and offset and answer["verdict"] in ("proved", "likely"):
         page.add(f"No more answers: there are at most {offset:,}.")
     else:
         page.extend(_reasons(answer))
     return str(page)
 
 
-def _add_assumptions(page: Page, assumptions: list[Json]) -> None:
+def _meaning(answer: Json, is_open: bool) -> str:
+    """A small model acts on the first line alone, so that is where a call to try again goes."""
+    if answer["verdict"] == "unknown" and any(answer.get("suggestions", {}).values()):
+        return _MISWORDED
+    if answer["verdict"] == "unknown" and answer["reading"] and not answer["checked"]:
+        return _UNREAD
+    return (_MEANINGS_FOR_QUERIES if is_open else _MEANINGS)[answer["verdict"]]
+
+
+def _add_assumptions(page: Page, assumptions: list[Json], reading: Json | None) -> None:
     """Nothing else gets room until these have it. The caller knows what it gave, so that is the first to shrink."""
-    given = [f"Assumed (you gave it): {each['statement']}" for each in assumptions if each["kind"] == "given"]
-    lines = [
-        f"Assumed (score {each['score']:.2f}): {each['statement']}" for each in assumptions if each["kind"] != "given"
-    ]
+    given = [f"Assumed (a premise): {each['statement']}" for each in assumptions if each["kind"] == "given"]
+    lines = [_assumed(each, reading) for each in assumptions if each["kind"] != "given"]
     if sum(map(count_tokens, lines + given)) > page.room // 2 and len(given) > 1:
         lines.insert(0, f"Assumed: {len(given)} statements that you gave.")
     else:
         lines += given
-    if sum(count_tokens(line) + 1 for line in lines) <= page.room:
-        longest = page.room
-    else:
+    longest = page.room
+    if sum(count_tokens(line) + 1 for line in lines) > page.room:
         page.add(f"It rests on {len(assumptions):,} assumption(s), too long to show in full.")
         longest = max(_SHORTEST_ASSUMPTION, page.room // len(lines) - 1)
-    all(page.add(line, longest) for line in lines)
+    page.extend(lines, longest)
+
+
+def _assumed(assumption: Json, reading: Json | None) -> str:
+    if assumption["kind"] == "translation" and reading and reading["logic"]:
+        return f"Assumed: that the English means {_reading(reading)}"
+    if assumption["kind"] == "query translation":
+        return f"Assumed: that the English means {assumption['statement']}"
+    english = f" # {assumption['english']}" if assumption.get("english") else ""
+    return f"Assumed (score {assumption['score']:.2f}): {assumption['statement']}{english}"
+
+
+def _reading(reading: Json) -> str:
+    supposed = "; ".join(each["logic"] for each in reading.get("supposed", ()))
+    return reading["logic"] + f", supposing {supposed}" * bool(supposed) + f" # {reading['sentence']}"
+
+
+def _readings(answer: Json) -> Iterator[str]:
+    if not (reading := answer["reading"]):
+        return
+    if reading["logic"] and all(each["kind"] != "translation" for each in answer["assumptions"]):
+        yield f"Read as: {_reading(reading)}"
+    if (exact := answer["exact"]) and exact["given"]:
+        # A what-if can only come back as `given`, so no second call could confirm it.
+        yield f"Exact claim: {exact['claim']}, which is {exact['verdict']} only given {'; '.join(exact['given'])}"
+    elif exact:
+        yield f"To confirm it, call again with this exact claim, if it is what you mean: {exact['claim']}"
+    yield from (f"It could mean: {_reading(each)}" for each in reading["candidates"])
 
 
 def _source(cited: Json) -> str:
@@ -73,24 +109,26 @@ def _source(cited: Json) -> str:
 
 def _warnings(answer: Json) -> Iterator[str]:
     yield from (f"Conflict: {each['statement']} [{_source(each)}]" for each in answer["conflict"])
-    if answer["verdict"] not in ("likely", "unlikely"):
-        yield from map(describe_term, _unknown_terms(answer))
+    if answer["verified"] and any(each["origin"] == "assumption" for each in answer["premises"]):
+        yield "Note: this holds without `given`, which made no difference."
+    if answer["verdict"] not in ("likely", "unlikely") or answer["method"] == "strict":
+        for term in _unknown_terms(answer):
+            if wordings := answer.get("suggestions", {}).get(f"{term['name']}/{term.get('arity')}"):
+                yield f"{describe_term(term | {'closest': []})} It has: {'; '.join(wordings)}"
+            else:
+                yield describe_term(term)
     if answer["method"] == "pacs":
-        votes = answer["votes"]
-        yield (
-            f"No vote decided it: {answer['reason']}."
-            if answer["reason"]
-            else f"Votes: {votes['true']} true, {votes['false']} false."
-        )
+        tally = f"Votes: {answer['votes']['true']} true, {answer['votes']['false']} false."
+        yield f"No vote decided it: {answer['reason']}." if answer["reason"] else tally
     yield from (f"Note: {note}" for note in answer["notes"])
 
 
 def _unknown_terms(answer: Json) -> list[Json]:
     """What the host supplied for this user is not in the KB either, and is no slip of the agent's."""
-    trusted = (
-        each["statement"] for each in answer["premises"] if answer["unknown_terms"] and each["origin"] == "premise"
-    )
-    supplied = [atom for statement in trusted for atom in atoms(parse_formula(statement))]
+    if not answer["unknown_terms"]:
+        return []
+    trusted = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "premise")
+    supplied = [atom for formula in trusted for atom in atoms(formula)]
     known = {(atom.spelling, len(atom.args)) for atom in supplied} | {
         (arg, None) for atom in supplied for arg in atom.args
     }
@@ -101,10 +139,9 @@ def _add_bindings(page: Page, answer: Json, offset: int) -> None:
     """The next offset follows from what fitted, so a cut skips no answer."""
     bindings, heading = answer["bindings"], len(page.lines)
     total = offset + len(bindings) + answer["more_bindings"]
-    was_cut = page.is_cut
     page.room -= _ROOM_FOR_PAGING
     last = offset + page.extend(f"- {describe_binding(binding)}" for binding in bindings)
-    page.is_cut = was_cut or last == offset
+    page.is_cut = last == offset
     if not page.is_cut:
         page.lines.insert(heading, f"Answers {offset + 1:,} to {last:,} of {total:,}:")
         if last < total:

@@ -75,7 +75,9 @@ class WhysoToolkit(BaseToolkit):
     ) -> None:
         if isinstance(kb, Reasoner) and settings:
             raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
-        reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, **settings)
+        reasoner = (
+            kb if isinstance(kb, Reasoner) else Reasoner(kb, prompts=prompts, prompt_folder=prompt_folder, **settings)
+        )
         toolset = ToolSet(
             reasoner, tools=tools, facts=facts, prompts=prompts, prompt_folder=prompt_folder, max_tokens=max_tokens
         )

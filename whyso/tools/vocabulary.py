@@ -10,8 +10,9 @@ from whyso.deadline import Deadline, OutOfTime
 from whyso.english.catalogue import UNTYPED, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError
-from whyso.logic.formulas import Value, Var
-from whyso.logic.printer import show, show_value
+from whyso.logic.formulas import Atom, Value, Var
+from whyso.logic.names import canonical
+from whyso.logic.printer import show, show_predicate, show_value
 from whyso.prover.report import Json
 from whyso.reasoner import DEFAULT_SECONDS, Reasoner
 from whyso.tools.bounds import Page
@@ -24,7 +25,7 @@ _LIKE_A_NAME = re.compile(r"[\w-]*(?:[A-Z]|\d)[\w-]*")
 def search_vocabulary(scope: Scope, words: str) -> Json:
     vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
     predicates = [
-        {"pattern": _pattern(each), "sentence": each.sentence, "example": each.example}
+        {"pattern": show(unquoted(pattern(each))), "sentence": each.sentence, "example": _example(each)}
         for each in _relevant(vocabulary, words, scope.reasoner)
     ]
     return {
@@ -54,7 +55,7 @@ def _names(vocabulary: Vocabulary, words: str) -> Iterator[Value]:
         yield from vocabulary.kb.names.closest(word)
 
 
-def _pattern(predicate: Predicate) -> str:
+def pattern(predicate: Predicate) -> Atom:
     """A query that runs as it stands, with each variable named for what it ranges over: manager(?staff, ?staff2)."""
     seen: Counter[str] = Counter()
     variables = []
@@ -62,7 +63,19 @@ def _pattern(predicate: Predicate) -> str:
         kind = "_".join(re.findall(r"[^\W\d_]+", types[0])) if len(types) == 1 else ""
         seen[kind := kind or UNTYPED] += 1
         variables.append(Var(f"?{kind}{seen[kind] if seen[kind] > 1 else ''}"))
-    return show(predicate.atom.with_args(variables))
+    return predicate.atom.with_args(variables)
+
+
+def unquoted(atom: Atom) -> Atom:
+    """With `_` for spaces where that is the same predicate: a small model stumbles over quotes within JSON."""
+    joined = atom.spelling.replace(" ", "_").lower()
+    is_same = joined.isidentifier() and canonical(joined, len(atom.args)) == atom.predicate
+    return Atom(atom.predicate, atom.args, joined, atom.is_type) if is_same else atom
+
+
+def _example(predicate: Predicate) -> str | None:
+    written, plain = show_predicate(predicate.atom), show_predicate(unquoted(predicate.atom))
+    return predicate.example and predicate.example.replace(written, plain, 1)
 
 
 def describe_vocabulary(result: Json, max_tokens: int) -> str:

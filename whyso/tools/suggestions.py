@@ -1,0 +1,63 @@
+"""What an agent may have meant by a predicate that the KB lacks, written so that it can be sent as it stands."""
+
+from rapidfuzz import fuzz
+
+from whyso.english.catalogue import Predicate
+from whyso.english.vocabulary import Vocabulary
+from whyso.english.words import subject_matter
+from whyso.logic.english import say
+from whyso.logic.formulas import Atom, Var, atoms
+from whyso.logic.parser import parse_formula, parse_query
+from whyso.logic.printer import show
+from whyso.prover.report import Json
+from whyso.tools.trusted import Scope
+from whyso.tools.vocabulary import pattern, unquoted
+
+_MOST_TERMS, _MOST_FOR_EACH, _CONSIDERED = 3, 3, 12
+_SPELT_ALIKE = 75
+
+
+def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
+    """By `name/arity`. None for English or a vote, whose predicates are not the agent's own."""
+    if (
+        all(term["kind"] == "name" for term in answer["unknown_terms"])
+        or answer["reading"]
+        or answer["method"] != "strict"
+    ):
+        return {}
+    assumed = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "assumption")
+    asked = {atom.signature(): atom for atom in atoms(parse_query(answer["checked"]))}
+    written = {atom.signature(): atom for formula in assumed for atom in atoms(formula)} | asked
+    vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+    slips = [atom for signature, atom in written.items() if signature not in vocabulary.predicates]
+    return {
+        f"{atom.spelling}/{len(atom.args)}": _rewritten(atom, vocabulary, is_asked=atom.signature() in asked)
+        for atom in slips[:_MOST_TERMS]
+    }
+
+
+def _rewritten(atom: Atom, vocabulary: Vocabulary, *, is_asked: bool) -> list[str]:
+    """For a claim, only what is worded alike: a small model would prove any other and take it for its answer."""
+
+    def likeness(predicate: Predicate) -> float:
+        return fuzz.ratio(predicate.atom.predicate, atom.predicate)
+
+    def fits(predicate: Predicate) -> bool:
+        places = enumerate(atom.args)
+        return predicate.arity == len(atom.args) and all(
+            isinstance(arg, Var) or vocabulary.fits(arg, predicate, place) for place, arg in places
+        )
+
+    def written(predicate: Predicate) -> str:
+        blank = pattern(predicate)
+        sign = "~" * (("not" in atom.predicate.split()) != ("not" in blank.predicate.split()))
+        return sign + show(unquoted(blank.with_args((atom.args + blank.args[len(atom.args) :])[: predicate.arity])))
+
+    found = sorted(
+        (each for each in vocabulary.predicates.values() if likeness(each) >= _SPELT_ALIKE), key=likeness, reverse=True
+    )
+    words = subject_matter(atom.predicate)
+    for each in filter(fits, vocabulary.relevant(say(atom), _CONSIDERED)) if not found else ():
+        if not is_asked or words & subject_matter(each.atom.predicate):
+            found.append(each)
+    return [written(each) for each in found[:_MOST_FOR_EACH]]
