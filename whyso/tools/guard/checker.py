@@ -1,0 +1,97 @@
+"""Checks one draft, within limits. A failure is a result too, so that the host's policy decides what the user gets."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.english.translator import Translator
+from whyso.errors import ModelError, WhysoError
+from whyso.models.sampling import Sampler
+from whyso.prompts.prompt import Prompt
+from whyso.prover.entailment import Entailment
+from whyso.tools.guard.claims import CheckFailed, Examination
+from whyso.tools.guard.reader import Conversation, Reader
+from whyso.tools.guard.report import Report
+from whyso.tools.guard.sentences import split_draft
+from whyso.tools.trusted import HookError, Scope, TrustedFacts
+
+MOST_CHARACTERS, MOST_SENTENCES = 20_000, 150
+_MOST_USER_FACTS = 5
+_log = logging.getLogger("whyso")
+
+
+@dataclass(frozen=True)
+class Checker:
+    trusted: TrustedFacts
+    sampler: Sampler
+    entailment: Callable[[], Entailment]
+    prompts: Mapping[str, Prompt]
+    timeout: float
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.timeout, int | float) and self.timeout > 0):
+            raise WhysoError(f"the timeout cannot be {self.timeout!r}. Give a number of seconds, such as 30")
+
+    def check(self, draft: str, conversation: Conversation, context: Any) -> Report:
+        report = self._started(draft)
+        if not report.sentences:
+            return report
+        try:
+            return self._finished(report, conversation, self.trusted.scope(context), Deadline(self.timeout))
+        except Exception as error:
+            return _failed(report, error)
+
+    async def acheck(self, draft: str, conversation: Conversation, context: Any) -> Report:
+        report, deadline = self._started(draft), Deadline(self.timeout)
+        if not report.sentences:
+            return report
+        try:
+            scope = await self.trusted.ascope(context)
+            return await asyncio.to_thread(self._finished, report, conversation, scope, deadline)
+        except Exception as error:
+            return _failed(report, error)
+        finally:
+            deadline.cancel()
+
+    def _started(self, draft: str) -> Report:
+        if not isinstance(draft, str):
+            raise WhysoError("the draft must be text")
+        prompts = {name: prompt.record() for name, prompt in self.prompts.items()}
+        report = Report(draft, method={"model": self.sampler.name, "prompts": prompts})
+        if len(draft) > MOST_CHARACTERS or len(sentences := split_draft(draft)) > MOST_SENTENCES:
+            limits = f"{MOST_CHARACTERS:,} characters or {MOST_SENTENCES} sentences"
+            return _failed(report, CheckFailed(f"the draft is over {limits}"))
+        return replace(report, sentences=tuple(sentences))
+
+    def _finished(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
+        with deadline.paused():
+            kb = scope.reasoner.kb
+        if scope.given:
+            # They may say who "you" is.
+            user = "; ".join(scope.given[:_MOST_USER_FACTS])
+            conversation = replace(conversation, earlier=f"{conversation.earlier} (About the user: {user})")
+        reader = Reader(self.sampler, report.sentences, conversation, deadline)
+        today = scope.reasoner.today or date.today()
+        translator = Translator(kb, self.sampler, self.entailment, self.prompts["question"], today, deadline)
+        examination = Examination(reader, translator, scope)
+        return examination.findings(report, self.prompts["guard_claims"], self.prompts["guard_confirm"])
+
+
+def _failed(report: Report, error: Exception) -> Report:
+    """The error's own text may quote the draft, a file or a server, so that goes only to the log."""
+    causes: list[tuple[type[Exception], str]] = [
+        (CheckFailed, str(error)),
+        (OutOfTime, "the time ran out"),
+        (HookError, "the host's facts could not be fetched"),
+        (ModelError, "the model could not be reached"),
+        (WhysoError, "the KB could not be used"),
+    ]
+    cause = next((text for kind, text in causes if isinstance(error, kind)), f"{type(error).__name__} was raised")
+    detail = str(error.__cause__ or "") if isinstance(error, CheckFailed) else str(error)
+    _log.warning("The answer guard could not check a draft: %s. %s", cause, detail)
+    not_checked = dict.fromkeys(range(1, len(report.sentences) + 1), "the check failed")
+    return replace(report, not_checked=not_checked, error=cause)

@@ -1,0 +1,99 @@
+"""What the guard reads in chat messages, and what it writes on them."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
+
+from whyso.errors import WhysoError
+from whyso.prover.report import Json
+
+REPORT_KEY = "whyso_guard"
+_EARLIER_MESSAGES = 4
+
+
+def messages_in(state: Any, key: str) -> list[BaseMessage]:
+    found = state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)
+    if found is None:
+        raise WhysoError(f"the graph's state has no {key!r}. Name its list of messages with messages_key=")
+    return convert_to_messages(found)
+
+
+def was_withheld(state: Any, messages_key: str = "messages") -> bool:
+    """For a conditional edge: whether the last message stands in for a reply that the guard kept back."""
+    messages = messages_in(state, messages_key)
+    return bool(messages) and _report_on(messages[-1]).get("action") in ("withheld", "handed_off")
+
+
+def _report_on(message: BaseMessage) -> Json:
+    report: Json = message.response_metadata.get(REPORT_KEY, {}) if isinstance(message, AIMessage) else {}
+    return report
+
+
+def retries_so_far(history: Sequence[BaseMessage]) -> int:
+    """In this turn. The count travels on the thread's own messages, so it outlasts tool calls and restarts."""
+    turn = takewhile(lambda message: not isinstance(message, HumanMessage), reversed(history))
+    return max((_report_on(message).get("retries", 0) for message in turn), default=0)
+
+
+def question_and_earlier(history: Sequence[BaseMessage]) -> tuple[str, str]:
+    """The user's last words, and the talk before them, to which "it" may refer."""
+    said = [each for each in history if isinstance(each, HumanMessage | AIMessage) and each.text]
+    while said and not isinstance(said[-1], HumanMessage):
+        said.pop()
+    texts = [str(each.text) for each in said[-_EARLIER_MESSAGES - 1 :]] or [""]
+    return texts[-1], " ".join(texts[:-1])
+
+
+def calls_tools(message: AIMessage, written: Sequence[BaseMessage]) -> bool:
+    """A call that comes with its result is no request: that is how a structured response arrives."""
+    return len(_answered_calls(message, written)) < len(message.tool_calls)
+
+
+def _answered_calls(message: AIMessage, written: Sequence[BaseMessage]) -> list[Any]:
+    answered = {each.tool_call_id for each in written if isinstance(each, ToolMessage)}
+    return [call["args"] for call in message.tool_calls if call["id"] in answered]
+
+
+def draft_of(message: AIMessage, written: Sequence[BaseMessage]) -> str:
+    """All its text blocks, with a structured response as one line for each field."""
+    text = str(message.text)
+    with suppress(ValueError, RecursionError):
+        if isinstance(decoded := json.loads(text), dict | list):
+            text = "\n".join(_fields(decoded))
+    structured = _answered_calls(message, written) if message is _last_reply(written) else []
+    return "\n".join([text, *_fields(structured)]).strip()
+
+
+def _last_reply(written: Sequence[BaseMessage]) -> BaseMessage | None:
+    return next((each for each in reversed(written) if isinstance(each, AIMessage)), None)
+
+
+def _fields(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _fields(inner, str(key).replace("_", " "))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _fields(inner, name)
+    elif value is not None:
+        text = ("yes" if value else "no") if isinstance(value, bool) else value
+        yield f"- {name}: {text}" if name else f"- {text}"
+
+
+def without_text(message: AIMessage) -> AIMessage:
+    """Providers refuse a tool call whose reasoning blocks are gone, so only text is taken out."""
+    blocks = [] if isinstance(message.content, str) else message.content
+    kept = [block for block in blocks if isinstance(block, dict) and block.get("type") != "text"]
+    metadata = {key: value for key, value in message.response_metadata.items() if key != "logprobs"}
+    return message.model_copy(update={"content": kept or "", "response_metadata": metadata})
+
+
+def with_report(message: AIMessage, report: Json) -> AIMessage:
+    """With an id, by which LangGraph knows that it has streamed this message already."""
+    metadata = message.response_metadata | {REPORT_KEY: report}
+    return message.model_copy(update={"id": message.id or str(uuid4()), "response_metadata": metadata})

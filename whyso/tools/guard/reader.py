@@ -1,0 +1,106 @@
+"""What the guard asks a model about a draft: which facts each sentence states, and whether it states a given one.
+
+A sentence that the model passes over stays on the list, so no text in a draft can have it skipped unnoticed.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from whyso.deadline import Deadline
+from whyso.graphs.wording import one_line
+from whyso.models.sampling import Request, Sample, Sampler
+from whyso.prompts.prompt import Prompt
+
+# A small model loses its place in a longer list, and several lists are read at once.
+_SENTENCES_AT_ONCE = 8
+_CONTEXT_CHARACTERS = 800
+_NUMBERED = re.compile(r"[-*#> \t]*(?:sentence )?\"?(\d{1,3})[*\"]*[.:)](?!\d)[*\s]*(.*)", re.I)
+_NONE = re.compile(r"\W*(?:none|no facts?|n/a)\W*(?:[-–—(:].*)?", re.I)
+_DENIED = re.compile(r"\W*(?:stated\W+)?no\b", re.I)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    question: str = ""
+    earlier: str = ""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Sentences are numbered from 1."""
+
+    sampler: Sampler
+    sentences: Sequence[str]
+    conversation: Conversation
+    deadline: Deadline
+
+    def statements(self, prompt: Prompt) -> dict[int, list[str]]:
+        """By sentence. One for which the model gave no whole line is left out."""
+        numbers = range(1, len(self.sentences) + 1)
+        groups = [numbers[at : at + _SENTENCES_AT_ONCE] for at in range(0, len(numbers), _SENTENCES_AT_ONCE)]
+        replies = self.sampler.sample([self._request(group, prompt) for group in groups], self.deadline)
+        return {
+            group[place - 1]: facts
+            for group, reply in zip(groups, replies, strict=True)
+            for place, facts in _numbered_facts(reply.samples[0]).items()
+            if 1 <= place <= len(group)
+        }
+
+    def _request(self, group: range, prompt: Prompt) -> Request:
+        listed = "\n".join(f"{place}. {self.sentences[number - 1]}" for place, number in enumerate(group, 1))
+        before = " ".join(self.sentences[: group[0] - 1])
+        question = self.conversation.question
+        messages = prompt.render(
+            earlier=_bounded(self.conversation.earlier),
+            question=_bounded(question) + (f" (The reply so far: {_bounded(before)})" if before else ""),
+            sentences=listed,
+        )
+        lines = "\n".join(rf"{place}\. [^\n]+" for place in range(1, len(group) + 1))
+        return Request(messages, max_tokens=40 * len(group) + len(listed), temperature=0, pattern=rf"{lines}\n?")
+
+    def states(self, claims: Sequence[tuple[int, str]], prompt: Prompt) -> list[bool]:
+        """Whether the draft, up to each sentence, says so. Only a plain no clears it: a garbled reply does not."""
+        requests = [
+            Request(
+                prompt.render(
+                    earlier=_bounded(self.conversation.earlier),
+                    question=_bounded(self.conversation.question),
+                    reply=_bounded(" ".join(self.sentences[:number]), 2 * _CONTEXT_CHARACTERS),
+                    statement=one_line(statement),
+                ),
+                prefill="Stated:",
+                max_tokens=16,
+                temperature=0,
+                pattern=" (yes|no)",
+            )
+            for number, statement in claims
+        ]
+        replies = self.sampler.sample(requests, self.deadline) if requests else []
+        return [not _DENIED.match(_answer(reply.samples[0])) for reply in replies]
+
+
+def _answer(sample: Sample) -> str:
+    return sample.text.rpartition("</think>")[2]
+
+
+def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
+    """A hosted model may repeat a number, or put a sentence's facts on bulleted lines of their own."""
+    found: dict[int, list[str]] = {}
+    facts: list[str] = []
+    for line in _answer(sample).splitlines():
+        if numbered := _NUMBERED.match(line):
+            facts, line = found.setdefault(int(numbered[1]), []), numbered[2]
+        elif not re.match(r"\s*[-*•] ", line):
+            continue
+        parts = (part.strip(" \t-*•`,.") for part in line.split(";"))
+        facts += [part for part in parts if re.search(r"\w", part) and not _NONE.fullmatch(part)]
+    if sample.cut_off and found:
+        found.popitem()
+    return found
+
+
+def _bounded(text: str, most: int = _CONTEXT_CHARACTERS) -> str:
+    """The start often names the subject, and the end is what the next words refer to."""
+    text = one_line(text.encode(errors="replace").decode())
+    return text if len(text) <= most else f"{text[: most // 4]} ... {text[-most * 3 // 4 :]}"

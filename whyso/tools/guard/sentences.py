@@ -1,0 +1,45 @@
+"""A draft as sentences. Lists and tables count, and no word is left out."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from whyso.graphs.wording import sentences
+
+LONGEST_SENTENCE = 600
+_BULLET = re.compile(r"^(?:(?:[-*+•]|#+|>+|\d{1,3}[.)])\s+)+")
+_EMPHASIS = re.compile(r"\*+|`+")
+_TABLE_RULE = re.compile(r"[|:\s]*-[-|:\s]*")
+
+
+def split_draft(draft: str) -> list[str]:
+    return [
+        piece
+        for item in _items(draft.encode(errors="replace").decode().splitlines())
+        for sentence in sentences(_EMPHASIS.sub("", item))
+        for piece in textwrap.wrap(sentence, LONGEST_SENTENCE, break_on_hyphens=False)
+        if re.search(r"[^\s.,:;!?*_=|-]", piece)
+    ]
+
+
+def _items(raw_lines: list[str]) -> Iterator[str]:
+    lines = [line.strip() for line in raw_lines]
+    header: list[str] = []
+    paragraph = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        if "|" not in line:
+            header = []
+        elif "|" in following and _TABLE_RULE.fullmatch(following):
+            header = _cells(line)
+            continue
+        elif header and len(cells := _cells(line)) == len(header) and not _TABLE_RULE.fullmatch(line):
+            line = ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=True))
+        paragraph += f" {_BULLET.sub('', line)}"
+        # Text that was wrapped in mid-sentence goes on in lower case.
+        if header or not (line and following[:1].islower()):
+            yield paragraph
+            paragraph = ""
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
