@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import wait
 from typing import NamedTuple
 
 from langchain_core.runnables.config import ContextThreadPoolExecutor
@@ -17,20 +18,22 @@ class Answered(NamedTuple):
 
 
 def ask(requests: Sequence[Request], context: DocumentContext) -> list[Answered]:
-    deadline = Deadline(context.deadline.remaining())
-    sampler = context.sampler
-    if context.saved_replies is None:
+    sampler, store = context.sampler, context.saved_replies
+    if store is None:
         return [Answered(reply, False) for reply in sampler.sample(requests, context.deadline)]
+    deadline = Deadline(context.deadline.remaining())
 
     def one(request: Request) -> Answered:
-        return _saved(request, context) or _save(request, sampler.sample([request], deadline)[0], context)
+        if saved := store.get(sampler.name, request):
+            return Answered(saved, True)
+        (reply,) = sampler.sample([request], deadline)
+        store.put(sampler.name, request, reply)
+        return Answered(reply, False)
 
-    with ContextThreadPoolExecutor(max(1, len(requests))) as pool:
+    with ContextThreadPoolExecutor(len(requests)) as pool:
         try:
-            futures = [pool.submit(one, request) for request in requests]
             # After one failure the others still finish: their replies are paid for.
-            for future in futures:
-                future.exception()
+            wait(futures := [pool.submit(one, request) for request in requests])
             return [future.result() for future in futures]
         finally:
             # After Ctrl-C, the pool must not wait for the model.
@@ -38,26 +41,17 @@ def ask(requests: Sequence[Request], context: DocumentContext) -> list[Answered]
 
 
 async def aask(requests: Sequence[Request], context: DocumentContext) -> list[Answered]:
-    sampler = await asyncio.to_thread(lambda: context.sampler)
-    if context.saved_replies is None:
+    sampler, store = await asyncio.to_thread(lambda: context.sampler), context.saved_replies
+    if store is None:
         return [Answered(reply, False) for reply in await sampler.asample(requests, context.deadline)]
 
     async def one(request: Request) -> Answered:
-        if saved := await asyncio.to_thread(_saved, request, context):
-            return saved
+        if saved := await asyncio.to_thread(store.get, sampler.name, request):
+            return Answered(saved, True)
         (reply,) = await sampler.asample([request], context.deadline)
-        return await asyncio.to_thread(_save, request, reply, context)
+        await asyncio.to_thread(store.put, sampler.name, request, reply)
+        return Answered(reply, False)
 
     tasks = [asyncio.ensure_future(one(request)) for request in requests]
     await asyncio.gather(*tasks, return_exceptions=True)
     return [task.result() for task in tasks]
-
-
-def _saved(request: Request, context: DocumentContext) -> Answered | None:
-    reply = context.saved_replies.get(context.sampler.name, request)
-    return reply and Answered(reply, True)  # type: ignore[no-any-return]
-
-
-def _save(request: Request, reply: Reply, context: DocumentContext) -> Answered:
-    context.saved_replies.put(context.sampler.name, request, reply)
-    return Answered(reply, False)

@@ -54,17 +54,29 @@ def read_blocks(text: str) -> list[Block]:
     if front := _FRONT_MATTER.match(text):
         blocks.append(Block("front matter", (Line(1, " ".join(front[0].split())),)))
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    # People indent clauses far more often than they indent code.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).disable("code")
-    blocks += _blocks(parser.parse(text))
-    # With nothing under it, a short line is more likely a statement than a heading.
-    return [
-        replace(block, kind="prose", depth=0)
-        if block.kind == "heading" and block.depth >= GUESSED and (not after or after.depth == block.depth)
-        else block
-        for block, after in pairwise([*blocks, None])
-        if block
-    ]
+    # People indent clauses far more often than they indent code, and a link's definition would vanish.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    # Read as emphasis, 2*3*4 would be 234.
+    tokens = parser.disable(["code", "reference"]).parse(re.sub(r"(?<=\d)\*(?=\d)", "×", text))
+    return [*blocks, *_with_guessed_headings(list(_blocks(tokens)))]
+
+
+def style_of(block: Block) -> tuple[int, str]:
+    """Equal for the items of one list."""
+    return block.depth, re.sub(r"\d+", "1", re.sub(r"[ivx]{2,}|i", "I", re.sub(r"[a-hj-uwyz]", "a", block.label)))
+
+
+def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:
+    """A short line is no heading if it is an item under a lead-in, or has nothing under it."""
+    list_style = None
+    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+        if not (before and before.text.endswith(":")) and style_of(block) != list_style:
+            list_style = None
+        elif block.label:
+            list_style = style_of(block)
+        has_body = after and not (_looks_like_a_heading(after) and style_of(after) == style_of(block))
+        is_heading = _looks_like_a_heading(block) and not list_style and (has_body or block.text.isupper())
+        yield replace(block, kind="heading", depth=GUESSED) if is_heading else block
 
 
 def _blocks(tokens: list[Token]) -> Iterator[Block]:
@@ -125,13 +137,14 @@ def _paragraph(block: Block, bold: str) -> Iterator[Block]:
     after = first.text.removeprefix(bold).strip()
     is_title = (title.endswith((".", ":")) or not (after or rest)) and len(title.split()) <= 5
     if is_title and first.text.startswith(bold) and title and block.label != BULLET:
-        yield _labelled(Block("heading", (Line(first.number, bold.rstrip(".:")),), RUN_IN, block.label))
+        yield _labelled(
+            Block("heading", (Line(first.number, bold.rstrip(".:")),), RUN_IN if after else GUESSED, block.label)
+        )
         block = Block("prose", (Line(first.number, after), *rest) if after else tuple(rest), block.depth)
     start = 0
     for end, (line, following) in enumerate(pairwise([*block.lines, None]), 1):
         if line and (following is None or _starts_a_clause(following.text, line.text)):
-            clause = _labelled(replace(block, lines=block.lines[start:end], label="" if start else block.label))
-            yield replace(clause, kind="heading", depth=GUESSED) if _looks_like_a_heading(clause) else clause
+            yield _labelled(replace(block, lines=block.lines[start:end], label="" if start else block.label))
             start = end
 
 
@@ -153,8 +166,8 @@ def _labelled(block: Block) -> Block:
 
 def _looks_like_a_heading(block: Block) -> bool:
     words = block.text.split()
-    if len(block.lines) > 1 or len(words) > 8 or _FINISHED.search(block.text) or not block.text[0].isupper():
+    if len(block.lines) > 1 or len(words) > 8 or _FINISHED.search(block.text) or not block.text[:1].isupper():
         return False
-    if block.label and not block.label[-1].isdigit():
+    if block.kind != "prose" or (block.label and not block.label[-1].isdigit()):
         return False
     return len(words) <= 3 or all(word[0].isupper() for word in words if len(word) > 3)

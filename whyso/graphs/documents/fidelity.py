@@ -27,8 +27,13 @@ _UNITS = {
 }
 _UNSPELT = {r"\bweek": 7, r"\bfortnight": 14, r"\bmonth": 30, r"\byear": 365, r"\bhalf": 0.5, r"twice|double": 2}
 _DENIAL = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|without|unless)\b|\w+n['’]t\b", re.I)
-# Denials that logic has no need to keep: in a comparison, as emphasis, or as "without limit".
+# Denials that logic has no need to keep, and those that a comparison can take in.
 _IDLE_DENIAL = re.compile(r"\bnot only\b|\bor not\b|\bno (?:matter|limit|others?|maximum|minimum)\b|\bno\. ?\d", re.I)
+_DENIED_COMPARISON = re.compile(
+    r"(?:\bno|not|never|n['’]t)(?: \w+){0,3} (?:than|exceed|above|below|over|under|before|after|within|until|in advance)"
+    r"|\bunless\b",
+    re.I,
+)
 _NEGATIVE_WORD = re.compile(
     r"\b(?:(?:un|in|ir|il|im|dis|non)\w{4,}|\w+less|refus|reject|den[iy]|prohibit|forb[ia]d|bann?|barred|exclu|except"
     r"|exempt|lack|fail|miss|los[et]|void|false|only|either|other|outside|free\b|waive|until|too\b|must|need|requir)",
@@ -68,11 +73,15 @@ def fault_in(reading: Reading, sentence: str, passage: str) -> str:
             return f"The sentence does not have {show_value(value)}."
     if fault := next(_wrong_thresholds(nodes, sentence), ""):
         return fault
-    denial = _DENIAL.search(_IDLE_DENIAL.sub("", sentence))
-    can_deny = reading.declarations or any(isinstance(each, Not | Absent | Compare | Xor | Iff) for each in nodes)
-    if denial and not can_deny and not _DENIAL.search(words):
-        return f"It leaves out the negation ({denial[0]}). Use ~."
-    return ""
+    return "" if reading.declarations or _DENIAL.search(words) else _lost_negation(nodes, sentence)
+
+
+def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
+    operators = {each.operator for each in nodes if isinstance(each, Compare)}
+    if "!=" in operators or any(isinstance(each, Not | Absent | Xor | Iff) for each in nodes):
+        return ""
+    sentence = _IDLE_DENIAL.sub("", _DENIED_COMPARISON.sub("", sentence) if operators else sentence)
+    return f"It leaves out the negation ({denial[0]}). Use ~." if (denial := _DENIAL.search(sentence)) else ""
 
 
 def doubts_about(reading: Reading, sentence: str, terms: Terms) -> Iterator[str]:

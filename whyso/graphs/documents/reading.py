@@ -45,12 +45,12 @@ from whyso.models.sampling import Sample
 _NUMBERED = re.compile(r"[\s>*_#•-]*(?:sentence\s*)?\[?(\d{1,3})[a-z]?[*_]*[:.)\]](?!\d)[*_]*\s*", re.I)
 _LEADING = re.compile(r"(?:[-*•]\s+)?(?:[*_]*logic[*_]*:[*_]*\s*)?", re.I)
 _REMARK = re.compile(rf"({STRING})|\s(?:#|//).*")
-_NONE = re.compile(r"\W*(?:none|n/a|no (?:rule|statement|fact)s?)\b(?!\()", re.I)
+_NONE = re.compile(r"[\W_]*(?:none|n/a|no (?:rule|statement|fact)s?)_?(?![\w(])", re.I)
 _DECLARATION = re.compile(r"""(closed|unique)(?:\s+|\()("[^"]+"|\w+)(?:/\d+|\([\w, ]*\))?\)?\.?""")
 _LOGIC = re.compile(r'[\w"]\(|->|→|^\S+: \S+$')
 _OPERATOR = r"(?:<?->|[&|→↔∧∨]|unless)"
 _RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
-_COMPOUND = re.compile(rf"{STRING}|(?<![\w?])(?:[A-Z]|[^\W\d]\w*(?:-\w+)+|[A-Z]\w*(?: [A-Z]\w*)+)(?!\w)(\()?")
+_COMPOUND = re.compile(rf"{STRING}|(?<![\w?])(?:[^\W\d]\w*(?:-\w+)+|[A-Z]\w*(?: [A-Z]\w*)+|[A-Z])(?!\w)(\()?")
 
 
 def lines_by_number(sample: Sample, numbers: Sequence[int]) -> dict[int, list[str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from whyso.graphs.documents.blocks import BULLET, RUN_IN, Block, read_blocks
+from whyso.graphs.documents.blocks import BULLET, RUN_IN, Block, read_blocks, style_of
 from whyso.graphs.documents.state import Entry, new_entry
 
 LONGEST_SENTENCE = 2_000
@@ -54,7 +54,7 @@ def split(text: str) -> list[Entry]:
         if block.kind not in ("prose", "row"):
             entries.append(new_entry(block.text, block.lines[0].number, left_out=f"It is {block.kind}."))
             continue
-        if label and headings and headings[-1].depth == RUN_IN and entries[-1]["is_heading"] is False:
+        if headings and headings[-1].depth == RUN_IN and not block.depth and not entries[-1]["is_heading"]:
             headings, size = headings[:-1], 0
         sentences = _with_list(block, waiting)
         leans_back = REFERS_BACK.match(sentences[0].text) or EXCEPTION.search(sentences[0].text)
@@ -99,7 +99,7 @@ def _ends_here(end: re.Match[str]) -> bool:
 def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, str]] = frozenset()) -> list[_Sentence]:
     """A lead-in and its items are one sentence: alone, each condition would become a rule that proves too much."""
     *sentences, lead = _sentences(block)
-    outer |= {_style(block)}
+    outer |= {style_of(block)}
     items: list[list[_Sentence]] = []
     while _LEAD_IN.search(lead.text) and waiting and _is_item(waiting[0], block, outer):
         items.append(_with_list(waiting.popleft(), waiting, outer))
@@ -108,7 +108,7 @@ def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, 
     is_conditional = bool(_CONDITIONAL.search(lead.text))
     if not is_conditional and all(item[0].text[0].isupper() and item[0].text.endswith(".") for item in items):
         return [*sentences, lead, *(sentence for item in items for sentence in item)]
-    pieces = [f"({item[0].text})" if "; " in item[0].text and ": " in item[0].text else item[0].text for item in items]
+    pieces = [f"({text[:-1]})" if "; " in text and ": " in text else text for (_, text), *_ in items]
     joined = (_Sentence(lead.line, f"{lead.text.rstrip('.:')}: {text}.") for text in _join(pieces, is_conditional))
     return [*sentences, *joined, *(remark for item in items for remark in item[1:])]
 
@@ -123,13 +123,8 @@ def _join(pieces: list[str], keep_together: bool) -> Iterator[str]:
     yield text
 
 
-def _style(block: Block) -> tuple[int, str]:
-    """Equal for the items of one list."""
-    return block.depth, re.sub(r"\d+", "1", re.sub(r"[ivx]{2,}|i", "I", re.sub(r"[a-hj-uwyz]", "a", block.label)))
-
-
 def _is_item(block: Block, lead: Block, outer: frozenset[tuple[int, str]]) -> bool:
-    if block.kind != "prose" or not block.label or _style(block) in outer:
+    if block.kind != "prose" or not block.label or style_of(block) in outer:
         return False
     if block.label[0].isdigit() and lead.label[:1].isdigit() and block.depth <= max(lead.depth, 1):
         return block.label.startswith(f"{lead.label}.")

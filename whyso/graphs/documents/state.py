@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
+from whyso.graphs.documents.saved import SavedReplies
 from whyso.graphs.state import Tokens, _Live
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Sampler, load_sampler
@@ -120,13 +121,15 @@ class DocumentContext:
     kb: Annotated[KnowledgeBase, _Live] = field(default_factory=KnowledgeBase)
     settings: DocumentSettings = field(default_factory=DocumentSettings)
     deadline: Annotated[Deadline, _Live] = field(default_factory=Deadline)
-    saved_replies: Annotated[Any, _Live] = None
-    """A `SavedReplies`, which keeps each reply as it arrives. A checkpointer keeps only whole parts."""
+    saved_replies: Annotated[SavedReplies | None, _Live] = None
+    """Keeps each reply as it arrives. A checkpointer keeps only whole parts."""
 
     def __post_init__(self) -> None:
         # A LangGraph server passes its client's context as JSON, and that client must not name the server's files.
         if not isinstance(self.kb, KnowledgeBase):
             raise WhysoError("The context's kb must be a loaded KB: KnowledgeBase.load(PATH).")
+        if not isinstance(self.saved_replies, SavedReplies | None):
+            raise WhysoError("Replies can be saved only in Python: saved_replies=SavedReplies().")
         if isinstance(self.settings, Mapping):
             if self.settings.get("prompt_folder") is not None:
                 raise WhysoError("A prompt folder can be named only in Python: DocumentSettings(prompt_folder=...).")

@@ -73,13 +73,12 @@ class Terms:
 
     def describe(self, text: str) -> str:
         """The KB's terms come first and in a fixed order, so that passages share the start of their prompts."""
-        relevant = sorted(self._vocabulary.relevant(text, MOST_SHOWN), key=lambda each: each.atom.signature())
+        ranked = self._vocabulary.relevant(text, len(self._vocabulary.predicates))
+        stored = [each for each in ranked if each.atom.signature() in self._stored][:MOST_SHOWN]
+        drafted = [each.atom for each in ranked if each.atom.signature() not in self._stored][:MOST_SHOWN]
+        new = [*self._wanted, *sorted(drafted, key=Atom.signature)]
         by_subject: dict[str, list[str]] = {}
-        new = list(self._wanted)
-        for predicate in sorted(relevant, key=lambda each: (each.arity, not each.is_type)):
-            if predicate.atom.signature() not in self._kb.signatures:
-                new.append(predicate.atom)
-                continue
+        for predicate in sorted(stored, key=lambda each: (each.arity, not each.is_type, each.atom.predicate)):
             subject = next(iter(predicate.types[0]), UNTYPED) if predicate.types else UNTYPED
             variable = subject[0] if subject != UNTYPED and subject[0].isascii() and subject[0].isalpha() else "x"
             by_subject.setdefault(subject, []).append(self._usage(predicate, variable))
