@@ -20,7 +20,7 @@ def test_kb_examples_load(text):
     assert KnowledgeBase.from_text(text).statements
 
 
-@pytest.mark.parametrize("code", blocks("python", [ROOT / "docs" / "usage.md"]))
+@pytest.mark.parametrize("code", blocks("python", [ROOT / "docs" / name for name in ("usage.md", "flows.md")]))
 def test_python_examples_run(code, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert "assert " in code

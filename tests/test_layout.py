@@ -19,6 +19,7 @@ LAYERS = [
     {"checking", "ranking"},
     # The flows that drive the Python API, where the others serve it.
     {"graphs.stages", "graphs.documents"},
+    {"graphs.served"},
     {"tools"},
     {"evals"},
     {"cli", "__init__", "__main__"},

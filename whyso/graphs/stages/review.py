@@ -1,0 +1,86 @@
+"""A person accepts or rejects each assumption of an answer, for this question only."""
+
+from datetime import date
+from typing import Any
+
+from langgraph.types import interrupt
+
+from whyso.graphs.first_stages import is_english
+from whyso.graphs.stages.state import Asked, Decision, State
+from whyso.graphs.state import Update
+from whyso.logic.parser import parse_statement
+from whyso.prover.answer import Answer
+from whyso.prover.report import Json
+from whyso.prover.translation import translation_statement
+
+MOST_REVIEWS = 10
+_HOW = 'Resume with a list that has "accept" or "reject" for each assumption, in order.'
+
+
+def review(state: State) -> Update:
+    answer = state["answer"]
+    request = {key: answer[key] for key in ("query", "verdict", "assumptions")} | {"how": _HOW}
+    reply = interrupt(request)
+    # Raising would leave the bad reply in the checkpoint, and the run could never go on.
+    while (choices := _choices(reply, len(answer["assumptions"]))) is None:
+        reply = interrupt(request | {"error": "The reply was not understood, and nothing was decided."})
+    decisions = [
+        Decision(statement=each["statement"], kind=_kind(each, answer), accepted=choice)
+        for each, choice in zip(answer["assumptions"], choices, strict=True)
+    ]
+    update = {"decisions": state["decisions"] + decisions, "reviews": state["reviews"] + 1}
+    if any(each["kind"] == "query translation" and not each["accepted"] for each in decisions):
+        unread = _unknown(answer["query"], date.fromisoformat(answer["today"]), "Its reading was rejected.")
+        unread.notes.append("Reword the query, or ask it as logic.")
+        return update | {"answer": unread.to_json()}
+    return update | {"asked": _revised(state["asked"], decisions), "answer": {}}
+
+
+def _choices(reply: Any, count: int) -> list[bool] | None:
+    """Only the word itself accepts: an accepted assumption can make an answer verified."""
+    listed = [reply] if isinstance(reply, str) else reply
+    if not isinstance(listed, list | tuple) or len(listed) != count:
+        return None
+    words = [str(each).strip().lower() for each in listed]
+    return [word == "accept" for word in words] if set(words) <= {"accept", "reject"} else None
+
+
+def _kind(assumption: Json, answer: Json) -> str:
+    reading = answer["reading"]
+    is_the_reading = reading and reading["logic"] and assumption["statement"] == translation_statement(reading)
+    return "query translation" if is_the_reading else str(assumption["kind"])
+
+
+def _revised(asked: Asked, decisions: list[Decision]) -> Asked:
+    query, given, assumed = asked["query"], asked["given"], asked["assumed"]
+    if (reading := asked["reading"]) and reading["logic"]:
+        # The reading has been accepted. Its what-if conditions stay assumptions until they are too.
+        query, assumed = reading["logic"], [*assumed, *(each["logic"] for each in reading["supposed"])]
+    elif translated := [each["statement"] for each in decisions if each["kind"] == "query translation"]:
+        query = translated[0]
+    statements = [each for each in decisions if each["kind"] != "query translation"]
+    decided = {each["statement"] for each in statements}
+    return Asked(
+        query=query,
+        given=[each for each in given if not is_english(each)]
+        + [each["statement"] for each in statements if each["accepted"]],
+        assumed=[each for each in assumed if not (is_english(each) or parse_statement(each).text in decided)],
+        rejected=asked["rejected"] + [each["statement"] for each in statements if not each["accepted"]],
+        context=asked["context"],
+        reading=None,
+    )
+
+
+def held_to(decisions: list[Decision], answer: Answer) -> Answer:
+    """Says which premises a person accepted, and lets no answer rest on what they rejected."""
+    assumed = {each["statement"] for each in answer.assumptions}
+    for each in decisions:
+        if not each["accepted"] and each["statement"] in assumed:
+            return _unknown(answer.query, answer.today, f"The only support found was rejected: {each['statement']}")
+    accepted = [each for each in decisions if each["accepted"]]
+    answer.notes += [f"Accepted in review ({each['kind']}): {each['statement']}" for each in accepted]
+    return answer
+
+
+def _unknown(query: str, today: date, note: str) -> Answer:
+    return Answer(query, "unknown", today, notes=[note])
