@@ -34,7 +34,7 @@ class Player:
 
     def _text(self, request):
         self.requests.append(request)
-        move = next_move(self.script, request.messages[-1][1].removeprefix("<tool_response>\n"))
+        move = next_move(self.script, request.messages[-1][1])
         if isinstance(move, BaseException):
             raise move
         if isinstance(move, str):
@@ -43,8 +43,13 @@ class Player:
         return written.removeprefix(CALL_START) if request.prefill else request.before_stop(written)
 
 
+def last_words(text):
+    """Without the predicates that come before a question, or the tag around a result."""
+    return text.rpartition("\nQuestion: ")[2].removeprefix("<tool_response>\n")
+
+
 def next_move(script, last):
-    return next(move for start, move in script.items() if last.startswith(start))
+    return next(move for start, move in script.items() if last_words(last).startswith(start))
 
 
 class ToolServer(Loopback):

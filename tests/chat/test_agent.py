@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.chat.players import KB, Player, ToolServer, call
+from tests.chat.players import KB, Player, ToolServer, call, last_words
 from whyso import KnowledgeBase
 from whyso.errors import LimitError
 from whyso.models import sampling
@@ -31,13 +31,14 @@ def test_all_before_the_question_is_the_same_for_every_question():
     ask(agent, "May a cat enter?")
     first, last = player.requests[0].messages, player.requests[-1].messages
     assert first[:-1] == last[:-1]
-    assert "\nis_on_a_lead(name)\nmay_enter(name)\n" in first[0][1]
+    assert first[-1][1].partition("Closest")[0] == last[-1][1].partition("Closest")[0]
+    assert "\nis_on_a_lead(name)\nmay_enter(name)\n" in first[-1][1]
 
 
 def test_a_large_kb_shows_the_predicates_that_the_question_touches():
     player = Player(SCRIPT)
     ask(agent_for(player, "".join(f"a{n}(Ann)\n" for n in range(500)) + "zookeeper(Ann)"), "Who is a zookeeper?")
-    listed = re.findall(r"^\w+\(name\)$", player.requests[0].messages[0][1], re.M)
+    listed = re.findall(r"^\w+\(name\)$", player.requests[0].messages[-1][1], re.M)
     assert len(listed) == MOST_PREDICATES
     assert "zookeeper(name)" in listed
 
@@ -72,8 +73,8 @@ def test_a_long_conversation_is_cut_at_a_turn():
     agent = agent_for(player, checkpointer=InMemorySaver(), prompts={"agent": "v1"})
     for number in range(6):
         ask(agent, f"Is {number} {'so ' * (HISTORY_TOKENS // 2)}?", thread_id="1")
-    asked = [text[:4] for role, text in player.requests[-1].messages if text.startswith("Is ")]
-    assert (asked, player.requests[-1].messages[1][1][:4]) == (["Is 3", "Is 4", "Is 5"], "Is 3")
+    heard = [last_words(text)[:4] for role, text in player.requests[-1].messages if role == "user"]
+    assert heard == ["Is 3", "PROV", "Is 4", "PROV", "Is 5", "PROV"]
 
 
 @pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", (ROOT / "docs/chat.md").read_text("utf-8"), re.S))

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.chat.players import KB, Player, ToolServer, call
+from tests.chat.players import KB, Player, ToolServer, call, last_words
 from tests.models.loopback import KEY, Failure
 from whyso.cli import main
 from whyso.errors import ModelError
@@ -63,7 +63,7 @@ def test_the_conversation_is_kept_until_new_and_a_failed_turn_is_forgotten(chat)
     status, _, errors = chat(
         player, f"one\ntwo\nmute\n{'x' * 5000}\nthree\n/new\nfour\n/quit\nfive", "--prompt=agent=v1"
     )
-    heard = [[text for role, text in request.messages if role == "user"] for request in player.requests]
+    heard = [[last_words(text) for role, text in request.messages if role == "user"] for request in player.requests]
     assert heard[-2:] == [["one", "three"], ["four"]]
     assert status == 2
     assert [line[:23] for line in errors.splitlines()] == [
@@ -76,7 +76,7 @@ def test_the_conversation_is_kept_until_new_and_a_failed_turn_is_forgotten(chat)
 def test_ctrl_c_stops_a_turn_at_a_terminal_and_the_whole_of_a_piped_run(chat):
     class Interrupted(Player):
         async def asample(self, requests, deadline):
-            if requests[0].messages[-1][1] == "slow":
+            if last_words(requests[0].messages[-1][1]) == "slow":
                 signal.raise_signal(signal.SIGINT)
                 await asyncio.Event().wait()
             return self.sample(requests, deadline)

@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 
 from tests.chat.players import KB, Player, ToolServer, call
-from tests.evals.scripted import always
+from tests.evals.scripted import Scripted, always
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.evals import Case, Variant, evaluate, figures, grid, load_cases, render_report
@@ -60,7 +61,9 @@ def test_the_agent_reads_the_question_and_not_the_logic(run):
     run(
         [Variant("agent-strict", player)], [Case(id="2", query='"may enter"(Pip)', premises=ON_A_LEAD, expected="true")]
     )
-    assert player.requests[-1].messages[-1][1] == "Suppose that Pip is on a lead.\nIs it true that Pip may enter?"
+    assert (
+        player.requests[-1].messages[-1][1].endswith(": Suppose that Pip is on a lead.\nIs it true that Pip may enter?")
+    )
 
 
 def test_a_tool_description_is_compared_like_any_prompt(run, tmp_path):
@@ -125,10 +128,10 @@ def test_malformed_logic_is_an_error_and_not_a_guess(run, method):
 
 
 def test_a_chat_model_is_charged_for_its_bridges(run):
-    judge = always("follows 95")
+    judge = Scripted(lambda asked, *_: "follows 95" if re.search("dog.*\n.*canine", asked) else "neither 90")
     (outcome,) = run(
         [Variant("llm-th", judge)],
-        [Case(id="1", query="canine(Pip)", expected="true", premises=("fur(x) -> canine(x)",))],
+        [Case(id="1", query="barks(Pip)", expected="true", premises=("canine(x) -> barks(x)",))],
     ).outcomes
     assert (outcome.judgement, outcome.result.attempt.stage) == ("right", "bridging")
     assert outcome.result.generated_tokens >= 10 * len(judge.requests) > 0

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
 PROMPT_NAMES = ("agent", *TOOLS)
 MOST_ROUNDS = 4
-MOST_PREDICATES = 48
+MOST_PREDICATES, _CLOSEST = 48, 5
 HISTORY_TOKENS = 3_000
 # The top of a proof holds the reason. The rest slows a small model down, and leads it astray.
 _RESULT_TOKENS = 200
@@ -77,7 +77,7 @@ def recent(messages: Sequence[AnyMessage]) -> list[Any]:
 
 
 class _Briefing(AgentMiddleware[Any, Any]):
-    """Writes the system prompt from the KB as it is now, and bounds the history and the rounds of calls."""
+    """Adds the prompt, with the KB's predicates as they are now, and bounds the history and the rounds of calls."""
 
     def __init__(self, reasoner: Reasoner, prompt: Prompt) -> None:
         self._reasoner, self._prompt = reasoner, prompt
@@ -100,21 +100,27 @@ class _Briefing(AgentMiddleware[Any, Any]):
         if rounds > MOST_ROUNDS:
             # Some servers ignore `tool_choice`.
             raise LimitError(f"The model was still calling tools after {MOST_ROUNDS} rounds. Ask a simpler question.")
-        # A follow-up such as "and hers?" leaves its subject to the question before.
-        asked = [each.text for each in (*earlier, *turn) if isinstance(each, HumanMessage)][-2:]
-        *fixed, (_, about_the_kb) = self._prompt.render(
-            predicates=self._predicates(" ".join(asked)), today=f"{self._reasoner.today or date.today():%Y-%m-%d}"
-        )
-        system = [text for role, text in fixed if role == "system"]
+        system = self._prompt.content.system.strip()
         return request.override(
-            system_message=SystemMessage("\n\n".join([*system, about_the_kb])),
-            messages=[*_examples(self._prompt), *earlier, *turn],
+            system_message=SystemMessage(system) if system else None,
+            messages=[*_examples(self._prompt), *earlier, self._with_predicates(turn[0], earlier), *turn[1:]],
             tool_choice="none" if rounds == MOST_ROUNDS else request.tool_choice,
         )
 
-    def _predicates(self, question: str) -> str:
-        """Sorted, so that a small KB's prompt is the same for every question and a model reads it once."""
-        return "\n".join(sorted(map(_usage, Vocabulary(self._reasoner.kb).relevant(question, MOST_PREDICATES))))
+    def _with_predicates(self, question: AnyMessage, earlier: list[AnyMessage]) -> HumanMessage:
+        """Beside the question: a small model makes up its own names if the list is further away."""
+        vocabulary = Vocabulary(self._reasoner.kb)
+        # A follow-up such as "and hers?" leaves its subject to the question before.
+        before = [each.text for each in earlier if isinstance(each, HumanMessage)][-1:]
+        listed = vocabulary.relevant(" ".join([*before, question.text]), MOST_PREDICATES)
+        *_, (_, text) = self._prompt.render(
+            today=f"{self._reasoner.today or date.today():%Y-%m-%d}",
+            # Sorted, so that a small KB's list is the same for every question and a model reads it once.
+            predicates="\n".join(sorted(map(_usage, listed))),
+            closest="; ".join(map(_usage, listed[:_CLOSEST])),
+            question=question.text,
+        )
+        return HumanMessage(text)
 
 
 def _examples(prompt: Prompt) -> Iterator[AnyMessage]:

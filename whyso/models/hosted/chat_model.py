@@ -59,4 +59,6 @@ class HostedChatModel(BaseChatModel):
 
     def _reply(self, messages: list[BaseMessage], deadline: Deadline, **kwargs: Any) -> ChatResult:
         message = self.sampler.guarded(lambda: self.sampler.chat_model.invoke(messages, **kwargs), deadline)
+        if isinstance(message.content, str):
+            message.content = self.sampler.without_keys(message.content)
         return ChatResult(generations=[ChatGeneration(message=message)])
