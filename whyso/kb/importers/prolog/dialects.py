@@ -65,7 +65,7 @@ def _dialect(name: str, marks: str, word: str, symbol: str, end: str, bare: str,
     comment = rf"[ \t]*+(?:{marks})(.*+)"
     argument = rf"""{bare}'[^'\\\n]*+'|"[^"\\\n]*+"|-?[0-9]++(?:\.[0-9]++)?"""
     predicate = r"[a-z]\w*+" if name == "prolog" else r"[A-Za-z]\w*+"
-    fact = rf"\s*+({predicate})\(\s*+((?:{argument})(?:\s*+,\s*+(?:{argument}))*+)\s*+\)\.(?=\s|\Z)(?:{comment})?"
+    fact = rf"\s*+({predicate})\(\s*+((?:{argument})(?:\s*+,\s*+(?:{argument}))*+)\s*+\)(?=\.)(?:{end})(?:{comment})?"
     token = (
         rf"(?P<layout>{layout})(?:(?P<number>{number})|(?P<word>{word})|(?P<quoted>{_QUOTED})|(?P<end>{end})"
         rf"|(?P<symbol>(?!/\*)(?:{symbol}))|(?P<mark>[][(){{}},|])|(?P<other>[\s\S]?))"

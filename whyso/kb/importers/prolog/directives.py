@@ -34,7 +34,7 @@ class Directives:
     multifile: set[Functor] = field(default_factory=set)
     # How many `:- if` are open.
     conditions: int = 0
-    # Other files, each with the line that loads it and that line's text.
+    # Other files, each with the line that loads it.
     loads: list[tuple[str, int]] = field(default_factory=list)
     # Lines that run code, and so may assert clauses.
     runs: list[tuple[Term, int]] = field(default_factory=list)
@@ -70,10 +70,14 @@ def _obey(goal: Term, directives: Directives, reader: TermReader, line: int) -> 
                     directives.spoilt[each.name] = line, "its table keeps only some of its answers"
         case Compound("set_prolog_flag", ("double_quotes", value)):
             reader.strings_are_atoms = value == "atom"
+        case Compound("initialization", (inner, *_)):
+            return obey(inner, directives, reader, line)
         case Compound("if", _):
             directives.conditions += 1
         case "endif":
             directives.conditions = max(0, directives.conditions - 1)
+        case Compound(name, _) if name in _LOADING and ("as", 2) in map(functor, subterms(goal)):
+            directives.loads.append(("a predicate under another name", line))
         case Compound(name, args) if name in _LOADING and args:
             for each in items(goal if name == LIST else args[0], LIST):
                 if functor(each) != ("library", 1):

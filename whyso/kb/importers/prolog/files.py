@@ -12,12 +12,14 @@ from whyso.kb.importers.assembly import leave_out
 from whyso.kb.importers.prolog.dialects import dialect_named, read_constant
 from whyso.kb.importers.prolog.directives import LINE_DIRECTIVE, Directives, obey, obey_line
 from whyso.kb.importers.prolog.syntax import BadSyntax, TermReader, Token, clause_tokens
-from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, arguments, functor, subterms
+from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, arguments, functor, items
 from whyso.kb.reader import Memo
 from whyso.logic.formulas import Var
 from whyso.logic.tokens import BadToken
 
 _DECLARATION = re.compile(r"^[ \t]*\.decl\s", re.MULTILINE)
+_EXPANSIONS = ("term_expansion", "goal_expansion")
+_NO_PLAIN_FACTS = {"not", *_EXPANSIONS}
 _AGGREGATE = "it has an aggregate or a choice. Write it in a .kb file, with count, sum or |"
 
 
@@ -59,7 +61,7 @@ def read_file(source: Source) -> File:
 
 
 def has_cut(body: Term) -> bool:
-    return any(each == "!" for each in subterms(body))
+    return "!" in items(body, ",", ";", "->", "*->", ":")
 
 
 class _Scanner:
@@ -106,7 +108,7 @@ class _Scanner:
                 row = tuple(map(value, split(written)))
             except BadToken:
                 break
-            if (key := (name, len(row))) in self._cut or name == "not":
+            if (key := (name, len(row))) in self._cut or name in _NO_PLAIN_FACTS:
                 break
             line = self._line_at(found.start(1))
             if key in facts:
@@ -136,6 +138,10 @@ class _Scanner:
                 if reason := obey(goal, directives, self._reader, line) if is_run else other:
                     leave_out(self._file.document, line, written, reason)
                 return end
+            case "end_of_file":
+                if rest := self._text[end:].strip():
+                    leave_out(self._file.document, line, rest, "it follows end_of_file")
+                return len(self._text)
             case Compound(":-" | "<-", (head, body)):
                 pass
             case Compound("-->", (head, body)):
@@ -146,7 +152,7 @@ class _Scanner:
                 body, problem = "!", "it is a => rule, which commits to its first match"
             case _:
                 head, body = term, "true"
-        if functor(head) in (("term_expansion", 2), ("goal_expansion", 2)):
+        if any((functor(each) or ("",))[0] in _EXPANSIONS for each in items(head, ":")):
             raise BadSyntax("this rewrites the clauses that follow. Import the output of listing/0 instead", start)
         if directives.conditions:
             problem = "it is between :- if and :- endif, and Whyso runs no code"

@@ -123,7 +123,9 @@ class TermReader:
         is_applied = not (prefix and self._next.is_spaced) if is_datalog else not (is_variable or self._next.is_spaced)
         if is_applied and not (is_datalog and prefix) and self._take("("):
             args = () if is_datalog and self._take(")") else self._arguments(")")
-            return Compound(name, args) if args else name, 0
+            return Compound(name, args), 0
+        if is_variable and name == "nil":
+            return Compound(LIST, ()), 0
         if is_variable:
             return Var(f"_{next(self._fresh)}#" if name == "_" else name), 0
         if prefix and self._starts_a_term():

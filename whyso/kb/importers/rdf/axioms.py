@@ -41,12 +41,15 @@ _RELATING = {RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "
     "equivalentClass equivalentProperty disjointWith propertyDisjointWith inverseOf propertyChainAxiom "
     "disjointUnionOf hasKey differentFrom"
 )
-_PARTS = _owl(
-    "someValuesFrom allValuesFrom hasValue hasSelf onClass onDataRange onDatatype withRestrictions members "
-    "distinctMembers cardinality minCardinality maxCardinality qualifiedCardinality minQualifiedCardinality "
-    "maxQualifiedCardinality sourceIndividual assertionProperty targetIndividual targetValue"
+_MEANINGS = _owl(
+    "intersectionOf unionOf complementOf oneOf someValuesFrom allValuesFrom hasValue hasSelf cardinality "
+    "minCardinality maxCardinality qualifiedCardinality minQualifiedCardinality maxQualifiedCardinality"
 )
-LOGICAL = _DEFINING | _RELATING | _PARTS
+_PARTS = _owl(
+    "onClass onDataRange onDatatype withRestrictions members distinctMembers sourceIndividual assertionProperty "
+    "targetIndividual targetValue"
+)
+LOGICAL = _DEFINING | _RELATING | _MEANINGS | _PARTS
 _AXIOM_TYPES = {f"{SWRL}Imp"} | _owl(
     "TransitiveProperty SymmetricProperty AsymmetricProperty IrreflexiveProperty ReflexiveProperty FunctionalProperty "
     "InverseFunctionalProperty AllDisjointClasses AllDisjointProperties AllDifferent NegativePropertyAssertion Nothing"
@@ -109,7 +112,8 @@ class Ontology:
                 yield from self._implied(partial(member, value, _X), subject, _X)
             case "intersectionOf" | "unionOf" | "complementOf" | "oneOf" | "onProperty" | "disjointUnionOf" as kind:
                 whole = f"_:{kind} {subject}"
-                self._about[whole] = self._about[subject] | {predicate.replace("disjointU", "u"): [value]}
+                parts = {key: values for key, values in self._about[subject].items() if kind == "onProperty"}
+                self._about[whole] = defaultdict(list, parts | {predicate.replace("disjointU", "u"): [value]})
                 yield from self.readings(subject, f"{OWL}equivalentClass", whole)
                 yield from self._disjoint(self._list(value), _X) if kind == "disjointUnionOf" else ()
             case "domain" | "range" as kind:
@@ -145,8 +149,8 @@ class Ontology:
                 _refuse("it can make two names one thing, which they never are here")
             case "NegativePropertyAssertion":
                 target = self._one(subject, "targetIndividual", "targetValue")
-                parts = (self._one(subject, part) for part in ("assertionProperty", "sourceIndividual"))
-                yield lambda: Not(holds(*parts, target)), []
+                relation, source = (self._one(subject, part) for part in ("assertionProperty", "sourceIndividual"))
+                yield lambda: Not(holds(relation, source, target)), []
             case "differentFrom" | "AllDifferent":
                 if subject == value:
                     _refuse("it denies an owl:sameAs")
@@ -190,6 +194,8 @@ class Ontology:
         if not is_blank(kind):
             return Atom(kind, (term,))
         said = {predicate.removeprefix(OWL): values[0] for predicate, values in self._about[kind].items() if values}
+        if sum(len(set(values)) for predicate, values in self._about[kind].items() if predicate in _MEANINGS) > 1:
+            raise NotRepresentable("it gives one class expression several meanings")
         if "complementOf" in said:
             return negate(self._member(said["complementOf"], term))
         for name, join in (("intersectionOf", conjoin), ("unionOf", disjoin)):

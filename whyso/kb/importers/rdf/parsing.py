@@ -31,6 +31,8 @@ _LINE = re.compile(
     rf"\s*+(?:({_RESOURCE})\s*+(<[^<>]*+>)\s*+({_RESOURCE}|{_LITERAL})\s*+({_RESOURCE})?\s*+\.\s*+)?(?:#.*)?"
 )
 _XML_START = re.compile(rb"\s*<(?:\?xml|!|[\w.-]+(?::[\w.-]+)?(?:\s|>\s*<[\w.-]+(?::[\w.-]+)?[\s>]))")
+# Entities abbreviate namespaces. Nested ones can blow a small file up to any size.
+_LONGEST_ENTITY = 10_000
 _BARE_LITERALS = {bool: "boolean", int: "integer", Decimal: "decimal", sfloat: "double"}
 
 
@@ -191,6 +193,17 @@ def _inspect_xml(raw: bytes, graph: Graph) -> None:
             problem = f"this refers to {address}, and reading a file opens no other file or address"
             raise graph.error(problem, "Put its text in this file")
 
+    lengths = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
+
+    def at_entity(
+        name: str, _is_parameter: bool, text: str | None, _base: object, address: str | None, *_: object
+    ) -> None:
+        refuse_external(address)
+        inner = re.findall(r"&([^#;&]+);", text or "")
+        lengths[name] = len(text or "") + sum(lengths.get(each, _LONGEST_ENTITY) for each in inner)
+        if lengths[name] > _LONGEST_ENTITY:
+            raise graph.error(f"the entity {name} is too long, or uses a later one", "Write its text where it is used")
+
     def at_root(name: str, attributes: dict[str, str]) -> None:
         graph.line = parser.CurrentLineNumber
         if name != f"{RDF}RDF" and not any(each.startswith(RDF) for each in attributes):
@@ -198,7 +211,7 @@ def _inspect_xml(raw: bytes, graph: Graph) -> None:
         raise _AtRoot
 
     parser.StartDoctypeDeclHandler = lambda *declared: refuse_external(declared[1])
-    parser.EntityDeclHandler = lambda *declared: refuse_external(declared[4])
+    parser.EntityDeclHandler = at_entity
     parser.StartElementHandler = at_root
     with suppress(_AtRoot, expat.ExpatError):
         parser.Parse(raw, True)
