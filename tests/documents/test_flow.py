@@ -60,8 +60,9 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from tests.documents.scripted import Translator, long_policy
 from whyso.graphs.documents import DocumentContext, build_graph
 model = Translator(long_policy(20)[1])
+thread = {"configurable": {"thread_id": "1"}}
 with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
-    outcome = build_graph(saver).invoke(None, {"configurable": {"thread_id": "1"}}, context=DocumentContext(model=model))
+    outcome = build_graph(saver).invoke(None, thread, context=DocumentContext(model=model))
 print(json.dumps([len(model.questions), outcome["draft"]]))
 """
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.documents.scripted import Translator, drafted, logic
 from whyso import KnowledgeBase
-from whyso.graphs.documents import draft_kb
+from whyso.graphs.documents import DocumentSettings, draft_kb
 from whyso.graphs.documents.patterns import reply_pattern
 from whyso.graphs.documents.reading import lines_by_number, read_lines
 from whyso.graphs.documents.terms import Terms
@@ -42,6 +42,7 @@ def read(line, sentence="", kb=None, terms=()):
         ("fee(l, n) & n > -5 -> ok(l) unless late(l)", "fee(l, n) & n > -5 -> ok(l) unless late(l)"),
         ("forall x. cat(x) -> purrs(x)", "cat(x) -> purrs(x)"),
         ("∀x (Cat(x) → Purrs(x))", "Cat(x) -> Purrs(x)"),
+        ("ok(l) if fee(l) > 5 unless late(l)", "fee(l, n) & n > 5 -> ok(l) unless late(l)"),
         ("Rex: dog", "dog(Rex)"),
     ],
 )
@@ -61,7 +62,7 @@ def test_names_from_the_sentence_are_quoted():
         "1: cat(x) -> purrs(x)\n1: cat(Tom)\n2: none",
         "Sure! Here it is:\n\n```prolog\n1. cat(x) -> purrs(x)  # all cats\n   cat(Tom)\n2. None.\n```\nAnything else?",
         "<think>1: dog(x)</think>\n**1:** `cat(x) -> purrs(x)`\n**1:** `cat(Tom)`\n**2:** _none_",
-        "1. Cats (such as Tom) purr.\n   Logic: cat(x) ->\n purrs(x)\n   - cat(Tom)\nSentence 2: no rule here\n7: dog(Rex)",
+        "1. Cats (such as Tom) purr.\n  Logic: cat(x) ->\n purrs(x)\n  - cat(Tom)\nSentence 2: no rule\n7: dog(Rex)",
         "- 1) $cat(x) \\to purrs(x)$\r\n- 1) cat(Tom);\r\n- 2) N/A",
     ],
 )
@@ -74,12 +75,16 @@ def test_a_translation_that_was_cut_off_is_not_used():
     assert lines_by_number(reply, [1, 2, 3]) == {1: ["cat(Tom)"], 2: [], 3: []}
 
 
-def test_the_prompts_examples_fit_the_pattern_and_pass_every_check():
-    for example in load_prompt("document").content.examples:
+@pytest.mark.parametrize(("prompt", "classical"), [("document", False), ("document_classical", True)])
+def test_the_prompts_examples_fit_the_pattern_and_pass_every_check(prompt, classical):
+    for example in load_prompt(prompt).content.examples:
         sentences = {int(number): text for number, text in re.findall(r"^(\d)\. (.*)", example.user, re.M)}
-        assert re.fullmatch(reply_pattern(sentences, example.user, classical=False), example.assistant)
         lines = lines_by_number(Sample(example.assistant), list(sentences))
-        draft = drafted({text: "\n".join(lines[number]) for number, text in sentences.items()})
+        for number, text in sentences.items():
+            reply = "\n".join(f"{number}: {line}" for line in lines[number])
+            assert re.fullmatch(reply_pattern({number: text}, example.user, classical=classical), reply)
+        script = {text: "\n".join(lines[number]) for number, text in sentences.items()}
+        draft = drafted(script, settings=DocumentSettings(classical=classical))
         assert [each for each in draft["untranslated"] if each["attempt"]] == []
 
 

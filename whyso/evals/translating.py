@@ -23,7 +23,7 @@ def attempt(case: Case, sampler: Sampler, deadline: Deadline, prompts: Mapping[s
         raise WhysoError("The method translate needs a context and a query in English. For FOLIO: folio-english:FILE")
     kb = KnowledgeBase.from_text("\n".join(case.premises), "premises")
     context = DocumentContext(model=sampler, kb=kb, settings=DocumentSettings(classical=True), deadline=deadline)
-    context.prompts = prompts
+    context.prompts = {**context.prompts, **prompts}
     draft = graph.invoke(Source(text=case.context, name=case.id, claim=case.query), context=context)["draft"]
     text = f"{draft['text']}\nClaim: {draft['claim'] or 'not translated'}"
     verdict = "unknown"

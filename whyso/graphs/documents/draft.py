@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from whyso.graphs.documents.exceptions import Drafted, assemble
-from whyso.graphs.documents.state import PROMPT_NAMES, DocumentContext, Entry, State
+from whyso.graphs.documents.state import DocumentContext, Entry, State
 from whyso.graphs.state import Update
 
 _LONGEST_QUOTE = 2_000
@@ -35,7 +35,7 @@ def write_draft(state: State, context: DocumentContext) -> Update:
         "claim": " & ".join(f"({text})" if len(claim) > 1 else text for text in claim) if claim else None,
         "unchecked": state["unchecked"],
         "model": state["model"],
-        "prompts": {name: context.prompts[name].record() for name in PROMPT_NAMES},
+        "prompts": {name: prompt.record() for name, prompt in context.prompts.items()},
         "tokens": state["tokens"],
         "replies": state["replies"],
     }

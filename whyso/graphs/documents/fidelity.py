@@ -18,7 +18,7 @@ _REFERENCE = re.compile(
     r"|\b(?:all|these|the|following)\s\w+\s(?:conditions|criteria|requirements)",
     re.I,
 )
-_UNITS = {
+_UNITS: dict[str, tuple[Decimal | int, ...]] = {
     r"%|\s?per ?cent": (Decimal("0.01"),),
     r"[ -]weeks?": (7,),
     r"[ -]months?": (30, 31),
@@ -30,7 +30,7 @@ _DENIAL = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|canno
 # Denials that logic has no need to keep, and those that a comparison can take in.
 _IDLE_DENIAL = re.compile(r"\bnot only\b|\bor not\b|\bno (?:matter|limit|others?|maximum|minimum)\b|\bno\. ?\d", re.I)
 _DENIED_COMPARISON = re.compile(
-    r"(?:\bno|not|never|n['’]t)(?: \w+){0,3} (?:than|exceed|above|below|over|under|before|after|within|until|in advance)"
+    r"(?:\bno|not|never|n['’]t)(?: \w+){0,3} (?:than|exceed|above|below|over|under|before|after|within|until)"
     r"|\bunless\b",
     re.I,
 )
@@ -135,7 +135,7 @@ def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
             for (leading, trailing), operators in ((_LOWER, {">", "<="}), (_HIGHER, {">=", "<"}))
             if leading.search(before) or trailing.match(after)
         ]
-        allowed.setdefault(values[0], set()).update(*sides or [_MIRRORED])
+        allowed.setdefault(values[0], set()).update(*sides or [set(_MIRRORED)])
     for node in nodes:
         if isinstance(node, Compare) and node.operator in _MIRRORED:
             for value, operator in ((node.right, node.operator), (node.left, _MIRRORED[node.operator])):

@@ -1,6 +1,7 @@
 """A model's reply as statements of the language.
 
 1: weight(p) > 20 -> heavy(p)          a rule
+1: heavy(p) if weight(p) > 20          the same rule, in the order of its sentence
 2: heavy(p) unless service(p) = sea    with no arrow, an exception to the earlier rules for `heavy`
 3: closed heavy                        nothing else is heavy
 4: none                                the sentence states nothing

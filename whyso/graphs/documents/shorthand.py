@@ -30,7 +30,8 @@ def expand(text: str) -> str:
     open_brackets: list[list[Piece]] = [[]]
     for token in tokens:
         if token == "(":
-            open_brackets[-1].append(inner := [])
+            inner: list[Piece] = []
+            open_brackets[-1].append(inner)
             open_brackets.append(inner)
         elif token == ")":
             open_brackets.pop()
@@ -41,7 +42,16 @@ def expand(text: str) -> str:
     if len(open_brackets) > 1 or ":-" in text or re.search(r"\d,\d", text):
         return text
     letters = chain(dict.fromkeys("nmkvw" + ascii_lowercase[::-1]), (f"?v{number}" for number in count()))
-    return _Scope(letter for letter in letters if letter not in tokens).formula(open_brackets[0])
+    return _Scope(letter for letter in letters if letter not in tokens).formula(_conditions_first(open_brackets[0]))
+
+
+def _conditions_first(pieces: list[Piece]) -> list[Piece]:
+    """`A if B unless C` is `B -> A unless C`."""
+    if "if" not in pieces[1:]:
+        return pieces
+    start = pieces.index("if", 1)
+    end = pieces.index("unless", start) if "unless" in pieces[start:] else len(pieces)
+    return [*pieces[start + 1 : end], "->", *pieces[:start], *pieces[end:]]
 
 
 def _separated(pieces: list[Piece], separators: tuple[str, ...]) -> Iterator[tuple[str, list[Piece]]]:

@@ -17,7 +17,7 @@ from whyso.models.sampling import Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
-PROMPT_NAMES = ("document", "document_repair")
+PROMPT_NAMES = ("document", "document_classical", "document_repair")
 MOST_REPAIRS = 10
 
 

@@ -97,7 +97,7 @@ def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: 
     asked = {number: entry for number, entry in numbered.items() if is_waiting(entry, context)}
     section = numbered[1]["section"]
     passage = "\n".join([section, *(entry["text"] for entry in numbered.values())])
-    messages = context.prompts["document"].render(
+    messages = context.prompts["document_classical" if context.settings.classical else "document"].render(
         terms=terms.describe(passage),
         section=section,
         sentences="\n".join(f"{number}. {_as_read(entry, terms)}" for number, entry in numbered.items()),

@@ -3,7 +3,7 @@ description: Translates a passage of a document into rules, exceptions and facts
 default: true
 system: |
   Translate each numbered sentence into logic, one statement per line, after the sentence's number.
-  A rule is: conditions -> conclusion. Lone letters are variables. ~ is not, & is and, | is or, xor is either-or.
+  A rule is: conditions -> conclusion, or: conclusion if conditions. Lone letters are variables. ~ is not, & is and, | is or.
   Reuse the given terms wherever they fit. For anything else, make a new term from the sentence's own words.
   Keep every number, condition and negation, and add none. Write none for a sentence with no rule or fact.
 examples:
@@ -32,21 +32,15 @@ examples:
   - user: |
       Terms:
       Section:
-      1. All violinists are musicians who read music.
-      2. No musician is tone-deaf.
-      3. Some violinists play in the Oslo Quartet.
-      4. A person either rehearses daily or performs for more than 50 people.
-      5. Noor Haddad is a Syrian violinist who was born in 1990.
-      6. If Noor is not tone-deaf, then she neither rehearses daily nor teaches Imre.
-      7. Imre is a musician or does not read music.
+      1. Violinists are musicians who read music.
+      2. A musician may audition if they are not a student and have a referee.
+      3. Noor Haddad is a violinist and teaches Imre.
+      4. However, no one from the jury may audition.
     assistant: |
       1: violinist(x) -> musician(x) & reads_music(x)
-      2: musician(x) -> ~tone_deaf(x)
-      3: exists x (violinist(x) & plays_in(x, "Oslo Quartet"))
-      4: forall x (rehearses_daily(x) xor performs_for_more_than_50(x))
-      5: syrian("Noor Haddad") & violinist("Noor Haddad") & born_in("Noor Haddad", 1990)
-      6: ~tone_deaf("Noor Haddad") -> ~rehearses_daily("Noor Haddad") & ~teaches("Noor Haddad", Imre)
-      7: musician(Imre) | ~reads_music(Imre)
+      2: may_audition(x) if musician(x) & ~student(x) & has_referee(x)
+      3: violinist("Noor Haddad") & teaches("Noor Haddad", Imre)
+      4: from_jury(x) -> ~may_audition(x)
   - user: |
       Terms:
       parcel(p), insured(p), weight(p) = number, price(p) = number, service(p) = express/economy/freight, sender(p) = customer, posted_on(p) = date, delivered_on(p) = date
@@ -64,7 +58,7 @@ examples:
       1: ~collected(p) & today - delivered_on(p) > 5 -> abandoned(p)
       2: abandoned(p) unless service(p) = freight
       3: service(p) = freight & weight(p) < 30 -> ~accepted(p)
-      4: price(p) <= credit(sender(p)) & delivered_on(p) - posted_on(p) <= 14 & accepted(p) -> goes_on_account(p)
+      4: goes_on_account(p) if price(p) <= credit(sender(p)) & delivered_on(p) - posted_on(p) <= 14 & accepted(p)
       5: customer(c) & count(p : sender(p) = c) >= 10 -> gets_discount(c)
       5: customer(c) & sum(price(p) : sender(p) = c) > 2000 -> gets_discount(c)
       6: closed gets_discount
