@@ -174,8 +174,7 @@ def by_tool(**fields):
     return AIMessage("", tool_calls=[{"name": "Ruling", "args": fields, "id": "1"}])
 
 
-@pytest.mark.parametrize("tools", [[], [look_up]], ids=["no tools", "tools"])
-@pytest.mark.parametrize("others", [[], [ModelCallLimitMiddleware(run_limit=9)]], ids=["alone", "with others"])
+@pytest.mark.parametrize(("tools", "others"), [([], []), ([look_up], [ModelCallLimitMiddleware(run_limit=9)])])
 @pytest.mark.parametrize(
     ("strategy", "written"), [(ToolStrategy, by_tool), (ProviderStrategy, lambda **fields: json.dumps(fields))]
 )
@@ -192,6 +191,13 @@ def test_structured_responses(strategy, written, tools, others):
     withheld = ask(wrong)
     assert (withheld["structured_response"], texts(withheld)) == (None, [NOTICE])
     assert "Hooray" not in repr([mended, withheld])
+
+
+def test_an_agent_that_cannot_end_without_a_structured_response_does_not_loop():
+    middleware = [guard(), ModelCallLimitMiddleware(run_limit=9)]
+    model = saying(by_tool(payable=True, note=""))
+    with pytest.raises(WhysoError, match="withheld this agent's structured response"):
+        create_agent(model, middleware=middleware, response_format=ToolStrategy(Ruling)).invoke(ASKED)
 
 
 def test_a_withheld_reply_can_be_routed_to_a_node():

@@ -14,6 +14,7 @@ from whyso.prover.report import Json
 
 REPORT_KEY = "whyso_guard"
 _EARLIER_MESSAGES = 4
+_TEXT_TYPES = ("text", "output_text", "text-plain")
 
 
 def messages_in(state: Any, key: str) -> list[BaseMessage]:
@@ -61,12 +62,27 @@ def _answered_calls(message: AIMessage, written: Sequence[BaseMessage]) -> list[
 
 def draft_of(message: AIMessage, written: Sequence[BaseMessage]) -> str:
     """All its text blocks, with a structured response as one line for each field."""
-    text = str(message.text)
+    texts = [each if isinstance(each, str) else each["text"] for each in _blocks(message) if _is_text(each)]
+    text = " ".join(texts)
     with suppress(ValueError, RecursionError):
-        if isinstance(decoded := json.loads(text), dict | list):
-            text = "\n".join(_fields(decoded))
+        # As pairs, since a dictionary would keep just one of two equal keys.
+        decoded = json.loads("".join(texts), object_pairs_hook=lambda pairs: [{key: value} for key, value in pairs])
+        text = "\n".join(_fields(decoded)) if isinstance(decoded, list) else text
     structured = _answered_calls(message, written) if message is _last_reply(written) else []
     return "\n".join([text, *_fields(structured)]).strip()
+
+
+def _blocks(message: AIMessage) -> Sequence[Any]:
+    return [message.content] if isinstance(message.content, str) else message.content
+
+
+def _is_text(block: Any) -> bool:
+    return isinstance(block, str) or (block.get("type") in _TEXT_TYPES and isinstance(block.get("text"), str))
+
+
+def unread_blocks(message: AIMessage) -> list[str]:
+    """The types of its content that is not text, such as `reasoning` or `image`."""
+    return sorted({each["type"] for each in message.content_blocks if not _is_text(each)} - {"tool_call"})
 
 
 def _last_reply(written: Sequence[BaseMessage]) -> BaseMessage | None:
@@ -76,24 +92,24 @@ def _last_reply(written: Sequence[BaseMessage]) -> BaseMessage | None:
 def _fields(value: Any, name: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _fields(inner, str(key).replace("_", " "))
+            yield from _fields(inner, f"{name} {key}".replace("_", " ").strip())
     elif isinstance(value, list):
         for inner in value:
             yield from _fields(inner, name)
-    elif value is not None:
-        text = ("yes" if value else "no") if isinstance(value, bool) else value
+    else:
+        text = ("yes" if value else "no") if isinstance(value, bool) else "unknown" if value is None else value
         yield f"- {name}: {text}" if name else f"- {text}"
 
 
 def without_text(message: AIMessage) -> AIMessage:
     """Providers refuse a tool call whose reasoning blocks are gone, so only text is taken out."""
-    blocks = [] if isinstance(message.content, str) else message.content
-    kept = [block for block in blocks if isinstance(block, dict) and block.get("type") != "text"]
+    kept = [block for block in _blocks(message) if not _is_text(block)]
     metadata = {key: value for key, value in message.response_metadata.items() if key != "logprobs"}
     return message.model_copy(update={"content": kept or "", "response_metadata": metadata})
 
 
 def with_report(message: AIMessage, report: Json) -> AIMessage:
-    """With an id, by which LangGraph knows that it has streamed this message already."""
+    """With an id that no model call replaces, by which LangGraph knows that it has streamed this message already."""
+    is_lasting = message.id and (message.id.startswith("lc_run-") or not message.id.startswith("lc_"))
     metadata = message.response_metadata | {REPORT_KEY: report}
-    return message.model_copy(update={"id": message.id or str(uuid4()), "response_metadata": metadata})
+    return message.model_copy(update={"id": message.id if is_lasting else str(uuid4()), "response_metadata": metadata})

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from whyso.errors import WhysoError
 from whyso.prompts.prompt import Prompt
-from whyso.tools.guard.messages import calls_tools, draft_of, retries_so_far, with_report, without_text
+from whyso.tools.guard.messages import calls_tools, draft_of, retries_so_far, unread_blocks, with_report, without_text
 from whyso.tools.guard.report import Report
 
 HandOff: TypeAlias = Callable[[Report, Any], str | Awaitable[str | None] | None]
@@ -81,7 +81,9 @@ async def review(policy: Policy, history: Sequence[BaseMessage], steps: Steps[Ou
 
     def marked(message: AIMessage, report: Report, action: str) -> AIMessage:
         found = report.to_json(quoting=action == "delivered")
-        return with_report(message, found | {"action": action, "retries": retries})
+        return with_report(
+            message, found | {"unread_blocks": unread_blocks(message), "action": action, "retries": retries}
+        )
 
     for at in (at for at in replies if policy.keeps_back(reports[at])):
         action = policy.action_for(reports[at])

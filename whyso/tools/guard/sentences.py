@@ -31,7 +31,6 @@ def _items(raw_lines: list[str]) -> Iterator[str]:
             header = []
         elif "|" in following and _TABLE_RULE.fullmatch(following):
             header = _cells(line)
-            continue
         elif header and len(cells := _cells(line)) == len(header) and not _TABLE_RULE.fullmatch(line):
             line = ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=True))
         paragraph += f" {_BULLET.sub('', line)}"

@@ -67,6 +67,10 @@ class Replay(BaseChatModel):
     def _llm_type(self) -> str:
         return "whyso-guard"
 
+    def _should_use_protocol_streaming(self, **kwargs: Any) -> bool:
+        """Version 3 events would give it a new id, and so show it twice. They take a whole message as well."""
+        return False
+
     def _generate(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> ChatResult:
         return ChatResult(generations=[ChatGeneration(message=self.message.model_copy())])
 

@@ -1,0 +1,54 @@
+"""examples/agents/guard*.py and the code in docs/guard.md, against a server that the test starts."""
+
+import re
+import runpy
+import sys
+
+import pytest
+
+from tests.models.loopback import KEY, Loopback
+from tests.test_docs import ROOT, blocks
+
+WRONG, RIGHT = "Yes, it is.", "No, it is over the limit."
+
+
+def answer(body, *, is_stubborn):
+    prompt = body["messages"][-1]["content"]
+    if "Statement:" in prompt:
+        return "Stated: yes"
+    if "Reply:" in prompt:
+        return f"1. EXP-1003 is {'' if WRONG in prompt else 'not '}reimbursable"
+    if text := re.search("Text: (.*)", prompt):
+        return f'Claim: {text[1]}\nLogic: {"~" * (" not " in text[1])}reimbursable("EXP-1003")'
+    return RIGHT if "EXP-1003 is not reimbursable" in prompt and not is_stubborn else WRONG
+
+
+class Server(Loopback):
+    def respond(self, body):
+        message = {"role": "assistant", "content": answer(body, is_stubborn=self.answer)}
+        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "is_stubborn", "shown"),
+    [("guard_middleware", False, RIGHT), ("guard_node", False, RIGHT), ("guard_node", True, "to Finance")],
+)
+def test_examples(name, is_stubborn, shown, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    with Server(is_stubborn) as server:
+        for variable, value in {"BASE_URL": server.url, "API_BASE": server.url, "API_KEY": KEY}.items():
+            monkeypatch.setenv(f"OPENAI_{variable}", value)
+        monkeypatch.setattr(sys, "argv", [name, "openai:loopback"])
+        runpy.run_path(f"examples/agents/{name}.py")
+    printed = capsys.readouterr().out
+    assert shown in printed and WRONG not in printed
+
+
+def test_the_code_in_the_manual(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    found = blocks("python", [ROOT / "docs" / "guard.md"])
+    assert found
+    with Server(False) as server:
+        names = {"model": server.chat_model()}
+        for code in found:
+            exec(code, names)
