@@ -158,8 +158,11 @@ async def test_a_hook_that_fails_answers_nothing_and_tells_only_the_log(hook, ca
     assert caplog.text.count("hook failed") == 2
 
 
-def test_a_user_without_rows_is_no_failure():
-    assert call(toolkit(facts=lambda _: {"claim": []}), claim="payable(Lunch)").artifact["verified"]
+@pytest.mark.parametrize(
+    "none", [list, lambda: iter(()), lambda: sqlite3.connect("").execute("SELECT 1 AS id WHERE 0")]
+)
+def test_a_user_without_rows_is_no_failure(none):
+    assert call(toolkit(facts=lambda _: {"claim": none()}), claim="payable(Lunch)").artifact["verified"]
 
 
 def test_an_empty_cell_is_not_an_absence():

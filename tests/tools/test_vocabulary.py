@@ -4,7 +4,7 @@ import pytest
 
 from tests.bridging.support import Scripted
 from tests.test_docs import ROOT
-from tests.tools.support import call, toolkit
+from tests.tools.support import acall, call, toolkit
 from whyso.errors import MissingExtraError
 from whyso.tools import WhysoToolkit
 
@@ -42,6 +42,9 @@ class NotInstalled(Scripted):
     def nearest(self, sentence, candidates, most, deadline):
         raise MissingExtraError("Bridging", "local")
 
+    def judge(self, pairs, deadline):
+        raise MissingExtraError("Bridging", "local")
+
 
 def test_a_model_finds_synonyms_only_if_the_mode_allows_and_it_is_there():
     def first(**options):
@@ -72,3 +75,10 @@ def test_a_misworded_predicate_gets_the_right_call(expenses, claim, given, meant
 
 def test_another_claim_is_not_offered_for_one_that_the_kb_cannot_speak_of(expenses):
     assert "Call again" not in call(expenses, claim='is_taxable("EXP-1003")').content
+
+
+async def test_without_the_local_extra_the_agent_still_learns_the_wording():
+    kit = toolkit(mode="bridge", entailment=NotInstalled())
+    for message in (call(kit, claim="is_payable(Lunch)"), await acall(kit, claim="is_payable(Lunch)")):
+        assert message.content.startswith("UNKNOWN") and "It has: payable(Lunch)" in message.content
+        assert 'pip install ".[local]"' in message.content

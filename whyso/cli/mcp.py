@@ -19,9 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tool", action="append", choices=names, metavar="NAME", help=summary)
     summary = f"about how many tokens a result may have (default: {DEFAULT_TOKENS})"
     parser.add_argument("--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help=summary)
-    summary = "use this version of a tool's description"
+    summary = "use this version of a tool's description, or of the prompt that reads English"
     parser.add_argument("--prompt", action="append", default=[], metavar="NAME=VERSION", help=summary)
-    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for descriptions here first")
+    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
     http = parser.add_argument_group("HTTP")
     http.add_argument("--http", action="store_true", help="serve over HTTP, not stdio")
     http.add_argument("--host", help=f"default: {_LOOPBACK}. Any but loopback needs a token in WHYSO_MCP_TOKEN")
@@ -40,10 +40,13 @@ def run(arguments: argparse.Namespace) -> int:
     token = os.environ.get(mcp_server.TOKEN_VARIABLE)
     if is_http:
         mcp_server.check_address(host, token)
+    reasoner = options.open_reasoner(arguments)
+    reasoner.prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
+    reasoner.prompt_folder = arguments.prompt_folder
     toolset = ToolSet(
-        options.open_reasoner(arguments),
+        reasoner,
         tools=arguments.tool,
-        prompts=dict(choice.split("=", 1) for choice in arguments.prompt),
+        prompts=reasoner.prompts,
         prompt_folder=arguments.prompt_folder,
         max_tokens=arguments.max_tokens,
     )

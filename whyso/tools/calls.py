@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from whyso.errors import MissingExtraError
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
 from whyso.prover.answer import Answer
@@ -102,16 +103,35 @@ class _Question(Call):
 
     def run(self, scope: Scope) -> Json:
         query, options = self.asked()
-        return _as_json(scope.ask(query, **options), scope)
+        try:
+            answer = scope.ask(query, **options)
+        except MissingExtraError as error:
+            answer = _without_models(scope.ask(query, **_strictly(options, error)), error)
+        return _as_json(answer, scope)
 
     async def arun(self, scope: Scope) -> Json:
         query, options = self.asked()
-        answer = await scope.aask(query, **options)
+        try:
+            answer = await scope.aask(query, **options)
+        except MissingExtraError as error:
+            answer = _without_models(await scope.aask(query, **_strictly(options, error)), error)
         # The first suggestion indexes the KB's vocabulary, which must not hold up the event loop.
         return await asyncio.to_thread(_as_json, answer, scope) if answer.unknown_terms else _as_json(answer, scope)
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens)
+
+
+def _strictly(options: AskOptions, error: MissingExtraError) -> AskOptions:
+    """On a plain install, an agent is better served by `unknown` and its suggestions than by an error."""
+    if options.get("mode") == "abduce":
+        raise error
+    return options | {"mode": "strict"}
+
+
+def _without_models(answer: Answer, error: MissingExtraError) -> Answer:
+    answer.notes.append(f"No model was tried. {error}")
+    return answer
 
 
 def _as_json(answer: Answer, scope: Scope) -> Json:

@@ -53,10 +53,10 @@ def make_server(toolset: ToolSet) -> Server[Any]:
 
 def serve_stdio(server: Server[Any]) -> None:
     async def serve() -> None:
-        async with stdio_server() as streams:
+        async with stdio_server() as (reading, writing):
             # The SDK diverts the file descriptor. Python's buffer would still reach the host once it is restored.
             with redirect_stdout(sys.stderr):
-                await server.run(*streams, server.create_initialization_options())
+                await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(serve())
 

@@ -19,15 +19,14 @@ _SPELT_ALIKE = 75
 
 def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
     """By `name/arity`. None for English or a vote, whose predicates are not the agent's own."""
-    if (
-        all(term["kind"] == "name" for term in answer["unknown_terms"])
-        or answer["reading"]
-        or answer["method"] != "strict"
-    ):
+    lacking = {term["name"] for term in answer["unknown_terms"] if term["kind"] == "predicate"}
+    if not lacking or answer["reading"] or answer["method"] != "strict":
         return {}
     assumed = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "assumption")
     asked = {atom.signature(): atom for atom in atoms(parse_query(answer["checked"]))}
     written = {atom.signature(): atom for formula in assumed for atom in atoms(formula)} | asked
+    if lacking.isdisjoint(atom.spelling for atom in written.values()):
+        return {}
     vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
     slips = [atom for signature, atom in written.items() if signature not in vocabulary.predicates]
     return {

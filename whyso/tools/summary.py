@@ -86,7 +86,7 @@ def _assumed(assumption: Json, reading: Json | None) -> str:
 
 def _reading(reading: Json) -> str:
     supposed = "; ".join(each["logic"] for each in reading.get("supposed", ()))
-    return reading["logic"] + f", supposing {supposed}" * bool(supposed) + f" # {reading['sentence']}"
+    return f"{reading['logic']}{', supposing ' * bool(supposed)}{supposed} # {reading['sentence']}"
 
 
 def _readings(answer: Json) -> Iterator[str]:

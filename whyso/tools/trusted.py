@@ -160,12 +160,15 @@ def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
         elif isinstance(each, Document):
             documents.append(each)
         elif isinstance(each, Mapping):
-            documents += [from_rows(name, rows) for name, rows in each.items() if not _is_empty(rows)]
+            documents += _tables(each)
         else:
             raise WhysoError(f'the hook returned {each!r:.60}. Return statements, or tables as {{"claims": rows}}')
     return tuple(given), documents
 
 
-def _is_empty(rows: Rows) -> bool:
-    """An empty list names no columns, which `from_rows` refuses. Here it is a user who has no rows."""
-    return isinstance(rows, list | tuple) and not rows
+def _tables(tables: Mapping[str, Rows]) -> Iterator[Document]:
+    """No rows name no columns, which `from_rows` refuses. Here they are a user who has none."""
+    for name, rows in tables.items():
+        listed = list(rows) if isinstance(rows, Iterator) and not hasattr(rows, "description") else rows
+        if not isinstance(listed, list | tuple) or listed:
+            yield from_rows(name, listed)
