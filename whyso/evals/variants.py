@@ -27,7 +27,7 @@ METHODS: dict[str, tuple[str, ...]] = {
     "cot": _BASELINE_PROMPTS,
     "self-consistency": _BASELINE_PROMPTS,
     "retrieval-cot": _BASELINE_PROMPTS,
-    "translate": ("document", "document_repair"),
+    "translate": ("document_classical", "document_repair"),
     "agent": _AGENT_PROMPTS,
     "agent-strict": _AGENT_PROMPTS,
     "policy-in-prompt": ("policy_in_prompt",),

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,6 @@ from langchain_core.messages.utils import trim_messages
 from whyso.english.catalogue import Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError
-from whyso.logic.names import canonical
-from whyso.logic.printer import show_predicate
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
 from whyso.models.sampling import Model
 from whyso.models.tool_calls import read_call
@@ -23,6 +22,7 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner
 from whyso.tools.toolkit import WhysoToolkit
+from whyso.tools.vocabulary import unquoted
 
 if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
@@ -138,8 +138,4 @@ def _examples(prompt: Prompt) -> Iterator[AnyMessage]:
 
 
 def _usage(predicate: Predicate) -> str:
-    """With `_` for spaces where that is the same predicate: a small model stumbles over quotes within JSON."""
-    spelt = show_predicate(predicate.atom)
-    joined = predicate.spelling.replace(" ", "_").lower()
-    is_same = joined.isidentifier() and canonical(joined, predicate.arity) == predicate.atom.predicate
-    return predicate.usage.replace(spelt, joined, 1) if is_same else predicate.usage
+    return replace(predicate, atom=unquoted(predicate.atom)).usage
