@@ -117,6 +117,13 @@ def test_a_table_row_is_a_sentence_with_its_column_names():
     ]
 
 
+def test_a_table_loses_no_cell():
+    assert sentences("| Grade |\n|---|\n| Junior | 20 |\n\n| No | rows |\n|---|---|") == [
+        "Grade: Junior; 20.",
+        "No; rows",
+    ]
+
+
 def test_what_is_not_prose_is_listed_with_its_line():
     text = f"---\ntitle: Pets\n---\nDogs bark.\n\n```\nx = 1. Y = 2.\n```\n\n<!-- Cats bark. -->\n\nA{'a ' * 1500}."
     assert [(each["line"], each["left_out"]) for each in split(text)] == [

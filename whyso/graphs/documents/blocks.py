@@ -58,7 +58,7 @@ def read_blocks(text: str) -> list[Block]:
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     # Read as emphasis, 2*3*4 would be 234.
     tokens = parser.disable(["code", "reference"]).parse(re.sub(r"(?<=\d)\*(?=\d)", "×", text))
-    return [*blocks, *_with_guessed_headings(list(_blocks(tokens)))]
+    return [*blocks, *_with_guessed_headings(list(_blocks(tokens, text.split("\n"))))]
 
 
 def style_of(block: Block) -> tuple[int, str]:
@@ -79,7 +79,7 @@ def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:
         yield replace(block, kind="heading", depth=GUESSED) if is_heading else block
 
 
-def _blocks(tokens: list[Token]) -> Iterator[Block]:
+def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
     depth, label = 0, ""
     header: list[str] = []
     cells: list[str] = []
@@ -99,9 +99,13 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
                 header = []
             case "tr_close":
                 named = [f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell]
-                if named:
+                # Markdown drops the cells that have no column.
+                named += re.split(r"(?<!\\)\|", source[line - 1].strip(" \t>").removeprefix("|"))[len(cells) :]
+                if header and (named := list(filter(None, map(str.strip, named)))):
                     yield Block("row", (Line(line, "; ".join(named) + "."),))
                 header, cells = header or cells, []
+            case "table_close" if before.type == "thead_close":
+                yield Block("row", (Line(line, "; ".join(header)),))
             case "inline" if before.type in ("th_open", "td_open"):
                 cells.append(" ".join(each.text for each in _lines(token, line)))
             case "inline" if lines := _lines(token, line):

@@ -6,7 +6,7 @@ from itertools import chain, count
 from string import ascii_lowercase
 from typing import Any
 
-from whyso.graphs.documents.rules import Rule, as_rule, rule_text
+from whyso.graphs.documents.rules import Rule, as_rule, parsed, rule_text
 from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
 from whyso.graphs.documents.state import Entry
 from whyso.logic.formulas import (
@@ -28,7 +28,7 @@ from whyso.logic.formulas import (
     rebuild,
     walk,
 )
-from whyso.logic.parser import parse_formula, parse_statement
+from whyso.logic.parser import parse_formula
 from whyso.logic.statements import Declaration, Statement
 
 
@@ -55,7 +55,7 @@ class Drafted:
 def assemble(entries: Sequence[Entry], stored: Iterable[Statement], *, classical: bool) -> list[Drafted]:
     """`stored` are the KB's rules, which help to tell which of two sentences is the more specific."""
     drafted = [
-        Drafted(position, text, _rule_of(parse_statement(text)))
+        Drafted(position, text, _rule_of(parsed(text)))
         for position, entry in enumerate(entries)
         for text in entry["statements"]
         if not entry["is_claim"]

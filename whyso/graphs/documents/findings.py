@@ -3,15 +3,17 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 from whyso.checking import check
 from whyso.errors import WhysoError
 from whyso.graphs.documents.exceptions import Drafted, assemble
-from whyso.graphs.documents.rules import as_rule
+from whyso.graphs.documents.rules import as_rule, parsed
 from whyso.graphs.documents.state import DocumentContext, Entry
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.document import Document
 from whyso.kb.lint.findings import Finding
-from whyso.kb.reader import read_text
+from whyso.kb.reader import add_statement
 from whyso.logic.parser import parse_formula
 
 CHECK_SECONDS = 60.0
@@ -54,8 +56,11 @@ def _loose_exceptions(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> d
 
 
 def _load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> KnowledgeBase | WhysoError:
+    document = Document(_SOURCE)
     try:
-        return kb.with_documents(read_text("\n".join(each.text for each in drafted), _SOURCE))
+        for line, each in enumerate(drafted, 1):
+            add_statement(document, replace(parsed(each.text), file=_SOURCE, line=line))
+        return kb.with_documents(document)
     except WhysoError as error:
         return error
 

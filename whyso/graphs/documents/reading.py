@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from whyso.errors import ParseError, WhysoError
+from whyso.errors import WhysoError
 from whyso.graphs.documents.patterns import EXCLUSIVE
 from whyso.graphs.documents.rules import as_rule, rule_text, unquantified
 from whyso.graphs.documents.shorthand import expand
@@ -86,7 +86,7 @@ class Reading:
 
 
 def read_lines(lines: Sequence[str], sentence: str, terms: Terms, *, classical: bool) -> Reading:
-    """Raises `WhysoError` with the parser's complaint."""
+    """Raises `WhysoError` with what is wrong."""
     reading = Reading()
     declared = [found for line in lines if (found := _DECLARATION.fullmatch(line))]
     for line in lines:
@@ -121,10 +121,7 @@ def _parsed(line: str, sentence: str) -> Formula:
         )
         return f'"{name[0]}"' if is_a_name else name[0]
 
-    try:
-        formula = parse_formula(expand(_COMPOUND.sub(quoted, line)))
-    except ParseError as error:
-        raise WhysoError(f"It does not parse: {error.problem.rstrip('.')}.") from None
+    formula = parse_formula(expand(_COMPOUND.sub(quoted, line)))
     if not any(atoms(formula)):
         raise WhysoError("It has no predicate.")
     return _tidied(formula)  # type: ignore[no-any-return]

@@ -1,12 +1,16 @@
 """Rules as conditions and one conclusion, and as text that a person can review."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from whyso.errors import ParseError
 from whyso.logic.formulas import Atom, Forall, Formula, Implies, as_literal, conjuncts
-from whyso.logic.parser import parse_formula
+from whyso.logic.parser import parse_formula, parse_statement
 from whyso.logic.printer import show
+
+# The whole draft is read again after each part.
+parsed = lru_cache(maxsize=1 << 15)(parse_statement)
 
 
 class Rule(NamedTuple):
@@ -31,9 +35,10 @@ def as_rule(formula: Formula) -> Rule | None:
 
 
 def rule_text(formula: Formula) -> str:
-    """Without `forall`, wherever the statement reads back the same."""
+    """Without `forall`, wherever the statement reads back the same. Raises if it does not read back at all."""
     body = unquantified(formula)
     with suppress(ParseError):
         if unquantified(parse_formula(short := show(body))) == body:
             return short
-    return show(formula)
+    parse_formula(text := show(formula))
+    return text

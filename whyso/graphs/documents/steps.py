@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from langgraph.config import get_stream_writer
 
-from whyso.errors import LimitError, WhysoError
+from whyso.errors import LimitError, ParseError, WhysoError
 from whyso.graphs.documents import fidelity
 from whyso.graphs.documents.asking import Answered
 from whyso.graphs.documents.findings import refuse, review
@@ -156,7 +156,10 @@ def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: D
         return
     try:
         reading = read_lines(lines, sentence, terms, classical=context.settings.classical or entry["is_claim"])
+        statements, exceptions = reading.statements(), list(map(rule_text, reading.exceptions))
         fault = fidelity.fault_in(reading, sentence, passage)
+    except ParseError as error:
+        fault = f"It does not parse: {error.problem.rstrip('.')}."
     except WhysoError as error:
         fault = str(error)
     if fault and is_translated(entry):
@@ -165,7 +168,7 @@ def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: D
     if fault:
         refuse(entry, fault)
         return
-    entry["statements"], entry["exceptions"] = reading.statements(), list(map(rule_text, reading.exceptions))
+    entry["statements"], entry["exceptions"] = statements, exceptions
     entry["fault"], entry["doubts"] = "", list(fidelity.doubts_about(reading, _as_read(entry, terms), terms))
 
 

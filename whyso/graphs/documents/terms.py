@@ -10,12 +10,12 @@ from whyso.english.catalogue import UNTYPED, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.english.words import fold, singulars, word_set
 from whyso.errors import WhysoError
+from whyso.graphs.documents.rules import parsed
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import Atom, Formula, Signature, Value, Var, atoms, constants, rebuild
 from whyso.logic.names import atom as atom_named
 from whyso.logic.names import is_identifier, template
-from whyso.logic.parser import parse_statement
 from whyso.logic.printer import show, show_value
 
 MOST_SHOWN = 40
@@ -53,15 +53,15 @@ class Terms:
     def __init__(self, kb: KnowledgeBase, wanted: Iterable[str], statements: Iterable[str]) -> None:
         self._kb = kb
         self._wanted = [read_term(text) for text in wanted]
-        parsed = [parse_statement(text) for text in statements]
-        self._vocabulary = Vocabulary(kb, parsed)
+        drafted = list(map(parsed, statements))
+        self._vocabulary = Vocabulary(kb, drafted)
         self._stored = Vocabulary(kb).predicates
         self._predicates: dict[tuple[str, int], Atom] = {}
         self._names: dict[str, str] = {}
         stored = [kb.atom(signature, (Var("x"),) * signature.arity) for signature in sorted(kb.signatures)]
         for known in (*stored, *self._wanted):
             self._predicates.setdefault(_predicate_key(known), known)
-        for formula in filter(None, (each.formula for each in parsed)):
+        for formula in filter(None, (each.formula for each in drafted)):
             self.learn(formula)
 
     def learn(self, formula: Formula) -> None:
