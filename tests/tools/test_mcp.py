@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -47,10 +48,13 @@ async def test_it_serves_the_same_tools_and_texts():
         assert "Call one of: verify_claim" in (await client.call_tool("repair_rule", {})).content[0].text
 
 
-def post(app, body=HELLO, **headers):
+def post(app, then=None, **headers):
     """In this process, with no socket."""
-    with TestClient(app, base_url="http://127.0.0.1:8000") as client:
-        return client.post("/mcp", json=body, headers={"accept": "application/json, text/event-stream"} | headers)
+    with TestClient(app, "http://127.0.0.1:8000", headers={"accept": "application/json, text/event-stream"}) as client:
+        reply = client.post("/mcp", json=HELLO, headers=headers)
+        if then:
+            return client.post("/mcp", json=then, headers=headers | {"mcp-session-id": reply.headers["mcp-session-id"]})
+        return reply
 
 
 @pytest.mark.parametrize(
@@ -152,6 +156,15 @@ def test_stdout_holds_nothing_but_the_protocol(kb):
         rest, log = server.communicate()
     assert reply["result"]["structuredContent"]["verified"] and (rest, server.returncode) == ("", 0)
     assert log.count("noise") == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows sends no SIGINT to one process")
+def test_ctrl_c_ends_a_server_that_waits_on_stdin(kb):
+    with started("-m", "whyso", "mcp", "--kb", kb) as server:
+        print(json.dumps(HELLO), file=server.stdin, flush=True)
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT
 
 
 @pytest.mark.real_model

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import ipaddress
+import signal
 import socket
 import sys
 from contextlib import redirect_stdout
@@ -58,6 +59,10 @@ def serve_stdio(server: Server[Any]) -> None:
             with redirect_stdout(sys.stderr):
                 await server.run(reading, writing, server.create_initialization_options())
 
+    # The SDK's reader blocks in a thread, which would keep an interrupted server alive until the next line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.stdin.isatty():
+        print("whyso: waiting for an MCP host on stdio. Give this command to one, or add --http", file=sys.stderr)
     asyncio.run(serve())
 
 
@@ -85,7 +90,8 @@ def http_app(server: Server[Any], host: str, token: str | None) -> ASGIApp:
         # A web page cannot know the token, and a proxy or another machine may call this one by any name.
         validate_host=not token,
     )
-    app = server.streamable_http_app(stateless_http=True, transport_security=security)
+    # Not stateless: clients of the older protocol can cancel a call only within a session.
+    app = server.streamable_http_app(transport_security=security)
     return _requiring(token, app) if token else app
 
 
