@@ -139,6 +139,49 @@ def random_policy_rule(rng, level, closed):
     return rule, f"level{level}(X) :- {', '.join(theirs)}."
 
 
+def random_unbounded_rule(rng, level):
+    """A rule whose variables may get no value from a condition, and so range over everything."""
+
+    def pair():
+        return rng.choices(["x", "y", "x", "y", "ann"], k=2)
+
+    def capitals(terms):
+        return [term.upper() if len(term) == 1 else term for term in terms]
+
+    ours, exceptions, theirs = ["true"], "", ["thing(X)", "thing(Y)"]
+    for kind in rng.choices(["positive", "differs", "unless", "count"], k=rng.randint(0, 2)):
+        other, args, limit = f"level{rng.randrange(level)}", pair(), rng.randint(0, 2)
+        (first, _) = its = capitals(args)
+        match kind:
+            case "positive":
+                ours.append(written(other, args))
+                theirs.append(written(other, its))
+            case "differs":
+                ours.append(f"x != {args[0]}")
+                theirs.append(f"X != {first}")
+            case "unless":
+                exceptions += f" unless {other}(_, {args[0]})"
+                theirs.append(f"not {other}(_, {first})")
+            case "count":
+                ours.append(f"count(w : {other}(w, _)) > {limit}")
+                theirs.append(f"#count {{ W : {other}(W, _) }} > {limit}")
+    head = pair()
+    rule = f"forall x, y ({' & '.join(ours)} -> {written(f'level{level}', head)}{exceptions})"
+    return rule, f"{written(f'level{level}', capitals(head))} :- {', '.join(theirs)}."
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rules_about_everything_agree_with_clingo(seed):
+    rng = random.Random(seed)
+    facts = [f"thing({name})" for name in ("ann", "bob", 0, 1, 2)]
+    facts += [written("level0", rng.choices(["ann", "bob"], k=2)) for _ in range(2)]
+    rules = [random_unbounded_rule(rng, level) for level in range(1, 4) for _ in range(rng.randint(1, 2))]
+    model = clingo_model("".join(f"{fact}." for fact in facts) + "".join(theirs for _, theirs in rules))
+    text = "\n".join([*facts, *(ours for ours, _ in rules)])
+    found = {f"level3({each['a']},{each['b']})" for each in ask(text, "level3(?a, ?b)", explain=False).bindings}
+    assert found == {str(each) for each in model if each.name == "level3"}, text
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_stratified_policies_agree_with_clingo(seed):
     rng = random.Random(seed)

@@ -46,6 +46,8 @@ def to_z3(node):
         case f.Atom():
             args = [z3.Const(arg.name if isinstance(arg, f.Var) else arg, THING) for arg in node.args]
             return z3.Function(node.predicate, *[THING] * len(args), z3.BoolSort())(*args)
+        case f.Truth():
+            return z3.BoolVal(node.value)
         case f.Forall() | f.Exists():
             quantify = z3.ForAll if isinstance(node, f.Forall) else z3.Exists
             return quantify([z3.Const(each.name, THING) for each in node.variables], to_z3(node.body))

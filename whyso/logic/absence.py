@@ -7,6 +7,7 @@ derives reaches it as a lemma that the proof has already established.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import TypeAlias
 
 from whyso.deadline import Deadline
@@ -98,8 +99,14 @@ class ForwardEvaluator:
         self, clause: Clause, head: Literal | None, args: Sequence[Term], values: _Values, asker: _Goal | None
     ) -> Iterator[Pattern]:
         for solution in self._join(list(clause.conditions(head)), list(clause.guards), values, asker):
-            if None not in (row := _pattern(args, solution)):
-                yield row
+            yield from (_pattern(args, whole) for whole in self._completed(solution, args))
+
+    def _completed(self, values: _Values, terms: Iterable[Term]) -> Iterator[_Values]:
+        """A variable that no condition gives a value stands for everything."""
+        free = list(dict.fromkeys(term for term in terms if isinstance(term, Var) and term not in values))
+        for choice in product(self._sources.things() if free else (), repeat=len(free)):
+            self._deadline.check()
+            yield values | dict(zip(free, choice, strict=True))
 
     def _known(self, signature: Signature, pattern: Pattern, asker: _Goal | None) -> Iterable[Pattern]:
         if not self._sources.clauses_with(signature):
@@ -123,8 +130,13 @@ class ForwardEvaluator:
                 for extended in outcomes:
                     yield from self._join(conditions, [each for each in guards if each is not guard], extended, asker)
                 return
+        if not conditions and not guards:
+            yield values
+            return
         if not conditions:
-            yield from () if guards else (values,)
+            lacking = next(each for each in guard_variables(guards[0]) if each not in values)
+            for extended in self._completed(values, [lacking]):
+                yield from self._join([], guards, extended, asker)
             return
 
         def openness(condition: tuple[Signature, Atom]) -> tuple[bool, bool, int]:

@@ -46,6 +46,9 @@ class Sources(Protocol):
 
     def clauses_with(self, signature: Signature) -> Sequence[Clause]: ...
 
+    def things(self) -> Sequence[Value]:
+        """What a variable ranges over when no condition gives it a value."""
+
     def mentions(self, name: str) -> bool: ...
 
     @property

@@ -1,11 +1,22 @@
 """Where a model's files are: in a folder, or on the Hugging Face hub. It imports no torch."""
 
+import errno
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from whyso.errors import ModelError
+from whyso.errors import ModelError, WhysoError
+from whyso.models.secrecy import one_line, secrets_in_address
+
+_OWN_COPY = "or name a downloaded copy as local:FOLDER."
+
+
+def require_name(source: str) -> None:
+    if not source:
+        raise ModelError('Name a Hugging Face repository or a folder after "local:".')
 
 
 def folder_of(source: str) -> Path | None:
@@ -17,26 +28,80 @@ def folder_of(source: str) -> Path | None:
     return None
 
 
-def is_downloaded(source: str, *files: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
+def config_of(source: str) -> Any:
+    from huggingface_hub import hf_hub_download
 
-    return all(isinstance(try_to_load_from_cache(source, file), str) for file in files)
-
-
-def announce_download(source: str) -> None:
-    print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
+    with _in_one_line(source):
+        folder = folder_of(source)
+        if not (path := folder / "config.json" if folder else _cached(source, "config.json")):
+            _require_hub(source)
+            path = Path(hf_hub_download(source, "config.json"))
+        return json.loads(path.read_bytes())
 
 
 @contextmanager
-def loading(source: str) -> Iterator[None]:
-    """Turns the many ways in which a load can fail into one line."""
-    from safetensors import SafetensorError
+def pretrained(source: str) -> Iterator[dict[str, Any]]:
+    """The arguments for `from_pretrained`. A model that is on this machine never waits for the network."""
+    with _in_one_line(source):
+        folder = folder_of(source)
+        if not (is_here := bool(folder) or _is_downloaded(source)):
+            _require_hub(source)
+            print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
+        name = str(folder or source)
+        yield {"pretrained_model_name_or_path": name, "trust_remote_code": False, "local_files_only": is_here}
+
+
+def _cached(source: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    return Path(found) if isinstance(found := try_to_load_from_cache(source, file), str) else None
+
+
+def _is_downloaded(source: str) -> bool:
+    """The weights come last. A download that was cut short has only some of them."""
+    if index := _cached(source, "model.safetensors.index.json"):
+        has_weights = all(_cached(source, part) for part in set(json.loads(index.read_bytes())["weight_map"].values()))
+    else:
+        has_weights = any(_cached(source, file) for file in ("model.safetensors", "pytorch_model.bin"))
+    return has_weights and bool(_cached(source, "tokenizer_config.json"))
+
+
+def _require_hub(source: str) -> None:
+    """Left to itself, the library would retry for a minute, with two lines of output for each try."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    if get_hf_file_metadata(hf_hub_url(source, "config.json")).commit_hash is None:
+        raise ConnectionError("what answered is not a model hub")
+
+
+@contextmanager
+def _in_one_line(source: str) -> Iterator[None]:
+    from huggingface_hub import constants
 
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f'Could not load "{source}": {cause} Check the name and the connection, '
-            "or name a downloaded copy as local:FOLDER."
-        ) from error
+    except WhysoError:
+        raise
+    except Exception as error:
+        # The original is dropped, since a traceback would print whatever the server quoted.
+        problem = one_line(_problem(source, error, constants.ENDPOINT), secrets_in_address(constants.ENDPOINT))
+        raise ModelError(f'Could not load "{source}": {problem}') from None
+
+
+def _problem(source: str, error: Exception, endpoint: str) -> str:
+    from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
+    from safetensors import SafetensorError
+
+    words = (str(error).strip().partition("\n")[0] or type(error).__name__)[:250].rstrip(".:")
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if errno.ENOSPC in (getattr(each, "errno", None) for each in (error, error.__cause__)):
+        return "the disk is full. Free some space, or set HF_HOME to a folder on another disk."
+    if folder_of(source):
+        return f"{words}. Check that local:FOLDER names a whole copy of the model."
+    if status in (401, 403, 404) or isinstance(error, HFValidationError):
+        return f"there is no such model, or it is private. Check the name, set HF_TOKEN, {_OWN_COPY}"
+    if isinstance(error, OfflineModeIsEnabled):
+        return f"it is not downloaded, and HF_HUB_OFFLINE is set. Unset that, {_OWN_COPY}"
+    if _cached(source, "config.json") and isinstance(error, ValueError | SafetensorError):
+        return f"{words}. If the download is damaged, remove it with `hf cache rm model/{source}`, {_OWN_COPY}"
+    return f"{f'HTTP {status}' if status else words} ({endpoint}). Check the connection and try again, {_OWN_COPY}"

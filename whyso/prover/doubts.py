@@ -137,8 +137,5 @@ def empty_cells(world: World, signature: Signature, pattern: Pattern) -> Iterato
         if not is_filled:
             shown = cast(Row, tuple(Var("_") if value is None else value for value in cell))
             row = tuple(wanted if value is None else value for value, wanted in zip(cell, pattern, strict=True))
-            text = f"the cell for {show(world.kb.atom(signature, shown))} is empty ({place})"
-            yield (
-                row,
-                grade_of(Caveat("doubt", text, cell=(Signature(*signature[:2]), cell))),
-            )
+            text = f"{show(world.kb.atom(signature, shown))} may have been left out, or its cell is empty ({place})"
+            yield row, grade_of(Caveat("doubt", text, cell=(Signature(*signature[:2]), cell)))

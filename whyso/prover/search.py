@@ -85,6 +85,7 @@ class Search:
         self._unexpanded: deque[Table] = deque()
         self._queue: list[tuple[Grade, int, int, Table, Any, Derivation]] = []
         self._order = count()
+        self._entries, self._most_entries = 0, limits.SEARCH_ENTRIES
         self._fuel = _STEPS_BETWEEN_CHECKS
         # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
         self._to_split: dict[Table, None] = {}
@@ -208,6 +209,7 @@ class Search:
         elif has_too_many_bridges(grade) or (best is not None and best.grade == grade):
             return
         table.offered[row] = derivation
+        self._entries += 1
         heappush(self._queue, (grade, length, next(self._order), table, row, derivation))
 
     def _join(self, plan: Plan, at: int, values: Values, grade: Grade, length: int, target: Table) -> None:
@@ -216,6 +218,8 @@ class Search:
         if self._fuel < 0:
             self._fuel = _STEPS_BETWEEN_CHECKS
             self.world.budget.spend(_STEPS_BETWEEN_CHECKS)
+            if self._entries > self._most_entries:
+                self._require_room(plan)
         for step in plan.steps_from[at]:
             at += 1
             if type(step) is Lookup:
@@ -253,8 +257,20 @@ class Search:
                 self.unwritten[target, row] = None
         self._offer(target, row, Derivation(grade, length + 1, plan, values))
 
+    def _require_room(self, plan: Plan) -> None:
+        """Time alone would let a search fill gigabytes."""
+        facts = sum(len(relation.rows) for relation in self.world.kb.relations.values())
+        self._most_entries = limits.SEARCH_ENTRIES + limits.SEARCH_ENTRIES_PER_FACT * facts
+        if self._entries > self._most_entries:
+            raise LimitError(
+                f"{plan.rule.clause.statement.place if plan.rule.clause else 'query'}: the search has grown past "
+                f"{self._most_entries:,} goals and answers. Ask about one name, relate the rule's variables "
+                "to each other, or bound its arithmetic with a condition such as n < 100"
+            )
+
     def _wait(self, step: Lookup, waiter: _Waiter) -> None:
         plan, at, values, grade, length, target = waiter
+        self._entries += 1
         procedure, pattern = key = step.procedure, step.pattern(values)
         if (table := self.tables.get(key)) is None:
             # Without a missing value, a step's goal always has the same shape.
@@ -280,4 +296,5 @@ class Search:
             target.routes = set()
         before = len(target.routes)
         target.routes.add((id(step), step.still_needed(values), grade))
+        self._entries += len(target.routes) - before
         return len(target.routes) == before

@@ -216,5 +216,8 @@ class World:
     def clauses_with(self, signature: Signature) -> Sequence[Clause]:
         return self.theory.rulebook.clauses_with(signature)
 
+    def things(self) -> Sequence[Value]:
+        return [value for (value,) in self._domain]
+
     def mentions(self, name: str) -> bool:
         return name in self.names

@@ -38,22 +38,18 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
     precision = precision or ("int8" if supports_int8() else native_precision())
     if precision == "int8" and not supports_int8():
         raise ModelError("int8 needs an x86 processor with VNNI and no GPU. Leave the precision unset.")
-    with hub.loading(source):
-        if folder := hub.folder_of(source):
-            source = str(folder)
-        elif not hub.is_downloaded(source, "config.json"):
-            hub.announce_download(source)
-        config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    with hub.pretrained(source) as files:
+        config = AutoConfig.from_pretrained(**files)
         if config.model_type not in ARCHITECTURES:
             raise ModelError(
                 f"{source} is a {config.model_type} model, and the embedded back end runs "
                 f"{', '.join(ARCHITECTURES)}. Put it behind an OpenAI-compatible server instead."
             )
-        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(**files)
         if not tokenizer.chat_template:
             raise ModelError(f"{source} has no chat template. Choose an instruction-tuned model.")
         dtype = "auto" if precision == "int8" else precision
-        model = AutoModelForCausalLM.from_pretrained(source, dtype=dtype, trust_remote_code=False)
+        model = AutoModelForCausalLM.from_pretrained(**files, dtype=dtype)
     if precision == "int8":
         quantize(model, getattr(torch, native_precision()))
     elif torch.cuda.is_available():

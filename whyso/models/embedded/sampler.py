@@ -7,7 +7,8 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from whyso.deadline import Deadline
-from whyso.errors import MissingExtraError, ModelError
+from whyso.errors import MissingExtraError
+from whyso.models import hub
 from whyso.models.sampling import Reply, Request, Usage
 
 if TYPE_CHECKING:
@@ -24,8 +25,7 @@ class EmbeddedSampler:
     """
 
     def __init__(self, source: str, *, precision: "Precision | None" = None, cache_tokens: int = 16384) -> None:
-        if not source:
-            raise ModelError('Name a Hugging Face repository or a folder after "local:".')
+        hub.require_name(source)
         self.name = f"local:{source}"
         self._source, self._precision, self._cache_tokens = source, precision, cache_tokens
         self._engine: Engine | None = None

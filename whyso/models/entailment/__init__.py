@@ -1,6 +1,8 @@
 """The models that bridge: an NLI model on this machine, or a chat model."""
 
+from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whyso.models.entailment.local import LocalEntailment, is_classifier
@@ -12,11 +14,17 @@ if TYPE_CHECKING:
 DEFAULT_NLI = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
 
-def load_entailment(choice: "Entailment | Model" = None, chat_model: "Model" = None) -> Entailment:
+def load_entailment(
+    choice: "Entailment | Model" = None,
+    chat_model: "Model" = None,
+    *,
+    prompts: Mapping[str, str] | None = None,
+    prompt_folder: str | Path | None = None,
+) -> Entailment:
     """The chosen model, else the one that `chat_model` implies. No weights load until a judgement needs them.
 
     A hosted chat model bridges by itself. One on this machine leaves it to the default NLI model,
-    which is faster and more accurate.
+    which is faster and more accurate. Only a chat model reads `prompts` (versions by name) and `prompt_folder`.
     """
     if isinstance(choice, Entailment):
         return choice
@@ -33,7 +41,7 @@ def load_entailment(choice: "Entailment | Model" = None, chat_model: "Model" = N
             return _shared_nli(DEFAULT_NLI)
     from whyso.models.entailment.chat import ChatEntailment
 
-    return ChatEntailment(model)
+    return ChatEntailment(model, prompts=prompts, prompt_folder=prompt_folder)
 
 
 @cache

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
@@ -13,6 +14,8 @@ from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.models.sampling import Model, Request, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prover.entailment import Judgement
+
+PROMPT_NAMES = ("entailment", "nearest")
 
 _ANSWER = re.compile(
     r"\W*(?:answer\W+)?(?:it |the second (?:sentence )?)?"
@@ -29,10 +32,14 @@ _MOST_CANDIDATES = 300
 class ChatEntailment:
     """Thread-safe. Each pair gets its own request, so that no sentence can sway the judgement of another."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(
+        self, model: Model, *, prompts: Mapping[str, str] | None = None, prompt_folder: str | Path | None = None
+    ) -> None:
         self.sampler = load_sampler(model)
         self.name = self.sampler.name
-        self._judging, self._choosing = load_prompt("entailment"), load_prompt("nearest")
+        self._judging, self._choosing = (
+            load_prompt(name, (prompts or {}).get(name), prompt_folder) for name in PROMPT_NAMES
+        )
         # Two servers may give one name to different models. An object has no name that outlasts the process.
         identity = f"{model} {_server()}" if isinstance(model, str) else None
         self._judgements = ScoreCache(identity and f"chat {identity} {self._judging.hash}")

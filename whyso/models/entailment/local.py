@@ -1,11 +1,9 @@
 """An NLI model on this machine. It imports torch, and loads the model, at the first judgement that is not cached."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -130,16 +128,7 @@ def _require_extra() -> None:
 
 def is_classifier(source: str) -> bool:
     """Whether the model labels pairs of sentences. If not, it may write text."""
-    if not source:
-        raise ModelError('Name a Hugging Face repository or a folder after "local:".')
+    hub.require_name(source)
     _require_extra()
-    from huggingface_hub import hf_hub_download
-
-    with hub.loading(source):
-        if folder := hub.folder_of(source):
-            path = folder / "config.json"
-        else:
-            is_here = hub.is_downloaded(source, "config.json")
-            path = Path(hf_hub_download(source, "config.json", local_files_only=is_here))
-        config = json.loads(path.read_bytes())
+    config = hub.config_of(source)
     return isinstance(config, dict) and "ForSequenceClassification" in str(config.get("architectures"))

@@ -29,17 +29,9 @@ def _without_progress_bar() -> Iterator[None]:
 
 
 def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
-    with hub.loading(source), _without_progress_bar():
-        folder = hub.folder_of(source)
-        is_here = folder is not None or any(
-            hub.is_downloaded(source, "tokenizer_config.json", weights)
-            for weights in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-        )
-        if not is_here:
-            hub.announce_download(source)
-        options = {"trust_remote_code": False, "local_files_only": is_here}
-        tokenizer = AutoTokenizer.from_pretrained(folder or source, **options)
-        model = kind.from_pretrained(folder or source, dtype=precision, **options)
+    with hub.pretrained(source) as files, _without_progress_bar():
+        tokenizer = AutoTokenizer.from_pretrained(**files)
+        model = kind.from_pretrained(**files, dtype=precision)
     return (model.cuda() if torch.cuda.is_available() else model), tokenizer
 
 

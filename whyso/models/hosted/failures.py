@@ -1,18 +1,14 @@
 """A provider's exception as one line that names the remedy and holds no key."""
 
 import os
-import re
+from collections.abc import Mapping
 
 from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from whyso.errors import ModelError
-
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
-# Servers that need no key are given a placeholder such as "none", which is also an ordinary word.
-_SHORTEST_SECRET = 8
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+from whyso.models.secrecy import one_line, secrets_by_name, secrets_in_address
 
 _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ModelNotFoundError, "Check the model's name, and that the server has it."),
@@ -24,19 +20,42 @@ _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
 )
 
 
+def _address(model: BaseChatModel) -> str:
+    return str(getattr(getattr(model, "root_client", None), "base_url", None) or "")
+
+
+def secrets_of(model: BaseChatModel) -> list[str]:
+    """Its keys, wherever they were put: in a field, a header, the query or the address."""
+    secrets = secrets_in_address(_address(model))
+    for value in vars(model).values():
+        if isinstance(value, SecretStr):
+            secrets.append(value.get_secret_value())
+        elif isinstance(value, Mapping):
+            secrets += secrets_by_name((str(name), each) for name, each in value.items())
+    return secrets
+
+
+def require_sendable(name: str, model: BaseChatModel) -> None:
+    """The client would report either slip as a server that is down."""
+    key = getattr(model, "openai_api_key", None)
+    text = key.get_secret_value() if isinstance(key, SecretStr) else ""
+    if not (text.isascii() and text.isprintable() and text == text.strip()):
+        raise ModelError(f"The key for {name} holds a line break, space or curly quote. Set OPENAI_API_KEY without it.")
+    if (address := _address(model)) and not address.startswith(("http://", "https://")):
+        raise ModelError(f"The address for {name} lacks http:// or https://. Set OPENAI_BASE_URL=http://HOST:PORT/v1.")
+
+
 def setup_failure(name: str, error: Exception) -> ModelError:
     if name.startswith("openai:") and not os.environ.get("OPENAI_API_KEY"):
         return ModelError(
             f"{name} needs a key. Set OPENAI_API_KEY; for a server of your own, set OPENAI_BASE_URL "
             "too, and any text will do as the key."
         )
-    return ModelError(_one_line(f"{name} cannot be set up: {error}", secrets=[]))
+    return ModelError(one_line(f"{name} cannot be set up: {error}"))
 
 
 def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelError:
-    secrets = [value.get_secret_value() for value in vars(model).values() if isinstance(value, SecretStr)]
-    address = getattr(getattr(model, "root_client", None), "base_url", None)
-    where = f"{name} at {address}" if address else name
+    where = f"{name} at {address}" if (address := _address(model).partition("?")[0]) else name
     if isinstance(error, exceptions.ModelAuthenticationError | exceptions.ModelPermissionDeniedError):
         # The server's own words are left out, because they often quote a part of the key.
         problem, remedy = "refused the key", "Set a key that may use this model (OPENAI_API_KEY for openai:)."
@@ -46,11 +65,4 @@ def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelErro
         problem = f"failed: {words or str(error) or type(error).__name__}"
         remedies = (remedy for kind, remedy in _REMEDIES if isinstance(error, kind))
         remedy = next(remedies, "Check the model's settings and the server's address.")
-    return ModelError(f"{_one_line(f'{where} {problem}', secrets).rstrip('.')}. {remedy}")
-
-
-def _one_line(text: str, secrets: list[str]) -> str:
-    for secret in [*secrets, *(value for name, value in os.environ.items() if _SECRET_NAME.search(name))]:
-        if len(secret.strip()) >= _SHORTEST_SECRET:
-            text = text.replace(secret.strip(), "***")
-    return " ".join(_URL_PASSWORD.sub("", text).split())[:500]
+    return ModelError(f"{one_line(f'{where} {problem}', secrets_of(model)).rstrip('.')}. {remedy}")

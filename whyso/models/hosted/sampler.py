@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from http import HTTPStatus
 from threading import Event
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 # openai uses httpx if it is in `sys.modules`, and fails a request while another thread is still importing it.
 import httpx  # noqa: F401
 from langchain.chat_models import init_chat_model
+from langchain_core.exceptions import ModelConnectionError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration
@@ -22,8 +23,9 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, WhysoError
 from whyso.models.hosted import dialects
-from whyso.models.hosted.failures import call_failure, setup_failure
+from whyso.models.hosted.failures import call_failure, require_sendable, secrets_of, setup_failure
 from whyso.models.sampling import Reply, Request, Sample, Usage
+from whyso.models.secrecy import masked
 
 T = TypeVar("T")
 
@@ -71,7 +73,11 @@ class HostedSampler:
             self.name, self.chat_model = label if isinstance(label, str) else type(model).__name__, model
         else:
             raise ModelError(f"A model is a name, a chat model or a Sampler, not {type(model).__name__}.")
+        require_sendable(self.name, self.chat_model)
+        # A placeholder such as "not-needed" may well occur in a reply. A real key is long, or has a digit.
+        self._keys = [each for each in secrets_of(self.chat_model) if len(each) >= 20 or any(map(str.isdigit, each))]
         self._timeout, self._attempts, self.use_n = timeout, attempts, use_n
+        self._is_unreachable = False
         self._refused: set[str] = set()
         self._pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whyso-request")
 
@@ -92,6 +98,10 @@ class HostedSampler:
             return self._gather([partial(self._retried, work, call)], call)[0]
         finally:
             call.over.set()
+
+    def without_keys(self, reply: str) -> str:
+        """A server that echoes its request must not put the key into an answer, a cache or a report."""
+        return masked(reply, self._keys)
 
     def _sample(self, requests: Sequence[Request], call: _Call) -> list[Reply]:
         try:
@@ -129,22 +139,27 @@ class HostedSampler:
 
         retrying = Retrying(
             retry=retry_if_exception(_is_retryable),
-            stop=stop_after_attempt(self._attempts),
+            # Or each line of a batch would wait out the same retries.
+            stop=stop_after_attempt(1 if self._is_unreachable else self._attempts),
             wait=_pause,
             sleep=call.over.wait,  # type: ignore[arg-type]
             reraise=True,
         )
         try:
-            return retrying(attempt)
+            result = retrying(attempt)
         except (OutOfTime, WhysoError):
             raise
         except Exception as error:
+            self._is_unreachable = isinstance(error, ModelConnectionError)
             # The original is dropped, since a traceback would print whatever the server quoted.
             raise call_failure(self.name, self.chat_model, error) from None
+        self._is_unreachable = False
+        return result
 
     def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
         generations = self._retried(partial(self._generate, request, index, n, call), call)
-        samples = tuple(dialects.read_sample(generation, request) for generation in generations[:n])
+        read = (dialects.read_sample(generation, request) for generation in generations[:n])
+        samples = tuple(replace(sample, text=self.without_keys(sample.text)) for sample in read)
         # Every generation carries the usage of the whole request.
         message = generations[0].message if generations else None
         counts = message.usage_metadata if isinstance(message, AIMessage) else None
