@@ -12,13 +12,13 @@ def report_on(text):
 
 PROBLEMS = [
     ("two-arities", 3, "owes(Ann, Bob); owes(Bob, Cy); owes(Ann, Cy, 5)"),
-    ("two-arities", 3, "parent(Ann, Bob); parent(Bob, Cy); parent(x) -> adult(x)"),
-    ("similar-predicates", 2, "located_in(Rome, Italy); locatd_in(x, y) -> within(x, y)"),
-    ("similar-predicates", 2, "bird(Tweety); birds(x) -> flies(x)"),
-    ("similar-predicates", 2, "is_a_bird(Tweety); bird(x) -> flies(x)"),
+    ("two-arities never-fires", 3, "parent(Ann, Bob); parent(Bob, Cy); parent(x) -> adult(x)"),
+    ("similar-predicates never-fires", 2, "located_in(Rome, Italy); locatd_in(x, y) -> within(x, y)"),
+    ("similar-predicates never-fires", 2, "bird(Tweety); birds(x) -> flies(x)"),
+    ("similar-predicates never-fires", 2, "is_a_bird(Tweety); bird(x) -> flies(x)"),
     ("similar-predicates", 3, '"is located in"(Rome, Italy); "is located in"(Oslo, Norway); "is locatde in"(Bern, Cy)'),
-    ("similar-predicates", 2, "penguin(Pingu); bird(x) -> flies(x) unless pengiun(x)"),
-    ("similar-predicates", 2, "parent(Ann, Bob); parent(x, y) & parnet(y, z) -> grandparent(x, z)"),
+    ("similar-predicates never-fires", 2, "penguin(Pingu); bird(x) -> flies(x) unless pengiun(x)"),
+    ("similar-predicates never-fires", 2, "parent(Ann, Bob); parent(x, y) & parnet(y, z) -> grandparent(x, z)"),
     ("similar-names", 4, "Paris: city; London: city; lives(Ann, Paris); lives(Bob, Londn)"),
     ("similar-names", 3, "London: city; lives(Ann, London); lives(Bob, Londn)"),
     ("similar-names", 3, "lives(Ann, London); lives(Cy, London); lives(Bob, london)"),
@@ -35,6 +35,10 @@ PROBLEMS = [
     ("never-fires", 1, "age(x, n) & n > 65 & 18 > n -> retired(x)"),
     ("never-fires", 1, "age(x, n) & n >= 65 & n < 65 -> retired(x)"),
     ("never-fires", 1, "age(x, n) & n = 3 & n != 3 -> odd(x)"),
+    ("never-fires", 1, "age(x, n) & n > n -> odd(x)"),
+    ("never-fires", 1, "parent(x, y) & y != y -> odd(x)"),
+    ("never-fires", 1, "age(x, n) & 3 > 5 -> odd(x)"),
+    ("never-fires", 1, "age(x, n) & limit(m) & n > m & m >= n -> odd(x)"),
     ("never-fires", 2, "dog(y) -> ~cat(y); cat(x) & dog(x) -> odd(x)"),
     ("never-fires", 2, "dog(x) -> animal(x); dog(x) & ~animal(x) -> odd(x)"),
     ("never-fires", 2, "unique sort/2; sort(c, meal) & sort(c, hotel) -> odd(c)"),
@@ -43,7 +47,13 @@ PROBLEMS = [
     ("type-clash", 3, 'amount(c1, 5); amount(c2, 7); amount(c3, "ten")'),
     ("type-clash", 3, "due(c1, 2027-01-01); due(c2, 2027-01-02); due(c3, 20270103)"),
     ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & d > 60 -> late(c)"),
-    ("type-clash", 2, 'amount(c1, "5"); amount(c, n) & limit(l) & n <= l -> small(c)'),
+    ("type-clash never-fires", 2, 'amount(c1, "5"); amount(c, n) & limit(l) & n <= l -> small(c)'),
+    ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & today - d > 2027-01-31 -> late(c)"),
+    ("type-clash", 1, "due(c, d) & d < today & today - d > d -> late(c)"),
+    ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & n = today - d & n > d -> late(c)"),
+    ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & d + 30 > 60 -> late(c)"),
+    ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & d + today > 60 -> late(c)"),
+    ("type-clash", 1, "due(c, d) & today > 60 -> late(c)"),
     ("type-clash", 2, 'grade(Ann, 7); grade(e, "7") -> senior(e)'),
     ("type-clash", 3, 'zip(Ann, 456); town("123", Ely); zip(p, z) & town(z, t) -> lives(p, t)'),
     (
@@ -54,15 +64,12 @@ PROBLEMS = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "line", "text"), PROBLEMS)
-def test_a_slip_fails_the_check_at_its_line(kind, line, text):
+@pytest.mark.parametrize(("kinds", "line", "text"), PROBLEMS)
+def test_a_slip_fails_the_check_at_its_line(kinds, line, text):
     report = report_on(text)
-    # A rule with a misspelt condition can never fire either.
-    assert {(each.kind, each.statements[0].line) for each in report.problems} | {("never-fires", line)} == {
-        (kind, line),
-        ("never-fires", line),
+    assert {(each.kind, each.statements[0].line) for each in report.problems} == {
+        (each, line) for each in kinds.split()
     }
-    assert kind in {each.kind for each in report.problems}
     assert not report.passed
 
 
@@ -100,6 +107,8 @@ def test_what_a_sound_kb_may_have_is_a_note(kind, text):
         "drinks(rina) | jokes(rina); drinks(rina) -> awake(rina)",
         "age(Ann, 65); age(x, n) & n >= 65 & n <= 65 -> retiring(x)",
         "age(Ann, 9); age(x, n) & (n < 18 | n > 65) -> discounted(x)",
+        "due(c1, 2027-01-01); due(c, d) & today - d > 60 & d + 90 >= today & 30 + d != d -> late(c)",
+        "age(Ann, 9); age(x, n) & age(y, m) & n >= m & m >= n -> peers(x, y)",
         "rank(Ann, 1); rank(p, k) -> based(p, UK)",
         "Rome: capital; capital(x) -> city(x); near(Rome, Ostia); near(a, b) -> served(b) where a: city",
         "admin(Ann); forall x, y. admin(x) -> reads(x, y)",

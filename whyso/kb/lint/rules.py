@@ -16,6 +16,7 @@ from whyso.logic.statements import Statement
 from whyso.logic.values import BadValue, compare
 
 _MIRRORED = {"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
+_OUTCOMES = {"<": "<", "<=": "<=", "=": "=", "!=": "<>", ">=": "=>", ">": ">"}
 _MOST_CITED = 3
 
 
@@ -37,6 +38,26 @@ def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> 
             if symbol[0] == ">" and other_symbol[0] == "<":
                 return compare(">" if symbol[1:] and other_symbol[1:] else ">=", limit, other_limit)
     return False
+
+
+def _is_never_met(test: Compare) -> bool:
+    """`n > n`, or `3 > 5`."""
+    if test.left == test.right:
+        return "=" not in _OUTCOMES[test.operator]
+    with suppress(BadValue):
+        return (
+            isinstance(test.left, Value)
+            and isinstance(test.right, Value)
+            and not compare(test.operator, test.left, test.right)
+        )
+    return False
+
+
+def _outcomes(test: Compare, other: Compare) -> set[str]:
+    """How the sides of `other` may compare, if `test` holds."""
+    if (test.left, test.right) == (other.left, other.right):
+        return set(_OUTCOMES[test.operator])
+    return set(_OUTCOMES[_MIRRORED[test.operator]] if (test.right, test.left) == (other.left, other.right) else "<=>")
 
 
 def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
@@ -66,6 +87,11 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
     for guard in clause.guards:
         if isinstance(guard, Absent) and guard.body in conditions:
             return f"{show(guard.body)} is both a condition and an exception"
+        if isinstance(guard, Compare) and _is_never_met(guard):
+            return f"no value meets {show(guard)}"
+    for one_test, other_test in combinations([each for each in clause.guards if isinstance(each, Compare)], 2):
+        if _outcomes(one_test, one_test).isdisjoint(_outcomes(other_test, one_test)):
+            return f"no value meets both {show(one_test)} and {show(other_test)}"
     for first, second in combinations(bounds_of(clause), 2):
         if first[0] == second[0] and _exclude_each_other(first[1:], second[1:]):
             shown = (show(Compare(symbol, variable, limit)) for variable, symbol, limit in (first, second))
