@@ -42,7 +42,8 @@ def test_files_as_windows_saves_them(write, tmp_path, encoding, end):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_an_empty_file_says_nothing(write, suffix):
-    assert not KnowledgeBase.load(write(f"a{suffix}", "")).signatures
+    kb = KnowledgeBase.load(path := write(f"a{suffix}", ""))
+    assert (kb.signatures, kb.warnings) == (set(), [f"{path} has no facts or rules"])
 
 
 def test_a_change_to_one_file_renames_in_the_others(write, tmp_path):

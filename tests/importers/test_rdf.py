@@ -92,6 +92,7 @@ def test_named_graphs_are_merged_and_reported(load, files):
         ('"5"^^:kg', "5 (:kg)"),
         ('""', "''"),
         (r'"\uD83D\uDE00"', "😀"),
+        (r"<http://e/\uD83D>", r"\ud83d"),
         ("<http://example.com/page.html>", "http://example.com/page.html"),
         ("<http://example.com/S%C3%A3o_Paulo>", "São_Paulo"),
     ],

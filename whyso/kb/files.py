@@ -83,7 +83,8 @@ def read_files(stamps: dict[str, Stamp], before: dict[str, Stamp], loaded: dict[
     """Only what has changed is read again. Programs are read as a whole, and so is RDF."""
     groups: dict[str | bool, list[str]] = {}
     for file in chain(stamps, before.keys() - stamps.keys()):
-        groups.setdefault(is_rdf(format) if (format := format_of(file)) else file, []).append(file)
+        syntax = format_of(file)
+        groups.setdefault(is_rdf(syntax) if syntax else file, []).append(file)
     documents = dict(loaded)
     for group in groups.values():
         if any(before.get(file) != stamps.get(file) for file in group):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from whyso.errors import ParseError, WhysoError
 from whyso.kb.document import Document, LeftOut
 from whyso.kb.rulebook import Rulebook
-from whyso.logic.formulas import Value, constants
+from whyso.logic.formulas import constants
 from whyso.logic.names import loose
 from whyso.logic.parser import parse_statement
+from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 
 OWN_NAME = "is a name of its own"
@@ -43,7 +43,7 @@ def excerpt(text: str) -> str:
     return text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]}..."
 
 
-def mark_incomplete(document: Document, spelling: str, row: tuple[Value | None, ...], line: int) -> None:
+def mark_incomplete(document: Document, spelling: str, row: Pattern, line: int) -> None:
     """As a table's empty cell does, this stops any verdict that rests on there being no such fact."""
     document.blanks.setdefault(document.signature(spelling, len(row)), {}).setdefault(row, line)
 
@@ -56,6 +56,8 @@ def some(items: Iterable[str]) -> str:
 
 def finish(documents: Sequence[Document]) -> None:
     _keep_names_apart(documents)
+    if not any(each.facts or each.statements or each.left_out for each in documents):
+        documents[0].warnings.append(f"{documents[0].source} has no facts or rules")
     for document in documents:
         document.facts = {signature: rows for signature, rows in document.facts.items() if rows}
         document.statements.sort(key=lambda statement: statement.line)
@@ -80,7 +82,8 @@ def _keep_names_apart(documents: Sequence[Document]) -> None:
     }
     if not in_rules:
         return
-    tables = (rows for document in documents for rows in chain(document.facts.values(), document.blanks.values()))
+    tables: list[Iterable[Pattern]] = [rows for each in documents for rows in each.facts.values()]
+    tables += (cells for each in documents for cells in each.blanks.values())
     in_facts = {value for rows in tables for row in rows for value in row if isinstance(value, str)}
     outlines = set(map(loose, in_facts))
     for name, (document, line) in in_rules.items():

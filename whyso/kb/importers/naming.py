@@ -12,12 +12,26 @@ from whyso.logic.tokens import WITNESS_MARK, BadToken, read_predicate
 Thing = TypeVar("Thing", bound=Hashable)
 
 
+def _whole(text: str) -> str:
+    """RDF's escapes may give a character as two surrogates. A lone one stays an escape."""
+    if text.isprintable():
+        return text
+    return (
+        text.encode("utf-16", "surrogatepass")
+        .decode("utf-16", "surrogatepass")
+        .encode(errors="backslashreplace")
+        .decode()
+    )
+
+
 def as_name(text: str) -> str:
     """The text, in single quotes where it could not be a name without."""
+    text = _whole(text)
     return normalise(text if text.strip() and text[0] != WITNESS_MARK else f"'{text}'")
 
 
 def as_predicate(text: str, arity: int) -> str:
+    text = _whole(text)
     try:
         return read_predicate(quote(text), arity)
     except BadToken:

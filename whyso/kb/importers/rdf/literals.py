@@ -32,11 +32,6 @@ def is_datatype(iri: str) -> bool:
 def value_of(literal: Literal, datatype_name: str) -> Value:
     """Text of an unknown datatype keeps that type's name, because 5 kg is not 5 lb."""
     text, datatype, _ = literal
-    if re.search("[\ud800-\udfff]", text):
-        try:
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeDecodeError:
-            raise NotRepresentable("its text has half of a surrogate pair") from None
     if not datatype or datatype.startswith(RDF):
         return as_name(text)
     if not datatype.startswith(XSD):

@@ -41,8 +41,7 @@ class Naming:
         if fit == 3 and not any(map(str.isdigit, _split(subject)[1])):
             return
         if subject not in self._labels or (fit, preference) < self._labels[subject][0]:
-            text = " ".join(label.text.split()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            self._labels[subject] = (fit, preference), text
+            self._labels[subject] = (fit, preference), " ".join(label.text.split())
 
     def short(self, node: Node) -> str:
         """As Turtle would write it."""
