@@ -1,12 +1,9 @@
 """The tools, whatever the host. Each is a class: its fields are what an agent may say, and nothing else is."""
 
 import asyncio
-import json
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from whyso.errors import MissingExtraError
 from whyso.logic.parser import parse_formula
@@ -14,6 +11,7 @@ from whyso.logic.printer import show
 from whyso.prover.answer import Answer
 from whyso.prover.report import Json
 from whyso.reasoner import AskOptions
+from whyso.tools.arguments import Background, Given, Offset, Options, Text, Words
 from whyso.tools.bounds import Page
 from whyso.tools.suggestions import suggestions
 from whyso.tools.summary import summarise
@@ -23,57 +21,7 @@ from whyso.tools.vocabulary import describe_vocabulary, search_vocabulary
 if TYPE_CHECKING:
     from whyso.ranking import Ranker
 
-# What one call may ask for. The reasoner's timeout bounds the rest.
-MOST_CHARACTERS, MOST_BACKGROUND_CHARACTERS, MOST_GIVEN, MOST_OPTIONS, MOST_BINDINGS = 2_000, 8_000, 100, 30, 50
-
-
-def _as_list(value: Any) -> Any:
-    """Some hosts send a list as its JSON text, and some models send one item bare."""
-    if not isinstance(value, str):
-        return value
-    with suppress(ValueError, RecursionError):
-        if isinstance(decoded := json.loads(value), list | None):
-            return decoded
-    return [value] if value.strip() else None
-
-
-def _at_most(most: int, things: str) -> AfterValidator:
-    """Checked here and not in the schema, since hosts differ in the keywords that they accept."""
-
-    def check(value: Any) -> Any:
-        if value is not None and len(value) > most:
-            raise ValueError(f"has {len(value):,} {things}, and the limit is {most:,}")
-        return value
-
-    return AfterValidator(check)
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("is empty")
-    return text
-
-
-def _valid_unicode(text: str) -> str:
-    """JSON can spell half a character, which no checkpoint or request could then hold."""
-    if not text.isascii() and any("\ud800" <= char <= "\udfff" for char in text):
-        raise ValueError("is not valid Unicode")
-    return text
-
-
-def _without_blanks(texts: list[str] | None) -> list[str]:
-    return [text for text in texts or () if text.strip()]
-
-
-Text = Annotated[str, _at_most(MOST_CHARACTERS, "characters"), AfterValidator(_valid_unicode)]
-Words = Annotated[Text, AfterValidator(_not_blank)]
-Given = Annotated[
-    list[Text] | None,
-    BeforeValidator(_as_list),
-    _at_most(MOST_GIVEN, "statements"),
-    AfterValidator(_without_blanks),
-    Field(description="Only for what-ifs or facts that the user told you, one statement each. They are assumed."),
-]
+_MOST_BINDINGS = 50
 
 
 class Call(BaseModel):
@@ -147,7 +95,7 @@ class VerifyClaim(_Question):
 
     def asked(self) -> tuple[str, AskOptions]:
         # An agent could verify any claim by giving it, so what it gives is only ever assumed.
-        return self.claim, {"assumed": self.given or (), "limit": MOST_BINDINGS}
+        return self.claim, {"assumed": self.given or (), "limit": _MOST_BINDINGS}
 
 
 class FindAnswers(_Question):
@@ -156,12 +104,10 @@ class FindAnswers(_Question):
 
     query: Words = Field(description="A claim with ?x in place of each value to find.")
     given: Given = None
-    offset: Annotated[int | None, AfterValidator(lambda offset: max(0, offset or 0))] = Field(
-        default=None, description="Where to go on from, if an earlier result was cut."
-    )
+    offset: Offset = Field(default=None, description="Where to go on from, if an earlier result was cut.")
 
     def asked(self) -> tuple[str, AskOptions]:
-        return self.query, {"assumed": self.given or (), "offset": self.offset or 0, "limit": MOST_BINDINGS}
+        return self.query, {"assumed": self.given or (), "offset": self.offset or 0, "limit": _MOST_BINDINGS}
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens, offset=self.offset or 0)
@@ -171,9 +117,7 @@ class WeighClaim(VerifyClaim):
     name = "weigh_claim"
     example: ClassVar[Json] = {"claim": "The picnic will be cancelled.", "background": "A storm is forecast."}
 
-    background: Annotated[str | None, _at_most(MOST_BACKGROUND_CHARACTERS, "characters")] = Field(
-        default=None, description="What the user said that bears on it, in English."
-    )
+    background: Background = Field(default=None, description="What the user said that bears on it, in English.")
 
     def asked(self) -> tuple[str, AskOptions]:
         claim, options = super().asked()
@@ -198,9 +142,7 @@ class RankOptions(Call):
     example: ClassVar[Json] = {"request": "a cold drink without sugar", "options": ["Iced water", "Hot chocolate"]}
 
     request: Words = Field(description="What the user wants, in English.")
-    options: Annotated[list[Words], BeforeValidator(_as_list), _at_most(MOST_OPTIONS, "options")] = Field(
-        description="The candidates, each described in English."
-    )
+    options: Options = Field(description="The candidates, each described in English.")
 
     def run(self, scope: Scope) -> Json:
         return _ranker(scope).rank(self.request, self.options).to_json()
@@ -245,8 +187,7 @@ class RepairRule(Call):
         # Parallel calls in one node may be handed each other's replies, so a bare yes is not enough.
         if ask({"tool": self.name, **outcome, "to_approve": approval}) != approval:
             return outcome | {"saved": False, "reason": "the person did not approve it"}
-        decide: Callable[[str], object] = repairs.accept if self.decision == "accept" else repairs.reject
-        decide(rule)
+        (repairs.accept if self.decision == "accept" else repairs.reject)(rule)
         return outcome | {"saved": True}
 
     def describe(self, result: Json, max_tokens: int) -> str:
