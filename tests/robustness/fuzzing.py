@@ -21,7 +21,8 @@ def one_of(text):
 
 
 # Letters that change under case folding or normalisation, marks, odd digits, odd spaces and line ends.
-CHARACTERS = "abxAB_01 .,-:#?()/\\\"'“”„’∃ßİǅſ\u212aée\u0301\u0338李٣²Ⅷª\u0958\u200d\u202e\xa0\t\n\r\x0b\x1b\x1c\x85\u2028\ufeff😀"
+CHARACTERS = "abxAB_01 .,-:#?()/\\\"'“”„’∃ßİǅſ\u212aée\u0301\u0338李٣²Ⅷª\u0958"
+CHARACTERS += "\u200d\u202e\xa0\t\n\r\x0b\x1b\x1c\x85\u2028\ufeff😀"
 WORDS = one_of("not or xor where unless forall true False today closed unique empty forbid sum count Ann x _")
 TEXTS = WORDS | st.text(CHARACTERS, min_size=1, max_size=4) | st.text(min_size=1, max_size=3)
 NAMES = one_of("Ann Bob x y n Old ?v ?x _ _y") | WORDS | TEXTS.map(quote) | st.text("aB_1é\u0301李ſ\u212a²", min_size=1)

@@ -1,7 +1,7 @@
 """Decisions about assumed rules (the LLM-TH paper's section 4), kept in a plain `.kb` file with the KB."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
@@ -29,7 +29,7 @@ from whyso.logic.names import TRANSLATION_MARK
 from whyso.logic.parser import formula_of, parse_formula, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import ForbiddenBridge, Statement
-from whyso.storage import write_atomically
+from whyso.storage import require_writable, write_atomically
 
 _HEADER = "# Whyso repairs, format 1. Written by `whyso repair`; a plain .kb file that you may edit."
 _SECONDS_TO_WAIT = 60
@@ -130,19 +130,19 @@ class Repairs:
             )
             return conclusion == its_conclusion and (conditions == its_conditions or is_narrower)
 
-        superseded = dict.fromkeys(Path(entry.repair.file) for entry in self._entries() if is_superseded(entry))
-        # A rule that the KB could not load must never be saved.
-        KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
         own = repairs_file(self._paths[0])
-        for path in (*(each for each in superseded if each != own), own):
-            with _editing(path) as lines:
+        superseded = [Path(entry.repair.file) for entry in self._entries() if is_superseded(entry)]
+        # The new decision is written first, so that a kill between two files loses neither it nor the old one.
+        with _editing([own, *superseded]) as files:
+            # A rule that the KB could not load must never be saved.
+            KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
+            for path, lines in files.items():
                 for entry in reversed(list(filter(is_superseded, _entries(path, lines)))):
                     span = slice(entry.lines.start, entry.lines.stop)
                     is_repeat = entry.repair.decision == decision
                     lines[span] = [] if is_repeat else [_set_aside(show(formula)) + line for line in lines[span]]
-                if path == own:
-                    lines.append(f"{text}  # {decision} on {date.today()}")
-        return Repair(decision, show(formula), str(own), len(lines))
+            files[own].append(f"{text}  # {decision} on {date.today()}")
+        return Repair(decision, show(formula), str(own), len(files[own]))
 
     def undo(self, which: str | int | None = None) -> Repair:
         """Take back a decision: the one with this rule or this number in the list, or else the last."""
@@ -156,13 +156,13 @@ class Repairs:
             raise WhysoError("there is no such repair to undo. See them with: whyso repair list --kb PATH")
         chosen = decisions[-1]
         mark = _set_aside(chosen.rule)
-        for path in self._files():
-            if str(path) == chosen.file or any(line.startswith(mark) for line in _read(path)):
-                with _editing(path) as lines:
-                    for entry in reversed(list(_entries(path, lines))):
-                        if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
-                            del lines[entry.lines.start : entry.lines.stop]
-                    lines[:] = [line.removeprefix(mark) for line in lines]
+        overridden = [path for path in self._files() if any(line.startswith(mark) for line in _read(path))]
+        with _editing([*overridden, Path(chosen.file)]) as files:
+            for path, lines in files.items():
+                for entry in reversed(list(_entries(path, lines))):
+                    if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
+                        del lines[entry.lines.start : entry.lines.stop]
+                lines[:] = [line.removeprefix(mark) for line in lines]
         return chosen
 
 
@@ -172,18 +172,28 @@ def _set_aside(rule: str) -> str:
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[list[str]]:
-    """The file's lines, written back whole when the block ends. Other processes wait their turn."""
+def _editing(paths: list[Path]) -> Iterator[dict[Path, list[str]]]:
+    """Each file's lines, written back whole and in this order when the block ends. Other processes wait their turn."""
     from filelock import FileLock, Timeout
 
+    # Two paths may lead to one file.
+    by_target: dict[Path, Path] = {}
+    for path in paths:
+        by_target.setdefault(path.resolve(), path)
+    outcome = "Nothing was changed"
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT):
-            lines = _read(path)
-            yield lines
-            write_atomically(path, "\n".join([*lines, ""]).encode())
+        with ExitStack() as locks:
+            for path in sorted(by_target):
+                locks.enter_context(FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT))
+                require_writable(path)
+            files = {path: _read(path) for path in by_target.values()}
+            yield files
+            for path, lines in files.items():
+                write_atomically(path, "\n".join([*lines, ""]).encode())
+                outcome = f"Only {path} was changed, so repeat the command"
     except Timeout:
         raise WhysoError(f"another process has been writing {path} for a minute. Try again once it ends") from None
     except OSError as error:
         raise WhysoError(
-            f"cannot write {path}: {error.strerror}. Nothing was changed. Make the folder writable, or free some space"
+            f"cannot write {path}: {error.strerror}. {outcome}. Make it and its folder writable, or free some space"
         ) from None
