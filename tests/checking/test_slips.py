@@ -4,6 +4,8 @@ import pytest
 
 from whyso import KnowledgeBase
 from whyso.checking import check
+from whyso.deadline import Deadline
+from whyso.kb.lint import lint
 
 
 def report_on(text):
@@ -124,3 +126,8 @@ def test_many_findings_of_a_kind_are_counted():
     report = report_on("; ".join(f"p{number}(x) -> q{number}(y)" for number in range(25)))
     assert len(report.problems) == 20
     assert report.not_shown["misspelt-variable problem"] == 5
+
+
+def test_a_statement_with_thousands_of_cases_is_not_compared_case_by_case():
+    parity = KnowledgeBase.from_text("(" * 12 + "a" + "".join(f" xor p{number})" for number in range(12)))
+    assert list(lint(parity, Deadline(60))) == []

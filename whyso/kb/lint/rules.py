@@ -75,7 +75,7 @@ def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
 def _excluded_by_a_rule(usage: Usage, clause: Clause) -> str | None:
     conditions = [each for each in clause.literals if not each.concluded]
     # A rule that concludes `false` is meant never to fire.
-    for one, other in combinations(conditions, 2) if len(conditions) < len(clause.literals) else ():
+    for one, other in usage.in_time(combinations(conditions, 2)) if len(conditions) < len(clause.literals) else ():
         for rule in min((usage.kb.rulebook.clauses_with(each.signature) for each in (one, other)), key=len):
             if rule.statement in usage.atoms and _rules_out(rule, one, other):
                 return f"{rule.statement.place} says that two of its conditions exclude each other"
@@ -105,11 +105,11 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
 
 def impossible_conditions(usage: Usage) -> Iterator[Finding]:
     for statement in usage.in_time(usage.atoms):
-        reasons = [_impossibility(usage, clause) for clause in usage.clauses.get(statement, ())]
+        reasons = (_impossibility(usage, clause) for clause in usage.in_time(usage.clauses.get(statement, ())))
         # Clause form drops what is true whatever the facts.
-        reasons = reasons or ["its conditions contradict each other, or it concludes one of them"]
-        if all(reasons):
-            message = f"This rule can never fire: {reasons[0]}."
+        first = next(reasons, "its conditions contradict each other, or it concludes one of them")
+        if first and all(reasons):
+            message = f"This rule can never fire: {first}."
             yield Finding("never-fires", "problem", message, "Correct the conditions, or remove it.", [statement])
 
 
