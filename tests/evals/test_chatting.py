@@ -143,3 +143,17 @@ def test_folio_can_be_loaded_as_english_alone(tmp_path):
     (tmp_path / "folio.jsonl").write_text(json.dumps(row))
     (case,) = load_cases(f"folio-english:{tmp_path / 'folio.jsonl'}", split="all")
     assert (case.query, case.context, case.premises) == ("Pip barks.", "Pip is a dog.\nDogs bark.", ())
+
+
+def test_english_is_refused_by_strict_translated_by_llm_th_and_voted_on_by_pacs(run):
+    def script(asked, index, request):
+        return 'Claim: Pip is on a lead.\nLogic: "is on a lead"("Pip")' if "Predicates:" in asked else "follows 95"
+
+    translator, voter = Scripted(script, "translator"), always("Answer: true", "voter")
+    case = Case(id="1", query="Is Pip on a lead?", premises=ON_A_LEAD, expected="true")
+    strict, read, _ = run([Variant("strict"), Variant("llm-th", translator), Variant("pacs", voter)], [case]).outcomes
+    assert strict.failed_at == "input"
+    assert (read.result.attempt.verdict, read.result.attempt.stage) == ("likely", "translation")
+    assert read.result.generated_tokens == 10 * len(translator.requests)
+    assert voter.requests
+    assert not any("Predicates:" in request.messages[-1][1] for request in voter.requests)

@@ -93,7 +93,7 @@ class DogsAreCanines:
 
 
 def test_each_method_reads_the_kb_in_its_own_way(files, monkeypatch):
-    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda choice, model: choice or DogsAreCanines())
+    monkeypatch.setattr("whyso.evals.knowledge.load_entailment", lambda *_, **prompts: DogsAreCanines())
     thinker = always("Thought: A beagle is a canine.\nLogic: beagle(x) -> canine(x)\n", "thinker")
     reader = always("Answer: true", "reader")
     variants = [*map(Variant, ["strict", "llm-th", "llm-th-untyped"]), Variant("pacs", thinker)]

@@ -45,7 +45,15 @@ def test_only_cases_that_both_have_run_are_compared(tmp_path):
 def test_text_from_cases_and_models_stays_text_in_the_report(tmp_path):
     markup = '</pre>"><script>alert(1)</script><img src=x onerror=alert(1)> {{ 7 * 7 }} $\\frac$ \ud800'
     name = markup[:-2]
-    case = Case(id=name, query=name, context=name, note=markup, dataset=markup, expected="true")
+    case = Case(
+        id=name,
+        question=name,
+        query=f"The page shows this text: {name}",
+        context=name,
+        note=markup,
+        dataset=markup,
+        expected="true",
+    )
     variants = [
         Variant("self-consistency", always(f"{markup}\nAnswer: {side}", name + side)) for side in ("false", "true")
     ]

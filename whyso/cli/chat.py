@@ -64,6 +64,7 @@ def _agent(arguments: argparse.Namespace) -> Any:
         raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
     prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
     reasoner = options.open_reasoner(arguments)
+    reasoner.prompts, reasoner.prompt_folder = prompts, arguments.prompt_folder
 
     from whyso.tools.agent import PROMPT_NAMES, create_whyso_agent
 

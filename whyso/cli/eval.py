@@ -14,7 +14,7 @@ from whyso.cli.options import add_kb, add_today
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case, Split, digest
-from whyso.evals.variants import METHODS, grid
+from whyso.evals.variants import METHODS, REASONER_PROMPTS, grid
 from whyso.storage import cache_folder, write_atomically
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method",
         action="append",
         metavar="NAME",
-        help=f"{', '.join(METHODS)}; self-consistency@K votes K times (default: llm-th for logic, else pacs)",
+        help=f"{', '.join(METHODS)}; self-consistency@K votes K times (default: llm-th for logic or a KB, else pacs)",
     )
     add("--model", action="append", default=[], metavar="NAME", help="provider:model or local:REPO_OR_FOLDER")
     add("--prompt", action="append", default=[], metavar="NAME=VERSION", help="such as thought=v2")
@@ -128,8 +128,10 @@ def _check(arguments: argparse.Namespace) -> None:
 def _default_method(cases: list[Case], arguments: argparse.Namespace) -> str:
     from whyso.logic.detect import looks_like_logic
 
-    has_english = any(case.context or not looks_like_logic(case.query) for case in cases)
-    return "pacs" if has_english or arguments.abductive or arguments.prompt or arguments.set else "llm-th"
+    # The prover reads an English query in a KB's words, and leaves a context unread.
+    needs_a_vote = any(case.context or not (arguments.kb or looks_like_logic(case.query)) for case in cases)
+    varies_pacs = arguments.set or any(each.partition("=")[0] not in REASONER_PROMPTS for each in arguments.prompt)
+    return "pacs" if needs_a_vote or varies_pacs or arguments.abductive else "llm-th"
 
 
 def _pairs(options: list[str], flag: str, read: Callable[[str], Any]) -> dict[str, list[Any]]:

@@ -21,7 +21,7 @@ from whyso.kb.files import survey
 from whyso.models.entailment import load_entailment
 from whyso.models.entailment.chat import ChatEntailment
 from whyso.models.sampling import Sampler, load_sampler
-from whyso.prover.entailment import Judgement
+from whyso.prover.entailment import Entailment, Judgement
 from whyso.reasoner import Reasoner
 
 
@@ -76,7 +76,7 @@ class Knowledge:
         if variant.family == "policy-in-prompt":
             return self.handbook.document, self.handbook.table_texts, str(self.today)
         if self._uses_reasoner(variant):
-            return self._contents, str(self.today), self._entailment if variant.bridges else None
+            return self._contents, str(self.today), self._entailment if variant.bridges or variant.is_agent else None
         return None
 
     def prepare(self, variant: Variant) -> None:
@@ -90,10 +90,13 @@ class Knowledge:
         if variant.family == "retrieval-cot":
             self._retriever = self._retriever or Retriever(self._kb)
         elif self._uses_reasoner(variant):
-            judge = load_entailment(self._entailment, variant.model) if variant.bridges else _NoBridges()
+            prompts: dict[str, Any] = {"prompts": variant.prompts, "prompt_folder": variant.prompt_folder}
+            judge: Entailment = _NoBridges()
+            if variant.bridges or variant.is_agent:
+                judge = load_entailment(self._entailment, variant.model, **prompts)
             if isinstance(judge, ChatEntailment):
                 self._judges[variant] = judge.sampler
-            else:
+            elif variant.bridges:
                 judge.judge([("It rains.", "It is wet.")], Deadline())
             self._reasoners[variant] = Reasoner(
                 self._kb,
@@ -102,6 +105,7 @@ class Knowledge:
                 today=self.today,
                 typed=variant.family != "llm-th-untyped",
                 pacs=variant.pacs,
+                **prompts,
             )
 
     def samplers(self, variant: Variant) -> list[Sampler]:
@@ -115,7 +119,9 @@ class Knowledge:
         if variant in self._chatters:
             reasoner.model = meters.of(self._chatters[variant])
         if variant in self._judges:
-            reasoner.entailment = ChatEntailment(meters.of(self._judges[variant]))
+            reasoner.entailment = ChatEntailment(
+                meters.of(self._judges[variant]), prompts=variant.prompts, prompt_folder=variant.prompt_folder
+            )
         return reasoner
 
     def retrieve(self, case: Case) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from whyso.deadline import Deadline
+from whyso.english.reading import Reading
 from whyso.evals import baselines
 from whyso.evals.attempt import Attempt, Path, Stage
 from whyso.evals.cases import SIDES, Case
@@ -11,6 +12,7 @@ from whyso.evals.knowledge import Knowledge
 from whyso.evals.metering import Meters
 from whyso.evals.variants import Variant
 from whyso.graphs.display import render_votes
+from whyso.logic.detect import looks_like_logic
 from whyso.prover.answer import Answer
 
 
@@ -19,9 +21,10 @@ def attempt(
 ) -> tuple[Attempt, str]:
     """The outcome, and the reasoning in words."""
     if variant.sampler is None or (variant.is_pacs and knowledge.paths):
-        checked = knowledge.reasoner(variant, meters, deadline).ask(
-            case.query, given=case.premises, context=case.context
-        )
+        # With a reading that has no logic, English goes straight to the vote, so that PACS is measured alone.
+        reading = Reading(case.query) if variant.is_pacs and not looks_like_logic(case.query) else None
+        reasoner = knowledge.reasoner(variant, meters, deadline)
+        checked = reasoner.ask(case.query, given=case.premises, context=case.context, reading=reading)
         return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
     sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
     if variant.is_agent:
@@ -57,7 +60,11 @@ def attempt(
 
 def _from_prover(answer: Answer) -> Attempt:
     stages: dict[str, Stage] = {"timeout": "timeout", "unknown": "search", "likely": "bridging", "unlikely": "bridging"}
-    return Attempt(verdict=answer.verdict, stage=stages.get(answer.verdict, "proof"), score=answer.score)
+    stage = stages.get(answer.verdict, "proof")
+    is_unread = answer.reading and not answer.reading["logic"] and stage != "timeout"
+    if is_unread or {each["kind"] for each in answer.assumptions} == {"translation"}:
+        stage = "translation"
+    return Attempt(verdict=answer.verdict, stage=stage, score=answer.score)
 
 
 def _from_votes(answer: Mapping[str, Any]) -> Attempt:

@@ -16,12 +16,14 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
 _BASELINE_PROMPTS = ("chain_of_thought",)
-_AGENT_PROMPTS = ("agent", "verify_claim", "find_answers", "search_vocabulary", "read_reply")
+# Those that read an English query, and those of a chat model that bridges.
+REASONER_PROMPTS = ("question", "entailment", "nearest")
+_AGENT_PROMPTS = ("agent", "verify_claim", "find_answers", "search_vocabulary", "read_reply", *REASONER_PROMPTS)
 # Each method, with the prompts that it reads.
 METHODS: dict[str, tuple[str, ...]] = {
     "strict": (),
-    "llm-th": (),
-    "llm-th-untyped": (),
+    "llm-th": REASONER_PROMPTS,
+    "llm-th-untyped": REASONER_PROMPTS,
     "pacs": PROMPT_NAMES,
     "pacs-random": PROMPT_NAMES,
     "cot": _BASELINE_PROMPTS,
@@ -82,8 +84,8 @@ class Variant:
 
     @cached_property
     def sampler(self) -> Sampler | None:
-        """None for the prover's methods: LLM-TH is handed the model itself."""
-        return load_sampler(self.model) if METHODS[self.family] else None
+        """None for the prover's methods, which need no chat model for a case in logic."""
+        return None if self.family.startswith(("strict", "llm-th")) else load_sampler(self.model)
 
     @cached_property
     def loaded_prompts(self) -> dict[str, Prompt]:
@@ -95,7 +97,7 @@ class Variant:
             **self.settings,
             seed=self.seed,
             pruning="random" if self.family == "pacs-random" else "count",
-            prompts=self.prompts,
+            prompts=self.prompts if self.is_pacs else {},
             prompt_folder=self.prompt_folder,
         )
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from langgraph.types import Checkpointer
 
 TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
-PROMPT_NAMES = ("agent", *TOOLS)
+PROMPT_NAMES = ("agent", *TOOLS, "question", "entailment", "nearest")
 MOST_ROUNDS = 4
 MOST_PREDICATES, _CLOSEST = 48, 5
 HISTORY_TOKENS = 3_000

@@ -5,7 +5,7 @@ system: |
   You answer questions from a knowledge base. You know none of its facts or rules, so check every question with a tool.
   - For a yes/no question call verify_claim with the one listed predicate that means what is asked.
   - For who, which, what or how much, call find_answers.
-  - If the user supposes or tells you a fact, put it in `given`, again with a listed predicate. Give nothing else.
+  - `given` is null, unless the user's own words suppose or state a fact. The knowledge base has all other facts: never guess one.
   - Copy each predicate letter for letter, with its number of arguments. Never make one up.
   Then reply in one short sentence, after "Yes." for PROVED or LIKELY, "No." for REFUTED or UNLIKELY,
   "I cannot tell." for UNKNOWN, or "Conflict." for INCONSISTENT. Never say that your reply is verified or confirmed.
@@ -14,7 +14,7 @@ examples:
   - user: |
       Closest predicates: author(books, members); may_borrow(members, books); is_on_the_shelf(books)
       Question: Is Bo allowed to take out book B-17?
-    assistant: '{"name": "verify_claim", "arguments": {"claim": "may_borrow(\"Bo\", \"B-17\")"}}'
+    assistant: '{"name": "verify_claim", "arguments": {"claim": "may_borrow(\"Bo\", \"B-17\")", "given": null}}'
   - user: |
       REFUTED. The claim is confirmed to be false: its negation follows from the knowledge base.
       Because:
@@ -33,15 +33,24 @@ examples:
   - user: |
       Closest predicates: reserved(loans); borrower(loans, members); renewable(loans)
       Question: Can Mei renew her loan L-9?
-    assistant: '{"name": "verify_claim", "arguments": {"claim": "renewable(\"L-9\")"}}'
+    assistant: '{"name": "verify_claim", "arguments": {"claim": "renewable(\"L-9\")", "given": null}}'
   - user: |
       UNKNOWN. Neither the claim nor its negation follows. Do not state either as fact.
       It would follow given: ~reserved("L-9")
     assistant: I cannot tell. It depends on whether the book is reserved.
   - user: |
+      Closest predicates: duration(loans, number); is_within_the_term(loans); maximum_term(loans, number)
+      Question: Did Ada keep to the term on loan L-2?
+    assistant: '{"name": "verify_claim", "arguments": {"claim": "is_within_the_term(\"L-2\")", "given": null}}'
+  - user: |
+      PROVED. The claim is confirmed: it follows from the knowledge base.
+      Because:
+      - L-2 is within the term (9 <= 21)
+    assistant: Yes. It lasted 9 days, and 21 are allowed.
+  - user: |
       Closest predicates: may_borrow(members, books); author(books, members)
       Question: Which books did Mei write?
-    assistant: '{"name": "find_answers", "arguments": {"query": "author(?x, \"Mei\")"}}'
+    assistant: '{"name": "find_answers", "arguments": {"query": "author(?x, \"Mei\")", "given": null}}'
   - user: |
       PROVED. These answers are confirmed: they follow from the knowledge base.
       Answers 1 to 2 of 2:
