@@ -58,7 +58,7 @@ class Reasoner:
     ) -> None:
         """`model` is the chat model. `entailment` names the model that bridges, if it is to be another.
 
-        `prompts` and `prompt_folder` choose the prompt that reads English. The vote's are in `pacs`.
+        `prompts` and `prompt_folder` choose the prompts that read English and bridge. The vote's are in `pacs`.
         """
         self.mode, self.model, self.timeout, self.today, self.typed, self.pacs = (
             mode,
@@ -106,7 +106,9 @@ class Reasoner:
     def entailment(self) -> Entailment:
         from whyso.models.entailment import load_entailment
 
-        return load_entailment(self._entailment_choice, self.model)
+        return load_entailment(
+            self._entailment_choice, self.model, prompts=self.prompts, prompt_folder=self.prompt_folder
+        )
 
     def _settings(self, options: AskOptions, english: str | None = None) -> tuple[Mode, Deadline]:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
@@ -200,7 +202,7 @@ class Reasoner:
 
             prompt = load_prompt("question", self.prompts.get("question"), self.prompt_folder)
             sampler = load_sampler(self.model)
-        return Translator(stages.prover.kb, sampler, stages.entailment, prompt, stages.today, stages.deadline)
+        return Translator(stages.prover, sampler, stages.entailment, prompt, stages.today, stages.deadline)
 
     def audit(self, saved: Any) -> list[str]:
         """Why a saved answer (the result of `Answer.to_json`) does not stand. Empty if it does."""

@@ -9,7 +9,6 @@ from whyso.english.words import subject_matter
 from whyso.logic.english import say_term, sentence_pattern
 from whyso.logic.formulas import TRUE, Compare, Formula, Implies, Var, atoms, constants, free_variables, walk
 from whyso.logic.printer import quote, show
-from whyso.logic.values import OPPOSITE
 
 _SAME_START = 4
 
@@ -49,11 +48,9 @@ def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[st
 def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
     spelt = cues.comparisons(text.written)
     for node in (each for formula in formulas for each in walk(formula)):
-        if spelt and isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right):
-            # A denial may be moved into the comparison.
-            denied = [OPPOSITE[each] for each in spelt] if cues.without_negation(text.written)[1] else []
-            if node.operator not in spelt + denied:
-                yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
+        is_bound = isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right)
+        if spelt and is_bound and node.operator not in spelt:  # type: ignore[union-attr]
+            yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
 
 
 def restates(restated: Frame, text: Frame) -> bool:

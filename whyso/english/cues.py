@@ -17,7 +17,8 @@ _DENIAL = re.compile(
     r"\b(?:(?:it is|is it|it['’]s|would it be|am I) (?P<twice>not )?(?:false|untrue|wrong|incorrect|mistaken|a myth)"
     r"(?: (?:to|in) \w+(?= that))?(?: that)?"
     rf"|(?P<auxiliary>{_CONTRACTED}|cannot)|(?P<prefixed>impossible|unable)|(?P<nobody>no ?(?:body|one|thing|where))"
-    r"|no(?! (?:more|less|fewer|later|earlier)\b|[.-]| \d)(?: longer)?|not|never|neither|nor|unless)\b",
+    r"|(?:not|no(?![.-]| \d)(?: longer)?)(?! (?:more|less|fewer|later|earlier|higher|lower|greater) than)"
+    r"|never|neither|nor|unless)\b",
     re.IGNORECASE,
 )
 _IN_FULL = {"ca": "can", "wo": "will", "sha": "shall"}

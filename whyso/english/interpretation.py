@@ -4,12 +4,13 @@ from dataclasses import dataclass, field, replace
 from math import prod
 
 from whyso.english import checks, cues, naming, phrasing
-from whyso.english.meaning import Judge, Match, match
+from whyso.english.guesses import guesses, subjects
+from whyso.english.meaning import SURE, Judge, Match, match
 from whyso.english.reading import Reading
 from whyso.english.replies import Clause, Draft
 from whyso.english.scopes import closed, parted
 from whyso.english.text import Frame, Text
-from whyso.logic.formulas import Formula, Implies, Value, conjoin, constants, substitute
+from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, substitute
 from whyso.logic.printer import quote, show, show_value
 from whyso.prover.report import Json
 
@@ -20,47 +21,80 @@ class Interpretation:
     judge: Judge
     is_premise: bool = False
     _problems: list[str] = field(default_factory=list)
-    _doubted: list[Formula] = field(default_factory=list)
 
     def of(self, draft: Draft, faults: list[str]) -> Reading:
-        self._problems += faults
         clauses = [*draft.supposed, *draft.claims[:1]]
         if len(draft.claims) > 1:
-            self._doubted += [each.formula for each in draft.claims if each.formula]
-            return replace(self._unsettled("The model gave several readings. Say which you mean."), is_ambiguous=True)
+            several = self._unsettled(draft.claims, "The model gave several readings. Say which you mean.")
+            return replace(several, is_ambiguous=True)
+        if not faults and draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):
+            whole = self._confirmed(_whole(clauses), is_alone=True)
+            return self._reading([whole]) if whole else self._unsettled([_whole(clauses)], fault)
         if draft.fault or (faults and (draft.supposed or cues.has_condition(self.text.written))):
-            self._doubted += filter(None, [_whole(clauses)])
-            return self._unsettled()
-        if draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):
-            if (whole := _whole(clauses)) is None:
-                return self._unsettled(fault)
-            clauses = [Clause(None, whole)]
-        matches = [self._match(each, is_alone=len(clauses) == 1, is_faulty=bool(faults)) for each in clauses]
-        found = [each for each in matches if each]
-        if len(found) < len(matches) or not (constants(found[-1].formula) or clauses[-1].formula or self.is_premise):
-            return self._unsettled()
-        return self._reading([each.formula for each in found], prod(each.score for each in found))
+            return self._unsettled([_whole(clauses)], *faults)
+        self._problems += faults
+        matches = []
+        for clause in clauses:
+            is_alone, is_claim = len(clauses) == 1, clause is clauses[-1]
+            found = None if faults else self._confirmed(clause, is_alone=is_alone)
+            found = found or (None if faults else self._guessed(clause, is_alone, is_open=is_claim and self._is_open))
+            if not (found := found or self._in_own_words(clause, is_alone, is_claim and not self.is_premise)):
+                return self._unsettled([_whole(clauses)], *self._closest())
+            matches.append(found)
+        return self._reading(matches)
 
-    def _match(self, clause: Clause, *, is_alone: bool, is_faulty: bool) -> Match | None:
-        text, formula = self.text, clause.formula
-        values = [*(constants(formula) if formula else ()), *(each.values[0] for each in text.essential)]
-        values = values or [each.values[0] for each in text.mentions[:1]]
-        statement, negations = self._statement(clause.sentence, values, is_alone)
-        if formula and not is_faulty and (found := match(formula, statement, negations, text, self.judge)):
-            self._problems += [f"The model had {found.correction} wrong. It was put right."] * bool(found.correction)
-            return found
-        self._doubted += [formula] if formula else []
-        closest = ", ".join(quote(each.spelling) for each in text.predicates[:3])
-        said = quote(statement.filled(statement.spellings).rstrip("."))
-        self._problems.append(
-            f"No predicate was found that says just {said}." + f" Closest: {closest}." * bool(closest)
-        )
-        if (is_alone and cues.has_condition(text.written)) or cues.asks_for_values(text.written):
+    def second_opinion(self, draft: Draft) -> Reading | None:
+        """In `a giraffe is a grazer`, the last word may be a name of the KB, and yet be meant as a predicate."""
+        if draft.supposed or len(draft.claims) != 1 or (clause := draft.claims[0]).formula is None:
             return None
-        things = [each for each in values if text.mention_of(each)]
-        return Match(
-            phrasing.in_own_words(self._statement(clause.sentence, things or values, is_alone)[0], negations), 1.0
-        )
+        if set(constants(clause.formula)) <= set(subjects(self.text.written, self.text)):
+            return None
+        found = self._guessed(clause, True, is_open=self._is_open, only_subjects=True)
+        return self._reading([found]) if found else None
+
+    @property
+    def _is_open(self) -> bool:
+        return not self.is_premise and cues.asks_for_values(self.text.written)
+
+    def _match(self, clause: Clause, is_alone: bool) -> Match | None:
+        if clause.formula is None:
+            return None
+        values = [*constants(clause.formula), *(each.values[0] for each in self.text.essential)]
+        return match(clause.formula, *self._statement(clause.sentence, values, is_alone), self.text, self.judge)
+
+    def _confirmed(self, clause: Clause, *, is_alone: bool) -> Match | None:
+        if (found := self._match(clause, is_alone)) and found.correction:
+            self._problems.append(f"The model had {found.correction} wrong. It was put right.")
+        return found
+
+    def _guessed(self, clause: Clause, is_alone: bool, **kind: bool) -> Match | None:
+        """No chat model vouches for it, so the entailment model must be sure."""
+        if is_alone and cues.has_condition(self.text.written):
+            return None
+        sentence = self.text.written if is_alone else clause.sentence or ""
+        found = (self._match(clause._replace(formula=each), is_alone) for each in guesses(sentence, self.text, **kind))
+        return max((each for each in found if each and each.score >= SURE), key=lambda each: each.score, default=None)
+
+    def _in_own_words(self, clause: Clause, is_alone: bool, is_claim: bool) -> Match | None:
+        """As a new predicate, which the later stages may yet link to the KB's."""
+        text = self.text
+        written = constants(clause.formula or TRUE)
+        values = [*filter(text.mention_of, written), *subjects(clause.sentence or "", text)]
+        values += subjects(text.written, text) if is_alone else []
+        statement, negations = self._statement(clause.sentence, values or written, is_alone)
+        nearest = f" The model's nearest, {show(clause.formula)}, says something else." if clause.formula else ""
+        said = quote(statement.filled(statement.spellings).rstrip("."))
+        self._problems.append(f"No predicate was found that says {said}.{nearest}")
+        if not statement.values or self._is_open or (is_alone and cues.has_condition(text.written)):
+            return None
+        # In new words a condition would change nothing, though it may be meant to overturn what the KB says.
+        if not is_claim and statement.values[0] in text.vocabulary.kb.names:
+            return None
+        return Match(phrasing.in_own_words(statement, negations), 1.0)
+
+    def _closest(self) -> list[str]:
+        closest = self.text.vocabulary.relevant(self.text.written, 3, self.text.nearest)
+        return [f"The closest predicates are {', '.join(quote(each.spelling) for each in closest)}."] * bool(closest)
 
     def _statement(self, restated: str | None, values: list[Value], is_alone: bool) -> tuple[Frame, int]:
         """What a formula is compared with. The model's restatement serves only if it keeps to the text."""
@@ -70,7 +104,8 @@ class Interpretation:
             frame = phrasing.as_statement(own)
         return frame, cues.without_negation((own if is_alone else frame).words)[1]
 
-    def _reading(self, formulas: list[Formula], score: float) -> Reading:
+    def _reading(self, matches: list[Match]) -> Reading:
+        formulas, score = [each.formula for each in matches], prod(each.score for each in matches)
         choices, unsettled = naming.meanings(formulas, self.text)
         first, *others = [self._parts([substitute(each, choice) for each in formulas]) for choice in choices]
         if unsettled:
@@ -81,9 +116,9 @@ class Interpretation:
             return Reading(self.text.written, candidates=[first, *others], problems=self._problems, is_ambiguous=True)
         return Reading(self.text.written, score=score, candidates=others, problems=self._problems, **first)
 
-    def _unsettled(self, *problems: str) -> Reading:
-        doubted = [self._parts([each]) for each in self._doubted]
-        return Reading(self.text.written, candidates=doubted, problems=[*self._problems, *problems])
+    def _unsettled(self, doubted: list[Clause], *problems: str) -> Reading:
+        candidates = [self._parts([each.formula]) for each in doubted if each.formula]
+        return Reading(self.text.written, candidates=candidates, problems=[*self._problems, *problems])
 
     def _parts(self, formulas: list[Formula]) -> Json:
         *conditions, claim = formulas
@@ -91,9 +126,8 @@ class Interpretation:
             conditions, claim = [], Implies(conjoin(conditions), claim) if conditions else claim
         else:
             conditions, claim = parted(conditions, claim)
-        is_open = not self.is_premise and cues.asks_for_values(self.text.written)
         supposed = [self._shown(closed(each, self.text)) for each in conditions]
-        return self._shown(claim if is_open else closed(claim, self.text)) | (
+        return self._shown(claim if self._is_open else closed(claim, self.text)) | (
             {"supposed": supposed} if supposed else {}
         )
 
@@ -101,8 +135,9 @@ class Interpretation:
         return {"logic": show(formula), "sentence": phrasing.sentence(formula, self.text.vocabulary)}
 
 
-def _whole(clauses: list[Clause]) -> Formula | None:
+def _whole(clauses: list[Clause]) -> Clause:
+    """The conditions and the claim as one rule."""
     formulas = [each.formula for each in clauses if each.formula]
     if not formulas or len(formulas) < len(clauses):
-        return None
-    return Implies(conjoin(formulas[:-1]), formulas[-1]) if formulas[1:] else formulas[0]
+        return Clause(None, None)
+    return Clause(None, Implies(conjoin(formulas[:-1]), formulas[-1]) if formulas[1:] else formulas[0])

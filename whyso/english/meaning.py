@@ -5,11 +5,13 @@ Such models are poor at counting negations, so those are counted apart, and the 
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from whyso.english import cues, phrasing
 from whyso.english.naming import fitting
 from whyso.english.text import Frame, Text
+from whyso.english.widening import wider
 from whyso.english.words import fold
 from whyso.errors import ModelError
 from whyso.logic.formulas import (
@@ -28,9 +30,10 @@ from whyso.logic.formulas import (
 Judge: TypeAlias = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 """For each pair of sentences, how likely it is that the second follows from the first."""
 
-_ENOUGH = 0.5
+_ENOUGH, SURE = 0.5, 0.9
 # A correction must be this much better than what the chat model wrote.
 _MARGIN = 0.25
+_ASKER = re.compile(r"\b(?:I|me|[Ww]e|us|[Yy]ou)\b(?!['’])")
 _UNMEANT = re.compile(r"\b(?:an?|the|do|does)\b ?|(?<=\w\w\w)s\b")
 
 
@@ -42,6 +45,19 @@ class Match(NamedTuple):
 
 def match(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
     """The formula, or else its negation or converse, if that is what the statement says."""
+    found = _best(formula, statement, negations, text, judge)
+    main = found and phrasing.main_part(found.formula, text.vocabulary)
+    if found and main and (literal := as_literal(main)):
+        for atom in wider(literal[0], text.vocabulary):
+            other = _with(found.formula, main, atom if literal[1] else Not(atom))
+            with suppress(ModelError):
+                same = _best(other, statement, negations, text, judge)
+                if same and same.score >= SURE and not same.correction:
+                    return same._replace(correction=found.correction)
+    return found
+
+
+def _best(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
     if main := phrasing.main_part(formula, text.vocabulary):
         statement = statement._replace(words=cues.without_negation(statement.words)[0])
         variants = _variants(formula, main, text)
@@ -72,7 +88,8 @@ def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[flo
     def written(frame: Frame) -> str:
         return frame.filled(names.get(value, own) for value, own in zip(frame.values, frame.spellings, strict=True))
 
-    stated = written(statement)
+    # Who asks is beside the point.
+    stated = written(statement._replace(words=_ASKER.sub("a person", statement.words)))
     scores = judge([pair for each in map(written, said) for pair in ((each, stated), (stated, each))])
     return [min(pair) for pair in zip(scores[::2], scores[1::2], strict=True)]
 

@@ -75,6 +75,7 @@ def _logic(text: Text) -> list[str]:
     parts = [f"~?{_one_of(atoms)}"]
     if cues.may_compare(text.written) and variables:
         bounds = [_literally(show_value(each.values[0])) for each in text.mentions if not each.is_name]
-        parts.append(f"{_VARIABLE} [<>]=? {_one_of([*bounds, _VARIABLE, 'today'])}")
+        operator = _one_of(cues.comparisons(text.written) or ["[<>]=?"])
+        parts.append(f"{_VARIABLE} {operator} {_one_of([*bounds, _VARIABLE, 'today'])}")
     joins = _one_of(map(_literally, [*["&"] * bool(variables), *cues.connectives(text.written)]))
     return [parts[0] + (f"(?: {joins} {_one_of(parts)}){{0,{_MOST_PARTS - 1}}}" if joins != _one_of([]) else "")]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from whyso.english import cues
 from whyso.english.catalogue import Predicate
-from whyso.english.mentions import Mention, starts_sentence
+from whyso.english.mentions import Mention
+from whyso.english.proper_names import all_mentions
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.english.words import FUNCTION_WORDS, Word, fold, words_of
 from whyso.logic.english import say_term
@@ -16,9 +17,6 @@ from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
 
 _LONGEST_NEW_NAME, _MOST_PREDICATES = 3, 12
-_IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[^\W\d])\w+(?:-\w+)*")
-_AMOUNT_OR_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th|[a-z]{1,2})")
-
 
 GAP = "\0"
 
@@ -47,48 +45,12 @@ class Text:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        """Also the proper names that the KB lacks. `New Lisbon` is one of those, though the KB has Lisbon."""
-        text = self.written
-        known = self.vocabulary.mentions(text)
-        spans = [found.span() for found in _IDENTIFIER.finditer(text) if not _AMOUNT_OR_ORDINAL.fullmatch(found[0])]
-        spans += [
-            (word.start, word.end)
-            for word in words_of(text)
-            if word.text.istitle() and cues.content(word.text) and not starts_sentence(text, word.start)
-            if not self.vocabulary.sharing_words(word.text)
-        ]
-        new = {span for span in spans if not any(each.start <= span[0] and span[1] <= each.end for each in known)}
-        found: list[Mention] = []
-        is_new = False
-        for each in sorted([*known, *(self._unknown(*span) for span in new)], key=lambda each: (each.start, -each.end)):
-            if found and each.start < found[-1].end:
-                continue
-            was_new, is_new = is_new, (each.start, each.end) in new
-            follows = found and text[found[-1].end : each.start] in (" ", "-")
-            joined = text[found[-1].start : each.end] if follows else ""
-            if (was_new or is_new) and joined.istitle() and not is_identifier(joined):
-                found[-1], is_new = self._unknown(found[-1].start, each.end), True
-            else:
-                found.append(each)
-        return found
-
-    def _unknown(self, start: int, end: int) -> Mention:
-        return Mention(self.written[start:end], start, end, (self.written[start:end],))
+        return all_mentions(self.written, self.vocabulary)
 
     @cached_property
     def essential(self) -> list[Mention]:
-        """What a reading may not leave out. A common noun may be a predicate's word, and `, Iran` only says which."""
-        return [
-            each
-            for before, each in zip([None, *self.mentions], self.mentions, strict=False)
-            if not each.is_name or (_is_proper(each) and not (before and self._qualifies(before, each)))
-        ]
-
-    def _qualifies(self, before: Mention, mention: Mention) -> bool:
-        is_apposition = before.is_name and self.written[before.end : mention.start] in (", ", " (")
-        vocabulary = self.vocabulary
-        is_listed = vocabulary.types_of(before.values[0]) == vocabulary.types_of(mention.values[0])
-        return is_apposition and not is_listed and not cues.may_have_condition(self.written)
+        """What a reading may not leave out. A common noun may be just a word of a predicate."""
+        return [each for each in self.mentions if not each.is_name or _is_proper(each)]
 
     @cached_property
     def may_have_variables(self) -> bool:

@@ -14,13 +14,14 @@ from whyso.english.request import request_for
 from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError, ModelError, WhysoError
-from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.printer import quote
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
 from whyso.prover.entailment import Entailment
+from whyso.prover.inquiry import strict_verdict
 from whyso.prover.question import read_question
+from whyso.prover.strict import StrictProver
 
 MOST_CHARACTERS = 1000
 MOST_ENGLISH_PREMISES = 20
@@ -28,7 +29,7 @@ MOST_ENGLISH_PREMISES = 20
 
 @dataclass
 class Translator:
-    kb: KnowledgeBase
+    prover: StrictProver
     sampler: Sampler
     entailment: Callable[[], Entailment]
     prompt: Prompt
@@ -41,7 +42,7 @@ class Translator:
         known = [each for each in premises if each not in english]
         _require_limits(query, english)
         # A slip in the logic is reported before any model runs.
-        read_question(self.kb, query if looks_like_logic(query) else "true", known, (), self.today)
+        read_question(self.prover.kb, query if looks_like_logic(query) else "true", known, (), self.today)
         supposed = []
         try:
             for premise in english:
@@ -57,7 +58,7 @@ class Translator:
 
     def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
         with self.deadline.paused():
-            vocabulary = Vocabulary(self.kb, premises)
+            vocabulary = Vocabulary(self.prover.kb, premises)
         text = Text(written, vocabulary, self._nearest)
         draft, faults = self._draft(text)
         if faults:
@@ -66,10 +67,17 @@ class Translator:
         if reading.logic:
             try:
                 assumed = [*(each["logic"] for each in reading.supposed), *[reading.logic] * is_premise]
-                read_question(self.kb, reading.logic, premises, assumed, self.today)
+                read_question(self.prover.kb, reading.logic, premises, assumed, self.today)
             except WhysoError as error:
                 return reading.unsettled(f"The reading cannot be asked: {error}")
+            if not (faults or is_premise) and self._is_undecided(reading, premises):
+                other = Interpretation(text, self._judge).second_opinion(draft)
+                return other if other and other.logic and not self._is_undecided(other, premises) else reading
         return reading
+
+    def _is_undecided(self, reading: Reading, premises: list[str]) -> bool:
+        question = read_question(self.prover.kb, reading.logic or "true", premises, (), self.today)
+        return strict_verdict(self.prover, question, self.deadline) == "unknown"
 
     def _draft(self, text: Text, earlier_faults: Sequence[str] = ()) -> tuple[Draft, list[str]]:
         [reply] = self.sampler.sample([request_for(text, self.prompt, earlier_faults)], self.deadline)

@@ -12,7 +12,7 @@ from whyso.errors import ModelError, WhysoError
 from whyso.logic.detect import looks_like_logic
 from whyso.prover.answer import Answer
 from whyso.prover.entailment import Entailment
-from whyso.prover.inquiry import Inquiry, Options
+from whyso.prover.inquiry import Inquiry, Options, strict_verdict
 from whyso.prover.question import Question, read_question
 from whyso.prover.report import Json
 from whyso.prover.strict import StrictProver
@@ -55,6 +55,10 @@ def premises_in(options: AskOptions, kind: Literal["given", "assumed"]) -> list[
     return [texts] if isinstance(texts, str) else list(texts)
 
 
+def all_premises(options: AskOptions) -> list[str]:
+    return [*premises_in(options, "given"), *premises_in(options, "assumed")]
+
+
 def is_english(text: object) -> bool:
     return isinstance(text, str) and not looks_like_logic(text)
 
@@ -63,7 +67,7 @@ def english_in(query: str, options: AskOptions) -> str | None:
     """The first of the query and its premises that is English."""
     if not isinstance(query, str):
         raise WhysoError('the query must be text, such as "bird(Tweety)"')
-    return next(filter(is_english, (query, *premises_in(options, "given"), *premises_in(options, "assumed"))), None)
+    return next(filter(is_english, (query, *all_premises(options))), None)
 
 
 @dataclass
@@ -84,13 +88,12 @@ class FirstStages:
             if (reading := Reading.from_json(saved)).text != query:
                 raise WhysoError("the reading is of another query. Pass the one that translate() gave for this query")
             return reading
-        premises = [*premises_in(self.options, "given"), *premises_in(self.options, "assumed")]
-        if not self.prover.kb.signatures and not any(map(is_english, premises)):
-            if self.mode == "abduce":
-                return None
-            if not premises and self.mode == "bridge":
-                remedy = "Name a KB (--kb) or give premises (--given), or let a model reason alone (--mode abduce)."
-                return Reading(query, problems=[f"There is nothing to check this against. {remedy}"])
+        premises = all_premises(self.options)
+        if self.mode == "abduce" and not self.prover.kb.signatures:
+            return None
+        if self.mode == "bridge" and not (self.prover.kb.signatures or premises):
+            remedy = "Name a KB (--kb) or give premises (--given), or let a model reason alone (--mode abduce)."
+            return Reading(query, problems=[f"There is nothing to check this against. {remedy}"])
         self._read("true")
         return translator().read(query, premises)
 
@@ -107,7 +110,10 @@ class FirstStages:
             return unread, None
         from whyso.graphs.third_stage import Abduction
 
-        abduction = Abduction.in_english(self.prover, query, self._read("true"), self.options.get("context"))
+        english = [*filter(is_english, all_premises(self.options)), self.options.get("context")]
+        abduction = Abduction.in_english(
+            self.prover, query, self._read("true"), "\n".join(filter(None, english)) or None
+        )
         abduction.answer.reading, abduction.answer.notes = (unread.reading, unread.notes) if unread else (None, [])
         return abduction.answer, abduction
 
@@ -121,7 +127,7 @@ class FirstStages:
     def _strictly(self, claim: str, supposed: Sequence[str]) -> str:
         given = [each for each in premises_in(self.options, "given") if not is_english(each)]
         question = read_question(self.prover.kb, claim, [*given, *supposed], (), self.today)
-        return Inquiry(self.prover, question, Options(explain=False, limit=1), self.deadline).run().verdict
+        return strict_verdict(self.prover, question, self.deadline)
 
     def as_written(self, query: str) -> Outcome:
         given, assumed, rejected = (self.options.get(each, ()) for each in ("given", "assumed", "rejected"))

@@ -171,3 +171,7 @@ class Inquiry:
         answer.near_proofs = [report.json_near_proof(near) for near in explanation.near]
         answer.missing = answer.near_proofs[0]["missing"] if explanation.near else []
         answer.blocked = [report.json_block(block, world.today) for block in explanation.blocks]
+
+
+def strict_verdict(prover: StrictProver, question: Question, deadline: Deadline) -> str:
+    return Inquiry(prover, question, Options(explain=False, limit=1), deadline).run().verdict

@@ -1,0 +1,97 @@
+"""Where a name begins and ends: `New Lisbon` is not Lisbon, and `Madrid, Spain` is one of the Madrids."""
+
+import re
+from collections.abc import Collection
+
+from whyso.english import cues
+from whyso.english.mentions import Mention, starts_sentence, unqualified
+from whyso.english.vocabulary import Vocabulary
+from whyso.english.words import fold, words_of
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.formulas import Value
+from whyso.logic.names import is_identifier
+
+_IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[^\W\d])\w+(?:-\w+)*")
+_AMOUNT_OR_ORDINAL = re.compile(r"\d+[a-z]{1,2}")
+_BEFORE_A_PLACE = re.compile(r"\b(?:from|to|between|in|at) $", re.IGNORECASE)
+_MOST_STEPS, _MOST_NEIGHBOURS = 3, 200
+
+
+def all_mentions(text: str, vocabulary: Vocabulary) -> list[Mention]:
+    """Those of the vocabulary, and the proper names and identifiers that it lacks."""
+    return _qualified(text, _with_unknown_names(text, vocabulary), vocabulary)
+
+
+def _with_unknown_names(text: str, vocabulary: Vocabulary) -> list[Mention]:
+    def unknown(start: int, end: int) -> Mention:
+        return Mention(text[start:end], start, end, (text[start:end],))
+
+    known = vocabulary.mentions(text)
+    spans = [found.span() for found in _IDENTIFIER.finditer(text) if not _AMOUNT_OR_ORDINAL.fullmatch(found[0])]
+    spans += [
+        (word.start, word.end)
+        for word in words_of(text)
+        if word.text.istitle() and cues.content(word.text) and not starts_sentence(text, word.start)
+        if not vocabulary.sharing_words(word.text)
+    ]
+    new = {span for span in spans if not any(each.start <= span[0] and span[1] <= each.end for each in known)}
+    found: list[Mention] = []
+    is_new = False
+    for each in sorted([*known, *(unknown(*span) for span in new)], key=lambda each: (each.start, -each.end)):
+        if found and each.start < found[-1].end:
+            continue
+        was_new, is_new = is_new, (each.start, each.end) in new
+        follows = found and text[found[-1].end : each.start] in (" ", "-")
+        joined = text[found[-1].start : each.end] if follows else ""
+        if (was_new or is_new) and joined.istitle() and not is_identifier(joined):
+            found[-1], is_new = unknown(found[-1].start, each.end), True
+        else:
+            found.append(each)
+    return found
+
+
+def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
+    found: list[Mention] = []
+    for each in mentions:
+        if (head := unqualified(each.text)) != each.text and each.is_name:
+            places = [value for inner in vocabulary.mentions(each.text[len(head) :]) for value in inner.values]
+            exact = [value for value in each.values if fold(str(value)) == fold(each.text)]
+            nearest = _nearest([value for value in each.values if value not in exact], places, vocabulary.kb)
+            found.append(Mention(each.text, each.start, each.end, (*exact, *nearest) or each.values))
+        elif found and _may_qualify(text, found[-1], each, vocabulary):
+            if nearest := _nearest(found[-1].values, each.values, vocabulary.kb):
+                start, end = (
+                    found.pop().start,
+                    each.end + (text[each.start - 1] + text[each.end : each.end + 1] == "()"),
+                )
+                found.append(Mention(text[start:end], start, end, tuple(nearest)))
+            else:
+                found.append(each)
+        else:
+            found.append(each)
+    return found
+
+
+def _may_qualify(text: str, name: Mention, place: Mention, vocabulary: Vocabulary) -> bool:
+    """Not in a list of like things, nor where a comma may end a condition."""
+    between = text[name.end : place.start]
+    is_apposition = between == " (" or (between == ", " and not cues.may_have_condition(text))
+    if not (is_apposition or (between == " in " and _BEFORE_A_PLACE.search(text[: name.start]))):
+        return False
+    return name.is_name and vocabulary.types_of(name.values[0]) != vocabulary.types_of(place.values[0])
+
+
+def _nearest(names: Collection[Value], places: Collection[Value], kb: KnowledgeBase) -> list[Value]:
+    """The names from which the fewest stored facts lead to one of the places."""
+    relations = [each for signature, each in kb.relations.items() if signature.arity == 2 and signature.positive]
+    reached = {name: [name] for name in names}
+    for _ in range(_MOST_STEPS):
+        reached = {
+            name: [
+                row[1] for value in values[:_MOST_NEIGHBOURS] for each in relations for row in each.match((value, None))
+            ]
+            for name, values in reached.items()
+        }
+        if arrived := [name for name, values in reached.items() if not set(places).isdisjoint(values)]:
+            return arrived
+    return []
