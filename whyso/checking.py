@@ -19,6 +19,7 @@ from whyso.kb.files import PathLike
 from whyso.kb.lint import lint
 from whyso.kb.lint.findings import Finding
 from whyso.logic.formulas import TRUE
+from whyso.logic.printer import visible
 from whyso.logic.statements import Statement
 from whyso.prover.conflicts import kb_conflicts, minimal
 from whyso.prover.report import Json, json_statement
@@ -75,7 +76,8 @@ def _as_json(finding: Finding) -> Json:
 
 def _as_text(finding: Finding) -> str:
     cited = [f"    {each.place}: {' '.join(map(str.strip, each.text.splitlines()))}" for each in finding.statements]
-    return "\n".join([f"{finding.severity} [{finding.kind}]: {finding.message}", *cited, f"  {finding.remedy}"])
+    lines = [*f"{finding.severity} [{finding.kind}]: {finding.message}".split("\n"), *cited, f"  {finding.remedy}"]
+    return "\n".join(map(visible, lines))
 
 
 def check(

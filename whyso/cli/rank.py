@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_kb(parser)
     options.add_models(parser)
     parser.add_argument("--no-second-opinion", action="store_true", help="do not ask the chat model on a close call")
+    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
     summary = f"seconds for each request (default: {DEFAULT_SECONDS:.0f})"
     parser.add_argument("--timeout", type=float, metavar="S", help=summary)
     parser.add_argument("--json", action="store_true", help="print the ranking and its evidence as JSON")
@@ -34,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         entailment=arguments.entailment,
         second_opinion=not arguments.no_second_opinion,
         timeout=arguments.timeout,
+        prompt_folder=arguments.prompt_folder,
     )
     for warning in ranker.reasoner.kb.warnings:
         print(f"whyso: {plain(warning)}", file=sys.stderr)
@@ -48,5 +50,5 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.json:
         batch.print_json(ranker.rank(arguments.request, arguments.option, arguments.aspect).to_json(), indent=2)
     else:
-        print(plain(str(ranker.rank(arguments.request, arguments.option, arguments.aspect))))
+        print(ranker.rank(arguments.request, arguments.option, arguments.aspect))
     return 0

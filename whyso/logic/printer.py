@@ -48,6 +48,11 @@ def quote(name: str) -> str:
     return quoted if name.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
 
 
+def visible(line: str) -> str:
+    """Any text as one line, with nothing in it that a terminal would act on or a reader could miss."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 def show_predicate(atom: Atom) -> str:
     return _predicate_name(atom.spelling or atom.predicate)
 

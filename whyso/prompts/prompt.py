@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(.*?)\s*\}\}")
 _CONTROL_TOKEN = re.compile(
     r"<(?=[|｜]|/?(?:s|think|bos|eos|start_of_turn|end_of_turn|tool_call|tool_response)>)|\[(?=/?INST\])"
 )
+_LINE_ENDS_THAT_JSON_KEEPS = dict.fromkeys(map(ord, "\x85\u2028\u2029"), " ")
 
 
 class PromptError(WhysoError):
@@ -77,7 +78,7 @@ class Prompt:
 
 def as_data(text: str) -> str:
     """A space after the opening bracket leaves a control token readable, and no longer one."""
-    return _CONTROL_TOKEN.sub(r"\g<0> ", text)
+    return _CONTROL_TOKEN.sub(r"\g<0> ", text.translate(_LINE_ENDS_THAT_JSON_KEEPS))
 
 
 def placeholders(names: frozenset[str]) -> str:

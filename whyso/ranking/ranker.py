@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import prod
+from pathlib import Path
 from time import perf_counter
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
+from whyso.logic.tokens import SURROGATE
 from whyso.models.sampling import Model, Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prover.entailment import Entailment
@@ -41,13 +43,20 @@ class Ranker:
         entailment: Entailment | Model = None,
         second_opinion: bool = True,
         timeout: float | None = None,
+        prompts: Mapping[str, str] | None = None,
+        prompt_folder: str | Path | None = None,
     ) -> None:
         """The chat `model` splits requests and, with `second_opinion`, settles close calls."""
-        self.reasoner = Reasoner(kb, model=model, entailment=entailment, timeout=timeout)
+        self.reasoner = Reasoner(
+            kb, model=model, entailment=entailment, timeout=timeout, prompts=prompts, prompt_folder=prompt_folder
+        )
         self._second_opinion = second_opinion
         self._seconds = DEFAULT_SECONDS if timeout is None else timeout
         self._knowledge = Knowledge(self.reasoner)
-        self._prompts = {name: load_prompt(name) for name in ("aspects", "preference")}
+        self._prompts = {
+            name: load_prompt(name, self.reasoner.prompts.get(name), prompt_folder)
+            for name in ("aspects", "preference")
+        }
 
     @cached_property
     def _sampler(self) -> Sampler:
@@ -122,7 +131,7 @@ def _texts(given: Sequence[str], noun: str, most: int) -> list[str]:
             raise WhysoError(f"each {noun} must be a text that is not empty, and one is {text!r:.40}")
         if len(text) > MOST_CHARACTERS:
             raise LimitError(f"each {noun} has at most {MOST_CHARACTERS:,} characters. Shorten {text[:30]!r}...")
-        if any("\ud800" <= char <= "\udfff" for char in text):
+        if SURROGATE.search(text):
             raise WhysoError(f"the {noun} {text[:30]!r} is not valid Unicode. Supply it as UTF-8")
     return [" ".join(normalise(text).split()) for text in given]
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from whyso.logic.printer import visible
 from whyso.prover.report import Json
 
 FORMAT_VERSION = 1
@@ -64,4 +65,5 @@ class Ranking:
             votes = "" if entry.votes is None else f"  (won {entry.votes:.0%} of the chat model's comparisons)"
             lines.append(f"{place}. {entry.score:.2f}  {entry.option}{votes}")
             lines += [f"     {line}" for evidence in entry.evidence for line in str(evidence).split("\n")]
-        return "\n".join([*lines, *self.notes, "Not verified: these scores rest on a model's reading of the options."])
+        lines += [*self.notes, "Not verified: these scores rest on a model's reading of the options."]
+        return "\n".join(map(visible, lines))
