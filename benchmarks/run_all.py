@@ -1,0 +1,74 @@
+"""Reruns the benchmarks, one after the other, and keeps each one's output.
+
+    python benchmarks/run_all.py DATA [--no-models] [--only NAME]... [--output FOLDER]
+
+DATA holds things/, geo/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/. With the models this takes hours.
+`experiment` and `agent` run only what benchmarks/results/ lacks: empty that folder to measure them anew.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+WITHOUT_MODELS = {
+    "prover_peers": "prover_peers.py {data} --runs 5",
+    "prover_scale": "prover_scale.py",
+    "interfaces": "interfaces.py",
+}
+WITH_MODELS = {
+    "interfaces_models": "interfaces.py --only bridge --only rank --only abduce",
+    "bridging": "bridging.py {data}",
+    "beam_step": "beam_step.py",
+    "int8_agreement": "int8_agreement.py",
+    "pacs_examples": "pacs_examples.py {data}/cosmosqa/valid.csv",
+    "english": "english.py {data}",
+    "document_import": "document_import.py",
+    "guard": "guard.py --results {output}/guard.jsonl",
+    "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",
+    "agent": "agent.py",
+    "experiment": "experiment.py {data}",
+}
+BENCHMARKS = WITHOUT_MODELS | WITH_MODELS
+
+
+def run(name, data, output):
+    script, *words = (word.format(data=data, output=output) for word in BENCHMARKS[name].split())
+    print(f"\n## {name}\n\npython benchmarks/{' '.join([script, *words])}\n", flush=True)
+    started = time.perf_counter()
+    command = [sys.executable, "-u", HERE / script, *words]
+    with (
+        (output / f"{name}.md").open("w", encoding="utf-8") as kept,
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process,
+    ):
+        for line in process.stdout:
+            print(line, end="", flush=True)
+            kept.write(line)
+    print(f"\n{name} {'failed' if process.returncode else 'ended'} after {time.perf_counter() - started:.0f} s.")
+    return process.returncode == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--no-models", action="store_true", help=f"only {', '.join(WITHOUT_MODELS)}")
+    parser.add_argument("--only", action="append", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
+    summary = "for the outputs; guard and ranking go on from what it holds (default: a new temporary folder)"
+    parser.add_argument("--output", type=Path, metavar="FOLDER", help=summary)
+    arguments = parser.parse_args()
+    names = arguments.only or list(WITHOUT_MODELS if arguments.no_models else BENCHMARKS)
+    if not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is no folder")
+    output = arguments.output or Path(tempfile.mkdtemp(prefix="whyso-benchmarks-"))
+    output.mkdir(parents=True, exist_ok=True)
+    failed = [name for name in names if not run(name, arguments.data, output)]
+    print(f"\nThe outputs are in {output}.")
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
