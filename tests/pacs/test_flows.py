@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TypedDict
 
 import pytest
@@ -53,6 +54,13 @@ def failing_at_the_second_step():
 def test_the_graph_is_a_node_of_a_users_graph():
     context = PacsContext(model=population(*TOWN), settings=SETTINGS)
     assert untimed(host(graph).invoke(QUESTION, context=context)["answer"]) == uninterrupted()
+
+
+@pytest.mark.parametrize("kind", [dict, SimpleNamespace])
+def test_the_model_and_settings_are_taken_from_a_users_own_context(kind):
+    parent = StateGraph(Host).add_node(graph).add_edge(START, "pacs").compile()
+    context = kind(user="Ann", model=population(*TOWN), settings=SETTINGS, deadline="Friday")
+    assert untimed(parent.invoke(QUESTION, context=context)["answer"]) == uninterrupted()
 
 
 @pytest.mark.parametrize("as_node", [True, False])

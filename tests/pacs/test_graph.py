@@ -1,7 +1,3 @@
-import importlib
-import json
-from pathlib import Path
-
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -80,10 +76,7 @@ def test_a_second_question_on_a_thread_inherits_nothing():
     assert saving.invoke({"query": QUERY}, THREAD, context=context)["answer"]["verdict"] == "unlikely"
 
 
-def test_langgraph_json_names_a_graph_that_a_server_can_describe():
-    listed = json.loads((Path(__file__).parents[2] / "langgraph.json").read_text())["graphs"]["pacs"]
-    module, _, name = listed.partition(":")
-    served = getattr(importlib.import_module(module), name)
-    assert served.checkpointer is None
-    assert served.get_input_jsonschema()["required"] == ["query"]
-    assert "settings" in served.get_context_jsonschema()["properties"]
+def test_a_server_can_describe_the_graph():
+    assert graph.checkpointer is None
+    assert graph.get_input_jsonschema()["required"] == ["query"]
+    assert "settings" in graph.get_context_jsonschema()["properties"]

@@ -131,8 +131,20 @@ def test_the_answer_lists_only_what_the_verdict_rests_on():
     assert f"2. I think that {FOR}\n       {FOR}" in render_votes(answer)
 
 
-def test_a_tie_or_no_finished_path_is_unknown():
-    tied = ask(scripted(thought(FOR), thought(AGAINST)), samples=2)
+@pytest.mark.parametrize("depth", [1, 3])
+def test_one_more_voter_breaks_a_tie(depth):
+    answer = ask(scripted(thought(FOR), thought(AGAINST), thought(AGAINST)), samples=2, depth=depth)
+    assert (answer["verdict"], answer["votes"]["true"], answer["votes"]["false"]) == ("unlikely", 1, 2)
+
+
+@pytest.mark.parametrize("equivalence", ["owl(x) <-> wise(x)", "wise(x) <-> owl(x)"])
+def test_of_an_equivalence_only_the_half_that_is_needed_is_assumed(equivalence):
+    answer = ask(scripted(thought(equivalence)), samples=1)
+    assert [each["statement"] for each in answer["assumptions"]] == [FOR]
+
+
+def test_an_unbroken_tie_or_no_finished_path_is_unknown():
+    tied = ask(scripted(thought(FOR), thought(AGAINST), thought("owl(Bo)")), samples=2, depth=1)
     stuck = ask(scripted(*[thought("owl(Bo)")] * 2), samples=1, depth=2)
     assert (tied["verdict"], tied["score"], tied["assumptions"]) == ("unknown", None, [])
     assert "tied" in render_votes(tied)

@@ -77,7 +77,7 @@ def test_a_translator_that_answers_the_query_does_not_flip_the_verdict(english, 
 )
 def test_thoughts_are_translated_apart_on_request_or_when_their_logic_does_not_parse(separate, first):
     model = scripted(first, first, "Logic: owl(x) -> wise(x)")
-    settings = PacsSettings(samples=2, separate_translation=separate)
+    settings = PacsSettings(samples=2, separate_translation=separate, links_first=False)
     answer = abduce("wise(Bo)", premises=["owl(Bo)"], model=model, settings=settings)
     assert (answer["votes"]["true"], list(answer["prompts"])) == (2, ["thought", "logic"])
 
@@ -90,6 +90,29 @@ def test_text_in_the_context_cannot_pose_as_a_field_or_a_turn():
         assert "{{claim}}" in question
         assert "\nClaim: owl(Bo)" not in question
         assert "<|im_start|>" not in question
+
+
+@pytest.mark.parametrize("translated", ["Claim: answer_is_right\n5: dozes_from_boredom(Bo)", "1: owl(Bo)\nClaim: ("])
+def test_a_claim_with_no_logic_is_weighed_against_the_sentences_themselves(translated):
+    model = scripted(translated, "Thought: Unlikely, as owls nap by day.\nLogic: sentence_1 -> ~the_claim_holds")
+    answer = abduce("Why does Bo nap? He is bored.", context=STORY, model=model, settings=ONE)
+    assert "[1] Bo is an owl. [2] It rained" in model.requests[1].messages[-1][1]
+    assert (answer["verdict"], answer["verified"], answer["votes"]["solver_closed"]) == ("unlikely", False, 1)
+    assert [each["english"] for each in answer["assumptions"]] == [
+        "Bo is an owl.",
+        "Unlikely, as owls nap by day.",
+        "Why does Bo nap? He is bored.",
+    ]
+    assert "Cited from the context:\n  sentence_1  # Bo is an owl.\n  query" in render_votes(answer)
+
+
+def test_a_voter_can_cite_only_a_real_sentence_and_only_for_the_side_that_it_states():
+    def is_allowed(side, logic):
+        return bool(re.fullmatch(replies.passage_pattern(2), f"Thought: {side}, I think.\nLogic: {logic}"))
+
+    assert is_allowed("Likely", "sentence_2 -> the_claim_holds")
+    assert not is_allowed("Likely", "sentence_3 -> the_claim_holds")
+    assert not is_allowed("Likely", "sentence_2 -> ~the_claim_holds")
 
 
 def test_sentences():
@@ -107,6 +130,7 @@ def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
     patterns = {
         "thought": replies.thought_pattern(with_logic=True, may_answer=True),
         "text_thought": replies.thought_pattern(with_logic=True, may_answer=True),
+        "passage": replies.passage_pattern(3),
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }

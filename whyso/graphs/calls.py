@@ -1,14 +1,18 @@
 """Nodes that call the model, written once for sync and async graphs."""
 
 import asyncio
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import get_runtime
 
+from whyso.deadline import Deadline
+from whyso.graphs.settings import PacsSettings
 from whyso.graphs.state import PacsContext, State, Tokens, Update
 from whyso.models.sampling import Reply, Request, Usage
+
+Context = TypeVar("Context")
 
 
 class Call(NamedTuple):
@@ -19,8 +23,21 @@ class Call(NamedTuple):
     read: Callable[[list[Reply]], Update]
 
 
+def context_as(kind: type[Context], **fields: type) -> Context:
+    """As a subgraph, a flow is handed its parent's context. From that it takes these fields, if their types fit."""
+    context: Any = get_runtime().context
+    if isinstance(context, kind):
+        return context
+    given = {
+        name: context.get(name) if isinstance(context, Mapping) else getattr(context, name, None) for name in fields
+    }
+    return kind(
+        **{name: value for name, value in given.items() if value is not None and isinstance(value, fields[name])}
+    )
+
+
 def current_context() -> PacsContext:
-    return get_runtime(PacsContext).context or PacsContext()
+    return context_as(PacsContext, model=object, settings=PacsSettings, deadline=Deadline)
 
 
 def plain_node(step: Callable[[State, PacsContext], Update]) -> RunnableLambda[State, Update]:

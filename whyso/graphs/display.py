@@ -1,5 +1,6 @@
 """A PACS answer as text for people. The caller makes it safe for its terminal or page."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,15 +9,20 @@ MAX_LEFT_OUT_SHOWN = 8
 
 def render_votes(result: Mapping[str, Any]) -> str:
     """The translation, the votes and each path. The verdict itself is the caller's to print."""
-    blocks = [_translation(result["translation"]), _votes(result), *_paths(result["paths"]), _run(result)]
+    blocks = [_translation(result), _votes(result), *_paths(result["paths"]), _run(result)]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
-def _translation(translation: Mapping[str, Any] | None) -> Iterator[str]:
-    if translation is None:
+def _translation(result: Mapping[str, Any]) -> Iterator[str]:
+    if (translation := result["translation"]) is None:
         return
-    yield "Translated by the model:"
-    for sentence in translation["statements"]:
+    statements = translation["statements"]
+    if translation["quoted"]:
+        logic = " ".join(each["logic"] for own in result["paths"].values() for path in own for each in path["thoughts"])
+        cited = set(re.findall(r"\w+", logic))
+        statements = [sentence for sentence in statements if sentence["logic"] in cited]
+    yield "Cited from the context:" if translation["quoted"] else "Translated by the model:"
+    for sentence in statements:
         yield f"  {sentence['logic']}  # {sentence['english']}"
     if query := translation["query"]:
         yield f"  query: {query['logic']}  # {query['english']}"

@@ -9,7 +9,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.graphs import search, translation, votes, wording
+from whyso.graphs import proposing, search, translation, votes, wording
 from whyso.graphs.calls import model_node, plain_node
 from whyso.graphs.problem import read_problem
 from whyso.graphs.settings import PacsSettings
@@ -31,7 +31,7 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
         votes.vote,
     ):
         builder.add_node(step.__name__, plain_node(step))
-    for plan in (translation.translate_question, search.propose_thought, translation.translate_to_logic):
+    for plan in (translation.translate_question, proposing.propose_thought, translation.translate_to_logic):
         builder.add_node(plan.__name__, model_node(plan))
     builder.add_edge(START, "read_question")
     builder.add_edge("read_question", "ask_solver")

@@ -5,10 +5,16 @@ Logic: physician(x) -> doctor(x)           2: tired(Ann)
 """
 
 import re
+from collections.abc import Iterable
+from itertools import starmap
 
 from whyso.graphs.markup import plain_logic
 from whyso.graphs.state import Draft
 from whyso.models.sampling import Sample
+
+# Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
+WHOLE_CLAIM = "the_claim_holds"
+QUOTED_SENTENCE = "sentence_{}"
 
 _QUOTED = r'"[^"\\\n]+"'
 _WORD = r"[A-Za-z][A-Za-z0-9_]"
@@ -47,12 +53,39 @@ _OPERATOR = r"(?:<?->|[&|→↔∧∨])"
 _RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
 _TRUTH = re.compile(r"[\W_]*(?:(true|false)\b(?! or |/)|(yes|no)(?=[*.,!]|$))", re.I)
 _BARE_ANSWER = re.compile(r"\W*(?:the (?:answer|claim) is \W*)?(true|false)\W*", re.I)
+_NO_LINK = re.compile(r"\W*none\W*", re.I)
 _BARE_LOGIC = re.compile(r'[\w"}]\(')
 
 
 def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
     thought = r"Thought: [^\n]+" + (rf"\nLogic: {LOGIC}" if with_logic else "")
     return (rf"(?:{thought}|Answer: (?:true|false))" if may_answer else thought) + _END
+
+
+def link_pattern(pairs: Iterable[tuple[str, str]]) -> str:
+    """A thought that starts by naming one of the pairs, then a link between those two terms or `none`."""
+
+    def about(a: str, b: str) -> str:
+        names = _escape(f"{a.rpartition('(')[0]} and {b.rpartition('(')[0]}")
+        weaker = "|".join(map(_escape, [f"{a} -> {b}", f"{b} -> {a}", f"{a} -> ~{b}", "none"]))
+        # A small model writes <-> for opposites too, so only synonyms may have it.
+        return rf"{names} (?:are synonyms\.\nLogic: {_escape(f'{a} <-> {b}')}|[^\n]+\nLogic: (?:{weaker}))"
+
+    return rf"Thought: (?:{'|'.join(starmap(about, pairs))}){_END}"
+
+
+def passage_pattern(sentences: int) -> str:
+    """A side and its reason, then a rule from one of the sentences to that same side."""
+    cited = QUOTED_SENTENCE.format(f"(?:{'|'.join(map(str, range(1, sentences + 1)))})")
+    sides = (
+        rf"{side}[^\n]+\nLogic: {cited} -> {sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
+    )
+    return rf"Thought: (?:{'|'.join(sides)}){_END}"
+
+
+def _escape(text: str) -> str:
+    """The embedded model's dialect refuses the needless escapes that `re.escape` adds."""
+    return re.sub(r"[][\\.^$*+?(){}|&~]", r"\\\g<0>", text)
 
 
 def logic_pattern() -> str:
@@ -113,6 +146,8 @@ def read_draft(sample: Sample, parent: int) -> Draft:
             break
         elif label == "thought":
             break
+    if _NO_LINK.fullmatch(draft["logic"]):
+        return {**draft, "english": "", "logic": "", "dropped": "no sure link"}
     if not (draft["english"] or draft["logic"]) and draft["answer"] is None:
         draft["dropped"] = "cut off" if sample.cut_off else "unparseable" if sample.text.strip() else "empty"
     return draft

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from whyso.deadline import Deadline
-from whyso.logic.formulas import Forall, Formula, atoms, constants, substitute
+from whyso.logic.formulas import Forall, Formula, Iff, Implies, atoms, constants, substitute
 from whyso.logic.scoring import Theory
 
 MAX_FORBIDDEN_INSTANCES = 32
@@ -21,6 +21,21 @@ def adds_nothing(thought: Formula, statements: Sequence[Formula], deadline: Dead
 def asserted_side(thought: Formula, query: Formula, deadline: Deadline) -> bool | None:
     """The side that the thought takes with no help from any premise, which explains nothing."""
     return Theory([thought], query, deadline).decision()
+
+
+def deciding_half(
+    thought: Formula, statements: Sequence[Formula], query: Formula, deadline: Deadline
+) -> Formula | None:
+    """One direction of an equivalence, if the query needs no more: that surgeons are doctors, and not the reverse."""
+    body = thought.body if isinstance(thought, Forall) else thought
+    if not isinstance(body, Iff):
+        return None
+    left, right = body.left, body.right
+    for rule in (Implies(left, right), Implies(right, left)):
+        half = Forall(thought.variables, rule) if isinstance(thought, Forall) else rule
+        if Theory([*statements, half], query, deadline).decision() is not None:
+            return half
+    return None
 
 
 def restates(

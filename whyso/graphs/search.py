@@ -17,8 +17,7 @@ from typing import TypeVar, cast
 from langgraph.config import get_stream_writer
 
 from whyso.errors import LimitError
-from whyso.graphs import replies, screening, wording
-from whyso.graphs.calls import Call
+from whyso.graphs import screening
 from whyso.graphs.problem import Problem, check_question, read_logic, read_problem, tidy_logic
 from whyso.graphs.state import (
     Draft,
@@ -34,8 +33,8 @@ from whyso.graphs.state import (
 from whyso.graphs.votes import tally
 from whyso.logic.english import say
 from whyso.logic.formulas import TRUE
+from whyso.logic.printer import show
 from whyso.logic.scoring import Score, Theory
-from whyso.models.sampling import Reply, Request
 
 AnyPath = TypeVar("AnyPath", bound=Path)
 
@@ -81,36 +80,6 @@ def ask_solver(state: State, context: PacsContext) -> Update:
     return update | {"scoring_seconds": state["scoring_seconds"] + time.perf_counter() - start}
 
 
-def propose_thought(state: State, context: PacsContext) -> Call | None:
-    problem, settings = read_problem(state), context.settings
-    voters = [index for index, path in enumerate(state["beam"]) for _ in range(path["weight"])]
-    draws = Counter(voters[: context.affordable(state, settings.thought_tokens, len(voters))])
-    if not draws:
-        return None
-    prompt = "text_thought" if wording.sentences(state["asked"]["context"]) else "thought"
-    requests = []
-    for index, count in draws.items():
-        thoughts = state["beam"][index]["thoughts"]
-        pattern = replies.thought_pattern(with_logic=not settings.separate_translation, may_answer=bool(thoughts))
-        request = Request(
-            context.prompts[prompt].render(**wording.thought_values(problem, state["asked"]["context"], thoughts)),
-            n=count,
-            max_tokens=settings.thought_tokens,
-            temperature=settings.temperature,
-            seed=context.seed_for("thought", state["step"], index),
-            stop=("\nLogic:",) if settings.separate_translation else (),
-            pattern=pattern,
-        )
-        requests.append(request)
-
-    def read(answers: list[Reply]) -> Update:
-        pairs = zip(draws, answers, strict=True)
-        drafts = [replies.read_draft(sample, index) for index, reply in pairs for sample in reply.samples]
-        return {"drafts": drafts, "sampled": state["sampled"] + len(drafts)}
-
-    return Call(prompt, requests, read)
-
-
 def score_thoughts(state: State, context: PacsContext) -> Update:
     problem, start = read_problem(state), time.perf_counter()
     staying = [path.copy() for path in state["beam"]]
@@ -150,13 +119,16 @@ def prune_beam(state: State, context: PacsContext) -> Update:
     for path, _voter in zip(cycle(kept), range(sum(path["weight"] for path in pruned))):
         path["weight"] += 1
     true, false = tally(state["finished"])
+    breaks_tie = 0 < true == false and state["step"] <= settings.depth
+    if breaks_tie and (not kept or state["step"] == settings.depth):
+        kept = _merged([*kept, Path(thoughts=[], weight=1)])
     undecided = sum(path["weight"] for path in kept)
     stopped = None
     if not undecided:
         stopped = "every path finished"
     elif abs(true - false) > undecided and not settings.full_search:
         stopped = "more paths could not change the majority"
-    elif state["step"] >= settings.depth:
+    elif state["step"] >= settings.depth and not breaks_tie:
         stopped = "the depth limit was reached"
     elif not context.affordable(state, settings.thought_tokens, 1):
         stopped = "the token budget was spent"
@@ -198,7 +170,10 @@ def _follow(
     assumed = [*statements[len(given) :], formula]
     if any(screening.restates(rule, assumed, given, query, deadline) for rule in problem.forbidden):
         return "forbidden"
-    thoughts = [*before, _thought(draft["english"] or say(formula), logic, theory.score())]
+    english = draft["english"] or say(formula)
+    if theory.decision() is not None and (half := screening.deciding_half(formula, statements, query, deadline)):
+        formula, logic, theory = half, show(half), Theory([*statements, half], query, deadline)
+    thoughts = [*before, _thought(english, logic, theory.score())]
     if (side := screening.asserted_side(formula, query, deadline)) is not None:
         return FinishedPath(thoughts=thoughts, weight=weight, conclusion=side, ended_by="model")
     if (side := theory.decision()) is not None:

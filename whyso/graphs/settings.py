@@ -29,6 +29,8 @@ class PacsSettings:
     """The most statements that are translated from the English context."""
     full_search: bool = False
     """Go on after the majority is settled."""
+    links_first: bool = True
+    """Begin with the pairs of terms whose link would settle the query, and keep the query from the model."""
     pruning: Literal["count", "random"] = "count"
     separate_translation: bool = False
     """Ask for a thought in English alone, and translate it in a second call."""
@@ -48,6 +50,7 @@ class PacsSettings:
         for name, kind, wanted in (
             ("seed", int, "a whole number"),
             ("full_search", bool, "true or false"),
+            ("links_first", bool, "true or false"),
             ("separate_translation", bool, "true or false"),
             ("prompts", Mapping, 'versions by name, such as {"thought": "v1"}'),
             ("prompt_folder", str | Path | None, "a folder"),

@@ -20,7 +20,7 @@ from whyso.models.sampling import Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
-PROMPT_NAMES = ("context", "thought", "text_thought", "logic")
+PROMPT_NAMES = ("context", "link", "thought", "text_thought", "passage", "logic")
 
 
 class Sentence(TypedDict):
@@ -37,6 +37,8 @@ class Translation(TypedDict):
     query: Sentence | None
     statements: list[Sentence]
     left_out: list[LeftOut]
+    quoted: bool
+    """The query and each sentence are one atom each, and no model wrote their logic."""
 
 
 class Thought(Sentence):

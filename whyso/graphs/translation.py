@@ -12,8 +12,6 @@ from whyso.logic.printer import show
 from whyso.logic.scoring import Theory
 from whyso.models.sampling import Reply, Request, Sample
 
-# Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
-WHOLE_CLAIM = "the_claim_holds"
 # The prompts' name for a query of the form "question, proposed answer".
 PROPOSED_ANSWER = "answer_is_right"
 _NEGATION = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|false)\b|n['’]t\b", re.I)
@@ -33,7 +31,9 @@ def translate_question(state: State, context: PacsContext) -> Call | None:
             terms=wording.terms(problem.formulas()),
             claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
         )
-        request = Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.context_pattern(most))
+        stop = (f"Claim: {PROPOSED_ANSWER}",) if _may_quote(problem, sentences) else ()
+        pattern = replies.context_pattern(most)
+        request = Request(messages, max_tokens=max_tokens, temperature=0, stop=stop, pattern=pattern)
     else:
         request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
 
@@ -103,9 +103,28 @@ def _translation(
     if problem.query is None:
         claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
         logic = next((claim for claim in claims if claim and _is_faithful(claim, state["asked"]["query"])), None)
-        query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or WHOLE_CLAIM)
+        query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM)
+        if query["logic"] in (replies.WHOLE_CLAIM, PROPOSED_ANSWER) and _may_quote(problem, sentences):
+            return _quotation(query["english"], sentences)
     left_out = [LeftOut(english=sentences[index], reason=reason) for index, reason in reasons.items()]
-    return Translation(query=query, statements=statements, left_out=left_out)
+    return Translation(query=query, statements=statements, left_out=left_out, quoted=False)
+
+
+def _may_quote(problem: Problem, sentences: list[str]) -> bool:
+    return bool(sentences) and not problem.formulas()
+
+
+def _quotation(query: str, sentences: list[str]) -> Translation:
+    """A claim with no logic of its own gains nothing from a translated text, into which models copy the claim."""
+    return Translation(
+        query=Sentence(english=query, logic=replies.WHOLE_CLAIM),
+        statements=[
+            Sentence(english=text, logic=replies.QUOTED_SENTENCE.format(number))
+            for number, text in enumerate(sentences, 1)
+        ],
+        left_out=[],
+        quoted=True,
+    )
 
 
 def _is_faithful(logic: str, english: str) -> bool:

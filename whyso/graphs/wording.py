@@ -1,8 +1,9 @@
 """A problem as the values of a prompt. Each item is one line, so that none can pose as another field."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from whyso.graphs import gaps
 from whyso.graphs.problem import Claim, Problem
 from whyso.graphs.state import Sentence
 from whyso.logic import formulas as f
@@ -39,11 +40,11 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sen
     assert problem.query is not None
     known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
     every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
-    loose = _predicates(loose_ends(problem.statements(thoughts), problem.goal))
+    loose = _predicates(gaps.loose_ends(problem.statements(thoughts), problem.goal))
     return {
         "context": one_line(context),
         "premises": lines(known),
-        "facts": one_line("; ".join(show(each) for each in problem.statements() if _is_fact(each))),
+        "facts": one_line("; ".join(show(each) for each in problem.statements() if gaps.is_fact(each))),
         "claim": one_line(_annotated(problem.query)),
         "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
         "terms": one_line(", ".join(every)),
@@ -51,34 +52,8 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sen
     }
 
 
-def loose_ends(statements: Sequence[Formula], query: Formula) -> list[Atom]:
-    """Predicates with one sign only: concluded and never used, or needed and never concluded.
-
-    No resolution step can pass through such a predicate, so a missing link is likely to mention it.
-    """
-    signed = [pair for statement in statements for pair in _signed_atoms(statement, True)]
-    signatures = {atom.signature(sign) for atom, sign in signed}
-    stated = {atom.predicate for atom, _ in signed}
-    asked = {atom.predicate for atom in f.atoms(query)}
-    one_sided = [atom for atom, sign in signed if atom.signature(not sign) not in signatures]
-    unstated = [atom for atom in f.atoms(query) if atom.predicate not in stated]
-    return [atom for atom in one_sided if atom.predicate not in asked] + unstated
-
-
-def _signed_atoms(formula: f.Node, sign: bool) -> Iterator[tuple[Atom, bool]]:
-    if isinstance(formula, Atom):
-        yield formula, sign
-        return
-    for index, child in enumerate(f.children(formula)):
-        if isinstance(formula, f.Iff | f.Xor):
-            yield from ((atom, either) for atom in f.atoms(child) for either in (True, False))
-        else:
-            flips = isinstance(formula, f.Not) or (isinstance(formula, f.Implies) and index == 0)
-            yield from _signed_atoms(child, sign != flips)
-
-
-def _is_fact(formula: Formula) -> bool:
-    return all(map(f.as_literal, f.conjuncts(formula)))
+def term(atom: Atom) -> str:
+    return show_predicate(atom) + (f"({', '.join('xyzuvw'[: len(atom.args)])})" if atom.args else "")
 
 
 def _annotated(claim: Claim) -> str:
@@ -86,8 +61,4 @@ def _annotated(claim: Claim) -> str:
 
 
 def _predicates(atoms: Iterable[Atom]) -> list[str]:
-    distinct = {atom.signature(): atom for atom in atoms}
-    return [
-        show_predicate(atom) + (f"({', '.join('xyzuvw'[: len(atom.args)])})" if atom.args else "")
-        for atom in distinct.values()
-    ]
+    return list(map(term, {atom.signature(): atom for atom in atoms}.values()))
