@@ -77,7 +77,7 @@ FAULTS = [
     ("Unpaid fees over 5 are not waived.", "fee(x) > 5 -> waived(x)", "negation", "fee(x) > 5 -> ~waived(x)"),
     ("Loans last 2 weeks.", "loan(x) -> days(x) <= 14", "concludes a comparison", "loan(x) -> days(x) = 14"),
     ("Saws are sharp.", "saw(x) & n > 1 -> sharp(x)", "nothing gives n a value", "saw(x) -> sharp(x)"),
-    ("Saws are sharp.", "count(y : saw(y)) > 1 unless blunt(x) & exists y (cuts(x, y))", "parse", "saw(x) -> sharp(x)"),
+    ("Saws are sharp.", "count(y : saw(y)) > 1 -> sharp(x) unless exists x (cuts(x))", "parse", "saw(x) -> sharp(x)"),
     ("Saws are sharp.", "saw(x) -> sharp(y)", "y", "saw(x) -> sharp(x)"),
     ("Asha is 40.", "age(Asha) = 40", "contradicts", "looks(Asha, 40)"),
     ("Guests are exempt.", "pays(x) unless guest(x)", "No earlier rule concludes pays", "guest(x) -> exempt(x)"),

@@ -6,6 +6,7 @@ from typing import Any
 from whyso.graphs.documents.exceptions import Drafted, assemble
 from whyso.graphs.documents.state import DocumentContext, Entry, State
 from whyso.graphs.state import Update
+from whyso.logic.printer import visible
 
 _LONGEST_QUOTE = 2_000
 
@@ -61,7 +62,7 @@ def _attempt(entry: Entry) -> list[str]:
 
 def _comment(text: str) -> str:
     """Neither a line break nor a terminal's escape gets out of a comment."""
-    return "# " + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return f"# {visible(text)}"
 
 
 def _cited(entry: Entry) -> str:

@@ -8,14 +8,15 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from langchain_core.runnables import RunnableLambda
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 
 from whyso.deadline import Deadline
+from whyso.graphs.calls import context_as
 from whyso.graphs.documents import asking, draft, steps
 from whyso.graphs.documents.saved import SavedReplies
 from whyso.graphs.documents.state import DocumentContext, DocumentSettings, Outcome, Source, State
 from whyso.graphs.state import Update
+from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Model
 from whyso.reasoner import KbSource, Reasoner
 
@@ -23,12 +24,7 @@ DocumentGraph: TypeAlias = CompiledStateGraph[State, DocumentContext, Source, Ou
 
 
 def _context() -> DocumentContext:
-    """As a subgraph, the flow may be handed its parent's context, which can be anything."""
-    context: Any = get_runtime().context
-    if isinstance(context, DocumentContext):
-        return context
-    given = context if isinstance(context, dict) else getattr(context, "__dict__", {})
-    return DocumentContext(**{name: given[name] for name in ("model", "kb") if given.get(name) is not None})
+    return context_as(DocumentContext, model=object, kb=KnowledgeBase, settings=DocumentSettings, deadline=Deadline)
 
 
 def _node(step: Callable[[State, DocumentContext], Update]) -> RunnableLambda[State, Update]:

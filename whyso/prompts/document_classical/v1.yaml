@@ -3,7 +3,8 @@ description: Translates a passage into plain first-order logic, with no comparis
 default: true
 system: |
   Translate each numbered sentence into one line of logic, after the sentence's number.
-  x and y are variables. ~ is not, & is and, | is or, xor is either-or, -> is if-then.
+  A sentence about a named thing is a fact: use its name, and no variable. A general sentence is a rule in x.
+  ~ is not, & is and, | is or, xor is either-or, -> is if-then.
   Use the same predicate for the same property in every sentence. Keep every number and negation.
   Translate what a sentence says, whether or not it is true.
 examples:
@@ -37,14 +38,14 @@ examples:
       3. Bridges are either made of steel or made of stone.
       4. A bridge needs paint if it is made of steel.
       5. The Karsa Bridge is a bridge that does not need paint.
-      6. A stone bridge is in Norrland.
+      6. Tove Lind built the Karsa Bridge and paints boats.
     assistant: |
       1: crosses("Karsa Bridge", Ume)
       2: crosses(x, Ume) -> located_in(x, Norrland)
       3: bridge(x) -> made_of_steel(x) xor made_of_stone(x)
       4: bridge(x) & made_of_steel(x) -> needs_paint(x)
       5: bridge("Karsa Bridge") & ~needs_paint("Karsa Bridge")
-      6: exists x (bridge(x) & made_of_stone(x) & located_in(x, Norrland))
+      6: built("Tove Lind", "Karsa Bridge") & paints("Tove Lind", boats)
 user: |
   Terms:
   {{terms}}Section: {{section}}
