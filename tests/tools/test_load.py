@@ -17,7 +17,7 @@ from whyso.tools import WhysoToolkit
 CALLS = [
     each
     for number in range(50)
-    for claim in [f'"EXP-{1001 + number % 24}"']
+    for claim in [f'"EXP-{1001 + number % 6}"']
     for each in (
         tool_call("verify_claim", claim=f"reimbursable({claim})"),
         tool_call("verify_claim", claim=f"reimbursable({claim})", given=[f"amount({claim}, {number * 3})"]),

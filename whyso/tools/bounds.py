@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
+from whyso.logic.printer import visible
 from whyso.prompts.prompt import as_data
 
 DEFAULT_TOKENS, FEWEST_TOKENS = 500, 150
@@ -20,7 +21,7 @@ def count_tokens(text: str) -> int:
 
 def one_line(text: str) -> str:
     """With line breaks, terminal escapes and chat control tokens made visible and harmless."""
-    return as_data(text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    return as_data(visible(text))
 
 
 def shortened(line: str, tokens: int) -> str:

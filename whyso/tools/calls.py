@@ -167,7 +167,14 @@ def _ranker(scope: Scope) -> "Ranker":
     from whyso.ranking import Ranker
 
     reasoner = scope.reasoner
-    return Ranker(reasoner.kb, model=reasoner.model, entailment=reasoner.entailment, timeout=reasoner.timeout)
+    return Ranker(
+        reasoner.kb,
+        model=reasoner.model,
+        entailment=reasoner.entailment,
+        timeout=reasoner.timeout,
+        prompts=reasoner.prompts,
+        prompt_folder=reasoner.prompt_folder,
+    )
 
 
 class RepairRule(Call):

@@ -14,13 +14,13 @@ from whyso.tools.trusted import Scope
 from whyso.tools.vocabulary import pattern, unquoted
 
 _MOST_TERMS, _MOST_FOR_EACH, _CONSIDERED = 3, 3, 12
-_SPELT_ALIKE = 75
+_SPELT_ALIKE, _BEGINNING = 75, 6
 
 
 def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
-    """By `name/arity`. None for English or a vote, whose predicates are not the agent's own."""
+    """By `name/arity`. None where a bridge or a vote has made up for the predicate."""
     lacking = {term["name"] for term in answer["unknown_terms"] if term["kind"] == "predicate"}
-    if not lacking or answer["reading"] or answer["method"] != "strict":
+    if not lacking or not answer["checked"] or answer["method"] != "strict":
         return {}
     assumed = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "assumption")
     asked = {atom.signature(): atom for atom in atoms(parse_query(answer["checked"]))}
@@ -55,8 +55,13 @@ def _rewritten(atom: Atom, vocabulary: Vocabulary, *, is_asked: bool) -> list[st
     found = sorted(
         (each for each in vocabulary.predicates.values() if likeness(each) >= _SPELT_ALIKE), key=likeness, reverse=True
     )
-    words = subject_matter(atom.predicate)
+    words = _beginnings(atom)
     for each in filter(fits, vocabulary.relevant(say(atom), _CONSIDERED)) if not found else ():
-        if not is_asked or words & subject_matter(each.atom.predicate):
+        if not is_asked or words & _beginnings(each.atom):
             found.append(each)
     return [written(each) for each in found[:_MOST_FOR_EACH]]
+
+
+def _beginnings(atom: Atom) -> set[str]:
+    """Equal for reimbursed and reimbursable."""
+    return {word[:_BEGINNING] for word in subject_matter(atom.predicate)}
