@@ -31,6 +31,11 @@ def _help_layout(prog: str) -> argparse.HelpFormatter:
     return argparse.HelpFormatter(prog, width=100)
 
 
+def _discard_output() -> None:
+    """Python would try to write it again on exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def program() -> int:
     """The entry point of a process, which need not tidy its memory before it ends."""
     gc.set_threshold(100_000)
@@ -63,9 +68,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"whyso: {plain(str(error))}", file=sys.stderr)
         return 2
     except BrokenPipeError:
-        # The reader has gone, as in `whyso ask ... | head`. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as in `whyso ask ... | head`.
+        _discard_output()
         return 141
+    except OSError as error:
+        cause = f"cannot use {error.filename or 'the output'}: {error.strerror or error}"
+        print(f"whyso: {plain(cause)}. Check the path, its permissions and the free space", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return 2
     except KeyboardInterrupt:
         return 130
     return status

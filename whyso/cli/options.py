@@ -36,6 +36,22 @@ def add_models(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--entailment", metavar="NAME", help="the model that bridges, if it is not --model")
 
 
+def _prompt_choice(text: str) -> tuple[str, str]:
+    name, _, version = text.partition("=")
+    if not (name and version):
+        raise argparse.ArgumentTypeError(f"write a name and a version, such as thought=v2, not {text!r}")
+    return name, version
+
+
+def add_prompts(parser: argparse.ArgumentParser) -> None:
+    """`dict(arguments.prompt)` maps each name to its version."""
+    summary = "use this version of a prompt (may be repeated)"
+    parser.add_argument(
+        "--prompt", action="append", default=[], type=_prompt_choice, metavar="NAME=VERSION", help=summary
+    )
+    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+
+
 def add_reasoning(parser: argparse.ArgumentParser) -> None:
     add_kb(parser)
     summary = "the last stage to try (default: bridge)"
@@ -46,8 +62,10 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
 
 
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
-    names = ("mode", "model", "entailment", "timeout", "today")
-    reasoner = Reasoner(arguments.kb, **{name: value for name, value in vars(arguments).items() if name in names})
+    names = ("mode", "model", "entailment", "timeout", "today", "prompt_folder")
+    settings = {name: value for name, value in vars(arguments).items() if name in names}
+    prompts = dict(each for each in getattr(arguments, "prompt", ()) if isinstance(each, tuple))
+    reasoner = Reasoner(arguments.kb, prompts=prompts, **settings)
     for warning in reasoner.kb.warnings:
         print(f"whyso: {plain(warning)}", file=sys.stderr)
     return reasoner
