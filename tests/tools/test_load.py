@@ -20,7 +20,7 @@ CALLS = [
     for claim in [f'"EXP-{1001 + number % 6}"']
     for each in (
         tool_call("verify_claim", claim=f"reimbursable({claim})"),
-        tool_call("verify_claim", claim=f"reimbursable({claim})", given=[f"amount({claim}, {number * 3})"]),
+        tool_call("verify_claim", claim=f"needs_a_receipt({claim})", given=[f"amount({claim}, {number * 3})"]),
         tool_call("find_answers", query=f"amount(?c, ?n) & ?n > {number * 10}"),
         tool_call("search_vocabulary", words=f"limit of {claim}"),
     )
