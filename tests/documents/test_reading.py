@@ -43,6 +43,7 @@ def read(line, sentence="", kb=None, terms=()):
         ("forall x. cat(x) -> purrs(x)", "cat(x) -> purrs(x)"),
         ("∀x (Cat(x) → Purrs(x))", "Cat(x) -> Purrs(x)"),
         ("ok(l) if fee(l) > 5 unless late(l)", "fee(l, n) & n > 5 -> ok(l) unless late(l)"),
+        ("is_not_late(l) & ~not_paid(l) -> ok(l)", "~late(l) & paid(l) -> ok(l)"),
         ("Rex: dog", "dog(Rex)"),
     ],
 )

@@ -13,7 +13,7 @@ from whyso.errors import WhysoError
 from whyso.graphs.documents.rules import parsed
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
-from whyso.logic.formulas import Atom, Formula, Signature, Value, Var, atoms, constants, rebuild
+from whyso.logic.formulas import Atom, Formula, Not, Signature, Value, Var, atoms, constants, negate, rebuild
 from whyso.logic.names import atom as atom_named
 from whyso.logic.names import is_identifier, template
 from whyso.logic.printer import show, show_value
@@ -22,6 +22,7 @@ MOST_SHOWN = 40
 _MOST_VALUES = 8
 _ROWS_READ = 2_000
 _FILLERS = word_set("a an the is are be its their")
+_DENIED = re.compile(r"(?:is |does )?not (\w[^_]*)")
 _TERM = re.compile(r"""["“]?(?P<name>\w[^"”()/\n]*?)["”]?\s*(?:/\s*(?P<arity>\d)|\((?P<places>[^()]*)\))?""")
 
 
@@ -130,10 +131,14 @@ class Terms:
         if isinstance(node, str):
             return self._name(node)
         node = rebuild(node, self.adopt)
+        if isinstance(node, Not):
+            return negate(node.body)
         if not isinstance(node, Atom) or node.signature() in self._kb.signatures:
             return node
         if known := self._predicates.get(_predicate_key(node)):
             return replace(known.with_args(node.args), is_type=False)
+        if denied := _DENIED.fullmatch(template(node.spelling, 0)):
+            return negate(self.adopt(atom_named(denied[1].replace(" ", "_"), node.args)))
         return self._as_column(node) or node
 
     def _name(self, name: str) -> str:
