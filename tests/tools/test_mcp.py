@@ -184,3 +184,11 @@ async def test_a_real_client_over_stdio_with_bridging_on(tmp_path):
         edited = await client.call_tool("verify_claim", claim)
     assert bridged.content[0].text.startswith("LIKELY. NOT confirmed") and "lies within" in bridged.content[0].text
     assert edited.structured_content["verified"] and strays == []
+
+
+def test_the_command_line_picks_tools_and_descriptions(kb, monkeypatch):
+    served = []
+    monkeypatch.setattr("whyso.tools.mcp_server.make_server", lambda toolset: toolset)
+    monkeypatch.setattr("whyso.tools.mcp_server.serve_stdio", served.append)
+    assert main(["mcp", "--kb", kb, "--tool", "verify_claim", "--prompt", "verify_claim=v2"]) == 0
+    assert [(each.name, each.prompt.version) for each in served[0].unattended()] == [("verify_claim", "v2")]

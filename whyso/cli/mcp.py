@@ -19,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tool", action="append", choices=names, metavar="NAME", help=summary)
     summary = f"about how many tokens a result may have (default: {DEFAULT_TOKENS})"
     parser.add_argument("--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help=summary)
-    summary = "use this version of a tool's description, or of the prompt that reads English"
-    parser.add_argument("--prompt", action="append", default=[], metavar="NAME=VERSION", help=summary)
-    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+    options.add_prompts(parser)
     http = parser.add_argument_group("HTTP")
     http.add_argument("--http", action="store_true", help="serve over HTTP, not stdio")
     http.add_argument("--host", help=f"default: {_LOOPBACK}. Any but loopback needs a token in WHYSO_MCP_TOKEN")
@@ -33,16 +31,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     if not arguments.kb:
         raise WhysoError("name the KB to serve, as in: whyso mcp --kb policy.kb")
-    if not all("=" in choice for choice in arguments.prompt):
-        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
     is_http = arguments.http or arguments.host is not None or arguments.port is not None
     host = _LOOPBACK if arguments.host in (None, "localhost") else arguments.host
     token = os.environ.get(mcp_server.TOKEN_VARIABLE)
     if is_http:
         mcp_server.check_address(host, token)
     reasoner = options.open_reasoner(arguments)
-    reasoner.prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
-    reasoner.prompt_folder = arguments.prompt_folder
     toolset = ToolSet(
         reasoner,
         tools=arguments.tool,
