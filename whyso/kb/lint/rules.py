@@ -61,9 +61,7 @@ def _outcomes(test: Compare, other: Compare) -> set[str]:
 
 
 def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
-    """Whether the clause is just these two literals, for any things. Then their opposites never hold together."""
-    if clause.guards or len(clause.literals) != 2:
-        return False
+    """Whether the clause has these two literals, for any things. Then their opposites never hold together."""
     first, second = sorted(clause.literals, key=lambda each: each.signature != one.signature)
     values: dict[Value | Var, Value | Var] = {}
     return (first.signature, second.signature) == (one.signature, other.signature) and all(
@@ -76,8 +74,8 @@ def _excluded_by_a_rule(usage: Usage, clause: Clause) -> str | None:
     conditions = [each for each in clause.literals if not each.concluded]
     # A rule that concludes `false` is meant never to fire.
     for one, other in usage.in_time(combinations(conditions, 2)) if len(conditions) < len(clause.literals) else ():
-        for rule in min((usage.kb.rulebook.clauses_with(each.signature) for each in (one, other)), key=len):
-            if rule.statement in usage.atoms and _rules_out(rule, one, other):
+        for rule in usage.pair_rules.get(frozenset((one.signature, other.signature)), ()):
+            if _rules_out(rule, one, other):
                 return f"{rule.statement.place} says that two of its conditions exclude each other"
     return None
 

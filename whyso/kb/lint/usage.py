@@ -82,6 +82,15 @@ class Usage:
     def rules(self) -> Iterator[Clause]:
         return self.in_time(chain.from_iterable(self.clauses.values()))
 
+    @cached_property
+    def pair_rules(self) -> dict[frozenset[Signature], list[Clause]]:
+        """The clauses that are just two literals, by their signatures."""
+        pairs: dict[frozenset[Signature], list[Clause]] = {}
+        for clause in self.rules:
+            if len(clause.literals) == 2 and not clause.guards:
+                pairs.setdefault(frozenset(each.signature for each in clause.literals), []).append(clause)
+        return pairs
+
     def is_stated(self, signature: Signature) -> bool:
         """Whether a fact, a table's column or the conclusion of a rule has the predicate."""
         return signature in self.fact_counts or signature in self.concluded or signature in self.kb.blanks.cells
