@@ -1,6 +1,5 @@
 format: 1
 description: What an agent reads about the verify_claim tool. Only `user` is shown to it.
-default: true
 user: |
   Check a claim against the knowledge base instead of guessing. Only proved and refuted are confirmed;
   unknown does not mean false.
