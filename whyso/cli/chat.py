@@ -5,7 +5,6 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whyso.cli import options
@@ -29,8 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_timeout(parser)
     options.add_today(parser)
     add("--guard", action="store_true", help="check each reply against the KB too, and withhold a refuted one")
-    add("--prompt", action="append", default=[], metavar="NAME=VERSION", help="such as agent=v1")
-    add("--prompt-folder", type=Path, metavar="FOLDER", help="look for prompts here first")
+    options.add_prompts(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -60,11 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _agent(arguments: argparse.Namespace) -> Any:
-    if not all("=" in choice for choice in arguments.prompt):
-        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
-    prompts = dict(choice.split("=", 1) for choice in arguments.prompt)
-    reasoner = options.open_reasoner(arguments)
-    reasoner.prompts, reasoner.prompt_folder = prompts, arguments.prompt_folder
+    prompts, reasoner = dict(arguments.prompt), options.open_reasoner(arguments)
 
     from whyso.tools.agent import PROMPT_NAMES, create_whyso_agent
 

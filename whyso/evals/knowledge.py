@@ -90,7 +90,9 @@ class Knowledge:
         if variant.family == "retrieval-cot":
             self._retriever = self._retriever or Retriever(self._kb)
         elif self._uses_reasoner(variant):
-            prompts: dict[str, Any] = {"prompts": variant.prompts, "prompt_folder": variant.prompt_folder}
+            # A result's key covers only the prompts that its method lists, so any other stays the built-in one.
+            folder = None if variant.is_agent or variant.is_pacs else variant.prompt_folder
+            prompts: dict[str, Any] = {"prompts": variant.prompts, "prompt_folder": folder}
             judge: Entailment = _NoBridges()
             if variant.bridges or variant.is_agent:
                 judge = load_entailment(self._entailment, variant.model, **prompts)
@@ -120,7 +122,7 @@ class Knowledge:
             reasoner.model = meters.of(self._chatters[variant])
         if variant in self._judges:
             reasoner.entailment = ChatEntailment(
-                meters.of(self._judges[variant]), prompts=variant.prompts, prompt_folder=variant.prompt_folder
+                meters.of(self._judges[variant]), prompts=reasoner.prompts, prompt_folder=reasoner.prompt_folder
             )
         return reasoner
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -104,5 +105,8 @@ def _paths(outcomes: Sequence[Outcome]) -> Figure | None:
 
 def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
+    with warnings.catch_warnings():
+        # The tables beside the plot show a name in any script.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(image, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

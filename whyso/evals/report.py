@@ -10,6 +10,7 @@ from whyso.evals.evaluation import Evaluation, Outcome
 from whyso.evals.plots import plots
 from whyso.evals.summary import comparisons, figures
 from whyso.evals.tables import counts, tables
+from whyso.logic.printer import visible
 
 
 def render_report(evaluation: Evaluation) -> str:
@@ -35,14 +36,18 @@ def render_report(evaluation: Evaluation) -> str:
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
+        finalize=_readable,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = pages.get_template("report.html").render(
+    return pages.get_template("report.html").render(
         evaluation=evaluation,
         sections=sections,
         by_case=by_case,
         anchors={case.id: number for number, case in enumerate(by_case)},
     )
-    # JSON can hold half a surrogate pair, which no file can.
-    return page.encode(errors="replace").decode()
+
+
+def _readable(value: object) -> object:
+    """Escapes what a reader could miss, and half a surrogate pair, which JSON can hold and no file can."""
+    return "\n".join(map(visible, value.split("\n"))) if isinstance(value, str) else value
