@@ -85,9 +85,8 @@ def test_the_pattern_leaves_room_for_what_the_kb_lacks_and_none_for_other_names(
 
 @pytest.mark.parametrize("reply", [WHAT_IF, 'amount("EXP-1", 60) -> reimbursable("EXP-1")'])
 def test_a_what_if_replaces_the_stored_value_and_is_listed(reply):
-    question = "If the amount of EXP-1 is 60, would EXP-1 be reimbursable?"
-    same = [WOULD_BE, (question, "If the amount of EXP-1 is 60, then EXP-1 is reimbursable")]
-    answer = ask(question, reply, same=same)
+    question = "If the amount of EXP-1 is 60, would it be reimbursable?"
+    answer = ask(question, reply, same=[WOULD_BE])
     assert answer.verdict == "likely" and [each["kind"] for each in answer.assumptions] == ["translation", "given"]
     assert answer.exact == {"claim": 'reimbursable("EXP-1")', "given": ['amount("EXP-1", 60)'], "verdict": "proved"}
 
@@ -96,12 +95,9 @@ def test_a_what_if_replaces_the_stored_value_and_is_listed(reply):
     ("question", "reply", "problem"),
     [
         ("If it is raining, is EXP-2 reimbursable?", 'Logic: reimbursable("EXP-2")', "leaves out the condition"),
-        ("If the amount of EXP-1 is 600, would it be reimbursable?", WHAT_IF, 'leaves out "600"'),
-        ("If the amount of EXP-1 is 60 and it is late, would it be reimbursable?", WHAT_IF, "leave out a part"),
-        ("If the amount of EXP-1 is not 60, would it be reimbursable?", WHAT_IF, "negations"),
+        ("If the amount of EXP-1 is 60 and it is late, would it be reimbursable?", WHAT_IF, "and it is late"),
         ("Is EXP-1 reimbursable?", 'Suppose: amount("EXP-1", 60)\nLogic: reimbursable("EXP-1")', "not mention"),
         ("Is the amount of EXP-1 under 75?", 'Logic: amount("EXP-1", ?x) & ?x > 75', "The text says <"),
-        ("Is the amount of EXP-1 at least 92?", 'Logic: amount("EXP-1", ?x) & ?x > 92', "The text says >="),
         ("Are Austria and Portugal landlocked?", LANDLOCKED, 'leaves out "Portugal"'),
         ("Is Austria landlocked?", "I think so.", "no logic"),
     ],
@@ -109,6 +105,14 @@ def test_a_what_if_replaces_the_stored_value_and_is_listed(reply):
 def test_a_reading_that_drops_or_adds_something_gets_no_side(question, reply, problem):
     answer = ask(question, reply, same=[WOULD_BE])
     assert (answer.verdict, answer.exact) == ("unknown", None) and problem in " ".join(answer.reading["problems"])
+
+
+@pytest.mark.parametrize(
+    ("condition", "supposed"), [("600", 'amount("EXP-1", 600)'), ("not 60", '~amount("EXP-1", 60)')]
+)
+def test_a_condition_is_what_the_text_says_whatever_the_model_wrote(condition, supposed):
+    answer = ask(f"Would EXP-1 be reimbursable if the amount of EXP-1 is {condition}?", WHAT_IF, same=[WOULD_BE])
+    assert (answer.verdict, answer.exact["given"]) == ("unlikely", [supposed])
 
 
 def test_the_model_is_told_its_fault_once():
@@ -123,6 +127,7 @@ def test_the_model_is_told_its_fault_once():
         ("Is the amount of EXP-1 more than 75?", 'amount("EXP-1", ?x) & ?x > 75', "likely"),
         ("Is the amount of EXP-1 not more than 75?", 'amount("EXP-1", ?x) & ?x <= 75', "unlikely"),
         ("Is the amount of EXP-2 more than seventy-five?", 'amount("EXP-2", ?x) & ?x > 75', "unlikely"),
+        ("Is the amount of EXP-1 at least 92?", 'amount("EXP-1", ?x) & ?x > 92', "likely"),
         ("Was EXP-1 sent on March 4th, 2027?", '"sent on"("EXP-1", 2027-03-04)', "likely"),
     ],
 )
@@ -131,10 +136,18 @@ def test_numbers_and_dates(question, logic, verdict):
     assert ask(question, f"Logic: {logic}", same=same).verdict == verdict
 
 
-def test_a_question_for_values_lists_them():
-    reply = 'Claim: Some country is landlocked.\nLogic: "is landlocked"(?x) & country(?x)'
-    answer = ask("Which country is landlocked?", reply)
+@pytest.mark.parametrize(
+    ("question", "reply", "checked"),
+    [
+        ("Which country is landlocked?", '"is landlocked"(?x)', '"is landlocked"(?x) & country(?x)'),
+        ("List the countries that are landlocked.", "Logic: none", None),
+        ("What is landlocked?", "Logic: none", '"is landlocked"(?x)'),
+    ],
+)
+def test_a_question_for_values_lists_them(question, reply, checked):
+    answer = ask(question, reply, same=[("Some country are landlocked", "Some country is landlocked")])
     assert (answer.verdict, answer.bindings) == ("likely", [{"x": "Austria"}])
+    assert answer.checked == (checked or '"is landlocked"(?x) & country(?x)')
 
 
 @pytest.mark.parametrize(

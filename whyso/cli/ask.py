@@ -22,10 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--proofs", type=int, default=1, metavar="K", help="give the best K proofs")
     parser.add_argument("--limit", type=int, metavar="N", help="give at most N answers to an open query")
     parser.add_argument("--json", action="store_true", help="print the full answer as JSON")
-    parser.add_argument(
-        "--prompt", action="append", default=[], metavar="NAME=VERSION", help="use this version of a prompt"
-    )
-    parser.add_argument("--prompt-folder", metavar="FOLDER", help="look for prompts here first")
+    options.add_prompts(parser)
     vote = parser.add_argument_group("abduce mode")
     for name in _PACS_NUMBERS:
         kind = float if name == "temperature" else int
@@ -36,17 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 _PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token_budget")
 
 
-def _prompts(arguments: argparse.Namespace) -> dict[str, str]:
-    if not all("=" in choice for choice in arguments.prompt):
-        raise WhysoError("write --prompt as NAME=VERSION. See them with: whyso prompts list")
-    return dict(choice.split("=", 1) for choice in arguments.prompt)
-
-
 def _pacs_settings(arguments: argparse.Namespace) -> Any:
     from whyso.graphs.settings import PacsSettings
 
     chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "prompt_folder", "full_search")}
-    prompts = {name: version for name, version in _prompts(arguments).items() if name != "question"}
+    prompts = {name: version for name, version in arguments.prompt if name != "question"}
     return PacsSettings(prompts=prompts, **{name: value for name, value in chosen.items() if value is not None})
 
 
@@ -62,7 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     if (arguments.query is None) == (arguments.batch is None):
         raise WhysoError("give either a query or --batch FILE, as in: whyso ask 'flies(Tweety)' --kb birds.kb")
     reasoner = options.open_reasoner(arguments)
-    reasoner.prompts, reasoner.prompt_folder = _prompts(arguments), arguments.prompt_folder
     if arguments.mode == "abduce":
         reasoner.pacs = _pacs_settings(arguments)
 

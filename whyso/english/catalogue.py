@@ -10,6 +10,7 @@ from itertools import islice
 from whyso.logic.clauses import Clause
 from whyso.logic.english import sentence_pattern
 from whyso.logic.formulas import Atom, Row, Signature, Term, Value, Var, atoms
+from whyso.logic.names import atom as spelt_atom
 from whyso.logic.printer import show, show_predicate
 
 NUMBER, DATE = "number", "date"
@@ -48,9 +49,16 @@ class Predicate:
         """Such as `_ is located in _`."""
         pattern = sentence_pattern(self.atom)
         if not self.is_attribute:
-            return pattern
+            # A column's heading is capitalised.
+            return re.sub(r"^_ [A-Z](?=[a-z])", lambda start: start[0].lower(), pattern)
         words = pattern[2:-2].lower()
         return f"_ was {words} _" if _PARTICIPLE.search(words) else f"the {words} of _ is _"
+
+    @property
+    def as_read(self) -> Atom:
+        """Spelt as it reads, which is how a model writes it: `"is late"` for `late`."""
+        words = re.fullmatch(r"_ ([^_]+?)" + " _" * (self.arity - 1), self.sentence) if self.arity else None
+        return spelt_atom(words[1] if words else self.sentence, self.atom.args)
 
     @property
     def places(self) -> list[str]:

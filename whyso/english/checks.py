@@ -1,8 +1,10 @@
 """What a translation lost or added, as far as that shows without a model."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from whyso.english import cues
+from whyso.english.mentions import Mention
 from whyso.english.replies import Clause
 from whyso.english.text import Frame, Text
 from whyso.english.words import subject_matter
@@ -11,6 +13,7 @@ from whyso.logic.formulas import TRUE, Compare, Formula, Implies, Var, atoms, co
 from whyso.logic.printer import quote, show
 
 _SAME_START = 4
+_SOMEONE = re.compile(r"\bsome", re.IGNORECASE)
 
 
 def faults(supposed: Sequence[Clause], claim: Clause, text: Text) -> list[str]:
@@ -19,14 +22,18 @@ def faults(supposed: Sequence[Clause], claim: Clause, text: Text) -> list[str]:
     return found + [*_values(formulas, text), *_comparisons(formulas, text)] * (len(formulas) > len(supposed))
 
 
-def _values(formulas: list[Formula], text: Text) -> Iterator[str]:
-    used = dict.fromkeys(value for formula in formulas for value in constants(formula))
-    in_predicates = " ".join(sentence_pattern(atom) for formula in formulas for atom in atoms(formula))
+def left_out(formulas: list[Formula], text: Text) -> Iterator[Mention]:
+    used = {value for formula in formulas for value in constants(formula)}
+    in_predicates = subject_matter(" ".join(sentence_pattern(atom) for each in formulas for atom in atoms(each)))
     for mention in text.essential:
         words = subject_matter(mention.text)
-        if mention.values[0] not in used and not (words and words <= subject_matter(in_predicates)):
-            yield f"The logic leaves out {quote(mention.text)}."
-    for value in used:
+        if mention.values[0] not in used and not (words and words <= in_predicates):
+            yield mention
+
+
+def _values(formulas: list[Formula], text: Text) -> Iterator[str]:
+    yield from (f"The logic leaves out {quote(each.text)}." for each in left_out(formulas, text))
+    for value in dict.fromkeys(value for formula in formulas for value in constants(formula)):
         # A name that the KB lacks can prove nothing by itself.
         could_matter = not isinstance(value, str) or text.vocabulary.mentions(value)
         if could_matter and not text.mention_of(value) and value not in text.phrases:
@@ -53,10 +60,11 @@ def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
             yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
 
 
-def restates(restated: Frame, text: Frame) -> bool:
+def restates(restated: Frame, text: Frame, is_open: bool) -> bool:
     """Whether a statement keeps to the words of the text, and to the order of its names."""
     changed = _missing_words(text.words, restated.words) | _missing_words(restated.words, text.words)
-    return not changed and restated.values == text.values
+    is_vaguer = len(_SOMEONE.findall(restated.words)) > len(_SOMEONE.findall(text.words)) + is_open
+    return not changed and not is_vaguer and restated.values == text.values
 
 
 def fault_in_parts(clauses: Sequence[Clause], text: Text) -> str | None:

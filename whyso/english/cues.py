@@ -40,7 +40,8 @@ _QUANTIFIER = re.compile(
     r"\b(?:all(?! the way)|each|every\w*|any\w*|some(?:thing|one|body)?|no(?:thing|body)?|(?:is|are) there|whoever)\b",
     re.IGNORECASE,
 )
-_CONNECTIVES = {"&": "and|but|nor|yet|while", "|": "or(?! not)", "->": r"all|each|every\w*|any\w*|whoever|if"}
+_CONNECTIVES = {"&": "and|but|nor|yet|while", "|": "or(?! not)", "->": r"all|each|every\w*|any\w*|whoever"}
+_IS_IT_SO = re.compile(r"^.*\b(?:true|false|case|say|me|know) (?=that|wh)", re.IGNORECASE)
 _COMPARISONS = [
     ("<=", r"at most|up to|(?:no|not) (?:more|later|higher|greater) than|or (?:less|fewer|earlier|before)"),
     (">=", r"at least|(?:no|not) (?:less|fewer|earlier|lower) than|or (?:more|later|after|over|above)"),
@@ -103,6 +104,10 @@ def connectives(text: str) -> list[str]:
     return [name for name, words in _CONNECTIVES.items() if re.search(rf"\b(?:{words})\b", text, re.IGNORECASE)]
 
 
+def has_second_clause(text: str) -> bool:
+    return bool(re.search(r"\w (?:who|whose|which|that|where)\b", _IS_IT_SO.sub("", text), re.IGNORECASE))
+
+
 def may_compare(text: str) -> bool:
     return bool(comparisons(text) or re.search(r"\b(?:than|between|within|by|since)\b|[<>]", text, re.IGNORECASE))
 
@@ -110,6 +115,12 @@ def may_compare(text: str) -> bool:
 def comparisons(text: str) -> list[str]:
     """The operators that the text spells out."""
     return [_COMPARISONS[(found.lastindex or 1) - 1][0] for found in _COMPARISON.finditer(text)]
+
+
+def comparison_ending(text: str) -> str | None:
+    """The operator that the text's last words spell."""
+    last = [*_COMPARISON.finditer(text)][-1:]
+    return comparisons(last[0][0])[0] if last and not text[last[0].end() :].strip(" $€£¥") else None
 
 
 def content(text: str) -> set[str]:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from math import prod
 
-from whyso.english import checks, cues, naming, phrasing
+from whyso.english import checks, cues, naming, phrasing, statements
 from whyso.english.guesses import guesses, subjects
 from whyso.english.meaning import SURE, Judge, Match, match
 from whyso.english.reading import Reading
 from whyso.english.replies import Clause, Draft
-from whyso.english.scopes import closed, parted
+from whyso.english.scopes import closed, parted, with_type_asked_for
 from whyso.english.text import Frame, Text
-from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, substitute
+from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, free_variables, substitute
 from whyso.logic.printer import quote, show, show_value
 from whyso.prover.report import Json
 
@@ -27,17 +27,19 @@ class Interpretation:
         if len(draft.claims) > 1:
             several = self._unsettled(draft.claims, "The model gave several readings. Say which you mean.")
             return replace(several, is_ambiguous=True)
-        if not faults and draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):
+        if parts := draft.supposed and statements.parts_of_what_if(self.text, len(draft.supposed)):
+            clauses = [each._replace(sentence=part) for each, part in zip(clauses, parts, strict=False)]
+        elif not faults and draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):
             whole = self._confirmed(_whole(clauses), is_alone=True)
             return self._reading([whole]) if whole else self._unsettled([_whole(clauses)], fault)
-        if draft.fault or (faults and (draft.supposed or cues.has_condition(self.text.written))):
+        if draft.fault or (faults and not parts and (draft.supposed or cues.has_condition(self.text.written))):
             return self._unsettled([_whole(clauses)], *faults)
-        self._problems += faults
         matches = []
         for clause in clauses:
             is_alone, is_claim = len(clauses) == 1, clause is clauses[-1]
             found = None if faults else self._confirmed(clause, is_alone=is_alone)
-            found = found or (None if faults else self._guessed(clause, is_alone, is_open=is_claim and self._is_open))
+            found = found or self._guessed(clause, is_alone, is_open=is_claim and self._is_open)
+            self._problems += [] if found else faults
             if not (found := found or self._in_own_words(clause, is_alone, is_claim and not self.is_premise)):
                 return self._unsettled([_whole(clauses)], *self._closest())
             matches.append(found)
@@ -59,8 +61,15 @@ class Interpretation:
     def _match(self, clause: Clause, is_alone: bool) -> Match | None:
         if clause.formula is None:
             return None
-        values = [*constants(clause.formula), *(each.values[0] for each in self.text.essential)]
-        return match(clause.formula, *self._statement(clause.sentence, values, is_alone), self.text, self.judge)
+        formula = clause.formula
+        values = [*constants(formula), *(each.values[0] for each in self.text.essential)]
+        statement, negations = self._statement(clause.sentence, values, is_alone)
+        if set(checks.left_out([formula], self.text)) & set(map(self.text.mention_of, statement.values)):
+            return None
+        if self._is_open and free_variables(formula):
+            formula, phrase = with_type_asked_for(formula, self.text)
+            statement = statements.with_something(statement, phrase) if phrase else statement
+        return match(formula, statement, negations, self.text, self.judge)
 
     def _confirmed(self, clause: Clause, *, is_alone: bool) -> Match | None:
         if (found := self._match(clause, is_alone)) and found.correction:
@@ -100,9 +109,9 @@ class Interpretation:
         """What a formula is compared with. The model's restatement serves only if it keeps to the text."""
         own = self.text.frame(self.text.written, values)
         frame = self.text.frame(restated, values) if restated else own
-        if is_alone and not (restated and checks.restates(frame, own)):
-            frame = phrasing.as_statement(own)
-        return frame, cues.without_negation((own if is_alone else frame).words)[1]
+        if is_alone and not (restated and checks.restates(frame, own, self._is_open)):
+            frame = own
+        return statements.as_statement(frame), cues.without_negation((own if is_alone else frame).words)[1]
 
     def _reading(self, matches: list[Match]) -> Reading:
         formulas, score = [each.formula for each in matches], prod(each.score for each in matches)

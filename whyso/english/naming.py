@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whyso.english.mentions import Mention, starts_sentence, unqualified
 from whyso.english.text import Text
 from whyso.english.words import fold
-from whyso.logic.formulas import Formula, Value, atoms, constants, substitute
+from whyso.logic.formulas import Atom, Formula, Node, Value, atoms, constants, rebuild, substitute
 
 _MOST_MEANINGS = 8
 
@@ -20,9 +20,16 @@ class Meanings(NamedTuple):
 
 
 def linked(formula: Formula, text: Text) -> Formula:
-    """With each name that the text mentions in one spelling, so that its meaning can be chosen afterwards."""
+    """With the KB's predicates, and each name in one spelling, so that its meaning can be chosen afterwards."""
+    own = {shown.signature(): text.vocabulary.predicates[signature].atom for signature, shown in text.shown.items()}
+
+    def respelt(node: Node) -> Any:
+        if isinstance(node, Atom):
+            return own.get(node.signature(), node).with_args(node.args)
+        return rebuild(node, respelt)
+
     mentions = {value: text.mention_of(value) for value in constants(formula)}
-    return substitute(formula, {value: each.values[0] for value, each in mentions.items() if each})
+    return substitute(respelt(formula), {value: each.values[0] for value, each in mentions.items() if each})  # type: ignore[no-any-return]
 
 
 def fitting(value: Value, formulas: Sequence[Formula], text: Text) -> list[Value]:

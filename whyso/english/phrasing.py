@@ -27,11 +27,6 @@ from whyso.logic.printer import show
 _OF_AMOUNTS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "=": "exactly", "!=": "not"}
 _OF_DATES = _OF_AMOUNTS | {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 _SECOND_CLAUSE = re.compile(r"\b(?:who|which|that|and|or|but|because|when|while|all|every|some)\b|[,;]", re.IGNORECASE)
-_SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?)?{GAP}(?:['’]s \w+)?"
-_INVERTED = re.compile(rf"^({cues.AUXILIARY}) ({_SUBJECT}|I|you|we|they|it|there|one) ", re.IGNORECASE)
-_LEAD_IN = re.compile(
-    r"^[^,]*?\b(?:(?:true|the case|so|correct|right) that|whether|(?:know|me|us|check|wonder) if) ", re.I
-)
 
 
 def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
@@ -43,10 +38,7 @@ def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
         if not isinstance(node, Atom):
             return rebuild(node, worded)
         known = vocabulary.predicates.get(node.signature())
-        spelling = known.sentence if known else node.spelling
-        # A column's heading is capitalised.
-        spelling = re.sub(r"^_ [A-Z](?=[a-z])", lambda start: start[0].lower(), spelling)
-        return Atom(node.predicate, node.args, spelling, node.is_type)
+        return Atom(node.predicate, node.args, known.sentence if known else node.spelling, node.is_type)
 
     text = say(worded(formula))
     return f"{text[:1].upper()}{text[1:]}." if text.split()[0] in ("it", "the", "one", "if", "for") else f"{text}."
@@ -79,17 +71,6 @@ def _limit(part: Formula, vocabulary: Vocabulary) -> tuple[Var, str] | None:
     if isinstance(part, Atom) and known and known.is_type and isinstance(part.args[0], Var):
         return part.args[0], f"some {part.predicate}"
     return None
-
-
-def as_statement(question: Frame) -> Frame:
-    """`Is Ann here?` as `Ann is here.`, where the subject is plain to see."""
-    words = _INVERTED.sub(lambda found: f"{found[2]} {found[1].lower()} ", _without_lead_in(question.words))
-    return question._replace(words=words.rstrip("?.! ") + ".")
-
-
-def _without_lead_in(words: str) -> str:
-    lead_in = _LEAD_IN.match(words)
-    return words[lead_in.end() :] if lead_in and GAP not in lead_in[0] else words
 
 
 def in_own_words(statement: Frame, negations: int) -> Formula:

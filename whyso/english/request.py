@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from whyso.english import cues
-from whyso.english.catalogue import UNTYPED, Predicate
+from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Predicate
 from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.logic.formulas import Value
-from whyso.logic.printer import quote, show_predicate, show_value
+from whyso.logic.printer import quote, show_value
 from whyso.models.sampling import Request
 from whyso.prompts.prompt import Prompt
 
@@ -19,8 +19,9 @@ _MOST_CONDITIONS, _MOST_PARTS = 4, 4
 
 def request_for(text: Text, prompt: Prompt, faults: Sequence[str] = ()) -> Request:
     """`faults` are those of an earlier reply."""
+    listed = sorted(text.predicates, key=lambda each: each.is_type)
     messages = prompt.render(
-        predicates="\n".join(map(_listed, sorted(text.predicates, key=lambda each: each.is_type))) or "none",
+        predicates="\n".join(_listed(each, text) for each in listed) or "none",
         text=" ".join(text.written.split()),
         names=", ".join(dict.fromkeys(_named(text, each) for each in text.mentions)) or "none",
         faults="".join(f"\nAvoid this fault: {each}" for each in faults),
@@ -28,10 +29,14 @@ def request_for(text: Text, prompt: Prompt, faults: Sequence[str] = ()) -> Reque
     return Request(messages, max_tokens=160 + len(text.written), temperature=0, pattern=_pattern(text))
 
 
-def _listed(predicate: Predicate) -> str:
-    if predicate.is_type:
-        return f"{show_predicate(predicate.atom)}({UNTYPED})"
-    return predicate.usage + (f"  # {predicate.sentence}" if predicate.is_attribute else "")
+def _name(predicate: Predicate, text: Text) -> str:
+    """Always in quotes. Once a small model has opened one, it would pass over any predicate that has none."""
+    return quote(text.shown[predicate.atom.signature()].spelling)
+
+
+def _listed(predicate: Predicate, text: Text) -> str:
+    places = [UNTYPED] if predicate.is_type else predicate.places
+    return _name(predicate, text) + (f"({', '.join(places)})" if places else "")
 
 
 def _argument(value: Value) -> str:
@@ -61,21 +66,31 @@ def _pattern(text: Text) -> str:
 
 def _logic(text: Text) -> list[str]:
     """Only what the text gives cause for: a small model pads its logic with whatever it is allowed."""
-    variables = [_VARIABLE] * text.may_have_variables
-    atoms = []
-    for predicate in text.predicates:
-        places = [text.fillers(predicate, place) for place in range(predicate.arity)]
-        # In either order: the checks put a wrong one right, but could not undo a dead end.
-        names = [each.values[0] for fillers in places for each in fillers] + text.phrases * (not all(places))
-        options = [*variables, *(_literally(_argument(each)) for each in names)]
-        arguments = rf"\({', '.join([_one_of(options)] * predicate.arity)}\)" if places else ""
-        atoms += [_literally(show_predicate(predicate.atom)) + arguments] * bool(options or not places)
+    atoms = [pattern for each in text.predicates if (pattern := _atom(each, text))]
     if not atoms:
         return []
-    parts = [f"~?{_one_of(atoms)}"]
-    if cues.may_compare(text.written) and variables:
+    literal = f"~?{_one_of(atoms)}"
+    further = [f"{_literally(each)} {literal}" for each in cues.connectives(text.written)]
+    if text.may_have_variables:
+        further += [rf"& {_literally(_name(each, text))}\({_VARIABLE}\)" for each in text.predicates if each.is_type]
+    if text.may_have_variables and cues.may_compare(text.written):
         bounds = [_literally(show_value(each.values[0])) for each in text.mentions if not each.is_name]
         operator = _one_of(cues.comparisons(text.written) or ["[<>]=?"])
-        parts.append(f"{_VARIABLE} {operator} {_one_of([*bounds, _VARIABLE, 'today'])}")
-    joins = _one_of(map(_literally, [*["&"] * bool(variables), *cues.connectives(text.written)]))
-    return [parts[0] + (f"(?: {joins} {_one_of(parts)}){{0,{_MOST_PARTS - 1}}}" if joins != _one_of([]) else "")]
+        further.append(f"& {_VARIABLE} {operator} {_one_of([*bounds, _VARIABLE, 'today'])}")
+    if cues.has_second_clause(text.written):
+        further.append(f"& {literal}")
+    return [literal + (f"(?: {_one_of(further)}){{0,{_MOST_PARTS - 1}}}" if further else "")]
+
+
+def _atom(predicate: Predicate, text: Text) -> str | None:
+    places = [text.fillers(predicate, place) for place in range(predicate.arity)]
+    # In either order: the checks put a wrong one right, but could not undo a dead end.
+    names = [each.values[0] for fillers in places for each in fillers if each.is_name]
+    names += text.phrases * (not all(places))
+    arguments = []
+    for types, fillers in zip(predicate.types, places, strict=True):
+        values = [each.values[0] for each in fillers if not each.is_name and each.values[0] not in text.bounds]
+        values += [] if types and set(types) <= {NUMBER, DATE} else names
+        arguments.append([*[_VARIABLE] * text.may_have_variables, *(_literally(_argument(each)) for each in values)])
+    listed = rf"\({', '.join(map(_one_of, arguments))}\)" if arguments else ""
+    return _literally(_name(predicate, text)) + listed if all(arguments) else None

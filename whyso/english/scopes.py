@@ -1,9 +1,11 @@
-"""What binds a reading's variables, and which of its parts are what-if premises."""
+"""What binds and limits a reading's variables, and which of its parts are what-if premises."""
 
 import re
 
 from whyso.english.phrasing import main_part
+from whyso.english.statements import noun_asked_for
 from whyso.english.text import Text
+from whyso.english.words import fold, stem
 from whyso.logic.formulas import (
     Exists,
     Forall,
@@ -32,6 +34,17 @@ def parted(conditions: list[Formula], claim: Formula) -> tuple[list[Formula], Fo
 
 def _is_general(claim: Formula) -> bool:
     return len(conjuncts(claim)) == 1
+
+
+def with_type_asked_for(formula: Formula, text: Text) -> tuple[Formula, str | None]:
+    """`Which cities ...?` asks for cities alone. The phrase is how the formula's sentence names what is asked for."""
+    variable, noun = free_variables(formula)[0], fold(noun_asked_for(text.written) or "")
+    types = (each for each in text.predicates if each.is_type)
+    if kind := next((each.atom for each in types if stem(fold(each.atom.predicate)) == stem(noun)), None):
+        parts = dict.fromkeys([*conjuncts(formula), kind.with_args([variable])])
+        return conjoin(parts), f"some {kind.predicate}"
+    # A noun that is a word of some predicate may limit the answers, and so must be accounted for.
+    return formula, None if text.vocabulary.sharing_words(noun) else "something"
 
 
 def closed(formula: Formula, text: Text) -> Formula:

@@ -1,6 +1,7 @@
 """One English text, with the things that it names and the predicates that may be meant."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from whyso.english.proper_names import all_mentions
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.english.words import FUNCTION_WORDS, Word, fold, words_of
 from whyso.logic.english import say_term
-from whyso.logic.formulas import Value
+from whyso.logic.formulas import Atom, Signature, Value
 from whyso.logic.names import is_identifier
 
 _LONGEST_NEW_NAME, _MOST_PREDICATES = 3, 12
@@ -56,6 +57,23 @@ class Text:
     def may_have_variables(self) -> bool:
         has_bound = any(not each.is_name for each in self.mentions) or "today" in self.written
         return cues.may_have_variables(self.written) or (has_bound and cues.may_compare(self.written))
+
+    @cached_property
+    def bounds(self) -> dict[Value, str]:
+        """The numbers and dates that something is compared with, as in `over 75`, each with its operator."""
+        before = {each.values[0]: self.written[: each.start] for each in self.mentions if not each.is_name}
+        return {value: operator for value, words in before.items() if (operator := cues.comparison_ending(words))}
+
+    @cached_property
+    def shown(self) -> dict[Signature, Atom]:
+        """For each of `predicates`, the atom that the model sees. It hides no other predicate."""
+        known = self.vocabulary.predicates
+        read = Counter(each.as_read.signature() for each in self.predicates)
+        return {
+            each.atom.signature(): each.atom if own in known or read[own] > 1 else each.as_read
+            for each in self.predicates
+            for own in [each.as_read.signature()]
+        }
 
     def fillers(self, predicate: Predicate, place: int) -> list[Mention]:
         return [

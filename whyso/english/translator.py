@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.english import checks
+from whyso.english import checks, cues
 from whyso.english.interpretation import Interpretation
 from whyso.english.naming import linked
 from whyso.english.reading import Reading
 from whyso.english.replies import Clause, Draft, read_reply
 from whyso.english.request import request_for
+from whyso.english.scopes import parted
 from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError, ModelError, WhysoError
@@ -90,6 +91,11 @@ class Translator:
             return [each._replace(formula=each.formula and linked(each.formula, text)) for each in clauses]
 
         draft = replace(draft, supposed=link(draft.supposed), claims=link(draft.claims))
+        if len(draft.claims) == 1 and (rule := draft.claims[0].formula) and cues.has_condition(text.written):
+            # A hosted model may write a what-if as one rule.
+            conditions, claim = parted([], rule)
+            if conditions:
+                draft = Draft([*draft.supposed, *(Clause(None, each) for each in conditions)], [Clause(None, claim)])
         return draft, [draft.fault] if draft.fault else checks.faults(draft.supposed, draft.claims[0], text)
 
     def _nearest(self, text: str, sentences: Sequence[str], most: int) -> Sequence[int]:

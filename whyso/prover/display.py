@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from whyso.logic.printer import quote
+from whyso.logic.printer import quote, visible
 from whyso.prover.report import Json
 
 _MOST_STEPS, _MOST_BINDINGS, _DEEPEST_INDENT = 150, 50, 20
@@ -47,12 +47,12 @@ def describe_block(block: Json) -> str:
 def render(answer: Json) -> str:
     verdict = answer["verdict"]
     score = f", score {answer['score']:.2f}" if verdict in ("likely", "unlikely") else ""
-    lines = [f"{verdict.upper()} ({_MEANINGS[verdict]}{score}): {answer['query']}"]
+    lines = [f"{verdict.upper()} ({_MEANINGS[verdict]}{score}): {' '.join(answer['query'].split())}"]
     for title, entries in _sections(answer):
         if listed := [f"  {entry}" for entry in entries]:
             lines += [title, *listed]
     lines += map(describe_term, answer["unknown_terms"])
-    return "\n".join([*lines, *answer["notes"], *_exact(answer["exact"])])
+    return "\n".join(map(visible, [*lines, *answer["notes"], *_exact(answer["exact"])]))
 
 
 def _exact(exact: Json | None) -> Iterator[str]:

@@ -47,32 +47,32 @@ examples:
       Predicates:
       "has borrowed"(member, book)
       "owes a fine"(member)
-      book(name)
+      "is a book"(name)
       Names: "Imre" (member)
       Text: Which books has Imre taken out?
     assistant: |
       Claim: Imre has taken out some books.
-      Logic: "has borrowed"("Imre", ?x) & book(?x)
+      Logic: "has borrowed"("Imre", ?x) & "is a book"(?x)
   - user: |
       Predicates:
       "_ may join _ on trips"(pupil, club)
-      Age(pupil, number)  # the age of _ is _
+      "the age of _ is _"(pupil, number)
       Names: "Felix" (pupil), 12, "Ramblers" (club)
       Text: If Felix were 12, could he travel with the Ramblers?
     assistant: |
       Suppose: Felix is 12.
-      Logic: Age("Felix", 12)
+      Logic: "the age of _ is _"("Felix", 12)
       Claim: Felix could travel with the Ramblers.
       Logic: "_ may join _ on trips"("Felix", "Ramblers")
   - user: |
       Predicates:
-      Age(pupil, number)  # the age of _ is _
-      Tutor(pupil, teacher)  # the tutor of _ is _
+      "the age of _ is _"(pupil, number)
+      "the tutor of _ is _"(pupil, teacher)
       Names: "Coco" (pupil), 9
       Text: is coco older than 9
     assistant: |
       Claim: Coco is older than 9.
-      Logic: Age("Coco", ?x) & ?x > 9
+      Logic: "the age of _ is _"("Coco", ?x) & ?x > 9
 user: |
   Predicates:
   {{predicates}}

@@ -1,0 +1,59 @@
+"""A question as the plain statements that its logic is compared with. The model has no hand in these."""
+
+import re
+
+from whyso.english import cues
+from whyso.english.text import GAP, Frame, Text
+
+_SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?|\w+ )?{GAP}(?:['’]s \w+)?"
+_INVERTED = re.compile(rf"^({cues.AUXILIARY}) (I|you|we|they|it|there|one|{_SUBJECT}) ", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"^[^,]*?\b(?:(?:true|the case|so|correct|right) that|whether|(?:know|me|us|check|wonder) (?:if|(?=wh|how))) ?",
+    re.IGNORECASE,
+)
+_ASKED_FOR = re.compile(
+    rf"\b(?:(?:which|what|how many|some|(?:list|name|find|show)(?: me)?(?: all)?(?: the)?) (?!{cues.AUXILIARY}\b)"
+    r"(?P<noun>[^\W\d]+)(?: that| which| who)?|whom?|what|which|how much|some(?:one|body))\b",
+    re.IGNORECASE,
+)
+_OPENING = r"(?:(?:what )?if|suppos(?:e|ing)|assum(?:e|ing)|imagine|given|provided)(?: that)? "
+_WHAT_IFS = [
+    re.compile(rf"{_OPENING}(?P<condition>.+)[,.;?] (?:then )?(?P<claim>.+)", re.IGNORECASE),
+    re.compile(rf"(?P<claim>.+?),? {_OPENING}(?P<condition>.+)", re.IGNORECASE),
+]
+_PRONOUN = re.compile(rf"^((?:{cues.AUXILIARY} )?)(?:it|he|she|they)\b(?! (?:\w+ )?(?:true|false))", re.IGNORECASE)
+
+
+def as_statement(question: Frame) -> Frame:
+    """`Is Ann here?` as `Ann is here.`, where the subject is plain to see."""
+    lead_in = _LEAD_IN.match(question.words)
+    words = question.words[lead_in.end() :] if lead_in and GAP not in lead_in[0] else question.words
+    words = _INVERTED.sub(lambda found: f"{found[2]} {found[1].lower()} ", words)
+    return question._replace(words=words.rstrip("?.! ") + ".")
+
+
+def noun_asked_for(text: str) -> str | None:
+    """`cities`, in `Which cities lie on the coast?`"""
+    found = _ASKED_FOR.search(text)
+    return found["noun"] if found else None
+
+
+def with_something(statement: Frame, phrase: str) -> Frame:
+    """With this phrase for what is asked for."""
+    return statement._replace(words=_ASKED_FOR.sub(lambda _: phrase, statement.words, count=1))
+
+
+def parts_of_what_if(text: Text, conditions: int) -> list[str] | None:
+    """So many conditions and then the claim, if the text falls into those. A leading `it` is its first name."""
+    written = " ".join(text.written.split())
+    found = next(filter(None, (shape.fullmatch(written) for shape in _WHAT_IFS)), None)
+    if found is None or cues.has_condition(found["claim"]) or cues.has_condition(found["condition"]):
+        return None
+    parts = [found["condition"]] if conditions == 1 else re.split(r",? and ", found["condition"])
+    first = next((each.text for each in text.mentions if each.is_name), None)
+    if len(parts) != conditions or first is None:
+        return None
+    return [
+        part if first in part else _PRONOUN.sub(lambda pronoun: pronoun[1] + first, part)
+        for part in (*parts, found["claim"])
+    ]
