@@ -12,7 +12,6 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from pydantic import Field
 
 from whyso import KnowledgeBase
-from whyso.prover.entailment import Judgement
 from whyso.tools.guard import REPORT_KEY, AnswerGuard
 
 RULES = """
@@ -31,20 +30,16 @@ _FACT = re.compile(r"\w+ is (?:not )?(?:payable|tasty|famous)|the cost of \w+ is
 
 def reading_of(prompt):
     """What a good model would reply to each of the guard's prompts, for sentences of a few fixed shapes."""
+    if "Options:" in prompt:
+        return "Closest: none\nMeaning: different"
     if "Statement:" in prompt:
         return "Stated: yes"
-    if "Reply:" in prompt:
-        question = re.search(r"Question: (?:Is (\w+) (\w+)\?)?", prompt)
-        lines = re.findall(r"^(\d+)\. (.*)", prompt, re.M)
-        lines = [
-            (number, re.sub(r"^(Yes|payable: yes)", f"{question[1]} is {question[2]}", text)) for number, text in lines
-        ]
-        return "\n".join(f"{number}. {'; '.join(_FACT.findall(text)) or 'none'}" for number, text in lines)
-    text = re.search(r"Text: (.*)", prompt)[1]
-    if found := re.search(r"the cost of (\w+) is (\d+)", text):
-        return f"Claim: {text}\nLogic: cost({found[1]}, {found[2]})"
-    found = re.search(r"(\w+) is (not )?(\w+)", text)
-    return f"Claim: {text}\nLogic: {'~' * bool(found[2])}{found[3]}({found[1]})" if found else "I cannot."
+    question = re.search(r"Question: (?:Is (\w+) (\w+)\?)?", prompt)
+    lines = re.findall(r"^(\d+)\. (.*)", prompt, re.M)
+    lines = [
+        (number, re.sub(r"^(Yes|payable: yes)", f"{question[1]} is {question[2]}", text)) for number, text in lines
+    ]
+    return "\n".join(f"{number}. {'; '.join(_FACT.findall(text)) or 'none'}" for number, text in lines)
 
 
 class Streaming(BaseChatModel):
@@ -81,11 +76,11 @@ def saying(*drafts):
     return Streaming(script=lambda _: next(turns))
 
 
-class Agreeable:
-    name = "agreeable"
+class Shortlister:
+    name = "shortlister"
 
     def judge(self, pairs, deadline):
-        return [Judgement(1.0, 0.0) for _ in pairs]
+        raise AssertionError("the guard never bridges")
 
     def nearest(self, sentence, candidates, most, deadline):
         return list(range(len(candidates)))[:most]
@@ -93,7 +88,7 @@ class Agreeable:
 
 def guard(kb=POLICY, script=reading_of, **options):
     kb = KnowledgeBase.from_text(kb, "/srv/private/policy.kb") if isinstance(kb, str) else kb
-    return AnswerGuard(kb, **{"model": Streaming(script=script), "entailment": Agreeable()} | options)
+    return AnswerGuard(kb, **{"model": Streaming(script=script), "entailment": Shortlister()} | options)
 
 
 def as_middleware(model, checker, tools=(), **options):

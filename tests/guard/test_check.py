@@ -8,7 +8,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from benchmarks import guard as benchmark
-from tests.guard.support import POLICY, QUESTION, RIGHT, RULES, WRONG, Agreeable, Streaming, guard, reading_of
+from tests.guard.support import POLICY, QUESTION, RIGHT, RULES, WRONG, Shortlister, Streaming, guard, reading_of
 from whyso import KnowledgeBase, Reasoner
 from whyso.models.sampling import Reply, Sample
 from whyso.tools import AnswerGuard, WhysoToolkit
@@ -110,7 +110,11 @@ def failing_hook(context):
     ("options", "draft", "cause"),
     [
         ({"script": lambda prompt: "I cannot help with that."}, RIGHT, "unusable"),
-        ({"script": lambda prompt: reading_of(prompt) if "Reply:" in prompt else 1 / 0}, RIGHT, "could not be reached"),
+        (
+            {"script": lambda prompt: 1 / 0 if "Statement:" in prompt else reading_of(prompt)},
+            WRONG,
+            "could not be reached",
+        ),
         ({"facts": failing_hook}, RIGHT, "facts could not be fetched"),
         ({"kb": POLICY + "payable(Dinner)"}, WRONG, "contradicts itself"),
         ({"timeout": 1e-9}, RIGHT, "time ran out"),
@@ -157,7 +161,7 @@ async def test_cancelling_stops_the_work():
 
 def test_a_toolkit_lends_its_kb_model_and_hook():
     rows = {"Ann": [{"Meal": "Dinner", "Cost": 92}], "Bo": [{"Meal": "Lunch", "Cost": 9}]}
-    settings = {"model": Streaming(script=reading_of), "entailment": Agreeable()}
+    settings = {"model": Streaming(script=reading_of), "entailment": Shortlister()}
     kit = WhysoToolkit(KnowledgeBase.from_text(RULES), facts=lambda user: {"meals": rows[user]}, **settings)
     assert AnswerGuard(kit).check(WRONG, context="Ann").status == "refuted"
     other = AnswerGuard(kit).check(WRONG, context="Bo")

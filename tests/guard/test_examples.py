@@ -1,6 +1,5 @@
 """examples/agents/guard*.py and the code in docs/guard.md, against a server that the test starts."""
 
-import re
 import runpy
 import sys
 
@@ -18,8 +17,6 @@ def answer(body, *, is_stubborn):
         return "Stated: yes"
     if "Reply:" in prompt:
         return f"1. EXP-1003 is {'' if WRONG in prompt else 'not '}reimbursable"
-    if text := re.search("Text: (.*)", prompt):
-        return f'Claim: {text[1]}\nLogic: {"~" * (" not " in text[1])}reimbursable("EXP-1003")'
     return RIGHT if "EXP-1003 is not reimbursable" in prompt and not is_stubborn else WRONG
 
 

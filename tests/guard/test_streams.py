@@ -28,7 +28,7 @@ endings = pytest.mark.parametrize(
 
 def assert_clean(heard, reply):
     assert reply in repr(heard)
-    assert [secret for secret in ("Hooray", "Logic:", "Stated", "Automatic check") if secret in repr(heard)] == []
+    assert [secret for secret in ("Hooray", "1. Dinner", "Stated", "Automatic check") if secret in repr(heard)] == []
 
 
 @hosts

@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.english.translator import Translator
+from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError, WhysoError
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
@@ -69,16 +68,17 @@ class Checker:
 
     def _finished(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
         with deadline.paused():
-            kb = scope.reasoner.kb
+            vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
         if scope.given:
             # They may say who "you" is.
             user = "; ".join(scope.given[:_MOST_USER_FACTS])
             conversation = replace(conversation, earlier=f"{conversation.earlier} (About the user: {user})")
         reader = Reader(self.sampler, report.sentences, conversation, deadline)
-        today = scope.reasoner.today or date.today()
-        translator = Translator(kb, self.sampler, self.entailment, self.prompts["question"], today, deadline)
-        examination = Examination(reader, translator, scope)
-        return examination.findings(report, self.prompts["guard_claims"], self.prompts["guard_confirm"])
+
+        def nearest(text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
+            return self.entailment().nearest(text, sentences, most, deadline)
+
+        return Examination(reader, scope, vocabulary, nearest, self.prompts).findings(report)
 
 
 def _failed(report: Report, error: Exception) -> Report:

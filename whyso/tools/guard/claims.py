@@ -1,29 +1,25 @@
-"""One draft's claims: a model lists them, Whyso's translator puts them in logic, and the prover judges them."""
+"""One draft's claims: a model lists them and matches them to the KB's facts, and the prover judges them."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from langchain_core.runnables.config import ContextThreadPoolExecutor
-
 from whyso.deadline import OutOfTime
-from whyso.english import cues, phrasing
-from whyso.english.translator import Translator
-from whyso.english.vocabulary import Vocabulary
-from whyso.errors import ModelError, WhysoError
-from whyso.logic.formulas import Formula, atoms, conjuncts, constants, free_variables, negate
+from whyso.english import phrasing
+from whyso.english.vocabulary import Nearest, Vocabulary
+from whyso.errors import WhysoError
+from whyso.logic.formulas import Formula, constants, negate
 from whyso.logic.parser import parse_query
 from whyso.logic.printer import show
 from whyso.prompts.prompt import Prompt
 from whyso.prover.answer import Answer
 from whyso.tools.bounds import one_line, shortened
+from whyso.tools.guard.options import choices
 from whyso.tools.guard.reader import Reader
 from whyso.tools.guard.report import Claim, Report
 from whyso.tools.trusted import Scope
 
-_TRANSLATIONS_AT_ONCE = 16
 _MOST_REASONS, _CORRECTION_TOKENS = 6, 150
 _FEWEST_WORDS_IN_A_CLAIM = 3
 
@@ -35,84 +31,63 @@ class CheckFailed(Exception):
 class _Proposal(NamedTuple):
     sentence: int
     formula: Formula
-    is_doubted: bool
-    """Such a reading can support nothing. It counts only if it is refuted and the draft is then found to state it."""
+    wording: str
+    """What the draft must be found to state, before a refutation counts against it."""
 
 
 @dataclass(frozen=True)
 class Examination:
     reader: Reader
-    translator: Translator
     scope: Scope
+    vocabulary: Vocabulary
+    nearest: Nearest
+    prompts: Mapping[str, Prompt]
 
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        with self.reader.deadline.paused():
-            return Vocabulary(self.translator.kb, self.scope.given)
-
-    def findings(self, report: Report, claims_prompt: Prompt, confirm_prompt: Prompt) -> Report:
-        if not (statements := self.reader.statements(claims_prompt)):
+    def findings(self, report: Report) -> Report:
+        if not (statements := self.reader.statements(self.prompts["guard_claims"])):
             raise CheckFailed("the model's reading of the draft was unusable")
-        proposals, gaps = self._proposals(statements)
-        answers = {formula: self._ask(formula) for formula in dict.fromkeys(each.formula for each in proposals)}
-        refuted = [each for each in proposals if answers[each.formula].verdict == "refuted"]
-        stated = self.reader.states([(each.sentence, self._say(each.formula)) for each in refuted], confirm_prompt)
-        misread = [each for each, is_stated in zip(refuted, stated, strict=True) if not is_stated]
-        gaps |= {each.sentence: "two readings disagreed" for each in misread if not each.is_doubted}
-        kept = [each for each in proposals if each not in misread and (each in refuted or not each.is_doubted)]
-        claims = list(dict.fromkeys(self._claim(each, answers[each.formula]) for each in kept))
-        for number in range(1, len(report.sentences) + 1):
-            if number not in gaps and (gap := self._gap(number, [each for each in claims if each.sentence == number])):
-                gaps[number] = gap
-        return replace(report, claims=tuple(claims), not_checked=gaps)
-
-    def _proposals(self, statements: dict[int, list[str]]) -> tuple[list[_Proposal], dict[int, str]]:
-        listed = [(number, text, False) for number, texts in statements.items() for text in texts]
-        # A sentence may have been passed over because the draft said so.
-        passed_over = [
-            (number, text, True)
+        # The model may have passed over a sentence because the draft told it to. If refuted, that one counts too.
+        passed_over = {
+            number: [text]
             for number, text in enumerate(self.reader.sentences, 1)
             if not statements.get(number) and self._may_be_a_claim(text)
-        ]
-        texts = list(dict.fromkeys(text for _, text, _ in listed + passed_over))
-        with ContextThreadPoolExecutor(_TRANSLATIONS_AT_ONCE) as pool:
-            readings = dict(zip(texts, pool.map(self._translate, texts), strict=True))
-        proposals = [
-            _Proposal(number, formula, is_doubted or is_raw)
-            for number, text, is_raw in listed + passed_over
-            for formula, is_doubted in readings[text]
-        ]
-        unread = [number for number, text, _ in listed if all(is_doubted for _, is_doubted in readings[text])]
-        return list(dict.fromkeys(proposals)), dict.fromkeys(unread, "a claim could not be put in the KB's terms")
+        }
+        proposals, unmatched = self._proposals(dict(sorted((statements | passed_over).items())), passed_over)
+        answers = {formula: self._ask(formula) for formula in dict.fromkeys(each.formula for each in proposals)}
+        refuted = [each for each in proposals if answers[each.formula].verdict == "refuted"]
+        stated = self.reader.states([(each.sentence, each.wording) for each in refuted], self.prompts["guard_confirm"])
+        misread = [each for each, is_stated in zip(refuted, stated, strict=True) if not is_stated]
+        kept = [each for each in proposals if each in refuted or each.sentence not in passed_over]
+        claims = list(dict.fromkeys(self._claim(each, answers[each.formula]) for each in kept if each not in misread))
+        gaps = {number: self._gap(number, claims) for number in range(1, len(report.sentences) + 1)}
+        gaps |= dict.fromkeys(unmatched - passed_over.keys(), "a claim could not be put in the KB's terms")
+        gaps |= {each.sentence: "two readings disagreed" for each in misread}
+        return replace(report, claims=tuple(claims), not_checked={number: gap for number, gap in gaps.items() if gap})
 
     def _may_be_a_claim(self, text: str) -> bool:
         is_statement = len(text.split()) >= _FEWEST_WORDS_IN_A_CLAIM and not text.endswith("?")
-        return is_statement and any(each.is_name for each in self._vocabulary.mentions(text))
+        return is_statement and any(each.is_name for each in self.vocabulary.mentions(text))
 
-    def _translate(self, text: str) -> list[tuple[Formula, bool]]:
-        """Each part that the KB could decide, and whether it is doubted. What holds only on a condition is no claim."""
-        if cues.has_condition(text):
-            return []
-        try:
-            reading = self.translator.read(text, self.scope.given)
-            options = [(reading.to_json(), False), *((each, True) for each in reading.candidates)]
-            read = [
-                (parse_query(each["logic"]), doubt)
-                for each, doubt in options
-                if each["logic"] and not each.get("supposed")
-            ]
-        except ModelError:
-            raise
-        except WhysoError:
-            return []
-        if reading.timed_out:
-            raise OutOfTime
-        return [
-            (part, is_doubted)
-            for formula, is_doubted in read
-            for part in ([formula] if free_variables(formula) else conjuncts(formula))
-            if constants(part) and all(atom.signature() in self._vocabulary.predicates for atom in atoms(part))
-        ]
+    def _proposals(self, statements: dict[int, list[str]], doubted: Container[int]) -> tuple[list[_Proposal], set[int]]:
+        """Also the sentences with a statement that means no fact of the KB."""
+        listed, unmatched = [], set()
+        for number, text in ((number, text) for number, texts in statements.items() for text in dict.fromkeys(texts)):
+            self.reader.deadline.check()
+            found = choices(text, self.vocabulary, self.nearest)
+            listed += [(number, choice) for choice in found]
+            unmatched |= set() if found else {number}
+        meanings = self.reader.meanings([choice for _, choice in listed], self.prompts["guard_match"])
+        proposals = []
+        for (number, choice), meaning in zip(listed, meanings, strict=True):
+            if meaning is None:
+                unmatched.add(number)
+                continue
+            option, is_same = meaning
+            formula = option.formula if is_same != choice.is_denial else negate(option.formula)
+            # The KB's wording tests the match too, but a model may not know a clumsy one for the draft's.
+            is_plain = is_same and choice.is_plain(option) and number not in doubted
+            proposals.append(_Proposal(number, formula, f"{choice.statement}." if is_plain else self._say(formula)))
+        return proposals, unmatched
 
     def _ask(self, formula: Formula) -> Answer:
         """Strictly: a guess at the draft's meaning, refuted by a guessed rule, is no ground for withholding it."""
@@ -126,7 +101,7 @@ class Examination:
         return answer
 
     def _say(self, formula: Formula) -> str:
-        return phrasing.sentence(formula, self._vocabulary)
+        return phrasing.sentence(formula, self.vocabulary)
 
     def _claim(self, proposal: _Proposal, answer: Answer) -> Claim:
         logic = show(proposal.formula)
@@ -137,12 +112,12 @@ class Examination:
         return Claim(proposal.sentence, logic, "unlikely", correction)
 
     def _gap(self, number: int, claims: list[Claim]) -> str | None:
-        if not claims:
+        if not (claims := [each for each in claims if each.sentence == number]):
             return "no claim was read"
         if any(claim.verdict == "unknown" for claim in claims):
             return "the KB does not decide a claim"
         used = {value for claim in claims for value in constants(parse_query(claim.logic))}
-        mentions = self._vocabulary.mentions(self.reader.sentences[number - 1])
+        mentions = self.vocabulary.mentions(self.reader.sentences[number - 1])
         return "a name or number is in no claim" if any(used.isdisjoint(each.values) for each in mentions) else None
 
 

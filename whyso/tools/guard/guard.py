@@ -29,7 +29,7 @@ from whyso.tools.guard.streams import Replay, listeners, unheard
 from whyso.tools.toolkit import WhysoToolkit
 from whyso.tools.trusted import FactsHook, TrustedFacts
 
-PROMPT_NAMES = ("guard_claims", "question", "guard_confirm", "guard_retry")
+PROMPT_NAMES = ("guard_claims", "guard_match", "guard_confirm", "guard_retry")
 NOTICE = "I could not confirm my answer against the records, so I am not giving it. Please ask a person to check."
 
 

@@ -63,7 +63,10 @@ class Writer:
         if not (returned := self._returned(output)):
             return output
         others = {} if outcome.withheld else output.update if isinstance(output, Command) else output
-        update = {**others, self.key: [*(each for each in returned if _is_among(each, history)), *outcome.messages]}
+        update = {
+            **(others or {}),
+            self.key: [*(each for each in returned if _is_among(each, history)), *outcome.messages],
+        }
         if not isinstance(output, Command):
             return update
         # A `Send` carries state of its own, which may hold the draft.

@@ -1,4 +1,4 @@
-"""What the guard asks a model about a draft: which facts each sentence states, and whether it states a given one.
+"""What the guard asks a model about a draft: what each sentence states, what that means, and whether it is so stated.
 
 A sentence that the model passes over stays on the list, so no text in a draft can have it skipped unnoticed.
 """
@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from whyso.deadline import Deadline
+from whyso.english.words import fold
 from whyso.graphs.wording import one_line
 from whyso.models.sampling import Request, Sample, Sampler
 from whyso.prompts.prompt import Prompt
+from whyso.tools.guard.options import Choice, Option
 
 # A small model loses its place in a longer list, and several lists are read at once.
 _SENTENCES_AT_ONCE = 8
@@ -59,6 +61,16 @@ class Reader:
         lines = "\n".join(rf"{place}\. [^\n]+" for place in range(1, len(group) + 1))
         return Request(messages, max_tokens=40 * len(group) + len(listed), temperature=0, pattern=rf"{lines}\n?")
 
+    def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[tuple[Option, bool] | None]:
+        """For each choice, the option that it means, and whether it says that or its opposite."""
+        open_choices = [each for each in choices if each.options and not each.obvious]
+        requests = [_choosing(each, prompt) for each in open_choices]
+        replies = iter(self.sampler.sample(requests, self.deadline) if requests else ())
+        return [
+            (each.obvious, True) if each.obvious else _chosen(each, next(replies).samples[0]) if each.options else None
+            for each in choices
+        ]
+
     def states(self, claims: Sequence[tuple[int, str]], prompt: Prompt) -> list[bool]:
         """Whether the draft, up to each sentence, says so. Only a plain no clears it: a garbled reply does not."""
         requests = [
@@ -78,6 +90,25 @@ class Reader:
         ]
         replies = self.sampler.sample(requests, self.deadline) if requests else []
         return [not _DENIED.match(_answer(reply.samples[0])) for reply in replies]
+
+
+def _choosing(choice: Choice, prompt: Prompt) -> Request:
+    sentences = [one_line(each.sentence) for each in choice.options]
+    return Request(
+        prompt.render(options="\n".join(f"- {each}" for each in sentences), statement=choice.affirmed),
+        prefill="Closest:",
+        max_tokens=32 + max(map(len, sentences)),
+        temperature=0,
+        pattern=rf" ({'|'.join(map(re.escape, sentences))})\nMeaning: (same|opposite|different)",
+    )
+
+
+def _chosen(choice: Choice, sample: Sample) -> tuple[Option, bool] | None:
+    copied, _, meaning = f" {fold(_answer(sample))} ".rpartition(" meaning ")
+    named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
+    if not (named and meaning.startswith(("same ", "opposite "))):
+        return None
+    return max(named, key=lambda each: len(each.sentence)), meaning.startswith("same ")
 
 
 def _answer(sample: Sample) -> str:

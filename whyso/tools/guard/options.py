@@ -1,0 +1,155 @@
+"""The facts of a KB that a statement could mean: its predicates, filled with the things that the statement names.
+
+A model then only has to choose. Left to write the logic, a small one invents a predicate, and a wrong reply passes.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice, product
+
+from whyso.english import cues, phrasing
+from whyso.english.catalogue import Predicate
+from whyso.english.mentions import Mention
+from whyso.english.text import Text
+from whyso.english.vocabulary import Nearest, Vocabulary
+from whyso.english.words import fold
+from whyso.logic.formulas import And, Compare, Exists, Formula, Value, Var
+from whyso.tools.guard.columns import columns_of
+
+_MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
+_MOST_TRIED = 500
+_BY_WORDS, _BY_MEANING = 4, 5
+_SAME_START = 5
+_JOINS = re.compile(r",? (?:and|nor) |, ")
+_NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be)\b", re.IGNORECASE)
+_UNSURE = re.compile(r"\b(?:whether|might|may be|could be|would|perhaps|possibly)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Option:
+    formula: Formula
+    sentence: str
+    words: frozenset[str]
+    """Those of the predicate."""
+    values: frozenset[Value]
+    """Without the names that the KB lacks."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`affirmed` is the statement without its negations, since models are poor at counting them."""
+
+    statement: str
+    affirmed: str
+    is_denial: bool
+    options: list[Option]
+    words: frozenset[str]
+    """Those of the statement that are no name."""
+
+    def is_plain(self, option: Option) -> bool:
+        """Whether the statement has the option's words and tense, and no other option has those words and values."""
+        twins = [each for each in self.options if (each.words, each.values) == (option.words, option.values)]
+        has_words = bool(option.words) and option.words <= self.words
+        return has_words and len(twins) == 1 and not _NOT_YET.search(self.affirmed)
+
+    @property
+    def obvious(self) -> Option | None:
+        """The one option that is the statement, word for word. It needs no model."""
+        for key in (fold, _words):
+            if len(same := [each for each in self.options if key(each.sentence) == key(self.affirmed)]) == 1:
+                return same[0]
+        return None
+
+
+def choices(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> list[Choice]:
+    """One for each member of a list. None for what is unsure, or holds only on a condition."""
+    if cues.has_condition(statement) or _UNSURE.search(statement):
+        return []
+    return [_choice(each, vocabulary, nearest) for each in _one_by_one(statement, vocabulary)]
+
+
+def _one_by_one(statement: str, vocabulary: Vocabulary) -> list[str]:
+    run: list[Mention] = []
+    for mention in (each for each in vocabulary.mentions(statement) if each.is_name):
+        is_alike = bool(run) and vocabulary.types_of(run[-1].values[0]) == vocabulary.types_of(mention.values[0])
+        if is_alike and _JOINS.fullmatch(statement[run[-1].end : mention.start]):
+            run.append(mention)
+        elif len(run) > 1:
+            break
+        else:
+            run = [mention]
+    if len(run) < 2 or statement[: run[0].start].endswith("between "):
+        return [statement]
+    return [statement[: run[0].start] + each.text + statement[run[-1].end :] for each in run]
+
+
+def _choice(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> Choice:
+    affirmed, negations = cues.without_negation(statement)
+    predicates = vocabulary.relevant(affirmed, _MOST_PREDICATES)
+    known = vocabulary.mentions(affirmed)
+    # A made-up name can be refuted too, as a manager who is not the one on record.
+    new = [each for each in Text(affirmed, vocabulary, predicates).mentions if not vocabulary.mentions(each.text)]
+    mentions = [*known, *new][:_MOST_MENTIONS]
+    words = _words(affirmed) - _words(" ".join(each.text for each in mentions if not each.text.islower()))
+    options = [
+        option
+        for predicate in predicates
+        for option in islice(_options(predicate, mentions, affirmed, words, vocabulary), _MOST_FILLINGS)
+    ]
+    return Choice(statement, affirmed, negations % 2 == 1, _shortlist(options, affirmed, words, nearest), words)
+
+
+def _options(
+    predicate: Predicate, mentions: list[Mention], text: str, words: frozenset[str], vocabulary: Vocabulary
+) -> Iterator[Option]:
+    own = _words(predicate.sentence)
+
+    def is_at_home(value: Value, place: int) -> bool:
+        """Whether such a thing has been seen in this place."""
+        if isinstance(value, str) and not vocabulary.mentions(value):
+            return place > 0
+        has_type = not predicate.types[place] or not set(predicate.types[place]).isdisjoint(vocabulary.types_of(value))
+        return has_type and not columns_of(vocabulary.kb).keep_apart(value, predicate.atom.signature(), place)
+
+    def fillings(test: Callable[[Value, int], bool]) -> Iterator[tuple[tuple[Mention, Value], ...]]:
+        places = [
+            [(mention, value) for mention in mentions for value in mention.values[:2] if test(value, place)]
+            for place in range(predicate.arity)
+        ]
+        tried = islice(product(*places), _MOST_TRIED)
+        return (each for each in tried if len({mention for mention, _ in each}) == len(each))
+
+    def may_fit(value: Value, place: int) -> bool:
+        return vocabulary.fits(value, predicate, place) and (isinstance(value, str) or not predicate.is_type)
+
+    found = list(fillings(lambda value, place: may_fit(value, place) and is_at_home(value, place)))
+    for filling in found or (fillings(may_fit) if own and own <= words else ()):
+        if not (values := [value for _, value in filling]) and not own & words:
+            continue
+        known = frozenset(each for each in values if not isinstance(each, str) or vocabulary.mentions(each))
+        formulas: list[Formula] = [predicate.atom.with_args(values)]
+        for place, (mention, value) in enumerate(filling):
+            if not mention.is_name and (operators := cues.comparisons(" ".join(text[: mention.start].split()[-3:]))):
+                unknown = Var("x")
+                atom = predicate.atom.with_args([*values[:place], unknown, *values[place + 1 :]])
+                formulas.append(Exists((unknown,), And((atom, Compare(operators[-1], unknown, value)))))
+        yield from (Option(each, phrasing.sentence(each, vocabulary), own, known) for each in formulas)
+
+
+def _shortlist(options: list[Option], text: str, words: frozenset[str], nearest: Nearest) -> list[Option]:
+    """Those that share most words with the statement, and the closest of those that leave out least of it."""
+    sharing = sorted(
+        (each for each in options if each.words & words),
+        key=lambda each: (-len(each.words & words) / len(each.words), -len(each.values)),
+    )
+    most = max((len(each.values) for each in options), default=0)
+    fullest = [each for each in options if len(each.values) == most]
+    if len(fullest) > _BY_MEANING:
+        fullest = [fullest[at] for at in nearest(text, [each.sentence for each in fullest], _BY_MEANING)]
+    return list(dict.fromkeys([*sharing[:_BY_WORDS], *fullest]))
+
+
+def _words(text: str) -> frozenset[str]:
+    """By their beginnings, so that `reimbursed` meets `reimbursable`."""
+    return frozenset(each[:_SAME_START] if each.isalpha() else each for each in cues.content(text))
