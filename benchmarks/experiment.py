@@ -12,6 +12,8 @@ from pathlib import Path
 from time import monotonic
 
 from whyso.evals.cases import Case, interleave
+from whyso.evals.evaluation import Evaluation, Outcome
+from whyso.evals.folder import open_run
 from whyso.evals.loading import load_cases
 from whyso.evals.report import render_report
 from whyso.evals.runner import evaluate
@@ -30,6 +32,17 @@ def reported_cases(data: Path) -> tuple[list[Case], list[Case]]:
     return interleave([folio, *passages]), folio
 
 
+def with_first_version(evaluation: Evaluation) -> Evaluation:
+    """Adds the results of PACS before its revision, which today's code cannot run again."""
+    cases = {case.id: case for case in evaluation.cases}
+    with open_run(RESULTS) as folder:
+        kept = [each for each in folder.results.values() if each.variant.startswith("first ") and each.case in cases]
+    outcomes = [Outcome(cases[each.case], each.variant, each, "") for each in kept]
+    record = {"method": "pacs", "model": evaluation.variants["pacs"]["model"], "prompts": {}, "settings": {}, "seed": 0}
+    variants = {each.variant: record for each in kept} | evaluation.variants
+    return Evaluation(evaluation.cases, variants, outcomes + evaluation.outcomes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -39,17 +52,19 @@ def main() -> None:
 
     everything, folio = reported_cases(arguments.data)
     methods = [Variant("self-consistency"), Variant("cot"), Variant("pacs")]
-    ablations = [Variant("pacs-random"), Variant("pacs", prompts={"thought": "v1"})]
+    ablations = [Variant("pacs-random")]
     end = monotonic() + 60 * arguments.minutes
     for cases, variants in ((everything, methods), (folio, ablations)):
         evaluate(cases, variants, run=RESULTS, concurrency=16, timeout=3600, time_limit=max(0, end - monotonic()))
 
-    evaluation = evaluate(everything, methods + ablations, run=RESULTS, time_limit=0)
+    evaluation = with_first_version(evaluate(everything, methods + ablations, run=RESULTS, time_limit=0))
     measured, compared = figures(evaluation), comparisons(evaluation)
     for dataset in evaluation.datasets:
         print(f"\n### {dataset}")
         for table in tables(dataset, measured, compared):
-            rows = (table.header, ["---"] * len(table.header), *table.rows)
+            # The results were not all timed on a quiet machine.
+            width = len(table.header) - (table.header[-1] == "seconds")
+            rows = (row[:width] for row in (table.header, ["---"] * width, *table.rows))
             print("", *(f"| {' | '.join(row)} |" for row in rows), sep="\n")
     if arguments.report:
         arguments.report.write_text(render_report(evaluation), encoding="utf-8")
