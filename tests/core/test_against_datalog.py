@@ -8,7 +8,15 @@ import clingo
 import pytest
 from pyDatalog import pyDatalog
 
-from tests.core.support import ask, reasoner
+from tests.core.support import TODAY, ask, reasoner
+from whyso.deadline import Deadline
+from whyso.errors import ProofError
+from whyso.logic.checker import check_proof
+from whyso.logic.formulas import Absent
+from whyso.logic.parser import parse_formula
+from whyso.logic.proofs import Step
+from whyso.prover.theory import Theory
+from whyso.prover.world import Budget, World
 
 SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "60")))
 NAMES = ["ann", "bob", "cy", "dee", "eve"]
@@ -102,6 +110,16 @@ def test_horn_programs_agree(oracle, seed):
             assert before == {a for a, b in truth if b == other}
 
 
+def checker_finds(asked, text):
+    """Whether the checker, which has a search of its own, rejects the claim that this cannot be derived."""
+    world = World(Theory.of(asked.kb), (), TODAY, Budget(Deadline()))
+    try:
+        check_proof([Step("absent", Absent(parse_formula(text)))], world, Deadline())
+    except ProofError:
+        return True
+    return False
+
+
 def random_policy_rule(rng, level, closed):
     """One rule that concludes `level<level>`, as Whyso's conditions, its exceptions, and clingo's conditions."""
     lower = [f"level{each}" for each in range(level)]
@@ -180,6 +198,7 @@ def test_rules_about_everything_agree_with_clingo(seed):
     text = "\n".join([*facts, *(ours for ours, _ in rules)])
     found = {f"level3({each['a']},{each['b']})" for each in ask(text, "level3(?a, ?b)", explain=False).bindings}
     assert found == {str(each) for each in model if each.name == "level3"}, text
+    assert checker_finds(reasoner(text), "exists x, y. level3(x, y)") == bool(found), text
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -200,6 +219,7 @@ def test_stratified_policies_agree_with_clingo(seed):
         name = f"level{level}"
         found = [each["x"] for each in asked.ask(f"{name}(?x)", explain=False).bindings]
         assert found == [each for each in NAMES if f"{name}({each})" in truth], text
+        assert found == [each for each in NAMES if checker_finds(asked, f"{name}({each})")], text
         query = f"{name}({rng.choice(NAMES)})"
         expected = "proved" if query in truth else "refuted" if name in closed else "unknown"
         assert ask(text, query).verdict == expected, text

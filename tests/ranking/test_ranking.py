@@ -158,7 +158,7 @@ def test_a_hosted_model_does_all_of_it():
 
 @pytest.fixture
 def scripted_entailment(monkeypatch):
-    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda *_: Reader())
+    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda *_, **__: Reader())
 
 
 def test_the_command(scripted_entailment, capsys):

@@ -18,7 +18,7 @@ from whyso import WhysoError
 from whyso.deadline import Deadline
 from whyso.errors import ProofError
 from whyso.logic.checker import check_proof
-from whyso.logic.formulas import FALSE, constants, negate
+from whyso.logic.formulas import FALSE, Forall, Var, constants, negate, substitute
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
 from whyso.logic.proofs import Step
@@ -38,13 +38,17 @@ def forgeries(rng, steps, statements):
     def clause():
         return parse_formula(" | ".join(random_atom(rng, []) for _ in range(rng.choice([1, 1, 2]))))
 
-    for _ in range(40):
+    for _ in range(30):
         real = rng.choice(steps)
         kind = rng.choice(["rule", "rule", "combined", "cases", "conflict"])
         compound = parse_formula(random_formula(rng, 2, [], True))
         conclusion = rng.choice([clause(), clause(), compound, FALSE, negate(real.conclusion)])
         yield replace(real, conclusion=conclusion)
         yield replace(real, conclusion=conclusion, uses=tuple(range(len(steps))), binding=real.binding + binding())
+        # What holds of one name need not hold of everything.
+        name = rng.choice(NAMES)
+        general = Forall((Var("x"),), substitute(real.conclusion, {name: Var("x")}))
+        yield Step("combined", general, None, tuple(range(len(steps))), (("x", name),))
         supposed = tuple((each, binding()) for each in rng.choice([[], [clause()], [negate(conclusion)]]))
         statement = rng.choice(statements) if kind == "rule" else None
         yield Step(kind, conclusion, statement, tuple(range(len(steps))), binding(), supposed)

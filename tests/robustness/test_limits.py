@@ -22,6 +22,8 @@ TOO_MUCH = {
     f"(n(y) & {' & '.join(f'y < {at}' for at in range(300))} -> c) <-> d": "at most 200 conditions",
     f"p({', '.join(f'?v{at}' for at in range(300))}) -> q(?v1)": "at most 200 variables",
     f"n({'9' * 5000})": "at most 1000 digits",
+    f'p("{"a" * 100_000}")': "at most 100,000 characters",
+    f"p({'Ann, ' * 20_000}Ann)": "at most 100,000 characters",
 }
 EVERY_WAY_IN = """
 import contextlib, io, json, pathlib

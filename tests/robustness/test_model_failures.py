@@ -1,25 +1,31 @@
 """A model that is out of reach costs one line that names the fix, through every interface, and never a key."""
 
+import io
 import json
 import logging
 import socket
 import traceback
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import repeat
 from threading import Thread
 
 import pytest
 from huggingface_hub import constants
+from langchain.agents import create_agent
+from langchain_core.language_models import GenericFakeChatModel
+from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.models.loopback import KEY, Failure, Loopback
 from whyso import Reasoner
 from whyso.cli import main
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
+from whyso.graphs.stages import build_graph
 from whyso.models import hub
 from whyso.models.hosted import sampler
 from whyso.models.sampling import Request
-from whyso.tools import WhysoToolkit
+from whyso.tools import AnswerGuard, WhysoToolkit
 
 PASSWORD, IN_PATH, IN_QUERY = "pass-w0rd-of-user", "gateway0123456789abcdef", "query-key-0123"
 SECRETS = (KEY, PASSWORD, IN_PATH, IN_QUERY)
@@ -132,17 +138,45 @@ def test_each_interface_names_the_fix_in_one_line(remedy, capsys, caplog):
     assert_no_secret(out, err, caplog.text)
 
 
+def flows_and_agents(monkeypatch):
+    """All that a chat prints, a guard reports and a checkpointer stores, whether or not the model fails."""
+    monkeypatch.setattr("sys.stdin", io.StringIO("Can Tweety fly?\n"))
+    main(["chat", "--kb", "birds.kb", "--guard", *MODEL])
+    saver, outcomes = InMemorySaver(), []
+    writer = GenericFakeChatModel(messages=repeat("Tweety flies."))
+    runs = [
+        (lambda: build_graph("birds.kb", model=MODEL[1], checkpointer=saver), {"query": "flies(Tweety)"}),
+        (
+            lambda: create_agent(writer, middleware=[AnswerGuard(kb="birds.kb", model=MODEL[1])], checkpointer=saver),
+            {"messages": "Can Tweety fly?"},
+        ),
+    ]
+    for thread, (build, request) in enumerate(runs):
+        try:
+            outcomes.append(repr(build().invoke(request, {"configurable": {"thread_id": thread}})))
+        except ModelError as error:
+            outcomes.append(str(error))
+    return outcomes, repr([saver.storage, saver.writes, saver.blobs])
+
+
+def test_a_chat_flow_or_guard_names_the_fix_and_saves_no_key(remedy, monkeypatch, capsys, caplog):
+    outcomes, saved = flows_and_agents(monkeypatch)
+    out, err = capsys.readouterr()
+    assert all(remedy in text for text in (err, outcomes[0], outcomes[1] + caplog.text)), (err, outcomes)
+    assert_no_secret(out, err, saved, caplog.text, *outcomes)
+
+
 def test_a_traceback_holds_no_key(remedy):
     with pytest.raises(ModelError) as caught:
         Reasoner("birds.kb", model=MODEL[1]).ask("flies(Tweety)")
     assert_no_secret("".join(traceback.format_exception(caught.value)))
 
 
-def test_a_key_that_comes_back_in_a_reply_is_masked(setting, capsys):
+def test_a_key_that_comes_back_in_a_reply_is_masked(setting, monkeypatch, capsys):
     with served(f'It is {ECHO}\nLogic: "{ECHO}"(Tweety) -> flies(Tweety)\nAnswer: true', setting):
         for words in [*COMMANDS.values(), *BATCHES, EVAL]:
             main([*words, *MODEL])
-        printed = "".join(capsys.readouterr()) + repr(tool_messages())
+        printed = repr([flows_and_agents(monkeypatch), tool_messages(), capsys.readouterr()])
     assert "***" in printed
     assert_no_secret(printed)
 

@@ -10,12 +10,14 @@ from whyso.logic.formulas import Atom, Formula, Not, Value
 from whyso.logic.names import canonical
 from whyso.logic.tokens import KEYWORDS, STRING, WORD, BadToken, is_lone_letter, read_predicate, read_value
 
-_NAME = r'"[^"\\\n]*+"|\w++'
-_TERM = r'"[^"\\\n]*+"|[0-9]{4}-[0-9]{2}-[0-9]{2}\b|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\b|\w++'
+# The bounds on a name and on the arguments leave any line near the limit on a statement's length to the parser.
+_NAME = r'"[^"\\\n]{0,1000}+"|\w{1,1000}+'
+_VALUE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}\b|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\b"
+_TERM = f"{_VALUE}|{_NAME}"
 
 # One match for each line: predicate, first, second and further arguments; or name and type; then the comment.
 FACT_LINE = re.compile(
-    rf"^(?: *+(?:(~?(?:{_NAME}))\(({_TERM})(?:, *+({_TERM})((?:, *+(?:{_TERM}))*+))?\)"
+    rf"^(?: *+(?:(~?(?:{_NAME}))\(({_TERM})(?:, *+({_TERM})((?:, *+(?:{_TERM})){{0,90}}+))?\)"
     rf"|({_TERM}): *+({_NAME}))\.? *+(?:#(.*+))?$|.*+)",
     re.MULTILINE,
 )

@@ -1,19 +1,15 @@
 """A second opinion on a close call: the chat model compares the leading options, two at a time."""
 
-import json
 import re
 from collections.abc import Sequence
 from itertools import permutations
 
 from whyso.deadline import Deadline
+from whyso.logic.printer import quote
 from whyso.models.sampling import Request, Sampler
 from whyso.prompts.prompt import Prompt
 
 _CHOICE = re.compile(r"\W*(?:(?:answer|option)\W+)*([AB])\b", re.IGNORECASE)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def vote_shares(
@@ -21,7 +17,7 @@ def vote_shares(
 ) -> dict[str, float]:
     """Each pair is shown in both orders, which cancels a liking for A or B. A reply that names neither is a draw."""
     pairs = list(permutations(options, 2))
-    chats = (prompt.render(request=_quoted(request), first=_quoted(a), second=_quoted(b)) for a, b in pairs)
+    chats = (prompt.render(request=quote(request), first=quote(a), second=quote(b)) for a, b in pairs)
     replies = sampler.sample([Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats], deadline)
     wins = dict.fromkeys(options, 0.0)
     for pair, reply in zip(pairs, replies, strict=True):

@@ -1,6 +1,5 @@
 """A chat model as the entailment model, so that an install without torch can bridge."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from rapidfuzz import fuzz, process
 
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
+from whyso.logic.printer import quote
 from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.models.sampling import Model, Request, load_sampler
 from whyso.prompts.loader import load_prompt
@@ -62,7 +62,8 @@ class ChatEntailment:
         return [Judgement(*scores[pair] or (0.0, 0.0)) for pair in pairs]
 
     def _replies(self, pairs: list[Pair], deadline: Deadline) -> list[str]:
-        chats = [self._judging.render(first=_quoted(first), second=_quoted(second)) for first, second in pairs]
+        # On one line and in quotes, a sentence cannot pass for a part of the prompt.
+        chats = [self._judging.render(first=quote(first), second=quote(second)) for first, second in pairs]
         requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
         return [reply.samples[0].text for reply in self.sampler.sample(requests, deadline)]
 
@@ -70,8 +71,8 @@ class ChatEntailment:
         """One request picks from a numbered list. Shared words cut a long list, and fill up a short reply."""
         alike = process.extract(sentence, candidates, scorer=fuzz.token_set_ratio, limit=_MOST_CANDIDATES)
         listed = [index for *_, index in alike]
-        lines = "\n".join(f"{number}. {_quoted(candidates[index])}" for number, index in enumerate(listed, 1))
-        chat = self._choosing.render(sentence=_quoted(sentence), candidates=lines, most=str(most))
+        lines = "\n".join(f"{number}. {quote(candidates[index])}" for number, index in enumerate(listed, 1))
+        chat = self._choosing.render(sentence=quote(sentence), candidates=lines, most=str(most))
 
         def choose(_: list[Pair]) -> list[Scores]:
             [reply] = self.sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
@@ -90,11 +91,6 @@ def _read(text: str) -> Scores:
     # On the scale of an NLI model, which leaves almost nothing to a label that it rejects.
     doubt = ((1 - confidence) / 2) ** 2
     return confidence if answer["follows"] else doubt, confidence if answer["contradicts"] else doubt
-
-
-def _quoted(sentence: str) -> str:
-    """On one line and in quotes, a sentence cannot pass for a part of the prompt."""
-    return json.dumps(sentence, ensure_ascii=False)
 
 
 def _server() -> list[tuple[str, str]]:
