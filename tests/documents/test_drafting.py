@@ -67,6 +67,11 @@ def test_only_closes_a_predicate_and_nothing_else_does():
     assert verdict(drafted({"Hilltop is remote.": lines}), "remote(Quay)") == "unknown"
 
 
+def test_a_predicate_is_not_closed_while_its_rule_is_missing():
+    draft = drafted({"Saws over 5 are heavy.": "saw(x) -> heavy(x)", "Nothing else is heavy.": "closed heavy"})
+    assert logic(draft) == [] and "It closes heavy" in draft["untranslated"][1]["reason"]
+
+
 FAULTS = [
     ("Saws are sharp.", "saw(x) -> sharp(x", "does not parse", "saw(x) -> sharp(x)"),
     ("Fees over 1,500 are high.", "fee(x) > 150 -> high(x)", "leaves out 1,500", "fee(x) > 1500 -> high(x)"),
@@ -111,6 +116,7 @@ def test_repairs_are_bounded_and_what_stays_wrong_is_listed(repairs):
         ("Saws are sharp.", "loans(l) -> sharp(l)", "It leaves out saw."),
         ("Returned loans are done.", "~is_returned(l) -> done(l)", "the sentence has no negation"),
         ("Old borrowers pay fees.", "fee(l) > age(l) -> pays(l)", "l is loans in fee(l, n), but members in age(l, m)"),
+        ("Reserved loans wait.", "is_returned(l) -> waits(l)", "does not mention is returned"),
         ("Reserved loans wait.", "is_resreved(l) -> waits(l)", "resreved"),
     ],
 )

@@ -1,6 +1,9 @@
 import json
+import signal
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,6 +85,21 @@ async def test_replies_that_came_before_a_failure_are_not_bought_again():
     with pytest.raises(ModelError):
         await adraft_kb(TEXT, model=Failing(SCRIPT))
     assert draft_kb(TEXT, model=Translator(SCRIPT))["replies"] == {"new": 3, "saved": 17}
+
+
+def test_ctrl_c_stops_the_model():
+    class Interrupted(Translator):
+        def sample(self, requests, deadline):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            for _ in range(1000):
+                time.sleep(0.01)
+                deadline.check()
+            return super().sample(requests, deadline)
+
+    model = Interrupted(SCRIPT)
+    with pytest.raises(KeyboardInterrupt):
+        draft_kb("Dogs bark.", model=model)
+    assert model.questions == []
 
 
 def test_an_edit_is_noticed_and_only_it_is_paid_for():

@@ -50,6 +50,7 @@ _HIGHER = (
     re.compile(r"(?:(?:less|fewer|lower|shorter|younger) than|under|below|at least) \W?$", re.I),
     re.compile(r"(?: \w+)? (?:or|and) (?:more|over|above|older|longer)\b", re.I),
 )
+_SHARED_LETTERS = 4
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -84,7 +85,7 @@ def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
     return f"It leaves out the negation ({denial[0]}). Use ~." if (denial := _DENIAL.search(sentence)) else ""
 
 
-def doubts_about(reading: Reading, sentence: str, terms: Terms) -> Iterator[str]:
+def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) -> Iterator[str]:
     """What is usually a slip, but too often right to be refused."""
     nodes = _nodes(reading)
     if any(isinstance(each, Not) for each in nodes) and not (
@@ -94,7 +95,21 @@ def doubts_about(reading: Reading, sentence: str, terms: Terms) -> Iterator[str]
     used = subject_matter(_words(nodes))
     if nodes and (unused := [each for each in terms.categories_in(sentence) if not subject_matter(each) <= used]):
         yield f"It leaves out {unused[0]}."
+    if foreign := next(_not_mentioned(nodes, passage, terms), None):
+        yield f"The text does not mention {foreign}. Use its own words."
     yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
+
+
+def _not_mentioned(nodes: Sequence[Node], passage: str, terms: Terms) -> Iterator[str]:
+    """A model that is shown a vocabulary tends to use it, whether or not it fits."""
+    mentioned = {each[:_SHARED_LETTERS] for each in subject_matter(passage)}
+    for node in nodes:
+        if isinstance(node, str) or (isinstance(node, Atom) and len(node.args) == 1 and not terms.is_kind(node)):
+            words = _words([node])
+            # `needs an audit` is about audits.
+            last = subject_matter(words if isinstance(node, str) else words.rpartition(" ")[2])
+            if last and mentioned.isdisjoint(each[:_SHARED_LETTERS] for each in last):
+                yield words
 
 
 def _nodes(reading: Reading) -> list[Node]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyso.checking import check
+from whyso.english.words import subject_matter
 from whyso.errors import WhysoError
 from whyso.graphs.documents.exceptions import Drafted, assemble
 from whyso.graphs.documents.rules import as_rule, parsed
@@ -15,6 +16,7 @@ from whyso.kb.document import Document
 from whyso.kb.lint.findings import Finding
 from whyso.kb.reader import add_statement
 from whyso.logic.parser import parse_formula
+from whyso.logic.statements import Declaration
 
 CHECK_SECONDS = 60.0
 _SOURCE = "<draft>"
@@ -34,14 +36,14 @@ def review(entries: list[Entry], context: DocumentContext) -> list[str]:
     while True:
         context.deadline.check()
         drafted = assemble(entries, context.kb.statements, classical=context.settings.classical)
-        if not (faults := _loose_exceptions(entries, drafted)):
-            if isinstance(kb := _load(drafted, context.kb), WhysoError):
-                faults = _first_that_does_not_load(drafted, context.kb)
-            else:
-                report = check(kb, timeout=min(CHECK_SECONDS, context.deadline.remaining()))
-                if not (faults := _faults(report.problems, drafted, entries)):
-                    _note([*report.problems, *report.notes], drafted, entries, context.kb)
-                    return report.incomplete
+        if isinstance(kb := _load(drafted, context.kb), WhysoError):
+            faults = _first_that_does_not_load(drafted, context.kb)
+        else:
+            report = check(kb, timeout=min(CHECK_SECONDS, context.deadline.remaining()))
+            _note([*report.problems, *report.notes], drafted, entries, context.kb)
+            faults = _faults(report.problems, drafted, entries) or _loose_exceptions(entries, drafted)
+            if not (faults := faults or _unsafe_closures(entries, context)):
+                return report.incomplete
         for position, fault in faults.items():
             refuse(entries[position], fault)
 
@@ -53,6 +55,25 @@ def _loose_exceptions(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> d
         for position, entry in enumerate(entries)
         if entry["exceptions"] and position not in attached and (rule := as_rule(parse_formula(entry["exceptions"][0])))
     }
+
+
+def _unsafe_closures(entries: Sequence[Entry], context: DocumentContext) -> dict[int, str]:
+    """`closed` beside a rule that is missing would refute all that the rule should have proved."""
+    if any(map(context.is_waiting, entries)):
+        return {}
+    incomplete = {entry["passage"] for entry in entries if entry["fault"]}
+    attempted = subject_matter(" ".join(line for entry in entries if entry["fault"] for line in entry["written"]))
+    faults = {
+        position: f"It closes {content.atom.spelling}, and a sentence that may define it was not translated."
+        for position, entry in enumerate(entries)
+        for content in (parsed(text).content for text in entry["statements"])
+        if isinstance(content, Declaration) and content.kind == "closed"
+        if entry["passage"] in incomplete or subject_matter(content.atom.predicate) <= attempted
+    }
+    for position in faults:
+        # The model can do nothing about it.
+        entries[position]["tries"] = context.settings.repairs + 1
+    return faults
 
 
 def _load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> KnowledgeBase | WhysoError:

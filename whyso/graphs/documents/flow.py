@@ -44,7 +44,7 @@ async def _atranslate(state: State) -> Update:
 
 def _after_check(state: State) -> Literal["translate_part", "write_draft"]:
     context = _context()
-    return "translate_part" if any(steps.is_waiting(entry, context) for entry in state["entries"]) else "write_draft"
+    return "translate_part" if any(context.is_waiting(entry) for entry in state["entries"]) else "write_draft"
 
 
 def build_graph(checkpointer: Checkpointer = None) -> DocumentGraph:
@@ -81,22 +81,22 @@ class DraftOptions(TypedDict, total=False):
 
 def draft_kb(text: str, **options: Unpack[DraftOptions]) -> dict[str, Any]:
     """Translate a document's text. The result is plain JSON, with the `.kb` text under `text`."""
-    for mode, chunk in _standalone().stream(**_run(text, options)):
-        outcome = _seen(mode, chunk, options)
+    for update in _standalone().stream(**_run(text, options)):
+        outcome = _seen(update, options)
     return outcome
 
 
 async def adraft_kb(text: str, **options: Unpack[DraftOptions]) -> dict[str, Any]:
     """As `draft_kb`."""
-    async for mode, chunk in _standalone().astream(**await asyncio.to_thread(_run, text, options)):
-        outcome = _seen(mode, chunk, options)
+    async for update in _standalone().astream(**await asyncio.to_thread(_run, text, options)):
+        outcome = _seen(update, options)
     return outcome
 
 
-def _seen(mode: str, chunk: Any, options: DraftOptions) -> dict[str, Any]:
-    if mode == "custom" and "progress" in options:
-        options["progress"](chunk)
-    return dict(chunk.get("draft", {}))
+def _seen(update: dict[str, Any], options: DraftOptions) -> dict[str, Any]:
+    if "check_draft" in update and "progress" in options:
+        options["progress"](update["check_draft"]["progress"])
+    return dict(update.get("write_draft", {}).get("draft", {}))
 
 
 @cache
@@ -125,5 +125,6 @@ def _run(text: str, options: DraftOptions) -> dict[str, Any]:
         ),
         # Each sentence has a bounded number of tries, so the loop ends. A host agent's limit would be inherited.
         "config": {"recursion_limit": 1_000_000},
-        "stream_mode": ["custom", "values"],
+        # With a custom stream, nodes run in a thread that Ctrl-C would wait for.
+        "stream_mode": "updates",
     }

@@ -89,6 +89,7 @@ class State(Source, Outcome):
     entries: list[Entry]
     unchecked: list[str]
     """Why the last check of the draft may have missed something."""
+    progress: dict[str, int]
     tokens: Tokens
     replies: dict[str, int]
     """How many were `new`, and how many `saved` by an earlier run."""
@@ -134,6 +135,13 @@ class DocumentContext:
             if self.settings.get("prompt_folder") is not None:
                 raise WhysoError("A prompt folder can be named only in Python: DocumentSettings(prompt_folder=...).")
             self.settings = DocumentSettings(**self.settings)
+
+    def is_waiting(self, entry: Entry) -> bool:
+        """Whether the model is still to read the sentence, or to repair it."""
+        if entry["passage"] is None or entry["tries"] > self.settings.repairs:
+            return False
+        is_doubted = entry["tries"] == 1 and bool(entry["doubts"] or entry["findings"])
+        return entry["tries"] == 0 or bool(entry["fault"]) or is_doubted
 
     @cached_property
     def sampler(self) -> Sampler:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from langgraph.config import get_stream_writer
 
@@ -58,12 +58,6 @@ def split_document(state: State, context: DocumentContext) -> Update:
     }
 
 
-def is_waiting(entry: Entry, context: DocumentContext) -> bool:
-    if entry["passage"] is None or entry["tries"] > context.settings.repairs:
-        return False
-    return entry["tries"] == 0 or bool(entry["fault"]) or (entry["tries"] == 1 and bool(_objections(entry)))
-
-
 def _objections(entry: Entry) -> str:
     return entry["fault"] or " ".join([*entry["doubts"], *entry["findings"]])
 
@@ -81,7 +75,7 @@ def plan_part(state: State, context: DocumentContext) -> list[Job]:
     passages: dict[int | None, list[int]] = {}
     for position, entry in enumerate(entries):
         passages.setdefault(entry["passage"], []).append(position)
-    waiting = [each for each in passages.values() if any(is_waiting(entries[at], context) for at in each)]
+    waiting = [each for each in passages.values() if any(context.is_waiting(entries[at]) for at in each)]
     size = context.settings.part_size if state["model"] else min(FIRST_PART, context.settings.part_size)
     terms = _terms(state, context)
     return [_job(positions, entries, terms, context) for positions in waiting[:size]]
@@ -94,7 +88,7 @@ def _terms(state: State, context: DocumentContext) -> Terms:
 
 def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: DocumentContext) -> Job:
     numbered = {number: entries[position] for number, position in enumerate(positions, 1)}
-    asked = {number: entry for number, entry in numbered.items() if is_waiting(entry, context)}
+    asked = {number: entry for number, entry in numbered.items() if context.is_waiting(entry)}
     section = numbered[1]["section"]
     passage = "\n".join([section, *(entry["text"] for entry in numbered.values())])
     messages = context.prompts["document_classical" if context.settings.classical else "document"].render(
@@ -169,7 +163,7 @@ def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: D
         refuse(entry, fault)
         return
     entry["statements"], entry["exceptions"] = statements, exceptions
-    entry["fault"], entry["doubts"] = "", list(fidelity.doubts_about(reading, _as_read(entry, terms), terms))
+    entry["fault"], entry["doubts"] = "", list(fidelity.doubts_about(reading, _as_read(entry, terms), passage, terms))
 
 
 def is_translated(entry: Entry) -> bool:
@@ -179,16 +173,16 @@ def is_translated(entry: Entry) -> bool:
 def check_draft(state: State, context: DocumentContext) -> Update:
     entries = deepcopy(state["entries"])
     unchecked = review(entries, context)
-    get_stream_writer()(_progress(entries, state["replies"], context))
-    return {"entries": entries, "unchecked": unchecked}
+    get_stream_writer()(progress := _progress(entries, state["replies"], context))
+    return {"entries": entries, "unchecked": unchecked, "progress": progress}
 
 
-def _progress(entries: Sequence[Entry], replies: dict[str, int], context: DocumentContext) -> dict[str, Any]:
+def _progress(entries: Sequence[Entry], replies: dict[str, int], context: DocumentContext) -> dict[str, int]:
     sentences = [entry for entry in entries if entry["passage"] is not None]
     return {
         "sentences": len(sentences),
         "read": sum(entry["tries"] > 0 for entry in sentences),
         "translated": sum(map(is_translated, sentences)),
-        "to_repair": sum(entry["tries"] > 0 and is_waiting(entry, context) for entry in sentences),
+        "to_repair": sum(entry["tries"] > 0 and context.is_waiting(entry) for entry in sentences),
         "saved_replies": replies["saved"],
     }

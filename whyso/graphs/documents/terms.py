@@ -108,6 +108,9 @@ class Terms:
         candidates = (atom_named(template(spelling, 0), [Var("x")] * arity) for arity in (1, 2, 3))
         return next(filter(None, (self._predicates.get(_predicate_key(each)) for each in candidates)), None)
 
+    def is_kind(self, atom: Atom) -> bool:
+        return atom.predicate in self._kb.types
+
     def categories_in(self, text: str) -> list[str]:
         """The KB's lower-case names that the text mentions, such as the values of a column of kinds."""
         names = (mention.values[0] for mention in self._vocabulary.mentions(text))
