@@ -190,5 +190,5 @@ def test_the_command_line_picks_tools_and_descriptions(kb, monkeypatch):
     served = []
     monkeypatch.setattr("whyso.tools.mcp_server.make_server", lambda toolset: toolset)
     monkeypatch.setattr("whyso.tools.mcp_server.serve_stdio", served.append)
-    assert main(["mcp", "--kb", kb, "--tool", "verify_claim", "--prompt", "verify_claim=v2"]) == 0
-    assert [(each.name, each.prompt.version) for each in served[0].unattended()] == [("verify_claim", "v2")]
+    assert main(["mcp", "--kb", kb, "--tool", "verify_claim", "--prompt", "verify_claim=v1"]) == 0
+    assert [(each.name, each.prompt.version) for each in served[0].unattended()] == [("verify_claim", "v1")]

@@ -63,6 +63,7 @@ def test_a_model_finds_synonyms_only_if_the_mode_allows_and_it_is_there():
         ('reimbursable("EXP-1003", Luis)', [], 'reimbursable("EXP-1003")'),
         ('not_reimbursable("EXP-1003")', [], '~reimbursable("EXP-1003")'),
         ('will_be_reimbursed("EXP-1003")', [], 'reimbursable("EXP-1003")'),
+        ("is_a_high_cost_city(London)", [], '"is a high-cost city"(London)'),
         ('amount("EXP-1003")', [], 'amount("EXP-1003", ?number)'),
         ('contains_alcohol("EXP-1006")', [], 'includes_alcohol("EXP-1006")'),
         ('reimbursable("EXP-1001")', ['costs("EXP-1001", 70)'], 'amount("EXP-1001", 70)'),
