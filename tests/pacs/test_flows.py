@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 from typing import TypedDict
 
@@ -12,9 +11,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 
-from tests.pacs.reasoners import Reasoners, population
+from tests.pacs.reasoners import Reasoners, population, thought
 from tests.pacs.test_graph import QUESTION, SETTINGS, THREAD, uninterrupted, untimed
 from tests.pacs.test_search import TOWN
+from tests.test_docs import ROOT, blocks
 from whyso.errors import ModelError
 from whyso.graphs.pacs import PacsContext, aabduce, abduce, graph
 
@@ -120,5 +120,13 @@ def test_another_process_resumes_from_sqlite_and_pays_nothing_twice(tmp_path):
     with SqliteSaver.from_conn_string(file) as saver, pytest.raises(ModelError):
         host(calling(failing_at_the_second_step()), saver).invoke(QUESTION, THREAD)
     script = f"from tests.pacs.test_flows import resume_from; resume_from({file!r})"
-    output = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2])
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT)
     assert json.loads(output) == [uninterrupted(), 1]
+
+
+@pytest.mark.parametrize("code", blocks("python", [ROOT / "docs/pacs.md"]))
+def test_the_manuals_examples_run(code, monkeypatch):
+    model = Reasoners(lambda *_: thought("penguin(x) -> ~flies(x)"))
+    monkeypatch.setattr("whyso.graphs.state.load_sampler", lambda _name: model)
+    exec(code, names := {})
+    assert names["answer"]["verdict"] == "unlikely"
