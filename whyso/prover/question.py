@@ -56,15 +56,18 @@ def read_question(
     if not isinstance(query, str):
         raise WhysoError('the query must be text, such as "bird(Tweety)"')
     asked = parse_statement(query, source="query", origin="premise", query=True)
-    names = kb.names
-    premises = [*_parsed(given, "premise"), *_parsed(assumed, "assumption")]
-    # Facts first, so that a rule among the premises can refer to a name that they introduce.
-    for facts_turn in (True, False) if premises else ():
-        premises = [
-            resolved(premise, names) if bool(ground_literals(formula_of(premise))) == facts_turn else premise
-            for premise in premises
-        ]
-        names = kb.names.including(each for each in premises if not facts_turn or ground_literals(formula_of(each)))
+    names, premises = kb.names, []
+    # The trusted ones first, or a model's premise could change what a name in one of them means.
+    for group in filter(None, (_parsed(given, "premise"), _parsed(assumed, "assumption"))):
+        known = names
+        # Facts first, so that a rule among the premises can refer to a name that they introduce.
+        for facts_turn in (True, False):
+            group = [
+                resolved(premise, names) if bool(ground_literals(formula_of(premise))) == facts_turn else premise
+                for premise in group
+            ]
+            names = known.including(each for each in group if not facts_turn or ground_literals(formula_of(each)))
+        premises += group
     formula = formula_of(resolved(asked, names))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)
