@@ -11,6 +11,7 @@ from importlib import import_module
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 
+_INTERRUPTED = 130
 _COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
     "rank": ("rank", "rank options by how well they meet a request"),
@@ -40,6 +41,10 @@ def program() -> int:
     """The entry point of a process, which need not tidy its memory before it ends."""
     gc.set_threshold(100_000)
     status = main()
+    if status == _INTERRUPTED:
+        # Python would wait for the threads that still have a request open.
+        sys.stdout.flush()
+        os._exit(status)
     gc.freeze()
     return status
 
@@ -80,5 +85,5 @@ def main(argv: Sequence[str] | None = None) -> int:
             _discard_output()
         return 2
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return status

@@ -64,8 +64,7 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
     names = ("mode", "model", "entailment", "timeout", "today", "prompt_folder")
     settings = {name: value for name, value in vars(arguments).items() if name in names}
-    prompts = dict(each for each in getattr(arguments, "prompt", ()) if isinstance(each, tuple))
-    reasoner = Reasoner(arguments.kb, prompts=prompts, **settings)
+    reasoner = Reasoner(arguments.kb, prompts=dict(getattr(arguments, "prompt", ())), **settings)
     for warning in reasoner.kb.warnings:
         print(f"whyso: {plain(warning)}", file=sys.stderr)
     return reasoner

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
-from whyso.logic.clauses import Clause, Witness, clauses_of, rests_on_absence, ways_to_prove
-from whyso.logic.formulas import Absent, Aggregate, Compare, Node, Signature, Var, children, free_variables
+from whyso.kb.heads import Heads
+from whyso.logic.clauses import Clause, Literal, Witness, clauses_of, rests_on_absence, ways_to_prove
+from whyso.logic.formulas import Absent, Aggregate, Compare, Node, Row, Signature, Var, children, free_variables
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.statements import Declaration, Statement
 
@@ -30,6 +31,7 @@ class Rulebook:
         for clause in self.own_clauses:
             for signature in dict.fromkeys(literal.signature for literal in clause.literals):
                 self._by_literal.setdefault(signature, []).append(clause)
+        self._heads: dict[Signature, Heads] = {}
         self.defeasible: list[Clause] = [
             *(parent.defeasible if parent else ()),
             *(clause for clause in self.own_clauses if clause.defeasible),
@@ -48,6 +50,12 @@ class Rulebook:
         if self.parent is None:
             return own
         return [*self.parent.clauses_with(signature), *own] if own else self.parent.clauses_with(signature)
+
+    def heads_near(self, signature: Signature, row: Row) -> list[tuple[Clause, Literal]]:
+        """The clauses that may conclude this literal, as written or backwards, each with the part that does."""
+        if (heads := self._heads.get(signature)) is None and signature in self._by_literal:
+            heads = self._heads[signature] = Heads(signature, self._by_literal[signature])
+        return (self.parent.heads_near(signature, row) if self.parent else []) + (heads.near(row) if heads else [])
 
     def dependencies(self, clause: Clause) -> Iterator[tuple[Signature, bool]]:
         """What the rule's conditions ask about, and whether they need all of its answers first."""

@@ -42,13 +42,11 @@ class PartialMatcher:
     def concluding(self, gap: Gap) -> Iterator[Match]:
         """For each rule that concludes the literal, the matches that lack the least."""
         signature, row = gap
-        for clause in self._world.theory.rulebook.clauses_with(signature):
+        for clause, head in self._world.theory.rulebook.heads_near(signature, row):
             self._world.budget.spend(1)
-            for head in clause.literals:
-                if head.signature == signature and (head is clause.conclusion or not clause.defeasible):
-                    values: _Values = {}
-                    if all(self._agree(values, arg, value) for arg, value in zip(head.atom.args, row, strict=True)):
-                        yield from self.nearest(clause, head, values)
+            values: _Values = {}
+            if all(self._agree(values, arg, value) for arg, value in zip(head.atom.args, row, strict=True)):
+                yield from self.nearest(clause, head, values)
 
     @staticmethod
     def _agree(values: _Values, arg: Any, value: Value) -> bool:

@@ -1,4 +1,4 @@
-"""A question about two given nodes walks up a hierarchy, however its rule and its links are written."""
+"""A question reads only the part of a large KB that bears on it."""
 
 import pytest
 
@@ -41,3 +41,10 @@ def test_checking_a_new_link_does_not_scan_every_link():
     answer = reasoner.ask("odd(N2)")
     assert answer.verdict == "unknown" and answer.missing
     assert answer.steps_searched < NODES
+
+
+def test_why_not_reads_only_the_rules_about_the_name_asked():
+    rules = [f"trained(x, Course{at}) -> operates(x, Machine{at})" for at in range(500)]
+    reasoner = Reasoner(KnowledgeBase.from_text("\n".join(["trained(Ann, Course1)", *rules])), mode="strict")
+    answer = reasoner.ask("operates(Ann, Machine7)")
+    assert answer.missing == ["trained(Ann, Course7)"] and answer.steps_searched < 100
