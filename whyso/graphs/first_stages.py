@@ -102,7 +102,7 @@ class FirstStages:
 
         if reading and reading.logic:
             supposed = [each["logic"] for each in reading.supposed]
-            answer, abduction = self.in_logic(self._read(reading.logic, supposed=supposed))
+            answer, abduction = self.in_logic(self._read(reading.logic, supposed=supposed), is_what_if=bool(supposed))
             read = answers.with_reading(answer, reading, self._strictly)
             return read, abduction if read is answer else None
         unread = reading and answers.unanswered(reading, self.today, self._strictly)
@@ -133,10 +133,11 @@ class FirstStages:
         given, assumed, rejected = (self.options.get(each, ()) for each in ("given", "assumed", "rejected"))
         return self.in_logic(read_question(self.prover.kb, query, given, assumed, self.today, rejected))  # type: ignore[arg-type]
 
-    def in_logic(self, question: Question) -> Outcome:
+    def in_logic(self, question: Question, *, is_what_if: bool = False) -> Outcome:
         options = Options(
             entailment=None if self.mode == "strict" else self.entailment,
             typed=self.typed,
+            is_what_if=is_what_if,
             **{key: value for key, value in self.options.items() if key in ("proofs", "explain", "offset", "limit")},  # type: ignore[arg-type]
         )
         try:

@@ -31,6 +31,8 @@ class Options:
     typed: bool = True
     proofs: int = 1
     explain: bool = True
+    # The assumed premises are the question's own conditions, so a proof without them would answer another.
+    is_what_if: bool = False
     # Which bindings of an open query to return.
     offset: int = 0
     limit: int | None = None
@@ -97,10 +99,11 @@ class Inquiry:
 
         Looking at the proof is not enough: a premise can also act by what it hides or makes absent.
         """
-        alone, smaller = self._decide(self._question.trusted)
-        with_them, without = ((each.verdict, each.proof.bindings, each.more_bindings) for each in (finding, alone))
-        if with_them == without:
-            return alone, smaller
+        if not self._options.is_what_if:
+            alone, smaller = self._decide(self._question.trusted)
+            with_them, without = ((each.verdict, each.proof.bindings, each.more_bindings) for each in (finding, alone))
+            if with_them == without:
+                return alone, smaller
         finding.verdict = "likely" if finding.verdict == "proved" else "unlikely"
         return finding, world
 
