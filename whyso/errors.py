@@ -20,6 +20,13 @@ class LimitError(WhysoError):
     """The input is past one of the stated limits."""
 
 
+class TooDeepError(LimitError):
+    """Each rule is within the limits, but together they nest past what Python's stack holds."""
+
+    def __init__(self) -> None:
+        super().__init__("too many conditions wait on exceptions or totals within one another. Flatten these rules")
+
+
 class ModelError(WhysoError):
     """A model could not be loaded or reached."""
 

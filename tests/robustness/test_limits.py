@@ -5,11 +5,16 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.core.support import ask, reasoner
+from tests.robustness.fuzzing import examples
 from tests.robustness.processes import capped, command
-from whyso import WhysoError, limits
+from whyso import KnowledgeBase, WhysoError, limits
 from whyso.errors import LimitError
+from whyso.kb.cycles import components
+from whyso.kb.rulebook import Rulebook
 from whyso.prover.answer import digest
 
 XORS = "(" * 40 + "a" + "".join(f" xor p{at})" for at in range(40))
@@ -85,6 +90,39 @@ def test_every_search_without_end_meets_the_limit(text, query, monkeypatch):
     monkeypatch.setattr(limits, "SEARCH_ENTRIES", 2_000)
     with pytest.raises(LimitError, match="the search has grown past"):
         reasoner(text).ask(query)
+
+
+def test_too_many_answers_are_refused_and_a_page_of_them_is_not(monkeypatch):
+    monkeypatch.setattr(limits, "BINDINGS_PER_ANSWER", 20)
+    with pytest.raises(LimitError, match=r"has 30 answers.*--limit"):
+        reasoner(THINGS).ask("thing(?x)")
+    assert reasoner(THINGS).ask("thing(?x)", limit=20).more_bindings == 10
+
+
+def test_long_rules_within_many_exceptions_are_refused():
+    path = " & ".join(f"link(?v{at}, ?v{at + 1})" for at in range(60))
+    rules = [f"{path} -> level{at}(?v0) unless level{at + 1}(?v60)" for at in range(24)]
+    with pytest.raises(LimitError, match="Flatten these rules"):
+        reasoner("\n".join(["link(Ann, Ann)", *rules])).ask("level0(Ann)")
+
+
+def test_a_chain_of_closed_predicates_loads_in_linear_work(monkeypatch):
+    calls, dependencies = [], Rulebook.dependencies
+    monkeypatch.setattr(Rulebook, "dependencies", lambda *both: calls.append(0) or dependencies(*both))
+    KnowledgeBase.from_text("".join(f"closed p{at}/1\np{at}(x) -> p{at + 1}(x)\n" for at in range(200)))
+    assert len(calls) < 10 * 200
+
+
+@examples(100)
+@given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), max_size=12))
+def test_nodes_share_a_component_if_each_leads_to_the_other(edges):
+    group = components(range(7), lambda node: [end for start, end in edges if start == node])
+    reach = {*edges, *((node, node) for node in range(7))}
+    for middle in range(7):
+        reach |= {(a, d) for a, b in reach for c, d in reach if b == middle == c}
+    assert {(a, b) for a in group for b in group if group[a] == group[b]} == {
+        (a, b) for a, b in reach if (b, a) in reach
+    }
 
 
 def test_a_large_kb_raises_the_limit_on_a_search(monkeypatch):

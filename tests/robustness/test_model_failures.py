@@ -3,7 +3,10 @@
 import io
 import json
 import logging
+import signal
 import socket
+import subprocess
+import sys
 import traceback
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -198,6 +201,24 @@ def test_a_server_that_is_down_is_waited_for_once(setting, monkeypatch):
         with pytest.raises(ModelError):
             hosted.sample(HELLO, Deadline())
     assert len(pauses) <= 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_an_interrupt_does_not_wait_for_a_silent_server(setting):
+    # A test run in the background inherits an ignored SIGINT.
+    script = (
+        "import signal, sys, whyso.cli\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sys.exit(whyso.cli.program())"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(100)
+        setting(address(silent.getsockname()[1]))
+        command = [sys.executable, "-c", script, *COMMANDS["bridge"], *MODEL, "--timeout", "1000"]
+        with subprocess.Popen(command) as process, silent.accept()[0]:
+            process.send_signal(signal.SIGINT)
+            # Well short of the request's own timeout.
+            assert process.wait(60) == 130
 
 
 @contextmanager

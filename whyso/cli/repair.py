@@ -1,6 +1,7 @@
 """`whyso repair`"""
 
 import argparse
+import re
 from dataclasses import asdict
 
 from whyso.cli import batch, options
@@ -33,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(plain("\n".join(lines)) or "No repairs.")
     elif arguments.action == "undo":
         which = arguments.rule
-        undone = repairs.undo(int(which) if which and which.isdecimal() else which)
+        undone = repairs.undo(int(which) if which and re.fullmatch(r"\d{1,9}", which) else which)
         print(plain(f"No longer {undone.decision}: {undone.rule}"))
     else:
         made = (repairs.accept if arguments.action == "accept" else repairs.reject)(arguments.rule)

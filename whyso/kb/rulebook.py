@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
+from whyso.kb.cycles import components
 from whyso.kb.heads import Heads
 from whyso.logic.clauses import Clause, Literal, Witness, clauses_of, rests_on_absence, ways_to_prove
 from whyso.logic.formulas import Absent, Aggregate, Compare, Node, Row, Signature, Var, children, free_variables
@@ -81,8 +82,17 @@ class Rulebook:
                 self._validate_conclusion(clause)
                 require_bound_values(clause, self.closed)
         if self.own_clauses:
-            for clause in self.defeasible:
-                self._refuse_cycle(clause)
+            heads = {clause: clause.conclusion.signature for clause in self.defeasible if clause.conclusion}
+            group = components(heads.values(), lambda each: (needed for needed, _ in self._needs(each)))
+            for clause, head in heads.items():
+                if any(complete and group[needed] == group[head] for needed, complete in self.dependencies(clause)):
+                    self._refuse_cycle(clause)
+
+    def _needs(self, signature: Signature) -> Iterator[tuple[Signature, Clause]]:
+        """What the rules that conclude this ask about."""
+        for rule in self.clauses_with(signature):
+            if rule.conclusion is not None and rule.conclusion.signature == signature:
+                yield from ((needed, rule) for needed, _ in self.dependencies(rule))
 
     def _validate_conclusion(self, clause: Clause) -> None:
         concluded = [literal for literal in clause.literals if literal.concluded]
@@ -99,30 +109,27 @@ class Rulebook:
                 )
 
     def _refuse_cycle(self, clause: Clause) -> None:
-        if (head := clause.conclusion) is None:
-            return
+        head = clause.conclusion
+        assert head is not None
         route: dict[Signature, tuple[Signature | None, Clause]] = {
             signature: (None, clause) for signature, complete in self.dependencies(clause) if complete
         }
         queue = deque(route)
-        while queue and head.signature not in route:
+        while head.signature not in route:
             current = queue.popleft()
-            for rule in self.clauses_with(current):
-                if rule.conclusion is not None and rule.conclusion.signature == current:
-                    for signature, _ in self.dependencies(rule):
-                        if signature not in route:
-                            route[signature] = current, rule
-                            queue.append(signature)
-        if head.signature in route:
-            cycle: list[str] = []
-            at: Signature | None = head.signature
-            while at is not None:
-                at, rule = route[at]
-                cycle.insert(0, f"\n    {rule.statement.place}: {rule.statement.text}")
-            raise WhysoError(
-                f"{clause.statement.place}: {show_predicate(head.atom)} depends on its own absence or total, "
-                f"so it has no one meaning. Break this cycle:{''.join(cycle)}"
-            )
+            for signature, rule in self._needs(current):
+                if signature not in route:
+                    route[signature] = current, rule
+                    queue.append(signature)
+        cycle: list[str] = []
+        at: Signature | None = head.signature
+        while at is not None:
+            at, rule = route[at]
+            cycle.insert(0, f"\n    {rule.statement.place}: {rule.statement.text}")
+        raise WhysoError(
+            f"{clause.statement.place}: {show_predicate(head.atom)} depends on its own absence or total, "
+            f"so it has no one meaning. Break this cycle:{''.join(cycle)}"
+        )
 
 
 def _declared(declarations: list[Declaration], kind: str) -> frozenset[Signature]:

@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any
 
 from whyso.deadline import Deadline
-from whyso.errors import ProofError
+from whyso.errors import ProofError, TooDeepError
 from whyso.logic.absence import ForwardEvaluator
 from whyso.logic.clauses import is_closed, only_value
 from whyso.logic.formulas import (
@@ -63,6 +63,8 @@ def check_proof(steps: Sequence[Step], sources: Sources, deadline: Deadline) -> 
             follows = _follows(step, used, number in from_absence, sources, deadline)
         except BadValue:
             follows = False
+        except RecursionError:
+            raise TooDeepError from None
         if not follows:
             raise ProofError(f"step {number + 1} does not follow from what it cites")
 

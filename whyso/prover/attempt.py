@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any
 
+from whyso import limits
+from whyso.errors import LimitError
 from whyso.logic.checker import check_proof
 from whyso.logic.formulas import Exists, Formula, Not, Row, Value, Var, as_literal, free_variables, negate
 from whyso.logic.proofs import Sources, Step
@@ -87,9 +89,15 @@ class Attempt:
 
     def proof(self, rows: Iterable[Row] | None = None, sources: Sources | None = None) -> Proof:
         """Every proof passes the checker here, before anyone sees it."""
+        rows = self.rows if rows is None else list(rows)
+        if len(rows) > limits.BINDINGS_PER_ANSWER:
+            raise LimitError(
+                f"the query has {len(rows):,} answers, and at most {limits.BINDINGS_PER_ANSWER:,} are proved at once. "
+                "Ask for fewer with --limit, or for their number with count(x : ...)"
+            )
         trace = Trace()
         proof = Proof(trace.steps)
-        for row in self.rows if rows is None else rows:
+        for row in rows:
             proof.conclusions.append(trace.prove(self.search, self.table, row))
             if not self.table.is_ground:
                 pairs = zip(self._terms, row, strict=True)

@@ -14,7 +14,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 from whyso import limits
-from whyso.errors import LimitError
+from whyso.errors import LimitError, TooDeepError
 from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 from whyso.prover import cases, guards
@@ -119,13 +119,16 @@ class Search:
         root = self._table(procedure, pattern)
         if split_cases and root not in self._split:
             self._to_split[root] = None
-        for certain_only in (True, False):
-            if certain_only or self._queue:
-                self._run(root, certain_only)
-            while self._splits_cases and self._to_split and not root.is_settled:
-                # Latest first: conditions before the goals that need them.
-                if self._split_cases(self._to_split.popitem()[0]):
+        try:
+            for certain_only in (True, False):
+                if certain_only or self._queue:
                     self._run(root, certain_only)
+                while self._splits_cases and self._to_split and not root.is_settled:
+                    # Latest first: conditions before the goals that need them.
+                    if self._split_cases(self._to_split.popitem()[0]):
+                        self._run(root, certain_only)
+        except RecursionError:
+            raise TooDeepError from None
         used, self._fuel = _STEPS_BETWEEN_CHECKS - self._fuel, _STEPS_BETWEEN_CHECKS
         self.world.budget.spend(used)
         return root
