@@ -19,7 +19,7 @@ CASES = Path(__file__).parent / "guard_cases"
 KBS = {"expenses": CASES.parent.parent / "examples/expenses/kb"} | {path.stem: path for path in CASES.glob("*.kb")}
 TODAY = date(2027, 1, 31)
 # The embedded model writes for many requests at little more than the cost of one.
-_AT_ONCE = 16
+_AT_ONCE = 32
 
 
 def read_lines(path: Path) -> list[dict[str, Any]]:

@@ -34,6 +34,7 @@ def offered(statement):
         ("Ines learns from Pavel", [(False, ["trains(Ines, Pavel)", "trains(Pavel, Ines)"])]),
         ("Rex is kept by Dr Ines", [(False, ["keeper(Rex, Ines)"])]),
         ("Neither Rex nor Milo is healthy", [(True, ["healthy(Rex)"]), (True, ["healthy(Milo)"])]),
+        ("Rex will be healthy", [(False, [])]),
         ("Rex would be healthy", []),
         ("I wonder whether Rex is healthy", []),
         ("It is a fine day", [(False, [])]),
@@ -77,4 +78,4 @@ def test_the_models_choice(statement, reply, claims):
 
 def test_the_second_reading_is_in_the_kbs_words_where_the_match_could_be_wrong():
     assert check("Milo is quite healthy", "Closest: Milo is healthy. Meaning: same")[1] == ["Milo is quite healthy."]
-    assert check("Milo will be healthy", "")[1] == ["Milo is healthy."]
+    assert check("Milo is well", "Closest: Milo is healthy. Meaning: same")[1] == ["Milo is healthy."]

@@ -1,14 +1,17 @@
 """Which names are alike in a KB that gives them no types: those that stand in the same place of some predicate."""
 
 from collections import defaultdict
+from itertools import product
 from weakref import WeakKeyDictionary
 
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.formulas import Signature, Value
+from whyso.logic.clauses import Clause
+from whyso.logic.formulas import Signature, Value, Var
 
 Column = tuple[Signature, int]
 # A larger KB is made of tables as a rule, and those give types.
 _MOST_FACTS = 50_000
+_RULE_DEPTH = 3
 
 
 class Columns:
@@ -23,6 +26,21 @@ class Columns:
         for columns in set(map(frozenset, self._of_name.values())):
             for column in columns:
                 self._overlapping[column] |= columns
+        for _ in range(_RULE_DEPTH):
+            for rule in kb.rulebook.own_clauses:
+                self._follow(rule)
+
+    def _follow(self, rule: Clause) -> None:
+        """A conclusion takes its names from the conditions."""
+        places = [
+            (literal.concluded, arg, (literal.atom.signature(), place))
+            for literal in rule.literals
+            for place, arg in enumerate(literal.atom.args)
+            if isinstance(arg, Var)
+        ]
+        for (is_concluded, variable, target), (is_also, other, source) in product(places, places):
+            if is_concluded and not is_also and variable == other:
+                self._overlapping[target] |= self._overlapping[source]
 
     def keep_apart(self, value: Value, signature: Signature, place: int) -> bool:
         """Whether the value shares no place with any name in this one. False if the facts show nothing of either."""

@@ -20,9 +20,10 @@ from whyso.tools.guard.columns import columns_of
 _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
 _MOST_TRIED = 500
 _BY_WORDS, _BY_MEANING = 4, 5
-_SAME_START = 5
+_SAME_START, _MOST_OTHER_WORDS = 5, 2
 _JOINS = re.compile(r",? (?:and|nor) |, ")
 _NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be)\b", re.IGNORECASE)
+_POSSIBLE = re.compile(r"\b(?:can|may|will|shall|should|must|needs?|requires?|\w+[ai]ble)\b", re.IGNORECASE)
 _UNSURE = re.compile(r"\b(?:whether|might|may be|could be|would|perhaps|possibly)\b", re.IGNORECASE)
 
 
@@ -48,10 +49,15 @@ class Choice:
     """Those of the statement that are no name."""
 
     def is_plain(self, option: Option) -> bool:
-        """Whether the statement has the option's words and tense, and no other option has those words and values."""
+        """Whether the statement is the option in much the same words, and no other option has those words too."""
         twins = [each for each in self.options if (each.words, each.values) == (option.words, option.values)]
-        has_words = bool(option.words) and option.words <= self.words
-        return has_words and len(twins) == 1 and not _NOT_YET.search(self.affirmed)
+        adds_little = len(_words(self.affirmed) - _words(option.sentence)) <= _MOST_OTHER_WORDS
+        return bool(option.words) and option.words <= self.words and adds_little and len(twins) == 1
+
+    def is_copied_from(self, sentence: str) -> bool:
+        """Whether the sentence says just so, with no doubt or condition about it."""
+        same_negation = cues.without_negation(sentence)[1] == self.is_denial
+        return same_negation and is_asserted(sentence) and _words(self.affirmed) <= _words(sentence)
 
     @property
     def obvious(self) -> Option | None:
@@ -62,9 +68,13 @@ class Choice:
         return None
 
 
+def is_asserted(text: str) -> bool:
+    return not (text.endswith("?") or cues.has_condition(text) or _UNSURE.search(text))
+
+
 def choices(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> list[Choice]:
     """One for each member of a list. None for what is unsure, or holds only on a condition."""
-    if cues.has_condition(statement) or _UNSURE.search(statement):
+    if not is_asserted(statement):
         return []
     return [_choice(each, vocabulary, nearest) for each in _one_by_one(statement, vocabulary)]
 
@@ -97,6 +107,9 @@ def _choice(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> Choice:
         for predicate in predicates
         for option in islice(_options(predicate, mentions, affirmed, words, vocabulary), _MOST_FILLINGS)
     ]
+    if _NOT_YET.search(affirmed):
+        # What will be paid is not said to be paid, but it is said to be payable.
+        options = [each for each in options if _POSSIBLE.search(each.sentence)]
     return Choice(statement, affirmed, negations % 2 == 1, _shortlist(options, affirmed, words, nearest), words)
 
 
@@ -151,5 +164,7 @@ def _shortlist(options: list[Option], text: str, words: frozenset[str], nearest:
 
 
 def _words(text: str) -> frozenset[str]:
-    """By their beginnings, so that `reimbursed` meets `reimbursable`."""
-    return frozenset(each[:_SAME_START] if each.isalpha() else each for each in cues.content(text))
+    """By their beginnings, so that `reimbursed` meets `reimbursable`, and `owns` meets `owner`."""
+    return frozenset(
+        re.sub(r"(?<=...)er$", "", each)[:_SAME_START] if each.isalpha() else each for each in cues.content(text)
+    )

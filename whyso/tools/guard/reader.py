@@ -6,6 +6,7 @@ A sentence that the model passes over stays on the list, so no text in a draft c
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from whyso.deadline import Deadline
 from whyso.english.words import fold
@@ -26,6 +27,12 @@ _DENIED = re.compile(r"\W*(?:stated\W+)?no\b", re.I)
 class Conversation:
     question: str = ""
     earlier: str = ""
+
+
+class Meaning(NamedTuple):
+    option: Option
+    relation: str
+    """How the statement stands to it: `same`, `opposite` or `different`."""
 
 
 @dataclass(frozen=True)
@@ -61,15 +68,14 @@ class Reader:
         lines = "\n".join(rf"{place}\. [^\n]+" for place in range(1, len(group) + 1))
         return Request(messages, max_tokens=40 * len(group) + len(listed), temperature=0, pattern=rf"{lines}\n?")
 
-    def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[tuple[Option, bool] | None]:
-        """For each choice, the option that it means, and whether it says that or its opposite."""
-        open_choices = [each for each in choices if each.options and not each.obvious]
-        requests = [_choosing(each, prompt) for each in open_choices]
-        replies = iter(self.sampler.sample(requests, self.deadline) if requests else ())
-        return [
-            (each.obvious, True) if each.obvious else _chosen(each, next(replies).samples[0]) if each.options else None
-            for each in choices
-        ]
+    def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[Meaning | None]:
+        """The closest option of each choice. None if it has none, or the reply names none."""
+        found = [each.obvious and Meaning(each.obvious, "same") for each in choices]
+        asked = [at for at, each in enumerate(choices) if each.options and not found[at]]
+        replies = self.sampler.sample([_choosing(choices[at], prompt) for at in asked], self.deadline) if asked else []
+        for at, reply in zip(asked, replies, strict=True):
+            found[at] = _chosen(choices[at], reply.samples[0])
+        return found
 
     def states(self, claims: Sequence[tuple[int, str]], prompt: Prompt) -> list[bool]:
         """Whether the draft, up to each sentence, says so. Only a plain no clears it: a garbled reply does not."""
@@ -103,12 +109,10 @@ def _choosing(choice: Choice, prompt: Prompt) -> Request:
     )
 
 
-def _chosen(choice: Choice, sample: Sample) -> tuple[Option, bool] | None:
-    copied, _, meaning = f" {fold(_answer(sample))} ".rpartition(" meaning ")
+def _chosen(choice: Choice, sample: Sample) -> Meaning | None:
+    copied, _, rest = f" {fold(_answer(sample))} ".rpartition(" meaning ")
     named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
-    if not (named and meaning.startswith(("same ", "opposite "))):
-        return None
-    return max(named, key=lambda each: len(each.sentence)), meaning.startswith("same ")
+    return Meaning(max(named, key=lambda each: len(each.sentence)), rest.partition(" ")[0]) if named else None
 
 
 def _answer(sample: Sample) -> str:
