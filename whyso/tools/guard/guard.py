@@ -112,7 +112,7 @@ class AnswerGuard(AgentMiddleware[Any, Any, Any]):
 
         async def draft(feedback: list[BaseMessage]) -> tuple[Any, list[BaseMessage]]:
             output = await run(writer.state_with(state, feedback), ensure_config())
-            return output, writer.new_messages(output, [*history, *feedback])
+            return output, writer.new_messages(output, history, feedback)
 
         return writer.update(await self._review(draft, history, is_async=is_async), history)
 

@@ -46,9 +46,12 @@ class Writer:
     def _field(self, state: Any) -> Any:
         return state[self.key] if isinstance(state, Mapping) else getattr(state, self.key)
 
-    def new_messages(self, output: Any, old: Sequence[BaseMessage]) -> list[BaseMessage]:
+    def new_messages(
+        self, output: Any, history: Sequence[BaseMessage], feedback: list[BaseMessage]
+    ) -> list[BaseMessage]:
         """A node may return the whole conversation, or only its addition."""
-        return [each for each in self._returned(output) if not _is_among(each, old)]
+        hidden = {each.id for each in feedback}
+        return [each for each in self._returned(output) if each.id not in hidden and not _is_among(each, history)]
 
     def _returned(self, output: Any) -> list[BaseMessage]:
         update = output.update if isinstance(output, Command) else output

@@ -5,7 +5,7 @@ A model then only has to choose. Left to write the logic, a small one invents a 
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from whyso.english import cues, phrasing
@@ -19,7 +19,7 @@ from whyso.tools.guard.columns import columns_of
 
 _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
 _MOST_TRIED = 500
-_BY_WORDS, _BY_MEANING = 4, 5
+_BY_WORDS, _BY_MEANING, _MOST_OPTIONS = 4, 5, 20
 _SAME_START, _MOST_OTHER_WORDS = 5, 2
 _JOINS = re.compile(r",? (?:and|nor) |, ")
 _NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be)\b", re.IGNORECASE)
@@ -110,7 +110,10 @@ def _choice(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> Choice:
     if _NOT_YET.search(affirmed):
         # What will be paid is not said to be paid, but it is said to be payable.
         options = [each for each in options if _POSSIBLE.search(each.sentence)]
-    return Choice(statement, affirmed, negations % 2 == 1, _shortlist(options, affirmed, words, nearest), words)
+    choice = Choice(statement, affirmed, negations % 2 == 1, _by_words(options, words), words)
+    if choice.obvious:
+        return choice
+    return replace(choice, options=list(dict.fromkeys([*choice.options, *_by_meaning(options, affirmed, nearest)])))
 
 
 def _options(
@@ -150,17 +153,19 @@ def _options(
         yield from (Option(each, phrasing.sentence(each, vocabulary), own, known) for each in formulas)
 
 
-def _shortlist(options: list[Option], text: str, words: frozenset[str], nearest: Nearest) -> list[Option]:
-    """Those that share most words with the statement, and the closest of those that leave out least of it."""
-    sharing = sorted(
-        (each for each in options if each.words & words),
-        key=lambda each: (-len(each.words & words) / len(each.words), -len(each.values)),
-    )
+def _by_words(options: list[Option], words: frozenset[str]) -> list[Option]:
+    sharing = [each for each in options if each.words & words]
+    return sorted(sharing, key=lambda each: (-len(each.words & words) / len(each.words), -len(each.values)))[:_BY_WORDS]
+
+
+def _by_meaning(options: list[Option], text: str, nearest: Nearest) -> list[Option]:
+    """The closest of those that leave out least of what the text names."""
     most = max((len(each.values) for each in options), default=0)
     fullest = [each for each in options if len(each.values) == most]
-    if len(fullest) > _BY_MEANING:
-        fullest = [fullest[at] for at in nearest(text, [each.sentence for each in fullest], _BY_MEANING)]
-    return list(dict.fromkeys([*sharing[:_BY_WORDS], *fullest]))
+    if len(fullest) <= _BY_MEANING:
+        return fullest
+    # A model that cannot tell gives them all.
+    return [fullest[at] for at in nearest(text, [each.sentence for each in fullest], _BY_MEANING)[:_MOST_OPTIONS]]
 
 
 def _words(text: str) -> frozenset[str]:

@@ -121,6 +121,8 @@ def _answer(sample: Sample) -> str:
 
 def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
     """A hosted model may repeat a number, or put a sentence's facts on bulleted lines of their own."""
+    if _NONE.fullmatch(_answer(sample).strip()):
+        return {1: []}
     found: dict[int, list[str]] = {}
     facts: list[str] = []
     for line in _answer(sample).splitlines():
