@@ -193,8 +193,8 @@ class Bench:
         is_expected = reply.get("verdict") == item.get("expected")
         if reply.get("error") or reply.get("verdict") == "timeout" or not (is_expected or feature in WITH_MODELS):
             sys.exit(f"{feature}: {item.get('query')} gave {reply}")
-        if not is_expected:
-            self.surprises.append(f"{feature}: {item['query']} is {reply['verdict']}")
+        if not is_expected or (feature == "abduce" and reply["method"] != "pacs"):
+            self.surprises.append(f"{feature}: {item['query']} is {reply['verdict']}, by {reply['method']}")
 
 
 def duration(seconds):
@@ -250,7 +250,7 @@ def main():
                     timings[interface] = [bench.measure(name, interface, company) for company in companies]
                     print(row(name, interface, timings[interface], timings["Python"]), flush=True)
         for surprise in dict.fromkeys(bench.surprises):
-            print(f"\nNot the expected verdict: {surprise}")
+            print(f"\nNot answered as expected: {surprise}")
 
 
 if __name__ == "__main__":

@@ -71,6 +71,6 @@ class Company:
                 [f'"{verb}"({name}, Course{course})' for verb in ("has finished", "finished", "completed", "has done")],
                 "likely",
             ),
-            "abduce": ([f'"has a boss"({name})', f'"is paid"({name})'], "likely"),
+            "abduce": ([f'"pays income tax"({name})', f'"is entitled to holidays"({name})'], "likely"),
         }[feature]
         return {"query": wordings[turn % len(wordings)], "expected": expected}

@@ -62,7 +62,7 @@ def through_python(feature, path, settings):
         return lambda _: {} if (report := check(reasoner)).passed else {"error": str(report)}
     if feature == "audit":
         return lambda answer: {"error": problems} if (problems := reasoner.audit(answer)) else {}
-    return lambda item: {"verdict": reasoner.ask(item["query"]).verdict}
+    return lambda item: vars(reasoner.ask(item["query"]))
 
 
 def exported(path):
@@ -94,7 +94,9 @@ def main():
         started = time.perf_counter()
         result = call(item)
         seconds = time.perf_counter() - started
-        print(json.dumps({key: result.get(key) for key in ("verdict", "error")} | {"call": seconds}), flush=True)
+        print(
+            json.dumps({key: result.get(key) for key in ("verdict", "method", "error")} | {"call": seconds}), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -132,6 +132,8 @@ def test_a_cut_is_an_exception_to_the_clauses_after_it(load):
         ("bad(tea). go :- retract(bad(tea)). :- go.", "may retract", "bad(tea)"),
         ("end_of_file. bad(tea).", "end_of_file", "bad(tea)"),
         ("bad(tea) :- " + ", ".join(["(dear(_) ; true)"] * 40) + ".", "alternatives", "bad(tea)"),
+        (f"bad(tea) :- {'(' * 40}dear(_){' -> dear(_) ; dear(_))' * 40}.", "goals when written out", "bad(tea)"),
+        ("bad(tea) :- " + "\\+ ((dear(_) ; dear(_)), " * 30 + "dear(_)" + ")" * 30 + ".", "written out", "bad(tea)"),
     ],
 )
 def test_what_would_be_misread_is_listed_and_not_proved(load, clauses, reason, query):

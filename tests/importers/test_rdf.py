@@ -200,6 +200,11 @@ def test_axioms(turtle, axioms, proved, unknown):
         (f"{some(':p', 'xsd:integer')} rdfs:subClassOf :Bad .", "datatype"),
         ("_:loop owl:complementOf _:loop ; rdfs:subClassOf :Bad .", "contains itself"),
         ("[ owl:unionOf :nothing ] rdfs:subClassOf :Bad .", "list is broken"),
+        (
+            "".join(f"_:n{at} owl:unionOf (_:n{at + 1} _:n{at + 1}) . " for at in range(40))
+            + "_:n40 owl:complementOf :A . _:n0 rdfs:subClassOf :Bad .",
+            "when written out",
+        ),
         (":mine owl:imports other:ontology .", "not fetched"),
         (
             "@prefix s: <http://www.w3.org/2003/11/swrl#> . [] a s:Imp ; s:head ([ s:classPredicate :Bad ]) .",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whyso.kb.document import Document
 from whyso.logic.formulas import Atom, Signature
-from whyso.logic.printer import show_predicate, show_value
+from whyso.logic.printer import show_predicate, show_value, visible
 
 
 def to_text(document: Document) -> str:
@@ -41,5 +41,4 @@ def _with_comment(text: str, comment: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    joined = " ".join(text.split())
-    return joined if joined.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in joined)
+    return visible(" ".join(text.split()))

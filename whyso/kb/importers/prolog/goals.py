@@ -14,7 +14,7 @@ from whyso.kb.importers.prolog.terms import LIST, Compound, Functor, Term, argum
 from whyso.logic.formulas import Var
 from whyso.logic.values import OPPOSITE
 
-MOST_ALTERNATIVES = 500
+MOST_ALTERNATIVES, MOST_GOALS = 500, 20_000
 
 
 class Predicate(NamedTuple):
@@ -103,6 +103,12 @@ def unscoped(goals: Goals) -> Goals:
     return tuple(chain.from_iterable(inner))
 
 
+def require_few_goals(number: int) -> None:
+    """Nested conditions double at each level."""
+    if number >= MOST_GOALS:
+        raise NotRepresentable(f"it has over {MOST_GOALS:,} goals when written out. Split it")
+
+
 def together(*parts: list[Goals]) -> list[Goals]:
     if prod(map(len, parts)) > MOST_ALTERNATIVES:
         raise NotRepresentable(f"it has over {MOST_ALTERNATIVES} alternatives. Give some a predicate of their own")
@@ -136,8 +142,13 @@ class BodyReader:
     def __init__(self, dialect: str, defined: Callable[[Functor], Predicate | None]) -> None:
         self._is_prolog, self._defined = dialect == "prolog", defined
         self._fresh = (Var(f"Value{number}#") for number in count(1))
+        self.begin_clause()
+
+    def begin_clause(self) -> None:
+        self._steps = count()
 
     def alternatives(self, body: Term) -> list[Goals]:
+        require_few_goals(next(self._steps))
         match body:
             case "true" | "otherwise":
                 return [()]

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from whyso.kb.importers.assembly import NotRepresentable
 from whyso.kb.importers.prolog.files import File, Sentence, has_cut
 from whyso.kb.importers.prolog.goals import (
+    MOST_GOALS,
     BodyReader,
     Call,
     Goal,
@@ -14,8 +16,10 @@ from whyso.kb.importers.prolog.goals import (
     Predicate,
     Scope,
     Test,
+    all_goals,
     negation,
     once,
+    require_few_goals,
     together,
 )
 from whyso.kb.importers.prolog.terms import (
@@ -84,6 +88,7 @@ def rules_of(file: File, defined: Callable[[Functor], Predicate | None]) -> Iter
 
 
 def _read_body(rule: Rule, reader: BodyReader) -> None:
+    reader.begin_clause()
     rule.args, computed = reader.arguments(rule.args)
     parts = items(rule.sentence.body, ",")
     if "!" in parts:
@@ -96,6 +101,7 @@ def _read_body(rule: Rule, reader: BodyReader) -> None:
         raise NotRepresentable(f"it follows {_MOST_CUTS} or more clauses with cuts")
     exceptions = [_not_cut_by(earlier, rule, reader) for earlier in rule.after]
     alternatives = together(*exceptions, body, [computed])
+    require_few_goals(len(list(islice(all_goals(chain(*alternatives)), MOST_GOALS))))
     rule.alternatives = [_in_order(goals, rule.file.dialect == "prolog") for goals in alternatives]
 
 

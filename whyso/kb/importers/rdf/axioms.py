@@ -28,7 +28,7 @@ from whyso.logic.statements import Declaration
 
 SWRL = "http://www.w3.org/2003/11/swrl#"
 LIST_LINKS = (f"{RDF}first", f"{RDF}rest")
-_MOST_DISJOINT = 200
+_MOST_DISJOINT, _MOST_EXPRESSIONS = 200, 5_000
 _X, _Y, _Z = map(Var, "xyz")
 
 
@@ -91,6 +91,7 @@ class Ontology:
         for subject, predicate, value, _ in triples:
             self._about[subject][predicate].append(value)
         self._fresh: Iterator[Var] = iter(())
+        self._expanded = count()
 
     def reached(self, nodes: Iterable[Node]) -> set[Node]:
         """These nodes, and all that their class expressions and lists are made of."""
@@ -102,7 +103,7 @@ class Ontology:
         return found
 
     def readings(self, subject: str, predicate: str, value: Node) -> Iterator[Reading]:
-        self._fresh = (Var(f"y{number}") for number in count(1))
+        self._fresh, self._expanded = (Var(f"y{number}") for number in count(1)), count()
         holds, member = self._holds, self._member
         match (value if predicate == TYPE and isinstance(value, str) else predicate).rpartition("#")[2]:
             case "subClassOf":
@@ -187,6 +188,8 @@ class Ontology:
         return Atom(relation, (subject, value))
 
     def _member(self, kind: Node, term: Any) -> Formula:
+        if is_blank(kind) and next(self._expanded) > _MOST_EXPRESSIONS:
+            raise NotRepresentable(f"it has over {_MOST_EXPRESSIONS:,} class expressions when written out")
         if kind in (f"{OWL}Thing", f"{RDFS}Resource", f"{OWL}Nothing"):
             return FALSE if kind == f"{OWL}Nothing" else TRUE
         if isinstance(kind, Literal) or is_datatype(kind) or f"{RDFS}Datatype" in self._about[kind].get(TYPE, ()):
