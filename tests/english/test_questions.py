@@ -115,6 +115,11 @@ def test_a_condition_is_what_the_text_says_whatever_the_model_wrote(condition, s
     assert (answer.verdict, answer.exact["given"]) == ("unlikely", [supposed])
 
 
+def test_an_amount_is_not_answered_with_a_date():
+    same = [("EXP-1 was something", "EXP-1 was sent on something")]
+    assert ask("How much was EXP-1?", '"sent on"("EXP-1", ?x)', same=same).verdict == "unknown"
+
+
 def test_the_model_is_told_its_fault_once():
     asked = reasoner('Logic: amount("EXP-1", 29)', 'Logic: amount("EXP-1", 92)')
     assert asked.ask("Is the amount of EXP-1 $92?").verdict == "likely"
@@ -171,11 +176,15 @@ def test_ambiguity_gives_the_candidates(question, logic, candidates):
     ("question", "logic", "checked"),
     [
         ("Berlin has wheels.", '"has wheels"("Berlin")', '"has wheels"(berlin)'),
+        ("Is the city of Lisbon on the coast?", '"is on the coast"("Lisbon")', '"is on the coast"(Lisbon)'),
+        ("Is expense EXP-2 reimbursable?", '"is reimbursable"("EXP-2")', 'reimbursable("EXP-2")'),
+        ("Why is EXP-1 not reimbursable?", 'reimbursable("EXP-1")', '~reimbursable("EXP-1")'),
+        ("When was EXP-1 sent?", '"sent on"("EXP-1", ?x)', '"sent on"("EXP-1", ?x)'),
         ("Is Krakow on the coast?", '"is on the coast"("Krakow")', '"is on the coast"(Kraków)'),
         ("Is Newport, Wales on the coast?", '"is on the coast"("Newport")', '"is on the coast"("Newport, Wales")'),
     ],
 )
-def test_types_and_spelling_settle_a_name(question, logic, checked):
+def test_the_same_thing_in_other_spellings(question, logic, checked):
     assert ask(question, logic).checked == checked
 
 

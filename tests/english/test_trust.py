@@ -14,6 +14,7 @@ from tests.models.loopback import KEY, Loopback
 from tests.pacs.reasoners import Reasoners, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.cli import main
+from whyso.errors import ModelError
 from whyso.prover.answer import digest
 
 ROOT = Path(__file__).parents[2]
@@ -80,6 +81,18 @@ def test_a_condition_that_the_kb_has_no_words_for_is_not_ignored():
     reply = "Suppose: Austria has a port.\nLogic: none\nClaim: Austria is landlocked.\nLogic: " + REPLY
     answer = ask("If Austria has a port, is Austria landlocked?", reply)
     assert answer.verdict == "unknown" and "Austria has a port" in answer.notes[0]
+
+
+def test_a_reading_that_cannot_be_checked_is_only_a_candidate():
+    class Broken(Scripted):
+        def judge(self, pairs, deadline):
+            raise ModelError("it wrote nothing")
+
+    asked = reasoner(REPLY)
+    asked.entailment = Broken()
+    answer = asked.ask("Is Austria rich?")
+    assert (answer.verdict, answer.notes) == ("unknown", ["The reading could not be checked: it wrote nothing"])
+    assert [each["verdict"] for each in answer.reading["candidates"]] == ["proved"]
 
 
 def test_new_words_go_on_to_a_bridge_and_the_exact_claim_is_its_source():

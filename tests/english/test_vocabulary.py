@@ -10,6 +10,8 @@ from whyso import KnowledgeBase
 from whyso.english import cues
 from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
+from whyso.logic.parser import parse_query
+from whyso.prover.vocabulary import unknown_terms
 
 WORDS = Vocabulary(KnowledgeBase.from_text(f'{KB}"sea lion": animal\nlion: animal\nOf: city\nwolf: animal'))
 
@@ -54,6 +56,12 @@ def test_one_predicate_is_found_among_thousands_by_its_words_or_its_meaning():
 
     assert [each.spelling for each in vocabulary.relevant("Who is driving?", 1)] == ["can drive"]
     assert [each.spelling for each in vocabulary.relevant("Is Ann a motorist?", 1, nearest)] == ["can drive"]
+
+
+def test_a_shortened_name_finds_the_full_one():
+    assert unknown_terms(KnowledgeBase.from_text('coin("Japanese yen")'), [parse_query("coin(yen)")]) == [
+        {"kind": "name", "name": "yen", "closest": ["Japanese yen"]}
+    ]
 
 
 def test_premises_add_words_for_one_question_only():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from whyso.english import cues
+from whyso.english.catalogue import DATE, NUMBER, UNTYPED
 from whyso.english.mentions import Mention
 from whyso.english.replies import Clause
 from whyso.english.text import Frame, Text
@@ -13,6 +14,8 @@ from whyso.logic.formulas import TRUE, Compare, Formula, Implies, Var, atoms, co
 from whyso.logic.printer import quote, show
 
 _SAME_START = 4
+_KINDS = {"when": {DATE, NUMBER}, "how much": {NUMBER}, "who": {UNTYPED}, "where": {UNTYPED}}
+_ASKS_FOR = re.compile(rf"^(?:{'|'.join(_KINDS)})\b", re.IGNORECASE)
 _SOMEONE = re.compile(r"\bsome", re.IGNORECASE)
 
 
@@ -58,6 +61,20 @@ def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
         is_bound = isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right)
         if spelt and is_bound and node.operator not in spelt:  # type: ignore[union-attr]
             yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
+
+
+def gives_what_is_asked(formula: Formula, text: Text) -> bool:
+    """`When` asks for a date or a year, `how much` for a number, and `who` for a name."""
+    asked = _ASKS_FOR.search(text.written)
+    kinds = {
+        each if each in (NUMBER, DATE) else UNTYPED
+        for atom in atoms(formula)
+        if (predicate := text.vocabulary.predicates.get(atom.signature()))
+        for arg, types in zip(atom.args, predicate.types, strict=True)
+        if isinstance(arg, Var)
+        for each in types
+    }
+    return not (asked and kinds) or not kinds.isdisjoint(_KINDS[asked[0].lower()])
 
 
 def restates(restated: Frame, text: Frame, is_open: bool) -> bool:

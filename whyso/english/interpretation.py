@@ -1,5 +1,6 @@
 """From the model's draft to a reading: each part is confirmed, put right, or else kept in the text's own words."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import prod
 
@@ -10,6 +11,7 @@ from whyso.english.reading import Reading
 from whyso.english.replies import Clause, Draft
 from whyso.english.scopes import closed, parted, with_type_asked_for
 from whyso.english.text import Frame, Text
+from whyso.errors import ModelError
 from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, free_variables, substitute
 from whyso.logic.printer import quote, show, show_value
 from whyso.prover.report import Json
@@ -23,6 +25,13 @@ class Interpretation:
     _problems: list[str] = field(default_factory=list)
 
     def of(self, draft: Draft, faults: list[str]) -> Reading:
+        try:
+            return self._of(draft, faults)
+        except ModelError as error:
+            whole = _whole([*draft.supposed, *draft.claims[:1]])
+            return self._unsettled([whole], *faults, f"The reading could not be checked: {error}")
+
+    def _of(self, draft: Draft, faults: list[str]) -> Reading:
         clauses = [*draft.supposed, *draft.claims[:1]]
         if len(draft.claims) > 1:
             several = self._unsettled(draft.claims, "The model gave several readings. Say which you mean.")
@@ -51,8 +60,10 @@ class Interpretation:
             return None
         if set(constants(clause.formula)) <= set(subjects(self.text.written, self.text)):
             return None
-        found = self._guessed(clause, True, is_open=self._is_open, only_subjects=True)
-        return self._reading([found]) if found else None
+        with suppress(ModelError):
+            if found := self._guessed(clause, True, is_open=self._is_open, only_subjects=True):
+                return self._reading([found])
+        return None
 
     @property
     def _is_open(self) -> bool:
@@ -67,6 +78,8 @@ class Interpretation:
         if set(checks.left_out([formula], self.text)) & set(map(self.text.mention_of, statement.values)):
             return None
         if self._is_open and free_variables(formula):
+            if not checks.gives_what_is_asked(formula, self.text):
+                return None
             formula, phrase = with_type_asked_for(formula, self.text)
             statement = statements.with_something(statement, phrase) if phrase else statement
         return match(formula, statement, negations, self.text, self.judge)

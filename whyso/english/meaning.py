@@ -90,6 +90,9 @@ def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[flo
 
     # Who asks is beside the point.
     stated = written(statement._replace(words=_ASKER.sub("a person", statement.words)))
+    if re.search(r"\w[ai]ble\.$", said[0].words):
+        # `Will it be refunded?` asks whether it is refundable.
+        stated = re.sub(r"\b(?:will|would)(?= (?:be|get) \w+ed\.$)", "can", stated)
     scores = judge([pair for each in map(written, said) for pair in ((each, stated), (stated, each))])
     return [min(pair) for pair in zip(scores[::2], scores[1::2], strict=True)]
 

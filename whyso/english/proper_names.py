@@ -14,7 +14,7 @@ from whyso.logic.names import is_identifier
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[^\W\d])\w+(?:-\w+)*")
 _AMOUNT_OR_ORDINAL = re.compile(r"\d+[a-z]{1,2}")
 _BEFORE_A_PLACE = re.compile(r"\b(?:from|to|between|in|at) $", re.IGNORECASE)
-_MOST_STEPS, _MOST_NEIGHBOURS = 3, 200
+_MOST_NEIGHBOURS = 200
 
 
 def all_mentions(text: str, vocabulary: Vocabulary) -> list[Mention]:
@@ -58,6 +58,9 @@ def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> li
             exact = [value for value in each.values if fold(str(value)) == fold(each.text)]
             nearest = _nearest([value for value in each.values if value not in exact], places, vocabulary.kb)
             found.append(Mention(each.text, each.start, each.end, (*exact, *nearest) or each.values))
+        elif found and _is_owner(text, found[-1], each, vocabulary.kb):
+            start = found.pop().start
+            found.append(Mention(text[start : each.end], start, each.end, each.values))
         elif found and _may_qualify(text, found[-1], each, vocabulary):
             if nearest := _nearest(found[-1].values, each.values, vocabulary.kb):
                 start, end = (
@@ -72,6 +75,12 @@ def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> li
     return found
 
 
+def _is_owner(text: str, owner: Mention, thing: Mention, kb: KnowledgeBase) -> bool:
+    """`Ann's order A-17` is A-17, if a fact links the two."""
+    is_owned = is_identifier(thing.text) and re.fullmatch(r"['’]s \w+ ", text[owner.end : thing.start])
+    return bool(is_owned and thing.is_name and _nearest(thing.values, owner.values, kb, 1))
+
+
 def _may_qualify(text: str, name: Mention, place: Mention, vocabulary: Vocabulary) -> bool:
     """Not in a list of like things, nor where a comma may end a condition."""
     between = text[name.end : place.start]
@@ -81,11 +90,11 @@ def _may_qualify(text: str, name: Mention, place: Mention, vocabulary: Vocabular
     return name.is_name and vocabulary.types_of(name.values[0]) != vocabulary.types_of(place.values[0])
 
 
-def _nearest(names: Collection[Value], places: Collection[Value], kb: KnowledgeBase) -> list[Value]:
+def _nearest(names: Collection[Value], places: Collection[Value], kb: KnowledgeBase, steps: int = 3) -> list[Value]:
     """The names from which the fewest stored facts lead to one of the places."""
     relations = [each for signature, each in kb.relations.items() if signature.arity == 2 and signature.positive]
     reached = {name: [name] for name in names}
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         reached = {
             name: [
                 row[1] for value in values[:_MOST_NEIGHBOURS] for each in relations for row in each.match((value, None))

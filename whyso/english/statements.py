@@ -8,14 +8,16 @@ from whyso.english.text import GAP, Frame, Text
 _SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?|\w+ )?{GAP}(?:['’]s \w+)?"
 _INVERTED = re.compile(rf"^({cues.AUXILIARY}) (I|you|we|they|it|there|one|{_SUBJECT}) ", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"^[^,]*?\b(?:(?:true|the case|so|correct|right) that|whether|(?:know|me|us|check|wonder) (?:if|(?=wh|how))) ?",
+    r"^[^,]*?\b(?:(?:true|the case|so|correct|right) that|whether|(?:know|me|us|check|wonder) (?:if|(?=wh|how))) ?"
+    r"|^why ",
     re.IGNORECASE,
 )
 _ASKED_FOR = re.compile(
     rf"\b(?:(?:which|what|how many|some|(?:list|name|find|show)(?: me)?(?: all)?(?: the)?) (?!{cues.AUXILIARY}\b)"
-    r"(?P<noun>[^\W\d]+)(?: that| which| who)?|whom?|what|which|how much|some(?:one|body))\b",
+    r"(?P<noun>[^\W\d]+)(?: that| which| who)?|whom?|what|which|how much|^when|^where|some(?:one|body))\b",
     re.IGNORECASE,
 )
+_PREPOSITIONS = {"when": "on ", "where": "in "}
 _OPENING = r"(?:(?:what )?if|suppos(?:e|ing)|assum(?:e|ing)|imagine|given|provided)(?: that)? "
 _WHAT_IFS = [
     re.compile(rf"{_OPENING}(?P<condition>.+)[,.;?] (?:then )?(?P<claim>.+)", re.IGNORECASE),
@@ -40,7 +42,16 @@ def noun_asked_for(text: str) -> str | None:
 
 def with_something(statement: Frame, phrase: str) -> Frame:
     """With this phrase for what is asked for."""
-    return statement._replace(words=_ASKED_FOR.sub(lambda _: phrase, statement.words, count=1))
+    found = _ASKED_FOR.search(statement.words)
+    if found is None:
+        return statement
+    before, after = statement.words[: found.start()], statement.words[found.end() :]
+    if not before and _INVERTED.match(after.lstrip()):
+        # `When did it sail?` is `It did sail on something.`
+        preposition = _PREPOSITIONS.get(found[0].lower(), "")
+        rest = as_statement(statement._replace(words=after.lstrip())).words.rstrip(".")
+        return statement._replace(words=f"{rest} {preposition}{phrase}.")
+    return statement._replace(words=before + phrase + after)
 
 
 def parts_of_what_if(text: Text, conditions: int) -> list[str] | None:

@@ -12,11 +12,16 @@ from whyso.english.catalogue import Predicate
 from whyso.english.mentions import Mention
 from whyso.english.proper_names import all_mentions
 from whyso.english.vocabulary import Nearest, Vocabulary
-from whyso.english.words import FUNCTION_WORDS, Word, fold, words_of
+from whyso.english.words import FUNCTION_WORDS, Word, fold, subject_matter, words_of
 from whyso.logic.english import say_term
 from whyso.logic.formulas import Atom, Signature, Value
 from whyso.logic.names import is_identifier
 
+_TITLE = re.compile(
+    rf"(?:^(?:{cues.AUXILIARY} )?|\b(?:if|that|whether|of|for|on|about) |(?=\bthe ))"
+    r"(?P<title>(?:the )?(?P<noun>[^\W\d]+) (?P<of>of )?)$",
+    re.IGNORECASE,
+)
 _LONGEST_NEW_NAME, _MOST_PREDICATES = 3, 12
 
 GAP = "\0"
@@ -67,13 +72,13 @@ class Text:
     @cached_property
     def shown(self) -> dict[Signature, Atom]:
         """For each of `predicates`, the atom that the model sees. It hides no other predicate."""
-        known = self.vocabulary.predicates
-        read = Counter(each.as_read.signature() for each in self.predicates)
-        return {
-            each.atom.signature(): each.atom if own in known or read[own] > 1 else each.as_read
-            for each in self.predicates
-            for own in [each.as_read.signature()]
-        }
+        taken = Counter(each.as_read.signature() for each in self.predicates)
+
+        def is_free(predicate: Predicate) -> bool:
+            signature = predicate.as_read.signature()
+            return taken[signature] == 1 and self.vocabulary.predicates.get(signature, predicate) is predicate
+
+        return {each.atom.signature(): each.as_read if is_free(each) else each.atom for each in self.predicates}
 
     def fillers(self, predicate: Predicate, place: int) -> list[Mention]:
         return [
@@ -125,6 +130,7 @@ class Text:
 
     def frame(self, sentence: str, values: Iterable[Value]) -> Frame:
         """The sentence without these values, in whichever way it spells them."""
+        sentence = sentence.replace(GAP, " ")
         spellings: dict[str, Value] = {}
         for value in values:
             mention = self.mention_of(value)
@@ -136,5 +142,15 @@ class Text:
         shape = re.compile(rf"(?<![\w-])[$€£¥]?({options})(?:e?s)?(?!\w)", re.IGNORECASE)
         found = [each for each in shape.finditer(sentence) if each[1].lower() in spellings]
         edges = [0, *(edge for each in found for edge in each.span()), len(sentence)]
-        words = GAP.join(sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        return Frame(words, tuple(spellings[each[1].lower()] for each in found), tuple(each[0] for each in found))
+        *before, rest = (sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        named = tuple(spellings[each[1].lower()] for each in found)
+        words = GAP.join([*map(self._without_title, before, named), rest])
+        return Frame(words, named, tuple(each[0] for each in found))
+
+    def _without_title(self, before: str, value: Value) -> str:
+        """`the ship Argo` and `order A-17` are just the thing."""
+        if not isinstance(value, str) or value.islower() or not (title := _TITLE.search(before)):
+            return before
+        is_type = subject_matter(title["noun"]) in map(subject_matter, self.vocabulary.types_of(value))
+        is_label = is_identifier(value) and not (title["of"] or self.vocabulary.sharing_words(title["noun"]))
+        return before[: title.start("title")] if is_type or (is_label and cues.content(title["noun"])) else before

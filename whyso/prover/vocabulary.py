@@ -24,9 +24,16 @@ def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula]) -> list[Json]:
             report.append({"kind": "predicate", "name": atom.spelling, "arity": signature.arity, "closest": near})
     for name in names:
         if isinstance(name, str) and name not in kb.names:
-            near = kb.names.closest(name) if len(report) < _MOST_SUGGESTIONS else []
+            near = _closest_names(kb, name) if len(report) < _MOST_SUGGESTIONS else []
             report.append({"kind": "name", "name": name, "closest": near})
     return report
+
+
+def _closest_names(kb: KnowledgeBase, name: str) -> list[str]:
+    """People shorten a name to its last word: `yen`."""
+    ending = f" {name}"
+    longer = sorted(each for each in kb.names.values() if isinstance(each, str) and each.endswith(ending))
+    return list(dict.fromkeys([*longer[:2], *kb.names.closest(name)]))[:3]
 
 
 def _closest_predicates(kb: KnowledgeBase, wanted: Signature) -> Iterator[str]:
