@@ -44,5 +44,7 @@ def _has_the_marks_of_logic(text: str) -> bool:
         return bool(_CALL.fullmatch(bare)) or not is_prose
     if bare.count("(") != bare.count(")") or re.match(r"\s*(?:closed|unique|forbid bridge) |\s*\w+ *: \w+\W*$", bare):
         return longest < _WORDS_IN_PROSE
-    # No sentence is without two words in a row. A quoted name counts as one.
-    return not _RUN_OF_WORDS.search(_KEYWORD.sub("&", bare.replace('""', "name")))
+    # Words between operators, as in `wet & & cold`. A quoted name counts as a word.
+    spaced = _KEYWORD.sub("&", bare.replace('""', "name"))
+    has_operator = re.search(r"[&|~<>=]|^\W*$", bare) or spaced.rstrip().endswith("&")
+    return bool(has_operator) and not _RUN_OF_WORDS.search(spaced)
