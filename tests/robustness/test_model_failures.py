@@ -34,6 +34,7 @@ PASSWORD, IN_PATH, IN_QUERY = "pass-w0rd-of-user", "gateway0123456789abcdef", "q
 SECRETS = (KEY, PASSWORD, IN_PATH, IN_QUERY)
 ECHO = " ".join(SECRETS)
 MODEL = ["--model", "openai:some-model"]
+CUT_SHORT = "cut short"
 HELLO = [Request((("user", "Hello"),))]
 
 
@@ -120,7 +121,7 @@ def assert_no_secret(*texts):
 
 
 def test_each_interface_names_the_fix_in_one_line(remedy, capsys, caplog):
-    caplog.set_level(logging.DEBUG, "whyso")
+    caplog.set_level(logging.DEBUG)
     for name, words in COMMANDS.items():
         assert main([*words, *MODEL]) == 2, name
         out, err = capsys.readouterr()
@@ -225,9 +226,16 @@ def test_an_interrupt_does_not_wait_for_a_silent_server(setting):
 def model_hub(status):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            self.send_response(status)
+            self.send_response(200 if status == CUT_SHORT else status)
+            if status == CUT_SHORT:
+                for header in (("X-Repo-Commit", "a" * 40), ("ETag", "b" * 40), ("Content-Length", 10)):
+                    self.send_header(*header)
             self.send_header("X-Error-Message", ECHO)
             self.end_headers()
+
+        def do_GET(self):
+            """Each transfer is cut short."""
+            self.do_HEAD()
 
         def log_message(self, *_):
             pass
@@ -249,12 +257,21 @@ def use_hub(port, monkeypatch, folder):
 
 @pytest.mark.parametrize(
     ("status", "words"),
-    [(None, "Check the connection"), (503, "HTTP 503"), (404, "no such model"), (200, "not a model hub")],
+    [
+        (None, "Check the connection"),
+        (503, "HTTP 503"),
+        (404, "no such model"),
+        (200, "not a model hub"),
+        (CUT_SHORT, "peer closed"),
+    ],
 )
 def test_a_failed_download_is_one_line(status, words, setting, tmp_path, monkeypatch, capsys, caplog):
+    monkeypatch.setattr("huggingface_hub.file_download.time.sleep", lambda _: None)
+    # The library's own log does not reach the root's.
+    monkeypatch.setattr(logging.getLogger("huggingface_hub"), "handlers", [caplog.handler])
     with model_hub(status) as port:
         use_hub(port, monkeypatch, tmp_path / "hub")
-        for command in (COMMANDS["bridge"], COMMANDS["rank"]):
+        for command in (COMMANDS["bridge"], COMMANDS["rank"])[: 1 if status == CUT_SHORT else 2]:
             assert main([*command, "--model", "local:some/model"]) == 2
             out, err = capsys.readouterr()
             assert (out, err.count("\n"), words in err, "local:FOLDER" in err) == ("", 1, True, True), err

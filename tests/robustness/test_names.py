@@ -79,7 +79,7 @@ def test_on_the_terminal(kb, capsys):
         assert printed(capsys, "audit", "answer.json", "--kb", kb).startswith(("OK", "UNCHANGED"))
     assert "<script>" in printed(capsys, "check", "--kb", kb)
     assert "cannot stand" in printed(capsys, "ask", f"p({RAW}) {RAW}", "--mode", "strict")
-    assert "cannot read" in printed(capsys, "ask", "p", "--kb", NAME.replace("/", ""))
+    assert "cannot read" in printed(capsys, "ask", "p", "--kb", COMMENT)
 
 
 def test_a_binding_is_the_name_itself(kb):

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from whyso.errors import ModelError, WhysoError
-from whyso.models.secrecy import one_line, secrets_in_address
+from whyso.models.secrecy import mask_in_logs, one_line, secrets_in_address
 
 _OWN_COPY = "or name a downloaded copy as local:FOLDER."
+_LOGGERS_OF_RETRIES = [logging.getLogger(f"huggingface_hub.{name}") for name in ("file_download", "utils._http")]
 
 
 def require_name(source: str) -> None:
@@ -67,7 +69,7 @@ def _is_downloaded(source: str) -> bool:
 
 
 def _require_hub(source: str) -> None:
-    """Left to itself, the library would retry for a minute, with two lines of output for each try."""
+    """Left to itself, the library would retry for a minute, for a server that is not there."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     if get_hf_file_metadata(hf_hub_url(source, "config.json")).commit_hash is None:
@@ -78,21 +80,33 @@ def _require_hub(source: str) -> None:
 def _in_one_line(source: str) -> Iterator[None]:
     from huggingface_hub import constants
 
+    def is_an_error(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    mask_in_logs(secrets := secrets_in_address(constants.ENDPOINT))
+    for logger in _LOGGERS_OF_RETRIES:
+        logger.addFilter(is_an_error)
     try:
         yield
     except WhysoError:
         raise
     except Exception as error:
         # The original is dropped, since a traceback would print whatever the server quoted.
-        problem = one_line(_problem(source, error, constants.ENDPOINT), secrets_in_address(constants.ENDPOINT))
+        problem = one_line(_problem(source, error, constants.ENDPOINT), secrets)
         raise ModelError(f'Could not load "{source}": {problem}') from None
+    finally:
+        for logger in _LOGGERS_OF_RETRIES:
+            logger.removeFilter(is_an_error)
 
 
 def _problem(source: str, error: Exception, endpoint: str) -> str:
     from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
     from safetensors import SafetensorError
 
-    words = (str(error).strip().partition("\n")[0] or type(error).__name__)[:250].rstrip(".:")
+    # transformers wraps a failed transfer in words about wrong paths.
+    cause = error.__cause__ if isinstance(error, OSError) and error.__cause__ else error
+    words = one_line(str(cause).strip().partition("\n")[0] or type(cause).__name__, secrets_in_address(endpoint))
+    words = words[:250].rstrip(".:")
     status = getattr(getattr(error, "response", None), "status_code", None)
     if errno.ENOSPC in (getattr(each, "errno", None) for each in (error, error.__cause__)):
         return "the disk is full. Free some space, or set HF_HOME to a folder on another disk."

@@ -25,7 +25,7 @@ from whyso.errors import ModelError, WhysoError
 from whyso.models.hosted import dialects
 from whyso.models.hosted.failures import call_failure, require_sendable, secrets_of, setup_failure
 from whyso.models.sampling import Reply, Request, Sample, Usage
-from whyso.models.secrecy import masked
+from whyso.models.secrecy import mask_in_logs, masked
 
 T = TypeVar("T")
 
@@ -76,6 +76,7 @@ class HostedSampler:
         require_sendable(self.name, self.chat_model)
         # A placeholder such as "not-needed" may well occur in a reply. A real key is long, or has a digit.
         self._keys = [each for each in secrets_of(self.chat_model) if len(each) >= 20 or any(map(str.isdigit, each))]
+        mask_in_logs(self._keys)
         self._timeout, self._attempts, self.use_n = timeout, attempts, use_n
         self._is_unreachable = False
         self._refused: set[str] = set()
