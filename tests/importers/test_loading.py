@@ -114,3 +114,8 @@ def test_the_manual_shows_real_output(write, capsys, language, suffix):
     source, output = re.search(rf"```{language}\n(.*?)```.*?```kb\n(.*?)```", PAGE, re.DOTALL).groups()
     assert main(["import", write(f"a.{suffix}", source)]) == 0
     assert capsys.readouterr().out == output
+
+
+def test_a_class_with_no_stated_member_reads_as_a_type(write):
+    path = write("a.ttl", f"{ROME} <http://e/City> {LABEL.replace('label', 'subClassOf')} <http://e/Place> .")
+    assert "Rome is a place" in str(Reasoner(path, mode="strict").ask("Place(Rome)"))

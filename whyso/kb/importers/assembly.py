@@ -63,7 +63,7 @@ def finish(documents: Sequence[Document]) -> None:
         document.statements.sort(key=lambda statement: statement.line)
         document.left_out = sorted(dict.fromkeys(document.left_out), key=lambda each: each.line)
         for each in document.left_out[:_MOST_WARNINGS]:
-            document.warnings.append(f"{document.source}:{each.line}: left out, as {each.reason}: {each.text}")
+            document.warnings.append(f"{document.source}:{each.line}: left out `{each.text}`, as {each.reason}")
         if (rest := len(document.left_out) - _MOST_WARNINGS) > 0:
             document.warnings.append(
                 f"{document.source}: {rest:,} more are left out. The output of `whyso import` has each as a comment"

@@ -13,7 +13,7 @@ from whyso.kb.importers.rdf.names import LABELS, Naming
 from whyso.kb.importers.rdf.triples import OWL, RDFS, TYPE, XSD, Graph, Literal, Node, Triple, is_blank
 from whyso.kb.reader import Memo, add_statement
 from whyso.logic.formulas import Atom, Formula, Value, Var, atoms, rebuild
-from whyso.logic.names import atom
+from whyso.logic.names import atom, canonical
 from whyso.logic.printer import quote, show
 from whyso.logic.statements import Declaration
 
@@ -180,11 +180,9 @@ class _Translation:
             document.warnings.append(f"{document.source}: {problem}: {some(map(quote, cases))}")
 
     def _write_facts(self, document: Document, facts: list[Triple]) -> None:
-        def members_of(kind: str) -> dict[Any, int]:
-            document.types.add(document.signature(self._predicates[kind, 1], 1).predicate)
-            return document.rows(self._predicates[kind, 1], 1)
-
-        members, rows = Memo(members_of), Memo(lambda predicate: document.rows(self._predicates[predicate, 2], 2))
+        document.types |= {canonical(name, 1) for (_, arity), name in self._predicates.items() if arity == 1}
+        members = Memo(lambda kind: document.rows(self._predicates[kind, 1], 1))
+        rows = Memo(lambda predicate: document.rows(self._predicates[predicate, 2], 2))
         values = self._values
         for triple in facts:
             subject, predicate, value, line = triple
