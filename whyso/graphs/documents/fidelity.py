@@ -95,7 +95,7 @@ def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) ->
     used = subject_matter(_words(nodes))
     if nodes and (unused := [each for each in terms.categories_in(sentence) if not subject_matter(each) <= used]):
         yield f"It leaves out {unused[0]}."
-    if foreign := next(_not_mentioned(nodes, passage, terms), None):
+    if terms.are_supplied and (foreign := next(_not_mentioned(nodes, passage, terms), None)):
         yield f"The text does not mention {foreign}. Use its own words."
     yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
 

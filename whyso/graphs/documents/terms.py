@@ -54,6 +54,7 @@ class Terms:
     def __init__(self, kb: KnowledgeBase, wanted: Iterable[str], statements: Iterable[str]) -> None:
         self._kb = kb
         self._wanted = [read_term(text) for text in wanted]
+        self.are_supplied = bool(kb.signatures or self._wanted)
         drafted = list(map(parsed, statements))
         self._vocabulary = Vocabulary(kb, drafted)
         self._stored = Vocabulary(kb).predicates
