@@ -104,7 +104,8 @@ def test_an_evaluation_that_cannot_be_written_continues_later(folder, tmp_path, 
     if killed:
         assert finished.returncode == -signal.SIGXFSZ
     else:
-        assert_one_line(finished, "space")
+        assert finished.returncode == 2, finished.stderr[-1000:]
+        assert "Free some space" in finished.stderr.splitlines()[-1]
     *kept, _ = (tmp_path / "run" / "results.jsonl").read_text().split("\n")
     assert main(list(map(str, words))) == 0
     assert json.loads(capsys.readouterr().out)["figures"][0]["right"] == len(rows)

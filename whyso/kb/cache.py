@@ -35,7 +35,7 @@ class _DataUnpickler(pickle.Unpickler):
 @cache
 def _code_version() -> bytes:
     package = Path(__file__).parent.parent
-    readers = (folder for folder, _, _ in os.walk(package / "kb") if not folder.endswith("__pycache__"))
+    readers = (Path(folder) for folder, _, _ in os.walk(package / "kb") if not folder.endswith("__pycache__"))
     folders = (package, package / "logic", *readers)
     entries = [entry for folder in folders for entry in os.scandir(folder) if entry.is_file()]
     return repr(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)).encode()

@@ -226,7 +226,7 @@ class _Builder(Transformer[Token, Any]):
         term = Arithmetic(str(operator), _operand(left), _operand(right))
         quotient = _endless_quotient(term)
         # Only in lowest terms, as the printer writes it. Any other quotient is shown as its author wrote it.
-        return quotient if quotient and quotient.as_integer_ratio() == (term.left, term.right) else term
+        return quotient if quotient and str(quotient) == f"{term.left}/{term.right}" else term
 
     def minus(self, _operator: Token, node: Any) -> Expression:
         operand = _operand(node)
