@@ -26,7 +26,7 @@ CHARACTERS += "\u200d\u202e\xa0\t\n\r\x0b\x1b\x1c\x85\u2028\ufeff😀"
 WORDS = one_of("not or xor where unless forall true False today closed unique empty forbid sum count Ann x _")
 TEXTS = WORDS | st.text(CHARACTERS, min_size=1, max_size=4) | st.text(min_size=1, max_size=3)
 NAMES = one_of("Ann Bob x y n Old ?v ?x _ _y") | WORDS | TEXTS.map(quote) | st.text("aB_1é\u0301李ſ\u212a²", min_size=1)
-VALUES = one_of("0 -0 7 -2.50 00123 1e5 10/3 -1/3 2027-01-31 0001-01-01 2027-1-5 31.01.2027 1,000")
+VALUES = one_of("0 -0 7 -2.50 00123 1e5 10/3 -1/3 2027-01-31 0001-01-01 2027-1-5 31.01.2027 1,000 1. -01 1a 2027-13-01")
 TERMS = one_of("x y n Ann") | NAMES | VALUES
 PREDICATES = one_of('p q LocatedIn "is_a"') | st.sampled_from(['"is in"', '"_ gives _"', '"by _"']) | NAMES
 ATOMS = st.builds("{}({})".format, PREDICATES, st.lists(TERMS, max_size=3).map(", ".join)) | PREDICATES
@@ -49,7 +49,12 @@ FORMULAS = st.recursive(
     max_leaves=5,
 )
 FACTS = st.builds("{}{}".format, st.sampled_from(["", "", "~", " "]), ATOMS) | st.builds("{}: {}".format, TERMS, NAMES)
+PIECES = one_of(
+    'p "a b" “c” x ( ) , : . ~ & | -> <-> xor not ∀x ∃y forall where unless :- ; \\+ < = + * sum(n: n count(x: '
+    "closed unique /1 true # p(x) q(x,y) p(Ann) p(_) r(n)"
+)
 STATEMENTS = st.one_of(
+    st.lists(PIECES | st.just("\n"), max_size=12).map(" ".join),
     FORMULAS,
     FORMULAS.map("p(x) & q(x, y) & r(y, n) -> {}".format),
     FORMULAS.map("q(x, y) & r(y, n) & ({}) -> p(x)".format),

@@ -21,6 +21,7 @@ XORS = "(" * 40 + "a" + "".join(f" xor p{at})" for at in range(40))
 TOO_MUCH = {
     "(" * 10_000 + "a" + ")" * 10_000: "nests at most 100",
     "~" * 200 + "a": "nests at most 100",
+    "a -> " * 5_000 + "a": "nests at most 100",
     XORS: "over 10,000 cases",
     " & ".join(f"(a{at} | b{at})" for at in range(40)) + " <-> c": "over 10,000 cases",
     f"count(x : p(x) & {XORS}) > 1 -> c": "over 10,000 cases",
@@ -40,7 +41,8 @@ for text in json.load(sys.stdin):
     lines.write_text(json.dumps({"query": text}) + "\\n" + json.dumps({"query": "a", "premises": [text]}))
     ways = [["check", "--kb", "big.kb"], ["repair", "accept", text, "--kb", "small.kb"]]
     for mode in ("strict", "abduce"):
-        ways += [["ask", "--mode", mode, *rest] for rest in ([text], ["a", "--given", text], ["a", "--kb", "big.kb"])]
+        ask = ["ask", "--mode", mode, "--model", "local:./no-model"]
+        ways += [[*ask, *rest] for rest in ([text], ["a", "--given", text], ["a", "--kb", "big.kb"])]
     refusals = []
     for way in ways:
         with contextlib.redirect_stderr(io.StringIO()) as message:
