@@ -44,7 +44,7 @@ class Player:
 
 
 def last_words(text):
-    """Without the predicates that come before a question, or the tag around a result."""
+    """Without what the prompt puts before a question, or the tag around a result."""
     return text.rpartition("\nQuestion: ")[2].removeprefix("<tool_response>\n")
 
 

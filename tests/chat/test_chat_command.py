@@ -1,10 +1,13 @@
 import asyncio
 import io
 import signal
+from pathlib import Path
 
 import pytest
 
 from tests.chat.players import KB, Player, ToolServer, call, last_words
+from tests.evals.scripted import Scripted
+from tests.guard.support import POLICY, reading_of
 from tests.models.loopback import KEY, Failure
 from whyso.cli import main
 from whyso.errors import ModelError
@@ -13,6 +16,7 @@ from whyso.models.embedded import sampler as embedded
 
 @pytest.fixture
 def chat(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "pets.kb").write_text(KB)
 
     def run(model, text, *options, live=False):
@@ -103,3 +107,16 @@ def test_a_hosted_model_calls_natively_and_its_failure_is_one_line(chat, monkeyp
     assert "refused the key" in errors
     assert KEY not in errors
     assert len(server.bodies[0]["tools"]) == 3
+
+
+def test_the_guard_withholds_a_reply_that_the_kb_refutes(chat):
+    def script(prompt, index, request):
+        if "### Tools" in request.messages[0][1]:
+            return "Hooray, Dinner is payable."
+        return reading_of(prompt)
+
+    (kb := Path("meals.kb")).write_text(POLICY)
+    _, lines, _ = chat(Scripted(script), "Is Dinner payable?", "--guard", "--kb", str(kb))
+    assert "Hooray" not in "".join(lines)
+    assert lines[2] == "[note]  Guard: the KB refutes the draft, so it was withheld."
+    assert "92" in lines[3]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.chat.players import KB, Player, ToolServer, call
+from tests.chat.players import KB, Player, ToolServer, call, last_words
 from tests.evals.scripted import Scripted, always
 from whyso.cli import main
 from whyso.errors import WhysoError
@@ -62,7 +62,8 @@ def test_the_agent_reads_the_question_and_not_the_logic(run):
         [Variant("agent-strict", player)], [Case(id="2", query='"may enter"(Pip)', premises=ON_A_LEAD, expected="true")]
     )
     assert (
-        player.requests[-1].messages[-1][1].endswith(": Suppose that Pip is on a lead.\nIs it true that Pip may enter?")
+        last_words(player.requests[-1].messages[-1][1])
+        == "Suppose that Pip is on a lead.\nIs it true that Pip may enter?"
     )
 
 

@@ -56,16 +56,15 @@ def create_whyso_agent(
 ) -> "CompiledStateGraph[Any, Any, Any, Any]":
     """`create_agent` with Whyso's tools. The other options are `WhysoToolkit`'s.
 
-    `model` chats. Unless `kb` is a `Reasoner`, which has its own models, the tools use it too.
+    `model` chats, and the tools use it too. If `kb` is a `Reasoner`, the tools keep its model, which is the default.
     """
-    options = (
-        {"tools": TOOLS, "max_tokens": _RESULT_TOKENS}
-        | ({} if isinstance(kb, Reasoner) else {"model": model})
-        | options
-    )
+    options.setdefault("tools", TOOLS)
+    options.setdefault("max_tokens", _RESULT_TOKENS)
+    if not isinstance(kb, Reasoner):
+        options["model"] = model
     toolkit = WhysoToolkit(kb, prompts=prompts, prompt_folder=prompt_folder, **options)
     briefing = _Briefing(toolkit.reasoner, load_prompt("agent", (prompts or {}).get("agent"), prompt_folder))
-    chat_model = load_chat_model(model)
+    chat_model = load_chat_model(toolkit.reasoner.model if model is None else model)
     if isinstance(chat_model, SamplerChatModel) and not chat_model.formats:
         chat_model = chat_model.model_copy(update={"formats": _FORMATS})
     return create_agent(chat_model, toolkit.get_tools(), middleware=[briefing, *middleware], checkpointer=checkpointer)

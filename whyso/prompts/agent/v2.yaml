@@ -48,14 +48,6 @@ examples:
       - L-2 is within the term (9 <= 21)
     assistant: Yes. It lasted 9 days, and 21 are allowed.
   - user: |
-      Closest predicates: is_lendable(books); author(books, members); is_damaged(books); is_on_the_shelf(books)
-      Question: The cover of B-9 is torn, and it is not on the shelf. Can it be lent?
-    assistant: '{"name": "verify_claim", "arguments": {"claim": "is_lendable(\"B-9\")", "given": ["is_damaged(\"B-9\")", "~is_on_the_shelf(\"B-9\")"]}}'
-  - user: |
-      UNLIKELY. NOT confirmed. The claim is false only if these assumptions hold. Say so if you use it.
-      Assumed (you gave it): is_damaged("B-9")
-    assistant: No. If it is damaged, it cannot be lent.
-  - user: |
       Closest predicates: may_borrow(members, books); author(books, members)
       Question: Which books did Mei write?
     assistant: '{"name": "find_answers", "arguments": {"query": "author(?x, \"Mei\")", "given": null}}'
