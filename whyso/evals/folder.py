@@ -32,20 +32,39 @@ class RunFolder:
 
     def add(self, result: Result, reasoning: str) -> None:
         self.keep_text(result.key, reasoning)
-        with self._lock, self._path.open("ab") as file:
-            file.write(_RESULT.dump_json(result, exclude_defaults=True) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        with self._turn():
+            whole = self._path.stat().st_size
+            try:
+                with self._path.open("ab") as file:
+                    file.write(_RESULT.dump_json(result, exclude_defaults=True) + b"\n")
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError:
+                # Another thread's line must not follow half of this one.
+                os.truncate(self._path, whole)
+                raise
             self.results[result.key] = result
 
     def keep_text(self, key: str, text: str) -> None:
-        with self._lock, self._texts:
+        with self._turn(), self._texts:
             self._texts.execute("REPLACE INTO texts VALUES (?, ?)", (key, text.encode(errors="replace")))
 
     def text(self, key: str) -> str | None:
-        with self._lock:
+        with self._turn():
             row = self._texts.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()
         return row[0].decode() if row else None
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (OSError, sqlite3.Error) as error:
+            is_damaged = getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            remedy = "Delete samples.sqlite there; the results stay" if is_damaged else "Free some space"
+            raise WhysoError(
+                f"Cannot keep the run in {self._path.parent}: {error}. {remedy}. The same command then continues it."
+            ) from None
 
 
 @contextmanager
