@@ -61,11 +61,14 @@ def _cached(source: str, file: str) -> Path | None:
 
 def _is_downloaded(source: str) -> bool:
     """The weights come last. A download that was cut short has only some of them."""
-    if index := _cached(source, "model.safetensors.index.json"):
-        has_weights = all(_cached(source, part) for part in set(json.loads(index.read_bytes())["weight_map"].values()))
-    else:
-        has_weights = any(_cached(source, file) for file in ("model.safetensors", "pytorch_model.bin"))
-    return has_weights and bool(_cached(source, "tokenizer_config.json"))
+
+    def has_all(weights: str) -> bool:
+        index = _cached(source, f"{weights}.index.json")
+        parts = set(json.loads(index.read_bytes())["weight_map"].values()) if index else {weights}
+        return all(_cached(source, part) for part in parts)
+
+    has_tokenizer = any(_cached(source, file) for file in ("tokenizer_config.json", "tokenizer.json", "vocab.json"))
+    return has_tokenizer and any(map(has_all, ("model.safetensors", "pytorch_model.bin")))
 
 
 def _require_hub(source: str) -> None:
