@@ -55,6 +55,11 @@ def test_a_named_thing_or_another_value_can_be_the_exception():
     assert verdict(draft, "seeds(Polly, 21)", "bird(Polly)") == "proved"
 
 
+def test_rules_about_different_kinds_are_no_exceptions_to_each_other():
+    script = {"Saws cut.": "tool(l) = saw -> cuts(l)", "Old ladders do not cut.": "ladder(x) & old(x) -> ~cuts(x)"}
+    assert logic(drafted(script, kb=LIBRARY))[0] == "tool(l, saw) -> cuts(l)"
+
+
 def test_an_exception_may_have_its_own_exception():
     draft = drafted(BIRDS | {"Penguins do not fly unless they are pilots.": "penguin(x) -> ~flies(x) unless pilot(x)"})
     assert verdict(draft, "flies(Pingu)", "penguin(Pingu)") == "refuted"

@@ -13,7 +13,7 @@ _LONGEST_QUOTE = 2_000
 
 def write_draft(state: State, context: DocumentContext) -> Update:
     entries = state["entries"]
-    drafted = assemble(entries, context.kb.statements, classical=context.settings.classical)
+    drafted = assemble(entries, context.kb, classical=context.settings.classical)
     sentences = [entry for entry in entries if not entry["is_heading"] and not entry["is_claim"]]
     claim = next((entry["statements"] for entry in entries if entry["is_claim"]), None)
     draft: dict[str, Any] = {

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import chain, count, product
 from string import ascii_lowercase
 from typing import Any
 
 from whyso.graphs.documents.rules import Rule, as_rule, parsed, rule_text
 from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
 from whyso.graphs.documents.state import Entry
+from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import (
     Absent,
     Aggregate,
@@ -52,8 +53,8 @@ class Drafted:
         self.text = rule_text(Forall(variables, amended) if variables else amended)
 
 
-def assemble(entries: Sequence[Entry], stored: Iterable[Statement], *, classical: bool) -> list[Drafted]:
-    """`stored` are the KB's rules, which help to tell which of two sentences is the more specific."""
+def assemble(entries: Sequence[Entry], kb: KnowledgeBase, *, classical: bool) -> list[Drafted]:
+    """The KB's rules help to tell which of two sentences is the more specific."""
     drafted = [
         Drafted(position, text, _rule_of(parsed(text)))
         for position, entry in enumerate(entries)
@@ -62,12 +63,12 @@ def assemble(entries: Sequence[Entry], stored: Iterable[Statement], *, classical
     ]
     if classical:
         return drafted
-    kinds = _kinds(filter(None, chain(map(_rule_of, stored), (each.rule for each in drafted))))
+    kinds = _kinds(filter(None, chain(map(_rule_of, kb.statements), (each.rule for each in drafted))))
     concluding: dict[tuple[str, int], list[Drafted]] = {}
     for later in drafted:
         if later.rule:
             rivals = concluding.setdefault(later.rule.head.signature()[:2], [])
-            for earlier in rivals:
+            for earlier in (each for each in rivals if not _exclude_each_other(each.rule, later.rule, kb)):
                 _settle(earlier, later, kinds, bool(EXCEPTION.search(entries[later.entry]["text"])))
             rivals.append(later)
     for position, entry in enumerate(entries):
@@ -88,6 +89,22 @@ def _rule_of(statement: Statement) -> Rule | None:
 
 def _is_limited_by(rule: Rule | None, exception: Rule) -> bool:
     return bool(rule and rule.conditions and rule.positive == exception.positive)
+
+
+def _exclude_each_other(first: Rule | None, second: Rule, kb: KnowledgeBase) -> bool:
+    """Whether the two rules need different values in one of the KB's columns."""
+    assert first is not None
+    subject = dict(zip(second.head.args, first.head.args, strict=True))
+    return any(
+        one.signature() == other.signature() in kb.rulebook.unique
+        and one.args[:-1] == tuple(subject.get(arg) for arg in other.args[:-1])
+        and one.args[-1] != other.args[-1]
+        for one, other in product(_with_values(first), _with_values(second))
+    )
+
+
+def _with_values(rule: Rule) -> list[Atom]:
+    return [each for each in rule.conditions if isinstance(each, Atom) and each.args and type(each.args[-1]) is not Var]
 
 
 def _settle(earlier: Drafted, later: Drafted, kinds: dict[str, set[str]], is_marked: bool) -> None:

@@ -35,7 +35,7 @@ def review(entries: list[Entry], context: DocumentContext) -> list[str]:
     """Refuses sentences until the rest load and agree, and notes the other findings. Gives what was not checked."""
     while True:
         context.deadline.check()
-        drafted = assemble(entries, context.kb.statements, classical=context.settings.classical)
+        drafted = assemble(entries, context.kb, classical=context.settings.classical)
         if isinstance(kb := _load(drafted, context.kb), WhysoError):
             faults = _first_that_does_not_load(drafted, context.kb)
         else:
