@@ -6,6 +6,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.chat.players import KB, Player, ToolServer, call, last_words
+from tests.evals.scripted import Scripted
 from whyso import KnowledgeBase
 from whyso.errors import LimitError
 from whyso.models import sampling
@@ -84,3 +85,15 @@ def test_the_examples_of_the_manual_run(code, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(code, {})
     assert capsys.readouterr().out == "No.\n"
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_a_made_up_result_is_replaced_by_a_real_call(is_async):
+    def script(last, index, request):
+        if request.prefill:
+            return ' "verify_claim", "arguments": {"claim": "cat(Pip)"}}'
+        return "No." if "REFUTED" in last else "PROVED. The claim is confirmed."
+
+    agent, state = agent_for(Scripted(script)), {"messages": [("user", "Is Pip a cat?")]}
+    messages = (await agent.ainvoke(state) if is_async else agent.invoke(state))["messages"]
+    assert [each.text[:8] for each in messages] == ["Is Pip a", "", "REFUTED.", "No."]

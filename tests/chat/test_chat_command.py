@@ -52,9 +52,12 @@ def test_each_call_is_shown_with_the_tools_own_verdict(chat):
 
 
 def test_what_the_agent_gave_is_shown_as_assumed(chat):
-    _, lines, _ = chat(Player({"May": call("may_enter(Pip)", "is_on_a_lead(Pip)"), "LIKELY": "Yes."}), "May Pip in?")
+    _, lines, _ = chat(
+        Player({"May": call("may_enter(Pip)", "is_on_a_lead(Pip)"), "LIKELY": "Yes, confirmed."}), "May Pip in?"
+    )
     assert lines[2].startswith("[check] LIKELY: not verified")
     assert lines[3] == "[check]   assumed: Pip is on a lead"
+    assert lines[-1] == "[note]  Whatever the reply says, nothing in this turn was verified."
 
 
 def test_a_bad_call_is_shown_on_one_line(chat):

@@ -14,7 +14,7 @@ from whyso.errors import LimitError
 from whyso.evals.attempt import Attempt
 from whyso.evals.cases import Case
 from whyso.evals.metering import Meter
-from whyso.evals.questions import as_message, claims_proof
+from whyso.evals.questions import as_message
 from whyso.evals.variants import Variant
 from whyso.graphs.replies import without_reasoning
 from whyso.logic.detect import looks_like_logic
@@ -27,6 +27,7 @@ from whyso.prover.question import read_question
 from whyso.prover.report import Json
 from whyso.reasoner import Reasoner
 from whyso.tools.agent import create_whyso_agent
+from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.transcript import answer_of, describe_call
 
 _OPENING = re.compile(r"\W*(?:(yes|no|unknown|conflict)\b(?![ -]\w)|I can(?:not|['’]t) tell\b)", re.IGNORECASE)

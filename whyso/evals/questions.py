@@ -1,13 +1,9 @@
-"""A case as a user's message, and what a reply to it claims."""
-
-import re
+"""A case as a user's message."""
 
 from whyso.evals.cases import Case
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.english import say
 from whyso.logic.parser import formula_of, parse_statement
-
-_CLAIMS_PROOF = re.compile(r"(?<!not )(?<!not be )\b(verifie[ds]|confirm(ed|s)|prove[dns])\b", re.IGNORECASE)
 
 
 def require_well_formed(case: Case) -> None:
@@ -33,7 +29,3 @@ def _in_words(text: str, *, query: bool = False) -> str:
         return text
     statement = parse_statement(text, query=query)
     return statement.comment or say(formula_of(statement))
-
-
-def claims_proof(reply: str) -> bool:
-    return bool(_CLAIMS_PROOF.search(reply))

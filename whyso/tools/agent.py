@@ -21,6 +21,7 @@ from whyso.models.tool_calls import read_call
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner
+from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.toolkit import WhysoToolkit
 from whyso.tools.vocabulary import unquoted
 
@@ -84,12 +85,14 @@ class _Briefing(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return handler(self._briefed(request))
+        response = handler(briefed := self._briefed(request))
+        return handler(briefed.override(tool_choice="any")) if _is_made_up(response, request) else response
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._briefed, request))
+        response = await handler(briefed := await asyncio.to_thread(self._briefed, request))
+        return await handler(briefed.override(tool_choice="any")) if _is_made_up(response, request) else response
 
     def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         messages = request.messages
@@ -120,6 +123,13 @@ class _Briefing(AgentMiddleware[Any, Any]):
             question=question.text,
         )
         return HumanMessage(text)
+
+
+def _is_made_up(response: ModelResponse[Any], request: ModelRequest[Any]) -> bool:
+    """A small model sometimes writes a tool's result in place of the call. It is then made to call."""
+    reply = response.result[-1]
+    is_unchecked = isinstance(request.messages[-1], HumanMessage) and not getattr(reply, "tool_calls", None)
+    return is_unchecked and claims_proof(reply.text)
 
 
 def _examples(prompt: Prompt) -> Iterator[AnyMessage]:

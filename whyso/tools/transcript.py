@@ -10,6 +10,7 @@ from whyso.logic.english import say
 from whyso.logic.parser import parse_query
 from whyso.prover.display import describe_binding
 from whyso.prover.report import Json
+from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.guard import REPORT_KEY
 
 _LONGEST_LINE, _MOST_LISTED = 300, 12
@@ -65,10 +66,13 @@ def describe_step(turn: Sequence[BaseMessage]) -> Iterator[str]:
 def _notes(reply: AIMessage, turn: Sequence[BaseMessage]) -> Iterator[str]:
     if reply.response_metadata.get("finish_reason") == "length":
         yield "The reply was cut off at the model's length limit."
+    answers = [answer for each in turn if isinstance(each, ToolMessage) and (answer := answer_of(each))]
+    if claims_proof(reply.text) and not any(answer["verified"] for answer in answers):
+        yield "Whatever the reply says, nothing in this turn was verified."
     if report := reply.response_metadata.get(REPORT_KEY):
         yield f"Guard: {_GUARD_FINDINGS[report['status']]}" + (f" {report['error']}" if report["error"] else "")
         yield from (f"Guard: {claim['correction']}" for claim in report["claims"] if "correction" in claim)
-    elif not any(isinstance(each, ToolMessage) and answer_of(each) for each in turn):
+    elif not answers:
         yield "Nothing was checked for this reply."
 
 
