@@ -214,6 +214,15 @@ class Reasoner:
             return ["the time ran out before the proof was checked. Allow more with --timeout"]
 
 
+def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults: Any) -> Reasoner:
+    """For whatever takes a KB with `Reasoner`'s settings, or a reasoner that has its own."""
+    if not isinstance(kb, Reasoner):
+        return Reasoner(kb, **{**defaults, **settings})
+    if settings:
+        raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
+    return kb
+
+
 def _finished(answer: Answer, started: float) -> Answer:
     if answer.reading:
         from whyso.english.answers import assume_translation

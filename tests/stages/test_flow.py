@@ -91,7 +91,15 @@ def test_the_vote_goes_on_when_the_entailment_model_fails():
         build_graph(reasoner(entailment=Broken(), mode="bridge")).invoke({"query": VOTED})
 
 
-@pytest.mark.parametrize("question", [{"premises": []}, {"query": "car("}, {"query": PROVED, "premises": [1]}])
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"premises": []},
+        {"query": "car("},
+        {"query": PROVED, "premises": [1]},
+        {"query": PROVED, "given": ["~car(Mini)"]},
+    ],
+)
 def test_bad_input_raises_our_own_error(question):
     with pytest.raises(WhysoError):
         build_graph(reasoner()).invoke(question)
@@ -105,6 +113,25 @@ def test_a_question_inherits_nothing_from_the_last_on_its_thread():
     assert decide(graph, "accept")["answer"]["verified"]
     again = graph.invoke({"query": BRIDGED}, THREAD)
     assert (waiting(again)["verdict"], again["decisions"]) == ("likely", [])
+
+
+def test_a_failed_question_can_be_resumed_and_leaves_nothing_to_the_next():
+    replies = []
+
+    def reply(_question, _rng):
+        if not replies:
+            raise ModelError("it is down")
+        return replies[0]
+
+    graph = build_graph(reasoner(reply, mode="bridge"), checkpointer=InMemorySaver())
+    english = {"query": "Does Van have wheels?", "premises": ["Van: car"]}
+    with pytest.raises(ModelError):
+        graph.invoke(english, THREAD)
+    assert graph.invoke({"query": "car(Van)"}, THREAD)["answer"]["verdict"] == "unknown"
+    with pytest.raises(ModelError):
+        graph.invoke(english, THREAD)
+    replies.append('Claim: Van has wheels.\nLogic: "has wheels"(Van)')
+    assert graph.invoke(None, THREAD)["answer"]["verdict"] == "likely"
 
 
 @pytest.mark.parametrize(("query", "kind"), [(BRIDGED, "bridge"), (VOTED, "thought")])

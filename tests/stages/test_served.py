@@ -8,6 +8,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.pacs.reasoners import Reasoners
+from whyso import WhysoError
 from whyso.models.embedded import sampler
 
 ROOT = Path(__file__).parents[2]
@@ -52,6 +53,9 @@ async def test_a_client_cannot_choose_the_model(served, host_model, name, questi
 def test_a_served_run_inherits_no_input_from_the_last(served):
     graph = served["pacs"].copy({"checkpointer": InMemorySaver()})
     assert graph.invoke({"query": "wet", "premises": ["wet"]}, THREAD)["answer"]["verdict"] == "likely"
+    assert graph.invoke({"query": "wet"}, THREAD)["answer"]["verdict"] == "unknown"
+    with pytest.raises(WhysoError):
+        graph.invoke({"query": "wet &", "premises": ["wet"]}, THREAD)
     assert graph.invoke({"query": "wet"}, THREAD)["answer"]["verdict"] == "unknown"
 
 

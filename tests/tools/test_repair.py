@@ -37,19 +37,26 @@ async def test_nothing_is_written_until_the_person_approves(kit, is_async):
         return await agent.ainvoke(request, CONFIG) if is_async else agent.invoke(request, CONFIG)
 
     [stop] = (await run({"messages": "Add it."}))["__interrupt__"]
-    assert stop.value == {"tool": "repair_rule", "decision": "accept", "rule": RULE, "to_approve": APPROVAL}
+    expected = {"tool": "repair_rule", "decision": "accept", "rule": RULE, "to_approve": APPROVAL}
+    assert stop.value == expected | {"how": stop.value["how"]}
     assert saved(kit) == []
     repair, check = tool_messages(await run(Command(resume=stop.value["to_approve"])))
     assert repair.content.startswith("SAVED") and check.artifact["verdict"] == "proved"
     assert saved(kit) == [("accepted", RULE)]
 
 
-@pytest.mark.parametrize(
-    "reply",
-    ["no", "yes", "false", True, False, 1, [APPROVAL], {"approve": True}, {"approve": f"reject {RULE}"}],
-    ids=str,
-)
-def test_any_other_reply_declines(kit, reply):
+@pytest.mark.parametrize("reply", ["yes", "approve", "reject", True, 1, [APPROVAL], {"approve": True}], ids=str)
+def test_an_unclear_reply_decides_nothing_and_is_told_how(kit, reply):
+    agent = proposing(kit)
+    agent.invoke({"messages": "Add it."}, CONFIG)
+    [stop] = agent.invoke(Command(resume=reply), CONFIG)["__interrupt__"]
+    assert "Nothing was decided" in stop.value["error"] and "to_approve" in stop.value["how"] and saved(kit) == []
+    agent.invoke(Command(resume=stop.value["to_approve"]), CONFIG)
+    assert saved(kit) == [("accepted", RULE)]
+
+
+@pytest.mark.parametrize("reply", [" No", False, {"approve": False}, {"approve": f"reject {RULE}"}], ids=str)
+def test_a_no_or_the_approval_of_something_else_saves_nothing(kit, reply):
     agent = proposing(kit)
     agent.invoke({"messages": "Add it."}, CONFIG)
     repair, check = tool_messages(agent.invoke(Command(resume=reply), CONFIG))

@@ -13,7 +13,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from tests.bridging.support import Scripted
 from tests.pacs.reasoners import Reasoners, thought
 from tests.ranking.scripted import Chat, Reader
-from tests.tools.support import POLICY, call, calling, tool, tool_call, tool_messages, toolkit
+from tests.tools.support import POLICY, acall, call, calling, tool, tool_call, tool_messages, toolkit
 from whyso import WhysoError
 from whyso.tools import WhysoToolkit
 from whyso.tools.bounds import count_tokens
@@ -103,8 +103,15 @@ def test_the_host_picks_the_tools():
 
 @pytest.mark.parametrize(
     "options",
-    [{"tools": ["verify"]}, {"tools": []}, {"max_tokens": 10}, {"facts": ["p(Ann)"]}, {"prompts": {"verify": "v1"}}],
-    ids=str,
+    [
+        {"tools": ["verify"]},
+        {"tools": []},
+        {"tools": toolkit().get_tools()},
+        {"max_tokens": 10},
+        {"facts": ["p(Ann)"]},
+        {"facts": lambda: ["p(Ann)"]},
+        {"prompts": {"verify": "v1"}},
+    ],
 )
 def test_a_bad_option_is_refused_at_once(options):
     with pytest.raises(WhysoError):
@@ -120,9 +127,18 @@ def test_descriptions_are_short_versioned_and_replaceable(tools, tmp_path):
     assert tool(toolkit(prompt_folder=folder.parent, prompts={"verify_claim": "v1"})).description.startswith("Check a")
 
 
-def test_a_host_with_two_kbs_can_rename_a_tool():
-    renamed = tool(toolkit()).model_copy(update={"name": "check_expenses"})
+@pytest.mark.parametrize("deep", [False, True])
+def test_a_host_with_two_kbs_can_rename_a_tool(deep):
+    renamed = tool(toolkit()).model_copy(update={"name": "check_expenses"}, deep=deep)
     assert renamed.invoke(tool_call("check_expenses", claim="payable(Lunch)")).artifact["verified"]
+
+
+@pytest.mark.parametrize("arrow", ["->", "→", "=>"])
+@pytest.mark.parametrize(("amount", "is_noted"), [(20, True), (92, False)])
+async def test_an_implication_that_holds_for_a_false_condition_says_so(arrow, amount, is_noted):
+    claim = f"amount(Dinner, {amount}) {arrow} ~payable(Dinner)"
+    for result in (call(toolkit(), claim=claim), await acall(toolkit(), claim=claim)):
+        assert result.artifact["verified"] and ("its condition is false" in result.content) == is_noted
 
 
 def test_only_the_claim_is_required():

@@ -36,14 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     token = os.environ.get(mcp_server.TOKEN_VARIABLE)
     if is_http:
         mcp_server.check_address(host, token)
-    reasoner = options.open_reasoner(arguments)
-    toolset = ToolSet(
-        reasoner,
-        tools=arguments.tool,
-        prompts=reasoner.prompts,
-        prompt_folder=arguments.prompt_folder,
-        max_tokens=arguments.max_tokens,
-    )
+    toolset = ToolSet(options.open_reasoner(arguments), tools=arguments.tool, max_tokens=arguments.max_tokens)
     server = mcp_server.make_server(toolset)
     if is_http:
         mcp_server.serve_http(server, host, _PORT if arguments.port is None else arguments.port, token)

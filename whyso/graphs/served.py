@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain_core.runnables import RunnableLambda
+from langgraph.channels import EphemeralValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
@@ -27,17 +28,18 @@ _reasoner = Reasoner([path for path in os.environ.get("WHYSO_KB", "").split(os.p
 def _with_context(graph: Any, context: Callable[[], Any]) -> CompiledStateGraph[Any, None, Any, Any]:
     """Served as it is, the graph would take a model's name, and so any folder or download, from its client."""
 
-    # A run clears its input, or the next one on the same thread would inherit what it omits.
     def given(state: Update) -> Update:
         return {key: value for key, value in state.items() if value is not None}
 
-    def run(state: Update) -> Update:
-        return {**dict.fromkeys(state), **graph.invoke(given(state), context=context())}
+    def run(state: Update) -> Any:
+        return graph.invoke(given(state), context=context())
 
-    async def arun(state: Update) -> Update:
-        return {**dict.fromkeys(state), **await graph.ainvoke(given(state), context=await asyncio.to_thread(context))}
+    async def arun(state: Update) -> Any:
+        return await graph.ainvoke(given(state), context=await asyncio.to_thread(context))
 
     builder = StateGraph(graph.builder.input_schema, output_schema=graph.builder.output_schema)
+    # The input lasts one step, or the thread's next run would inherit what it omits, even from a run that failed.
+    builder.channels |= {key: EphemeralValue(object) for key in builder.schemas[builder.input_schema]}
     builder.add_node(graph.name, RunnableLambda(run, arun, name=graph.name))
     return builder.add_edge(START, graph.name).compile(name=graph.name)
 

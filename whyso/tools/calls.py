@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from whyso.errors import MissingExtraError
-from whyso.logic.parser import parse_formula
+from whyso.logic.formulas import Implies
+from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show
 from whyso.prover.answer import Answer
 from whyso.prover.report import Json
 from whyso.reasoner import AskOptions
+from whyso.tools.approval import why_not_approved
 from whyso.tools.arguments import Background, Given, Offset, Options, Text, Words
 from whyso.tools.bounds import Page
 from whyso.tools.suggestions import suggestions
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from whyso.ranking import Ranker
 
 _MOST_BINDINGS = 50
+_PLAINLY = AskOptions(mode="strict", explain=False, limit=1)
 
 
 class Call(BaseModel):
@@ -55,6 +58,8 @@ class _Question(Call):
             answer = scope.ask(query, **options)
         except MissingExtraError as error:
             answer = _without_models(scope.ask(query, **_strictly(options, error)), error)
+        if condition := _condition_of(answer):
+            _note_a_false_condition(answer, scope.ask(condition, **_PLAINLY))
         return _as_json(answer, scope)
 
     async def arun(self, scope: Scope) -> Json:
@@ -63,6 +68,8 @@ class _Question(Call):
             answer = await scope.aask(query, **options)
         except MissingExtraError as error:
             answer = _without_models(await scope.aask(query, **_strictly(options, error)), error)
+        if condition := _condition_of(answer):
+            _note_a_false_condition(answer, await scope.aask(condition, **_PLAINLY))
         # The first suggestion indexes the KB's vocabulary, which must not hold up the event loop.
         return await asyncio.to_thread(_as_json, answer, scope) if answer.unknown_terms else _as_json(answer, scope)
 
@@ -80,6 +87,20 @@ def _strictly(options: AskOptions, error: MissingExtraError) -> AskOptions:
 def _without_models(answer: Answer, error: MissingExtraError) -> Answer:
     answer.notes.append(f"No model was tried. {error}")
     return answer
+
+
+def _condition_of(answer: Answer) -> str | None:
+    claim = parse_query(answer.checked) if answer.verdict == "proved" and "->" in answer.checked else None
+    return show(claim.left) if isinstance(claim, Implies) else None
+
+
+def _note_a_false_condition(answer: Answer, condition: Answer) -> None:
+    """An agent that writes a what-if as `A -> B` would else have any B confirmed."""
+    if condition.verdict == "refuted":
+        answer.notes.append(
+            "It holds only because its condition is false, and shows nothing about the conclusion. "
+            "For a what-if, ask the conclusion and put the condition in `given`."
+        )
 
 
 def _as_json(answer: Answer, scope: Scope) -> Json:
@@ -188,19 +209,16 @@ class RepairRule(Call):
         # What the person reads is what is saved: no comment, and no character that a screen would hide.
         rule, repairs = show(parse_formula(self.rule, source="rule")), scope.reasoner.repairs
         outcome = {"decision": self.decision, "rule": rule}
-        approval = {"approve": f"{self.decision} {rule}"}
-        if (ask := scope.ask_a_person) is None:
-            return outcome | {"saved": False, "reason": "no person can be asked here"}
-        # Parallel calls in one node may be handed each other's replies, so a bare yes is not enough.
-        if ask({"tool": self.name, **outcome, "to_approve": approval}) != approval:
-            return outcome | {"saved": False, "reason": "the person did not approve it"}
+        request = {"tool": self.name, **outcome, "to_approve": {"approve": f"{self.decision} {rule}"}}
+        if reason := why_not_approved(request, scope.ask_a_person):
+            return outcome | {"saved": False, "reason": reason}
         (repairs.accept if self.decision == "accept" else repairs.reject)(rule)
         return outcome | {"saved": True}
 
     def describe(self, result: Json, max_tokens: int) -> str:
         page = Page(max_tokens)
         if not result["saved"]:
-            page.add(f"NOT SAVED. The knowledge base is unchanged: {result['reason']}. Do not propose it again.")
+            page.add(f"NOT SAVED. The knowledge base is unchanged: {result['reason']}.")
         elif self.decision == "accept":
             page.add("SAVED. The rule is now part of the knowledge base. Check the claim again.")
         else:

@@ -8,9 +8,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, BaseToolkit, ToolException
 from pydantic import ConfigDict, Field
 
-from whyso.errors import WhysoError
 from whyso.prover.report import Json
-from whyso.reasoner import KbSource, Reasoner
+from whyso.reasoner import KbSource, Reasoner, as_reasoner
 from whyso.tools import openai_sdk
 from whyso.tools.bounds import DEFAULT_TOKENS
 from whyso.tools.toolset import Result, ToolSet
@@ -37,16 +36,28 @@ class _Tool(BaseTool):
         return _content_and_artifact(await self.toolset.acall(self.known_as, arguments, *_from_the_run(config)))
 
 
+def _is_in_a_graph(config: RunnableConfig) -> bool:
+    """Outside one there is no need to import LangGraph."""
+    return "checkpoint_ns" in config.get("configurable", {})
+
+
+def context_of_run(config: RunnableConfig) -> Any:
+    """What the `facts` hook is called with."""
+    if _is_in_a_graph(config):
+        from langgraph.runtime import get_runtime
+
+        if (context := getattr(get_runtime(), "context", None)) is not None:
+            return context
+    return config.get("configurable", {}).get("context")
+
+
 def _from_the_run(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | None]:
-    """The run's context, and a way to ask a person. Outside a graph there is no need to import LangGraph."""
-    configurable = config.get("configurable", {})
-    if "checkpoint_ns" not in configurable:
-        return configurable.get("context"), None
-    from langgraph.runtime import get_runtime
+    """The run's context, and a way to ask a person."""
+    if not _is_in_a_graph(config):
+        return context_of_run(config), None
     from langgraph.types import interrupt
 
-    context = getattr(get_runtime(), "context", None)
-    return configurable.get("context") if context is None else context, interrupt
+    return context_of_run(config), interrupt
 
 
 def _content_and_artifact(result: Result) -> tuple[str, Json]:
@@ -73,11 +84,7 @@ class WhysoToolkit(BaseToolkit):
         max_tokens: int = DEFAULT_TOKENS,
         **settings: Any,
     ) -> None:
-        if isinstance(kb, Reasoner) and settings:
-            raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
-        reasoner = (
-            kb if isinstance(kb, Reasoner) else Reasoner(kb, prompts=prompts, prompt_folder=prompt_folder, **settings)
-        )
+        reasoner = as_reasoner(kb, settings, prompts=prompts, prompt_folder=prompt_folder)
         toolset = ToolSet(
             reasoner, tools=tools, facts=facts, prompts=prompts, prompt_folder=prompt_folder, max_tokens=max_tokens
         )

@@ -15,7 +15,7 @@ from whyso.prompts.prompt import Prompt
 from whyso.prover.report import Json
 from whyso.reasoner import Reasoner
 from whyso.tools.bounds import DEFAULT_TOKENS, FEWEST_TOKENS
-from whyso.tools.calls import CALLS, Call, RepairRule
+from whyso.tools.calls import CALLS, TOOL_NAMES, Call, RepairRule
 from whyso.tools.mistakes import cause, describe_arguments, describe_error, without_folders
 from whyso.tools.trusted import FactsHook, TrustedFacts
 
@@ -70,18 +70,23 @@ class ToolSet:
         if tools is None:
             tools = _ALWAYS + (_WITH_A_MODEL if reasoner.model is not None and reasoner.mode != "strict" else ())
         names = [tools] if isinstance(tools, str) else list(tools)
-        if not names or any(name not in CALLS for name in names):
-            raise WhysoError(f"the tools cannot be {names!r}. Pick from: {', '.join(CALLS)}")
+        if not names or any(name not in TOOL_NAMES for name in names):
+            raise WhysoError(f"the tools cannot be {names!r:.80}. Pick names from: {', '.join(TOOL_NAMES)}")
         if type(max_tokens) is not int or max_tokens < FEWEST_TOKENS:
             raise WhysoError(f"max_tokens must be a whole number of at least {FEWEST_TOKENS}, not {max_tokens!r}")
         if RepairRule.name in names and not reasoner.kb.paths:
             raise WhysoError("repair_rule saves to a KB's files. Load the KB from a file or folder")
-        chosen = {name: load_prompt(name, version, prompt_folder) for name, version in (prompts or {}).items()}
+        prompts, prompt_folder = {**reasoner.prompts, **(prompts or {})}, prompt_folder or reasoner.prompt_folder
+        chosen = {name: load_prompt(name, version, prompt_folder) for name, version in prompts.items()}
         self.definitions = {
             name: Definition(CALLS[name], chosen.get(name) or load_prompt(name, None, prompt_folder)) for name in names
         }
         self.trusted, self.max_tokens = TrustedFacts(reasoner, facts), max_tokens
         self._paths = reasoner.kb.paths
+
+    def __deepcopy__(self, memo: object) -> "ToolSet":
+        """Hosts copy a tool to rename it. The copy shares the loaded KB and models, as threads do."""
+        return self
 
     def unattended(self) -> list[Definition]:
         """For a host that cannot stop for a person."""

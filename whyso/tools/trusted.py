@@ -12,7 +12,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, TypeVar, Unpack
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -30,6 +30,7 @@ from whyso.reasoner import AskOptions, Reasoner
 Fact: TypeAlias = str | Mapping[str, Rows] | Document
 Facts: TypeAlias = Fact | Iterable[Fact]
 FactsHook: TypeAlias = Callable[[Any], Facts | Awaitable[Facts]]
+_Result = TypeVar("_Result")
 
 # Each kept reasoner indexes the shared KB again, so fewer are kept for a large one.
 _MOST_KEPT, _MOST_FACTS_KEPT = 64, 1_000_000
@@ -81,7 +82,7 @@ class TrustedFacts:
     """Calls `hook(context)`, which may be sync or async. If it fails, nothing is answered."""
 
     def __init__(self, reasoner: Reasoner, hook: FactsHook | None = None) -> None:
-        if hook is not None and not callable(hook):
+        if hook is not None and not takes_arguments(hook, 1):
             raise WhysoError('`facts` is a function of the run\'s context, such as lambda user: ["Ann: manager"]')
         self.reasoner, self.hook = reasoner, hook
         self._kept: OrderedDict[tuple[tuple[str, str], ...], Reasoner] = OrderedDict()
@@ -94,9 +95,7 @@ class TrustedFacts:
         with _failing_closed():
             facts = self.hook(context)
             if inspect.isawaitable(facts):
-                # In a thread of its own, since this one may already run a loop, as in a notebook.
-                with ThreadPoolExecutor(1) as pool:
-                    facts = pool.submit(copy_context().run, asyncio.run, _awaited(facts)).result()
+                facts = wait_for(facts)
             given, documents = _read(facts)
         return Scope(self._with_rows(documents), given)
 
@@ -135,8 +134,25 @@ class TrustedFacts:
         return reasoner
 
 
-async def _awaited(facts: Awaitable[Facts]) -> Facts:
-    return await facts
+def wait_for(work: Awaitable[_Result]) -> _Result:
+    """From sync code. In a thread of its own, since this one may already run a loop, as in a notebook."""
+
+    async def awaited() -> _Result:
+        return await work
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(copy_context().run, lambda: asyncio.run(awaited())).result()
+
+
+def takes_arguments(function: Any, count: int) -> bool:
+    """So that a host's slip shows when it starts, and not in a user's conversation."""
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # Some built-ins do not say what they take.
+    return True
 
 
 @contextmanager

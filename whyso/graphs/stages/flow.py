@@ -17,7 +17,7 @@ from whyso.graphs.stages import review as reviewing
 from whyso.graphs.stages.state import Asked, Outcome, Question, State
 from whyso.graphs.state import Update
 from whyso.prover.answer import Answer
-from whyso.reasoner import AskOptions, KbSource, Mode, Reasoner
+from whyso.reasoner import AskOptions, KbSource, Mode, Reasoner, as_reasoner
 
 StagesGraph: TypeAlias = CompiledStateGraph[State, None, Question, Outcome]
 
@@ -31,9 +31,7 @@ def build_graph(
 
     `review` stops the run for a person, so it needs a checkpointer: this one, a parent graph's or a server's.
     """
-    if isinstance(kb, Reasoner) and settings:
-        raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
-    reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, **{"mode": "abduce", **settings})
+    reasoner = as_reasoner(kb, settings, mode="abduce")
     modes = list(_STAGES)[: list(_STAGES).index(reasoner.mode) + 1]
     stages = [_STAGES[mode] for mode in modes]
     builder = StateGraph(State, input_schema=Question, output_schema=Outcome)
@@ -67,6 +65,9 @@ def _after_stage(following: str | None, review: bool) -> Callable[[State], str]:
 
 def _reading_node(reasoner: Reasoner) -> RunnableLambda[State, Update]:
     def options(state: State) -> AskOptions:
+        if state.get("given"):
+            # LangGraph drops a key that it does not know, which would get the answer to another question.
+            raise WhysoError("this graph takes no `given`. Use `premises` for your own facts, `assumed` for a model's")
         return AskOptions(given=state.get("premises", ()), assumed=state.get("assumed", ()))
 
     def begun(state: State, reading: Reading | None) -> Update:
@@ -78,9 +79,7 @@ def _reading_node(reasoner: Reasoner) -> RunnableLambda[State, Update]:
             context=state.get("context"),
             reading=reading.to_json() if reading else None,
         )
-        # The input moves aside, or a later question on the same thread would inherit what it omits.
-        cleared: Update = {"query": None, "premises": [], "assumed": [], "context": None}
-        return cleared | {"asked": asked, "answer": {}, "decisions": [], "reviews": 0}
+        return {"asked": asked, "answer": {}, "decisions": [], "reviews": 0}
 
     def read(state: State) -> Update:
         return begun(state, reasoner.translate(state.get("query"), **options(state)))

@@ -1,18 +1,24 @@
 """The three-stage graph's state. It is plain JSON, and holds neither the KB nor a model."""
 
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
+from langgraph.channels import EphemeralValue
+from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 
 class Question(TypedDict):
-    query: str
+    """Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed."""
+
+    query: Annotated[str, EphemeralValue]
     """In logic or English."""
-    premises: NotRequired[list[str]]
+    premises: NotRequired[Annotated[list[str], EphemeralValue]]
     """What the caller vouches for."""
-    assumed: NotRequired[list[str]]
+    assumed: NotRequired[Annotated[list[str], EphemeralValue]]
     """What a model supplied."""
-    context: NotRequired[str | None]
+    context: NotRequired[Annotated[str | None, EphemeralValue]]
+    given: NotRequired[Annotated[Any, SkipJsonSchema(), EphemeralValue]]
+    """Refused: `ask` trusts its `given` and a tool does not, so either could be meant."""
 
 
 class Decision(TypedDict):
