@@ -52,6 +52,7 @@ def test_a_large_kb_shows_the_predicates_that_the_question_touches():
         ('"größe"(?x, ?n) & ?n > -1.5 & due(?x, 2027-01-31)', True),
         ("is_excluded(EXP-1019)", False),
         ('"Pip" is_a_dog', False),
+        ("dog(1)", False),
     ],
 )
 def test_the_embedded_model_is_held_to_the_syntax_of_logic(claim, fits):
@@ -59,6 +60,12 @@ def test_the_embedded_model_is_held_to_the_syntax_of_logic(claim, fits):
     ask(agent_for(player), "Is Pip a dog?")
     written = json.dumps(call(claim), ensure_ascii=False).removeprefix('{"name":')
     assert bool(re.fullmatch(player.requests[1].pattern, written)) == fits
+
+
+def test_a_number_may_come_first_where_the_kb_is_keyed_by_numbers():
+    player = Player(SCRIPT)
+    ask(agent_for(player, "shipped(456)"), "Is 456 shipped?")
+    assert re.fullmatch(player.requests[1].pattern, json.dumps(call("shipped(456)")).removeprefix('{"name":'))
 
 
 def test_a_hosted_model_gets_the_examples_as_calls_and_is_told_when_to_stop():
@@ -97,3 +104,14 @@ async def test_a_made_up_result_is_replaced_by_a_real_call(is_async):
     agent, state = agent_for(Scripted(script)), {"messages": [("user", "Is Pip a cat?")]}
     messages = (await agent.ainvoke(state) if is_async else agent.invoke(state))["messages"]
     assert [each.text[:8] for each in messages] == ["Is Pip a", "", "REFUTED.", "No."]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_the_prompt_has_the_hosts_instructions_and_this_users_columns(is_async):
+    player = Player(SCRIPT)
+    agent = agent_for(player, system_prompt="Be brief.", facts=lambda user: {"orders": [{"Order": "A1", user: 3}]})
+    state = {"messages": [("system", "Be French."), ("user", "Hi")]}
+    await agent.ainvoke(state, context="total") if is_async else agent.invoke(state, context="total")
+    (_, system), *_, (_, question) = player.requests[0].messages
+    assert "knowledge base.\n\nBe brief.\n\nBe French.\n\n### Tools" in system
+    assert "\ntotal(orders, number)" in question

@@ -11,8 +11,9 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.messages.utils import trim_messages
+from langchain_core.runnables import ensure_config
 
-from whyso.english.catalogue import Predicate
+from whyso.english.catalogue import DATE, NUMBER, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
@@ -22,7 +23,8 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner
 from whyso.tools.claims_of_proof import claims_proof
-from whyso.tools.toolkit import WhysoToolkit
+from whyso.tools.toolkit import WhysoToolkit, context_of_run
+from whyso.tools.trusted import Scope, TrustedFacts
 from whyso.tools.vocabulary import unquoted
 
 if TYPE_CHECKING:
@@ -37,25 +39,24 @@ HISTORY_TOKENS = 3_000
 # The top of a proof holds the reason. The rest slows a small model down, and leads it astray.
 _RESULT_TOKENS = 200
 
-# Logic as it stands within JSON. Any predicate may be written: forcing one of the KB's would prove something else.
 _QUOTED = r'\\"[^"\\\x00-\x1f]{1,80}\\"'
-_TERM = rf"({_QUOTED}|\?[a-z]{{1,12}}|-?[0-9]+(\.[0-9]+)?|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})"
-_LITERAL = rf"~?([a-z][a-z0-9_]{{1,60}}|{_QUOTED})\(({_TERM}(, {_TERM})*)?\)"
-_QUERY = rf"{_LITERAL}( [&|] ({_LITERAL}|{_TERM} (<|<=|=|!=|>=|>) {_TERM}))*"
-_FORMATS = {"claim": _QUERY, "query": _QUERY, "given": _LITERAL}
+_NAME = rf"({_QUOTED}|\?[a-z]{{1,12}})"
+_TERM = rf"({_NAME}|-?[0-9]+(\.[0-9]+)?|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})"
 
 
 def create_whyso_agent(
     kb: KbSource | Reasoner,
     *,
     model: Model = None,
+    system_prompt: str | None = None,
     prompts: Mapping[str, str] | None = None,
     prompt_folder: str | Path | None = None,
     middleware: Sequence[AgentMiddleware[Any, Any]] = (),
+    context_schema: type[Any] | None = None,
     checkpointer: "Checkpointer" = None,
     **options: Any,
 ) -> "CompiledStateGraph[Any, Any, Any, Any]":
-    """`create_agent` with Whyso's tools. The other options are `WhysoToolkit`'s.
+    """`create_agent` with Whyso's tools. `system_prompt` is added to ours. The other options are `WhysoToolkit`'s.
 
     `model` chats, and the tools use it too. If `kb` is a `Reasoner`, the tools keep its model, which is the default.
     """
@@ -64,11 +65,16 @@ def create_whyso_agent(
     if not isinstance(kb, Reasoner):
         options["model"] = model
     toolkit = WhysoToolkit(kb, prompts=prompts, prompt_folder=prompt_folder, **options)
-    briefing = _Briefing(toolkit.reasoner, load_prompt("agent", (prompts or {}).get("agent"), prompt_folder))
+    briefing = _Briefing(toolkit.trusted, load_prompt("agent", (prompts or {}).get("agent"), prompt_folder))
     chat_model = load_chat_model(toolkit.reasoner.model if model is None else model)
-    if isinstance(chat_model, SamplerChatModel) and not chat_model.formats:
-        chat_model = chat_model.model_copy(update={"formats": _FORMATS})
-    return create_agent(chat_model, toolkit.get_tools(), middleware=[briefing, *middleware], checkpointer=checkpointer)
+    return create_agent(
+        chat_model,
+        toolkit.get_tools(),
+        system_prompt=system_prompt,
+        middleware=[briefing, *middleware],
+        context_schema=context_schema,
+        checkpointer=checkpointer,
+    )
 
 
 def recent(messages: Sequence[AnyMessage]) -> list[Any]:
@@ -79,50 +85,67 @@ def recent(messages: Sequence[AnyMessage]) -> list[Any]:
 class _Briefing(AgentMiddleware[Any, Any]):
     """Adds the prompt, with the KB's predicates as they are now, and bounds the history and the rounds of calls."""
 
-    def __init__(self, reasoner: Reasoner, prompt: Prompt) -> None:
-        self._reasoner, self._prompt = reasoner, prompt
+    def __init__(self, trusted: TrustedFacts, prompt: Prompt) -> None:
+        self._trusted, self._prompt = trusted, prompt
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        response = handler(briefed := self._briefed(request))
+        response = handler(briefed := self._briefed(request, self._trusted.scope(context_of_run(ensure_config()))))
         return handler(briefed.override(tool_choice="any")) if _is_made_up(response, request) else response
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        response = await handler(briefed := await asyncio.to_thread(self._briefed, request))
+        scope = await self._trusted.ascope(context_of_run(ensure_config()))
+        response = await handler(briefed := await asyncio.to_thread(self._briefed, request, scope))
         return await handler(briefed.override(tool_choice="any")) if _is_made_up(response, request) else response
 
-    def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        messages = request.messages
+    def _briefed(self, request: ModelRequest[Any], scope: Scope) -> ModelRequest[Any]:
+        messages: list[AnyMessage] = [each for each in request.messages if not isinstance(each, SystemMessage)]
         start = max((index for index, each in enumerate(messages) if isinstance(each, HumanMessage)), default=0)
         earlier, turn = recent(messages[:start]), messages[start:]
         rounds = sum(isinstance(each, AIMessage) and bool(each.tool_calls) for each in turn)
         if rounds > MOST_ROUNDS:
             # Some servers ignore `tool_choice`.
             raise LimitError(f"The model was still calling tools after {MOST_ROUNDS} rounds. Ask a simpler question.")
-        system = self._prompt.content.system.strip()
+        hosts = [each.text for each in (request.system_message, *request.messages) if isinstance(each, SystemMessage)]
+        system = "\n\n".join([self._prompt.content.system.strip(), *hosts]).strip()
+        # A follow-up such as "and hers?" leaves its subject to the question before.
+        before = [each.text for each in earlier if isinstance(each, HumanMessage)][-1:]
+        vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+        listed = vocabulary.relevant(" ".join([*before, turn[0].text]), MOST_PREDICATES)
+        model = request.model
+        if isinstance(model, SamplerChatModel):
+            model = model.model_copy(update={"formats": {**_formats(listed), **model.formats}})
         return request.override(
+            model=model,
             system_message=SystemMessage(system) if system else None,
-            messages=[*_examples(self._prompt), *earlier, self._with_predicates(turn[0], earlier), *turn[1:]],
+            messages=[*_examples(self._prompt), *earlier, self._with_predicates(turn[0], listed, scope), *turn[1:]],
             tool_choice="none" if rounds == MOST_ROUNDS else request.tool_choice,
         )
 
-    def _with_predicates(self, question: AnyMessage, earlier: list[AnyMessage]) -> HumanMessage:
+    def _with_predicates(self, question: AnyMessage, listed: list[Predicate], scope: Scope) -> HumanMessage:
         """Beside the question: a small model makes up its own names if the list is further away."""
-        vocabulary = Vocabulary(self._reasoner.kb)
-        # A follow-up such as "and hers?" leaves its subject to the question before.
-        before = [each.text for each in earlier if isinstance(each, HumanMessage)][-1:]
-        listed = vocabulary.relevant(" ".join([*before, question.text]), MOST_PREDICATES)
         *_, (_, text) = self._prompt.render(
-            today=f"{self._reasoner.today or date.today():%Y-%m-%d}",
+            today=f"{scope.reasoner.today or date.today():%Y-%m-%d}",
             # Sorted, so that a small KB's list is the same for every question and a model reads it once.
             predicates="\n".join(sorted(map(_usage, listed))),
             closest="; ".join(map(_usage, listed[:_CLOSEST])),
             question=question.text,
         )
         return HumanMessage(text)
+
+
+def _formats(listed: list[Predicate]) -> dict[str, str]:
+    """Logic as it stands within JSON. Any predicate may be written: forcing one of the KB's would prove something else.
+
+    A model that is denied a name without quotes writes a number instead, so none comes first unless the KB's do.
+    """
+    has_numbers_first = any({NUMBER, DATE} & set(each.types[0]) for each in listed if each.arity)
+    literal = rf"~?([a-z][a-z0-9_]{{1,60}}|{_QUOTED})\(({_TERM if has_numbers_first else _NAME}(, {_TERM})*)?\)"
+    query = rf"{literal}( [&|] ({literal}|{_TERM} (<|<=|=|!=|>=|>) {_TERM}))*"
+    return {"claim": query, "query": query, "given": literal}
 
 
 def _is_made_up(response: ModelResponse[Any], request: ModelRequest[Any]) -> bool:
