@@ -66,6 +66,11 @@ def test_an_exception_may_have_its_own_exception():
     assert verdict(draft, "flies(Pingu)", "penguin(Pingu)", "pilot(Pingu)") == "proved"
 
 
+def test_a_rule_about_one_person_is_no_misspelt_variable():
+    draft = drafted({"If George sings, he is happy.": "sings(George) -> happy(George)"})
+    assert verdict(draft, "happy(George)", "sings(George)") == "proved"
+
+
 def test_only_closes_a_predicate_and_nothing_else_does():
     lines = "remote(Hilltop) & branch(Quay)\nclosed remote"
     assert verdict(drafted({"Only Hilltop is remote.": lines}), "remote(Quay)") == "refuted"

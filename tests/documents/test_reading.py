@@ -92,7 +92,7 @@ def test_the_prompts_examples_fit_the_pattern_and_pass_every_check(prompt, class
 def test_the_kbs_spellings_are_used():
     kb = KnowledgeBase.from_text('"_ lies between _ and _"(Ayr, "St. Ives", Rye)\n"is a port"(Ayr)')
     assert read("ports(x) & lies_between_and(x, st_ives, RYE) -> Needs_Pilot(x)", kb=kb, terms=["needs a pilot"]) == [
-        '"is a port"(x) & "_ lies between _ and _"(x, "St. Ives", Rye) -> "needs a pilot"(x)'
+        '"is a port"(x) & "_ lies between _ and _"(x, "St. Ives", "Rye") -> "needs a pilot"(x)'
     ]
 
 

@@ -47,6 +47,9 @@ _NOTHING_ELSE = re.compile(r"(?:No ?(?:one|body|thing) else|No other)\b")
 _SUBJECT = re.compile(r"(?:Either |Neither )?(?P<name>(?:(?!An? |No |In |On |At )[A-Z0-9][\w.'’-]*,? )+)(?P<rest>.*)")
 _SINGULAR_VERB = re.compile(r"(?:is|was|has|had|does|did)(?:n['’]t)?\b")
 _LIKELY_VERB = re.compile(r"(?:\w+(?:s|ed)|either|neither|will|can\w*)\b(?! (?:are|were|have|either|that|who|can))")
+_IF_A_NAME = re.compile(r"If (?:either |neither )?[A-Z]")
+_ANYTHING = re.compile(r"\b(?:all|every\w*|any\w*|each|some\w*|no one|nobody|people)\b")
+_ONE_THING = re.compile(r"The (?:(?!that |who |which )\S+ )+?(?:is|was)\b")
 _COMPOUND = re.compile(r"\d|[;:]|\b(?:or|and|but)\b")
 
 
@@ -73,8 +76,11 @@ def _plain_shapes(sentence: str, passage: str) -> list[str]:
     facts = _formula(_name(passage))
     if _EXISTENTIAL.match(sentence):
         return [_SOME]
-    if _is_about_a_name(sentence, passage, classical=True):
+    is_definite = _ONE_THING.match(sentence) and not _GENERAL.search(sentence)
+    if is_definite or _is_about_a_name(sentence, passage, classical=True):
         return [facts]
+    if _IF_A_NAME.match(sentence) and not _ANYTHING.search(sentence):
+        return [f"{facts} <?-> {facts}"]
     may_be_some = re.search(r"\b[Ss]ome|^An? |\bthere (?:is|are) an? ", sentence)
     return [facts, _PLAIN_RULE, f"~{'?' * bool(may_be_some)}{_SOME}"]
 
@@ -101,4 +107,7 @@ def _is_about_a_name(sentence: str, passage: str, *, classical: bool) -> bool:
     if _SINGULAR_VERB.match(rest):
         return classical or bool(re.search(r"\d", name) or re.search(rf"[a-z] {re.escape(name)}\b", passage))
     is_singular = " " in name or not (name.endswith("s") or name in ("The", "People"))
-    return classical and is_singular and bool(_LIKELY_VERB.match(rest))
+    has_verb = _LIKELY_VERB.match(rest) or (
+        name.count(" ") > name.startswith("The ") and not rest.split(" ")[0].endswith("s")
+    )
+    return classical and is_singular and bool(has_verb)

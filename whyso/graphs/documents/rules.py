@@ -1,13 +1,17 @@
 """Rules as conditions and one conclusion, and as text that a person can review."""
 
+import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from whyso.errors import ParseError
-from whyso.logic.formulas import Atom, Forall, Formula, Implies, as_literal, conjuncts
+from whyso.logic.formulas import Atom, Forall, Formula, Iff, Implies, as_literal, conjuncts, walk
 from whyso.logic.parser import parse_formula, parse_statement
 from whyso.logic.printer import show
+from whyso.logic.tokens import STRING
+
+_PROPER_NAME = re.compile(rf"{STRING}|(?<![\w?])([A-ZÀ-Þ]\w+)(?=[,)])")
 
 # The whole draft is read again after each part.
 parsed = lru_cache(maxsize=1 << 15)(parse_statement)
@@ -37,8 +41,12 @@ def as_rule(formula: Formula) -> Rule | None:
 def rule_text(formula: Formula) -> str:
     """Without `forall`, wherever the statement reads back the same. Raises if it does not read back at all."""
     body = unquantified(formula)
+    short = show(body)
+    if any(isinstance(node, Implies | Iff) for node in walk(body)):
+        # Quotes tell `whyso check` that a rule is meant to be about George alone.
+        short = _PROPER_NAME.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], short)
     with suppress(ParseError):
-        if unquantified(parse_formula(short := show(body))) == body:
+        if unquantified(parse_formula(short)) == body:
             return short
     parse_formula(text := show(formula))
     return text
