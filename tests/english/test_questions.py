@@ -25,6 +25,11 @@ WOULD_BE = ("EXP-1 would be reimbursable", "EXP-1 is reimbursable")
         ("Isn't Austria landlocked?", "likely", '"is landlocked"(Austria)'),
         ("Austria is landlocked, isn't it?", "likely", '"is landlocked"(Austria)'),
         ("Is austria landlocked or not?", "likely", '"is landlocked"(Austria)'),
+        ("Isn't Austria landlocked", "likely", '"is landlocked"(Austria)'),
+        ("Austria is landlocked, no", "likely", '"is landlocked"(Austria)'),
+        ("I don't know if Austria is landlocked. Is it?", "likely", '"is landlocked"(Austria)'),
+        ("I'm not sure: is Austria landlocked? Thanks!", "likely", '"is landlocked"(Austria)'),
+        ("Determine if Austria is landlocked, and if not, why.", "likely", '"is landlocked"(Austria)'),
         ("Is Austria not landlocked?", "unlikely", '~"is landlocked"(Austria)'),
         ("Austria isn’t landlocked.", "unlikely", '~"is landlocked"(Austria)'),
         ("Is it false that Austria is landlocked?", "unlikely", '~"is landlocked"(Austria)'),
@@ -85,7 +90,7 @@ def test_the_pattern_leaves_room_for_what_the_kb_lacks_and_none_for_other_names(
 
 @pytest.mark.parametrize("reply", [WHAT_IF, 'amount("EXP-1", 60) -> reimbursable("EXP-1")'])
 def test_a_what_if_replaces_the_stored_value_and_is_listed(reply):
-    question = "If the amount of EXP-1 is 60, would it be reimbursable?"
+    question = "If the amount of EXP-1 is 60 instead of 92, would it be reimbursable?"
     answer = ask(question, reply, same=[WOULD_BE])
     assert answer.verdict == "likely" and [each["kind"] for each in answer.assumptions] == ["translation", "given"]
     assert answer.exact == {"claim": 'reimbursable("EXP-1")', "given": ['amount("EXP-1", 60)'], "verdict": "proved"}
@@ -99,6 +104,9 @@ def test_a_what_if_replaces_the_stored_value_and_is_listed(reply):
         ("Is EXP-1 reimbursable?", 'Suppose: amount("EXP-1", 60)\nLogic: reimbursable("EXP-1")', "not mention"),
         ("Is the amount of EXP-1 under 75?", 'Logic: amount("EXP-1", ?x) & ?x > 75', "The text says <"),
         ("Are Austria and Portugal landlocked?", LANDLOCKED, 'leaves out "Portugal"'),
+        ("Is every country landlocked?", 'country(?x) & "is landlocked"(?x)', "about all"),
+        ("My map isn't clear, is Austria landlocked?", LANDLOCKED, "what the text denies"),
+        ("Is the amount of EXP-1 over 50 and under 99?", 'amount("EXP-1", ?x) & ?x < 50 & ?x > 99', "The text says >"),
         ("Is Austria landlocked?", "I think so.", "no logic"),
     ],
 )
@@ -113,6 +121,23 @@ def test_a_reading_that_drops_or_adds_something_gets_no_side(question, reply, pr
 def test_a_condition_is_what_the_text_says_whatever_the_model_wrote(condition, supposed):
     answer = ask(f"Would EXP-1 be reimbursable if the amount of EXP-1 is {condition}?", WHAT_IF, same=[WOULD_BE])
     assert (answer.verdict, answer.exact["given"]) == ("unlikely", [supposed])
+
+
+@pytest.mark.parametrize(("words", "operator"), [("greater than or equal to", ">="), ("at most", "<="), ("over", ">")])
+def test_the_embedded_model_can_write_only_the_comparison_of_the_text(words, operator):
+    asked = reasoner("Logic: none")
+    asked.ask(f"Is the amount of EXP-1 {words} 92?")
+    start = 'Claim: So.\nLogic: "the amount of _ is _"("EXP-1", ?x) & ?x'
+    assert [each for each in ("<", "<=", ">", ">=") if asked.model.could_write(f"{start} {each} 92")] == [operator]
+
+
+def test_a_denial_of_all_reads_as_one():
+    same = [("Is country landlocked", "some country is landlocked")]
+    answer = ask("Is no country landlocked?", '~"is landlocked"(?x) & country(?x)', same=same)
+    assert (answer.verdict, answer.reading["sentence"]) == (
+        "unlikely",
+        "It is not true that some country is landlocked.",
+    )
 
 
 def test_an_amount_is_not_answered_with_a_date():

@@ -10,7 +10,19 @@ from whyso.english.replies import Clause
 from whyso.english.text import Frame, Text
 from whyso.english.words import subject_matter
 from whyso.logic.english import say_term, sentence_pattern
-from whyso.logic.formulas import TRUE, Compare, Formula, Implies, Var, atoms, constants, free_variables, walk
+from whyso.logic.formulas import (
+    TRUE,
+    Compare,
+    Forall,
+    Formula,
+    Implies,
+    Not,
+    Var,
+    atoms,
+    constants,
+    free_variables,
+    walk,
+)
 from whyso.logic.printer import quote, show
 
 _SAME_START = 4
@@ -47,10 +59,16 @@ def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[st
     is_conditional = supposed or any(isinstance(each, Implies) for each in walk(claim.formula or TRUE))
     if cues.has_condition(text.written) and not is_conditional:
         yield "The logic leaves out the condition."
-    if supposed and not cues.may_have_condition(text.written):
+    if supposed and not cues.allows_condition(text.written):
         yield "The text has no condition to suppose."
     if claim.formula and any(each.formula == claim.formula for each in supposed):
         yield "The claim itself is supposed."
+    nodes = list(walk(claim.formula or TRUE))
+    is_of_some = any(isinstance(each, Var) for each in nodes) and not any(
+        isinstance(each, Implies | Forall) for each in nodes
+    )
+    if cues.is_about_all(text.written) and is_of_some and not supposed:
+        yield "The text is about all of them, so the logic needs ->."
     if cues.asks_for_values(text.written) and claim.formula and not free_variables(claim.formula):
         yield "The text asks which things, so the logic needs ?x."
 
@@ -58,9 +76,10 @@ def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[st
 def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
     spelt = cues.comparisons(text.written)
     for node in (each for formula in formulas for each in walk(formula)):
-        is_bound = isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right)
-        if spelt and is_bound and node.operator not in spelt:  # type: ignore[union-attr]
-            yield f"The text says {' and '.join(spelt)}, but the logic says {show(node)}."
+        if spelt and isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right):
+            wanted = [operator for value, operator in text.bounds.items() if value == node.right] or spelt
+            if node.operator not in wanted:
+                yield f"The text says {' and '.join(wanted)}, but the logic says {show(node)}."
 
 
 def gives_what_is_asked(formula: Formula, text: Text) -> bool:
@@ -82,6 +101,18 @@ def restates(restated: Frame, text: Frame, is_open: bool) -> bool:
     changed = _missing_words(text.words, restated.words) | _missing_words(restated.words, text.words)
     is_vaguer = len(_SOMEONE.findall(restated.words)) > len(_SOMEONE.findall(text.words)) + is_open
     return not changed and not is_vaguer and restated.values == text.values
+
+
+def disputes_negation(claim: Clause, text: Text) -> bool:
+    """In a text of several clauses, a `not` that the model passed over may belong to another clause."""
+    values = [each.values[0] for each in text.mentions]
+    words = text.frame(text.written, values).words
+    negations = cues.without_negation(words)[1]
+    if not (negations and re.search(r"[,:;.?!] \w|\b(?:I|we) .*\b(?:if|whether|that|why)\b", words)):
+        return False
+    if claim.sentence:
+        return bool((cues.without_negation(text.frame(claim.sentence, values).words)[1] - negations) % 2)
+    return bool((sum(isinstance(each, Not) for each in walk(claim.formula or TRUE)) - negations) % 2)
 
 
 def fault_in_parts(clauses: Sequence[Clause], text: Text) -> str | None:

@@ -8,7 +8,7 @@ AUXILIARY = "(?:is|are|was|were|do|does|did|has|have|had|can|could|may|might|mus
 _CONTRACTED = rf"(?:{AUXILIARY}|ca|wo|sha)n['’]?t"
 # `Isn't it so?` and `It is so, isn't it?` both ask whether it is so.
 _NO_DENIAL = re.compile(
-    rf"(?:^|(?<=[.?!,] ))(?P<opening>{_CONTRACTED})(?= [^.]*\?)(?! (?:it|he|she|they|there|we|you|I)\?)"
+    rf"(?:^|(?<=[.?!,:] )(?=[^.]*\?))(?P<opening>{_CONTRACTED})\b(?! (?:it|he|she|they|there|we|you|I)\?)"
     rf"|,? or not\b|, (?:{_CONTRACTED} \w+|{AUXILIARY} \w+(?: not)?|no|right|correct)(?=\?)"
     r"|\b(?:true or false|yes or no|right or wrong)\b[:,]?|\bnot only\b",
     re.IGNORECASE,
@@ -43,6 +43,8 @@ _QUANTIFIER = re.compile(
 _CONNECTIVES = {"&": "and|but|nor|yet|while", "|": "or(?! not)", "->": r"all|each|every\w*|any\w*|whoever"}
 _IS_IT_SO = re.compile(r"^.*\b(?:true|false|case|say|me|know) (?=that|wh)", re.IGNORECASE)
 _COMPARISONS = [
+    ("<=", r"(?:(?:less|fewer|lower|smaller) than|under|below) or equal to"),
+    (">=", r"(?:(?:more|greater|higher|larger) than|over|above) or equal to"),
     ("<=", r"at most|up to|(?:no|not) (?:more|later|higher|greater) than|or (?:less|fewer|earlier|before)"),
     (">=", r"at least|(?:no|not) (?:less|fewer|earlier|lower) than|or (?:more|later|after|over|above)"),
     (">", r"(?:more|greater|higher|larger|bigger|later)(?: \w+)? than|over|above|after|exceed\w*"),
@@ -89,6 +91,15 @@ def has_condition(text: str) -> bool:
 
 def may_have_condition(text: str) -> bool:
     return has_condition(text) or bool(_MAY_BE_CONDITION.search(text))
+
+
+def allows_condition(text: str) -> bool:
+    """`Would it be paid at 60?` has one, but a small model that may suppose does so where there is none."""
+    return may_have_condition(text) or bool(re.match(r"[wc]ould .* (?:with|without|at) ", text, re.IGNORECASE))
+
+
+def is_about_all(text: str) -> bool:
+    return bool(re.search(r"\b(?:all(?! the way)|each|every\w*)\b", text, re.IGNORECASE)) and not asks_for_values(text)
 
 
 def asks_for_values(text: str) -> bool:

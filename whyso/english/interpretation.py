@@ -12,7 +12,7 @@ from whyso.english.replies import Clause, Draft
 from whyso.english.scopes import closed, parted, with_type_asked_for
 from whyso.english.text import Frame, Text
 from whyso.errors import ModelError
-from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, free_variables, substitute
+from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, free_variables, negate, substitute
 from whyso.logic.printer import quote, show, show_value
 from whyso.prover.report import Json
 
@@ -36,6 +36,12 @@ class Interpretation:
         if len(draft.claims) > 1:
             several = self._unsettled(draft.claims, "The model gave several readings. Say which you mean.")
             return replace(several, is_ambiguous=True)
+        is_plain = len(clauses) == 1 and not (self._is_open or cues.has_condition(self.text.written))
+        if is_plain and checks.disputes_negation(clauses[0], self.text):
+            both = [Clause(None, each) for own in filter(None, [clauses[0].formula]) for each in (own, negate(own))]
+            return replace(
+                self._unsettled(both, "It is unclear what the text denies. Ask more plainly."), is_ambiguous=True
+            )
         if parts := draft.supposed and statements.parts_of_what_if(self.text, len(draft.supposed)):
             clauses = [each._replace(sentence=part) for each, part in zip(clauses, parts, strict=False)]
         elif not faults and draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):

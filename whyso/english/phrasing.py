@@ -1,12 +1,13 @@
 """A reading as a sentence, and a sentence as a predicate of its own."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from whyso.english import cues
 from whyso.english.text import GAP, Frame
 from whyso.english.vocabulary import Vocabulary
-from whyso.logic.english import say
+from whyso.logic.english import say, sentence_pattern
 from whyso.logic.formulas import (
     Atom,
     Compare,
@@ -24,7 +25,7 @@ from whyso.logic.formulas import (
 from whyso.logic.names import atom
 from whyso.logic.printer import show
 
-_OF_AMOUNTS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "=": "exactly", "!=": "not"}
+_OF_AMOUNTS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "=": "exactly"}
 _OF_DATES = _OF_AMOUNTS | {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 _SECOND_CLAUSE = re.compile(r"\b(?:who|which|that|and|or|but|because|when|while|all|every|some)\b|[,;]", re.IGNORECASE)
 
@@ -33,6 +34,9 @@ def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
     """A table's column reads `the grade of Ann is 7`, and `exists` reads `some city` or `more than 7`."""
 
     def worded(node: Node) -> Any:
+        if isinstance(node, Not) and isinstance(node.body, Exists) and isinstance(inner := worded(node.body), Atom):
+            # `some city is not big` would say something else.
+            return replace(inner, spelling=f"it is not true that {sentence_pattern(inner)}")
         if isinstance(node, Exists) and (core := folded(node.body, vocabulary, node.variables)):
             return worded(core)
         if not isinstance(node, Atom):
@@ -40,7 +44,7 @@ def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
         known = vocabulary.predicates.get(node.signature())
         return Atom(node.predicate, node.args, known.sentence if known else node.spelling, node.is_type)
 
-    text = say(worded(formula))
+    text = re.sub(r" on (?=(?:on or )?(?:after|before) (?:\d|today))", " ", say(worded(formula)))
     return f"{text[:1].upper()}{text[1:]}." if text.split()[0] in ("it", "the", "one", "if", "for") else f"{text}."
 
 
@@ -63,7 +67,12 @@ def folded(formula: Formula, vocabulary: Vocabulary, variables: tuple[Var, ...])
 
 
 def _limit(part: Formula, vocabulary: Vocabulary) -> tuple[Var, str] | None:
-    if isinstance(part, Compare) and isinstance(part.left, Var) and not free_variables(part.right):
+    if (
+        isinstance(part, Compare)
+        and part.operator != "!="
+        and isinstance(part.left, Var)
+        and not free_variables(part.right)
+    ):
         bound = show(part.right)
         is_date = bound == "today" or bound.count("-") == 2
         return part.left, f"{(_OF_DATES if is_date else _OF_AMOUNTS)[part.operator]} {bound}"

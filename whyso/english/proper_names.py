@@ -26,7 +26,8 @@ def _with_unknown_names(text: str, vocabulary: Vocabulary) -> list[Mention]:
     def unknown(start: int, end: int) -> Mention:
         return Mention(text[start:end], start, end, (text[start:end],))
 
-    known = vocabulary.mentions(text)
+    # A KB may have a town called Say.
+    known = [each for each in vocabulary.mentions(text) if each.text in each.values or not _frames(each)]
     spans = [found.span() for found in _IDENTIFIER.finditer(text) if not _AMOUNT_OR_ORDINAL.fullmatch(found[0])]
     spans += [
         (word.start, word.end)
@@ -48,6 +49,10 @@ def _with_unknown_names(text: str, vocabulary: Vocabulary) -> list[Mention]:
         else:
             found.append(each)
     return found
+
+
+def _frames(mention: Mention) -> bool:
+    return mention.is_name and mention.text.islower() and not cues.content(mention.text)
 
 
 def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:

@@ -6,6 +6,7 @@ from datetime import date
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.english import checks, cues
+from whyso.english.asides import without_asides
 from whyso.english.interpretation import Interpretation
 from whyso.english.naming import linked
 from whyso.english.reading import Reading
@@ -50,17 +51,17 @@ class Translator:
                 part = self._read(premise, known, is_premise=True)
                 if part.logic is None:
                     return Reading(query, problems=[f"The premise {quote(premise)} was not read.", *part.problems])
-                supposed.append(part)
+                supposed.append(replace(part, text=premise))
                 known.append(part.logic)
             reading = Reading(query, query, query, 1.0) if looks_like_logic(query) else self._read(query, known)
         except OutOfTime:
             return Reading(query, timed_out=True)
-        return reading.after(supposed)
+        return replace(reading, text=query).after(supposed)
 
     def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
         with self.deadline.paused():
             vocabulary = Vocabulary(self.prover.kb, premises)
-        text = Text(written, vocabulary, self._nearest)
+        text = Text(without_asides(written), vocabulary, self._nearest)
         draft, faults = self._draft(text)
         if faults:
             draft, faults = self._draft(text, faults)
