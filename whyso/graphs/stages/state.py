@@ -8,8 +8,7 @@ from typing_extensions import TypedDict
 
 
 class Question(TypedDict):
-    """Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed."""
-
+    # Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed.
     query: Annotated[str, EphemeralValue]
     """In logic or English."""
     premises: NotRequired[Annotated[list[str], EphemeralValue]]
