@@ -183,7 +183,8 @@ def test_the_model_is_on_this_machine_unless_one_is_named():
         ("It costs £4.50. Ask Dr. Wu!", ["It costs £4.50.", "Ask Dr. Wu!"]),
         ("## Claims\r\n1. **A**: paid\r\n2) `B`: no\r\n---", ["Claims", "A: paid", "B: no"]),
         ("Dinner is\nnot payable.", ["Dinner is not payable."]),
-        ("| Meal | Cost |\n|:--|--:|\n| Tea | 4 |\n| odd |", ["| Meal | Cost |", "Meal: Tea, Cost: 4", "| odd |"]),
+        ("| Meal | Cost |\n|:--|--:|\n| Tea | 4 |\n| odd |", ["Meal: Tea, Cost: 4", "| odd |"]),
+        ("| No rows |\n|---|", ["| No rows |"]),
         ("\ud800 ok\n👍", ["ok", "👍"]),
     ],
 )

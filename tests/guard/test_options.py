@@ -8,7 +8,8 @@ from tests.guard.support import guard
 from whyso import KnowledgeBase
 from whyso.english.vocabulary import Vocabulary
 from whyso.logic.printer import show
-from whyso.tools.guard.options import choices
+from whyso.tools.guard.clauses import Splitter, is_asserted
+from whyso.tools.guard.options import choice_for
 
 KB = """
 unique keeper/2
@@ -21,8 +22,12 @@ healthy(Rex) & ~healthy(Milo)
 """
 
 
+VOCABULARY = Vocabulary(KnowledgeBase.from_text(KB))
+
+
 def offered(statement):
-    found = choices(statement, Vocabulary(KnowledgeBase.from_text(KB)), lambda _, texts, most: range(most))
+    parts = Splitter(VOCABULARY).parts(statement) * is_asserted(statement)
+    found = [choice_for(part, VOCABULARY, lambda _, texts, most: range(most)) for part in parts]
     return [(each.is_denial, [show(option.formula) for option in each.options]) for each in found]
 
 
@@ -60,10 +65,20 @@ def check(statement, reply):
     ("statement", "reply", "claims"),
     [
         ("Rex is ill", "Closest: Rex is healthy.\nMeaning: opposite", [("~healthy(Rex)", "unlikely")]),
-        ("Rex is not ill", '**Closest:** "Rex is healthy"\n\n**Meaning:** Opposite.', [("healthy(Rex)", "likely")]),
+        (
+            "Milo is not ill",
+            '**Closest:** "Milo is healthy"\n\n**Meaning:** Opposite.',
+            [("healthy(Milo)", "unlikely")],
+        ),
         ("Rex is loud", "Closest: Rex is healthy.\nMeaning: different", []),
         ("Rex is loud", "Closest: Rex is noisy.\nMeaning: same", []),
         ("Rex is loud", "Sorry?", []),
+        ("Rex is loud", "Closest: Rex is healthy.\nMeaning: same", []),
+        (
+            "Rex came to Pavel on 2019-05-04",
+            "Closest: Rex was born on 2019-05-04.\nMeaning: same",
+            [("born_on(Rex, 2019-05-04)", "likely"), ("keeper(Rex, Pavel)", "unlikely")],
+        ),
         ("Rex belongs to Zed", "Closest: The keeper of Rex is Zed.\nMeaning: same", [("keeper(Rex, Zed)", "unlikely")]),
         (
             "Rex weighs more than 20 kg",
@@ -79,3 +94,32 @@ def test_the_models_choice(statement, reply, claims):
 def test_the_second_reading_is_in_the_kbs_words_where_the_match_could_be_wrong():
     assert check("Milo is quite healthy", "Closest: Milo is healthy. Meaning: same")[1] == ["Milo is quite healthy."]
     assert check("Milo is well", "Closest: Milo is healthy. Meaning: same")[1] == ["Milo is healthy."]
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("It is young and isn't healthy, but Rex is", ["Milo is young", "Milo isn't healthy", "Rex is"]),
+        ("Rex is old; his weight is a hundred and two", ["Rex is old", "Rex weight is a hundred and two"]),
+        ("Weight: 12", ["Milo Weight: 12"]),
+        ("Rex: healthy", ["Rex: healthy"]),
+        ("Ines feeds Rex and Milo", ["Ines feeds Rex", "Ines feeds Milo"]),
+        ("Ines sits between Rex and Milo", ["Ines sits between Rex and Milo"]),
+    ],
+)
+def test_clauses(text, parts):
+    assert Splitter(VOCABULARY, "How is Milo?").parts(text) == parts
+
+
+@pytest.mark.parametrize(
+    ("draft", "refuted"),
+    [
+        ("Rex is a dog. His weight is 21 and he is healthy.", ["weight(Rex, 21)"]),
+        ("| Dog | Weight |\n|---|---|\n| Rex | 21 |", ["weight(Rex, 21)"]),
+        ("Once Milo is healthy, come by.", []),
+        ("Milo is healthy if he eats.", []),
+    ],
+)
+def test_the_kbs_own_words_are_checked_whatever_the_model_lists(draft, refuted):
+    found = guard(KB, lambda prompt: "yes" if "Statement:" in prompt else "none").check(draft)
+    assert [each.logic for each in found.claims] == refuted

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 from whyso.deadline import OutOfTime
-from whyso.english import phrasing
+from whyso.english import cues, phrasing
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.errors import WhysoError
 from whyso.logic.formulas import Formula, constants, negate
@@ -15,13 +15,13 @@ from whyso.logic.printer import show
 from whyso.prompts.prompt import Prompt
 from whyso.prover.answer import Answer
 from whyso.tools.bounds import one_line, shortened
-from whyso.tools.guard.options import Choice, choices, is_asserted
+from whyso.tools.guard.clauses import Splitter, is_asserted, supposes
+from whyso.tools.guard.options import Choice, choice_for
 from whyso.tools.guard.reader import Meaning, Reader
 from whyso.tools.guard.report import Claim, Report
 from whyso.tools.trusted import Scope
 
 _MOST_REASONS, _CORRECTION_TOKENS = 6, 150
-_FEWEST_WORDS_IN_A_CLAIM = 3
 
 
 class CheckFailed(Exception):
@@ -51,9 +51,7 @@ class Examination:
         proposals, unmatched = self._proposals(statements)
         answers = {formula: self._ask(formula) for formula in dict.fromkeys(each.formula for each in proposals)}
         refuted = [each for each in proposals if answers[each.formula].verdict == "refuted"]
-        doubts = list(dict.fromkeys((each.sentence, each.wording) for each in refuted if each.wording))
-        stated = dict(zip(doubts, self.reader.states(doubts, self.prompts["guard_confirm"]), strict=True))
-        misread = [each for each in refuted if each.wording and not stated[each.sentence, each.wording]]
+        misread = self._misread(refuted)
         kept = [each for each in proposals if (each in refuted or not each.is_guess) and each not in misread]
         claims = list(dict.fromkeys(self._claim(each, answers[each.formula]) for each in kept))
         gaps = {number: self._gap(number, claims) for number in range(1, len(report.sentences) + 1)}
@@ -61,31 +59,57 @@ class Examination:
         gaps |= {each.sentence: "two readings disagreed" for each in misread if not each.is_guess}
         return replace(report, claims=tuple(claims), not_checked={number: gap for number, gap in gaps.items() if gap})
 
-    def _proposals(self, statements: dict[int, list[str]]) -> tuple[list[_Proposal], set[int]]:
-        """Also the sentences with a statement that means no fact of the KB."""
-        listed, unmatched = [], set()
-        for number, sentence in enumerate(self.reader.sentences, 1):
-            # The model may have passed over a sentence because the draft told it to, so that is tried as it stands.
-            for text in dict.fromkeys(statements.get(number) or [sentence] * self._may_be_a_claim(sentence)):
-                self.reader.deadline.check()
-                if not (found := choices(text, self.vocabulary, self.nearest)):
-                    unmatched.add(number)
-                listed += [(number, choice) for choice in found]
-        meanings = self.reader.meanings([choice for _, choice in listed], self.prompts["guard_match"])
-        proposals = []
-        for (number, choice), meaning in zip(listed, meanings, strict=True):
-            is_matched = meaning is not None and meaning.relation in ("same", "opposite")
-            if not is_matched:
-                unmatched.add(number)
-            # Where two things are named, few relations are left, and a small model is too quick to say "different".
-            if meaning and (is_matched or len(meaning.option.values) > 1):
-                is_guess = not (is_matched and statements.get(number))
-                proposals.append(self._proposal(number, choice, meaning, is_guess=is_guess))
-        return proposals, {number for number in unmatched if statements.get(number)}
+    def _misread(self, refuted: list[_Proposal]) -> list[_Proposal]:
+        """Those that the draft turns out not to state. A claim stands if any of its wordings is found."""
+        found = {(each.sentence, each.formula) for each in refuted if each.wording is None}
+        doubted = [each for each in refuted if (each.sentence, each.formula) not in found]
+        asked = list(dict.fromkeys((each.sentence, each.wording or "") for each in doubted))
+        stated = list(compress(asked, self.reader.states(asked, self.prompts["guard_confirm"])))
+        found |= {(each.sentence, each.formula) for each in doubted if (each.sentence, each.wording) in stated}
+        return [each for each in doubted if (each.sentence, each.formula) not in found]
 
-    def _may_be_a_claim(self, text: str) -> bool:
-        has_name = any(each.is_name for each in self.vocabulary.mentions(text))
-        return has_name and len(text.split()) >= _FEWEST_WORDS_IN_A_CLAIM
+    def _proposals(self, statements: dict[int, list[str]]) -> tuple[list[_Proposal], set[int]]:
+        """Also the sentences with a statement that was not found to mean a fact of the KB."""
+        listed = [
+            (number, choice_for(part, self.vocabulary, self.nearest))
+            for number, texts in statements.items()
+            for text in dict.fromkeys(texts)
+            if is_asserted(text) and not supposes(self.reader.sentences[number - 1])
+            for part in self._parts(Splitter(self.vocabulary), text)
+        ]
+        meanings = self.reader.meanings([choice for _, choice in listed], self.prompts["guard_match"])
+        proposals, unmatched = [], set()
+        for (number, choice), meaning in zip(listed, meanings, strict=True):
+            found = list(self._meant(number, choice, meaning)) if meaning else []
+            if all(each.is_guess for each in found):
+                unmatched.add(number)
+            proposals += found
+        return sorted([*proposals, *self._in_own_words()], key=lambda each: each.sentence), unmatched
+
+    def _parts(self, splitter: Splitter, text: str) -> Iterator[str]:
+        for part in splitter.parts(text):
+            self.reader.deadline.check()
+            yield part
+
+    def _meant(self, number: int, choice: Choice, meaning: Meaning) -> Iterator[_Proposal]:
+        """A small model is too quick to say "same" of one thing, and "different" of a relation between two."""
+        option, relation = meaning
+        is_matched, relates_two = relation in ("same", "opposite"), len(option.values) > 1
+        if is_matched or relates_two:
+            is_sure = is_matched and (relates_two or bool(option.words & choice.words))
+            yield self._proposal(number, choice, meaning, is_guess=not is_sure)
+        for other in choice.beside(option) if is_matched and not choice.is_denial else ():
+            yield self._proposal(number, choice, Meaning(other, "same"), is_guess=True)
+
+    def _in_own_words(self) -> Iterator[_Proposal]:
+        """What the draft says in the KB's words is tried whatever the model listed, or was told to skip."""
+        splitter = Splitter(self.vocabulary, self.reader.conversation.question)
+        for number, sentence in enumerate(self.reader.sentences, 1):
+            for part in self._parts(splitter, sentence):
+                if is_asserted(part) and not supposes(sentence) and not cues.has_condition(sentence):
+                    choice = choice_for(part, self.vocabulary)
+                    for option in choice.worded:
+                        yield self._proposal(number, choice, Meaning(option, "same"), is_guess=True)
 
     def _proposal(self, number: int, choice: Choice, meaning: Meaning, *, is_guess: bool) -> _Proposal:
         """The KB's wording tests the match too, but is often clumsy, so the statement's own serves where it can."""
@@ -93,7 +117,7 @@ class Examination:
         formula = option.formula if (meaning.relation == "opposite") == choice.is_denial else negate(option.formula)
         is_plain = meaning.relation == "same" and choice.is_plain(option) and is_asserted(sentence)
         wording: str | None = f"{choice.statement}." if is_plain and not is_guess else self._say(formula)
-        if choice.obvious and choice.is_copied_from(sentence):
+        if option is choice.obvious and choice.is_copied_from(sentence):
             wording = None
         return _Proposal(number, formula, wording, is_guess)
 

@@ -14,17 +14,16 @@ from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.english.words import fold
-from whyso.logic.formulas import And, Compare, Exists, Formula, Value, Var
+from whyso.logic.formulas import And, Compare, Exists, Formula, Value, Var, constants
+from whyso.tools.guard.clauses import is_asserted
 from whyso.tools.guard.columns import columns_of
 
 _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
 _MOST_TRIED = 500
 _BY_WORDS, _BY_MEANING, _MOST_OPTIONS = 4, 5, 20
 _SAME_START, _MOST_OTHER_WORDS = 5, 2
-_JOINS = re.compile(r",? (?:and|nor) |, ")
 _NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be)\b", re.IGNORECASE)
 _POSSIBLE = re.compile(r"\b(?:can|may|will|shall|should|must|needs?|requires?|\w+[ai]ble)\b", re.IGNORECASE)
-_UNSURE = re.compile(r"\b(?:whether|might|may be|could be|would|perhaps|possibly)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,30 @@ class Choice:
         return same_negation and is_asserted(sentence) and _words(self.affirmed) <= _words(sentence)
 
     @property
+    def worded(self) -> list[Option]:
+        """The options whose words the statement has in full, unless another with those words fits as well or better."""
+        full = [each for each in self.options if each.words and each.words <= self.words]
+        return [
+            each
+            for each in full
+            if not any(
+                other is not each and each.words <= other.words and len(each.values) <= len(other.values)
+                for other in full
+            )
+        ]
+
+    def beside(self, chosen: Option) -> list[Option]:
+        """For each thing that the chosen option leaves out, the option that takes it in, if there is just one."""
+        found = []
+        for value in dict.fromkeys(value for each in self.options for value in constants(each.formula)):
+            takers = [
+                each for each in self.options if value in each.values - chosen.values and each.values & chosen.values
+            ]
+            takers = [each for each in takers if each.words & self.words] or takers
+            found += takers if len(takers) == 1 else []
+        return found
+
+    @property
     def obvious(self) -> Option | None:
         """The one option that is the statement, word for word. It needs no model."""
         for key in (fold, _words):
@@ -68,33 +91,8 @@ class Choice:
         return None
 
 
-def is_asserted(text: str) -> bool:
-    return not (text.endswith("?") or cues.has_condition(text) or _UNSURE.search(text))
-
-
-def choices(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> list[Choice]:
-    """One for each member of a list. None for what is unsure, or holds only on a condition."""
-    if not is_asserted(statement):
-        return []
-    return [_choice(each, vocabulary, nearest) for each in _one_by_one(statement, vocabulary)]
-
-
-def _one_by_one(statement: str, vocabulary: Vocabulary) -> list[str]:
-    run: list[Mention] = []
-    for mention in (each for each in vocabulary.mentions(statement) if each.is_name):
-        is_alike = bool(run) and vocabulary.types_of(run[-1].values[0]) == vocabulary.types_of(mention.values[0])
-        if is_alike and _JOINS.fullmatch(statement[run[-1].end : mention.start]):
-            run.append(mention)
-        elif len(run) > 1:
-            break
-        else:
-            run = [mention]
-    if len(run) < 2 or statement[: run[0].start].endswith("between "):
-        return [statement]
-    return [statement[: run[0].start] + each.text + statement[run[-1].end :] for each in run]
-
-
-def _choice(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> Choice:
+def choice_for(statement: str, vocabulary: Vocabulary, nearest: Nearest | None = None) -> Choice:
+    """Without `nearest`, the only options are those that share words with the statement."""
     affirmed, negations = cues.without_negation(statement)
     predicates = vocabulary.relevant(affirmed, _MOST_PREDICATES)
     known = vocabulary.mentions(affirmed)
@@ -111,7 +109,7 @@ def _choice(statement: str, vocabulary: Vocabulary, nearest: Nearest) -> Choice:
         # What will be paid is not said to be paid, but it is said to be payable.
         options = [each for each in options if _POSSIBLE.search(each.sentence)]
     choice = Choice(statement, affirmed, negations % 2 == 1, _by_words(options, words), words)
-    if choice.obvious:
+    if nearest is None or choice.obvious:
         return choice
     return replace(choice, options=list(dict.fromkeys([*choice.options, *_by_meaning(options, affirmed, nearest)])))
 

@@ -26,11 +26,13 @@ def _items(raw_lines: list[str]) -> Iterator[str]:
     lines = [line.strip() for line in raw_lines]
     header: list[str] = []
     paragraph = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    for line, following, next_but_one in zip(lines, [*lines[1:], ""], [*lines[2:], "", ""], strict=False):
         if "|" not in line:
             header = []
         elif "|" in following and _TABLE_RULE.fullmatch(following):
             header = _cells(line)
+            if "|" in next_but_one and len(_cells(next_but_one)) == len(header):
+                continue
         elif header and len(cells := _cells(line)) == len(header) and not _TABLE_RULE.fullmatch(line):
             line = ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=True))
         paragraph += f" {_BULLET.sub('', line)}"
