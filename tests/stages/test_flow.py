@@ -14,9 +14,10 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
 from tests.bridging.support import Scripted
-from tests.pacs.reasoners import Reasoners, thought
+from tests.pacs.reasoners import Reasoners, scripted, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.errors import ModelError
+from whyso.graphs.settings import PacsSettings
 from whyso.graphs.stages import build_graph
 from whyso.graphs.stages.review import MOST_REVIEWS
 
@@ -181,6 +182,19 @@ def test_the_reading_of_english_is_reviewed_too(choice, verdict):
     assert waiting(graph.invoke({"query": "Does Mini have wheels?"}, THREAD))["verdict"] == "likely"
     outcome = decide(graph, choice)
     assert (outcome["answer"]["verdict"], outcome["decisions"][0]["kind"]) == (verdict, "query translation")
+
+
+@pytest.mark.parametrize("key", ["context", "premises", "assumed"])
+def test_the_vote_after_a_rejection_still_reads_the_english(key):
+    model = scripted("Claim: (", thought("sentence_1 -> ~the_claim_holds"), *["Answer: true"] * 3)
+    graph = reviewed(Reasoner(mode="abduce", model=model, entailment=Scripted(), pacs=PacsSettings(samples=1)))
+    story = "Bo is an owl. Bo flew all night."
+    request = waiting(graph.invoke({"query": "Why does Bo nap? He is bored.", key: story}, THREAD))
+    assert [each["kind"] for each in request["assumptions"]] == ["translation", "thought", "query translation"]
+    model.requests.clear()
+    decide(graph, "accept", "reject", "accept")
+    prompt = model.requests[-1].messages[-1][1]
+    assert "He is bored." in prompt and "flew all night" in prompt
 
 
 @pytest.mark.parametrize("reply", ["no", "", True, ["accept", "accept"], [], {"accept": False}, ["do not accept"]])

@@ -33,7 +33,7 @@ def review(state: State) -> Update:
         unread = _unknown(answer["query"], date.fromisoformat(answer["today"]), "Its reading was rejected.")
         unread.notes.append("Reword the query, or ask it as logic.")
         return update | {"answer": unread.to_json()}
-    return update | {"asked": _revised(state["asked"], decisions), "answer": {}}
+    return update | {"asked": _revised(state["asked"], decisions, answer["assumptions"]), "answer": {}}
 
 
 def _choices(reply: Any, count: int) -> list[bool] | None:
@@ -51,22 +51,31 @@ def _kind(assumption: Json, answer: Json) -> str:
     return "query translation" if is_the_reading else str(assumption["kind"])
 
 
-def _revised(asked: Asked, decisions: list[Decision]) -> Asked:
-    query, given, assumed = asked["query"], asked["given"], asked["assumed"]
+def _revised(asked: Asked, decisions: list[Decision], assumptions: list[Json]) -> Asked:
+    # A vote may stand for a whole sentence with one bare name, which tells the next vote nothing.
+    commented = {
+        each["statement"]: f"{each['statement']}  # {' '.join(each['english'].split())}"
+        for each in assumptions
+        if each["kind"] in ("translation", "query translation") and each.get("english")
+    }
+    query, given, assumed, context = asked["query"], asked["given"], asked["assumed"], asked["context"]
     if (reading := asked["reading"]) and reading["logic"]:
         # The reading has been accepted. Its what-if conditions stay assumptions until they are too.
         query, assumed = reading["logic"], [*assumed, *(each["logic"] for each in reading["supposed"])]
-    elif translated := [each["statement"] for each in decisions if each["kind"] == "query translation"]:
-        query = translated[0]
+    else:
+        translated = (each["statement"] for each in decisions if each["kind"] == "query translation")
+        query = next((commented.get(each, each) for each in translated), query)
+        # English premises that have no reading are background, as they were for the vote.
+        context = "\n".join(filter(None, [*filter(is_english, given + assumed), context])) or None
     statements = [each for each in decisions if each["kind"] != "query translation"]
     decided = {each["statement"] for each in statements}
     return Asked(
         query=query,
         given=[each for each in given if not is_english(each)]
-        + [each["statement"] for each in statements if each["accepted"]],
+        + [commented.get(each["statement"], each["statement"]) for each in statements if each["accepted"]],
         assumed=[each for each in assumed if not (is_english(each) or parse_statement(each).text in decided)],
         rejected=asked["rejected"] + [each["statement"] for each in statements if not each["accepted"]],
-        context=asked["context"],
+        context=context,
         reading=None,
     )
 
