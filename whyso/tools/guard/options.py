@@ -97,7 +97,7 @@ def choice_for(statement: str, vocabulary: Vocabulary, nearest: Nearest | None =
     predicates = vocabulary.relevant(affirmed, _MOST_PREDICATES)
     known = vocabulary.mentions(affirmed)
     # A made-up name can be refuted too, as a manager who is not the one on record.
-    new = [each for each in Text(affirmed, vocabulary, predicates).mentions if not vocabulary.mentions(each.text)]
+    new = [each for each in Text(affirmed, vocabulary).mentions if not vocabulary.mentions(each.text)]
     mentions = [*known, *new][:_MOST_MENTIONS]
     words = _words(affirmed) - _words(" ".join(each.text for each in mentions if not each.text.islower()))
     options = [

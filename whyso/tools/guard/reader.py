@@ -70,7 +70,7 @@ class Reader:
 
     def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[Meaning | None]:
         """The closest option of each choice. None if it has none, or the reply names none."""
-        found = [each.obvious and Meaning(each.obvious, "same") for each in choices]
+        found = [Meaning(each.obvious, "same") if each.obvious else None for each in choices]
         asked = [at for at, each in enumerate(choices) if each.options and not found[at]]
         replies = self.sampler.sample([_choosing(choices[at], prompt) for at in asked], self.deadline) if asked else []
         for at, reply in zip(asked, replies, strict=True):
