@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "whyso"
 LAYERS = [
-    {"errors", "deadline", "limits", "storage"},
+    {"errors", "deadline", "lazy", "limits", "storage"},
     {"logic"},
     {"kb"},
     {"prover"},

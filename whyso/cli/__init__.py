@@ -58,6 +58,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="whyso", description=purpose, formatter_class=_help_layout)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     called = words[0] if words and words[0] in _COMMANDS else None
+    if not called:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"whyso {version('whyso')}")
     for name, (module_name, summary) in _COMMANDS.items():
         if called in (name, None):
             sentence = f"{summary[0].upper()}{summary[1:]}."
