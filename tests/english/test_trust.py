@@ -83,6 +83,13 @@ def test_a_condition_that_the_kb_has_no_words_for_is_not_ignored():
     assert answer.verdict == "unknown" and "Austria has a port" in answer.notes[0]
 
 
+@pytest.mark.parametrize(("backwards", "verdict"), [(0.2, "likely"), (0.01, "unknown")])
+def test_a_word_may_go_without_saying(backwards, verdict):
+    asked = reasoner('"has a motor car"(Ann)', kb='"has a motor car"(Ann)')
+    asked.entailment = Scripted({("Ann has a motor car", "a car"): 0.99, ("a car", "Ann has a motor car"): backwards})
+    assert asked.ask("Does Ann have a car?").verdict == verdict
+
+
 def test_a_reading_that_cannot_be_checked_is_only_a_candidate():
     class Broken(Scripted):
         def judge(self, pairs, deadline):

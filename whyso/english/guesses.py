@@ -7,7 +7,7 @@ from whyso.english.naming import fitting
 from whyso.english.text import Text
 from whyso.logic.formulas import Atom, Compare, Formula, Term, Value, Var, conjoin, constants
 
-# Each costs up to eight judgements.
+# For each choice of arguments. A guess costs up to eight judgements.
 _MOST_GUESSES = 3
 _UNKNOWN = Var("?x")
 
@@ -31,12 +31,16 @@ def guesses(sentence: str, text: Text, *, is_open: bool, only_subjects: bool = F
     limits: list[Formula] = [Compare(text.bounds[each], _UNKNOWN, each) for each in kept if each in text.bounds]
     if len(limits) == 1 and not is_open:
         lists = [[_UNKNOWN if each in text.bounds else each for each in args] for args in lists]
-    found = list(dict.fromkeys(atom for args in lists for atom in _atoms(args, text)))
+    found = dict.fromkeys(atom for args in lists for atom in _nearest(list(_atoms(args, text)), sentence, text))
+    return [conjoin([each, *limits * (len(limits) == 1 and not is_open)]) for each in found]
+
+
+def _nearest(found: list[Atom], sentence: str, text: Text) -> list[Atom]:
     if text.nearest and len(found) > _MOST_GUESSES:
         wordings = [text.vocabulary.predicates[each.signature()].sentence for each in found]
         # The first shares the most words with the text.
         found = list(dict.fromkeys([found[0], *(found[at] for at in text.nearest(sentence, wordings, _MOST_GUESSES))]))
-    return [conjoin([each, *limits * (len(limits) == 1 and not is_open)]) for each in found[:_MOST_GUESSES]]
+    return found[:_MOST_GUESSES]
 
 
 def _atoms(args: list[Term], text: Text) -> Iterator[Atom]:

@@ -30,7 +30,7 @@ from whyso.logic.formulas import (
 Judge: TypeAlias = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 """For each pair of sentences, how likely it is that the second follows from the first."""
 
-_ENOUGH, SURE = 0.5, 0.9
+_POSSIBLE, _ENOUGH, SURE = 0.1, 0.5, 0.9
 # A correction must be this much better than what the chat model wrote.
 _MARGIN = 0.25
 _ASKER = re.compile(r"\b(?:I|me|[Ww]e|us|[Yy]ou)\b(?!['’])")
@@ -94,7 +94,13 @@ def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[flo
         # `Will it be refunded?` asks whether it is refundable.
         stated = re.sub(r"\b(?:will|would)(?= (?:be|get) \w+ed\.$)", "can", stated)
     scores = judge([pair for each in map(written, said) for pair in ((each, stated), (stated, each))])
-    return [min(pair) for pair in zip(scores[::2], scores[1::2], strict=True)]
+    return [
+        # People leave out a word that goes without saying, such as `motor` in `motor car`.
+        max(min(forwards, backwards), _ENOUGH)
+        if forwards >= SURE and backwards >= _POSSIBLE and cues.content(statement.words) < cues.content(each.words)
+        else min(forwards, backwards)
+        for each, forwards, backwards in zip(said, scores[::2], scores[1::2], strict=True)
+    ]
 
 
 def _variants(formula: Formula, main: Formula, text: Text) -> list[Match]:
