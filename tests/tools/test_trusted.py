@@ -2,11 +2,14 @@ import asyncio
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import date, datetime
+from uuid import UUID
 
 import pytest
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
+from pydantic import create_model
 
 from tests.bridging.support import Scripted
 from tests.tools.support import RULES, acall, call, calling, tool_call, tool_messages, toolkit
@@ -208,3 +211,25 @@ def test_what_the_host_supplied_is_not_reported_as_a_slip():
     kit = toolkit(RULES, facts=as_statements)
     assert "The KB has no" not in call(kit, context="Bob", claim="payable(Brunch)").content
     assert 'The KB has no name "Tea"' in call(kit, context="Bob", claim="payable(Tea)").content
+
+
+@dataclass
+class Row:
+    name: str
+    owner: UUID
+    amount: int
+
+
+@pytest.mark.parametrize("kind", [Row, create_model("Row", name=str, owner=UUID, amount=int)])
+def test_an_applications_own_records_are_rows(kind):
+    def facts(user):
+        return [fact("asking", user), {"claim": [kind(name="Tea", owner=UUID(int=7), amount=5)]}]
+
+    kit = toolkit(RULES + "asking(u) & owner(c, u) & payable(c) -> due(c)", facts=facts)
+    assert call(kit, context=UUID(int=7), claim="due(Tea)").artifact["verified"]
+
+
+@pytest.mark.parametrize("tables", [[{"Name": "Tea"}], {"claim": {"Name": "Tea"}}, {"claim": None}], ids=str)
+def test_rows_in_another_shape_are_told_the_right_one(tables, caplog):
+    assert call(toolkit(facts=lambda _: tables), claim="payable(Tea)").status == "error"
+    assert "Return tables as" in caplog.text

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar, Unpack
+from uuid import UUID
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -44,7 +45,7 @@ class HookError(WhysoError):
         super().__init__("The application could not supply this user's facts. Say that you cannot check now.")
 
 
-def fact(predicate: str, *values: str | int | float | Decimal | date) -> str:
+def fact(predicate: str, *values: str | int | float | Decimal | date | UUID) -> str:
     """A statement in which each value stays one value, whatever quotes or brackets it holds."""
     return show(atom(predicate, map(_as_value, values)))
 
@@ -52,6 +53,8 @@ def fact(predicate: str, *values: str | int | float | Decimal | date) -> str:
 def _as_value(value: object) -> Value:
     if isinstance(value, str):
         return normalise(value)
+    if isinstance(value, UUID):
+        return str(value)
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool) and Decimal(value).is_finite():
@@ -185,6 +188,8 @@ def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
 def _tables(tables: Mapping[str, Rows]) -> Iterator[Document]:
     """No rows name no columns, which `from_rows` refuses. Here they are a user who has none."""
     for name, rows in tables.items():
+        if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
+            raise WhysoError(f'the hook gave {name!r} no list of rows. Return tables as {{"claims": [row, ...]}}')
         listed = list(rows) if isinstance(rows, Iterator) and not hasattr(rows, "description") else rows
         if not isinstance(listed, list | tuple) or listed:
             yield from_rows(name, listed)

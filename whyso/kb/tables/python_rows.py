@@ -1,6 +1,7 @@
 """Rows from Python as a grid of text, so that they are typed and checked exactly as a file's are."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from enum import Enum
 from numbers import Real
@@ -18,10 +19,10 @@ def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: L
     """Rows are numbered from 1. `columns` names the cells of tuples, and picks among those of dicts."""
     own_header, records = _unpack(rows)
     if records and all(isinstance(record, Mapping) for record in records):
-        fields = list(dict.fromkeys(field for record in records for field in record))
-        if unknown := [column for column in columns or () if column not in fields]:
-            raise WhysoError(f"{name}: no row has the key {unknown[0]!r}. The keys are {fields}.")
-        own_header = list(columns or fields)
+        keys = list(dict.fromkeys(field for record in records for field in record))
+        if unknown := [column for column in columns or () if column not in keys]:
+            raise WhysoError(f"{name}: no row has the key {unknown[0]!r}. The keys are {keys}.")
+        own_header = list(columns or keys)
         records = [[record.get(field) for field in own_header] for record in records]
     header = [normalise(str(column)).strip() for column in columns or own_header]
     if not any(header):
@@ -48,13 +49,19 @@ def _unpack(rows: Any) -> tuple[list[Any], list[Any]]:
         if any(rows.index.names) or not all(isinstance(label, Real) for label in rows.index):
             rows = rows.reset_index()
         return list(rows.columns), list(rows.itertuples(index=False, name=None))
-    records = list(rows)
+    records = [_fields_of(row) for row in rows]
     if description := getattr(rows, "description", None):
         return [column[0] for column in description], records
     first = records[0] if records else None
     if first is not None and hasattr(first, "keys"):
         return list(first.keys()), records
     return list(getattr(first, "_fields", ())), records
+
+
+def _fields_of(row: Any) -> Any:
+    if is_dataclass(row):
+        return {each.name: getattr(row, each.name) for each in fields(row)}
+    return row.model_dump() if hasattr(row, "model_dump") else row
 
 
 def _as_cell(value: object, layout: Layout, name: str, number: int) -> str:
