@@ -1,8 +1,11 @@
 """The errors that Whyso raises. Each message names the cause and the remedy."""
 
 
-class WhysoError(Exception):
-    """Bad input or a bad set-up. The command line prints the message and exits with 2."""
+class WhysoError(RuntimeError):
+    """Bad input or a bad set-up. The command line prints the message and exits with 2.
+
+    A LangGraph server passes on the message of a `RuntimeError`, and hides that of a plain `Exception`.
+    """
 
 
 class ParseError(WhysoError):
