@@ -97,6 +97,7 @@ def test_choosing_names(write, capsys, options, name):
         ("a.csv b.csv", "one at a time"),
         ("a.pl --key Name", "--key is for a table"),
         ("a.ttl --closed", "--closed is for a program"),
+        ("a.pl --kb b.kb", "--kb is for a document"),
         ("a.json", "--format json-ld"),
         ("missing.pl", "cannot read missing.pl"),
     ],

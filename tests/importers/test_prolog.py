@@ -269,6 +269,8 @@ def test_textbook_datalog(load):
         ({"pl": f"a :- {'(' * 10_000}b{')' * 10_000}."}, "too deep"),
         ({"pl": "term_expansion(a, b)."}, "rewrites"),
         ({"dl": "edge(1, 2).\npath(x, y) :- edge(x, y)."}, "a.dl:2: .*name or a variable"),
+        ({"dl": "Parent(Alice, Bob)."}, "a.dl:1: Alice is a variable"),
+        ({"dl": ".decl edge(a: symbol, b: symbol)\nedge(a, b)."}, 'a.dl:2: a is a variable.*Write "a"'),
         ({"dl": ".decl a(x: number)\n#define N 3\na(N)."}, "#define"),
     ],
 )
@@ -291,3 +293,35 @@ def test_any_text_loads_or_is_refused_and_what_loads_can_be_exported(pieces, for
     except WhysoError:
         return
     assert len(KnowledgeBase.from_text(to_text(document)).statements) == len(KnowledgeBase([document]).statements)
+
+
+def test_a_capitalised_name_in_a_fact_gets_a_warning(load):
+    (warning,) = load(pl="same(X, X). any(_Thing).\nparent(Alice, Bob).").kb.warnings
+    assert "a.pl:2: Alice is a variable" in warning and "Bob" in warning
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        ":- initialization(start).\nstart :- consult(blocked).",
+        ":- (exists_file(blocked) -> consult(blocked) ; true).",
+        ':- csv_read_file("blocked.csv", Rows, [functor(bad)]), maplist(assert, Rows).',
+        ":- use_module(library(accounts)).",
+    ],
+)
+def test_facts_that_code_may_bring_in_are_not_taken_as_absent(load, directive):
+    rules = "user(ann).\nok(X) :- user(X), \\+ bad(X).\n"
+    assert load(pl=rules).verdict("ok(ann)") == "proved"
+    assert load(pl=rules + directive).verdict("ok(ann)") == "unknown"
+
+
+def test_a_cut_may_stop_the_clauses_of_another_file(load):
+    program = load(pl="may(X) :- banned(X), !, fail.\n:- include(b).", b_pl="banned(ann). may(ann).")
+    assert program.verdict("may(ann)") == "unknown"
+
+
+@pytest.mark.parametrize("other", [{"b_pl": "#!/usr/bin/perl\nprint 1;\n"}, {"b_pro": "QT += core\n"}])
+def test_a_script_beside_the_kb_is_listed_and_not_read(load, other):
+    folder = load(kb="bird(Tweety)", **other)
+    assert folder.verdict("bird(Tweety)") == "proved"
+    assert ["not Prolog" in each for each in folder.kb.warnings] == [True]

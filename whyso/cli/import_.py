@@ -21,6 +21,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _AMBIGUOUS = {".xml": "rdf-xml", ".json": "json-ld", ".n3": "turtle", ".lp": "datalog"}
 _OPTIONS = {
+    "document": "kb model term fresh prompt_folder",
     "table": "key no_key type separator decimal_mark date_order header_row text",
     "program": "closed",
     "graph": "language local_names",

@@ -90,7 +90,8 @@ def read_files(stamps: dict[str, Stamp], before: dict[str, Stamp], loaded: dict[
         if any(before.get(file) != stamps.get(file) for file in group):
             files = [file for file in group if file in stamps]
             is_imported = files and format_of(files[0])
-            documents.update(zip(files, _read_group(files) if is_imported else map(_read_file, files), strict=True))
+            read = _read_group(files, len(stamps) > 1) if is_imported else map(_read_file, files)
+            documents.update(zip(files, read, strict=True))
     return [documents[file] for file in stamps]
 
 
@@ -108,8 +109,8 @@ def _read_file(file: str) -> Document:
     return cached(path, raw, parse)
 
 
-def _read_group(files: list[str]) -> list[Document]:
-    sources = [Source(file, read_bytes(file), format_of(file) or "") for file in files]
+def _read_group(files: list[str], is_among_others: bool) -> list[Document]:
+    sources = [Source(file, read_bytes(file), format_of(file) or "", is_among_others) for file in files]
     whole = b"".join(os.fsencode(each.name) + sha256(each.raw).digest() for each in sources)
     digest = sha256(whole).digest()
     by_file = cache(lambda: dict(zip(files, read_together(sources), strict=True)))

@@ -28,6 +28,8 @@ class Source(NamedTuple):
     name: str
     raw: bytes
     format: str
+    may_be_unrelated: bool = False
+    """It is one of several files, as in a folder, where a `.pl` file may well be Perl."""
 
 
 class Options(NamedTuple):

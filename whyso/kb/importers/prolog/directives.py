@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from whyso.kb.importers.prolog.syntax import BadSyntax, TermReader
-from whyso.kb.importers.prolog.terms import LIST, Compound, Functor, Term, functor, items, subterms
+from whyso.kb.importers.prolog.terms import LIST, Compound, Functor, Term, Text, arguments, functor, items, subterms
 
 _HARMLESS = {"discontiguous", "style_check", "encoding", "meta_predicate", "public", "volatile", "module_transparent"}
 _LOADING = {"consult", "ensure_loaded", "include", "use_module", "reexport", "load_files", "autoload", LIST}
+# Each predicate of these that a function-free clause could call is among the known built-ins.
+_KNOWN_LIBRARIES = {"aggregate", "apply", "between", "debug", "dif", "format", "lists", "random", "readutil", "tabling"}
 _KINDS = ("xfx", "xfy", "yfx", "fx", "fy", "xf", "yf")
 
 _NAMES = r"[\w.?]+(?:\s*,\s*[\w.?]+)*"
@@ -36,6 +38,8 @@ class Directives:
     conditions: int = 0
     # Other files, each with the line that loads it.
     loads: list[tuple[str, int]] = field(default_factory=list)
+    # Libraries, which may define whatever the program calls and does not.
+    libraries: list[int] = field(default_factory=list)
     # Lines that run code, and so may assert clauses.
     runs: list[tuple[Term, int]] = field(default_factory=list)
     # Predicates with more facts than the file shows. Souffle gives no arity here.
@@ -81,7 +85,9 @@ def _obey(goal: Term, directives: Directives, reader: TermReader, line: int) -> 
         case Compound(name, args) if name in _LOADING and args:
             for each in items(goal if name == LIST else args[0], LIST):
                 if functor(each) != ("library", 1):
-                    directives.loads.append((str(items(each, "/")[-1]), line))
+                    directives.loads.append((_file_name(each), line))
+                elif arguments(each)[0] not in _KNOWN_LIBRARIES:
+                    directives.libraries.append(line)
         case Compound(name, _) if name in _HARMLESS or name in ("set_prolog_flag", "elif"):
             pass
         case "else":
@@ -90,6 +96,18 @@ def _obey(goal: Term, directives: Directives, reader: TermReader, line: int) -> 
             directives.runs.append((goal, line))
             return "it runs code. To put a question, use `whyso ask`"
     return ""
+
+
+def _file_name(term: Term) -> str:
+    last = items(term, "/")[-1]
+    return last if isinstance(last, str) else last.text if isinstance(last, Text) else "a file"
+
+
+def loaded_by(goal: Term) -> list[str]:
+    """The files that a goal in running code loads. There, a list is usually data."""
+    if not (isinstance(goal, Compound) and goal.name in _LOADING - {LIST, "include"} and goal.args):
+        return []
+    return [_file_name(each) for each in items(goal.args[0], LIST) if functor(each) != ("library", 1)]
 
 
 def _indicated(term: Term) -> set[Functor]:

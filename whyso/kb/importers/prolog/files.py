@@ -18,6 +18,10 @@ from whyso.logic.formulas import Var
 from whyso.logic.tokens import BadToken
 
 _DECLARATION = re.compile(r"^[ \t]*\.decl\s", re.MULTILINE)
+# Perl, qmake and ProGuard use Prolog's suffixes.
+_OTHER_LANGUAGE = re.compile(
+    r"\A#!.*perl|^(?:use [\w:]+[^\n(]*;|my [$@%(]|(?:QT|TEMPLATE|SOURCES|CONFIG) *\+?=|-keep\w* )", re.MULTILINE
+)
 _EXPANSIONS = ("term_expansion", "goal_expansion")
 _NO_PLAIN_FACTS = {"not", *_EXPANSIONS}
 _AGGREGATE = "it has an aggregate or a choice. Write it in a .kb file, with count, sum or |"
@@ -49,6 +53,10 @@ def read_file(source: Source) -> File:
     try:
         _Scanner(text, file).scan()
     except BadSyntax as error:
+        if source.may_be_unrelated and _OTHER_LANGUAGE.search(text):
+            reason = "it is a Perl script or a build file, and not Prolog"
+            leave_out((file := File(Document(source.name), dialect)).document, 1, "the whole file", reason)
+            return file
         start = text.rfind("\n", 0, error.position) + 1
         raise ParseError(
             f"this is not {dialect.capitalize()} that Whyso reads: {error.problem}",

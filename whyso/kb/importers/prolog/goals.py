@@ -73,6 +73,9 @@ string_chars string_code string_codes string_concat string_length string_lower s
 sub_atom_icasechk sub_string subsumes_term succ succ_or_zero sum_list sumlist tab tell term_string term_to_atom throw
 time told trace ttyflush undefined unify_with_occurs_check upcase_atom var when wildcard_match write write_canonical
 write_term writef writeln writeq
+atom_to_chars current_module date_time_stamp date_time_value day_of_the_week delete exclude flatten format_time gensym
+include intersection is_set is_stream list_to_set max_member min_member nextto parse_time partition permutation
+stamp_date_time sub_term subset subtract union
 """
 BUILT_IN = frozenset(_BUILT_IN.split())
 

@@ -1,16 +1,18 @@
 """The files of a program, taken together, as documents."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import chain
 from pathlib import PurePath
 
-from whyso.errors import WhysoError
 from whyso.kb.document import Document
 from whyso.kb.importers import Options, Source
 from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
+from whyso.kb.importers.prolog.capitals import doubt_capitalised_names, refuse_if_ambiguous
+from whyso.kb.importers.prolog.directives import loaded_by
 from whyso.kb.importers.prolog.files import File, has_cut, read_file
 from whyso.kb.importers.prolog.goals import Predicate, terms_of
 from whyso.kb.importers.prolog.modes import calls_of, reject_misreadings
@@ -28,25 +30,11 @@ _CHANGES = ("assert", "asserta", "assertz", "retract", "retractall", "abolish")
 def read_programs(sources: Sequence[Source], options: Options) -> list[Document]:
     files = [read_file(source) for source in sources]
     for file in files:
-        _refuse_if_ambiguous(file)
+        refuse_if_ambiguous(file)
+        doubt_capitalised_names(file)
     _Program(files).write(options)
     finish(documents := [file.document for file in files])
     return documents
-
-
-def _refuse_if_ambiguous(file: File) -> None:
-    """`path(x, y) :- edge(x, y).` is a rule to Souffle, and about two names to any other Datalog."""
-    terms = [term for each in file.sentences for term in subterms(Compound("", (each.head, each.body)))]
-    if file.dialect != "datalog" or any(isinstance(term, Var) and "#" not in term.name for term in terms):
-        return
-    in_facts = set(chain.from_iterable(chain.from_iterable(file.facts.values())))
-    for sentence in file.sentences:
-        words = [arg for arg in arguments(sentence.head) if isinstance(arg, str) and arg not in in_facts]
-        if word := next((each for each in words if each in subterms(sentence.body)), None):
-            raise WhysoError(
-                f"{file.document.source}:{sentence.line}: {quote(word)} could be a name or a variable. Capitalise the "
-                "variables. Or, if they are Souffle's, add the .decl lines or use `whyso import --format souffle`"
-            )
 
 
 class _Program:
@@ -73,11 +61,13 @@ class _Program:
 
     def _spoilt_predicates(self) -> dict[str, tuple[File, int, str]]:
         spoilt = {name: (file, *why) for file in self._files for name, why in file.directives.spoilt.items()}
+        homes = Counter(predicate for own in self._own.values() for predicate in own.values())
         for rule in self._rules:
+            is_shared = homes[rule.predicate] > 1 or rule.predicate[:2] in rule.file.directives.multifile
             where = rule.file, rule.sentence.line
             if functor(rule.sentence.head) == ("<=", 2):
                 spoilt[rule.predicate.name] = *where, "a subsumption removes some of its tuples"
-            elif rule.predicate[:2] in rule.file.directives.multifile and has_cut(rule.sentence.body):
+            elif is_shared and has_cut(rule.sentence.body):
                 spoilt[rule.predicate.name] = *where, "its cut may stop clauses in other files"
         for file, line, change in self._changes():
             if not change.name.startswith("assert"):
@@ -85,7 +75,13 @@ class _Program:
         return spoilt
 
     def _changes(self) -> Iterator[tuple[File, int, Compound]]:
-        """Each assert and retract that loading the program may reach."""
+        """Each assert and retract that loading the program may reach. In `maplist(assert, L)` it has no argument."""
+        for file, line, term in self._running():
+            if (called := functor(term)) and called[0] in _CHANGES:
+                yield file, line, Compound(called[0], arguments(term) or (Var("_"),))
+
+    def _running(self) -> Iterator[tuple[File, int, Term]]:
+        """All the terms of the code that directives run, and of the clauses that it may call."""
         bodies: dict[str, list[Term]] = {}
         for rule in self._rules:
             bodies.setdefault(rule.predicate.name, []).append(rule.sentence.body)
@@ -94,8 +90,7 @@ class _Program:
                 reached = [goal]
                 for term in chain.from_iterable(map(subterms, reached)):
                     reached += bodies.pop((functor(term) or ("",))[0], ())
-                    if isinstance(term, Compound) and term.name in _CHANGES:
-                        yield file, line, term
+                    yield file, line, term
 
     def _name_predicates(self) -> dict[Predicate, str]:
         def spell(predicate: Predicate, choice: int) -> str | None:
@@ -202,10 +197,17 @@ class _Program:
                 leave_out(file.document, line, f"every clause of {name}" if name else "what it removes", reason)
         gaps |= {_changed(change)[0]: line for home, line, change in self._changes() if home is file}
         present = {PurePath(each.document.source).stem for each in self._files}
-        for other, line in file.directives.loads:
+        run = [(other, line) for home, line, term in self._running() if home is file for other in loaded_by(term)]
+        for other, line in file.directives.loads + run:
             if PurePath(other).stem not in present:
                 gaps[""] = line
                 leave_out(file.document, line, other, "it is loaded here, but is not among the KB's files")
+        for line in file.directives.libraries[:1]:
+            called = calls_of(goals for rule in self._rules if rule.file is file for goals in rule.alternatives)
+            for predicate in dict.fromkeys(each for each in called if not self._defined(file, each[:2])):
+                gaps[predicate.name] = line
+                reason = "it may come from a library. If its facts are in the KB, declare it dynamic"
+                leave_out(file.document, line, f"the definition of {predicate}", reason)
         for predicate, spelling in self._spellings.items() if gaps else ():
             if at := gaps.get(predicate.name) or gaps.get(""):
                 mark_incomplete(file.document, spelling, (None,) * predicate.arity, at)
