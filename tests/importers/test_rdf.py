@@ -196,7 +196,7 @@ def test_axioms(turtle, axioms, proved, unknown):
     [
         (":Bad owl:equivalentClass [ owl:onProperty :p ; owl:minCardinality 2 ] .", "counts"),
         ("[ owl:onProperty :p ; owl:minCardinality 1 ; owl:maxCardinality 1 ] rdfs:subClassOf :Bad .", "meanings"),
-        (":Bad owl:oneOf (:ann) .", "members"),
+        ("[ owl:unionOf ([ owl:oneOf (:ann) ] :B) ] rdfs:subClassOf :Bad .", "members"),
         (f"{some(':p', 'xsd:integer')} rdfs:subClassOf :Bad .", "datatype"),
         ("_:loop owl:complementOf _:loop ; rdfs:subClassOf :Bad .", "contains itself"),
         ("[ owl:unionOf :nothing ] rdfs:subClassOf :Bad .", "list is broken"),
@@ -308,3 +308,37 @@ def test_without_rdflib_the_error_names_the_extra(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "rdflib", None)
     with pytest.raises(MissingExtraError, match=r"\[rdf\]"):
         load(ttl="")
+
+
+def test_an_enumerated_class_has_its_members(load):
+    colours = ":Colour owl:equivalentClass [ owl:oneOf (:red :green) ] ."
+    graph = load(ttl=PREFIXES + colours, kb="word(red)\nword(tall)\nword(x) -> plain(x) unless Colour(x)")
+    assert graph.answers("Colour(?x)") == {"red", "green"}
+    assert graph.answers("plain(?x)") == {"tall"}
+
+
+@pytest.mark.parametrize(
+    ("axiom", "exception"),
+    [
+        ("[] a s:Imp ; s:head ([ s:classPredicate :Bad ]) .", "Bad(x)"),
+        ("[] a s:Imp ; s:head ([ s:propertyPredicate :owes ]) .", "owes(x, _)"),
+        (":Bad owl:equivalentClass [ owl:onProperty :p ; owl:minCardinality 2 ] .", "Bad(x)"),
+        (":A rdfs:subClassOf [ owl:onProperty :owes ; owl:cardinality 2 ] .", "owes(x, _)"),
+    ],
+)
+def test_what_only_a_left_out_axiom_concludes_is_not_taken_as_absent(load, axiom, exception):
+    text = f"{PREFIXES}@prefix s: <http://www.w3.org/2003/11/swrl#> . :ann a :A ; :p :bob, :cy .\n{axiom}"
+    assert load(ttl=text, kb=f"A(x) -> ok(x) unless {exception}").verdict("ok(ann)") == "unknown"
+
+
+def test_the_top_property_that_an_editor_writes_is_no_omission(turtle):
+    assert not turtle(":p rdfs:subPropertyOf owl:topObjectProperty . :ann :p :bob .").left_out
+
+
+def test_people_without_a_usable_iri_go_by_their_names(turtle):
+    graph = turtle("""@prefix f: <http://xmlns.com/foaf/0.1/> .
+        <http://ann.example/#me> f:name "Ann" ; f:knows <http://bob.example/#me>, :dee, [ f:name "Cy" ] .
+        <http://bob.example/#me> f:name "Bob" ; f:knows [ f:name "Twin" ], [ f:name "Twin" ], [ f:name "dee" ] .
+        :dee f:name "Dee Doe" .""")
+    assert graph.answers("knows(Ann, ?x)") == {"Bob", "Cy", "dee"}
+    assert [each[:2] for each in graph.answers("knows(Bob, ?x)")] == ["_:"] * 3

@@ -104,13 +104,13 @@ class Ontology:
 
     def readings(self, subject: str, predicate: str, value: Node) -> Iterator[Reading]:
         self._fresh, self._expanded = (Var(f"y{number}") for number in count(1)), count()
-        holds, member = self._holds, self._member
+        holds = self._holds
         match (value if predicate == TYPE and isinstance(value, str) else predicate).rpartition("#")[2]:
             case "subClassOf":
-                yield from self._implied(partial(member, subject, _X), value, _X)
+                yield from self._included(subject, value)
             case "equivalentClass":
-                yield from self._implied(partial(member, subject, _X), value, _X)
-                yield from self._implied(partial(member, value, _X), subject, _X)
+                yield from self._included(subject, value)
+                yield from self._included(value, subject)
             case "intersectionOf" | "unionOf" | "complementOf" | "oneOf" | "onProperty" | "disjointUnionOf" as kind:
                 whole = f"_:{kind} {subject}"
                 parts = {key: values for key, values in self._about[subject].items() if kind == "onProperty"}
@@ -119,6 +119,8 @@ class Ontology:
                 yield from self._disjoint(self._list(value), _X) if kind == "disjointUnionOf" else ()
             case "domain" | "range" as kind:
                 yield from self._implied(partial(holds, subject, _X, _Y), value, _X if kind == "domain" else _Y)
+            case "subPropertyOf" if value in _owl("topObjectProperty topDataProperty"):
+                pass
             case "subPropertyOf":
                 yield lambda: _rule(holds(subject, _X, _Y), holds(value, _X, _Y)), [value]
             case "equivalentProperty" | "inverseOf" as kind:
@@ -159,6 +161,14 @@ class Ontology:
                 yield partial(_refuse, "it is a SWRL rule. Write it in a .kb file"), self._about[subject][f"{SWRL}head"]
             case _:
                 yield from self._implied(lambda: TRUE, value, subject)
+
+    def _included(self, narrow: Node, wide: Node) -> Iterator[Reading]:
+        listed = self._about[narrow].get(f"{OWL}oneOf") if is_blank(narrow) else None
+        if listed and not any(isinstance(each, Literal) for each in self._list(listed[0])):
+            for each in self._list(listed[0]):
+                yield from self._implied(lambda: TRUE, wide, each)
+        else:
+            yield from self._implied(partial(self._member, narrow, _X), wide, _X)
 
     def _implied(self, condition: Callable[[], Formula], kind: Node, term: Any) -> Iterator[Reading]:
         """An intersection goes part by part, so that one part beyond the language does not cost the others."""
@@ -205,7 +215,7 @@ class Ontology:
             if name in said:
                 return join([self._member(each, term) for each in self._list(said[name])])
         if "oneOf" in said:
-            raise NotRepresentable("it lists a class's members, which can make two names one thing")
+            raise NotRepresentable("it lists all of a class's members, which can make two names one thing")
         other = next(self._fresh)
         related = partial(self._holds, self._one(kind, "onProperty"), term)
         least = said.get("minCardinality") or said.get("minQualifiedCardinality")

@@ -10,7 +10,18 @@ from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mar
 from whyso.kb.importers.rdf.axioms import DECLARATIONS, LIST_LINKS, LOGICAL, SWRL, Ontology, is_axiom
 from whyso.kb.importers.rdf.literals import UNORDERED, value_of
 from whyso.kb.importers.rdf.names import LABELS, Naming
-from whyso.kb.importers.rdf.triples import OWL, RDFS, TYPE, XSD, Graph, Literal, Node, Triple, is_blank
+from whyso.kb.importers.rdf.triples import (
+    OWL,
+    RDFS,
+    STANDARD_PREFIXES,
+    TYPE,
+    XSD,
+    Graph,
+    Literal,
+    Node,
+    Triple,
+    is_blank,
+)
 from whyso.kb.reader import Memo, add_statement
 from whyso.logic.formulas import Atom, Formula, Value, Var, atoms, rebuild
 from whyso.logic.names import atom, canonical
@@ -19,6 +30,7 @@ from whyso.logic.statements import Declaration
 
 _SAME_AS, _IMPORTS = f"{OWL}sameAs", f"{OWL}imports"
 _ALIAS = "alsoCalled"
+_NAMES_A_PROPERTY = (f"{OWL}onProperty", f"{OWL}inverseOf", f"{RDFS}subPropertyOf", f"{SWRL}propertyPredicate")
 
 
 def to_documents(graphs: Sequence[Graph], options: Options) -> list[Document]:
@@ -143,6 +155,7 @@ class _Translation:
         for each in (each for *_, content in self._axioms for each in _atoms(content)):
             predicates[each.predicate, len(each.args)] = None
             nodes.update(dict.fromkeys(arg for arg in each.args if not isinstance(arg, Var)))
+        predicates |= dict.fromkeys(self._only_in_gaps({iri for iri, _ in predicates} | nodes.keys()))
         things, renamed_things = self._naming.of_things(node for node in nodes if isinstance(node, str))
         self._predicates, renamed = self._naming.of_predicates(predicates)
         self._values: dict[Node, Value] = {**things}  # type: ignore[dict-item]
@@ -159,6 +172,13 @@ class _Translation:
         self._quote_texts(literals, {name: iri for iri, name in things.items() if (iri, 1) not in predicates})
         unordered = sorted({self._naming.short(each.datatype) for each in literals if each.datatype in UNORDERED})
         self._warn("values of these types are text, which cannot be ordered", unordered)
+
+    def _only_in_gaps(self, used: set[Node]) -> list[tuple[str, int]]:
+        """A class or property that only a left-out axiom concludes. Another file may rely on its absence."""
+        reached = {node for *_, nodes in self._gaps for node in nodes or () if isinstance(node, str)}
+        unused = sorted(each for each in reached - used if not each.startswith(("_:", SWRL, *STANDARD_PREFIXES)))
+        properties = {each[2] for each in (self._triples() if unused else ()) if each[1] in _NAMES_A_PROPERTY}
+        return [(each, 2 if each in properties else 1) for each in unused]
 
     def _quote_texts(self, literals: list[Literal], named: dict[Any, str]) -> None:
         """The surname "Paris" is not the city. A text that only ever describes the thing of its name may be it."""

@@ -1,6 +1,7 @@
 """What each resource is called: its label, else the end of its IRI, and more where that is not enough."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from urllib.parse import unquote
 
@@ -11,6 +12,8 @@ from whyso.logic.names import canonical
 from whyso.logic.printer import quote
 
 LABELS = (f"{SKOS}prefLabel", f"{RDFS}label")
+_NAMES = ("http://xmlns.com/foaf/0.1/name", "http://schema.org/name", "https://schema.org/name")
+_SELF = ("me", "i", "this")
 _WEB_PAGE = re.compile(r"\?|/$|\.[a-z]{2,5}$")
 
 
@@ -29,10 +32,27 @@ class Naming:
         self._subjects = {triple[0] for graph in graphs for triple in graph.triples}
         self._labels: dict[str, tuple[tuple[int, int], str]] = {}
         language = options.language.lower()
+        names: dict[str, str] = {}
         for graph in () if options.local_names else graphs:
             for subject, predicate, label, _ in graph.triples:
                 if predicate in LABELS and isinstance(label, Literal) and label.text.strip():
                     self._consider(subject, label, LABELS.index(predicate), language)
+                elif predicate in _NAMES and isinstance(label, Literal) and label.text.strip():
+                    names.setdefault(subject, " ".join(label.text.split()))
+        if names:
+            self._name_the_nameless(names)
+
+    def _name_the_nameless(self, names: dict[str, str]) -> None:
+        """FOAF and schema.org give people blank nodes, or IRIs that all end in `#me`. No other name is contested."""
+        taken = Counter(self._choice(each, 0) for each in self._subjects)
+        nameless = {
+            subject: name
+            for subject, name in names.items()
+            if subject not in self._labels
+            if is_blank(subject) or (local := self._choice(subject, 0)) in _SELF or taken[local] > 1
+        }
+        taken.update(nameless.values())
+        self._labels |= {subject: ((0, 0), name) for subject, name in nameless.items() if taken[name] == 1}
 
     def _consider(self, subject: str, label: Literal, preference: int, language: str) -> None:
         tag = label.language.lower()
