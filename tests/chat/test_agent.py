@@ -49,7 +49,8 @@ def test_a_large_kb_shows_the_predicates_that_the_question_touches():
     [
         ('may_enter("Pip")', True),
         ('~"is a high-cost city"("Köln")', True),
-        ('"größe"(?x, ?n) & ?n > -1.5 & due(?x, 2027-01-31)', True),
+        ('"größe"("Pip", -1.5) & due("Pip", 2027-01-31)', True),
+        ("dog(?x)", False),
         ("is_excluded(EXP-1019)", False),
         ('"Pip" is_a_dog', False),
         ("dog(1)", False),
@@ -62,10 +63,11 @@ def test_the_embedded_model_is_held_to_the_syntax_of_logic(claim, fits):
     assert bool(re.fullmatch(player.requests[1].pattern, written)) == fits
 
 
-def test_a_number_may_come_first_where_the_kb_is_keyed_by_numbers():
+def test_a_query_has_variables_and_a_number_may_come_first_where_the_kb_is_keyed_by_numbers():
     player = Player(SCRIPT)
     ask(agent_for(player, "shipped(456)"), "Is 456 shipped?")
-    assert re.fullmatch(player.requests[1].pattern, json.dumps(call("shipped(456)")).removeprefix('{"name":'))
+    query = {"name": "find_answers", "arguments": {"query": "weight(456, ?n) & ?n > 1.5"}}
+    assert re.fullmatch(player.requests[1].pattern, json.dumps(query).removeprefix('{"name":'))
 
 
 def test_a_hosted_model_gets_the_examples_as_calls_and_is_told_when_to_stop():

@@ -40,8 +40,8 @@ HISTORY_TOKENS = 3_000
 _RESULT_TOKENS = 200
 
 _QUOTED = r'\\"[^"\\\x00-\x1f]{1,80}\\"'
-_NAME = rf"({_QUOTED}|\?[a-z]{{1,12}})"
-_TERM = rf"({_NAME}|-?[0-9]+(\.[0-9]+)?|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})"
+_VALUE = r"-?[0-9]+(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_NAME_OR_VARIABLE = rf"{_QUOTED}|\?[a-z]{{1,12}}"
 
 
 def create_whyso_agent(
@@ -140,12 +140,18 @@ class _Briefing(AgentMiddleware[Any, Any]):
 def _formats(listed: list[Predicate]) -> dict[str, str]:
     """Logic as it stands within JSON. Any predicate may be written: forcing one of the KB's would prove something else.
 
-    A model that is denied a name without quotes writes a number instead, so none comes first unless the KB's do.
+    A model that is denied a name without quotes writes whatever else it may. So only a query has variables, and no
+    number comes first unless one does in the KB.
     """
-    has_numbers_first = any({NUMBER, DATE} & set(each.types[0]) for each in listed if each.arity)
-    literal = rf"~?([a-z][a-z0-9_]{{1,60}}|{_QUOTED})\(({_TERM if has_numbers_first else _NAME}(, {_TERM})*)?\)"
-    query = rf"{literal}( [&|] ({literal}|{_TERM} (<|<=|=|!=|>=|>) {_TERM}))*"
-    return {"claim": query, "query": query, "given": literal}
+    has_values_first = any({NUMBER, DATE} & set(each.types[0]) for each in listed if each.arity)
+
+    def literal(name: str) -> str:
+        first = f"{name}|{_VALUE}" if has_values_first else name
+        return rf"~?([a-z][a-z0-9_]{{1,60}}|{_QUOTED})\((({first})(, ({name}|{_VALUE}))*)?\)"
+
+    fact, condition, term = literal(_QUOTED), literal(_NAME_OR_VARIABLE), f"({_NAME_OR_VARIABLE}|{_VALUE})"
+    query = f"{condition}( [&|] ({condition}|{term} (<|<=|=|!=|>=|>) {term}))*"
+    return {"claim": f"{fact}( [&|] {fact})*", "query": query, "given": fact}
 
 
 def _is_made_up(response: ModelResponse[Any], request: ModelRequest[Any]) -> bool:
