@@ -37,7 +37,7 @@ from whyso.logic.values import OPPOSITE
 
 # The value of a total's variable in an alternative that lacks it. No user's name is empty.
 UNUSED = ""
-_QUERY = Statement(FALSE, "", "query", origin="premise")
+_QUERY = Statement(FALSE, "the query", "query", origin="premise")
 
 
 class Literal(NamedTuple):
