@@ -140,6 +140,13 @@ def test_a_denial_of_all_reads_as_one():
     )
 
 
+def test_a_pronoun_in_a_condition_is_the_thing_asked_about():
+    question = "Would EXP-1 be reimbursable if its amount were 60?"
+    same = [WOULD_BE, ("EXP-1's amount were 60", "the amount of EXP-1 is 60")]
+    assert ask(question, WHAT_IF, same=same).verdict == "likely"
+    assert ask("Would EXP-1 be reimbursable if lunch were 60?", WHAT_IF, same=same).reading["logic"] is None
+
+
 def test_an_amount_is_not_answered_with_a_date():
     same = [("EXP-1 was something", "EXP-1 was sent on something")]
     assert ask("How much was EXP-1?", '"sent on"("EXP-1", ?x)', same=same).verdict == "unknown"

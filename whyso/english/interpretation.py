@@ -42,7 +42,7 @@ class Interpretation:
             return replace(
                 self._unsettled(both, "It is unclear what the text denies. Ask more plainly."), is_ambiguous=True
             )
-        if parts := draft.supposed and statements.parts_of_what_if(self.text, len(draft.supposed)):
+        if parts := draft.supposed and statements.parts_of_what_if(self.text, clauses):
             clauses = [each._replace(sentence=part) for each, part in zip(clauses, parts, strict=False)]
         elif not faults and draft.supposed and (fault := checks.fault_in_parts(clauses, self.text)):
             whole = self._confirmed(_whole(clauses), is_alone=True)
@@ -116,7 +116,8 @@ class Interpretation:
         if not statement.values or self._is_open or (is_alone and cues.has_condition(text.written)):
             return None
         # In new words a condition would change nothing, though it may be meant to overturn what the KB says.
-        if not is_claim and statement.values[0] in text.vocabulary.kb.names:
+        subject = statement.values[0]
+        if not is_claim and (not isinstance(subject, str) or subject in text.vocabulary.kb.names):
             return None
         return Match(phrasing.in_own_words(statement, negations), 1.0)
 

@@ -61,7 +61,9 @@ def _pattern(text: Text) -> str:
     """A name need not be known and `none` is always open, so nothing forces a misreading."""
     clause = rf": [^\n]{{1,{len(text.written) + 40}}}\nLogic: {_one_of(['none', *_logic(text)])}"
     fewest, most = cues.has_condition(text.written), cues.may_have_condition(text.written) * _MOST_CONDITIONS
-    return (rf"(?:Suppose{clause}\n){{{fewest:d},{most}}}" if most else "") + f"Claim{clause}"
+    # With no quote or bracket in it, a condition cannot be written as logic one line too early.
+    condition = clause.replace(r"[^\n]", r'[^\n"(]', 1)
+    return (rf"(?:Suppose{condition}\n){{{fewest:d},{most}}}" if most else "") + f"Claim{clause}"
 
 
 def _logic(text: Text) -> list[str]:

@@ -1,9 +1,12 @@
 """A question as the plain statements that its logic is compared with. The model has no hand in these."""
 
 import re
+from collections.abc import Sequence
 
 from whyso.english import cues
+from whyso.english.replies import Clause
 from whyso.english.text import GAP, Frame, Text
+from whyso.logic.formulas import constants
 
 _SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?|\w+ )?{GAP}(?:['’]s \w+)?"
 _INVERTED = re.compile(rf"^({cues.AUXILIARY}) (I|you|we|they|it|there|one|{_SUBJECT}) ", re.IGNORECASE)
@@ -23,7 +26,10 @@ _WHAT_IFS = [
     re.compile(rf"{_OPENING}(?P<condition>.+)[,.;?] (?:then )?(?P<claim>.+)", re.IGNORECASE),
     re.compile(rf"(?P<claim>.+?),? {_OPENING}(?P<condition>.+)", re.IGNORECASE),
 ]
-_PRONOUN = re.compile(rf"^((?:{cues.AUXILIARY} )?)(?:it|he|she|they)\b(?! (?:\w+ )?(?:true|false))", re.IGNORECASE)
+_PRONOUN = re.compile(
+    rf"^((?:{cues.AUXILIARY} )?)(?:it|he|she|they|(?P<owning>its|his|her|their))\b(?! (?:\w+ )?(?:true|false))",
+    re.IGNORECASE,
+)
 
 
 def as_statement(question: Frame) -> Frame:
@@ -54,17 +60,23 @@ def with_something(statement: Frame, phrase: str) -> Frame:
     return statement._replace(words=before + phrase + after)
 
 
-def parts_of_what_if(text: Text, conditions: int) -> list[str] | None:
-    """So many conditions and then the claim, if the text falls into those. A leading `it` is its first name."""
-    written = " ".join(text.written.split())
-    found = next(filter(None, (shape.fullmatch(written) for shape in _WHAT_IFS)), None)
+def parts_of_what_if(text: Text, clauses: Sequence[Clause]) -> list[str] | None:
+    """The text's own words for each condition and then the claim, if it falls into so many parts."""
+    found = next(filter(None, (shape.fullmatch(text.written) for shape in _WHAT_IFS)), None)
     if found is None or cues.has_condition(found["claim"]) or cues.has_condition(found["condition"]):
         return None
-    parts = [found["condition"]] if conditions == 1 else re.split(r",? and ", found["condition"])
-    first = next((each.text for each in text.mentions if each.is_name), None)
-    if len(parts) != conditions or first is None:
+    conditions = [found["condition"]] if len(clauses) == 2 else re.split(r",? and ", found["condition"])
+    parts = [*(re.sub(r"\bhad been\b", "is", each) for each in conditions), found["claim"]]
+    if len(parts) != len(clauses):
         return None
-    return [
-        part if first in part else _PRONOUN.sub(lambda pronoun: pronoun[1] + first, part)
-        for part in (*parts, found["claim"])
-    ]
+    return [_without_pronoun(part, clause, text) for part, clause in zip(parts, clauses, strict=True)]
+
+
+def _without_pronoun(part: str, clause: Clause, text: Text) -> str:
+    """A leading `it` is the name that the model's logic has and this part lacks, or else the text's first."""
+    used = constants(clause.formula) if clause.formula else []
+    names = [each for each in text.mentions if each.is_name and each.text not in part]
+    if not names:
+        return part
+    name = next((each for each in names if each.values[0] in used), names[0]).text
+    return _PRONOUN.sub(lambda pronoun: pronoun[1] + name + "'s" * bool(pronoun["owning"]), part)
