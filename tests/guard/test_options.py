@@ -102,6 +102,10 @@ def test_the_second_reading_is_in_the_kbs_words_where_the_match_could_be_wrong()
         ("It is young and isn't healthy, but Rex is", ["Milo is young", "Milo isn't healthy", "Rex is"]),
         ("Rex is old; his weight is a hundred and two", ["Rex is old", "Rex weight is a hundred and two"]),
         ("Weight: 12", ["Milo Weight: 12"]),
+        ("Dog: Rex, Weight: 12", ["Rex Dog: Rex", "Rex Weight: 12"]),
+        ("Hello Ines; I think it is well", ["Hello Ines", "I think Milo is well"]),
+        ("The weight is 12", ["Milo The weight is 12"]),
+        ("No, it is healthy", ["Milo is healthy"]),
         ("Rex: healthy", ["Rex: healthy"]),
         ("Ines feeds Rex and Milo", ["Ines feeds Rex", "Ines feeds Milo"]),
         ("Ines sits between Rex and Milo", ["Ines sits between Rex and Milo"]),
@@ -118,8 +122,16 @@ def test_clauses(text, parts):
         ("| Dog | Weight |\n|---|---|\n| Rex | 21 |", ["weight(Rex, 21)"]),
         ("Once Milo is healthy, come by.", []),
         ("Milo is healthy if he eats.", []),
+        ("You want to see Milo healthy.", []),
+        ("Milo has to get healthy.", []),
     ],
 )
 def test_the_kbs_own_words_are_checked_whatever_the_model_lists(draft, refuted):
     found = guard(KB, lambda prompt: "yes" if "Statement:" in prompt else "none").check(draft)
     assert [each.logic for each in found.claims] == refuted
+
+
+def test_a_claim_in_the_drafts_own_words_needs_no_second_reading():
+    checker = guard(KB, lambda prompt: "no" if "Statement:" in prompt else "1. the weight of Rex is 1,200")
+    assert checker.check("The weight is 1,200 now.").status == "refuted"
+    assert checker.check("That would be 1,200.").status == "unchecked"

@@ -16,7 +16,7 @@ from whyso.prompts.prompt import Prompt
 from whyso.prover.answer import Answer
 from whyso.tools.bounds import one_line, shortened
 from whyso.tools.guard.clauses import Splitter, is_asserted, supposes
-from whyso.tools.guard.options import Choice, choice_for
+from whyso.tools.guard.options import Choice, Option, choice_for
 from whyso.tools.guard.reader import Meaning, Reader
 from whyso.tools.guard.report import Claim, Report
 from whyso.tools.trusted import Scope
@@ -92,13 +92,12 @@ class Examination:
             yield part
 
     def _meant(self, number: int, choice: Choice, meaning: Meaning) -> Iterator[_Proposal]:
-        """A small model is too quick to say "same" of one thing, and "different" of a relation between two."""
-        option, relation = meaning
-        is_matched, relates_two = relation in ("same", "opposite"), len(option.values) > 1
-        if is_matched or relates_two:
-            is_sure = is_matched and (relates_two or bool(option.words & choice.words))
-            yield self._proposal(number, choice, meaning, is_guess=not is_sure)
-        for other in choice.beside(option) if is_matched and not choice.is_denial else ():
+        if meaning.relation not in ("same", "opposite"):
+            return
+        # A small model is too quick to say "same", so a match needs a shared word, or two things that it relates.
+        is_sure = len(meaning.option.values) > 1 or bool(meaning.option.words & choice.words)
+        yield self._proposal(number, choice, meaning, is_guess=not is_sure)
+        for other in () if choice.is_denial else choice.beside(meaning.option):
             yield self._proposal(number, choice, Meaning(other, "same"), is_guess=True)
 
     def _in_own_words(self) -> Iterator[_Proposal]:
@@ -117,9 +116,17 @@ class Examination:
         formula = option.formula if (meaning.relation == "opposite") == choice.is_denial else negate(option.formula)
         is_plain = meaning.relation == "same" and choice.is_plain(option) and is_asserted(sentence)
         wording: str | None = f"{choice.statement}." if is_plain and not is_guess else self._say(formula)
-        if option is choice.obvious and choice.is_copied_from(sentence):
+        is_copied = option is choice.obvious and choice.is_copied_from(sentence)
+        if is_copied or (is_plain and not is_guess and self._has_the_words(sentence, choice, option)):
             wording = None
         return _Proposal(number, formula, wording, is_guess)
+
+    def _has_the_words(self, sentence: str, choice: Choice, option: Option) -> bool:
+        """Whether the sentence bears out what the model read in it, with the same predicate, values and negation."""
+        mentioned = {value for each in self.vocabulary.mentions(sentence) for value in each.values}
+        # With its numbers there, the subject may be left to a pronoun.
+        needed = {each for each in option.values if not isinstance(each, str)} or option.values
+        return needed <= mentioned and choice.is_worded_as(sentence, option.words)
 
     def _ask(self, formula: Formula) -> Answer:
         """Strictly: a guess at the draft's meaning, refuted by a guessed rule, is no ground for withholding it."""

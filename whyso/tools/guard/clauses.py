@@ -6,12 +6,20 @@ from whyso.english import cues
 from whyso.english.mentions import Mention
 from whyso.english.vocabulary import Vocabulary
 
-_UNSURE = re.compile(r"\b(?:whether|might|may be|could be|would|perhaps|possibly)\b", re.IGNORECASE)
+_UNSURE = re.compile(
+    r"\b(?:whether|might|may be|could be|would|perhaps|possibly|(?:like|wants?|wish(?:es)?|hopes?|trying|asked) to)\b",
+    re.IGNORECASE,
+)
 _SUPPOSING = re.compile(r"\W*(?:if|once|when|until|unless|as soon as|provided|assuming)\b", re.IGNORECASE)
+# The "No" of "No, it is late" denies the question, and not what follows.
+_ANSWER = re.compile(r"^(?:yes|no|nope|not yet|not quite)(?:[,:;] | ?[–—] ?| - )", re.IGNORECASE)
 _JOINS = re.compile(r",? (?:and|nor) (?:the )?|, ")
 _BREAK = re.compile(r",? (?:and|but|so|because|since|although)(?: also| then)? |; ")
-_PRONOUN = re.compile(r"(?:it|he|she|its|his|her)\b(?:['’]s\b)?", re.IGNORECASE)
+_NEXT_FIELD = re.compile(r", (?=[^:,]+: )")
+_PRONOUN = re.compile(r"\b(?:it|he|she|its|his|her)\b(?:['’]s\b)?", re.IGNORECASE)
 _VERB = re.compile(rf"(?:{cues.AUXILIARY}(?:n['’]t)?|cannot|can['’]t|won['’]t) ")
+_ATTRIBUTE = re.compile(r"the (?:\w+ ){1,3}(?:is|was) \W?\d", re.IGNORECASE)
+_WORDS_BEFORE_A_SUBJECT = 2
 
 
 def is_asserted(text: str) -> bool:
@@ -31,7 +39,13 @@ class Splitter:
         self._subject = next((each.text for each in self._names(opening)), None)
 
     def parts(self, text: str) -> list[str]:
-        return [part for clause in self._clauses(text) for part in self._one_by_one(self._with_subject(clause))]
+        text = _ANSWER.sub("", text)
+        fields = _NEXT_FIELD.split(text) if text.count(": ") > 1 else [text]
+        if len(fields) > 1:
+            # A table's row is about its first name.
+            self._subject = next((each.text for each in self._names(text)), self._subject)
+        clauses = [clause for field in fields for clause in self._clauses(field)]
+        return [part for clause in clauses for part in self._one_by_one(self._with_subject(clause))]
 
     def _names(self, text: str) -> list[Mention]:
         return [each for each in self._vocabulary.mentions(text) if each.is_name]
@@ -44,12 +58,20 @@ class Splitter:
         return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
     def _with_subject(self, clause: str) -> str:
+        names = self._names(clause)
         is_field = clause.count(": ") == 1 and not self._names(clause.partition(": ")[0])
-        if self._subject and (pronoun := _PRONOUN.match(clause)):
-            clause = self._subject + clause[pronoun.end() :]
-        elif self._subject and (_VERB.match(clause) or is_field):
-            clause = f"{self._subject} {clause}"
-        self._subject = next((each.text for each in self._names(clause)), self._subject)
+        is_attribute = not names and _ATTRIBUTE.match(clause)
+        if self._subject and (pronoun := _PRONOUN.match(clause) if names else _PRONOUN.search(clause)):
+            return clause[: pronoun.start()] + self._subject + clause[pronoun.end() :]
+        if self._subject and (_VERB.match(clause) or is_field or is_attribute):
+            return f"{self._subject} {clause}"
+        # A name that ends a clause, as in a greeting, is not what the next one is about.
+        if (
+            names
+            and len(clause[: names[0].start].split()) <= _WORDS_BEFORE_A_SUBJECT
+            and clause[names[0].end :].strip(".!")
+        ):
+            self._subject = names[0].text
         return clause
 
     def _lists(self, text: str) -> list[list[Mention]]:

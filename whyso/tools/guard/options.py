@@ -22,7 +22,7 @@ _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
 _MOST_TRIED = 500
 _BY_WORDS, _BY_MEANING, _MOST_OPTIONS = 4, 5, 20
 _SAME_START, _MOST_OTHER_WORDS = 5, 2
-_NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be)\b", re.IGNORECASE)
+_NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be|(?:has|have|needs?) to)\b", re.IGNORECASE)
 _POSSIBLE = re.compile(r"\b(?:can|may|will|shall|should|must|needs?|requires?|\w+[ai]ble)\b", re.IGNORECASE)
 
 
@@ -54,9 +54,12 @@ class Choice:
         return bool(option.words) and option.words <= self.words and adds_little and len(twins) == 1
 
     def is_copied_from(self, sentence: str) -> bool:
-        """Whether the sentence says just so, with no doubt or condition about it."""
+        return self.is_worded_as(sentence, _words(self.affirmed))
+
+    def is_worded_as(self, sentence: str, words: frozenset[str]) -> bool:
+        """Whether the sentence has these words and the statement's negation, with no doubt or condition about it."""
         same_negation = cues.without_negation(sentence)[1] == self.is_denial
-        return same_negation and is_asserted(sentence) and _words(self.affirmed) <= _words(sentence)
+        return same_negation and is_asserted(sentence) and words <= _words(sentence)
 
     @property
     def worded(self) -> list[Option]:
@@ -168,6 +171,7 @@ def _by_meaning(options: list[Option], text: str, nearest: Nearest) -> list[Opti
 
 def _words(text: str) -> frozenset[str]:
     """By their beginnings, so that `reimbursed` meets `reimbursable`, and `owns` meets `owner`."""
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
     return frozenset(
         re.sub(r"(?<=...)er$", "", each)[:_SAME_START] if each.isalpha() else each for each in cues.content(text)
     )

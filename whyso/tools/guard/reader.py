@@ -45,7 +45,7 @@ class Reader:
     deadline: Deadline
 
     def statements(self, prompt: Prompt) -> dict[int, list[str]]:
-        """By sentence. One for which the model gave no whole line is left out."""
+        """By sentence. One for which the model gave no line is left out."""
         numbers = range(1, len(self.sentences) + 1)
         groups = [numbers[at : at + _SENTENCES_AT_ONCE] for at in range(0, len(numbers), _SENTENCES_AT_ONCE)]
         replies = self.sampler.sample([self._request(group, prompt) for group in groups], self.deadline)
@@ -65,7 +65,8 @@ class Reader:
             question=_bounded(question) + (f" (The reply so far: {_bounded(before)})" if before else ""),
             sentences=listed,
         )
-        lines = "\n".join(rf"{place}\. [^\n]+" for place in range(1, len(group) + 1))
+        # A full stop ends the line, or a small model may run on into the next number and never stop.
+        lines = "\n".join(rf"{place}\. ([^\n.]|\.[^\n .])+\.?" for place in range(1, len(group) + 1))
         return Request(messages, max_tokens=40 * len(group) + len(listed), temperature=0, pattern=rf"{lines}\n?")
 
     def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[Meaning | None]:
@@ -132,8 +133,8 @@ def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
             continue
         parts = (part.strip(" \t-*•`,.") for part in line.split(";"))
         facts += [part for part in parts if re.search(r"\w", part) and not _NONE.fullmatch(part)]
-    if sample.cut_off and found:
-        found.popitem()
+    if sample.cut_off:
+        facts.clear()
     return found
 
 
