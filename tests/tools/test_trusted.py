@@ -233,3 +233,17 @@ def test_an_applications_own_records_are_rows(kind):
 def test_rows_in_another_shape_are_told_the_right_one(tables, caplog):
     assert call(toolkit(facts=lambda _: tables), claim="payable(Tea)").status == "error"
     assert "Return tables as" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("extra", "verdict"),
+    [
+        (fact("is asking", "Bob"), "proved"),
+        (fact("alcohl", "Brunch"), "unknown"),
+        (fact("alcohol", "Brunch", 2), "unknown"),
+    ],
+)
+def test_a_hosts_fact_that_no_rule_reads_is_doubted_only_if_it_looks_like_the_exception(extra, verdict):
+    kit = toolkit(RULES, facts=lambda user: [*as_statements(user), extra])
+    answer = call(kit, context="Bob", claim="payable(Brunch)").artifact
+    assert answer["verdict"] == verdict and kit.reasoner.audit(answer) == []

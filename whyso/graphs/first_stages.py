@@ -29,6 +29,8 @@ Outcome: TypeAlias = "tuple[Answer, Abduction | None]"
 class AskOptions(TypedDict, total=False):
     given: Sequence[str]
     """Premises that the caller vouches for, for this question only. One in English becomes an assumption."""
+    facts: Sequence[str]
+    """Trusted premises in logic from the caller's own records. One that no rule reads casts no doubt on an absence."""
     assumed: Sequence[str]
     """Premises from a model. A verdict that needs one is never verified."""
     rejected: Sequence[str]
@@ -50,7 +52,7 @@ class AskOptions(TypedDict, total=False):
     """From a node of a LangGraph graph, run the vote as its subgraph, with its checkpointer."""
 
 
-def premises_in(options: AskOptions, kind: Literal["given", "assumed"]) -> list[str]:
+def premises_in(options: AskOptions, kind: Literal["given", "facts", "assumed"]) -> list[str]:
     texts = options.get(kind) or ()
     return [texts] if isinstance(texts, str) else list(texts)
 
@@ -91,11 +93,11 @@ class FirstStages:
         premises = all_premises(self.options)
         if self.mode == "abduce" and not self.prover.kb.signatures:
             return None
-        if self.mode == "bridge" and not (self.prover.kb.signatures or premises):
+        if self.mode == "bridge" and not (self.prover.kb.signatures or premises or self.options.get("facts")):
             remedy = "Name a KB (--kb) or give premises (--given), or let a model reason alone (--mode abduce)."
             return Reading(query, problems=[f"There is nothing to check this against. {remedy}"])
         self._read("true")
-        return translator().read(query, premises)
+        return translator().read(query, [*premises_in(self.options, "facts"), *premises])
 
     def in_english(self, query: str, reading: Reading | None) -> Outcome:
         from whyso.english import answers
@@ -121,17 +123,18 @@ class FirstStages:
         given, assumed = (
             [each for each in premises_in(self.options, kind) if not is_english(each)] for kind in ("given", "assumed")
         )
-        rejected = self.options.get("rejected", ())
-        return read_question(self.prover.kb, query, given, [*assumed, *supposed], self.today, rejected)
+        return self._question(query, given, [*assumed, *supposed])
+
+    def _question(self, query: str, given: Sequence[str], assumed: Sequence[str]) -> Question:
+        rejected, facts = self.options.get("rejected", ()), self.options.get("facts", ())
+        return read_question(self.prover.kb, query, given, assumed, self.today, rejected, facts)
 
     def _strictly(self, claim: str, supposed: Sequence[str]) -> str:
         given = [each for each in premises_in(self.options, "given") if not is_english(each)]
-        question = read_question(self.prover.kb, claim, [*given, *supposed], (), self.today)
-        return strict_verdict(self.prover, question, self.deadline)
+        return strict_verdict(self.prover, self._question(claim, [*given, *supposed], ()), self.deadline)
 
     def as_written(self, query: str) -> Outcome:
-        given, assumed, rejected = (self.options.get(each, ()) for each in ("given", "assumed", "rejected"))
-        return self.in_logic(read_question(self.prover.kb, query, given, assumed, self.today, rejected))  # type: ignore[arg-type]
+        return self.in_logic(self._question(query, self.options.get("given", ()), self.options.get("assumed", ())))
 
     def in_logic(self, question: Question, *, is_what_if: bool = False) -> Outcome:
         options = Options(

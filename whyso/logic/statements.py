@@ -67,6 +67,8 @@ class Statement:
     score: float = 1.0
     # What `not` or `\+` negates in a `:-` body. Only the KB can tell whether it is closed.
     negated_as_failure: tuple[Atom, ...] = ()
+    # A premise from the host's records. Like a KB, those may say more than any rule reads.
+    is_record: bool = False
 
     @property
     def formula(self) -> Formula | None:

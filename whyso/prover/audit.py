@@ -74,15 +74,16 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
         _require(not answer["proof"], f"the verdict {verdict} does not fit a proof")
         return
     texts = {
-        origin: [each["statement"] for each in answer["premises"] if each["origin"] == origin]
+        origin: [each["statement"] for each in answer["premises"] if each["origin"] == origin and not _is_record(each)]
         for origin in ("premise", "assumption")
     }
+    facts = [each["statement"] for each in answer["premises"] if _is_record(each)]
     _require(not (is_verified and texts["assumption"]), "a verified answer cannot rest on a model's premises")
     today = date.fromisoformat(answer["today"])
-    question = read_question(prover.kb, answer["checked"], texts["premise"], texts["assumption"], today)
+    question = read_question(prover.kb, answer["checked"], texts["premise"], texts["assumption"], today, facts=facts)
     if is_verified or reading:
         written = reading["logic"] if reading else answer["query"]
-        asked = read_question(prover.kb, written, texts["premise"], texts["assumption"], today).query
+        asked = read_question(prover.kb, written, texts["premise"], texts["assumption"], today, facts=facts).query
         spelt = Names(set(constants(question.query))).resolve(asked, "query")
         _require(spelt == question.query, "what was checked is not what the query says")
     world = World(prover.theory, question.premises, today, Budget(deadline), question.query)
@@ -101,6 +102,10 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
     for claim in claims if is_verified or (reading and not assumed and verdict != "inconsistent") else ():
         now = prover.decide(world, claim).verdict
         _require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
+
+
+def _is_record(premise: Json) -> bool:
+    return premise["origin"] == "premise" and "record" in premise
 
 
 def _formula(text: str) -> Formula:

@@ -15,7 +15,7 @@ from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
 from whyso.prover.grades import Caveat, Grade, grade_of
-from whyso.prover.slips import Reach, reach_of
+from whyso.prover.slips import Reach, is_nearly, reach_of
 from whyso.prover.world import World, ground_facts
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def reasons_to_doubt(
                 yield grade.caveats[0].text
     if world.premises:
         for premise in unused_premises(world):
-            yield f"nothing uses the premise {premise.text}, which may be an exception in other words"
+            if not premise.is_record or _resembles(premise, reach):
+                yield f"nothing uses the premise {premise.text}, which may be an exception in other words"
         yield from _misspelt_premises(world, reach, values)
     for value in (*values, *(arg for atom in atoms(scope) for arg in atom.args if not isinstance(arg, Var))):
         if value not in world.names and (isinstance(value, str) or _could_be_a_key(world, value)):
@@ -51,6 +52,13 @@ def reasons_to_doubt(
             pattern = (*table.pattern[:place], other, *table.pattern[place + 1 :])
             if search.inner.solve(table.procedure, pattern).answers:
                 yield _may_be(value, other)
+
+
+def _resembles(record: Statement, reach: Reach) -> bool:
+    """Whether it has a predicate of the exception, but for a slip or the number of its arguments."""
+    own = {atom.predicate for atom in atoms(record.formula)} if record.formula else set()
+    read = {signature.predicate for signature in reach.predicates}
+    return any(is_nearly(one, other) for one in own for other in read)
 
 
 def reason_to_doubt_difference(world: World, left: Value, right: Value, *, of_unique: bool) -> str | None:

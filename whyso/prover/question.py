@@ -43,8 +43,9 @@ def read_question(
     assumed: Sequence[str],
     today: date,
     rejected: Sequence[str] = (),
+    facts: Sequence[str] = (),
 ) -> Question:
-    """`given` premises are trusted. `assumed` ones come from a model."""
+    """`given` premises and the host's `facts` are trusted. `assumed` ones come from a model."""
 
     def resolved(statement: Statement, names: Names) -> Statement:
         formula = formula_of(statement)
@@ -57,8 +58,9 @@ def read_question(
         raise WhysoError('the query must be text, such as "bird(Tweety)"')
     asked = parse_statement(query, source="query", origin="premise", query=True)
     names, premises = kb.names, []
+    trusted = [replace(each, is_record=True) for each in _parsed(facts, "premise")] + _parsed(given, "premise")
     # The trusted ones first, or a model's premise could change what a name in one of them means.
-    for group in filter(None, (_parsed(given, "premise"), _parsed(assumed, "assumption"))):
+    for group in filter(None, (trusted, _parsed(assumed, "assumption"))):
         known = names
         # Facts first, so that a rule among the premises can refer to a name that they introduce.
         for facts_turn in (True, False):

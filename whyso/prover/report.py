@@ -33,6 +33,8 @@ def json_statement(statement: Statement) -> Json:
         cited |= {"file": statement.file, "line": statement.line}
     if statement.origin == "assumption":
         cited["score"] = statement.score
+    if statement.is_record:
+        cited["record"] = True
     if statement.comment:
         cited["comment"] = statement.comment
     return cited

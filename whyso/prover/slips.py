@@ -55,7 +55,7 @@ def _slips_in(theory: Theory, atom: Atom) -> Iterator[str]:
         # Nothing can conclude it, while a predicate of nearly its name has facts or rules.
         for other in sorted(kb.signatures - {signature}):
             is_misspelt = other in theory.derivable and is_slip(signature.predicate, other.predicate)
-            if is_misspelt or (other not in kb.in_rules and _is_nearly(signature.predicate, other.predicate)):
+            if is_misspelt or (other not in kb.in_rules and is_nearly(signature.predicate, other.predicate)):
                 yield f"{show(atom)} is never stated, but the KB has {show_predicate(kb.atom(other, ()))}/{other.arity}"
     for place, name in enumerate(atom.args):
         if isinstance(name, str):
@@ -72,7 +72,7 @@ def _is_ever_denied(theory: Theory, signature: Signature) -> bool:
     return signature.opposite() in theory.kb.relations
 
 
-def _is_nearly(predicate: str, other: str) -> bool:
+def is_nearly(predicate: str, other: str) -> bool:
     """One letter off, or the same but for a unit or a leading verb: `amount (eur)`, `is flagged`."""
     bare = [re.sub(r"^(is|has|was) |\W*\(.*\)$|\W+$", "", each) for each in (predicate, other)]
     return bare[0] == bare[1] or is_slip(*bare)

@@ -72,13 +72,13 @@ class Scope:
     ask_a_person: Callable[[dict[str, Any]], Any] | None = None
 
     def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
-        return self.reasoner.ask(query, **self._with_given(options))
+        return self.reasoner.ask(query, **self._with_facts(options))
 
     async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
-        return await self.reasoner.aask(query, **self._with_given(options))
+        return await self.reasoner.aask(query, **self._with_facts(options))
 
-    def _with_given(self, options: AskOptions) -> AskOptions:
-        return options | {"given": [*self.given, *options.get("given", ())]}
+    def _with_facts(self, options: AskOptions) -> AskOptions:
+        return options | {"facts": self.given}
 
 
 class TrustedFacts:
