@@ -1,6 +1,5 @@
 format: 1
 description: Asks for the next thought about an English context. It states the evidence before it weighs the claim.
-default: true
 system: |
   Judge the claim by the text and common sense. Half of all claims are false: they borrow words from the text but get something wrong.
   In one short sentence, say what the text itself shows, then whether the claim is supported.
