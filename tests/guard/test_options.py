@@ -40,6 +40,8 @@ def offered(statement):
         ("Rex is kept by Dr Ines", [(False, ["keeper(Rex, Ines)"])]),
         ("Neither Rex nor Milo is healthy", [(True, ["healthy(Rex)"]), (True, ["healthy(Milo)"])]),
         ("Rex will be healthy", [(False, [])]),
+        ("Ines cannot train Pavel", [(True, [])]),
+        ("Rex will have a weight of 9", [(False, ["weight(Rex, 9)"])]),
         ("Rex would be healthy", []),
         ("I wonder whether Rex is healthy", []),
         ("It is a fine day", [(False, [])]),
@@ -73,6 +75,7 @@ def check(statement, reply):
         ("Rex is loud", "Closest: Rex is healthy.\nMeaning: different", []),
         ("Rex is loud", "Closest: Rex is noisy.\nMeaning: same", []),
         ("Rex is loud", "Sorry?", []),
+        ("Ines did not enjoy walking Rex today", "Closest: The keeper of Rex is Ines.\nMeaning: same", []),
         ("Rex is loud", "Closest: Rex is healthy.\nMeaning: same", []),
         (
             "Rex came to Pavel on 2019-05-04",

@@ -92,7 +92,7 @@ class Examination:
             yield part
 
     def _meant(self, number: int, choice: Choice, meaning: Meaning) -> Iterator[_Proposal]:
-        if meaning.relation not in ("same", "opposite"):
+        if meaning.relation not in ("same", "opposite") or not choice.may_mean(meaning.option):
             return
         # A small model is too quick to say "same", so a match needs a shared word, or two things that it relates.
         is_sure = len(meaning.option.values) > 1 or bool(meaning.option.words & choice.words)

@@ -23,7 +23,13 @@ _MOST_TRIED = 500
 _BY_WORDS, _BY_MEANING, _MOST_OPTIONS = 4, 5, 20
 _SAME_START, _MOST_OTHER_WORDS = 5, 2
 _NOT_YET = re.compile(r"\b(?:will|shall|should|must|to be|(?:has|have|needs?) to)\b", re.IGNORECASE)
-_POSSIBLE = re.compile(r"\b(?:can|may|will|shall|should|must|needs?|requires?|\w+[ai]ble)\b", re.IGNORECASE)
+_ABLE = re.compile(r"\b(?:can|could|may)\b", re.IGNORECASE)
+# An attribute, as in "The gate of WS101", has no tense.
+_POSSIBLE = re.compile(
+    r"^The .* of |\b(?:can|may|will|shall|should|must|(?:need|require|allow|permit|entitle)\w*|\w+[ai]ble)\b",
+    re.IGNORECASE,
+)
+_IS_A = re.compile(r"\b(?:is|are|was|were) (?:an?|one of) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,16 @@ class Choice:
     def is_plain(self, option: Option) -> bool:
         """Whether the statement is the option in much the same words, and no other option has those words too."""
         twins = [each for each in self.options if (each.words, each.values) == (option.words, option.values)]
-        adds_little = len(_words(self.affirmed) - _words(option.sentence)) <= _MOST_OTHER_WORDS
+        # A denial may be of the other word: an approval that is not valid was still given.
+        adds_little = self.other_words(option) <= (0 if self.is_denial else _MOST_OTHER_WORDS)
         return bool(option.words) and option.words <= self.words and adds_little and len(twins) == 1
+
+    def other_words(self, option: Option) -> int:
+        return len(_words(self.affirmed) - _words(option.sentence))
+
+    def may_mean(self, option: Option) -> bool:
+        """A denial that says much else is probably of that."""
+        return not self.is_denial or bool(option.words & self.words) or self.other_words(option) <= _MOST_OTHER_WORDS
 
     def is_copied_from(self, sentence: str) -> bool:
         return self.is_worded_as(sentence, _words(self.affirmed))
@@ -106,10 +120,11 @@ def choice_for(statement: str, vocabulary: Vocabulary, nearest: Nearest | None =
     options = [
         option
         for predicate in predicates
+        if not predicate.is_type or _IS_A.search(affirmed)
         for option in islice(_options(predicate, mentions, affirmed, words, vocabulary), _MOST_FILLINGS)
     ]
-    if _NOT_YET.search(affirmed):
-        # What will be paid is not said to be paid, but it is said to be payable.
+    if _NOT_YET.search(affirmed) or (negations % 2 and _ABLE.search(affirmed)):
+        # What will be paid, or cannot be, is not said to be paid or unpaid. It is said to be payable or not.
         options = [each for each in options if _POSSIBLE.search(each.sentence)]
     choice = Choice(statement, affirmed, negations % 2 == 1, _by_words(options, words), words)
     if nearest is None or choice.obvious:
@@ -141,7 +156,7 @@ def _options(
         return vocabulary.fits(value, predicate, place) and (isinstance(value, str) or not predicate.is_type)
 
     found = list(fillings(lambda value, place: may_fit(value, place) and is_at_home(value, place)))
-    for filling in found or (fillings(may_fit) if own and own <= words else ()):
+    for filling in found or (fillings(may_fit) if predicate.arity == 1 and own and own <= words else ()):
         if not (values := [value for _, value in filling]) and not own & words:
             continue
         known = frozenset(each for each in values if not isinstance(each, str) or vocabulary.mentions(each))
