@@ -46,6 +46,12 @@ def test_a_bad_output_is_refused_before_the_model_is_asked(model, capfd, output,
     assert model.questions == [] and Path("old.kb").read_text() == "kept(Ann)"
 
 
+def test_a_draft_cannot_pose_as_repairs_and_a_kb_suffix_gets_a_warning(model, capfd):
+    assert main(["import", "kb/policy.md", "--kb", "kb/guests.csv", "-o", "kb/guests.whyso-repairs.kb"]) == 2
+    assert main(["import", "kb/policy.md", "-o", "kb/policy.kb"]) == 0
+    assert capfd.readouterr().err.endswith("name it policy.draft.\n")
+
+
 def test_a_draft_in_the_kbs_folder_is_loaded_only_by_name(model):
     assert main(["import", "kb/policy.md", "--kb", "kb", "-o", "kb/policy.draft"]) == 0
     assert not KnowledgeBase.load("kb").in_rules

@@ -71,6 +71,20 @@ def test_a_rule_about_one_person_is_no_misspelt_variable():
     assert verdict(draft, "happy(George)", "sings(George)") == "proved"
 
 
+def test_a_higher_threshold_is_an_exception_but_the_other_side_of_one_is_not():
+    free = {"Orders over 100 ship free.": "total(o) > 100 -> free(o)"}
+    draft = drafted(free | {"Orders over 500 do not.": "total(o) > 500 -> ~free(o)"})
+    assert [verdict(draft, "free(O1)", f"total(O1, {n})") for n in (200, 600)] == ["proved", "refuted"]
+    assert "unless" not in drafted(free | {"Orders up to 100 do not.": "total(x) <= 100 -> ~free(x)"})["text"]
+
+
+def test_a_value_that_replaces_another_without_saying_so_is_flagged():
+    draft = drafted(
+        BIRDS | {"Birds use door 1.": "bird(x) -> uses(x, 1)", "Penguins use 2.": "penguin(x) -> uses(x, 2)"}
+    )
+    assert "If both hold, remove `unless`.\nbird(x) -> uses(x, 1) unless penguin(x)" in draft["text"]
+
+
 def test_only_closes_a_predicate_and_nothing_else_does():
     lines = "remote(Hilltop) & branch(Quay)\nclosed remote"
     assert verdict(drafted({"Only Hilltop is remote.": lines}), "remote(Quay)") == "refuted"
@@ -87,7 +101,12 @@ FAULTS = [
     ("Fees over 1,500 are high.", "fee(x) > 150 -> high(x)", "leaves out 1,500", "fee(x) > 1500 -> high(x)"),
     ("Big fees are high.", "fee(x) > 99 -> high(x)", "does not have 99", "big_fee(x) -> high(x)"),
     ("Fees of five or more are high.", "fee(x) > 5 -> high(x)", "means >= 5", "fee(x) >= 5 -> high(x)"),
-    ("Fees over 5 are high.", "fee(x) < 5 -> high(x)", "< 5", "5 < fee(x) -> high(x)"),
+    ("Fees over 5 are high.", "fee(x) < 5 -> high(x)", "means > 5", "5 < fee(x) -> high(x)"),
+    ("Fees over 5 are high.", "fee(x) <= 5 -> high(x)", "says > 5", "fee(x) > 5 -> high(x)"),
+    ("Fees over £1k are high.", "fee(x) > 100 -> high(x)", "does not have 100", "fee(x) > 1000 -> high(x)"),
+    ("Cats enter, except strays.", "cat(x) -> enters(x)", "(except)", "cat(x) -> enters(x) unless stray(x)"),
+    ("Under 5s go unless alone.", "age(x) < 5 -> goes(x)", "(unless)", "age(x) < 5 -> goes(x) unless alone(x)"),
+    ("Everyone gets a badge.", "gets_badge(", "does not parse", "gets_badge(x)"),
     ("Saws aren't toys.", "saw(x) -> toy(x)", "negation", "saw(x) -> ~toy(x)"),
     ("Unpaid fees over 5 are not waived.", "fee(x) > 5 -> waived(x)", "negation", "fee(x) > 5 -> ~waived(x)"),
     ("Loans last 2 weeks.", "loan(x) -> days(x) <= 14", "concludes a comparison", "loan(x) -> days(x) = 14"),

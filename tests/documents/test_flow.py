@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
@@ -19,6 +20,7 @@ from whyso.errors import ModelError, WhysoError
 from whyso.evals import translating
 from whyso.evals.cases import Case
 from whyso.graphs.documents import DocumentContext, SavedReplies, adraft_kb, build_graph, draft_kb, graph
+from whyso.models.sampling import Reply, Sample
 
 TEXT, SCRIPT = long_policy(20)
 
@@ -59,6 +61,8 @@ async def test_as_a_subgraph_it_streams_and_takes_the_model_from_its_parents_con
 
 RESUME = """
 import json, sys
+from langgraph.checkpoint.memory import InMemorySaver
+from whyso.models.sampling import Reply, Sample
 from langgraph.checkpoint.sqlite import SqliteSaver
 from tests.documents.scripted import Translator, long_policy
 from whyso.graphs.documents import DocumentContext, build_graph
@@ -100,6 +104,24 @@ def test_ctrl_c_stops_the_model():
     with pytest.raises(KeyboardInterrupt):
         draft_kb("Dogs bark.", model=model)
     assert model.questions == []
+
+
+def test_empty_replies_give_no_draft_and_are_not_saved():
+    class Silent(Translator):
+        def sample(self, requests, deadline):
+            return [Reply((Sample("<think>Hm", cut_off=True),)) for _ in requests]
+
+    with pytest.raises(ModelError, match="--sentence-tokens"):
+        draft_kb(long_policy(1)[0], model=Silent({}))
+    assert draft_kb(long_policy(1)[0], model=Translator(SCRIPT))["replies"] == {"new": 1, "saved": 0}
+
+
+def test_a_threads_next_document_inherits_nothing():
+    saving, context = build_graph(InMemorySaver()), DocumentContext(model=Translator(SCRIPT))
+    text, thread = long_policy(1)[0], {"configurable": {"thread_id": "1"}}
+    first = saving.invoke({"text": text, "name": "one", "terms": ["gets a room"]}, thread, context=context)
+    assert '"gets a room"(g)' in first["draft"]["text"]
+    assert saving.invoke({"text": text}, thread, context=context) == graph.invoke({"text": text}, context=context)
 
 
 def test_an_edit_is_noticed_and_only_it_is_paid_for():

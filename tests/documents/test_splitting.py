@@ -109,6 +109,10 @@ def test_bold_words_that_open_a_paragraph_are_its_heading():
     ]
 
 
+def test_a_heading_that_states_a_rule_is_read_as_one_too():
+    assert sentences("## Dogs must be leashed\n\n## What is allowed\n\nCats.") == ["Dogs must be leashed", "Cats."]
+
+
 def test_a_table_row_is_a_sentence_with_its_column_names():
     entries = split("| Grade | Days |\n|---|---|\n| Junior | 20 |\n| Senior | |\n")
     assert [(each["line"], each["text"]) for each in entries] == [

@@ -9,7 +9,7 @@ from whyso.cli.output import check_output, write_output
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
-from whyso.kb.files import read_bytes
+from whyso.kb.files import read_bytes, repairs_file
 
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
 _NOT_TEXT_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
@@ -69,6 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
         f"The draft has {len(draft['statements'])} statement(s), and leaves out {len(draft['untranslated'])} of "
         f"{draft['sentences']} sentence(s). Review it before you put it in your KB."
     )
+    if output and output.suffix.lower() == ".kb":
+        _say(
+            f"A --kb folder that holds {output} loads it as verified. Until you review it, name it {output.stem}.draft."
+        )
     return 0
 
 
@@ -87,7 +91,8 @@ def _check_place(output: Path, kb_paths: list[Path]) -> None:
     if output.is_dir() or not output.parent.is_dir():
         raise WhysoError(f"Cannot write {output}. Name a file in a folder that exists.")
     for path in kb_paths:
-        if output.resolve().is_relative_to(path.resolve()) and (output.suffix != ".draft" or not path.is_dir()):
+        is_inside = output.resolve().is_relative_to(path.resolve()) and (output.suffix != ".draft" or not path.is_dir())
+        if is_inside or output.resolve() == repairs_file(path).resolve():
             raise WhysoError(
                 f"{output} is in the KB {path}, where what the model wrote would count as verified. "
                 f"Write it elsewhere, or as {output.stem}.draft, and move it there once you have reviewed it."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from whyso.errors import ModelError
 from whyso.graphs.documents.exceptions import Drafted, assemble
 from whyso.graphs.documents.state import DocumentContext, Entry, State
 from whyso.graphs.state import Update
@@ -13,6 +14,11 @@ _LONGEST_QUOTE = 2_000
 
 def write_draft(state: State, context: DocumentContext) -> Update:
     entries = state["entries"]
+    if not any(entry["written"] for entry in entries):
+        raise ModelError(
+            f"No reply from {state['model']} held a translation. If it is a reasoning model, "
+            "give it more room with --sentence-tokens. Otherwise name another model."
+        )
     drafted = assemble(entries, context.kb, classical=context.settings.classical)
     sentences = [entry for entry in entries if not entry["is_heading"] and not entry["is_claim"]]
     claim = next((entry["statements"] for entry in entries if entry["is_claim"]), None)
@@ -22,7 +28,7 @@ def write_draft(state: State, context: DocumentContext) -> Update:
                 "logic": each.text,
                 **_place(entries[each.entry]),
                 "exceptions_from": [_place(entries[position]) for position in dict.fromkeys(each.amended_by)],
-                "doubts": _doubts(entries[each.entry]),
+                "doubts": [*_doubts(entries[each.entry]), *dict.fromkeys(each.doubts)],
             }
             for each in drafted
         ],
@@ -40,7 +46,7 @@ def write_draft(state: State, context: DocumentContext) -> Update:
         "tokens": state["tokens"],
         "replies": state["replies"],
     }
-    lines = [*_header(draft, state.get("name", "a document")), *_body(entries, drafted)]
+    lines = [*_header(draft, state["title"]), *_body(entries, drafted)]
     return {"draft": {"text": "\n".join(lines) + "\n", **draft}}
 
 
@@ -98,5 +104,6 @@ def _body(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> Iterator[str]
             yield _comment(f"Added as an exception to a rule above: {_cited(entry)}")
         yield from (_comment(f"CHECK: {doubt}") for doubt in _doubts(entry))
         for each in by_entry.get(position, ()):
+            yield from (_comment(f"CHECK: {doubt}") for doubt in dict.fromkeys(each.doubts))
             sources = [entry, *(entries[other] for other in dict.fromkeys(each.amended_by) if other != position)]
             yield f"{each.text}  {_comment(' Exception: '.join(map(_cited, sources[:10])))}"

@@ -6,7 +6,7 @@ from itertools import chain, count, product
 from string import ascii_lowercase
 from typing import Any
 
-from whyso.graphs.documents.rules import Rule, as_rule, parsed, rule_text
+from whyso.graphs.documents.rules import OPPOSITE, Rule, as_rule, parsed, rule_text
 from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
 from whyso.graphs.documents.state import Entry
 from whyso.kb.base import KnowledgeBase
@@ -22,7 +22,6 @@ from whyso.logic.formulas import (
     Not,
     Term,
     Var,
-    atoms,
     conjoin,
     free_variables,
     negate,
@@ -41,6 +40,7 @@ class Drafted:
     text: str
     rule: Rule | None
     amended_by: list[int] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     _exceptions: list[Formula] = field(default_factory=list)
 
     def add_exception(self, other: Rule, entry: int) -> None:
@@ -116,10 +116,11 @@ def _settle(earlier: Drafted, later: Drafted, kinds: dict[str, set[str]], is_mar
     first_is_narrower, second_is_narrower = _implies(first, second, kinds), _implies(second, first, kinds)
     if first_is_narrower and second_is_narrower:
         return
-    if first_is_narrower:
-        later.add_exception(first, earlier.entry)
-    elif second_is_narrower or is_marked or not second.positive:
-        earlier.add_exception(second, later.entry)
+    if first_is_narrower or second_is_narrower or is_marked or not second.positive:
+        loser, rule, entry = (later, first, earlier.entry) if first_is_narrower else (earlier, second, later.entry)
+        loser.add_exception(rule, entry)
+        if first.positive == second.positive and not is_marked:
+            loser.doubts.append("Another sentence's value is taken to replace this one. If both hold, remove `unless`.")
 
 
 def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
@@ -132,15 +133,20 @@ def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
     if any(differing):
         return False
     # The two sides of one threshold, or a denial that the rule already provides for.
-    both_compare = all(any(isinstance(each, Compare) for each in rule.conditions) for rule in (first, second))
-    if both_compare and _predicates(first) == _predicates(second):
+    if not {(OPPOSITE[operator], bound) for operator, bound in _bounds(first)}.isdisjoint(_bounds(second)):
         return False
     condition = _in_terms_of(first, second)
     return Absent(condition) not in first.conditions and negate(condition) not in first.conditions
 
 
-def _predicates(rule: Rule) -> set[str]:
-    return {atom.predicate for condition in rule.conditions for atom in atoms(condition)}
+def _bounds(rule: Rule) -> set[tuple[str, Any]]:
+    """Each comparison's operator, with what it compares."""
+    lookups = {each.args[-1]: each.predicate for each in rule.conditions if isinstance(each, Atom) and each.args}
+    comparisons = (each for each in rule.conditions if isinstance(each, Compare))
+    return {
+        (each.operator, _renamed(replace(each, operator=""), lambda variable: Var(lookups.get(variable, ""))))
+        for each in comparisons
+    }
 
 
 def _kinds(rules: Iterable[Rule]) -> dict[str, set[str]]:

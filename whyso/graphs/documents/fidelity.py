@@ -8,6 +8,7 @@ from decimal import Decimal
 from whyso.english.values import values_in_text
 from whyso.english.words import subject_matter
 from whyso.graphs.documents.reading import Reading
+from whyso.graphs.documents.rules import OPPOSITE
 from whyso.graphs.documents.terms import Terms
 from whyso.logic.formulas import Absent, Atom, Compare, Iff, Node, Not, Value, Xor, walk
 from whyso.logic.names import template
@@ -25,13 +26,17 @@ _UNITS: dict[str, tuple[Decimal | int, ...]] = {
     r"[ -]years?": (12, 365),
     r"[ -]hours?": (60, Decimal(1) / 24),
 }
+_SHORT = {"k": 10**3, "m": 10**6}
+_SHORT_NUMBER = re.compile(r"(\d+(?:\.\d+)?)([km])\b", re.I)
 _UNSPELT = {r"\bweek": 7, r"\bfortnight": 14, r"\bmonth": 30, r"\byear": 365, r"\bhalf": 0.5, r"twice|double": 2}
-_DENIAL = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|without|unless)\b|\w+n['’]t\b", re.I)
+_DENIAL = re.compile(
+    r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|without|unless|except)\b|\w+n['’]t\b", re.I
+)
 # Denials that logic has no need to keep, and those that a comparison can take in.
 _IDLE_DENIAL = re.compile(r"\bnot only\b|\bor not\b|\bno (?:matter|limit|others?|maximum|minimum)\b|\bno\. ?\d", re.I)
 _DENIED_COMPARISON = re.compile(
     r"(?:\bno|not|never|n['’]t)(?: \w+){0,3} (?:than|exceed|above|below|over|under|before|after|within|until)"
-    r"|\bunless\b",
+    r"|\b(?:unless|except)\b(?=.*(?:\d|than|exceed|before|after))",
     re.I,
 )
 _NEGATIVE_WORD = re.compile(
@@ -39,17 +44,15 @@ _NEGATIVE_WORD = re.compile(
     r"|exempt|lack|fail|miss|los[et]|void|false|only|either|other|outside|free\b|waive|until|too\b|must|need|requir)",
     re.I,
 )
-# The words on either side of a threshold, by whether a value equal to it goes with the lower values.
-_LOWER = (
-    re.compile(
-        r"(?:(?:more|greater|higher|longer|older|later) than|over|above|exceed\w*|up to|at most|within) \W?$", re.I
-    ),
-    re.compile(r"(?: \w+)? or (?:less|fewer|under|below|younger)\b", re.I),
-)
-_HIGHER = (
-    re.compile(r"(?:(?:less|fewer|lower|shorter|younger) than|under|below|at least) \W?$", re.I),
-    re.compile(r"(?: \w+)? (?:or|and) (?:more|over|above|older|longer)\b", re.I),
-)
+# The words before and after a threshold, by the comparison that they make.
+_THRESHOLDS = {
+    ">": (r"(?:more|greater|higher|longer|older|later) than|over|above|exceed\w*", "$^"),
+    "<=": ("up to|at most|within", "or (?:less|fewer|under|below|younger)"),
+    "<": ("(?:less|fewer|lower|shorter|younger|earlier) than|under|below", "$^"),
+    ">=": ("at least", "(?:or|and) (?:more|over|above|older|longer)"),
+}
+# Before a number of days these are too loose to judge by.
+_DATE_THRESHOLDS = {"<": (r"(?<!or )before", "$^"), ">": (r"(?<!or )after", "$^")}
 _SHARED_LETTERS = 4
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -67,6 +70,7 @@ def fault_in(reading: Reading, sentence: str, passage: str) -> str:
             return f"It leaves out {text}."
     allowed = {0, 1, *(value for _, meanings in _stated(passage) for value in meanings)}
     allowed |= {value for word, value in _UNSPELT.items() if re.search(word, passage, re.I)}
+    allowed |= {Decimal(number) * _SHORT[letter.lower()] for number, letter in _SHORT_NUMBER.findall(passage)}
     for value in used:
         if value not in allowed and str(value.year if isinstance(value, date) else value) not in re.findall(
             r"\d+", passage
@@ -88,15 +92,14 @@ def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
 def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) -> Iterator[str]:
     """What is usually a slip, but too often right to be refused."""
     nodes = _nodes(reading)
-    if any(isinstance(each, Not) for each in nodes) and not (
-        _DENIAL.search(sentence) or _NEGATIVE_WORD.search(sentence)
-    ):
+    if any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
         yield "It has ~, and the sentence has no negation."
     used = subject_matter(_words(nodes))
     if nodes and (unused := [each for each in terms.categories_in(sentence) if not subject_matter(each) <= used]):
         yield f"It leaves out {unused[0]}."
     if terms.are_supplied and (foreign := next(_not_mentioned(nodes, passage, terms), None)):
         yield f"The text does not mention {foreign}. Use its own words."
+    yield from _reversed_thresholds(reading, nodes, sentence)
     yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
 
 
@@ -140,20 +143,39 @@ def _stated(text: str) -> Iterator[tuple[str, set[object]]]:
         yield text[start:end], meanings
 
 
-def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
-    """Either side of a threshold may be written, so `more than 60` allows `> 60` and `<= 60`."""
-    allowed: dict[Value, set[str]] = {}
+def _thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[tuple[str, str, Value]]:
+    """Each comparison with a value for which the sentence has just one: as written, as worded, and the value."""
+    worded: dict[Value, set[str]] = {}
     for start, end, values in values_in_text(sentence):
-        before, after = sentence[:start], sentence[end:]
-        sides = [
-            operators
-            for (leading, trailing), operators in ((_LOWER, {">", "<="}), (_HIGHER, {">=", "<"}))
-            if leading.search(before) or trailing.match(after)
-        ]
-        allowed.setdefault(values[0], set()).update(*sides or [set(_MIRRORED)])
+        phrases = [*_THRESHOLDS.items(), *(_DATE_THRESHOLDS.items() if isinstance(values[0], date) else ())]
+        operators = {
+            operator
+            for operator, (before, after) in phrases
+            if re.search(rf"\b(?:{before}) \W?$", sentence[:start], re.I)
+            or re.match(rf"(?: \w+)? (?:{after})\b", sentence[end:], re.I)
+        }
+        worded.setdefault(values[0], set()).update(operators or _MIRRORED)
     for node in nodes:
         if isinstance(node, Compare) and node.operator in _MIRRORED:
             for value, operator in ((node.right, node.operator), (node.left, _MIRRORED[node.operator])):
-                if isinstance(value, Decimal) and operator not in allowed.get(value, _MIRRORED):
-                    right = operator[0] if "=" in operator else f"{operator}="
-                    yield f"It has {operator} {show_value(value)} where the sentence means {right} {show_value(value)}."
+                if isinstance(value, Decimal | date) and len(worded.get(value, ())) == 1:
+                    yield operator, min(worded[value]), value
+
+
+def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
+    """Either side of a threshold may be written, so `more than 60` allows `> 60` and `<= 60`."""
+    for written, worded, value in _thresholds(nodes, sentence):
+        if written not in (worded, OPPOSITE[worded]):
+            yield f"It has {written} {show_value(value)} where the sentence means {worded} {show_value(value)}."
+
+
+def _reversed_thresholds(reading: Reading, nodes: Sequence[Node], sentence: str) -> Iterator[str]:
+    """The far side of a threshold calls for a negation somewhere, or for a second rule with the near side."""
+    if len(reading.formulas) == 1 and not any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
+        for written, worded, value in _thresholds(nodes, sentence):
+            if written != worded:
+                yield f"It has {written} {show_value(value)} where the sentence says {worded} {show_value(value)}."
+
+
+def _denies(sentence: str) -> bool:
+    return bool(_DENIAL.search(sentence) or _NEGATIVE_WORD.search(sentence))

@@ -51,6 +51,7 @@ _DECLARATION = re.compile(r"""(closed|unique)(?:\s+|\()("[^"]+"|\w+)(?:/\d+|\([\
 _LOGIC = re.compile(r'[\w"]\(|->|→|^\S+: \S+$')
 _OPERATOR = r"(?:<?->|[&|→↔∧∨]|unless)"
 _RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
+_EVERYONE = re.compile(r"(?:Every|No ?)(?:one|body|thing)\b(?! (?:who|that|with|in|from)\b)")
 _COMPOUND = re.compile(rf"{STRING}|(?<![\w?])(?:[^\W\d]\w*(?:-\w+)+|[A-Z]\w*(?: [A-Z]\w*)+|[A-Z])(?!\w)(\()?")
 
 
@@ -121,6 +122,8 @@ def _parsed(line: str, sentence: str) -> Formula:
         )
         return f'"{name[0]}"' if is_a_name else name[0]
 
+    if _EVERYONE.match(sentence) and re.fullmatch(r"~?\w+\(x\)", line):
+        line = f"forall x ({line})"
     formula = parse_formula(expand(_COMPOUND.sub(quoted, line)))
     if not any(atoms(formula)):
         raise WhysoError("It has no predicate.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from whyso.errors import WhysoError
+from whyso.graphs.replies import without_reasoning
 from whyso.models.sampling import Reply, Request, Sample
 from whyso.storage import cache_folder, write_atomically
 
@@ -27,6 +28,9 @@ class SavedReplies:
         return None
 
     def put(self, model: str, request: Request, reply: Reply) -> None:
+        # An empty reply may be a passing fault of the server's.
+        if not without_reasoning(reply.samples[0].text).strip():
+            return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path(model, request), json.dumps(vars(reply.samples[0])).encode(), mode=0o600)

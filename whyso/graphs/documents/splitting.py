@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _BEFORE_A_NUMBER = re.compile(
 # These end a sentence only before a word that usually starts one.
 _MAY_END = re.compile(r"\b(?:(?:[A-Za-z]\.)+[A-Za-z]|Inc|Ltd|Co|Corp|Jr|Sr|Dept)$")
 _STARTER = re.compile(r"(?:An?|The|All|Any|Each|Every|Some|No|If|When|He|She|It|They|We|You|This|These|However)\b")
+_HEADING_AS_RULE = re.compile(r"(?!Wh|How)\S.* (?:must|shall|may|cannot|is|are) [^?]+$")
 _LEAD_IN = re.compile(r":$|\b(?:following|as follows|conditions|criteria|requirements)\b[^.]*\.?$", re.I)
 _CONDITIONAL = re.compile(r"\b(?:if|when|unless|who|provided|all|both|conditions|criteria|requirements)\b", re.I)
 
@@ -50,7 +52,9 @@ def split(text: str) -> list[Entry]:
         if block.kind == "heading":
             headings, size = [*(each for each in headings if each.depth < block.depth), block], 0
             entries.append(new_entry(block.text, block.lines[0].number, label, is_heading=True))
-            continue
+            if not _HEADING_AS_RULE.match(block.text):
+                continue
+            block = replace(block, kind="prose", depth=0)
         if block.kind not in ("prose", "row"):
             entries.append(new_entry(block.text, block.lines[0].number, left_out=f"It is {block.kind}."))
             continue

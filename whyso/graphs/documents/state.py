@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NotRequired
 
+from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
@@ -72,12 +73,13 @@ def new_entry(text: str, line: int, clause: str = "", *, is_heading: bool = Fals
 
 
 class Source(TypedDict):
-    text: str
+    # Each lasts one step, or the thread's next document would inherit what it omits.
+    text: Annotated[str, EphemeralValue]
     """The document itself. No input names a file."""
-    name: NotRequired[str]
-    terms: NotRequired[list[str]]
+    name: NotRequired[Annotated[str, EphemeralValue]]
+    terms: NotRequired[Annotated[list[str], EphemeralValue]]
     """Predicates that the draft should use, such as `reimbursable` or `reports to/2`."""
-    claim: NotRequired[str | None]
+    claim: NotRequired[Annotated[str | None, EphemeralValue]]
     """A sentence to translate in the document's terms, without asserting it."""
 
 
@@ -86,6 +88,8 @@ class Outcome(TypedDict):
 
 
 class State(Source, Outcome):
+    title: str
+    wanted_terms: list[str]
     entries: list[Entry]
     unchecked: list[str]
     """Why the last check of the draft may have missed something."""

@@ -50,6 +50,8 @@ def split_document(state: State, context: DocumentContext) -> Update:
     if claim:
         entries.append(new_entry(" ".join(claim.split()), 0) | {"is_claim": True, "passage": passages[-1]})
     return {
+        "title": str(state.get("name", "a document")),
+        "wanted_terms": terms,
         "entries": entries,
         "unchecked": [],
         "tokens": Tokens(prompt=0, generated=0),
@@ -83,7 +85,7 @@ def plan_part(state: State, context: DocumentContext) -> list[Job]:
 
 def _terms(state: State, context: DocumentContext) -> Terms:
     statements = [text for entry in state["entries"] for text in entry["statements"]]
-    return Terms(context.kb, state.get("terms", []), statements)
+    return Terms(context.kb, state["wanted_terms"], statements)
 
 
 def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: DocumentContext) -> Job:
