@@ -3,7 +3,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.pacs.reasoners import Reasoners, population, scripted, thought
 from tests.pacs.test_search import PREMISES, QUERY, TOWN
-from whyso.errors import ModelError
+from whyso.errors import ModelError, WhysoError
 from whyso.graphs.pacs import PacsContext, PacsSettings, aabduce, abduce, build_graph, graph
 
 QUESTION = {"query": QUERY, "premises": PREMISES}
@@ -73,6 +73,14 @@ def test_a_second_question_on_a_thread_inherits_nothing():
     assert (
         saving.invoke({"query": QUERY, "premises": [QUERY]}, THREAD, context=context)["answer"]["verdict"] == "likely"
     )
+    assert saving.invoke({"query": QUERY}, THREAD, context=context)["answer"]["verdict"] == "unlikely"
+
+
+def test_a_question_inherits_nothing_from_one_that_was_refused():
+    saving = build_graph(InMemorySaver())
+    context = {"model": scripted("Answer: false"), "settings": {"samples": 1}}
+    with pytest.raises(WhysoError):
+        saving.invoke({"query": " ", "premises": [QUERY]}, THREAD, context=context)
     assert saving.invoke({"query": QUERY}, THREAD, context=context)["answer"]["verdict"] == "unlikely"
 
 

@@ -40,14 +40,12 @@ AnyPath = TypeVar("AnyPath", bound=Path)
 
 
 def read_question(state: State, context: PacsContext) -> Update:
-    """Moves the input aside, or a later question on the same thread would inherit what it omits."""
     omitted: Update = {"query": "", "premises": [], "context": None, "forbidden": []}
     asked = cast(Question, {key: state.get(key, default) for key, default in omitted.items()})
     check_question(asked)
     context.prompts  # noqa: B018  A bad prompt choice fails now, before any model is loaded.
     return {
         "asked": asked,
-        **omitted,
         "translation": None,
         "settled": None,
         "start_score": None,

@@ -9,6 +9,7 @@ from typing import Literal
 from whyso.errors import WhysoError
 
 MAX_SAMPLES = 1000
+PROMPT_NAMES = ("context", "link", "thought", "text_thought", "passage", "logic")
 
 
 @dataclass(frozen=True, kw_only=True)

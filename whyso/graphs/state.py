@@ -10,17 +10,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal, NotRequired
 
+from langgraph.channels import EphemeralValue
 from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
-from whyso.graphs.settings import PacsSettings
+from whyso.graphs.settings import PROMPT_NAMES, PacsSettings
 from whyso.models.sampling import Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
-
-PROMPT_NAMES = ("context", "link", "thought", "text_thought", "passage", "logic")
 
 
 class Sentence(TypedDict):
@@ -75,10 +74,11 @@ class Tokens(TypedDict):
 
 
 class Question(TypedDict):
-    query: str
-    premises: NotRequired[list[str]]
-    context: NotRequired[str | None]
-    forbidden: NotRequired[list[str]]
+    # Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed.
+    query: Annotated[str, EphemeralValue]
+    premises: NotRequired[Annotated[list[str], EphemeralValue]]
+    context: NotRequired[Annotated[str | None, EphemeralValue]]
+    forbidden: NotRequired[Annotated[list[str], EphemeralValue]]
 
 
 class Outcome(TypedDict):
