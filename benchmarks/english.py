@@ -47,7 +47,7 @@ def tally(result: dict) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--set", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--set", choices=["held_out", "second", "tuning"], default="held_out")
     parser.add_argument("--model", help="default: the embedded model")
     parser.add_argument("--save", type=Path, help="write each outcome here, as JSON Lines")
     arguments = parser.parse_args()

@@ -25,6 +25,8 @@ WOULD_BE = ("EXP-1 would be reimbursable", "EXP-1 is reimbursable")
         ("Isn't Austria landlocked?", "likely", '"is landlocked"(Austria)'),
         ("Austria is landlocked, isn't it?", "likely", '"is landlocked"(Austria)'),
         ("Is austria landlocked or not?", "likely", '"is landlocked"(Austria)'),
+        ("A colleague told me that Austria is landlocked. Is that so?", "likely", '"is landlocked"(Austria)'),
+        ("Austria is landlocked. True?", "likely", '"is landlocked"(Austria)'),
         ("Isn't Austria landlocked", "likely", '"is landlocked"(Austria)'),
         ("Austria is landlocked, no", "likely", '"is landlocked"(Austria)'),
         ("I don't know if Austria is landlocked. Is it?", "likely", '"is landlocked"(Austria)'),

@@ -14,6 +14,7 @@ from tests.models.loopback import KEY, Loopback
 from tests.pacs.reasoners import Reasoners, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.cli import main
+from whyso.english.asides import without_asides
 from whyso.errors import ModelError
 from whyso.prover.answer import digest
 
@@ -58,6 +59,26 @@ def test_a_translation_is_no_rule_to_accept(tmp_path):
     with pytest.raises(WhysoError, match="ask its logic instead"):
         Reasoner(tmp_path).repairs.accept(assumption["statement"])
     assert [each.name for each in tmp_path.iterdir()] == ["facts.kb"]
+
+
+def test_a_verb_of_hearsay_can_also_be_the_point():
+    assert without_asides("Dana claimed the meal that was late, right?") == "Dana claimed the meal that was late."
+
+
+def test_being_in_holds_at_several_removes_in_each_part_of_a_question():
+    asked = "Graz is in Austria and Austria borders Italy"
+    same = [(asked, f"Graz {verb} Austria and Austria borders Italy") for verb in ("lies within", "is located in")]
+    answer = reasoner('"is located in"(Graz, Austria) & borders(Austria, Italy)', same=same, kb=NESTED).ask(f"{asked}.")
+    assert (answer.verdict, answer.checked) == ("likely", '"lies within"(Graz, Austria) & borders(Austria, Italy)')
+
+
+@pytest.mark.parametrize(
+    "text", ["I get seasick. Is Austria for me?", "Nobody says Austria is landlocked. Is that so?"]
+)
+def test_two_sentences_make_no_new_predicate_and_the_models_guess_is_a_candidate(text):
+    answer = ask(text, REPLY)
+    assert (answer.verdict, answer.reading["logic"]) == ("unknown", None)
+    assert answer.reading["candidates"][0]["logic"] == '"is landlocked"(Austria)'
 
 
 def test_being_in_holds_at_several_removes_and_bordering_does_not():

@@ -17,7 +17,7 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 @pytest.fixture
 def host_model(monkeypatch):
-    monkeypatch.setitem(sampler._shared, "chosen-by-the-host", model := Reasoners(lambda *_: ""))
+    monkeypatch.setitem(sampler._shared, "chosen-by-the-host", model := Reasoners(lambda *_: "1: bird(x) -> flies(x)"))
     return model
 
 

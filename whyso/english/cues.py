@@ -89,6 +89,10 @@ def has_condition(text: str) -> bool:
     return bool(_CONDITION.search(text))
 
 
+def has_two_sentences(text: str) -> bool:
+    return bool(re.search(r"(?:\w{3}|\W)[.?!] +[A-Z]", text))
+
+
 def may_have_condition(text: str) -> bool:
     return has_condition(text) or bool(_MAY_BE_CONDITION.search(text))
 

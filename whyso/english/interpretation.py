@@ -113,7 +113,10 @@ class Interpretation:
         nearest = f" The model's nearest, {show(clause.formula)}, says something else." if clause.formula else ""
         said = quote(statement.filled(statement.spellings).rstrip("."))
         self._problems.append(f"No predicate was found that says {said}.{nearest}")
-        if not statement.values or self._is_open or (is_alone and cues.has_condition(text.written)):
+        is_one_statement = not (
+            is_alone and (cues.has_condition(text.written) or cues.has_two_sentences(statement.words))
+        )
+        if not statement.values or self._is_open or not is_one_statement:
             return None
         # In new words a condition would change nothing, though it may be meant to overturn what the KB says.
         subject = statement.values[0]

@@ -45,15 +45,17 @@ class Match(NamedTuple):
 
 def match(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
     """The formula, or else its negation or converse, if that is what the statement says."""
-    found = _best(formula, statement, negations, text, judge)
-    main = found and phrasing.main_part(found.formula, text.vocabulary)
-    if found and main and (literal := as_literal(main)):
-        for atom in wider(literal[0], text.vocabulary):
-            other = _with(found.formula, main, atom if literal[1] else Not(atom))
+    if (found := _best(formula, statement, negations, text, judge)) is None:
+        return None
+    for part in conjuncts(found.formula):
+        literal = as_literal(part)
+        for atom in wider(literal[0], text.vocabulary) if literal else ():
+            other = _with(found.formula, part, Not(atom) if isinstance(part, Not) else atom)
             with suppress(ModelError):
                 same = _best(other, statement, negations, text, judge)
                 if same and same.score >= SURE and not same.correction:
-                    return same._replace(correction=found.correction)
+                    found = same._replace(correction=found.correction)
+                    break
     return found
 
 
