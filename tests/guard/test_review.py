@@ -8,8 +8,10 @@ from typing import Annotated
 import pytest
 from langchain.agents.middleware import ModelCallLimitMiddleware
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ChatMessage
+from langchain_core.prompts import ChatPromptTemplate
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import task
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
@@ -232,6 +234,46 @@ def test_a_withheld_draft_is_not_sent_on():
     assert node.invoke(ASKED).goto == ["log"]
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: ChatPromptTemplate([("placeholder", "{messages}")]) | model,
+        lambda model: model.bind(stop=None).with_retry(),
+        lambda model: model.with_fallbacks([model]),
+    ],
+    ids=["chain", "retry", "fallbacks"],
+)
+def test_a_model_in_its_usual_wrappings(wrap):
+    assert texts(alone(guard().node(wrap(saying(WRONG, RIGHT)))).invoke(ASKED)) == [RIGHT]
+
+
+def test_a_history_of_dictionaries_stays_one_and_is_kept():
+    def think(state):
+        assert {type(each) for each in state["messages"]} == {dict}
+        return {"messages": [*state["messages"], {"role": "assistant", "content": WRONG}]}
+
+    history = [{"role": "user", "content": "Hi"}, AIMessage("Hello"), {"role": "user", "content": "Well?"}]
+    *kept, last = guard().node(think).invoke({"messages": history})["messages"]
+    assert (kept, last.text) == (history, NOTICE)
+
+
+def test_words_removed_from_a_tool_call_stay_under_no_other_key():
+    update = guard().node(lambda state: {"messages": calling(WRONG), "last": WRONG}).invoke(ASKED)
+    assert update["messages"][0].tool_calls and "Hooray" not in repr(update)
+
+
+@pytest.mark.parametrize("reply", [WRONG, ChatMessage(WRONG, role="assistant"), ("user", WRONG)])
+def test_a_reply_in_another_role_is_not_let_through(reply):
+    with pytest.raises(WhysoError, match="as an AIMessage"):
+        guard().node(lambda state: {"messages": [reply]}).invoke(ASKED)
+
+
+def test_a_task_may_not_publish_the_draft():
+    write = task(lambda: AIMessage(WRONG))
+    with pytest.raises(WhysoError, match="cannot call a @task"):
+        alone(guard().node(lambda state: {"messages": write().result()})).invoke(ASKED)
+
+
 def test_a_node_whose_reply_cannot_be_found_is_an_error():
     with pytest.raises(WhysoError, match="must return its reply"):
         alone(guard().node(lambda state: {"answer": WRONG})).invoke(ASKED)
@@ -244,6 +286,7 @@ def test_a_node_whose_reply_cannot_be_found_is_an_error():
     [
         ({"retries": -1}, "whole number"),
         ({"on_refuted": "block"}, "withhold"),
+        ({"on_refuted": lambda report: None}, "report and the context"),
         ({"on_error": None}, "withhold"),
         ({"notice": " "}, "text to show"),
         ({"timeout": 0}, "seconds"),

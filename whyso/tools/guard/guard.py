@@ -3,22 +3,19 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ExtendedModelResponse, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable, RunnableLambda, ensure_config
-from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
 from whyso.errors import WhysoError
 from whyso.models.entailment import load_entailment
 from whyso.models.sampling import Model, load_sampler
 from whyso.prompts.loader import load_prompt
-from whyso.reasoner import KbSource, Reasoner
+from whyso.reasoner import KbSource, Reasoner, as_reasoner
 from whyso.tools.guard.checker import Checker
 from whyso.tools.guard.messages import messages_in, question_and_earlier, was_withheld
 from whyso.tools.guard.node import Writer
@@ -26,8 +23,8 @@ from whyso.tools.guard.reader import Conversation
 from whyso.tools.guard.report import Report
 from whyso.tools.guard.review import Action, HandOff, Outcome, Policy, Steps, finish, review
 from whyso.tools.guard.streams import Replay, listeners, unheard
-from whyso.tools.toolkit import WhysoToolkit
-from whyso.tools.trusted import FactsHook, TrustedFacts
+from whyso.tools.toolkit import WhysoToolkit, context_of_run
+from whyso.tools.trusted import FactsHook, TrustedFacts, wait_for
 
 PROMPT_NAMES = ("guard_claims", "guard_match", "guard_confirm", "guard_retry")
 NOTICE = "I could not confirm my answer against the records, so I am not giving it. Please ask a person to check."
@@ -111,25 +108,24 @@ class AnswerGuard(AgentMiddleware[Any, Any, Any]):
         run = writer.runnable.ainvoke if is_async else _at_once(writer.runnable.invoke)
 
         async def draft(feedback: list[BaseMessage]) -> tuple[Any, list[BaseMessage]]:
-            output = await run(writer.state_with(state, feedback), ensure_config())
-            return output, writer.new_messages(output, history, feedback)
+            shown = writer.shown(state, feedback)
+            with unheard(allows_tasks=False):
+                output = await run(writer.state_with(state, shown), ensure_config())
+            return writer.read(output, state, shown)
 
-        return writer.update(await self._review(draft, history, is_async=is_async), history)
+        return writer.update(await self._review(draft, history, is_async=is_async))
 
     async def _review(
         self, draft: Callable[[list[BaseMessage]], Awaitable[Any]], history: Sequence[BaseMessage], *, is_async: bool
     ) -> Outcome[Any]:
-        conversation, context = Conversation(*question_and_earlier(history)), _context_of_run()
+        conversation, context = Conversation(*question_and_earlier(history)), context_of_run(ensure_config())
         check = self._checker.acheck if is_async else _at_once(self._checker.check)
 
         async def hand_off(callback: HandOff, report: Report) -> str | None:
             text = await asyncio.to_thread(callback, report, context) if is_async else callback(report, context)
-            if not inspect.iscoroutine(text):
-                return text  # type: ignore[return-value]
-            if is_async:
-                return await text  # type: ignore[no-any-return]
-            with ThreadPoolExecutor(1) as pool:
-                return pool.submit(copy_context().run, asyncio.run, text).result()  # type: ignore[no-any-return]
+            if not inspect.isawaitable(text):
+                return text
+            return await text if is_async else wait_for(text)
 
         with unheard():
             steps = Steps(draft, lambda text: check(text, conversation, context), hand_off)
@@ -148,19 +144,10 @@ def _at_once(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
     return call
 
 
-def _context_of_run() -> Any:
-    configurable = ensure_config()["configurable"]
-    context = getattr(get_runtime(), "context", None) if "checkpoint_ns" in configurable else None
-    return configurable.get("context") if context is None else context
-
-
 def _trusted(kb: KbSource | Reasoner | WhysoToolkit, facts: FactsHook | None, settings: dict[str, Any]) -> TrustedFacts:
     if kb is None:
         raise WhysoError("the guard needs a KB to check replies against: AnswerGuard(kb=PATH)")
-    if not isinstance(kb, Reasoner | WhysoToolkit):
-        return TrustedFacts(Reasoner(kb, **settings), facts)
-    if settings:
-        raise WhysoError(f"set {', '.join(settings)} on the {type(kb).__name__} itself, or pass the KB instead of one")
-    if isinstance(kb, Reasoner):
-        return TrustedFacts(kb, facts)
-    return kb.trusted if facts is None else TrustedFacts(kb.reasoner, facts)
+    if not isinstance(kb, WhysoToolkit):
+        return TrustedFacts(as_reasoner(kb, settings), facts)
+    reasoner = as_reasoner(kb.reasoner, settings)
+    return kb.trusted if facts is None else TrustedFacts(reasoner, facts)

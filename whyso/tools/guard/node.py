@@ -3,20 +3,26 @@
 A node that came after that one would be too late: the draft would be in the stream and the checkpoint.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, convert_to_messages
-from langchain_core.runnables import Runnable, RunnableBinding, RunnableLambda
+from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, convert_to_messages, convert_to_openai_messages
+from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph._internal._runnable import coerce_to_runnable
 from langgraph.types import Command
 
 from whyso.errors import WhysoError
 from whyso.tools.guard.messages import messages_in
 from whyso.tools.guard.review import Outcome
+
+
+class Written(NamedTuple):
+    output: Any
+    repeated: list[Any]
+    """The part of the conversation that the node returned beside its addition."""
 
 
 @dataclass(frozen=True)
@@ -28,56 +34,79 @@ class Writer:
 
     @classmethod
     def of(cls, node: Any, key: str) -> "Writer":
-        if isinstance(node.bound if isinstance(node, RunnableBinding) else node, BaseChatModel):
-            node = RunnableLambda(lambda state: messages_in(state, key)) | node | (lambda reply: {key: [reply]})
+        if _is_a_model(node):
+            node = RunnableLambda(lambda state: messages_in(state, key)) | node
         if not (isinstance(node, Runnable) or callable(node)):
             raise WhysoError("give node() the chat model, function or runnable that writes the reply")
         return cls(coerce_to_runnable(node, name=None, trace=False), key)
 
-    def state_with(self, state: Any, feedback: list[BaseMessage]) -> Any:
+    def shown(self, state: Any, feedback: list[BaseMessage]) -> list[Any]:
+        """The conversation for the node: as dictionaries, if that is how the graph keeps it."""
+        messages = [*self._own(state), *feedback]
+        if not any(isinstance(each, Mapping) for each in messages):
+            return messages
+        return [convert_to_openai_messages(each) if isinstance(each, BaseMessage) else each for each in messages]
+
+    def state_with(self, state: Any, shown: list[Any]) -> Any:
         """A copy, so that a node which appends to its list leaves no draft in the graph's."""
-        messages = [*self._field(state), *feedback]
         if isinstance(state, Mapping):
-            return {**state, self.key: messages}
+            return {**state, self.key: list(shown)}
         changed = copy(state)
-        object.__setattr__(changed, self.key, messages)
+        object.__setattr__(changed, self.key, list(shown))
         return changed
 
-    def _field(self, state: Any) -> Any:
+    def _own(self, state: Any) -> Any:
         return state[self.key] if isinstance(state, Mapping) else getattr(state, self.key)
 
-    def new_messages(
-        self, output: Any, history: Sequence[BaseMessage], feedback: list[BaseMessage]
-    ) -> list[BaseMessage]:
-        """A node may return the whole conversation, or only its addition."""
-        hidden = {each.id for each in feedback}
-        return [each for each in self._returned(output) if each.id not in hidden and not _is_among(each, history)]
+    def read(self, output: Any, state: Any, shown: list[Any]) -> tuple[Written, list[BaseMessage]]:
+        """A node may return the whole conversation, or only its addition. The guard's feedback is neither."""
+        if isinstance(output, BaseMessage):
+            output = {self.key: [output]}
+        own = self._own(state)
+        hidden = {each.id for each in shown[len(own) :] if isinstance(each, BaseMessage)}
+        repeated, added = [], []
+        for item in self._returned(output):
+            at = next((at for at, each in enumerate(shown) if _is_same(item, each)), None)
+            if at is None and getattr(item, "id", None) not in hidden:
+                added.append(item)
+            elif at is not None and at < len(own):
+                repeated.append(own[at])
+        new = convert_to_messages(added)
+        has_reply = any(isinstance(each, AIMessage) for each in new)
+        if any(isinstance(each, str | ChatMessage) for each in added) or (new and not has_reply):
+            raise WhysoError('the guarded node must give its reply as an AIMessage, or as ("assistant", text)')
+        return Written(output, repeated), new
 
-    def _returned(self, output: Any) -> list[BaseMessage]:
-        update = output.update if isinstance(output, Command) else output
-        if not update:
+    def _returned(self, output: Any) -> list[Any]:
+        if not (update := _update_in(output)):
             return []
         if not (isinstance(update, Mapping) and self.key in update):
             raise WhysoError(f"the guarded node must return its reply as {{{self.key!r}: [message]}}")
-        return convert_to_messages(found if isinstance(found := update[self.key], list) else [found])
+        return found if isinstance(found := update[self.key], list) else [found]
 
-    def update(self, outcome: Outcome[Any], history: Sequence[BaseMessage]) -> Any:
-        output = outcome.output
-        if not (returned := self._returned(output)):
+    def update(self, outcome: Outcome[Written]) -> Any:
+        output, repeated = outcome.output
+        if not (own := _update_in(output)):
             return output
-        others = {} if outcome.withheld else output.update if isinstance(output, Command) else output
-        update = {
-            **(others or {}),
-            self.key: [*(each for each in returned if _is_among(each, history)), *outcome.messages],
-        }
+        # Any other key may hold the words that were kept back, and so may the state that a `Send` carries.
+        update = {**({} if outcome.keeps_words_back else own), self.key: [*repeated, *outcome.messages]}
         if not isinstance(output, Command):
             return update
-        # A `Send` carries state of its own, which may hold the draft.
         targets = output.goto if isinstance(output.goto, list | tuple) else [output.goto]
         goto = [each for each in targets if isinstance(each, str)] if outcome.withheld else output.goto
         return replace(output, update=update, goto=goto)
 
 
-def _is_among(message: BaseMessage, others: Sequence[BaseMessage]) -> bool:
+def _is_a_model(node: Any) -> bool:
+    """Also with tools, retries or fallbacks."""
+    inner = isinstance(node, Runnable) and (vars(node).get("bound") or vars(node).get("runnable"))
+    return isinstance(node, BaseChatModel) or bool(inner and _is_a_model(inner))
+
+
+def _update_in(output: Any) -> Any:
+    return output.update if isinstance(output, Command) else output
+
+
+def _is_same(item: Any, other: Any) -> bool:
     """By content too, since a node can rewrite a message under its old id."""
-    return any(message is other or (message.id is not None and message == other) for other in others)
+    return item is other or (isinstance(item, BaseMessage) and item.id is not None and item == other)

@@ -14,6 +14,7 @@ from whyso.errors import WhysoError
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.messages import calls_tools, draft_of, retries_so_far, unread_blocks, with_report, without_text
 from whyso.tools.guard.report import Report
+from whyso.tools.trusted import takes_arguments
 
 HandOff: TypeAlias = Callable[[Report, Any], str | Awaitable[str | None] | None]
 Action: TypeAlias = Literal["withhold", "annotate"] | HandOff
@@ -34,8 +35,8 @@ class Policy:
         if type(self.retries) is not int or self.retries < 0:
             raise WhysoError(f"retries cannot be {self.retries!r}. Give a whole number, such as 2")
         for name, action in (("on_refuted", self.on_refuted), ("on_error", self.on_error)):
-            if not (callable(action) or action in ("withhold", "annotate")):
-                raise WhysoError(f'{name} cannot be {action!r}. Give "withhold", "annotate" or a function')
+            if not (takes_arguments(action, 2) if callable(action) else action in ("withhold", "annotate")):
+                raise WhysoError(f'{name} must be "withhold", "annotate", or a function of the report and the context')
         if not (isinstance(self.notice, str) and self.notice.strip()):
             raise WhysoError("the notice must be the text to show in place of a withheld reply")
 
@@ -60,8 +61,9 @@ class Outcome(Generic[Output]):
     output: Output
     messages: list[BaseMessage]
     """These take the place of the agent's own."""
+    keeps_words_back: bool
+    """If so, nothing else in `output` may be passed on, since it could repeat them."""
     withheld: bool = False
-    """If so, nothing else in `output` may be passed on: a structured response would repeat the draft."""
 
 
 async def review(policy: Policy, history: Sequence[BaseMessage], steps: Steps[Output]) -> Outcome[Output]:
@@ -91,14 +93,15 @@ async def review(policy: Policy, history: Sequence[BaseMessage], steps: Steps[Ou
         if not isinstance(text, str | None):
             raise WhysoError(f"the hand-off returned {type(text).__name__}. Return the text to show, or None")
         notice = AIMessage(text or policy.notice, name=said[at].name, usage_metadata=said[at].usage_metadata)
-        return Outcome(output, [marked(notice, reports[at], "handed_off" if callable(action) else "withheld")], True)
+        notice = marked(notice, reports[at], "handed_off" if callable(action) else "withheld")
+        return Outcome(output, [notice], keeps_words_back=True, withheld=True)
     messages = list(written)
     for at, message in said.items():
         if policy.keeps_back(reports[at]):
             messages[at] = marked(without_text(message), reports[at], "text_removed")
         else:
             messages[at] = marked(message, reports[at], "delivered")
-    return Outcome(output, messages)
+    return Outcome(output, messages, keeps_words_back=any(map(policy.keeps_back, reports.values())))
 
 
 def _sent_back(report: Report, prompt: Prompt) -> list[BaseMessage]:

@@ -6,7 +6,7 @@ ignore it, so the listeners themselves are taken out of the run's config while a
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from langchain_core.callbacks import AsyncCallbackHandler, BaseCallbackHandler, BaseCallbackManager
 from langchain_core.language_models import BaseChatModel
@@ -15,7 +15,9 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.runnables.config import get_callback_manager_for_config, var_child_runnable_config
 from langchain_core.tracers.base import AsyncBaseTracer, BaseTracer
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_STREAM
+from langgraph._internal._constants import CONFIG_KEY_CALL, CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_STREAM
+
+from whyso.errors import WhysoError
 
 _IGNORING_TOKENS = (BaseCallbackHandler.on_llm_new_token, AsyncCallbackHandler.on_llm_new_token)
 
@@ -36,18 +38,24 @@ def _callbacks(*, listening: bool) -> BaseCallbackManager:
 
 
 @contextmanager
-def unheard() -> Iterator[None]:
+def unheard(*, allows_tasks: bool = True) -> Iterator[None]:
     """What runs in here is not streamed. A graph that runs in here does not stream or save its state either."""
     config = ensure_config()
     config["callbacks"] = _callbacks(listening=False)
     config["configurable"].pop(CONFIG_KEY_STREAM, None)
     if CONFIG_KEY_CHECKPOINTER in config["configurable"]:
         config["configurable"][CONFIG_KEY_CHECKPOINTER] = None
+    if not allows_tasks:
+        config["configurable"][CONFIG_KEY_CALL] = _refuse_task
     token = var_child_runnable_config.set(config)
     try:
         yield
     finally:
         var_child_runnable_config.reset(token)
+
+
+def _refuse_task(*args: Any, **kwargs: Any) -> NoReturn:
+    raise WhysoError("the guarded node cannot call a @task, whose result is streamed and saved. Call the function")
 
 
 def listeners() -> RunnableConfig | None:
