@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+from langchain.agents import create_agent
 
+from tests.tools.support import calling, tool_call, tool_messages
 from whyso import KnowledgeBase
 
 ROOT = Path(__file__).parent.parent
@@ -13,6 +15,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(language, pages):
     return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("text", blocks("kb", PAGES))
@@ -27,7 +34,18 @@ def test_python_examples_run(code, monkeypatch):
     exec(code, {})
 
 
+def test_the_readmes_agent_reads_what_the_readme_shows(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    [code], [shown] = blocks("python", PAGES[:1]), blocks("text", PAGES[:1])
+    model = calling([tool_call("verify_claim", claim='late("EXP-1012")')])
+    exec(code, names := {"create_agent": create_agent, "model": model})
+    [message] = tool_messages(names["agent"].invoke({"messages": "Is EXP-1012 late?"}))
+    assert message.text == shown.strip()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_their_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
