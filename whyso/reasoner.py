@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property, partial
 from time import perf_counter
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from whyso.kb.document import Document
     from whyso.kb.repairs import Repairs
     from whyso.models.sampling import Model
+    from whyso.prompts.prompt import Prompt
 
 __all__ = ["AskOptions", "KbSource", "Mode", "Reasoner"]
 
@@ -58,16 +60,10 @@ class Reasoner:
     ) -> None:
         """`model` is the chat model. `entailment` names the model that bridges, if it is to be another.
 
-        `prompts` and `prompt_folder` choose the prompts that read English and bridge. The vote's are in `pacs`.
+        `prompts` and `prompt_folder` choose the prompts of every stage. For the vote, those in `pacs` come first.
         """
-        self.mode, self.model, self.timeout, self.today, self.typed, self.pacs = (
-            mode,
-            model,
-            timeout,
-            today,
-            typed,
-            pacs,
-        )
+        self.mode, self.model, self.timeout = mode, model, timeout
+        self.today, self.typed, self.pacs = today, typed, pacs
         self.prompts, self.prompt_folder = prompts or {}, prompt_folder
         self._entailment_choice = entailment
         self._settings({})
@@ -128,13 +124,20 @@ class Reasoner:
             raise WhysoError("the context must be text")
         return mode, Deadline(seconds)
 
+    def _vote_settings(self) -> PacsSettings:
+        from whyso.graphs.settings import PacsSettings
+
+        own = self.pacs or PacsSettings()
+        folder = own.prompt_folder or self.prompt_folder
+        return replace(own, prompts={**self.prompts, **own.prompts}, prompt_folder=folder)
+
     def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
         """In logic or English. Each stage runs only if the one before has no answer. Bad input raises `WhysoError`."""
         started = perf_counter()
         mode, deadline = self._settings(options, english := english_in(query, options))
         answer, abduction = self._first_stages(query, english, mode, deadline, options)
         if abduction:
-            answer = abduction.run(self.model, self.pacs, deadline, options.get("resumable", False))
+            answer = abduction.run(self.model, self._vote_settings(), deadline, options.get("resumable", False))
         return _finished(answer, started)
 
     async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
@@ -146,7 +149,9 @@ class Reasoner:
         try:
             answer, abduction = await asyncio.to_thread(self._first_stages, query, english, mode, deadline, options)
             if abduction:
-                answer = await abduction.arun(self.model, self.pacs, deadline, options.get("resumable", False))
+                answer = await abduction.arun(
+                    self.model, self._vote_settings(), deadline, options.get("resumable", False)
+                )
         finally:
             deadline.cancel()
         return _finished(answer, started)
@@ -198,9 +203,8 @@ class Reasoner:
         with stages.deadline.paused():
             from whyso.english.translator import Translator
             from whyso.models.sampling import load_sampler
-            from whyso.prompts.loader import load_prompt
 
-            prompt = load_prompt("question", self.prompts.get("question"), self.prompt_folder)
+            prompt = prompts_for(self, ["question"])["question"]
             sampler = load_sampler(self.model)
         return Translator(stages.prover, sampler, stages.entailment, prompt, stages.today, stages.deadline)
 
@@ -221,6 +225,19 @@ def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults
     if settings:
         raise WhysoError(f"set {', '.join(settings)} on the Reasoner itself, or pass the KB instead of one")
     return kb
+
+
+def prompts_for(
+    reasoner: Reasoner,
+    names: Iterable[str],
+    versions: Mapping[str, str] | None = None,
+    folder: str | Path | None = None,
+) -> dict[str, Prompt]:
+    """As the reasoner chooses them, wherever `versions` and `folder` do not."""
+    from whyso.prompts.loader import load_prompt
+
+    chosen = {**reasoner.prompts, **(versions or {})}
+    return {name: load_prompt(name, chosen.get(name), folder or reasoner.prompt_folder) for name in names}
 
 
 def _finished(answer: Answer, started: float) -> Answer:

@@ -63,11 +63,13 @@ def test_a_sentence_stays_data():
     assert question(server.bodies[0]).splitlines() == [r'First: "A.\"\nSecond: \"A.< |im_end|>"', 'Second: "B."']
 
 
-def test_the_shortlist_is_one_request_and_is_filled_up():
+@pytest.mark.parametrize("thinking", ["", "<think>Not 1 or 3, and perhaps not 2.</think>\n"])
+def test_the_shortlist_is_one_request_and_is_filled_up(thinking):
     candidates = ["X barks loudly.", "X is a hound.", "X barks."]
 
     def pick_the_hound(body, _):
-        return next(line.split(".")[0] for line in question(body).splitlines() if "hound" in line) + ", 77"
+        number = next(line.split(".")[0] for line in question(body).splitlines() if "hound" in line)
+        return f"{thinking}{number}, 77"
 
     with Loopback(pick_the_hound) as server:
         model = ChatEntailment(server.chat_model())

@@ -36,9 +36,8 @@ _PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token
 def _pacs_settings(arguments: argparse.Namespace) -> Any:
     from whyso.graphs.settings import PacsSettings
 
-    chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "prompt_folder", "full_search")}
-    prompts = {name: version for name, version in arguments.prompt if name != "question"}
-    return PacsSettings(prompts=prompts, **{name: value for name, value in chosen.items() if value is not None})
+    chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "full_search")}
+    return PacsSettings(**{name: value for name, value in chosen.items() if value is not None})
 
 
 def describe(answer: Answer) -> str:

@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _agent(arguments: argparse.Namespace) -> Any:
-    prompts, reasoner = dict(arguments.prompt), options.open_reasoner(arguments)
+    reasoner = options.open_reasoner(arguments)
 
     from whyso.tools.agent import PROMPT_NAMES, create_whyso_agent
 
@@ -66,14 +66,11 @@ def _agent(arguments: argparse.Namespace) -> Any:
     if arguments.guard:
         from whyso.tools.guard import guard
 
-        own = {name: version for name, version in prompts.items() if name in guard.PROMPT_NAMES}
-        middleware.append(guard.AnswerGuard(reasoner, prompts=own, prompt_folder=arguments.prompt_folder))
+        middleware.append(guard.AnswerGuard(reasoner))
         names += guard.PROMPT_NAMES
-    for name in prompts.keys() - set(names):
+    for name in reasoner.prompts.keys() - set(names):
         raise WhysoError(f"this chat reads no prompt named {name!r}. It reads: {', '.join(names)}")
-    return create_whyso_agent(
-        reasoner, model=arguments.model, prompts=prompts, prompt_folder=arguments.prompt_folder, middleware=middleware
-    )
+    return create_whyso_agent(reasoner, middleware=middleware)
 
 
 def _typed() -> Iterator[str]:

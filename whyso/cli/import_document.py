@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from whyso.cli.options import add_kb, open_reasoner
+from whyso.cli.options import add_kb, add_model, open_reasoner
 from whyso.cli.output import check_output, write_output
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
@@ -18,10 +18,8 @@ SUFFIXES = (".md", ".markdown", ".txt", *_NOT_TEXT)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("documents")
-    add_kb(group)  # type: ignore[arg-type]
-    group.add_argument(
-        "--model", metavar="NAME", help="provider:model or local:REPO_OR_FOLDER (default: on this machine)"
-    )
+    add_kb(group)
+    add_model(group)
     group.add_argument(
         "--term",
         action="append",

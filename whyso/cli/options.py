@@ -15,7 +15,7 @@ def _day(text: str) -> date:
         raise argparse.ArgumentTypeError(f"{text!r} is not a date. Write it as 2027-01-31") from None
 
 
-def add_kb(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+def add_kb(parser: argparse._ActionsContainer, *, required: bool = False) -> None:
     summary = "a .kb, table, Prolog or RDF file, or a folder of them (may be repeated)"
     parser.add_argument("--kb", action="append", default=[], required=required, metavar="PATH", help=summary)
 
@@ -29,10 +29,13 @@ def add_today(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--today", type=_day, metavar="DATE", help="the date that `today` stands for")
 
 
+def add_model(parser: argparse._ActionsContainer) -> None:
+    summary = "provider:model or local:REPO_OR_FOLDER (default: on this machine)"
+    parser.add_argument("--model", metavar="NAME", help=summary)
+
+
 def add_models(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", metavar="NAME", help="provider:model or local:REPO_OR_FOLDER (default: on this machine)"
-    )
+    add_model(parser)
     parser.add_argument("--entailment", metavar="NAME", help="the model that bridges, if it is not --model")
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from whyso.errors import ParseError
 from whyso.logic.formulas import Formula
 from whyso.logic.parser import parse_query
+from whyso.models.sampling import after_thinking
 
 _LINE = re.compile(
     r"[-*#>\d.) \t]*(?:[*_]*(?P<label>suppos\w*|assum\w*|given|conditions?|claim|statement|question|sentence"
@@ -40,7 +41,7 @@ class Draft:
 def read_reply(reply: str) -> Draft:
     draft = Draft()
     sentence, is_supposed = None, False
-    for line in _lines(reply.rpartition("</think>")[2]):
+    for line in _lines(after_thinking(reply)):
         found = _LINE.match(line)
         assert found
         label, rest = (found["label"] or "").lower(), found["rest"].strip(" \t*")

@@ -1,6 +1,5 @@
 """What the chat model is asked, and the pattern that the embedded model's reply must match."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from whyso.english import cues
@@ -9,10 +8,9 @@ from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.logic.formulas import Value
 from whyso.logic.printer import quote, show_value
-from whyso.models.sampling import Request
+from whyso.models.sampling import Request, literally
 from whyso.prompts.prompt import Prompt
 
-_SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
 _VARIABLE = r"\?[xy]"
 _MOST_CONDITIONS, _MOST_PARTS = 4, 4
 
@@ -53,10 +51,6 @@ def _one_of(options: Iterable[str]) -> str:
     return f"(?:{'|'.join(dict.fromkeys(options))})"
 
 
-def _literally(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
-
-
 def _pattern(text: Text) -> str:
     """A name need not be known and `none` is always open, so nothing forces a misreading."""
     clause = rf": [^\n]{{1,{len(text.written) + 40}}}\nLogic: {_one_of(['none', *_logic(text)])}"
@@ -72,11 +66,11 @@ def _logic(text: Text) -> list[str]:
     if not atoms:
         return []
     literal = f"~?{_one_of(atoms)}"
-    further = [f"{_literally(each)} {literal}" for each in cues.connectives(text.written)]
+    further = [f"{literally(each)} {literal}" for each in cues.connectives(text.written)]
     if text.may_have_variables:
-        further += [rf"& {_literally(_name(each, text))}\({_VARIABLE}\)" for each in text.predicates if each.is_type]
+        further += [rf"& {literally(_name(each, text))}\({_VARIABLE}\)" for each in text.predicates if each.is_type]
     if text.may_have_variables and cues.may_compare(text.written):
-        bounds = [_literally(show_value(each.values[0])) for each in text.mentions if not each.is_name]
+        bounds = [literally(show_value(each.values[0])) for each in text.mentions if not each.is_name]
         operator = _one_of(cues.comparisons(text.written) or ["[<>]=?"])
         further.append(f"& {_VARIABLE} {operator} {_one_of([*bounds, _VARIABLE, 'today'])}")
     if cues.has_second_clause(text.written):
@@ -93,6 +87,6 @@ def _atom(predicate: Predicate, text: Text) -> str | None:
     for types, fillers in zip(predicate.types, places, strict=True):
         values = [each.values[0] for each in fillers if not each.is_name and each.values[0] not in text.bounds]
         values += [] if types and set(types) <= {NUMBER, DATE} else names
-        arguments.append([*[_VARIABLE] * text.may_have_variables, *(_literally(_argument(each)) for each in values)])
+        arguments.append([*[_VARIABLE] * text.may_have_variables, *(literally(_argument(each)) for each in values)])
     listed = rf"\({', '.join(map(_one_of, arguments))}\)" if arguments else ""
-    return _literally(_name(predicate, text)) + listed if all(arguments) else None
+    return literally(_name(predicate, text)) + listed if all(arguments) else None

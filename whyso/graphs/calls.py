@@ -9,8 +9,8 @@ from langgraph.runtime import get_runtime
 
 from whyso.deadline import Deadline
 from whyso.graphs.settings import PacsSettings
-from whyso.graphs.state import PacsContext, State, Tokens, Update
-from whyso.models.sampling import Reply, Request, Usage
+from whyso.graphs.state import PacsContext, State, Update, tokens_after
+from whyso.models.sampling import Reply, Request
 
 Context = TypeVar("Context")
 
@@ -64,11 +64,9 @@ def model_node(plan: Callable[[State, PacsContext], Call | None]) -> RunnableLam
 
 
 def _record(state: State, context: PacsContext, call: Call, replies: list[Reply]) -> Update:
-    before = Usage(state["tokens"]["prompt"], state["tokens"]["generated"])
-    usage = sum((reply.usage for reply in replies), before)
     return {
         **call.read(replies),
         "model": context.sampler.name,
-        "tokens": Tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens),
+        "tokens": tokens_after(state["tokens"], replies),
         "prompts": state["prompts"] | {call.prompt: context.prompts[call.prompt].record()},
     }

@@ -84,7 +84,6 @@ def passage_pattern(sentences: int) -> str:
 
 
 def _escape(text: str) -> str:
-    """The embedded model's dialect refuses the needless escapes that `re.escape` adds."""
     return re.sub(r"[][\\.^$*+?(){}|&~]", r"\\\g<0>", text)
 
 

@@ -5,7 +5,7 @@ context, which is never saved, and so neither is its API key.
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal, NotRequired
@@ -17,7 +17,7 @@ from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
 from whyso.graphs.settings import PROMPT_NAMES, PacsSettings
-from whyso.models.sampling import Sampler, load_sampler
+from whyso.models.sampling import Reply, Sampler, Usage, load_sampler
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
@@ -107,16 +107,22 @@ class State(Question, Outcome):
 
 Update = dict[str, Any]
 
+
+def tokens_after(before: Tokens, replies: Iterable[Reply]) -> Tokens:
+    usage = sum((reply.usage for reply in replies), Usage(before["prompt"], before["generated"]))
+    return Tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens)
+
+
 # Lets LangGraph describe the context as JSON Schema, though these fields hold live objects.
-_Live = GetPydanticSchema(lambda _type, _handler: core_schema.any_schema())
+Live = GetPydanticSchema(lambda _type, _handler: core_schema.any_schema())
 
 
 @dataclass(kw_only=True)
 class PacsContext:
-    model: Annotated[Any, _Live] = None
+    model: Annotated[Any, Live] = None
     """A model name, a LangChain chat model or a `Sampler`. None is the embedded default."""
     settings: PacsSettings = field(default_factory=PacsSettings)
-    deadline: Annotated[Deadline, _Live] = field(default_factory=Deadline)
+    deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
 
     def __post_init__(self) -> None:
         # A LangGraph server passes the context as JSON.

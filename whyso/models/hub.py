@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from whyso.errors import ModelError, WhysoError
-from whyso.models.secrecy import mask_in_logs, one_line, secrets_in_address
+from whyso.models.secrecy import mask_in_logs, masked_line, secrets_in_address
 
 _OWN_COPY = "or name a downloaded copy as local:FOLDER."
 _LOGGERS_OF_RETRIES = [logging.getLogger(f"huggingface_hub.{name}") for name in ("file_download", "utils._http")]
@@ -95,7 +95,7 @@ def _in_one_line(source: str) -> Iterator[None]:
         raise
     except Exception as error:
         # The original is dropped, since a traceback would print whatever the server quoted.
-        problem = one_line(_problem(source, error, constants.ENDPOINT), secrets)
+        problem = masked_line(_problem(source, error, constants.ENDPOINT), secrets)
         raise ModelError(f'Could not load "{source}": {problem}') from None
     finally:
         for logger in _LOGGERS_OF_RETRIES:
@@ -108,7 +108,7 @@ def _problem(source: str, error: Exception, endpoint: str) -> str:
 
     # transformers wraps a failed transfer in words about wrong paths.
     cause = error.__cause__ if isinstance(error, OSError) and error.__cause__ else error
-    words = one_line(str(cause).strip().partition("\n")[0] or type(cause).__name__, secrets_in_address(endpoint))
+    words = masked_line(str(cause).strip().partition("\n")[0] or type(cause).__name__, secrets_in_address(endpoint))
     words = words[:250].rstrip(".:")
     status = getattr(getattr(error, "response", None), "status_code", None)
     if errno.ENOSPC in (getattr(each, "errno", None) for each in (error, error.__cause__)):

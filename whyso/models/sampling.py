@@ -1,6 +1,7 @@
 """What Whyso asks of a chat model: several samples for each prompt of a beam, in one call."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
@@ -48,6 +49,16 @@ class Request:
     def before_stop(self, text: str) -> str:
         """The text up to its earliest stop string."""
         return text[: min((text.find(stop) for stop in self.stop if stop in text), default=len(text))]
+
+
+def literally(text: str) -> str:
+    """The part of a `Request.pattern` that matches just this text."""
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+
+
+def after_thinking(text: str) -> str:
+    """A reasoning model's answer, which follows its last closing tag."""
+    return text.rpartition("</think>")[2]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def mask_in_logs(secrets: Collection[str]) -> None:
             logging.getLogger(name).addFilter(_LOG_MASK)
 
 
-def one_line(message: str, secrets: Iterable[str] = ()) -> str:
+def masked_line(message: str, secrets: Iterable[str] = ()) -> str:
     """An error's text, without these secrets or the environment's."""
     message = masked(_USER_AND_PASSWORD.sub("", message), [*secrets, *secrets_by_name(os.environ.items())])
     return " ".join(message.split())[:500]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from whyso.models.sampling import Role
+from whyso.models.sampling import Role, literally
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import as_data
 
@@ -63,7 +63,7 @@ def call_pattern(functions: Sequence[Function], formats: Mapping[str, str]) -> s
 
 
 def _literal(value: object) -> str:
-    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", _json(value))
+    return literally(_json(value))
 
 
 def _value(schema: Mapping[str, Any], text: str = _TEXT) -> str:

@@ -4,7 +4,7 @@ import re
 
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
-from whyso.models.sampling import Request, Sampler
+from whyso.models.sampling import Request, Sampler, after_thinking
 from whyso.prompts.prompt import Prompt
 
 _MOST_SPLIT = 8
@@ -36,7 +36,7 @@ def denies(before: str, after: str) -> bool:
 def split(request: str, prompt: Prompt, sampler: Sampler, deadline: Deadline) -> list[str]:
     asked = Request(prompt.render(request=request), max_tokens=80, temperature=0, pattern=r"It [^\n]+\n?")
     sample = sampler.sample([asked], deadline)[0].samples[0]
-    found = [re.sub(r"^['’]s ", "is ", each) for each in _SENTENCE.findall(sample.text.rpartition("</think>")[2])]
+    found = [re.sub(r"^['’]s ", "is ", each) for each in _SENTENCE.findall(after_thinking(sample.text))]
     if not (aspects := list(dict.fromkeys(found[:-1] if sample.cut_off else found))):
         raise ModelError(
             f"{sampler.name} was asked for the request's aspects, and wrote {sample.text[:60]!r}. "

@@ -14,14 +14,13 @@ from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
 from whyso.logic.tokens import SURROGATE
 from whyso.models.sampling import Model, Sampler, load_sampler
-from whyso.prompts.loader import load_prompt
 from whyso.prover.entailment import Entailment
 from whyso.ranking.aspects import split
 from whyso.ranking.comparing import vote_shares
 from whyso.ranking.knowledge import Knowledge
 from whyso.ranking.result import Evidence, RankedOption, Ranking
 from whyso.ranking.scoring import weigh
-from whyso.reasoner import KbSource, Reasoner
+from whyso.reasoner import KbSource, Reasoner, prompts_for
 
 DEFAULT_SECONDS = 300.0
 MOST_OPTIONS, MOST_ASPECTS, MOST_CHARACTERS = 1_000, 20, 2_000
@@ -53,10 +52,7 @@ class Ranker:
         self._second_opinion = second_opinion
         self._seconds = DEFAULT_SECONDS if timeout is None else timeout
         self._knowledge = Knowledge(self.reasoner)
-        self._prompts = {
-            name: load_prompt(name, self.reasoner.prompts.get(name), prompt_folder)
-            for name in ("aspects", "preference")
-        }
+        self._prompts = prompts_for(self.reasoner, ("aspects", "preference"))
 
     @cached_property
     def _sampler(self) -> Sampler:

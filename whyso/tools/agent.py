@@ -19,9 +19,8 @@ from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
 from whyso.models.sampling import Model
 from whyso.models.tool_calls import read_call
-from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
-from whyso.reasoner import KbSource, Reasoner
+from whyso.reasoner import KbSource, Reasoner, prompts_for
 from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import Scope, TrustedFacts
@@ -65,7 +64,7 @@ def create_whyso_agent(
     if not isinstance(kb, Reasoner):
         options["model"] = model
     toolkit = WhysoToolkit(kb, prompts=prompts, prompt_folder=prompt_folder, **options)
-    briefing = _Briefing(toolkit.trusted, load_prompt("agent", (prompts or {}).get("agent"), prompt_folder))
+    briefing = _Briefing(toolkit.trusted, prompts_for(toolkit.reasoner, ["agent"], prompts, prompt_folder)["agent"])
     chat_model = load_chat_model(toolkit.reasoner.model if model is None else model)
     return create_agent(
         chat_model,

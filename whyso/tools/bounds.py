@@ -19,7 +19,7 @@ def count_tokens(text: str) -> int:
     return len(_TOKEN.findall(text))
 
 
-def one_line(text: str) -> str:
+def harmless(text: str) -> str:
     """With line breaks, terminal escapes and chat control tokens made visible and harmless."""
     return as_data(visible(text))
 
@@ -40,7 +40,7 @@ class Page:
         self.longest_line = max_tokens * 2 // 5
 
     def add(self, line: str, longest: int | None = None) -> bool:
-        line = shortened(one_line(line), self.longest_line if longest is None else longest)
+        line = shortened(harmless(line), self.longest_line if longest is None else longest)
         self.is_cut = self.is_cut or (cost := count_tokens(line) + 1) > self.room
         if not self.is_cut:
             self.room -= cost

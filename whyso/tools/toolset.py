@@ -10,10 +10,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from whyso.errors import WhysoError
-from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 from whyso.prover.report import Json
-from whyso.reasoner import Reasoner
+from whyso.reasoner import Reasoner, prompts_for
 from whyso.tools.bounds import DEFAULT_TOKENS, FEWEST_TOKENS
 from whyso.tools.calls import CALLS, TOOL_NAMES, Call, RepairRule
 from whyso.tools.mistakes import cause, describe_arguments, describe_error, without_folders
@@ -76,11 +75,9 @@ class ToolSet:
             raise WhysoError(f"max_tokens must be a whole number of at least {FEWEST_TOKENS}, not {max_tokens!r}")
         if RepairRule.name in names and not reasoner.kb.paths:
             raise WhysoError("repair_rule saves to a KB's files. Load the KB from a file or folder")
-        prompts, prompt_folder = {**reasoner.prompts, **(prompts or {})}, prompt_folder or reasoner.prompt_folder
-        chosen = {name: load_prompt(name, version, prompt_folder) for name, version in prompts.items()}
-        self.definitions = {
-            name: Definition(CALLS[name], chosen.get(name) or load_prompt(name, None, prompt_folder)) for name in names
-        }
+        # Each prompt that was named is loaded, so that a slip shows when the host starts.
+        loaded = prompts_for(reasoner, [*reasoner.prompts, *(prompts or ()), *names], prompts, prompt_folder)
+        self.definitions = {name: Definition(CALLS[name], loaded[name]) for name in names}
         self.trusted, self.max_tokens = TrustedFacts(reasoner, facts), max_tokens
         self._paths = reasoner.kb.paths
 

@@ -6,7 +6,7 @@ from itertools import chain, count, product
 from string import ascii_lowercase
 from typing import Any
 
-from whyso.graphs.documents.rules import OPPOSITE, Rule, as_rule, parsed, rule_text
+from whyso.graphs.documents.rules import Rule, as_rule, parsed, rule_text
 from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
 from whyso.graphs.documents.state import Entry
 from whyso.kb.base import KnowledgeBase
@@ -30,6 +30,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.parser import parse_formula
 from whyso.logic.statements import Declaration, Statement
+from whyso.logic.values import OPPOSITE
 
 
 @dataclass

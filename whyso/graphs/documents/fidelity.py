@@ -8,11 +8,11 @@ from decimal import Decimal
 from whyso.english.values import values_in_text
 from whyso.english.words import subject_matter
 from whyso.graphs.documents.reading import Reading
-from whyso.graphs.documents.rules import OPPOSITE
 from whyso.graphs.documents.terms import Terms
 from whyso.logic.formulas import Absent, Atom, Compare, Iff, Node, Not, Value, Xor, walk
 from whyso.logic.names import template
 from whyso.logic.printer import show_value
+from whyso.logic.values import OPPOSITE
 
 _REFERENCE = re.compile(
     r"(?:\b(?:sections?|clauses?|articles?|rules?|paragraphs?|pages?|tables?|appendix|chapters?)\s|§\s?)[\d.]*\d"

@@ -11,7 +11,6 @@ from whyso.logic.parser import parse_formula, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.tokens import STRING
 
-OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _PROPER_NAME = re.compile(rf"{STRING}|(?<![\w?])([A-ZÀ-Þ]\w+)(?=[,)])")
 
 # The whole draft is read again after each part.

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.graphs.documents.saved import SavedReplies
-from whyso.graphs.state import Tokens, _Live
+from whyso.graphs.state import Live, Tokens
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Sampler, load_sampler
 from whyso.prompts.loader import load_prompt
@@ -121,12 +121,12 @@ class DocumentSettings:
 
 @dataclass(kw_only=True)
 class DocumentContext:
-    model: Annotated[Any, _Live] = None
+    model: Annotated[Any, Live] = None
     """A model name, a LangChain chat model or a `Sampler`. None is the embedded default."""
-    kb: Annotated[KnowledgeBase, _Live] = field(default_factory=KnowledgeBase)
+    kb: Annotated[KnowledgeBase, Live] = field(default_factory=KnowledgeBase)
     settings: DocumentSettings = field(default_factory=DocumentSettings)
-    deadline: Annotated[Deadline, _Live] = field(default_factory=Deadline)
-    saved_replies: Annotated[SavedReplies | None, _Live] = None
+    deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
+    saved_replies: Annotated[SavedReplies | None, Live] = None
     """Keeps each reply as it arrives. A checkpointer keeps only whole parts."""
 
     def __post_init__(self) -> None:

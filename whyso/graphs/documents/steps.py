@@ -17,8 +17,8 @@ from whyso.graphs.documents.rules import rule_text
 from whyso.graphs.documents.splitting import split
 from whyso.graphs.documents.state import DocumentContext, Entry, State, new_entry
 from whyso.graphs.documents.terms import Terms, read_term
-from whyso.graphs.state import Tokens, Update
-from whyso.models.sampling import Request, Usage
+from whyso.graphs.state import Tokens, Update, tokens_after
+from whyso.models.sampling import Request
 from whyso.prompts.prompt import as_data
 
 MOST_CHARACTERS = 500_000
@@ -130,13 +130,11 @@ def read_part(state: State, context: DocumentContext, jobs: list[Job], answers: 
                 refuse(
                     entry, "The reply was cut off before it." if sample.cut_off else "The reply has no logic for it."
                 )
-    before = Usage(state["tokens"]["prompt"], state["tokens"]["generated"])
-    usage = sum((answer.reply.usage for answer in answers), before)
     saved = sum(answer.was_saved for answer in answers)
     return {
         "entries": entries,
         "model": context.sampler.name,
-        "tokens": Tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens),
+        "tokens": tokens_after(state["tokens"], (answer.reply for answer in answers)),
         "replies": {"new": state["replies"]["new"] + len(answers) - saved, "saved": state["replies"]["saved"] + saved},
     }
 

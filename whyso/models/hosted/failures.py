@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from whyso.errors import ModelError
-from whyso.models.secrecy import one_line, secrets_by_name, secrets_in_address
+from whyso.models.secrecy import masked_line, secrets_by_name, secrets_in_address
 
 _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ModelNotFoundError, "Check the model's name, and that the server has it."),
@@ -51,7 +51,7 @@ def setup_failure(name: str, error: Exception) -> ModelError:
             f"{name} needs a key. Set OPENAI_API_KEY; for a server of your own, set OPENAI_BASE_URL "
             "too, and any text will do as the key."
         )
-    return ModelError(one_line(f"{name} cannot be set up: {error}"))
+    return ModelError(masked_line(f"{name} cannot be set up: {error}"))
 
 
 def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelError:
@@ -65,4 +65,4 @@ def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelErro
         problem = f"failed: {words or str(error) or type(error).__name__}"
         remedies = (remedy for kind, remedy in _REMEDIES if isinstance(error, kind))
         remedy = next(remedies, "Check the model's settings and the server's address.")
-    return ModelError(f"{one_line(f'{where} {problem}', secrets_of(model)).rstrip('.')}. {remedy}")
+    return ModelError(f"{masked_line(f'{where} {problem}', secrets_of(model)).rstrip('.')}. {remedy}")

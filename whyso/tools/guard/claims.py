@@ -14,7 +14,7 @@ from whyso.logic.parser import parse_query
 from whyso.logic.printer import show
 from whyso.prompts.prompt import Prompt
 from whyso.prover.answer import Answer
-from whyso.tools.bounds import one_line, shortened
+from whyso.tools.bounds import harmless, shortened
 from whyso.tools.guard.clauses import Splitter, is_asserted, supposes
 from whyso.tools.guard.options import Choice, Option, choice_for
 from whyso.tools.guard.reader import Meaning, Reader
@@ -147,7 +147,7 @@ class Examination:
         if answer.verdict != "refuted":
             return Claim(proposal.sentence, logic, "likely" if answer.verdict == "proved" else "unknown")
         reasons = "; ".join(islice(_reasons(answer), _MOST_REASONS))
-        correction = shortened(one_line(f"{self._say(negate(proposal.formula))} Proof: {reasons}"), _CORRECTION_TOKENS)
+        correction = shortened(harmless(f"{self._say(negate(proposal.formula))} Proof: {reasons}"), _CORRECTION_TOKENS)
         return Claim(proposal.sentence, logic, "unlikely", correction)
 
     def _gap(self, number: int, claims: list[Claim]) -> str | None:

@@ -14,8 +14,7 @@ from langgraph.types import Command
 from whyso.errors import WhysoError
 from whyso.models.entailment import load_entailment
 from whyso.models.sampling import Model, load_sampler
-from whyso.prompts.loader import load_prompt
-from whyso.reasoner import KbSource, Reasoner, as_reasoner
+from whyso.reasoner import KbSource, Reasoner, as_reasoner, prompts_for
 from whyso.tools.guard.checker import Checker
 from whyso.tools.guard.messages import messages_in, question_and_earlier, was_withheld
 from whyso.tools.guard.node import Writer
@@ -53,11 +52,11 @@ class AnswerGuard(AgentMiddleware[Any, Any, Any]):
     ) -> None:
         if unknown := (prompts or {}).keys() - set(PROMPT_NAMES):
             raise WhysoError(f"the guard has no prompt {min(unknown)!r}. It has: {', '.join(PROMPT_NAMES)}")
-        loaded = {name: load_prompt(name, (prompts or {}).get(name), prompt_folder) for name in PROMPT_NAMES}
-        self._policy = Policy(retries, on_refuted, on_error, notice, loaded.pop("guard_retry"))
         is_ready_made = isinstance(kb, Reasoner | WhysoToolkit)
         trusted = _trusted(kb, facts, settings if is_ready_made else settings | {"model": model})
         reasoner = trusted.reasoner
+        loaded = prompts_for(reasoner, PROMPT_NAMES, prompts, prompt_folder)
+        self._policy = Policy(retries, on_refuted, on_error, notice, loaded.pop("guard_retry"))
         sampler = load_sampler(reasoner.model if model is None else model)
         own = load_entailment(None, model) if is_ready_made and model is not None else None
         self._checker = Checker(trusted, sampler, lambda: own or reasoner.entailment, loaded, timeout)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from whyso.deadline import Deadline
 from whyso.english.words import fold
 from whyso.graphs.wording import one_line
-from whyso.models.sampling import Request, Sample, Sampler
+from whyso.models.sampling import Request, Sample, Sampler, after_thinking
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.options import Choice, Option
 
@@ -96,7 +96,7 @@ class Reader:
             for number, statement in claims
         ]
         replies = self.sampler.sample(requests, self.deadline) if requests else []
-        return [not _DENIED.match(_answer(reply.samples[0])) for reply in replies]
+        return [not _DENIED.match(after_thinking(reply.samples[0].text)) for reply in replies]
 
 
 def _choosing(choice: Choice, prompt: Prompt) -> Request:
@@ -111,22 +111,18 @@ def _choosing(choice: Choice, prompt: Prompt) -> Request:
 
 
 def _chosen(choice: Choice, sample: Sample) -> Meaning | None:
-    copied, _, rest = f" {fold(_answer(sample))} ".rpartition(" meaning ")
+    copied, _, rest = f" {fold(after_thinking(sample.text))} ".rpartition(" meaning ")
     named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
     return Meaning(max(named, key=lambda each: len(each.sentence)), rest.partition(" ")[0]) if named else None
 
 
-def _answer(sample: Sample) -> str:
-    return sample.text.rpartition("</think>")[2]
-
-
 def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
     """A hosted model may repeat a number, or put a sentence's facts on bulleted lines of their own."""
-    if _NONE.fullmatch(_answer(sample).strip()):
+    if _NONE.fullmatch(after_thinking(sample.text).strip()):
         return {1: []}
     found: dict[int, list[str]] = {}
     facts: list[str] = []
-    for line in _answer(sample).splitlines():
+    for line in after_thinking(sample.text).splitlines():
         if numbered := _NUMBERED.match(line):
             facts, line = found.setdefault(int(numbered[1]), []), numbered[2]
         elif not re.match(r"\s*[-*•] ", line):
