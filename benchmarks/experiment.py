@@ -12,8 +12,6 @@ from pathlib import Path
 from time import monotonic
 
 from whyso.evals.cases import Case, interleave
-from whyso.evals.evaluation import Evaluation, Outcome
-from whyso.evals.folder import open_run
 from whyso.evals.loading import load_cases
 from whyso.evals.report import render_report
 from whyso.evals.runner import evaluate
@@ -32,17 +30,6 @@ def reported_cases(data: Path) -> tuple[list[Case], list[Case]]:
     return interleave([folio, *passages]), folio
 
 
-def with_first_version(evaluation: Evaluation) -> Evaluation:
-    """Adds the results of PACS before its revision, which today's code cannot run again."""
-    cases = {case.id: case for case in evaluation.cases}
-    with open_run(RESULTS) as folder:
-        kept = [each for each in folder.results.values() if each.variant.startswith("first ") and each.case in cases]
-    outcomes = [Outcome(cases[each.case], each.variant, each, "") for each in kept]
-    record = {"method": "pacs", "model": evaluation.variants["pacs"]["model"], "prompts": {}, "settings": {}, "seed": 0}
-    variants = {each.variant: record for each in kept} | evaluation.variants
-    return Evaluation(evaluation.cases, variants, outcomes + evaluation.outcomes)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -52,12 +39,17 @@ def main() -> None:
 
     everything, folio = reported_cases(arguments.data)
     methods = [Variant("self-consistency"), Variant("cot"), Variant("pacs")]
-    ablations = [Variant("pacs-random")]
+    thoughts_alone = {"links_first": False}
+    ablations = [
+        Variant("pacs-random"),
+        Variant("pacs", settings=thoughts_alone),
+        Variant("pacs", settings=thoughts_alone, prompts={"thought": "v1"}),
+    ]
     end = monotonic() + 60 * arguments.minutes
     for cases, variants in ((everything, methods), (folio, ablations)):
         evaluate(cases, variants, run=RESULTS, concurrency=16, timeout=3600, time_limit=max(0, end - monotonic()))
 
-    evaluation = with_first_version(evaluate(everything, methods + ablations, run=RESULTS, time_limit=0))
+    evaluation = evaluate(everything, methods + ablations, run=RESULTS, time_limit=0)
     measured, compared = figures(evaluation), comparisons(evaluation)
     for dataset in evaluation.datasets:
         print(f"\n### {dataset}")

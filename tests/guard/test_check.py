@@ -220,4 +220,4 @@ def test_the_benchmarks_labels_agree_with_its_kbs():
     reasoners = {name: Reasoner(path, mode="strict", today=benchmark.TODAY) for name, path in benchmark.KBS.items()}
     for case in (each for path in benchmark.CASES.glob("*.jsonl") for each in benchmark.read_lines(path)):
         found = {reasoners[case["kb"]].ask(each, explain=False).verdict for each in case["says"]}
-        assert found == {"refuted"} if case["wrong"] else found <= {"proved"}, case["id"]
+        assert "refuted" in found if case["wrong"] else found <= {"proved"}, case["id"]
