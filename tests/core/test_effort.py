@@ -27,7 +27,7 @@ def test_the_search_follows_one_branch_of_a_tree(rule, root_first):
     assert reasoner.audit(proved.to_json()) == []
 
 
-def test_checking_a_new_link_does_not_scan_every_link():
+def test_checking_a_new_link_reads_only_what_hangs_from_it():
     links = [f"link(N{node}, N{node // 5})" for node in range(1, NODES)]
     rules = [
         "link(a, b) -> above(a, b)",
@@ -38,9 +38,9 @@ def test_checking_a_new_link_does_not_scan_every_link():
         "above(x, N10) -> ~rare(x)",
     ]
     reasoner = Reasoner(KnowledgeBase.from_text("\n".join(links + rules)), mode="strict")
-    answer = reasoner.ask("odd(N2)")
+    answer = reasoner.ask(f"odd(N{NODES - 1})")
     assert answer.verdict == "unknown" and answer.missing
-    assert answer.steps_searched < NODES
+    assert answer.steps_searched < NODES // 10
 
 
 def test_why_not_reads_only_the_rules_about_the_name_asked():

@@ -36,7 +36,8 @@ def rules_for(procedure: Procedure, bound: tuple[bool, ...]) -> Sequence[Rule]:
             return linear
     if len(recursive) == 1 and bound[0] != bound[1]:
         return _factor(procedure, recursive[0], bound.index(False)) or procedure.rules
-    if all(bound):
+    # A contrapositive is cheap to test and dear to enumerate, so it is never asked with an open end.
+    if all(bound) and not procedure.is_negative:
         return [_from_narrow_end(procedure, rule) for rule in procedure.rules]
     return procedure.rules
 

@@ -4,7 +4,6 @@ A running rule's values are one flat tuple: None, the rule's constants, the goal
 each row that a condition has matched. A variable is a position in that tuple, fixed here once.
 """
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -17,7 +16,7 @@ from whyso.logic.formulas import Compare, Signature, Term, Value, Var, children,
 from whyso.logic.proofs import Pattern
 from whyso.prover.closure import rules_for
 from whyso.prover.procedures import Goal, Procedure, Rule
-from whyso.prover.selectivity import WITH_AN_ARGUMENT_KNOWN, expected_answers
+from whyso.prover.selectivity import expected_answers
 
 Values: TypeAlias = tuple[Any, ...]
 Picker: TypeAlias = Callable[[Values], Any]
@@ -133,7 +132,6 @@ class _Planner:
         self._merged: set[Any] = set()
         self._append([term if known else None for term, known in zip(rule.head, bound, strict=True)])
         self._given = set(self._positions)
-        self._head_pattern = [self._positions.get(term) for term in rule.head]
 
     def _append(self, terms: Sequence[Term | None]) -> None:
         """These values join the tuple. Where a term already has a position, the two must agree."""
@@ -194,11 +192,7 @@ class _Planner:
 
     def _cost(self, goal: Goal) -> tuple[float, bool, bool]:
         known = tuple(place for place, arg in enumerate(goal.args) if arg in self._positions)
-        is_recursive = goal.procedure is self._procedure
-        # The goal's own table is being filled anyway, so waiting on it costs nothing more.
-        is_own_table = is_recursive and self._head_pattern == [self._positions.get(arg) for arg in goal.args]
-        answers = min(expected_answers(goal, known), WITH_AN_ARGUMENT_KNOWN if is_own_table else math.inf)
-        return answers, is_recursive, self._given.isdisjoint(goal.args)
+        return expected_answers(goal, known), goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
 
     def _place_goal(self, goal: Goal) -> None:
         known = [self._positions.get(arg, 0) for arg in goal.args]

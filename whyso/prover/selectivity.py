@@ -4,7 +4,7 @@ from whyso.logic.formulas import Var
 from whyso.prover.procedures import Goal, Procedure, Rule
 
 # Guesses, for where no index can say.
-WITH_AN_ARGUMENT_KNOWN, _UNCONSTRAINED = 20.0, 1e7
+_WITH_AN_ARGUMENT_KNOWN, _UNCONSTRAINED = 20.0, 1e7
 _RULES_DEEP, _MOST_RULES = 4, 8
 _CLEARLY_WIDER = 1.5
 
@@ -17,12 +17,12 @@ def expected_answers(goal: Goal, known: tuple[int, ...], depth: int = _RULES_DEE
         if not known:
             return max(1, stored)
         # A table costs more than an index, whatever the index yields.
-        return min(max(1, stored) / max(1, len(procedure.facts.index(known))), WITH_AN_ARGUMENT_KNOWN - 1)
+        return min(max(1, stored) / max(1, len(procedure.facts.index(known))), _WITH_AN_ARGUMENT_KNOWN - 1)
     if procedure.is_negative:
         # Contrapositives are cheap to test and dear to enumerate.
         return _UNCONSTRAINED * 100
     if known:
-        return WITH_AN_ARGUMENT_KNOWN
+        return _WITH_AN_ARGUMENT_KNOWN
     if not depth or len(goal.args) > 1 or len(procedure.rules) > _MOST_RULES or procedure is procedure.domain:
         return _UNCONSTRAINED * len(goal.args)
     return stored + sum(_narrowest_condition(rule, depth - 1) for rule in procedure.rules)
