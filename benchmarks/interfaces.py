@@ -193,8 +193,9 @@ class Bench:
         is_expected = reply.get("verdict") == item.get("expected")
         if reply.get("error") or reply.get("verdict") == "timeout" or not (is_expected or feature in WITH_MODELS):
             sys.exit(f"{feature}: {item.get('query')} gave {reply}")
-        if not is_expected or (feature == "abduce" and reply["method"] != "pacs"):
-            self.surprises.append(f"{feature}: {item['query']} is {reply['verdict']}, by {reply['method']}")
+        # An MCP result does not name its method.
+        if not is_expected or (feature == "abduce" and reply.get("method", "pacs") != "pacs"):
+            self.surprises.append(f"{feature}: {item['query']} is {reply['verdict']}, by {reply.get('method')}")
 
 
 def duration(seconds):

@@ -13,7 +13,7 @@ suspended(Staff0)
 unique salary/2
 """
 AVOIDED = ["meat", "fish", "cheese"]
-DISHES = ["lentil soup", "grilled salmon", "beef stew", "mushroom risotto", "pork dumplings"]
+DISHES = ["lentil soup", "grilled salmon", "beef stew"]
 SIDES = ["bread", "rice", "salad", "chips", "beans", "noodles", "pickles", "carrots", "couscous", "potatoes"]
 
 

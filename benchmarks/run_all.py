@@ -20,14 +20,16 @@ WITHOUT_MODELS = {
     "interfaces": "interfaces.py",
 }
 WITH_MODELS = {
-    "interfaces_models": "interfaces.py --only bridge --only rank --only abduce",
+    "interfaces_models": "interfaces.py --only bridge --only rank --only abduce --fresh-models",
     "bridging": "bridging.py {data}",
     "beam_step": "beam_step.py",
     "int8_agreement": "int8_agreement.py",
     "pacs_examples": "pacs_examples.py {data}/cosmosqa/valid.csv",
     "english": "english.py {data}",
+    "english_second": "english.py {data} --set second",
     "document_import": "document_import.py",
     "guard": "guard.py --results {output}/guard.jsonl",
+    "guard_second": "guard.py --cases {here}/guard_cases/second.jsonl --results {output}/guard_second.jsonl",
     "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",
     "agent": "agent.py",
     "experiment": "experiment.py {data}",
@@ -36,7 +38,7 @@ BENCHMARKS = WITHOUT_MODELS | WITH_MODELS
 
 
 def run(name, data, output):
-    script, *words = (word.format(data=data, output=output) for word in BENCHMARKS[name].split())
+    script, *words = (word.format(data=data, output=output, here=HERE) for word in BENCHMARKS[name].split())
     print(f"\n## {name}\n\npython benchmarks/{' '.join([script, *words])}\n", flush=True)
     started = time.perf_counter()
     command = [sys.executable, "-u", HERE / script, *words]
