@@ -219,3 +219,8 @@ def test_an_edit_is_picked_up_and_a_broken_one_is_reported(tmp_path):
     assert (
         call(kit, claim="bird(Polly)").artifact["verified"] and not call(kit, claim="bird(Tweety)").artifact["verified"]
     )
+
+
+@pytest.mark.parametrize(("name", "key"), [("verify_claim", "claim"), ("find_answers", "query")])
+def test_a_quoted_variable_is_a_variable(name, key):
+    assert call(toolkit(), name, **{key: 'amount("Lunch", "?n")'}).artifact["bindings"] == [{"n": 20}]

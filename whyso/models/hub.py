@@ -1,9 +1,10 @@
-"""Where a model's files are: in a folder, or on the Hugging Face hub. It imports no torch."""
+"""Where a model's files are: in a folder, or on the Hugging Face hub. Only `pretrained` needs transformers."""
 
 import errno
 import json
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from whyso.models.secrecy import mask_in_logs, masked_line, secrets_in_address
 
 _OWN_COPY = "or name a downloaded copy as local:FOLDER."
 _LOGGERS_OF_RETRIES = [logging.getLogger(f"huggingface_hub.{name}") for name in ("file_download", "utils._http")]
+# While it loads a model, transformers patches its own classes. Two loads at once would leave weights untied, for good.
+_ONE_LOAD_AT_A_TIME = threading.Lock()
 
 
 def require_name(source: str) -> None:
@@ -44,13 +47,25 @@ def config_of(source: str) -> Any:
 @contextmanager
 def pretrained(source: str) -> Iterator[dict[str, Any]]:
     """The arguments for `from_pretrained`. A model that is on this machine never waits for the network."""
-    with _in_one_line(source):
+    with _ONE_LOAD_AT_A_TIME, _in_one_line(source), _without_progress_bar():
         folder = folder_of(source)
         if not (is_here := bool(folder) or _is_downloaded(source)):
             _require_hub(source)
             print(f"Downloading {source} from Hugging Face. This happens once.", file=sys.stderr)
         name = str(folder or source)
         yield {"pretrained_model_name_or_path": name, "trust_remote_code": False, "local_files_only": is_here}
+
+
+@contextmanager
+def _without_progress_bar() -> Iterator[None]:
+    """Only that of reading the weights. A download keeps its own."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    before = set_tqdm_hook(lambda factory, args, options: factory(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        set_tqdm_hook(before)
 
 
 def _cached(source: str, file: str) -> Path | None:

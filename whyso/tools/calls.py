@@ -1,6 +1,7 @@
 """The tools, whatever the host. Each is a class: its fields are what an agent may say, and nothing else is."""
 
 import asyncio
+import re
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -77,6 +78,11 @@ class _Question(Call):
         return summarise(result, max_tokens)
 
 
+def _unquoted(query: str) -> str:
+    """A model that quotes every name quotes `?x` too."""
+    return re.sub(r'(?<=[(,])(\s*)"(\?\w+)"(?=\s*[,)])', r"\1\2", query)
+
+
 def _strictly(options: AskOptions, error: MissingExtraError) -> AskOptions:
     """On a plain install, an agent is better served by `unknown` and its suggestions than by an error."""
     if options.get("mode") == "abduce":
@@ -116,7 +122,7 @@ class VerifyClaim(_Question):
 
     def asked(self) -> tuple[str, AskOptions]:
         # An agent could verify any claim by giving it, so what it gives is only ever assumed.
-        return self.claim, {"assumed": self.given or (), "limit": _MOST_BINDINGS}
+        return _unquoted(self.claim), {"assumed": self.given or (), "limit": _MOST_BINDINGS}
 
 
 class FindAnswers(_Question):
@@ -128,7 +134,8 @@ class FindAnswers(_Question):
     offset: Offset = Field(default=None, description="Where to go on from, if an earlier result was cut.")
 
     def asked(self) -> tuple[str, AskOptions]:
-        return self.query, {"assumed": self.given or (), "offset": self.offset or 0, "limit": _MOST_BINDINGS}
+        options = AskOptions(assumed=self.given or (), offset=self.offset or 0, limit=_MOST_BINDINGS)
+        return _unquoted(self.query), options
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens, offset=self.offset or 0)

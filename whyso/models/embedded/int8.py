@@ -53,7 +53,8 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, rounder: InputRounder, dtype: torch.dtype) -> None:
         super().__init__()
         rounded = torch.empty(linear.weight.shape, dtype=torch.int8)
-        scales = torch.empty(linear.out_features, 1)
+        # The default type is whatever a model that another thread is loading has set.
+        scales = torch.empty(linear.out_features, 1, dtype=torch.float32)
         step = max(1, SLICE // linear.in_features)
         for start in range(0, linear.out_features, step):
             part = slice(start, start + step)

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import logging
 
 from whyso.errors import LimitError, ModelError
 from whyso.models import hub
@@ -18,18 +17,8 @@ _MOST_TOKENS = 512
 _MOST_VECTORS = 20_000
 
 
-@contextmanager
-def _without_progress_bar() -> Iterator[None]:
-    """Only that of reading the weights. A download keeps its own."""
-    before = logging.set_tqdm_hook(lambda factory, args, options: factory(*args, **options | {"disable": True}))
-    try:
-        yield
-    finally:
-        logging.set_tqdm_hook(before)
-
-
 def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
-    with hub.pretrained(source) as files, _without_progress_bar():
+    with hub.pretrained(source) as files:
         tokenizer = AutoTokenizer.from_pretrained(**files)
         model = kind.from_pretrained(**files, dtype=precision)
     return (model.cuda() if torch.cuda.is_available() else model), tokenizer
