@@ -33,6 +33,7 @@ async def test_a_vote_is_never_verified_and_its_rule_carries_its_types(text):
     assert (saved["verdict"], saved["verified"], saved["method"]) == ("likely", False, "pacs")
     assert [each["statement"] for each in saved["assumptions"]] == [f"{RULE} where x: car"]
     assert saved["votes"]["true"] > 0 and asked.audit(saved) == [] and "Votes:" in describe(answer)
+    assert f"Assumed:\n  {RULE} where x: car" in str(answer)
     assert "Thing7" not in str(model.requests)
     assert (await asked.aask('"has storage"(mini)')).to_json()["digest"] == saved["digest"]
 

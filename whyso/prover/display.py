@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from whyso.logic.names import TRANSLATION_MARK
 from whyso.logic.printer import quote, visible
 from whyso.prover.report import Json
 
@@ -84,11 +85,7 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     )
     for number, other in enumerate(answer["other_proofs"], 2):
         yield f"Proof {number} (score {other['score']:.2f}):", _tree(other["proof"])
-    if answer["method"] != "pacs":
-        yield (
-            "Assumed:",
-            [f"{_assumed(each)}  [score {each['score']:.2f}]" for each in answer["assumptions"]],
-        )
+    yield "Assumed:", [f"{_assumed(each)}  [score {each['score']:.2f}]" for each in answer["assumptions"]]
     yield (
         "Blocked:",
         [line for each in answer["blocked"] for line in (describe_block(each), f"  blocks {_cite(each)}")],
@@ -99,7 +96,11 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
 
 
 def _assumed(assumption: Json) -> str:
-    return "that the reading above is right" if assumption["kind"] == "translation" else str(assumption["statement"])
+    statement = str(assumption["statement"])
+    if assumption["kind"] == "query translation":
+        return f"that the query means {statement}"
+    is_the_reading = assumption["kind"] == "translation" and TRANSLATION_MARK in statement
+    return "that the reading above is right" if is_the_reading else statement
 
 
 def _tree(steps: list[Json], *, first: bool = False) -> list[str]:
