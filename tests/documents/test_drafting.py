@@ -146,6 +146,7 @@ def test_repairs_are_bounded_and_what_stays_wrong_is_listed(repairs):
         ("Returned loans are done.", "~is_returned(l) -> done(l)", "the sentence has no negation"),
         ("Old borrowers pay fees.", "fee(l) > age(l) -> pays(l)", "l is loans in fee(l, n), but members in age(l, m)"),
         ("Reserved loans wait.", "is_returned(l) -> waits(l)", "does not mention is returned"),
+        ("Hilltop is old and remote.", "old(Hilltop) -> remote(Hilltop)", "the sentence has no condition"),
         ("Reserved loans wait.", "is_resreved(l) -> waits(l)", "resreved"),
     ],
 )

@@ -9,7 +9,7 @@ from whyso.english.values import values_in_text
 from whyso.english.words import subject_matter
 from whyso.graphs.documents.reading import Reading
 from whyso.graphs.documents.terms import Terms
-from whyso.logic.formulas import Absent, Atom, Compare, Iff, Node, Not, Value, Xor, walk
+from whyso.logic.formulas import Absent, Atom, Compare, Iff, Implies, Node, Not, Value, Xor, constants, walk
 from whyso.logic.names import template
 from whyso.logic.printer import show_value
 from whyso.logic.values import OPPOSITE
@@ -53,6 +53,9 @@ _THRESHOLDS = {
 }
 # Before a number of days these are too loose to judge by.
 _DATE_THRESHOLDS = {"<": (r"(?<!or )before", "$^"), ">": (r"(?<!or )after", "$^")}
+_CONDITIONAL = re.compile(
+    r"\b(?:if|when\w*|while|once|unless|until|only|provided|then|or|in case|as long as|means|implies|should)\b", re.I
+)
 _SHARED_LETTERS = 4
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -101,6 +104,13 @@ def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) ->
         yield f"The text does not mention {foreign}. Use its own words."
     yield from _reversed_thresholds(reading, nodes, sentence)
     yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
+
+
+def needless_conditions(reading: Reading, sentence: str) -> Iterator[str]:
+    """A rule about one named thing, where the sentence just states facts of it."""
+    is_of_a_name = any(isinstance(each, Implies) and constants(each) for each in reading.formulas)
+    if is_of_a_name and not _CONDITIONAL.search(sentence):
+        yield "It has ->, and the sentence has no condition. Write each fact on its own."
 
 
 def _not_mentioned(nodes: Sequence[Node], passage: str, terms: Terms) -> Iterator[str]:

@@ -164,6 +164,9 @@ def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: D
         return
     entry["statements"], entry["exceptions"] = statements, exceptions
     entry["fault"], entry["doubts"] = "", list(fidelity.doubts_about(reading, _as_read(entry, terms), passage, terms))
+    if not context.settings.classical:
+        # In a logic problem such rules are common, in many wordings. In a policy they are nearly always a slip.
+        entry["doubts"] += fidelity.needless_conditions(reading, sentence)
 
 
 def is_translated(entry: Entry) -> bool:
