@@ -180,10 +180,10 @@ class Reasoner:
     def _first_stages(
         self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions
     ) -> Outcome:
+        stages = self._stages(mode, deadline, options)
         if english is None:
-            return self._stages(mode, deadline, options).as_written(query)
-        reading = self._reading(query, english, mode, deadline, options)
-        return self._stages(mode, deadline, options).in_english(query, reading)
+            return stages.as_written(query)
+        return stages.in_english(query, stages.translate(query, partial(self._translator, english, stages)))
 
     def _reading(
         self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions

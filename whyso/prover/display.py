@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from whyso.logic.names import TRANSLATION_MARK
 from whyso.logic.printer import quote, visible
 from whyso.prover.report import Json
+from whyso.prover.translation import is_the_reading
 
 _MOST_STEPS, _MOST_BINDINGS, _DEEPEST_INDENT = 150, 50, 20
 _MEANINGS = {
@@ -85,7 +85,7 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     )
     for number, other in enumerate(answer["other_proofs"], 2):
         yield f"Proof {number} (score {other['score']:.2f}):", _tree(other["proof"])
-    yield "Assumed:", [f"{_assumed(each)}  [score {each['score']:.2f}]" for each in answer["assumptions"]]
+    yield "Assumed:", [f"{_assumed(each, answer)}  [score {each['score']:.2f}]" for each in answer["assumptions"]]
     yield (
         "Blocked:",
         [line for each in answer["blocked"] for line in (describe_block(each), f"  blocks {_cite(each)}")],
@@ -95,12 +95,11 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
         yield "Or given:" if number else "It would follow given:", [*near["missing"], *by]
 
 
-def _assumed(assumption: Json) -> str:
+def _assumed(assumption: Json, answer: Json) -> str:
     statement = str(assumption["statement"])
     if assumption["kind"] == "query translation":
         return f"that the query means {statement}"
-    is_the_reading = assumption["kind"] == "translation" and TRANSLATION_MARK in statement
-    return "that the reading above is right" if is_the_reading else statement
+    return "that the reading above is right" if is_the_reading(assumption, answer) else statement
 
 
 def _tree(steps: list[Json], *, first: bool = False) -> list[str]:

@@ -7,6 +7,12 @@ from whyso.logic.printer import show
 from whyso.prover.report import Json
 
 
+def is_the_reading(assumption: Json, answer: Json) -> bool:
+    """A vote's translated sentences have the same `kind`, so only the statement tells."""
+    reading = answer["reading"]
+    return bool(reading and reading["logic"]) and assumption["statement"] == translation_statement(reading)
+
+
 def translation_statement(reading: Json) -> str:
     """The text as a proposition that holds just when its logic does. So it asserts nothing of the KB's things."""
     formula = parse_query(reading["logic"])

@@ -10,6 +10,7 @@ from whyso.logic.formulas import atoms, free_variables
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.prover.display import describe_binding, describe_block, describe_term
 from whyso.prover.report import Json
+from whyso.prover.translation import is_the_reading
 from whyso.tools.bounds import DEFAULT_TOKENS, Page, count_tokens
 
 _MEANINGS = {
@@ -39,7 +40,7 @@ def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0
     page = Page(max_tokens)
     is_open = "?" in answer["checked"] and bool(free_variables(parse_query(answer["checked"])))
     page.add(f"{answer['verdict'].upper()}. {_meaning(answer, is_open)}")
-    _add_assumptions(page, answer["assumptions"], answer["reading"])
+    _add_assumptions(page, answer)
     page.extend(_readings(answer))
     page.extend(_warnings(answer))
     if answer["bindings"]:
@@ -60,10 +61,11 @@ def _meaning(answer: Json, is_open: bool) -> str:
     return (_MEANINGS_FOR_QUERIES if is_open else _MEANINGS)[answer["verdict"]]
 
 
-def _add_assumptions(page: Page, assumptions: list[Json], reading: Json | None) -> None:
+def _add_assumptions(page: Page, answer: Json) -> None:
     """Nothing else gets room until these have it. The caller knows what it gave, so that is the first to shrink."""
+    assumptions = answer["assumptions"]
     given = [f"Assumed (a premise): {each['statement']}" for each in assumptions if each["kind"] == "given"]
-    lines = [_assumed(each, reading) for each in assumptions if each["kind"] != "given"]
+    lines = [_assumed(each, answer) for each in assumptions if each["kind"] != "given"]
     if sum(map(count_tokens, lines + given)) > page.room // 2 and len(given) > 1:
         lines.insert(0, f"Assumed: {len(given)} statements that you gave.")
     else:
@@ -75,9 +77,9 @@ def _add_assumptions(page: Page, assumptions: list[Json], reading: Json | None) 
     page.extend(lines, longest)
 
 
-def _assumed(assumption: Json, reading: Json | None) -> str:
-    if assumption["kind"] == "translation" and reading and reading["logic"]:
-        return f"Assumed: that the English means {_reading(reading)}"
+def _assumed(assumption: Json, answer: Json) -> str:
+    if is_the_reading(assumption, answer):
+        return f"Assumed: that the English means {_reading(answer['reading'])}"
     if assumption["kind"] == "query translation":
         return f"Assumed: that the English means {assumption['statement']}"
     english = f" # {assumption['english']}" if assumption.get("english") else ""

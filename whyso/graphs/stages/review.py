@@ -11,7 +11,7 @@ from whyso.graphs.state import Update
 from whyso.logic.parser import parse_statement
 from whyso.prover.answer import Answer
 from whyso.prover.report import Json
-from whyso.prover.translation import translation_statement
+from whyso.prover.translation import is_the_reading
 
 MOST_REVIEWS = 10
 _HOW = 'Resume with a list that has "accept" or "reject" for each assumption, in order.'
@@ -46,9 +46,7 @@ def _choices(reply: Any, count: int) -> list[bool] | None:
 
 
 def _kind(assumption: Json, answer: Json) -> str:
-    reading = answer["reading"]
-    is_the_reading = reading and reading["logic"] and assumption["statement"] == translation_statement(reading)
-    return "query translation" if is_the_reading else str(assumption["kind"])
+    return "query translation" if is_the_reading(assumption, answer) else str(assumption["kind"])
 
 
 def _revised(asked: Asked, decisions: list[Decision], assumptions: list[Json]) -> Asked:
