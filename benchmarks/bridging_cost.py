@@ -16,9 +16,9 @@ from whyso import Reasoner
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
-from whyso.logic.english import say
 from whyso.logic.formulas import Forall, Implies, conjoin, conjuncts, constants
 from whyso.logic.parser import parse_query
+from whyso.logic.sentences import say
 from whyso.models.entailment.local import LocalEntailment
 
 PREDICATES = 1000

@@ -10,11 +10,15 @@ LAYERS = [
     {"errors", "deadline", "lazy", "limits", "storage"},
     {"logic"},
     {"kb"},
+    {"proof"},
     {"prover"},
+    {"bridging"},
+    {"answers"},
     {"prompts"},
     {"models"},
-    {"english"},
+    {"pacs"},
     {"graphs"},
+    {"english", "pipeline"},
     {"reasoner"},
     {"checking", "ranking"},
     # The flows that drive the Python API, where the others serve it.
@@ -52,7 +56,7 @@ def test_a_part_imports_only_those_before_it(part):
     assert own
     ours = [name for name in imported if name.startswith("whyso.")]
     assert [name for name in ours if HEIGHT[part_of(name.split(".")[1:])] > HEIGHT[part]] == []
-    assert HEIGHT[part] > HEIGHT["prover"] or [name for name in imported if name.startswith(HEAVY)] == []
+    assert HEIGHT[part] > HEIGHT["answers"] or [name for name in imported if name.startswith(HEAVY)] == []
 
 
 def test_every_part_has_a_place():

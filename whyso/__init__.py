@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from whyso.lazy import exports
 
 if TYPE_CHECKING:
+    from whyso.answers.answer import Answer
     from whyso.errors import WhysoError
     from whyso.kb.base import KnowledgeBase
-    from whyso.prover.answer import Answer
     from whyso.reasoner import Reasoner
 
 __all__ = ["Answer", "KnowledgeBase", "Reasoner", "WhysoError"]

@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import Any, get_args
 
 from whyso import limits
+from whyso.answers.report import json_statement
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -22,11 +23,11 @@ from whyso.logic.formulas import TRUE
 from whyso.logic.printer import visible
 from whyso.logic.statements import Statement
 from whyso.prover.conflicts import kb_conflicts, minimal
-from whyso.prover.report import Json, json_statement
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.world import Budget, World
 from whyso.prover.strict import Verdict
-from whyso.prover.theory import Theory
-from whyso.prover.world import Budget, World
 from whyso.reasoner import KbSource, Reasoner
+from whyso.storage import Json
 
 FORMAT_VERSION = 1
 DEFAULT_SECONDS = 300.0

@@ -12,13 +12,13 @@ from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
+from whyso.answers.answer import Answer
+from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import WhysoError
-from whyso.graphs.first_stages import AskOptions, FirstStages, Mode, Outcome, english_in
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike, bulk_allocation
-from whyso.prover.answer import Answer
-from whyso.prover.entailment import Entailment
+from whyso.pipeline.first_stages import AskOptions, FirstStages, Mode, Outcome, english_in
 from whyso.prover.strict import StrictProver
 
 if TYPE_CHECKING:
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
     from whyso.english.reading import Reading
     from whyso.english.translator import Translator
-    from whyso.graphs.settings import PacsSettings
     from whyso.kb.document import Document
     from whyso.kb.repairs import Repairs
     from whyso.models.sampling import Model
+    from whyso.pacs.settings import PacsSettings
     from whyso.prompts.prompt import Prompt
 
 __all__ = ["AskOptions", "KbSource", "Mode", "Reasoner"]
@@ -125,7 +125,7 @@ class Reasoner:
         return mode, Deadline(seconds)
 
     def _vote_settings(self) -> PacsSettings:
-        from whyso.graphs.settings import PacsSettings
+        from whyso.pacs.settings import PacsSettings
 
         own = self.pacs or PacsSettings()
         folder = own.prompt_folder or self.prompt_folder
@@ -210,7 +210,7 @@ class Reasoner:
 
     def audit(self, saved: Any) -> list[str]:
         """Why a saved answer (the result of `Answer.to_json`) does not stand. Empty if it does."""
-        from whyso.prover.audit import audit
+        from whyso.answers.audit import audit
 
         try:
             return audit(saved, self._current_prover(), self._settings({})[1])

@@ -5,6 +5,9 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
+
+Json: TypeAlias = dict[str, Any]
 
 
 def cache_folder() -> Path:

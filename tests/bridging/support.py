@@ -5,8 +5,8 @@ import json
 from rapidfuzz import fuzz, process
 
 from whyso import Reasoner
+from whyso.bridging.entailment import Judgement
 from whyso.kb.base import KnowledgeBase
-from whyso.prover.entailment import Judgement
 
 
 class Scripted:

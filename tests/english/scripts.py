@@ -5,9 +5,9 @@ from datetime import date
 
 from tests.bridging.support import Audited
 from whyso import KnowledgeBase
+from whyso.bridging.entailment import Judgement
 from whyso.english.words import fold
 from whyso.models.sampling import Reply, Sample
-from whyso.prover.entailment import Judgement
 
 KB = """
 Lisbon: city

@@ -13,10 +13,10 @@ from tests.english.scripts import KB, Writer, ask, reasoner
 from tests.models.loopback import KEY, Loopback
 from tests.pacs.reasoners import Reasoners, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
+from whyso.answers.answer import digest
 from whyso.cli import main
 from whyso.english.asides import without_asides
 from whyso.errors import ModelError
-from whyso.prover.answer import digest
 
 ROOT = Path(__file__).parents[2]
 QUESTION, REPLY = "Is Austria landlocked?", '"is landlocked"("Austria")'

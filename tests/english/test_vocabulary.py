@@ -11,7 +11,7 @@ from whyso.english import cues
 from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
 from whyso.logic.parser import parse_query
-from whyso.prover.vocabulary import unknown_terms
+from whyso.prover.explain.unknown_terms import unknown_terms
 
 WORDS = Vocabulary(KnowledgeBase.from_text(f'{KB}"sea lion": animal\nlion: animal\nOf: city\nwolf: animal'))
 

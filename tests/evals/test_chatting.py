@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.chat.players import KB, Player, ToolServer, call, last_words
 from tests.evals.scripted import Scripted, always
+from tests.tools.chat.players import KB, Player, ToolServer, call, last_words
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.evals import Case, Variant, evaluate, figures, grid, load_cases, render_report

@@ -8,11 +8,11 @@ import pytest
 
 from tests.evals.scripted import always
 from tests.models.loopback import KEY, Loopback
+from whyso.bridging.entailment import Judgement
 from whyso.cli import main
 from whyso.evals.cases import Case
 from whyso.evals.runner import evaluate
 from whyso.evals.variants import Variant
-from whyso.prover.entailment import Judgement
 
 KB = "beagle(Pip)\nbeagle(x) -> dog(x)\ndog(x) -> ~cat(x)\ncanine(x) -> barks(x)\n"
 LABELS = {"dog(Pip)": "proved", "cat(Pip)": False, "barks(Pip)": False, "beagle(Pip)": False, "dog(Pip": True}

@@ -127,6 +127,6 @@ def test_another_process_resumes_from_sqlite_and_pays_nothing_twice(tmp_path):
 @pytest.mark.parametrize("code", blocks("python", [ROOT / "docs/pacs.md"]))
 def test_the_manuals_examples_run(code, monkeypatch):
     model = Reasoners(lambda *_: thought("penguin(x) -> ~flies(x)"))
-    monkeypatch.setattr("whyso.graphs.state.load_sampler", lambda _name: model)
+    monkeypatch.setattr("whyso.pacs.state.load_sampler", lambda _name: model)
     exec(code, names := {})
     assert names["answer"]["verdict"] == "unlikely"

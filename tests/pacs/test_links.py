@@ -5,8 +5,8 @@ import pytest
 from tests.pacs.reasoners import scripted, thought
 from tests.pacs.test_search import AGAINST, FOR, ask
 from whyso.deadline import Deadline
-from whyso.graphs import gaps, replies
 from whyso.logic.parser import parse_formula
+from whyso.pacs import gaps, replies
 from whyso.prompts.loader import load_prompt
 
 

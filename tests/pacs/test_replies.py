@@ -3,8 +3,8 @@
 import pytest
 
 from tests.pacs.reasoners import scripted
-from whyso.graphs.markup import plain_logic
 from whyso.graphs.pacs import PacsSettings, abduce
+from whyso.pacs.markup import plain_logic
 
 ONE_STEP = PacsSettings(samples=1, depth=1)
 THOUGHT, RULE = "Penguins cannot fly.", "penguin(x) -> ~flies(x)"

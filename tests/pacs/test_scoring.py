@@ -7,11 +7,11 @@ import pytest
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError
-from whyso.logic import counting
 from whyso.logic import formulas as f
 from whyso.logic.names import atom
 from whyso.logic.parser import parse_formula
-from whyso.logic.scoring import Theory
+from whyso.pacs import counting
+from whyso.pacs.scoring import Theory
 
 
 def theory(statements, query):

@@ -8,8 +8,8 @@ from whyso.errors import LimitError, ParseError, WhysoError
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
 from whyso.logic.parser import parse_formula
-from whyso.logic.scoring import Theory
 from whyso.models.sampling import Sample
+from whyso.pacs.scoring import Theory
 
 PREMISES = ["owl(Bo)", "young(Bo)", "wise(x) -> trusted(x)"]
 QUERY = "trusted(Bo)"

@@ -3,11 +3,11 @@ import re
 import pytest
 
 from tests.pacs.reasoners import scripted, thought
-from whyso.graphs import replies, wording
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
-from whyso.graphs.problem import tidy_logic
 from whyso.models.sampling import Sample
+from whyso.pacs import replies, wording
+from whyso.pacs.problem import tidy_logic
 from whyso.prompts.loader import list_prompts
 
 ONE = PacsSettings(samples=1)

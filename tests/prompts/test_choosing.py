@@ -3,9 +3,9 @@
 import pytest
 
 from tests.evals.scripted import always
-from tests.guard.support import Shortlister
+from tests.tools.guard.support import Shortlister
 from whyso import KnowledgeBase, Reasoner
-from whyso.graphs.settings import PacsSettings
+from whyso.pacs.settings import PacsSettings
 from whyso.prompts.loader import load_prompt
 from whyso.tools.agent import create_whyso_agent
 from whyso.tools.guard import AnswerGuard

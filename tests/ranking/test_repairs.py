@@ -4,7 +4,7 @@ import pytest
 
 from tests.ranking.scripted import NEITHER, NO, YES, Chat, Reader
 from whyso import KnowledgeBase
-from whyso.prover.entailment import Judgement
+from whyso.bridging.entailment import Judgement
 from whyso.ranking import Ranker
 
 MISTAKES = {

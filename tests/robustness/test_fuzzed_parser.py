@@ -5,8 +5,8 @@ from contextlib import suppress
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tests.core.support import reasoner
 from tests.robustness.fuzzing import FACTS, FORMULAS, STATEMENTS, TEXTS, examples, mistyped
+from tests.support import reasoner
 from whyso import WhysoError
 from whyso.errors import ParseError, ProofError
 from whyso.kb.reader import read_text

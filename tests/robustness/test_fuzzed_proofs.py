@@ -10,22 +10,22 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.core.support import TODAY, reasoner
-from tests.core.test_against_z3 import NAMES, consistent_statements, random_atom, random_formula, satisfiable
-from tests.core.test_audit import KB, QUERIES
+from tests.answers.test_audit import KB, QUERIES
+from tests.prover.test_against_z3 import NAMES, consistent_statements, random_atom, random_formula, satisfiable
 from tests.robustness.fuzzing import FORMULAS, TEXTS, examples
+from tests.support import TODAY, reasoner
 from whyso import WhysoError
+from whyso.answers.answer import digest
 from whyso.deadline import Deadline
 from whyso.errors import ProofError
-from whyso.logic.checker import check_proof
 from whyso.logic.formulas import FALSE, Forall, Var, constants, negate, substitute
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
-from whyso.logic.proofs import Step
 from whyso.logic.witnesses import is_witness
-from whyso.prover.answer import digest
-from whyso.prover.theory import Theory
-from whyso.prover.world import Budget, World
+from whyso.proof.checker import check_proof
+from whyso.proof.steps import Step
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.world import Budget, World
 
 
 def forgeries(rng, steps, statements):

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.core.support import ask, reasoner
 from tests.robustness.fuzzing import examples
 from tests.robustness.processes import capped, command
+from tests.support import ask, reasoner
 from whyso import KnowledgeBase, WhysoError, limits
+from whyso.answers.answer import digest
 from whyso.errors import LimitError
 from whyso.kb.cycles import components
 from whyso.kb.rulebook import Rulebook
-from whyso.prover.answer import digest
 
 XORS = "(" * 40 + "a" + "".join(f" xor p{at})" for at in range(40))
 TOO_MUCH = {

@@ -11,7 +11,7 @@ import pytest
 
 from tests.test_docs import ROOT
 from tests.tools.support import acall, call, tool_call, toolkit
-from whyso.prover.world import Budget, World
+from whyso.prover.search.world import Budget, World
 from whyso.tools import WhysoToolkit
 
 CALLS = [

@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
+from whyso.answers.answer import Answer
 from whyso.cli import batch, options
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
-from whyso.prover.answer import Answer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ _PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token
 
 
 def _pacs_settings(arguments: argparse.Namespace) -> Any:
-    from whyso.graphs.settings import PacsSettings
+    from whyso.pacs.settings import PacsSettings
 
     chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "full_search")}
     return PacsSettings(**{name: value for name, value in chosen.items() if value is not None})

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import TypeAlias
 
+from whyso.answers.answer import Answer
+from whyso.answers.translation import translation_statement
 from whyso.english.reading import Reading
 from whyso.errors import WhysoError
 from whyso.logic.formulas import Atom, Formula, conjoin, negate
 from whyso.logic.printer import show
-from whyso.prover.answer import Answer
-from whyso.prover.attempt import Proof
-from whyso.prover.report import Json
-from whyso.prover.translation import translation_statement
+from whyso.prover.search.attempt import Proof
+from whyso.storage import Json
 
 Strictly: TypeAlias = Callable[[str, Sequence[str]], str]
 """The strict verdict on a claim, given the question's trusted premises and these."""

@@ -8,10 +8,10 @@ from datetime import date
 from itertools import islice
 
 from whyso.logic.clauses import Clause
-from whyso.logic.english import sentence_pattern
 from whyso.logic.formulas import Atom, Row, Signature, Term, Value, Var, atoms
 from whyso.logic.names import atom as spelt_atom
 from whyso.logic.printer import show, show_predicate
+from whyso.logic.sentences import sentence_pattern
 
 NUMBER, DATE = "number", "date"
 # The type of a name that nothing gives a type, and of a place that takes such names.

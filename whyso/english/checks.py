@@ -9,7 +9,6 @@ from whyso.english.mentions import Mention
 from whyso.english.replies import Clause
 from whyso.english.text import Frame, Text
 from whyso.english.words import subject_matter
-from whyso.logic.english import say_term, sentence_pattern
 from whyso.logic.formulas import (
     TRUE,
     Compare,
@@ -24,6 +23,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.printer import quote, show
+from whyso.logic.sentences import say_term, sentence_pattern
 
 _SAME_START = 4
 _KINDS = {"when": {DATE, NUMBER}, "how much": {NUMBER}, "who": {UNTYPED}, "where": {UNTYPED}}

@@ -14,7 +14,7 @@ from whyso.english.text import Frame, Text
 from whyso.errors import ModelError
 from whyso.logic.formulas import TRUE, Formula, Implies, Value, conjoin, constants, free_variables, negate, substitute
 from whyso.logic.printer import quote, show, show_value
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 
 @dataclass

@@ -7,7 +7,6 @@ from typing import Any
 from whyso.english import cues
 from whyso.english.text import GAP, Frame
 from whyso.english.vocabulary import Vocabulary
-from whyso.logic.english import say, sentence_pattern
 from whyso.logic.formulas import (
     Atom,
     Compare,
@@ -24,6 +23,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.names import atom
 from whyso.logic.printer import show
+from whyso.logic.sentences import say, sentence_pattern
 
 _OF_AMOUNTS = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most", "=": "exactly"}
 _OF_DATES = _OF_AMOUNTS | {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from whyso.errors import WhysoError
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.english import checks, cues
 from whyso.english.asides import without_asides
@@ -19,9 +20,8 @@ from whyso.errors import LimitError, ModelError, WhysoError
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.printer import quote
 from whyso.models.sampling import Sampler
+from whyso.pipeline.inquiry import strict_verdict
 from whyso.prompts.prompt import Prompt
-from whyso.prover.entailment import Entailment
-from whyso.prover.inquiry import strict_verdict
 from whyso.prover.question import read_question
 from whyso.prover.strict import StrictProver
 

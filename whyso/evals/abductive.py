@@ -15,12 +15,12 @@ from pathlib import Path
 from whyso.deadline import Deadline
 from whyso.evals.cases import Case, Split, balanced, digest, in_split
 from whyso.evals.folio import FolioRow, Sentence, sentence
-from whyso.logic.english import say
 from whyso.logic.formulas import Atom, Formula, atoms, constants
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
-from whyso.logic.scoring import Theory
+from whyso.logic.sentences import say
+from whyso.pacs.scoring import Theory
 
 
 def abductive_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:

@@ -11,8 +11,8 @@ from whyso.evals.attempt import Attempt, Path
 from whyso.evals.cases import SIDES, Case, Side, digest
 from whyso.evals.handbook import Handbook
 from whyso.evals.questions import as_message, require_well_formed
-from whyso.graphs.replies import without_reasoning
 from whyso.models.sampling import Request, Sample, Sampler
+from whyso.pacs.replies import without_reasoning
 from whyso.prompts.prompt import Prompt
 from whyso.tools.claims_of_proof import claims_proof
 

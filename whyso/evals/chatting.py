@@ -16,16 +16,16 @@ from whyso.evals.cases import Case
 from whyso.evals.metering import Meter
 from whyso.evals.questions import as_message
 from whyso.evals.variants import Variant
-from whyso.graphs.replies import without_reasoning
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import Formula, Not, Var, free_variables, substitute
 from whyso.models.chat_model import SamplerChatModel
 from whyso.models.hosted.chat_model import HostedChatModel
 from whyso.models.hosted.sampler import HostedSampler
 from whyso.models.sampling import Reply, Request, Sample, Usage
+from whyso.pacs.replies import without_reasoning
 from whyso.prover.question import read_question
-from whyso.prover.report import Json
 from whyso.reasoner import Reasoner
+from whyso.storage import Json
 from whyso.tools.agent import create_whyso_agent
 from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.transcript import answer_of, describe_call

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from whyso.bridging.entailment import Entailment, Judgement
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
@@ -21,7 +22,6 @@ from whyso.kb.files import survey
 from whyso.models.entailment import load_entailment
 from whyso.models.entailment.chat import ChatEntailment
 from whyso.models.sampling import Sampler, load_sampler
-from whyso.prover.entailment import Entailment, Judgement
 from whyso.reasoner import Reasoner
 
 

@@ -14,9 +14,9 @@ from pydantic import TypeAdapter
 from whyso.deadline import Deadline
 from whyso.evals.cases import digest
 from whyso.evals.folder import RunFolder
-from whyso.graphs.settings import MAX_SAMPLES
 from whyso.models.embedded.sampler import EmbeddedSampler
 from whyso.models.sampling import Reply, Request, Sampler, Usage
+from whyso.pacs.settings import MAX_SAMPLES
 
 _MOST_CALLS = 32
 

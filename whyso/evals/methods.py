@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from whyso.answers.answer import Answer
 from whyso.deadline import Deadline
 from whyso.english.reading import Reading
 from whyso.evals import baselines
@@ -13,7 +14,6 @@ from whyso.evals.metering import Meters
 from whyso.evals.variants import Variant
 from whyso.graphs.display import render_votes
 from whyso.logic.detect import looks_like_logic
-from whyso.prover.answer import Answer
 
 
 def attempt(

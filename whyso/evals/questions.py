@@ -2,8 +2,8 @@
 
 from whyso.evals.cases import Case
 from whyso.logic.detect import looks_like_logic
-from whyso.logic.english import say
 from whyso.logic.parser import formula_of, parse_statement
+from whyso.logic.sentences import say
 
 
 def require_well_formed(case: Case) -> None:

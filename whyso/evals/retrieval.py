@@ -6,8 +6,8 @@ import threading
 
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
-from whyso.logic.english import say
 from whyso.logic.parser import parse_query
+from whyso.logic.sentences import say
 
 # Apart, because the many facts that share a predicate would crowd out its rules.
 _MOST = {"facts": 12, "rules": 8}

@@ -9,8 +9,8 @@ from typing import Any
 
 from whyso.errors import WhysoError
 from whyso.evals.cases import digest
-from whyso.graphs.settings import MAX_SAMPLES, PROMPT_NAMES, PacsSettings
 from whyso.models.sampling import Model, Sampler, load_sampler
+from whyso.pacs.settings import MAX_SAMPLES, PROMPT_NAMES, PacsSettings
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 

@@ -1,1 +1,1 @@
-"""LangGraph flows: PACS and translation."""
+"""LangGraph wiring for the flows."""

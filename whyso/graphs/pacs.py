@@ -9,12 +9,12 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.graphs import proposing, search, translation, votes, wording
-from whyso.graphs.calls import model_node, plain_node
-from whyso.graphs.problem import read_problem
-from whyso.graphs.settings import PacsSettings
-from whyso.graphs.state import Outcome, PacsContext, Question, State
 from whyso.models.sampling import Model
+from whyso.pacs import proposing, search, translation, votes, wording
+from whyso.pacs.calls import model_node, plain_node
+from whyso.pacs.problem import read_problem
+from whyso.pacs.settings import PacsSettings
+from whyso.pacs.state import Outcome, PacsContext, Question, State
 
 __all__ = ["PacsContext", "PacsSettings", "aabduce", "abduce", "build_graph", "graph"]
 

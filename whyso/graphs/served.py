@@ -15,7 +15,7 @@ from whyso.graphs.documents.state import DocumentContext
 from whyso.graphs.pacs import PacsContext
 from whyso.graphs.pacs import graph as pacs_graph
 from whyso.graphs.stages import build_graph
-from whyso.graphs.state import Update
+from whyso.pacs.state import Update
 from whyso.reasoner import Reasoner
 
 _settings: dict[str, Any] = {

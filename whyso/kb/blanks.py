@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from whyso.kb.document import Document
 from whyso.kb.relation import Relation
-from whyso.logic.formulas import Signature
-from whyso.logic.proofs import Pattern
+from whyso.logic.formulas import Pattern, Signature
 
 
 class Blanks:

@@ -17,8 +17,10 @@ from typing import Any
 from whyso.kb.document import Document
 from whyso.storage import cache_folder, write_atomically
 
-_DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.statements", "whyso.kb.document"}
-_VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction"), ("datetime", "date")}
+_DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.money", "whyso.logic.statements", "whyso.kb.document"}
+_VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction")} | {
+    ("datetime", name) for name in ("date", "datetime", "timedelta", "timezone")
+}
 
 
 class _DataUnpickler(pickle.Unpickler):

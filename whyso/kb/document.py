@@ -23,6 +23,14 @@ class Document:
     facts: dict[Signature, dict[Row, int]] = field(default_factory=dict)
     # A table's empty cells: the row has None for the value, or is just the key in a yes/no column.
     blanks: dict[Signature, dict[tuple[Value | None, ...], int]] = field(default_factory=dict)
+    # Why a blank is in doubt, where the cause is not an empty cell. Each is a clause that ends with its remedy.
+    blank_reasons: dict[tuple[Signature, tuple[Value | None, ...]], str] = field(default_factory=dict)
+    # The predicate that names each table here, even one with no rows. A table's list of keys is complete.
+    tables: set[str] = field(default_factory=set)
+    # The key cell of each table's header, with its line: without a header, it would have been the first row.
+    header_keys: dict[Signature, tuple[Value, int]] = field(default_factory=dict)
+    # Pairs of names that the source says are one thing (owl:sameAs), with the line.
+    aliases: dict[tuple[Value, Value], int] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
     # Predicates written as `name: type`, which read as "name is a type".
     types: set[str] = field(default_factory=set)

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from whyso.kb.files import bulk_allocation
-from whyso.logic.proofs import Pattern
+from whyso.logic.formulas import Pattern
 
 
 class Relation:

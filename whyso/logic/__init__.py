@@ -1,1 +1,1 @@
-"""Formulas, their text, their clause form, and the proof checker."""
+"""The language: formulas, their text, values, clause form and SAT."""

@@ -13,9 +13,11 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
-# A name is a `str`. A number is a `Fraction` only when it has no finite decimal form.
+# A name is a `str`. A number is a `Fraction` only when it has no finite decimal form. A time is a `datetime`.
 Value: TypeAlias = str | Decimal | Fraction | date
 Row: TypeAlias = tuple[Value, ...]
+# A row in which None stands for any value.
+Pattern: TypeAlias = tuple[Value | None, ...]
 
 
 @dataclass(frozen=True, slots=True)

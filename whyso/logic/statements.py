@@ -19,15 +19,24 @@ from whyso.logic.formulas import (
 # As `!=`, except that a number and a date simply differ. Only `unique` uses it.
 DIFFERS = "≠"
 
+# closed  what cannot be derived is false
+# unique  the last argument has one value for the others
+# exact   names that look alike are different things
+# column  a yes/no column: a thing with no fact either way has a missing value
+DeclarationKind: TypeAlias = Literal["closed", "unique", "exact", "column"]
+
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """`closed p/2` or `unique p/2`. The atom has a distinct variable in each place."""
+    """A statement about a predicate, such as `closed p/2`. The atom has a distinct variable in each place."""
 
-    kind: Literal["closed", "unique"]
+    kind: DeclarationKind
     atom: Atom
 
-    def as_rule(self) -> Formula:
+    def as_rule(self) -> Formula | None:
+        """The rule that `closed` or `unique` stands for. The other kinds only change what is in doubt."""
+        if self.kind in ("exact", "column"):
+            return None
         if self.kind == "closed":
             rule = Implies(Absent(self.atom), Not(self.atom))
         else:

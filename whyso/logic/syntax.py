@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, v_args
 
@@ -33,7 +33,7 @@ from whyso.logic.formulas import (
     conjuncts,
 )
 from whyso.logic.names import SLOT, atom
-from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge
+from whyso.logic.statements import Declaration, DeclarationKind, EmptyCell, ForbiddenBridge
 
 _COMPARISONS = {"==": "=", "=<": "<=", "\\=": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
 _MOST_DECLARED_PLACES = 100
@@ -170,7 +170,7 @@ class _Builder(Transformer[Token, Any]):
         if not arity.isdigit() or not least <= Decimal(arity) <= _MOST_DECLARED_PLACES:
             raise Misread(f"{kind} takes an arity from {least} to {_MOST_DECLARED_PLACES}: {kind} amount/2", arity)
         places = [Var(f"?{index + 1}") for index in range(int(arity))]
-        return Declaration(cast(Literal["closed", "unique"], str(kind)), _predicate(name, places))
+        return Declaration(cast(DeclarationKind, str(kind)), _predicate(name, places))
 
     def forbidden(self, _keyword: Token, rule: Any) -> ForbiddenBridge:
         return ForbiddenBridge(_formula(rule))

@@ -2,7 +2,8 @@
 
 import json
 import re
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 
@@ -19,6 +20,7 @@ STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[“”„][^"“”\\\n]*(?:\\.[^"“�
 NUMBER = rf"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?{WORD_END}"
 # Wider than the one date format, so that 31/01/2027 is an error and never a division.
 DATE = r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2}))" + WORD_END
+CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?:Z|[-+][0-9]{2}:?[0-9]{2})?"
 KEYWORDS = frozenset({"not", "and", "or", "xor", "forall", "exists", "where", "unless"})
 # Starts the name of "some thing" that an existential statement says there is.
 WITNESS_MARK = "∃"
@@ -28,6 +30,9 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 _NUMBER = re.compile(rf"-?{NUMBER}")
 _DATE = re.compile(DATE)
+_PLAIN = re.compile(
+    rf"(?P<whole>0|-?[1-9][0-9]{{0,{limits.NUMBER_DIGITS - 2}}})|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?P<time>[T ]{CLOCK})?"
+)
 
 
 class BadToken(Exception):
@@ -77,7 +82,20 @@ def read_value(token: str) -> Value:
     name = read_name(token)
     if name.startswith(WITNESS_MARK):
         raise BadToken(f'a name cannot start with {WITNESS_MARK}. Write for example "some {name[1:]}"')
-    return name
+    return plain_value(name)
+
+
+def plain_value(text: str) -> Value:
+    """Return the whole number, ISO date or ISO time that the text spells in the plain way, or else the text.
+
+    Every reader applies this, so that `"456"` joins with `456` wherever each comes from. `"00456"` stays text.
+    """
+    if text[:1] in "-0123456789" and (found := _PLAIN.fullmatch(text)):
+        with suppress(ValueError):
+            if found["whole"]:
+                return Decimal(text)
+            return datetime.fromisoformat(text) if found["time"] else date.fromisoformat(text)
+    return text
 
 
 def _read_date(token: str) -> date:

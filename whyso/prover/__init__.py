@@ -1,1 +1,1 @@
-"""LLM-TH: proof search, bridging, and explanations of failure."""
+"""Decides a question from the KB and the premises alone."""

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.checker import check_proof
 from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import FALSE, Formula, Row, Signature, as_literal, negate
-from whyso.logic.proofs import Step
 from whyso.logic.statements import Declaration, Statement
-from whyso.prover.attempt import Attempt, Proof
-from whyso.prover.cases import CaseSplit, refute
-from whyso.prover.search import Search
-from whyso.prover.theory import Theory
-from whyso.prover.trace import Trace
-from whyso.prover.world import OutOfSteps, World, ground_facts
+from whyso.proof.checker import check_proof
+from whyso.proof.steps import Step
+from whyso.prover.search.attempt import Attempt, Proof
+from whyso.prover.search.cases import CaseSplit, refute
+from whyso.prover.search.tabling import Search
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.trace import Trace
+from whyso.prover.search.world import OutOfSteps, World, ground_facts
 
 _MOST_STATEMENTS_TO_MINIMISE = 60
 _MOST_NAMES_TO_FOLLOW = 50

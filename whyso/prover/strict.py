@@ -10,11 +10,11 @@ from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Exists, Formula, Row, free_variables
-from whyso.prover.attempt import Attempt, Proof, opposite_of
 from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
-from whyso.prover.search import Search
-from whyso.prover.theory import Theory
-from whyso.prover.world import Budget, OutOfSteps, World
+from whyso.prover.search.attempt import Attempt, Proof, opposite_of
+from whyso.prover.search.tabling import Search
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.world import Budget, OutOfSteps, World
 
 Verdict: TypeAlias = Literal["proved", "refuted", "likely", "unlikely", "unknown", "inconsistent", "timeout"]
 

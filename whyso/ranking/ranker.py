@@ -9,12 +9,12 @@ from math import prod
 from pathlib import Path
 from time import perf_counter
 
+from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
 from whyso.logic.tokens import SURROGATE
 from whyso.models.sampling import Model, Sampler, load_sampler
-from whyso.prover.entailment import Entailment
 from whyso.ranking.aspects import split
 from whyso.ranking.comparing import vote_shares
 from whyso.ranking.knowledge import Knowledge

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from whyso.logic.printer import visible
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 FORMAT_VERSION = 1
 

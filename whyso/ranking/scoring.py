@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from whyso.answers.report import json_statement
+from whyso.bridging.entailment import Entailment, Judgement
 from whyso.deadline import Deadline
 from whyso.logic.formulas import Signature
 from whyso.logic.statements import Statement
-from whyso.prover.entailment import Entailment, Judgement
-from whyso.prover.report import Json, json_statement
 from whyso.ranking.aspects import as_sentence, denies
 from whyso.ranking.knowledge import BLANK, Fact, Knowledge, Rejection, stems
 from whyso.ranking.result import Evidence
+from whyso.storage import Json
 
 # NLI models are overconfident. Without this root, one doubtful aspect outweighs all the others.
 _ROOT = 3

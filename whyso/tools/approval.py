@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 # Not "reject": of a proposal to reject a rule, that could be a yes.
 _NO = ("no", "n", "false", "decline", "deny", "cancel")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from whyso.answers.answer import Answer
 from whyso.errors import MissingExtraError
 from whyso.logic.formulas import Implies
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show
-from whyso.prover.answer import Answer
-from whyso.prover.report import Json
 from whyso.reasoner import AskOptions
+from whyso.storage import Json
 from whyso.tools.approval import why_not_approved
 from whyso.tools.arguments import Background, Given, Offset, Options, Text, Words
 from whyso.tools.bounds import Page

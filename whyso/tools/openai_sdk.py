@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
 from whyso.errors import WhysoError
-from whyso.prover.report import Json
+from whyso.storage import Json
 from whyso.tools.toolset import Result, ToolSet
 
 Api: TypeAlias = Literal["chat", "responses"]

@@ -5,11 +5,11 @@ from rapidfuzz import fuzz
 from whyso.english.catalogue import Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.english.words import subject_matter
-from whyso.logic.english import say
 from whyso.logic.formulas import Atom, Var, atoms
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show
-from whyso.prover.report import Json
+from whyso.logic.sentences import say
+from whyso.storage import Json
 from whyso.tools.trusted import Scope
 from whyso.tools.vocabulary import pattern, unquoted
 

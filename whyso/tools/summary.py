@@ -6,11 +6,11 @@ Only the first line starts with a verdict. Every other starts with a label of ou
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from whyso.answers.display import describe_binding, describe_block, describe_term
+from whyso.answers.translation import is_the_reading
 from whyso.logic.formulas import atoms, free_variables
 from whyso.logic.parser import parse_formula, parse_query
-from whyso.prover.display import describe_binding, describe_block, describe_term
-from whyso.prover.report import Json
-from whyso.prover.translation import is_the_reading
+from whyso.storage import Json
 from whyso.tools.bounds import DEFAULT_TOKENS, Page, count_tokens
 
 _MEANINGS = {

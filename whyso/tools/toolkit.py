@@ -8,8 +8,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, BaseToolkit, ToolException
 from pydantic import ConfigDict, Field
 
-from whyso.prover.report import Json
 from whyso.reasoner import KbSource, Reasoner, as_reasoner
+from whyso.storage import Json
 from whyso.tools import openai_sdk
 from whyso.tools.bounds import DEFAULT_TOKENS
 from whyso.tools.toolset import Result, ToolSet

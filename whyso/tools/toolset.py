@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from whyso.errors import WhysoError
 from whyso.prompts.prompt import Prompt
-from whyso.prover.report import Json
 from whyso.reasoner import Reasoner, prompts_for
+from whyso.storage import Json
 from whyso.tools.bounds import DEFAULT_TOKENS, FEWEST_TOKENS
 from whyso.tools.calls import CALLS, TOOL_NAMES, Call, RepairRule
 from whyso.tools.mistakes import cause, describe_arguments, describe_error, without_folders

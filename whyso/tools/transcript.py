@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
-from whyso.graphs.replies import without_reasoning
-from whyso.logic.english import say
+from whyso.answers.display import describe_binding
 from whyso.logic.parser import parse_query
-from whyso.prover.display import describe_binding
-from whyso.prover.report import Json
+from whyso.logic.sentences import say
+from whyso.pacs.replies import without_reasoning
+from whyso.storage import Json
 from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.guard import REPORT_KEY
 

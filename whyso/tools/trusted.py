@@ -15,6 +15,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar, Unpack
 from uuid import UUID
 
+from whyso.answers.answer import Answer
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
@@ -25,7 +26,6 @@ from whyso.logic.formulas import Value
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
-from whyso.prover.answer import Answer
 from whyso.reasoner import AskOptions, Reasoner
 
 Fact: TypeAlias = str | Mapping[str, Rows] | Document

@@ -13,8 +13,8 @@ from whyso.errors import ModelError
 from whyso.logic.formulas import Atom, Value, Var
 from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate, show_value
-from whyso.prover.report import Json
 from whyso.reasoner import DEFAULT_SECONDS, Reasoner
+from whyso.storage import Json
 from whyso.tools.bounds import Page
 from whyso.tools.trusted import Scope
 

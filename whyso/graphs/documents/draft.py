@@ -6,8 +6,8 @@ from typing import Any
 from whyso.errors import ModelError
 from whyso.graphs.documents.exceptions import Drafted, assemble
 from whyso.graphs.documents.state import DocumentContext, Entry, State
-from whyso.graphs.state import Update
 from whyso.logic.printer import visible
+from whyso.pacs.state import Update
 
 _LONGEST_QUOTE = 2_000
 

@@ -17,8 +17,6 @@ from whyso.graphs.documents.patterns import EXCLUSIVE
 from whyso.graphs.documents.rules import as_rule, rule_text, unquantified
 from whyso.graphs.documents.shorthand import expand
 from whyso.graphs.documents.terms import Terms
-from whyso.graphs.markup import plain_logic
-from whyso.graphs.replies import without_reasoning
 from whyso.logic.formulas import (
     Absent,
     And,
@@ -42,6 +40,8 @@ from whyso.logic.printer import show
 from whyso.logic.statements import Declaration
 from whyso.logic.tokens import STRING
 from whyso.models.sampling import Sample
+from whyso.pacs.markup import plain_logic
+from whyso.pacs.replies import without_reasoning
 
 _NUMBERED = re.compile(r"[\s>*_#•-]*(?:sentence\s*)?\[?(\d{1,3})[a-z]?[*_]*[:.)\]](?!\d)[*_]*\s*", re.I)
 _LEADING = re.compile(r"(?:[-*•]\s+)?(?:[*_]*logic[*_]*:[*_]*\s*)?", re.I)

@@ -17,8 +17,8 @@ from whyso.graphs.documents.rules import rule_text
 from whyso.graphs.documents.splitting import split
 from whyso.graphs.documents.state import DocumentContext, Entry, State, new_entry
 from whyso.graphs.documents.terms import Terms, read_term
-from whyso.graphs.state import Tokens, Update, tokens_after
 from whyso.models.sampling import Request
+from whyso.pacs.state import Tokens, Update, tokens_after
 from whyso.prompts.prompt import as_data
 
 MOST_CHARACTERS = 500_000

@@ -10,13 +10,13 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
+from whyso.answers.answer import Answer
 from whyso.english.reading import Reading
 from whyso.errors import ModelError, WhysoError
-from whyso.graphs.first_stages import is_english, premises_in
 from whyso.graphs.stages import review as reviewing
 from whyso.graphs.stages.state import Asked, Outcome, Question, State
-from whyso.graphs.state import Update
-from whyso.prover.answer import Answer
+from whyso.pacs.state import Update
+from whyso.pipeline.first_stages import is_english, premises_in
 from whyso.reasoner import AskOptions, KbSource, Mode, Reasoner, as_reasoner
 
 StagesGraph: TypeAlias = CompiledStateGraph[State, None, Question, Outcome]

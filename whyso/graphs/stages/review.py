@@ -5,13 +5,13 @@ from typing import Any
 
 from langgraph.types import interrupt
 
-from whyso.graphs.first_stages import is_english
+from whyso.answers.answer import Answer
+from whyso.answers.translation import is_the_reading
 from whyso.graphs.stages.state import Asked, Decision, State
-from whyso.graphs.state import Update
 from whyso.logic.parser import parse_statement
-from whyso.prover.answer import Answer
-from whyso.prover.report import Json
-from whyso.prover.translation import is_the_reading
+from whyso.pacs.state import Update
+from whyso.pipeline.first_stages import is_english
+from whyso.storage import Json
 
 MOST_REVIEWS = 10
 _HOW = 'Resume with a list that has "accept" or "reject" for each assumption, in order.'

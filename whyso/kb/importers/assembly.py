@@ -6,10 +6,9 @@ from dataclasses import replace
 from whyso.errors import ParseError, WhysoError
 from whyso.kb.document import Document, LeftOut
 from whyso.kb.rulebook import Rulebook
-from whyso.logic.formulas import constants
+from whyso.logic.formulas import Pattern, constants
 from whyso.logic.names import loose
 from whyso.logic.parser import parse_statement
-from whyso.logic.proofs import Pattern
 from whyso.logic.statements import Statement
 
 OWN_NAME = "is a name of its own"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
+from whyso.bridging.entailment import Judgement
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
 from whyso.logic.printer import quote
 from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.models.sampling import Model, Request, after_thinking, load_sampler
 from whyso.prompts.loader import load_prompt
-from whyso.prover.entailment import Judgement
 
 PROMPT_NAMES = ("entailment", "nearest")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import compress, islice
 from typing import NamedTuple
 
+from whyso.answers.answer import Answer
 from whyso.deadline import OutOfTime
 from whyso.english import cues, phrasing
 from whyso.english.vocabulary import Nearest, Vocabulary
@@ -13,7 +14,6 @@ from whyso.logic.formulas import Formula, constants, negate
 from whyso.logic.parser import parse_query
 from whyso.logic.printer import show
 from whyso.prompts.prompt import Prompt
-from whyso.prover.answer import Answer
 from whyso.tools.bounds import harmless, shortened
 from whyso.tools.guard.clauses import Splitter, is_asserted, supposes
 from whyso.tools.guard.options import Choice, Option, choice_for

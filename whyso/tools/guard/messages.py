@@ -10,7 +10,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 
 from whyso.errors import WhysoError
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 REPORT_KEY = "whyso_guard"
 _EARLIER_MESSAGES = 4

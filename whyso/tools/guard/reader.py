@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from whyso.deadline import Deadline
 from whyso.english.words import fold
-from whyso.graphs.wording import one_line
 from whyso.models.sampling import Request, Sample, Sampler, after_thinking
+from whyso.pacs.wording import one_line
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.options import Choice, Option
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from whyso.prover.report import Json
+from whyso.storage import Json
 
 Status: TypeAlias = Literal["not_refuted", "unchecked", "refuted", "failed"]
 

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from whyso.graphs.wording import sentences
+from whyso.pacs.wording import sentences
 
 LONGEST_SENTENCE = 600
 _BULLET = re.compile(r"^(?:(?:[-*+•]|#+|>+|\d{1,3}[.)])\s+)+")

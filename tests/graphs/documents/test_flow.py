@@ -1,0 +1,168 @@
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import START, StateGraph
+from typing_extensions import TypedDict
+
+from tests.graphs.documents.scripted import Translator, long_policy
+from whyso.deadline import Deadline
+from whyso.errors import ModelError, WhysoError
+from whyso.evals import translating
+from whyso.evals.cases import Case
+from whyso.graphs.documents import DocumentContext, SavedReplies, adraft_kb, build_graph, draft_kb, graph
+from whyso.models.sampling import Reply, Sample
+
+TEXT, SCRIPT = long_policy(20)
+
+
+class Failing(Translator):
+    def sample(self, requests, deadline):
+        if any("tier 10 " in request.messages[-1][1] for request in requests):
+            raise ModelError("The server is down.")
+        return super().sample(requests, deadline)
+
+
+async def test_sync_and_async_agree_and_report_progress():
+    progress = []
+    draft = draft_kb(TEXT, model=Translator(SCRIPT), saved_replies=None, progress=progress.append)
+    assert draft == await adraft_kb(TEXT, model=Translator(SCRIPT)) == json.loads(json.dumps(draft))
+    assert [each["read"] for each in progress] == [2, 18, 20]
+    assert len(draft["statements"]) == 20 and draft["tokens"] == {"prompt": 200, "generated": 100}
+
+
+async def test_as_a_subgraph_it_streams_and_takes_the_model_from_its_parents_context():
+    class Parent(TypedDict):
+        text: str
+        draft: dict
+
+    @dataclass
+    class Context:
+        model: Any
+        settings: str = "the parent's own"
+
+    parent = StateGraph(Parent, Context).add_node("import", graph).add_edge(START, "import").compile()
+    stream = parent.astream(
+        {"text": TEXT}, context=Context(Translator(SCRIPT)), stream_mode=["custom", "values"], subgraphs=True
+    )
+    events = [(mode, chunk) async for _, mode, chunk in stream]
+    assert [chunk["translated"] for mode, chunk in events if mode == "custom"] == [2, 18, 20]
+    assert len(events[-1][1]["draft"]["statements"]) == 20
+
+
+RESUME = """
+import json, sys
+from langgraph.checkpoint.memory import InMemorySaver
+from whyso.models.sampling import Reply, Sample
+from langgraph.checkpoint.sqlite import SqliteSaver
+from tests.graphs.documents.scripted import Translator, long_policy
+from whyso.graphs.documents import DocumentContext, build_graph
+model = Translator(long_policy(20)[1])
+thread = {"configurable": {"thread_id": "1"}}
+with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
+    outcome = build_graph(saver).invoke(None, thread, context=DocumentContext(model=model))
+print(json.dumps([len(model.questions), outcome["draft"]]))
+"""
+
+
+def test_a_checkpointed_import_resumes_in_a_new_process(tmp_path):
+    file = str(tmp_path / "import.sqlite")
+    with SqliteSaver.from_conn_string(file) as saver, pytest.raises(ModelError):
+        thread = {"configurable": {"thread_id": "1"}}
+        build_graph(saver).invoke({"text": TEXT}, thread, context=DocumentContext(model=Failing(SCRIPT)))
+    run = subprocess.run(
+        [sys.executable, "-c", RESUME, file], cwd=Path(__file__).parents[3], capture_output=True, check=True
+    )
+    assert json.loads(run.stdout) == [18, draft_kb(TEXT, model=Translator(SCRIPT))]
+
+
+async def test_replies_that_came_before_a_failure_are_not_bought_again():
+    with pytest.raises(ModelError):
+        await adraft_kb(TEXT, model=Failing(SCRIPT))
+    assert draft_kb(TEXT, model=Translator(SCRIPT))["replies"] == {"new": 3, "saved": 17}
+
+
+def test_ctrl_c_stops_the_model():
+    class Interrupted(Translator):
+        def sample(self, requests, deadline):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            for _ in range(1000):
+                time.sleep(0.01)
+                deadline.check()
+            return super().sample(requests, deadline)
+
+    model = Interrupted(SCRIPT)
+    with pytest.raises(KeyboardInterrupt):
+        draft_kb("Dogs bark.", model=model)
+    assert model.questions == []
+
+
+def test_empty_replies_give_no_draft_and_are_not_saved():
+    class Silent(Translator):
+        def sample(self, requests, deadline):
+            return [Reply((Sample("<think>Hm", cut_off=True),)) for _ in requests]
+
+    with pytest.raises(ModelError, match="--sentence-tokens"):
+        draft_kb(long_policy(1)[0], model=Silent({}))
+    assert draft_kb(long_policy(1)[0], model=Translator(SCRIPT))["replies"] == {"new": 1, "saved": 0}
+
+
+def test_a_threads_next_document_inherits_nothing():
+    saving, context = build_graph(InMemorySaver()), DocumentContext(model=Translator(SCRIPT))
+    text, thread = long_policy(1)[0], {"configurable": {"thread_id": "1"}}
+    first = saving.invoke({"text": text, "name": "one", "terms": ["gets a room"]}, thread, context=context)
+    assert '"gets a room"(g)' in first["draft"]["text"]
+    assert saving.invoke({"text": text}, thread, context=context) == graph.invoke({"text": text}, context=context)
+
+
+def test_an_edit_is_noticed_and_only_it_is_paid_for():
+    draft_kb(TEXT, model=Translator(SCRIPT))
+    model = Translator(SCRIPT | {"Guests of tier 99 get a room.": "tier(g) = 99 -> gets_room(g)"})
+    draft = draft_kb("\n\n" + TEXT.replace("tier 10 ", "tier 99 "), model=model)
+    assert len(model.questions) == 1
+    assert "tier(g, 99) -> gets_room(g)  # line 37:" in draft["text"] and "tier(g, 10)" not in draft["text"]
+
+
+def test_saved_replies_are_not_used_when_damaged_unwanted_or_another_models():
+    def new_replies(name="scripted", **options):
+        model = Translator(SCRIPT)
+        model.name = name
+        return draft_kb(long_policy(1)[0], model=model, **options)["replies"]["new"]
+
+    assert [new_replies(), new_replies(), new_replies("other")] == [1, 0, 1]
+    assert new_replies(saved_replies=SavedReplies(fresh=True)) == 1
+    for file in SavedReplies().folder.iterdir():
+        file.write_text('{"text": ')
+    assert new_replies() == 1
+
+
+@pytest.mark.parametrize("context", [{"kb": "kb"}, {"settings": {"prompt_folder": "prompts"}}, {"saved_replies": "x"}])
+def test_a_servers_client_cannot_name_a_file(context):
+    assert graph.get_context_jsonschema() and set(graph.get_input_jsonschema()["required"]) == {"text"}
+    with pytest.raises(WhysoError, match=r"loaded KB|in Python"):
+        graph.invoke({"text": TEXT}, context={"model": Translator(SCRIPT), **context})
+
+
+@pytest.mark.parametrize(
+    ("claim", "translation", "expected", "parsed"),
+    [
+        ("Tom purrs.", "purrs(Tom)", "likely", 3),
+        ("Tom does not purr.", "~purrs(Tom)", "unlikely", 3),
+        ("Tom barks.", "barks(Tom)", "unknown", 3),
+        ("Tom does not purr.", "purrs(Tom)", "unknown", 2),
+    ],
+)
+def test_the_translate_method_never_asserts_or_verifies_the_claim(claim, translation, expected, parsed):
+    model = Translator({"Cats purr.": "cat(x) -> purrs(x)", "Tom is a cat.": "cat(Tom)", claim: translation})
+    case = Case(id="cats", query=claim, context="Cats purr.\nTom is a cat.", expected="true")
+    outcome, _ = translating.attempt(case, model, Deadline(), DocumentContext().prompts)
+    assert (outcome.verdict, outcome.shares["sentences parsed"]) == (expected, (parsed, 3))

@@ -1,0 +1,136 @@
+"""An answer as text for people: the verdict, a proof tree in sentences, and what is assumed or missing."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from whyso.answers.translation import is_the_reading
+from whyso.logic.printer import quote, visible
+from whyso.storage import Json
+
+_MOST_STEPS, _MOST_BINDINGS, _DEEPEST_INDENT = 150, 50, 20
+_MEANINGS = {
+    "proved": "verified",
+    "refuted": "verified",
+    "likely": "not verified: it rests on assumptions",
+    "unlikely": "not verified: it rests on assumptions",
+    "unknown": "neither it nor its negation follows",
+    "inconsistent": "these statements contradict each other",
+    "timeout": "no verdict",
+}
+
+
+def place(cited: Json) -> str:
+    if cited["origin"] == "kb":
+        return f"{cited['file']}:{cited['line']}"
+    return "premise" if cited["origin"] == "premise" else f"ASSUMED, score {cited['score']:.2f}"
+
+
+def _cite(cited: Json) -> str:
+    comment = f"  # {cited['comment']}" if "comment" in cited else ""
+    return f"{cited['statement']}  [{place(cited)}]{comment}"
+
+
+def describe_term(term: Json) -> str:
+    what = "name" if term["kind"] == "name" else f"{term['arity']}-place predicate"
+    closest = f" Closest: {', '.join(map(quote, term['closest']))}." if term["closest"] else ""
+    return f"The KB has no {what} {quote(term['name'])}.{closest}"
+
+
+def describe_binding(binding: Json) -> str:
+    return ", ".join(f"{name} = {quote(value) if isinstance(value, str) else value}" for name, value in binding.items())
+
+
+def describe_block(block: Json) -> str:
+    values = f" ({', '.join(block['values'])})" if "exception" in block and block["values"] else ""
+    return f"{block['reason']}{values}"
+
+
+def render(answer: Json) -> str:
+    verdict = answer["verdict"]
+    score = f", score {answer['score']:.2f}" if verdict in ("likely", "unlikely") else ""
+    lines = [f"{verdict.upper()} ({_MEANINGS[verdict]}{score}): {' '.join(answer['query'].split())}"]
+    for title, entries in _sections(answer):
+        if listed := [f"  {entry}" for entry in entries]:
+            lines += [title, *listed]
+    lines += map(describe_term, answer["unknown_terms"])
+    return "\n".join(map(visible, [*lines, *answer["notes"], *_exact(answer["exact"])]))
+
+
+def _exact(exact: Json | None) -> Iterator[str]:
+    if exact:
+        yield f"Asked as logic, this is {exact['verdict']}, and so verified:"
+        yield f"  {exact['claim']}"
+        yield from (f"  given {each}" for each in exact["given"])
+
+
+def _reading(reading: Json) -> list[str]:
+    verdict = f"  [{reading['verdict']}]" if "verdict" in reading else ""
+    supposed = (f"  supposing {each['logic']}: {each['sentence']}" for each in reading.get("supposed", ()))
+    return [f"{reading['sentence']}{verdict}", f"  {reading['logic']}", *supposed]
+
+
+def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
+    if reading := answer["reading"]:
+        yield "Read as:", _reading(reading) if reading["logic"] else []
+        title = "It could also mean:" if reading["logic"] else "It could mean:"
+        yield title, [line for each in reading["candidates"] for line in _reading(each)]
+    bindings = answer["bindings"]
+    left_out = max(0, len(bindings) - _MOST_BINDINGS) + answer["more_bindings"]
+    shown = [describe_binding(binding) for binding in bindings[:_MOST_BINDINGS]]
+    yield "Answers:", shown + [f"and {left_out:,} more (see --json)"] * bool(left_out)
+    yield "Conflict:", [_cite(statement) for statement in answer["conflict"]]
+    yield (
+        "Proof of the first answer:" if len(bindings) > 1 else "Proof:",
+        _tree(answer["proof"], first=bool(bindings)),
+    )
+    for number, other in enumerate(answer["other_proofs"], 2):
+        yield f"Proof {number} (score {other['score']:.2f}):", _tree(other["proof"])
+    yield "Assumed:", [f"{_assumed(each, answer)}  [score {each['score']:.2f}]" for each in answer["assumptions"]]
+    yield (
+        "Blocked:",
+        [line for each in answer["blocked"] for line in (describe_block(each), f"  blocks {_cite(each)}")],
+    )
+    for number, near in enumerate(answer["near_proofs"]):
+        by = [f"  by {_cite(rule)}" for rule in near["rules"][:3]]
+        yield "Or given:" if number else "It would follow given:", [*near["missing"], *by]
+
+
+def _assumed(assumption: Json, answer: Json) -> str:
+    statement = str(assumption["statement"])
+    if assumption["kind"] == "query translation":
+        return f"that the query means {statement}"
+    return "that the reading above is right" if is_the_reading(assumption, answer) else statement
+
+
+def _tree(steps: list[Json], *, first: bool = False) -> list[str]:
+    if not steps:
+        return []
+    used = {number for step in steps for number in step["uses"]}
+    roots = [step["id"] for step in steps if step["id"] not in used]
+    lines = list(islice(_walk(steps, roots[0] if first else roots[-1]), _MOST_STEPS + 1))
+    return lines if len(lines) <= _MOST_STEPS else [*lines[:-1], f"... {len(steps):,} steps in all (see --json)"]
+
+
+def _walk(steps: list[Json], root: int) -> Iterator[str]:
+    stack, shown = [(root, 0)], set()
+    while stack:
+        number, depth = stack.pop()
+        step, indent = steps[number - 1], "  " * min(depth, _DEEPEST_INDENT)
+        is_leaf = "statement" in step and not step["uses"] and "binding" not in step
+        if number in shown and not is_leaf:
+            yield f"{indent}{step['sentence']}  [shown above]"
+            continue
+        shown.add(number)
+        if is_leaf:
+            yield f"{indent}{step['sentence']}  [{place(step)}]" + (
+                f"  # {step['comment']}" if "comment" in step else ""
+            )
+            continue
+        yield indent + ("a contradiction" if step["conclusion"] == "false" else step["sentence"])
+        if "statement" in step:
+            yield f"{indent}  by {_cite(step)}"
+        elif step["kind"] == "cases":
+            yield f"{indent}  by cases, since these cannot all hold:"
+        yield from (f"{indent}  {each['sentence']}  [supposing the opposite]" for each in step.get("supposed", ()))
+        yield from (f"{indent}  {value}" for value in step.get("values", ()))
+        stack += [(used, depth + 1) for used in reversed(step["uses"])]

@@ -1,0 +1,21 @@
+"""A reading of an English text, as the assumption that an answer lists."""
+
+from whyso.logic.formulas import Forall, Iff, free_variables
+from whyso.logic.names import SLOT, TRANSLATION_MARK, atom
+from whyso.logic.parser import parse_query
+from whyso.logic.printer import show
+from whyso.storage import Json
+
+
+def is_the_reading(assumption: Json, answer: Json) -> bool:
+    """A vote's translated sentences have the same `kind`, so only the statement tells."""
+    reading = answer["reading"]
+    return bool(reading and reading["logic"]) and assumption["statement"] == translation_statement(reading)
+
+
+def translation_statement(reading: Json) -> str:
+    """The text as a proposition that holds just when its logic does. So it asserts nothing of the KB's things."""
+    formula = parse_query(reading["logic"])
+    variables = tuple(free_variables(formula))
+    text = atom(TRANSLATION_MARK + SLOT.sub("-", " ".join(reading["text"].split())), variables)
+    return show(Forall(variables, Iff(text, formula)) if variables else Iff(text, formula))

@@ -1,0 +1,1 @@
+"""LLM-TH: an entailment model supplies the rules that a proof lacks."""

@@ -1,0 +1,1 @@
+"""PACS: sample common sense, score it by model counts, and vote."""

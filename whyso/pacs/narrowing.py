@@ -1,0 +1,48 @@
+"""Gives a model's thoughts the types under which they were used, so that accepting one proves nothing beyond them."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from whyso.deadline import Deadline, OutOfTime
+from whyso.errors import WhysoError
+from whyso.logic.formulas import Forall, Formula, Implies, Signature, Value, Var, conjoin, negate
+from whyso.logic.parser import parse_statement
+from whyso.logic.printer import show
+from whyso.logic.statements import Statement
+from whyso.prover.question import Question
+from whyso.prover.search.attempt import Attempt
+from whyso.prover.search.tabling import Search
+from whyso.prover.search.world import Budget, OutOfSteps, World
+from whyso.prover.strict import StrictProver
+
+_MOST_STEPS = 200_000
+
+
+def narrowed(texts: list[str], prover: StrictProver, question: Question, holds: bool, deadline: Deadline) -> list[str]:
+    """The same statements. Each rule that a proof from them uses has the types of what it was applied to."""
+    budget = Budget(deadline)
+    with suppress(WhysoError, OutOfSteps, OutOfTime), budget.at_most(_MOST_STEPS):
+        thoughts = [parse_statement(text, origin="assumption") for text in texts]
+        world = World(prover.theory, [*question.premises, *thoughts], question.today, budget, question.query)
+        steps = Attempt(Search(world), question.query if holds else negate(question.query)).proof().steps
+        uses = {thought: [dict(step.binding) for step in steps if step.statement is thought] for thought in thoughts}
+        return [_typed(thought, uses[thought], world) or text for thought, text in zip(thoughts, texts, strict=True)]
+    return texts
+
+
+def _typed(thought: Statement, bindings: list[dict[str, Value]], world: World) -> str | None:
+    rule = thought.content
+    if not (bindings and isinstance(rule, Forall) and isinstance(rule.body, Implies)):
+        return None
+
+    def is_always(kind: Signature, variable: Var) -> bool:
+        return all(variable.name in each and world.match(kind, (each[variable.name],)) for each in bindings)
+
+    types: list[Formula] = [
+        replace(world.kb.atom(kind, (variable,)), is_type=True)
+        for variable in rule.variables
+        for kind in (Signature(name, 1) for name in sorted(world.kb.types))
+        if is_always(kind, variable)
+    ]
+    new = [each for each in types if each != rule.body.left]
+    return show(Forall(rule.variables, Implies(conjoin([rule.body.left, *new]), rule.body.right))) if new else None

@@ -1,0 +1,125 @@
+"""The question as formulas, read from the graph's state."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from whyso.errors import LimitError, ParseError, WhysoError
+from whyso.logic.detect import looks_like_logic
+from whyso.logic.formulas import Formula, constants, free_variables, substitute
+from whyso.logic.names import is_identifier, loose
+from whyso.logic.parser import formula_of, parse_formula, parse_statement
+from whyso.logic.printer import show
+from whyso.logic.statements import ForbiddenBridge
+from whyso.pacs.state import Question, Sentence, State
+
+# All of it goes into every prompt.
+MAX_PREMISES = 500
+MAX_CHARACTERS = 50_000
+
+
+@dataclass(frozen=True)
+class Claim:
+    formula: Formula
+    english: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    query: Claim | None
+    """None until an English query is translated."""
+    premises: tuple[Claim, ...]
+    translated: tuple[Claim, ...]
+    forbidden: tuple[Formula, ...]
+
+    @property
+    def goal(self) -> Formula:
+        assert self.query is not None, "the query is translated before anything is scored"
+        return self.query.formula
+
+    def statements(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
+        given = [claim.formula for claim in (*self.premises, *self.translated)]
+        return given + [read_logic(thought["logic"]) for thought in thoughts]
+
+    def formulas(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
+        """The statements and the query: all that supplies names."""
+        return self.statements(thoughts) + ([self.query.formula] if self.query else [])
+
+
+def check_question(question: Question) -> None:
+    query, context = question["query"], question["context"] or ""
+    premises, forbidden = question["premises"], question["forbidden"]
+    if not isinstance(query, str) or not query.strip():
+        raise WhysoError("The query is empty. Give a claim in logic or in English.")
+    if not isinstance(context, str):
+        raise WhysoError("The context must be one text in English.")
+    for texts in (premises, forbidden):
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise WhysoError('Give premises and forbidden bridges as lists of texts, such as ["bird(Tweety)"].')
+    if len(premises) > MAX_PREMISES or sum(map(len, [query, context, *premises])) > MAX_CHARACTERS:
+        raise LimitError(
+            f"PACS takes at most {MAX_PREMISES} premises, and {MAX_CHARACTERS:,} characters with the query "
+            "and context. Give only what bears on the query."
+        )
+
+
+def read_problem(state: State) -> Problem:
+    premises = _read_premises(tuple(state["asked"]["premises"]))
+    translation = state["translation"]
+    translated = tuple(map(_claim, translation["statements"])) if translation else ()
+    if translation and translation["query"]:
+        query: Claim | None = _claim(translation["query"])
+    else:
+        query = _read_query(state["asked"]["query"], premises)
+    return Problem(query, premises, translated, tuple(map(_read_forbidden, state["asked"]["forbidden"])))
+
+
+@lru_cache(maxsize=4096)
+def read_logic(text: str) -> Formula:
+    return parse_formula(text)
+
+
+def tidy_logic(text: str, known: Iterable[Formula]) -> str | None:
+    """A model's logic in one spelling, with the problem's constants. None if it does not parse."""
+    try:
+        return show(_with_known_names(read_logic(text), known))
+    except ParseError:
+        return None
+
+
+def _claim(sentence: Sentence) -> Claim:
+    return Claim(read_logic(sentence["logic"]), sentence["english"])
+
+
+@lru_cache(maxsize=256)
+def _read_premises(texts: tuple[str, ...]) -> tuple[Claim, ...]:
+    statements = (parse_statement(text, source="premise", line=line) for line, text in enumerate(texts, 1))
+    return tuple(Claim(formula_of(statement), statement.comment) for statement in statements)
+
+
+@lru_cache(maxsize=256)
+def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
+    if not looks_like_logic(text):
+        return None
+    statement = parse_statement(text, source="query", query=True)
+    formula = formula_of(statement)
+    if free_variables(formula):
+        raise WhysoError("PACS votes on a claim and cannot list values. Put a name in place of each ?variable.")
+    return Claim(_with_known_names(formula, (premise.formula for premise in premises)), statement.comment)
+
+
+@lru_cache(maxsize=256)
+def _read_forbidden(text: str) -> Formula:
+    statement = parse_statement(text, source="forbidden bridge")
+    return statement.content.rule if isinstance(statement.content, ForbiddenBridge) else formula_of(statement)
+
+
+def _with_known_names(formula: Formula, known: Iterable[Formula]) -> Formula:
+    names = {name for each in known for name in constants(each) if isinstance(name, str)}
+    replacements = {}
+    for name in constants(formula):
+        if isinstance(name, str) and name not in names and not is_identifier(name):
+            matches = [other for other in names if loose(other) == loose(name)]
+            if len(matches) == 1:
+                replacements[name] = matches[0]
+    return substitute(formula, replacements)

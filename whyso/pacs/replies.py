@@ -1,0 +1,156 @@
+"""The shape of the model's replies: patterns that the embedded model is held to, and how to read any reply.
+
+Thought: A physician is a doctor.          Claim: asleep(Ann)          Answer: true
+Logic: physician(x) -> doctor(x)           2: tired(Ann)
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import starmap
+
+from whyso.models.sampling import Sample
+from whyso.pacs.markup import plain_logic
+from whyso.pacs.state import Draft
+
+# Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
+WHOLE_CLAIM = "the_claim_holds"
+QUOTED_SENTENCE = "sentence_{}"
+
+_QUOTED = r'"[^"\\\n]+"'
+_WORD = r"[A-Za-z][A-Za-z0-9_]"
+_CONSTANT = rf"(?:{_WORD}+|{_QUOTED}|[0-9]+)"
+
+
+def _literal(term: str) -> str:
+    return rf"~?(?:{_WORD}+|{_QUOTED})(?:\({term}(?:, {term}){{0,3}}\))?"
+
+
+def _joined(literal: str) -> str:
+    return rf"{literal}(?:(?: & {literal}){{1,2}}|(?: \| {literal}){{1,2}}| xor {literal})?"
+
+
+# A lone letter is a variable, which the language allows in a rule or under a quantifier but not in a fact.
+_OPEN = _joined(_literal(f"(?:{_CONSTANT}|[u-z])"))
+_IN_X = _joined(_literal(f"(?:{_CONSTANT}|x)"))
+LOGIC = rf"(?:{_joined(_literal(_CONSTANT))}|{_OPEN} <?-> {_OPEN}|~?(?:exists|forall) x \({_IN_X}\))"
+# A model that may not end its turn here pads the formula with conjuncts instead.
+_END = r"\n?"
+
+_FIELD = re.compile(
+    r"""[ \t>*_\#•-]*
+    (?: (?:(?:step\ \d+:|\d+[.)])\ +[*_]*)?
+        (?:final\ )? (?P<word>thought|logic|answer|claim) (?:\ \d+)? [*_]* (?:[:.]|$)
+      | (?:sentence\ )? (?P<number>\d{1,6}) \** [:.)] )
+    (?:\*+|_+(?=\s))? [ \t]* (?P<value>.*)""",
+    re.I | re.X,
+)
+# Some chat templates open the reasoning themselves, so that a reply has only the closing tag.
+_REASONING = re.compile(
+    r"<think>.*?(?:</think>|\Z)|^<thinking>.*?(?:</thinking>|\Z)|\A.*(?:^</think>|</think>\n\n)", re.S | re.M
+)
+_FENCE = re.compile(r"```\w*|\$\$|\\[][]")
+_OPERATOR = r"(?:<?->|[&|→↔∧∨])"
+_RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
+_TRUTH = re.compile(r"[\W_]*(?:(true|false)\b(?! or |/)|(yes|no)(?=[*.,!]|$))", re.I)
+_BARE_ANSWER = re.compile(r"\W*(?:the (?:answer|claim) is \W*)?(true|false)\W*", re.I)
+_NO_LINK = re.compile(r"\W*none\W*", re.I)
+_BARE_LOGIC = re.compile(r'[\w"}]\(')
+
+
+def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
+    thought = r"Thought: [^\n]+" + (rf"\nLogic: {LOGIC}" if with_logic else "")
+    return (rf"(?:{thought}|Answer: (?:true|false))" if may_answer else thought) + _END
+
+
+def link_pattern(pairs: Iterable[tuple[str, str]]) -> str:
+    """A thought that starts by naming one of the pairs, then a link between those two terms or `none`."""
+
+    def about(a: str, b: str) -> str:
+        names = _escape(f"{a.rpartition('(')[0]} and {b.rpartition('(')[0]}")
+        weaker = "|".join(map(_escape, [f"{a} -> {b}", f"{b} -> {a}", f"{a} -> ~{b}", "none"]))
+        # A small model writes <-> for opposites too, so only synonyms may have it.
+        return rf"{names} (?:are synonyms\.\nLogic: {_escape(f'{a} <-> {b}')}|[^\n]+\nLogic: (?:{weaker}))"
+
+    return rf"Thought: (?:{'|'.join(starmap(about, pairs))}){_END}"
+
+
+def passage_pattern(sentences: int) -> str:
+    """A side and its reason, then a rule from one of the sentences to that same side."""
+    cited = QUOTED_SENTENCE.format(f"(?:{'|'.join(map(str, range(1, sentences + 1)))})")
+    sides = (
+        rf"{side}[^\n]+\nLogic: {cited} -> {sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
+    )
+    return rf"Thought: (?:{'|'.join(sides)}){_END}"
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"[][\\.^$*+?(){}|&~]", r"\\\g<0>", text)
+
+
+def logic_pattern() -> str:
+    return rf"Logic: {LOGIC}{_END}"
+
+
+def context_pattern(most_statements: int) -> str:
+    return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"
+
+
+def without_reasoning(text: str) -> str:
+    return _REASONING.sub("", text)
+
+
+def fields(sample: Sample) -> list[tuple[str, str]]:
+    """Each finished `Label: text` line. Half a formula may well parse, and mean something else."""
+    text = without_reasoning(sample.text)
+    finished = text.rpartition("\n")[0] if sample.cut_off else text
+    stripped = (line.strip(" \t\r") for line in finished.split("\n"))
+    lines = [line for line in stripped if line and not _FENCE.fullmatch(line)]
+    found = _labelled(lines) or _unlabelled(lines)
+    return [(label, value if label == "thought" else plain_logic(value)) for label, value in found if value]
+
+
+def _labelled(lines: list[str]) -> list[tuple[str, str]]:
+    found: list[tuple[str, str]] = []
+    for line in lines:
+        label, value = found[-1] if found else ("", "")
+        if field := _FIELD.match(line):
+            own = (field["word"] or field["number"]).lower()
+            # A model may repeat a numbered sentence, and give its logic on the next line.
+            is_sentences_logic = own == "logic" and label.isdecimal()
+            found.append((label if is_sentences_logic else own, field["value"]))
+        elif found and (not value or _RUNS_ON.search(f"{value}\n{line}")):
+            found[-1] = (label, f"{value} {line}".strip())
+    return found
+
+
+def _unlabelled(lines: list[str]) -> list[tuple[str, str]]:
+    if len(lines) != 1:
+        return []
+    if answer := _BARE_ANSWER.fullmatch(lines[0]):
+        return [("answer", answer[1])]
+    return [("logic", lines[0])] if _BARE_LOGIC.search(lines[0]) else []
+
+
+def read_draft(sample: Sample, parent: int) -> Draft:
+    """Only the first step counts, should the model write several."""
+    draft = Draft(parent=parent, english="", logic="", answer=None, dropped=None)
+    for label, value in fields(sample):
+        if label == "thought" and not draft["english"]:
+            draft["english"] = value
+        elif label == "logic":
+            draft["logic"] = value
+            break
+        elif label == "answer" and (truth := _TRUTH.match(value)):
+            draft["answer"] = (truth[1] or truth[2]).lower() in ("true", "yes")
+            break
+        elif label == "thought":
+            break
+    if _NO_LINK.fullmatch(draft["logic"]):
+        return {**draft, "english": "", "logic": "", "dropped": "no sure link"}
+    if not (draft["english"] or draft["logic"]) and draft["answer"] is None:
+        draft["dropped"] = "cut off" if sample.cut_off else "unparseable" if sample.text.strip() else "empty"
+    return draft
+
+
+def read_logic_line(sample: Sample) -> str:
+    return next((value for label, value in fields(sample) if label == "logic"), "")

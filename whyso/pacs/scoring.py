@@ -1,0 +1,124 @@
+"""What a set of statements says about a query, and how much it leaves open.
+
+    score = models × (variables − backbone size)          (PACS, equation 11; lower is better)
+
+Variables are the ground atoms of the statements and the query, never the encoding's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pysat.solvers import Glucose4
+
+from whyso.deadline import Deadline
+from whyso.logic.formulas import Formula
+from whyso.pacs.counting import count_models
+from whyso.pacs.grounding import Ground, ground
+
+MAX_CONFLICTS = 20_000
+MAX_BACKBONE_CALLS = 200
+
+
+@dataclass(frozen=True)
+class Score:
+    models: int
+    variables: int
+    backbone: int
+    exact: bool
+    """If not, a budget ran out: the value is an upper bound, for the constants that were grounded."""
+
+    @property
+    def value(self) -> int:
+        return self.models * (self.variables - self.backbone)
+
+
+class Theory:
+    """Statements and a query, grounded together. A question past the solver's budget is left undecided."""
+
+    def __init__(self, statements: Sequence[Formula], query: Formula, deadline: Deadline) -> None:
+        deadline.check()
+        self._deadline = deadline
+        self._grounding = ground(statements, query)
+        self._solver = Glucose4()
+        self._last_variable = self._grounding.atom_count
+        self._statements = [self._encode(statement) for statement in self._grounding.statements]
+        self._query = self._encode(self._grounding.query)
+
+    def is_contradictory(self) -> bool:
+        return self._solve(self._statements) is False
+
+    def entails(self, side: bool = True) -> bool:
+        """Whether the query follows or, for `side=False`, its negation."""
+        return self._solve([*self._statements, -self._query if side else self._query]) is False
+
+    def decision(self) -> bool | None:
+        """The query's truth value, if consistent statements fix it."""
+        return True if self.entails(True) else False if self.entails(False) else None
+
+    def needed_for(self, side: bool | None) -> list[int]:
+        """Indexes of a minimal set of statements that entail this side, or for None a contradiction."""
+        denial = [] if side is None else [-self._query if side else self._query]
+        self._solve([*self._statements, *denial])
+        core = set(self._solver.get_core() or ())
+        needed = [index for index, literal in enumerate(self._statements) if literal in core]
+        for index in reversed(needed.copy()):
+            if self._solve([self._statements[other] for other in needed if other != index] + denial) is False:
+                needed.remove(index)
+        return needed
+
+    def score(self) -> Score:
+        atom_count = self._grounding.atom_count
+        if self.is_contradictory():
+            return Score(0, atom_count, atom_count, exact=True)
+        backbone, whole = self._backbone()
+        count = count_models(self._grounding.statements, atom_count, backbone, self._deadline)
+        exact = whole and count.exact and self._grounding.complete
+        return Score(count.models, atom_count, len(backbone), exact)
+
+    def _backbone(self) -> tuple[set[int], bool]:
+        """The literals true in every model, and whether all of them were found."""
+        if not self._solve(self._statements):
+            return set(), False
+        candidates = self._model()
+        backbone = candidates.intersection(self._solver.propagate(self._statements)[1])
+        candidates -= backbone
+        for _ in range(MAX_BACKBONE_CALLS):
+            if not candidates:
+                break
+            # A model that differs from the first in many atoms rules out many candidates at once.
+            self._solver.set_phases([-literal for literal in candidates])
+            literal = candidates.pop()
+            satisfiable = self._solve([*self._statements, -literal])
+            if satisfiable is None:
+                return backbone, False
+            if satisfiable:
+                candidates &= self._model()
+            else:
+                backbone.add(literal)
+        return backbone, not candidates
+
+    def _model(self) -> set[int]:
+        return set(self._solver.get_model()[: self._grounding.atom_count])
+
+    def _solve(self, assumptions: list[int]) -> bool | None:
+        self._deadline.check()
+        self._solver.conf_budget(MAX_CONFLICTS)
+        satisfiable: bool | None = self._solver.solve_limited(assumptions)
+        return satisfiable
+
+    def _encode(self, node: Ground) -> int:
+        """A literal that is equivalent to the node (Tseitin)."""
+        if isinstance(node, int):
+            return node
+        inputs = [self._encode(each) for each in node.inputs]
+        self._last_variable += 1
+        gate = self._last_variable
+        if node.operator == "xor":
+            a, b = inputs
+            clauses = [[-gate, a, b], [-gate, -a, -b], [gate, -a, b], [gate, a, -b]]
+        else:
+            sign = 1 if node.operator == "and" else -1
+            clauses = [[-sign * gate, sign * each] for each in inputs]
+            clauses.append([sign * gate, *(-sign * each for each in inputs)])
+        self._solver.append_formula(clauses)
+        return gate

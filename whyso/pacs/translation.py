@@ -1,0 +1,151 @@
+"""English to logic: the context and query before the search, and thoughts during it."""
+
+import re
+
+from whyso.errors import LimitError
+from whyso.logic.formulas import TRUE, Formula, Truth, as_literal
+from whyso.logic.printer import show
+from whyso.models.sampling import Reply, Request, Sample
+from whyso.pacs import replies, screening, wording
+from whyso.pacs.calls import Call
+from whyso.pacs.problem import Problem, read_logic, read_problem, tidy_logic
+from whyso.pacs.scoring import Theory
+from whyso.pacs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
+
+# The prompts' name for a query of the form "question, proposed answer".
+PROPOSED_ANSWER = "answer_is_right"
+_NEGATION = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|false)\b|n['’]t\b", re.I)
+
+
+def translate_question(state: State, context: PacsContext) -> Call | None:
+    problem, sentences = read_problem(state), wording.sentences(state["asked"]["context"])
+    if state["settled"] or (problem.query and not sentences):
+        return None
+    settings = context.settings
+    most = min(settings.context_statements, 2 * len(sentences))
+    # The whole translation fits in its reply's limit, or is cut short by the budget.
+    max_tokens = context.affordable(state, 1, settings.thought_tokens * (most + 1))
+    if sentences:
+        messages = context.prompts["context"].render(
+            sentences=wording.lines(f"{number}. {text}" for number, text in enumerate(sentences, 1)),
+            terms=wording.terms(problem.formulas()),
+            claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
+        )
+        stop = (f"Claim: {PROPOSED_ANSWER}",) if _may_quote(problem, sentences) else ()
+        pattern = replies.context_pattern(most)
+        request = Request(messages, max_tokens=max_tokens, temperature=0, stop=stop, pattern=pattern)
+    else:
+        request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
+
+    def read(answers: list[Reply]) -> Update:
+        return {"translation": _translation(answers[0].samples[0], state, problem, sentences, context)}
+
+    return Call("context" if sentences else "logic", [request], read)
+
+
+def translate_to_logic(state: State, context: PacsContext) -> Call | None:
+    """Translates each distinct thought that came without logic, or with logic that does not parse."""
+    problem, limit = read_problem(state), context.settings.thought_tokens
+    pending = dict.fromkeys(
+        (draft["parent"], draft["english"])
+        for draft in state["drafts"]
+        if draft["english"] and draft["answer"] is None and tidy_logic(draft["logic"], ()) is None
+    )
+    keys = list(pending)[: context.affordable(state, limit, len(pending))]
+    if not keys:
+        return None
+    requests = [
+        _logic_request(english, problem.formulas(state["beam"][parent]["thoughts"]), limit, context)
+        for parent, english in keys
+    ]
+
+    def read(answers: list[Reply]) -> Update:
+        logic = {key: replies.read_logic_line(each.samples[0]) for key, each in zip(keys, answers, strict=True)}
+        return {
+            "drafts": [
+                draft
+                if tidy_logic(draft["logic"], ())
+                else {**draft, "logic": logic.get((draft["parent"], draft["english"]), "")}
+                for draft in state["drafts"]
+            ]
+        }
+
+    return Call("logic", requests, read)
+
+
+def _logic_request(english: str, known: list[Formula], max_tokens: int, context: PacsContext) -> Request:
+    messages = context.prompts["logic"].render(terms=wording.terms(known), sentence=wording.one_line(english))
+    return Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.logic_pattern())
+
+
+def _translation(
+    sample: Sample, state: State, problem: Problem, sentences: list[str], context: PacsContext
+) -> Translation:
+    fields = replies.fields(sample)
+    numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
+    accepted, known = problem.statements(), problem.formulas()
+    statements: list[Sentence] = []
+    reasons = dict.fromkeys(range(len(sentences)), "not translated")
+    for index, text in numbered:
+        if not 0 <= index < len(sentences) or len(statements) == context.settings.context_statements:
+            continue
+        logic = tidy_logic(text, known)
+        if logic is None or (objection := _objection(read_logic(logic), accepted, problem, context)):
+            if index in reasons:
+                reasons[index] = objection if logic else "its logic does not parse"
+            continue
+        reasons.pop(index, None)
+        if (formula := read_logic(logic)) not in accepted:
+            accepted.append(formula)
+            known.append(formula)
+            statements.append(Sentence(english=sentences[index], logic=logic))
+    query = None
+    if problem.query is None:
+        claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
+        logic = next((claim for claim in claims if claim and _is_faithful(claim, state["asked"]["query"])), None)
+        query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM)
+        if query["logic"] in (replies.WHOLE_CLAIM, PROPOSED_ANSWER) and _may_quote(problem, sentences):
+            return _quotation(query["english"], sentences)
+    left_out = [LeftOut(english=sentences[index], reason=reason) for index, reason in reasons.items()]
+    return Translation(query=query, statements=statements, left_out=left_out, quoted=False)
+
+
+def _may_quote(problem: Problem, sentences: list[str]) -> bool:
+    return bool(sentences) and not problem.formulas()
+
+
+def _quotation(query: str, sentences: list[str]) -> Translation:
+    """A claim with no logic of its own gains nothing from a translated text, into which models copy the claim."""
+    return Translation(
+        query=Sentence(english=query, logic=replies.WHOLE_CLAIM),
+        statements=[
+            Sentence(english=text, logic=replies.QUOTED_SENTENCE.format(number))
+            for number, text in enumerate(sentences, 1)
+        ],
+        left_out=[],
+        quoted=True,
+    )
+
+
+def _is_faithful(logic: str, english: str) -> bool:
+    """Small models tend to write the answer in place of the question, which would turn the verdict around."""
+    formula = read_logic(logic)
+    if (literal := as_literal(formula)) is None:
+        return not isinstance(formula, Truth)
+    atom, positive = literal
+    if atom.spelling == PROPOSED_ANSWER:
+        return positive
+    denies = positive == bool(_NEGATION.search(atom.predicate))
+    return denies == bool(_NEGATION.search(english))
+
+
+def _objection(formula: Formula, accepted: list[Formula], problem: Problem, context: PacsContext) -> str:
+    try:
+        contradictory = Theory([*accepted, formula], TRUE, context.deadline).is_contradictory()
+        if not contradictory and any(
+            screening.restates(rule, [formula], accepted, TRUE, context.deadline) for rule in problem.forbidden
+        ):
+            return "its logic is a forbidden bridge"
+    except LimitError:
+        return "its logic is too large"
+    return "its logic contradicts the rest" if contradictory else ""

@@ -1,0 +1,126 @@
+"""The vote over finished paths (PACS, equation 3), and the answer that reports it."""
+
+import time
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+from whyso.deadline import Deadline
+from whyso.logic.formulas import TRUE, negate
+from whyso.logic.printer import show
+from whyso.pacs.problem import Problem, read_logic, read_problem
+from whyso.pacs.scoring import Theory
+from whyso.pacs.state import FinishedPath, PacsContext, Sentence, State, Update
+
+
+def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:
+    true = sum(path["weight"] for path in paths if path["conclusion"])
+    return true, sum(path["weight"] for path in paths) - true
+
+
+def wilson_interval(hits: int, total: int) -> list[float]:
+    """The 95% interval for a share, as if the trials were independent."""
+    spread = NormalDist().inv_cdf(0.975) ** 2
+    centre = (hits + spread / 2) / (total + spread)
+    half = (spread * (hits * (total - hits) / total + spread / 4)) ** 0.5 / (total + spread)
+    return [round(max(0.0, centre - half), 4), round(min(1.0, centre + half), 4)]
+
+
+def vote(state: State, context: PacsContext) -> Update:
+    problem, (true, false) = read_problem(state), tally(state["finished"])
+    if state["settled"] == "inconsistent":
+        # The query's constants can bring out a conflict that the translation was not checked against.
+        texts = [*state["asked"]["premises"], *(show(claim.formula) for claim in problem.translated)]
+        theory = Theory(problem.statements(), problem.goal if problem.query else TRUE, context.deadline)
+        return {"answer": report(state, "inconsistent") | {"conflict": [texts[i] for i in theory.needed_for(None)]}}
+    if state["settled"]:
+        best, share = (
+            FinishedPath(thoughts=[], weight=0, conclusion=state["settled"] == "true", ended_by="solver"),
+            1.0,
+        )
+    elif true == false:
+        reason = "the vote was tied" if true else f"no path finished before {state['stopped']}"
+        return {"answer": report(state, "unknown") | {"reason": reason}}
+    else:
+        best, share = _ranked(state["finished"], true > false)[0], max(true, false) / (true + false)
+    answer = report(state, "likely" if best["conclusion"] else "unlikely") | {"score": round(share, 4)}
+    return {"answer": answer | _grounds(best, share, state, problem, context.deadline)}
+
+
+def report(state: State, verdict: str) -> dict[str, Any]:
+    """Everything about the run that does not depend on who won. It never says `verified`."""
+    finished, (true, false) = state["finished"], tally(state["finished"])
+    solver_closed = sum(path["weight"] for path in finished if path["ended_by"] == "solver")
+    start = state["start_score"]
+    return {
+        "verdict": verdict,
+        "verified": False,
+        "score": None,
+        "method": "pacs",
+        "assumptions": [],
+        "premises_used": [],
+        "proof": None,
+        "missing": [],
+        "bindings": [],
+        "reason": None,
+        "stopped": state["stopped"],
+        "votes": {
+            "true": true,
+            "false": false,
+            "interval": wilson_interval(true, true + false) if finished else None,
+            "solver_closed": solver_closed,
+            "model_ended": true + false - solver_closed,
+            "unfinished": sum(path["weight"] for path in state["beam"]) if state["sampled"] else 0,
+        },
+        "paths": {"true": _ranked(finished, True), "false": _ranked(finished, False)},
+        "start_log2_score": start["log2_score"] if start else None,
+        "steps": state["step"],
+        "sampled": state["sampled"],
+        "dropped": state["dropped"],
+        "translation": state["translation"],
+        "model": state["model"],
+        "prompts": state["prompts"],
+        "tokens": state["tokens"],
+        "scoring_seconds": round(state["scoring_seconds"], 4),
+        "seconds": round(time.time() - state["started_at"], 4),
+    }
+
+
+def _ranked(paths: Sequence[FinishedPath], side: bool) -> list[FinishedPath]:
+    """The path that explains the side best comes first."""
+    own = (path for path in paths if path["conclusion"] == side)
+    return sorted(own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"])))
+
+
+def _grounds(path: FinishedPath, share: float, state: State, problem: Problem, deadline: Deadline) -> Update:
+    """The premises and assumptions from which the verdict follows, along its best path."""
+    translation, side = state["translation"], path["conclusion"]
+    candidates = [
+        *(_assumption(each, "translation", 1.0) for each in (translation["statements"] if translation else ())),
+        *(_assumption(thought, "thought", share) for thought in path["thoughts"]),
+    ]
+    statements = problem.statements(path["thoughts"])
+    if path["ended_by"] == "solver":
+        needed = Theory(statements, problem.goal, deadline).needed_for(side)
+    else:
+        needed = list(range(len(problem.statements()), len(statements)))
+        conclusion = problem.goal if side else negate(problem.goal)
+        if conclusion not in (read_logic(thought["logic"]) for thought in path["thoughts"]):
+            final = Sentence(english=f"The claim is {str(side).lower()}.", logic=show(conclusion))
+            candidates.append(_assumption(final, "final answer", share))
+            needed.append(len(statements))
+    given = len(problem.premises)
+    assumptions = [candidates[index - given] for index in needed if index >= given]
+    if translation and translation["query"]:
+        assumptions.append(_assumption(translation["query"], "query translation", 1.0))
+    premises = [state["asked"]["premises"][index] for index in needed if index < given]
+    return {"assumptions": assumptions, "premises_used": premises}
+
+
+def _assumption(sentence: Sentence, kind: str, score: float) -> dict[str, Any]:
+    return {
+        "statement": sentence["logic"],
+        "score": round(score, 4),
+        "kind": kind,
+        "english": sentence["english"],
+    }

@@ -1,0 +1,64 @@
+"""A problem as the values of a prompt. Each item is one line, so that none can pose as another field."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from whyso.logic import formulas as f
+from whyso.logic.formulas import Atom, Formula
+from whyso.logic.printer import show, show_predicate, show_value
+from whyso.pacs import gaps
+from whyso.pacs.problem import Claim, Problem
+from whyso.pacs.state import Sentence
+
+_SENTENCE_END = re.compile(
+    r"""(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bSt\.)(?<!\bMrs\.)(?<!\b[A-Z]\.)
+        (?:(?<=[.!?])|(?<=[.!?]["”'’)]))\s+(?=[^.!?])|\n\s*\n|(?<=[。！？])""",
+    re.VERBOSE,
+)
+_NOTHING = "-"
+
+
+def one_line(text: str | None) -> str:
+    return " ".join((text or "").split()) or _NOTHING
+
+
+def lines(items: Iterable[str]) -> str:
+    return "\n".join(map(one_line, items)) or _NOTHING
+
+
+def sentences(context: str | None) -> list[str]:
+    return [one_line(part) for part in _SENTENCE_END.split(context or "") if part.strip()]
+
+
+def terms(formulas: Sequence[Formula]) -> str:
+    """The predicates and constants that a translation should reuse."""
+    names = dict.fromkeys(show_value(name) for formula in formulas for name in f.constants(formula))
+    return one_line(", ".join([*_predicates(atom for each in formulas for atom in f.atoms(each)), *names]))
+
+
+def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sentence]) -> dict[str, str]:
+    assert problem.query is not None
+    known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
+    every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
+    loose = _predicates(gaps.loose_ends(problem.statements(thoughts), problem.goal))
+    return {
+        "context": one_line(context),
+        "premises": lines(known),
+        "facts": one_line("; ".join(show(each) for each in problem.statements() if gaps.is_fact(each))),
+        "claim": one_line(_annotated(problem.query)),
+        "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
+        "terms": one_line(", ".join(every)),
+        "loose_ends": one_line(", ".join(loose or every)),
+    }
+
+
+def term(atom: Atom) -> str:
+    return show_predicate(atom) + (f"({', '.join('xyzuvw'[: len(atom.args)])})" if atom.args else "")
+
+
+def _annotated(claim: Claim) -> str:
+    return f"{show(claim.formula)}  # {claim.english}" if claim.english else show(claim.formula)
+
+
+def _predicates(atoms: Iterable[Atom]) -> list[str]:
+    return list(map(term, {atom.signature(): atom for atom in atoms}.values()))

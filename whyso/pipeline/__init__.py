@@ -1,0 +1,1 @@
+"""The stages of a question, and their order."""

@@ -1,0 +1,1 @@
+"""The trusted kernel: proof steps, the two bounds, the checker and the verdict gate."""

@@ -1,0 +1,45 @@
+"""The names and predicates of a question that the KB lacks, each with the closest ones that it has."""
+
+from collections.abc import Iterator, Sequence
+
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.names import closest
+from whyso.logic.formulas import Formula, Signature, atoms
+from whyso.storage import Json
+
+# Each costs a pass over all of the KB's names.
+_MOST_SUGGESTIONS = 20
+
+
+def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula]) -> list[Json]:
+    """Nothing if there is no KB: then the premises are the whole problem."""
+    if not kb.signatures:
+        return []
+    predicates = {atom.signature(): atom for formula in formulas for atom in atoms(formula)}
+    names = dict.fromkeys(arg for formula in formulas for atom in atoms(formula) for arg in atom.args)
+    report: list[Json] = []
+    for signature, atom in predicates.items():
+        if signature not in kb.signatures:
+            near = list(_closest_predicates(kb, signature)) if len(report) < _MOST_SUGGESTIONS else []
+            report.append({"kind": "predicate", "name": atom.spelling, "arity": signature.arity, "closest": near})
+    for name in names:
+        if isinstance(name, str) and name not in kb.names:
+            near = _closest_names(kb, name) if len(report) < _MOST_SUGGESTIONS else []
+            report.append({"kind": "name", "name": name, "closest": near})
+    return report
+
+
+def _closest_names(kb: KnowledgeBase, name: str) -> list[str]:
+    """People shorten a name to its last word: `yen`."""
+    ending = f" {name}"
+    longer = sorted(each for each in kb.names.values() if isinstance(each, str) and each.endswith(ending))
+    return list(dict.fromkeys([*longer[:2], *kb.names.closest(name)]))[:3]
+
+
+def _closest_predicates(kb: KnowledgeBase, wanted: Signature) -> Iterator[str]:
+    arities: dict[str, list[int]] = {}
+    for signature in sorted(kb.signatures):
+        arities.setdefault(signature.predicate, []).append(signature.arity)
+    for predicate in closest(wanted.predicate, list(arities), cutoff=45):
+        spelling = kb.spellings[predicate]
+        yield spelling if wanted.arity in arities[predicate] else f"{spelling}/{arities[predicate][0]}"

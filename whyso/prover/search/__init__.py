@@ -1,0 +1,1 @@
+"""Finds proofs: tabled backward search, the planner, and case splits."""

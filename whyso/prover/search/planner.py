@@ -1,0 +1,252 @@
+"""Puts a rule's conditions in the order that is cheapest for the arguments that a goal knows.
+
+A running rule's values are one flat tuple: None, the rule's constants, the goal's pattern, and then
+each row that a condition has matched. A variable is a position in that tuple, fixed here once.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+from whyso.deadline import Deadline
+from whyso.kb.rulebook import assignment, scopes_in
+from whyso.logic.clauses import Guard, Witness, guard_variables, rests_on_absence
+from whyso.logic.formulas import Compare, Pattern, Signature, Term, Value, Var, children, free_variables
+from whyso.prover.search.closure import rules_for
+from whyso.prover.search.procedures import Goal, Procedure, Rule
+from whyso.prover.search.selectivity import expected_answers
+
+Values: TypeAlias = tuple[Any, ...]
+Picker: TypeAlias = Callable[[Values], Any]
+
+_MANY_RULES = 8
+
+
+def _picker(positions: Sequence[int]) -> Picker:
+    if len(positions) > 1:
+        return itemgetter(*positions)
+    return itemgetter(slice(positions[0], positions[0] + 1) if positions else slice(0))
+
+
+@dataclass(slots=True)
+class Lookup:
+    """A condition that facts or another table answer."""
+
+    goal: Goal
+    procedure: Procedure
+    signature: Signature | None
+    pattern: Picker
+    row: Picker
+    is_ground: bool
+    # The rows, or an index of them and its key, if only stored facts conclude the goal.
+    stored: Any = None
+    key: Picker = itemgetter(slice(0))
+    # The values that later steps still need, where runs that differ in the others should merge.
+    still_needed: Picker | None = None
+    plans: "Plans | None" = None
+
+
+class Same(NamedTuple):
+    first: int
+    second: int
+
+
+class Test(NamedTuple):
+    """A guard, with the positions of the variables that it reads and the variables that it gives values to."""
+
+    guard: Guard
+    reads: dict[Var, int]
+    gives: tuple[Var, ...]
+
+
+class Unbound(NamedTuple):
+    guard: Guard
+    variable: Var
+
+
+PlanStep: TypeAlias = Lookup | Same | Test | Unbound
+
+
+@dataclass(slots=True)
+class Plan:
+    rule: Rule
+    start: Values
+    steps: list[PlanStep]
+    head: Picker
+    positions: dict[Any, int]
+    steps_from: list[list[PlanStep]]
+
+
+class Plans:
+    """A procedure's plans for one shape of goal, indexed by a constant in the head if there are many."""
+
+    def __init__(self, procedure: Procedure, bound: tuple[bool, ...], deadline: Deadline) -> None:
+        self._procedure, self._bound = procedure, bound
+        self.has_facts = procedure is procedure.domain or bool(procedure.facts and procedure.facts.rows)
+        general: list[Rule] = []
+        self.by_constant: dict[tuple[int, Term], list[Rule]] = {}
+        self._compiled: dict[Rule, Plan | None] = {}
+        rules = rules_for(procedure, bound)
+        for rule in rules:
+            fixed = [pair for pair in enumerate(rule.head) if bound[pair[0]] and not isinstance(pair[1], Var)]
+            if fixed and len(rules) > _MANY_RULES:
+                self.by_constant.setdefault(fixed[0], []).append(rule)
+            else:
+                general.append(rule)
+        self.general = self._plans(general, deadline)
+
+    def matching(self, pattern: Pattern, deadline: Deadline) -> list[Plan]:
+        rules = [rule for pair in enumerate(pattern) for rule in self.by_constant.get(pair, ())]  # type: ignore[arg-type]
+        return self.general + self._plans(rules, deadline)
+
+    def _plans(self, rules: Iterable[Rule], deadline: Deadline) -> list[Plan]:
+        plans = []
+        for rule in rules:
+            if rule not in self._compiled:
+                deadline.check()
+                self._compiled[rule] = _Planner(rule, self._procedure, self._bound).plan()
+            if plan := self._compiled[rule]:
+                plans.append(plan)
+        return plans
+
+
+def plans_for(procedure: Procedure, pattern: Pattern, deadline: Deadline) -> Plans:
+    shape = tuple([value is not None for value in pattern])
+    if (plans := procedure.plans.get(shape)) is None:
+        plans = procedure.plans[shape] = Plans(procedure, shape, deadline)
+    return plans
+
+
+class _Planner:
+    def __init__(self, rule: Rule, procedure: Procedure, bound: tuple[bool, ...]) -> None:
+        self._rule, self._procedure = rule, procedure
+        terms = [*rule.head, *(arg for goal in rule.goals for arg in goal.args)]
+        fixed: list[Value] = list(dict.fromkeys(term for term in terms if not isinstance(term, Var)))
+        self._start = (None, *fixed)
+        self._positions: dict[Any, int] = {value: position for position, value in enumerate(fixed, 1)}
+        self._length = len(self._start)
+        self._steps: list[PlanStep] = []
+        self._goals, self._guards = list(rule.goals), list(rule.guards)
+        self._merged: set[Any] = set()
+        self._append([term if known else None for term, known in zip(rule.head, bound, strict=True)])
+        self._given = set(self._positions)
+
+    def _append(self, terms: Sequence[Term | None]) -> None:
+        """These values join the tuple. Where a term already has a position, the two must agree."""
+        for position, term in enumerate(terms, self._length):
+            if term is not None and self._positions.setdefault(term, position) != position:
+                self._steps.append(Same(self._positions[term], position))
+        self._length += len(terms)
+
+    def plan(self) -> Plan | None:
+        while self._goals or self._guards or self._open(self._rule.head):
+            if self._place_guard(self._goals == []):
+                continue
+            if self._goals:
+                self._goals.remove(goal := self._cheapest_goal())
+                self._place_goal(goal)
+            elif not self._place_domain():
+                return None
+        head = _picker([self._positions[term] for term in self._rule.head])
+        return Plan(
+            self._rule,
+            self._start,
+            self._steps,
+            head,
+            self._positions,
+            [self._steps[at:] for at in range(len(self._steps) + 1)],
+        )
+
+    def _open(self, terms: Iterable[Term]) -> list[Any]:
+        return [term for term in terms if term not in self._positions]
+
+    def _place_guard(self, goals_are_done: bool) -> bool:
+        for guard in self._guards:
+            if (goals_are_done or not rests_on_absence(guard)) and (gives := self._gives(guard)) is not None:
+                self._guards.remove(guard)
+                reads = {each: self._positions[each] for each in guard_variables(guard) if each not in gives}
+                self._steps.append(Test(guard, reads, gives))
+                self._append(gives)
+                return True
+        return False
+
+    def _gives(self, guard: Guard) -> tuple[Var, ...] | None:
+        """The variables that the guard would bind, or None if it is too early to run it."""
+        if not (unbound := self._open(guard_variables(guard))):
+            return ()
+        if isinstance(guard, Witness):
+            return tuple(unbound) if unbound == [guard.variable] or guard.variable not in unbound else None
+        assigned = assignment(guard, set(self._positions)) if isinstance(guard, Compare) else None
+        return (assigned[0],) if assigned else None
+
+    def _cheapest_goal(self) -> Goal:
+        if len(self._goals) == 1:
+            return self._goals[0]
+        if ground := [goal for goal in self._goals if not self._open(goal.args)]:
+            return min(ground, key=lambda goal: (not goal.procedure.is_stored, goal.procedure.is_negative))
+        if (leading := self._rule.leading) and leading in self._goals:
+            return leading
+        return min(self._goals, key=self._cost)
+
+    def _cost(self, goal: Goal) -> tuple[float, bool, bool]:
+        known = tuple(place for place, arg in enumerate(goal.args) if arg in self._positions)
+        return expected_answers(goal, known), goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
+
+    def _place_goal(self, goal: Goal) -> None:
+        known = [self._positions.get(arg, 0) for arg in goal.args]
+        is_ground = all(known)
+        row = _picker(known if is_ground else range(self._length, self._length + len(known)))
+        lookup = Lookup(goal, goal.procedure, goal.procedure.signature, _picker(known), row, is_ground)
+        if goal.procedure.is_stored and (facts := goal.procedure.facts) is not None:
+            places = tuple(place for place, position in enumerate(known) if position)
+            lookup.stored = facts.rows if is_ground else facts.index(places)
+            if places:
+                lookup.key = itemgetter(*filter(None, known))
+        if not is_ground:
+            lookup.still_needed = self._still_needed(goal)
+        self._steps.append(lookup)
+        if not is_ground:
+            self._append([None if position else arg for arg, position in zip(goal.args, known, strict=True)])
+
+    def _still_needed(self, next_goal: Goal) -> Picker | None:
+        """Without merging, a rule with many conditions would follow every route to the same values."""
+        needed = {*self._rule.head, *(arg for goal in (next_goal, *self._goals) for arg in goal.args)}
+        needed.update(variable for guard in self._guards for variable in guard_variables(guard))
+        finished = set(self._positions) - needed - self._given
+        if finished <= self._merged:
+            return None
+        self._merged = finished
+        return _picker([position for term, position in self._positions.items() if term in needed])
+
+    def _place_domain(self) -> bool:
+        """A variable that nothing binds ranges over everything, unless the rule computes with it."""
+        for guard in self._guards:
+            is_arithmetic = isinstance(guard, Compare) and not (
+                guard.operator in ("=", "!=", "≠") and all(isinstance(side, Term) for side in children(guard))
+            )
+            if is_arithmetic and not rests_on_absence(guard) and not self._may_be_named(guard):
+                if self._rule.role == "contrapositive":
+                    return False
+                self._guards.remove(guard)
+                self._steps.append(Unbound(guard, self._open(free_variables(guard))[0]))  # type: ignore[arg-type]
+                self._positions.update(dict.fromkeys(self._open(guard_variables(guard)), 0))
+                return True
+        parameters = [each for guard in self._guards if isinstance(guard, Witness) for each in guard.parameters]
+        computed = {guard.variable for guard in self._guards if isinstance(guard, Witness)}
+        in_scopes = [each for guard in self._guards for each in _scope_variables(guard)]
+        in_guards = [each for guard in self._guards for each in guard_variables(guard)]
+        candidates = self._open([*parameters, *in_scopes, *in_guards, *self._rule.head])
+        variable = next(each for each in candidates if each not in computed)
+        self._place_goal(Goal(self._procedure.domain, (variable,)))
+        return True
+
+    def _may_be_named(self, guard: Guard) -> bool:
+        """Whether a total or a witness that is still to come can give the guard its values."""
+        later = [each for each in self._guards if isinstance(each, Witness) or rests_on_absence(each)]
+        return any(self._open(guard_variables(each)) for each in later if each is not guard)
+
+
+def _scope_variables(guard: Guard) -> list[Var]:
+    scopes = () if isinstance(guard, Witness) else scopes_in(guard)
+    return [variable for scope in scopes for variable in free_variables(scope)]

@@ -1,0 +1,99 @@
+"""Clauses given a direction. A procedure holds every way to conclude one signed predicate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from whyso.kb.relation import Relation
+from whyso.logic.clauses import Clause, Guard, Witness
+from whyso.logic.formulas import Formula, Signature, Term, Var
+from whyso.prover.search.grades import CERTAIN, Grade
+
+if TYPE_CHECKING:
+    from whyso.prover.search.planner import Plans
+
+# Every value that a question can speak of. No user's predicate is empty, so this one is free.
+DOMAIN = Signature("", 1)
+
+# `contrapositive` runs against the written direction. The last three come from closure.py.
+Role = Literal["written", "contrapositive", "alias", "hop", "jump"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Goal:
+    procedure: Procedure
+    args: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Rule:
+    head: tuple[Term, ...]
+    goals: tuple[Goal, ...]
+    guards: tuple[Guard, ...] = ()
+    clause: Clause | None = None
+    role: Role = "written"
+    grade: Grade = CERTAIN
+    # The open condition to run first, where closure.py knows better than the planner.
+    leading: Goal | None = None
+
+
+class Procedure:
+    """Its rules are made when first needed, so a question pays only for the part of the KB that it reaches."""
+
+    __slots__ = ("_make_rules", "_rules", "domain", "facts", "plans", "question", "signature", "uses_absence")
+
+    def __init__(
+        self,
+        make_rules: Callable[[], Sequence[Rule]],
+        domain: Procedure | None,
+        *,
+        signature: Signature | None = None,
+        facts: Relation | None = None,
+        question: tuple[Formula, tuple[Var, ...]] | None = None,
+        uses_absence: bool = False,
+    ) -> None:
+        self._make_rules = make_rules
+        self._rules: Sequence[Rule] | None = None
+        self.domain = domain or self
+        self.signature, self.facts, self.question, self.uses_absence = (
+            signature,
+            facts,
+            question,
+            uses_absence,
+        )
+        self.plans: dict[tuple[bool, ...], Plans] = {}
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        if self._rules is None:
+            self._rules = self._make_rules()
+        return self._rules
+
+    @property
+    def is_stored(self) -> bool:
+        """Only facts conclude it, so an index can answer without a table."""
+        return self.facts is not None and self.signature != DOMAIN and not self.rules
+
+    @property
+    def is_negative(self) -> bool:
+        return self.signature is not None and not self.signature.positive
+
+    def variant(self, rules: Sequence[Rule], *, with_facts: bool = True) -> Procedure:
+        """The same predicate, concluded by only these rules."""
+        facts = self.facts if with_facts else None
+        return Procedure(
+            lambda: rules, self.domain, signature=self.signature, facts=facts, uses_absence=self.uses_absence
+        )
+
+
+def domain_procedure(witnesses: Sequence[Witness]) -> Procedure:
+    def rules() -> list[Rule]:
+        return [
+            Rule((each.variable,), tuple(Goal(domain, (parameter,)) for parameter in each.parameters), (each,))
+            for each in witnesses
+        ]
+
+    domain = Procedure(rules, None, signature=DOMAIN, facts=Relation())
+    return domain

@@ -1,0 +1,97 @@
+"""Which clauses could take part in a contradiction with some given ones, judged by predicates alone."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from whyso.kb.rulebook import Rulebook
+from whyso.logic.clauses import Clause
+from whyso.logic.formulas import Signature
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.world import World
+
+
+def _reachable(rulebook: Rulebook, signatures: Iterable[Signature]) -> list[Clause]:
+    """The clauses that a chain of resolution steps can lead to from these literals."""
+    reached: dict[Clause, None] = {}
+    seen = set(signatures)
+    frontier = list(seen)
+    while frontier:
+        opposite = frontier.pop().opposite()
+        for clause in rulebook.clauses_with(opposite):
+            if not clause.defeasible:
+                reached[clause] = None
+                others = [literal.signature for literal in clause.literals]
+                others.remove(opposite)
+                frontier += [signature for signature in others if signature not in seen]
+                seen.update(others)
+    return list(reached)
+
+
+def _without_pure(clauses: list[Clause], has_facts: Callable[[Signature], bool]) -> list[Clause]:
+    """A clause with a literal that nothing opposes can always be satisfied."""
+    holders: dict[Signature, list[Clause]] = {}
+    for clause in clauses:
+        for literal in clause.literals:
+            holders.setdefault(literal.signature, []).append(clause)
+    counts = Counter({signature: len(holding) for signature, holding in holders.items()})
+    alive = dict.fromkeys(clauses)
+    suspects = list(holders)
+    while suspects:
+        signature = suspects.pop()
+        if counts[signature.opposite()] or has_facts(signature.opposite()):
+            continue
+        for clause in holders.pop(signature, ()):
+            if clause in alive:
+                del alive[clause]
+                counts.subtract(literal.signature for literal in clause.literals)
+                suspects += [literal.signature.opposite() for literal in clause.literals]
+    return list(alive)
+
+
+def relevant_clauses(world: World, seeds: Sequence[Clause]) -> list[Clause]:
+    signatures = [literal.signature for seed in seeds for literal in seed.literals]
+    reached = _reachable(world.theory.rulebook, signatures)
+    world.budget.spend(len(reached))
+    return _without_pure(list(dict.fromkeys([*seeds, *reached])), world.has_facts)
+
+
+def can_need_cases(world: World, goal: Signature) -> bool:
+    """False if backward search alone finds every proof of this literal."""
+    theory = world.theory
+    if goal.positive and theory.rulebook.is_horn:
+        return False
+    if (known := theory.needs_cases.get(goal)) is None:
+        clauses = _opposing(theory, goal.opposite())
+        is_horn = all(clause.is_horn for clause in clauses)
+        known = theory.needs_cases[goal] = not is_horn or (not goal.positive and _used_twice(clauses, goal.opposite()))
+    return known
+
+
+def _opposing(theory: Theory, supposed: Signature) -> list[Clause]:
+    # `derivable` and not the stored facts, because the result is shared by questions with other premises.
+    reached = _reachable(theory.rulebook, [supposed])
+    return _without_pure(reached, lambda each: each == supposed or each in theory.derivable)
+
+
+def clauses_for_cases(theory: Theory, goal: Signature) -> list[Clause]:
+    """The clauses that a case split for this positive literal could use. None if they offer no alternatives."""
+    clauses = _opposing(theory, goal.opposite())
+    return [] if all(clause.is_horn for clause in clauses) else clauses
+
+
+def _used_twice(clauses: list[Clause], supposed: Signature) -> bool:
+    """Contrapositives refute a supposed fact only if no rule needs it for two of its conditions."""
+    readers: dict[Signature, list[Clause]] = {}
+    for clause in clauses:
+        for literal in clause.literals:
+            if not literal.signature.positive:
+                readers.setdefault(literal.signature.opposite(), []).append(clause)
+    fed: set[Clause] = set()
+    frontier = [supposed]
+    while frontier:
+        for clause in readers.pop(frontier.pop(), ()):
+            if clause in fed:
+                return True
+            fed.add(clause)
+            frontier += [literal.signature for literal in clause.literals if literal.signature.positive]
+    return False

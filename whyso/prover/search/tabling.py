@@ -1,0 +1,303 @@
+"""Best-first backward search with tabled subgoals: Algorithm 1 of the LLM-TH paper, made to end.
+
+Each distinct goal gets one table. A rule that needs the goal waits there for its answers, so recursion
+never repeats work. Conditions that only stored facts can meet are resolved on the spot against the
+indexes, all in one pass (hyperresolution, equation 2). Answers leave the queue in the order of
+equation 15, so the first answer to a goal is its best. The same search serves strict and bridged proofs.
+"""
+
+from collections import deque
+from collections.abc import Collection
+from heapq import heappop, heappush
+from itertools import count
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeAlias
+
+from whyso import limits
+from whyso.errors import LimitError, TooDeepError
+from whyso.logic.formulas import Pattern
+from whyso.logic.statements import Statement
+from whyso.prover.search import cases, guards
+from whyso.prover.search.doubts import empty_cells
+from whyso.prover.search.grades import CERTAIN, Grade, combine, has_too_many_bridges
+from whyso.prover.search.planner import Lookup, Plan, Plans, Same, Values, plans_for
+from whyso.prover.search.procedures import Procedure
+from whyso.prover.search.world import World
+
+_STEPS_BETWEEN_CHECKS = 500
+
+
+class Derivation(NamedTuple):
+    grade: Grade
+    length: int  # equation 14
+    # The rule that ran and its values, a case split, or None for a stored fact.
+    reason: "Plan | cases.CaseSplit | None"
+    values: Values
+
+
+_STORED = Derivation(CERTAIN, 0, None, ())
+_NO_ANSWERS: Any = MappingProxyType({})
+# A rule that has stopped at a goal: its plan and next step, its values, grade and length so far, and its own table.
+_Waiter: TypeAlias = tuple[Plan, int, Values, Grade, int, "Table"]
+
+
+class Table:
+    """One goal. Most tables never get an answer, so they start out sharing an empty mapping."""
+
+    __slots__ = ("answers", "is_settled", "offered", "pattern", "plans", "procedure", "routes", "waiting")
+
+    def __init__(self, procedure: Procedure, pattern: Pattern, plans: Plans, waiting: list["_Waiter"]) -> None:
+        self.procedure = procedure
+        self.pattern = pattern
+        self.plans = plans
+        self.waiting = waiting
+        # A ground goal with a certain answer on its way needs no more work.
+        self.is_settled = False
+        self.answers: dict[Any, Derivation] = _NO_ANSWERS
+        self.offered: dict[Any, Derivation] = _NO_ANSWERS
+        self.routes: set[Any] | None = None
+
+    @property
+    def is_ground(self) -> bool:
+        return None not in self.pattern
+
+    def certain_rows(self) -> list[Any]:
+        return [row for row, derivation in self.answers.items() if derivation.grade is CERTAIN]
+
+
+class Search:
+    def __init__(
+        self,
+        world: World,
+        *,
+        splits_cases: bool = True,
+        level: int = 0,
+        banned: Collection[Statement] = (),
+        tables_facts: bool = False,
+    ) -> None:
+        """`level` is the depth inside exceptions. With `tables_facts`, even a lookup of facts leaves a table."""
+        self.world, self.level, self._splits_cases, self._banned = world, level, splits_cases, banned
+        self.tables: dict[tuple[Procedure, Pattern], Table] = {}
+        self._amended, self._deadline = world.amended, world.budget.deadline
+        self._tables_facts = tables_facts
+        # Answers that the rules as written do not give: those of contrapositives and case splits.
+        self.unwritten: dict[tuple[Table, Any], None] = {}
+        self._unexpanded: deque[Table] = deque()
+        self._queue: list[tuple[Grade, int, int, Table, Any, Derivation]] = []
+        self._order = count()
+        self._entries, self._most_entries = 0, limits.SEARCH_ENTRIES
+        self._fuel = _STEPS_BETWEEN_CHECKS
+        # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
+        self._to_split: dict[Table, None] = {}
+        self._split: set[Table] = set()
+        self._inner: Search | None = None
+        self._lemmas: Search | None = None
+
+    @property
+    def inner(self) -> "Search":
+        """Exceptions and totals need complete answers, so they get a search that can run to its end."""
+        if self._inner is None:
+            if self.level >= limits.ABSENCE_LEVELS:
+                raise LimitError(
+                    f"exceptions and totals nest more than {limits.ABSENCE_LEVELS} deep. Flatten these rules"
+                )
+            self._inner = Search(self.world, level=self.level + 1)
+        return self._inner
+
+    def nested(self) -> list["Search"]:
+        return [self, *(self._inner.nested() if self._inner else ())]
+
+    @property
+    def lemmas(self) -> "Search":
+        """What a case split may take as settled."""
+        if self._lemmas is None:
+            self._lemmas = Search(self.world, splits_cases=False)
+        return self._lemmas
+
+    def solve(self, procedure: Procedure, pattern: Pattern, *, split_cases: bool = True) -> Table:
+        """The goal's table, with all its answers, or for a ground goal the best one."""
+        root = self._table(procedure, pattern)
+        if split_cases and root not in self._split:
+            self._to_split[root] = None
+        try:
+            for certain_only in (True, False):
+                if certain_only or self._queue:
+                    self._run(root, certain_only)
+                while self._splits_cases and self._to_split and not root.is_settled:
+                    # Latest first: conditions before the goals that need them.
+                    if self._split_cases(self._to_split.popitem()[0]):
+                        self._run(root, certain_only)
+        except RecursionError:
+            raise TooDeepError from None
+        used, self._fuel = _STEPS_BETWEEN_CHECKS - self._fuel, _STEPS_BETWEEN_CHECKS
+        self.world.budget.spend(used)
+        return root
+
+    def first_answer(self, procedure: Procedure, pattern: Pattern) -> Any:
+        """Any one answer. The work that is left over makes this search slow to use again."""
+        root = self._table(procedure, pattern)
+        self._run(root, certain_only=True, one_will_do=True)
+        return next(iter(root.answers), None)
+
+    def _split_cases(self, table: Table) -> bool:
+        self._split.add(table)
+        found = [] if table.is_settled else list(cases.answers(self, table))
+        for row, split in found:
+            self._offer(table, row, Derivation(CERTAIN, 1, split, ()))
+            self.unwritten[table, row] = None
+        return bool(found)
+
+    def _table(self, procedure: Procedure, pattern: Pattern) -> Table:
+        if (table := self.tables.get((procedure, pattern))) is None:
+            table = self.tables[procedure, pattern] = Table(
+                procedure, pattern, plans_for(procedure, pattern, self._deadline), []
+            )
+            self._unexpanded.append(table)
+        return table
+
+    def _run(self, root: Table, certain_only: bool, one_will_do: bool = False) -> None:
+        queue, unexpanded, join = self._queue, self._unexpanded, self._join
+        one_will_do = one_will_do or root.is_ground
+        while not (one_will_do and root.answers and (not root.is_settled or root.certain_rows())):
+            # A guess or a doubt waits until nothing certain can still turn up.
+            if not queue or queue[0][0] is not CERTAIN:
+                if unexpanded:
+                    self._expand(unexpanded.popleft())
+                    continue
+                if not queue or certain_only:
+                    return
+            grade, length, _, table, row, derivation = heappop(queue)
+            known = table.answers.get(row)
+            if known is not None and not (known.grade.doubts and grade is CERTAIN):
+                continue
+            table.answers[row] = derivation
+            for plan, at, values, so_far, longest, target in table.waiting[:]:
+                if not target.is_settled:
+                    join(
+                        plan,
+                        at,
+                        values if plan.steps[at - 1].is_ground else values + row,  # type: ignore[union-attr]
+                        so_far if grade is CERTAIN else combine(so_far, grade),
+                        length if length > longest else longest,
+                        target,
+                    )
+
+    def _expand(self, table: Table) -> None:
+        procedure, pattern, plans = table.procedure, table.pattern, table.plans
+        if plans.has_facts or (self._amended and procedure.signature in self._amended):
+            self._offer_facts(table)
+        for plan in plans.matching(pattern, self._deadline) if plans.by_constant else plans.general:
+            if table.is_settled:
+                break
+            if not (self._banned and plan.rule.clause and plan.rule.clause.statement in self._banned):
+                self._join(plan, 0, plan.start + pattern, plan.rule.grade, 0, table)
+
+    def _offer_facts(self, table: Table) -> None:
+        if table.procedure.facts is not None and (signature := table.procedure.signature) is not None:
+            for row in self.world.match(signature, table.pattern):
+                self._offer(table, row, _STORED)
+            if signature in self._amended:
+                for guess, grade in empty_cells(self.world, signature, table.pattern):
+                    self._offer(table, guess, Derivation(grade, 0, None, ()))
+
+    def _offer(self, table: Table, row: Any, derivation: Derivation) -> None:
+        grade, length = derivation.grade, derivation.length
+        if table.offered is _NO_ANSWERS:
+            table.offered, table.answers = {}, {}
+        best = table.offered.get(row)
+        if best is not None and (best.length <= length if best.grade is grade else best.grade < grade):
+            return
+        if grade is CERTAIN:
+            table.is_settled = None not in table.pattern
+        elif has_too_many_bridges(grade) or (best is not None and best.grade == grade):
+            return
+        table.offered[row] = derivation
+        self._entries += 1
+        heappush(self._queue, (grade, length, next(self._order), table, row, derivation))
+
+    def _join(self, plan: Plan, at: int, values: Values, grade: Grade, length: int, target: Table) -> None:
+        """Run the rule from its step `at`, until it concludes, fails, or has to wait for a table."""
+        self._fuel -= 1
+        if self._fuel < 0:
+            self._fuel = _STEPS_BETWEEN_CHECKS
+            self.world.budget.spend(_STEPS_BETWEEN_CHECKS)
+            if self._entries > self._most_entries:
+                self._require_room(plan)
+        for step in plan.steps_from[at]:
+            at += 1
+            if type(step) is Lookup:
+                if step.still_needed is not None and self._is_repeat(target, step, values, grade):
+                    return
+                # After an empty cell some value is missing, and only a table can take that into account.
+                if step.stored is None or (
+                    (self._amended or grade is not CERTAIN or self._tables_facts)
+                    and (self._tables_facts or grade.doubts or step.signature in self._amended)
+                ):
+                    self._wait(step, (plan, at, values, grade, length, target))
+                    return
+                if not step.is_ground:
+                    for row in step.stored.get(step.key(values), ()):
+                        self._join(plan, at, values + row, grade, length, target)
+                        if target.is_settled:
+                            break
+                    return
+                if step.pattern(values) not in step.stored:
+                    return
+            elif type(step) is Same:
+                first, second = values[step.first], values[step.second]
+                if first != second and first is not None and second is not None:
+                    return
+            elif (outcome := guards.run(self, step, plan.rule, values)) is None:  # type: ignore[arg-type]
+                return
+            else:
+                values, grade = values + outcome[0], combine(grade, outcome[1])
+        row = plan.head(values)
+        if plan.rule.role == "contrapositive":
+            # Run backwards, a rule would let any row's empty cell cast doubt on every other row.
+            if any(caveat.cell and caveat.cell[1][0] not in row for caveat in grade.caveats):
+                return
+            if self.level:
+                self.unwritten[target, row] = None
+        self._offer(target, row, Derivation(grade, length + 1, plan, values))
+
+    def _require_room(self, plan: Plan) -> None:
+        """Time alone would let a search fill gigabytes."""
+        facts = sum(len(relation.rows) for relation in self.world.kb.relations.values())
+        self._most_entries = limits.SEARCH_ENTRIES + limits.SEARCH_ENTRIES_PER_FACT * facts
+        if self._entries > self._most_entries:
+            raise LimitError(
+                f"{plan.rule.clause.statement.place if plan.rule.clause else 'query'}: the search has grown past "
+                f"{self._most_entries:,} goals and answers. Ask about one name, relate the rule's variables "
+                "to each other, or bound its arithmetic with a condition such as n < 100"
+            )
+
+    def _wait(self, step: Lookup, waiter: _Waiter) -> None:
+        plan, at, values, grade, length, target = waiter
+        self._entries += 1
+        procedure, pattern = key = step.procedure, step.pattern(values)
+        if (table := self.tables.get(key)) is None:
+            # Without a missing value, a step's goal always has the same shape.
+            if (plans := step.plans) is None or grade is not CERTAIN:
+                plans = plans_for(procedure, pattern, self._deadline)
+                step.plans = plans if grade is CERTAIN else step.plans
+            table = self.tables[key] = Table(procedure, pattern, plans, [waiter])
+            self._unexpanded.append(table)
+        elif not (table.is_settled and table.answers):
+            table.waiting.append(waiter)
+        if target.procedure.uses_absence and table not in self._split:
+            self._to_split[table] = None
+        if table.answers:
+            for row, answer in table.answers.items():
+                extended = values if step.is_ground else values + row
+                self._join(plan, at, extended, combine(grade, answer.grade), max(length, answer.length), target)
+                if target.is_settled:
+                    break
+
+    def _is_repeat(self, target: Table, step: Lookup, values: Values, grade: Grade) -> bool:
+        assert step.still_needed is not None
+        if target.routes is None:
+            target.routes = set()
+        before = len(target.routes)
+        target.routes.add((id(step), step.still_needed(values), grade))
+        self._entries += len(target.routes) - before
+        return len(target.routes) == before

@@ -1,0 +1,185 @@
+"""A rulebook made ready for search: which literals can be derived at all, and the procedure for each.
+
+Every clause is used in every direction, which is unit-resulting hyperresolution. The exception is
+reasoning from absence: it runs forward only, and what it concludes never feeds a contrapositive.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar, cast
+
+from whyso.deadline import Deadline
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.relation import NO_FACTS
+from whyso.kb.rulebook import Rulebook
+from whyso.logic.clauses import UNUSED, Clause, Literal, only_value, ways_to_prove
+from whyso.logic.formulas import And, Exists, Formula, Not, Signature, Term, Var, conjoin, conjuncts
+from whyso.logic.statements import Statement
+from whyso.prover.search.grades import CERTAIN, Caveat, Grade, grade_of
+from whyso.prover.search.procedures import Goal, Procedure, Role, Rule, domain_procedure
+
+Kept = TypeVar("Kept")
+_MOST_REMEMBERED = 256
+
+
+class Theory:
+    """It holds no answers and no question's facts, so all questions and threads share one."""
+
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        rulebook: Rulebook,
+        derivable: set[Signature],
+        bridges: Iterable[Statement] = (),
+    ) -> None:
+        self.kb, self.rulebook, self.derivable = kb, rulebook, derivable
+        self.bridges = frozenset(bridges)
+        self.with_blanks = kb.blanks.signatures
+        heads = (clause.conclusion for clause in rulebook.defeasible)
+        self.from_absence: set[Signature] = set()
+        self._spread(self.from_absence, [head.signature for head in heads if head], self._written_conclusion)
+        self.domain = domain_procedure(rulebook.witnesses)
+        self._procedures: dict[tuple[Signature, bool], Procedure] = {}
+        self._memory: dict[Hashable, Any] = {}
+        # relevance.py notes here which literals can need a case split.
+        self.needs_cases: dict[Signature, bool] = {}
+
+    @classmethod
+    def of(cls, kb: KnowledgeBase) -> "Theory":
+        theory = cls(kb, kb.rulebook, set())
+        return theory._grown(chain(kb.relations, theory.with_blanks), kb.rulebook.own_clauses)
+
+    def with_facts(self, signatures: Iterable[Signature]) -> "Theory":
+        if not (new := frozenset(signatures) - self.derivable):
+            return self
+        return self.remembered(
+            new, lambda: Theory(self.kb, self.rulebook, set(self.derivable), self.bridges)._grown(new, ())
+        )
+
+    def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """For what follows from the rules alone. Bounded, since questions can ask for ever new things."""
+        if (kept := self._memory.get(key)) is None:
+            if len(self._memory) >= _MOST_REMEMBERED + len(self.rulebook.defeasible) * 4:
+                self._memory.clear()
+            kept = self._memory[key] = make()
+        return cast(Kept, kept)
+
+    def with_rules(
+        self, statements: Sequence[Statement], deadline: Deadline | None = None, *, bridges: bool = False
+    ) -> "Theory":
+        rulebook = Rulebook(statements, self.rulebook, deadline)
+        if not bridges:
+            rulebook.validate(statements)
+        theory = Theory(self.kb, rulebook, set(self.derivable), statements if bridges else ())
+        return theory._grown((), rulebook.own_clauses)
+
+    def _grown(self, stored: Iterable[Signature], clauses: Iterable[Clause]) -> "Theory":
+        seeds = [*stored, *chain.from_iterable(map(self._derivable_literals, clauses))]
+        self._spread(self.derivable, seeds, self._derivable_literals)
+        return self
+
+    def _spread(
+        self, reached: set[Signature], seeds: list[Signature], follow: Callable[[Clause], Iterable[Signature]]
+    ) -> None:
+        while seeds:
+            if (signature := seeds.pop()) not in reached:
+                reached.add(signature)
+                for clause in self.rulebook.clauses_with(signature.opposite()):
+                    seeds.extend(follow(clause))
+
+    def _derivable_literals(self, clause: Clause) -> list[Signature]:
+        literals = clause.literals
+        unmet = [each for each in literals if each.signature.opposite() not in self.derivable]
+        if len(unmet) > 1:
+            return []
+        return [each.signature for each in unmet or literals if each.concluded or not clause.defeasible]
+
+    def _written_conclusion(self, clause: Clause) -> Iterator[Signature]:
+        head = clause.conclusion
+        if head and any(signature in self.from_absence for signature, _ in clause.conditions(head)):
+            yield head.signature
+
+    def procedure(self, signature: Signature, *, classical: bool = False) -> Procedure:
+        """With `classical`, it concludes nothing that rests on absence."""
+        uses_absence = not classical and signature in self.from_absence
+        if (procedure := self._procedures.get((signature, uses_absence))) is None:
+            procedure = Procedure(
+                lambda: list(self._rules(signature, uses_absence)),
+                self.domain,
+                signature=signature,
+                facts=self.kb.relations.get(signature, NO_FACTS),
+                uses_absence=uses_absence,
+            )
+            procedure = self._procedures.setdefault((signature, uses_absence), procedure)
+        return procedure
+
+    def _rules(self, signature: Signature, uses_absence: bool) -> Iterator[Rule]:
+        for clause in self.rulebook.clauses_with(signature):
+            for literal in clause.literals:
+                if literal.signature != signature:
+                    continue
+                written = literal is clause.conclusion
+                if clause.defeasible and not (written and uses_absence):
+                    continue
+                if (goals := self._goals(clause, literal, classical=not (written and uses_absence))) is not None:
+                    role: Role = "written" if written else "contrapositive"
+                    yield Rule(literal.atom.args, goals, clause.guards, clause, role, self._grade(clause))
+
+    def _goals(self, clause: Clause, head: Literal | None, *, classical: bool) -> tuple[Goal, ...] | None:
+        conditions = list(clause.conditions(head))
+        if not all(signature in self.derivable for signature, _ in conditions):
+            return None
+        return tuple(Goal(self.procedure(signature, classical=classical), atom.args) for signature, atom in conditions)
+
+    def _grade(self, clause: Clause) -> Grade:
+        if clause.statement not in self.bridges:
+            return CERTAIN
+        concludes_type = clause.conclusion is not None and clause.conclusion.atom.predicate in self.kb.types
+        return grade_of(
+            Caveat("type" if concludes_type else "predicate", clause.statement.text, clause.statement.score)
+        )
+
+    def violations(self, clause: Clause) -> Procedure | None:
+        """Concludes the values of the clause's variables for which all of its literals are false."""
+        if (goals := self._goals(clause, None, classical=False)) is None:
+            return None
+        rule = Rule(tuple(clause.variables()), goals, clause.guards, clause, "contrapositive")
+        return Procedure(lambda: [rule], self.domain)
+
+    def with_gaps(self) -> "Theory":
+        """Keeps the rules that cannot fire, so that a search shows which goals they lack."""
+        rulebook: Rulebook | None = self.rulebook
+        wanted: list[Signature] = []
+        while rulebook:
+            for clause in rulebook.own_clauses:
+                wanted += (each.signature.opposite() for each in clause.literals if not each.concluded)
+            rulebook = rulebook.parent
+        return self.with_facts(wanted)
+
+    def question(self, formula: Formula, variables: tuple[Var, ...], optional: tuple[Var, ...] = ()) -> Procedure:
+        """Concludes the values of `variables` for which the formula holds."""
+        ways = ways_to_prove(formula, self.rulebook.closed)
+        denied = formula.body if isinstance(formula, Not) else None
+        if isinstance(denied, Exists) and (condition := only_value(denied, self.rulebook.unique)):
+            rest = conjoin(part for part in conjuncts(denied.body) if part is not condition)
+            ways += ways_to_prove(Exists(denied.variables, And((condition, Not(rest)))), self.rulebook.closed)
+        rules = [
+            Rule(_solution(way, variables, optional), goals, way.guards, way)
+            for way in ways
+            if (goals := self._goals(way, None, classical=False)) is not None
+        ]
+        uses_absence = any(
+            way.defeasible or any(signature in self.from_absence for signature, _ in way.conditions(None))
+            for way in ways
+        )
+        return Procedure(lambda: rules, self.domain, question=(formula, variables), uses_absence=uses_absence)
+
+    def exception(self, formula: Formula, outer: tuple[Var, ...], own: tuple[Var, ...]) -> Procedure:
+        """As `question`, for what a rule asks again and again."""
+        return self.remembered((formula, outer, own), lambda: self.question(formula, outer + own, own))
+
+
+def _solution(way: Clause, variables: tuple[Var, ...], optional: tuple[Var, ...]) -> tuple[Term, ...]:
+    """A total's variable that only another alternative has must not multiply this one's solutions."""
+    unused = set(optional).difference(way.variables()) if optional else ()
+    return tuple(UNUSED if variable in unused else variable for variable in variables)

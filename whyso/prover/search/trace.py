@@ -1,0 +1,183 @@
+"""Turns the search's derivations into proof steps that cite the statements as written."""
+
+from collections.abc import Generator, Iterable
+from typing import Any, TypeAlias
+
+from whyso.kb.rulebook import scopes_in
+from whyso.logic.clauses import Witness, written_name
+from whyso.logic.formulas import FALSE, Absent, And, Compare, Formula, Row, Var, disjoin, substitute
+from whyso.proof.steps import Binding, Step
+from whyso.prover.search import guards
+from whyso.prover.search.cases import CaseSplit, Instance
+from whyso.prover.search.grades import CERTAIN
+from whyso.prover.search.planner import Lookup, Plan, Values
+from whyso.prover.search.procedures import DOMAIN, Procedure
+from whyso.prover.search.tabling import Search, Table
+
+# One answer of one table. Steps ask for these by yielding them, since a proof may be thousands deep.
+_Wanted: TypeAlias = tuple[Search, Table, Row]
+_Recipe: TypeAlias = Generator[_Wanted, int, Any]
+
+
+def _binding(values: Iterable[tuple[Any, Any]]) -> Binding:
+    return tuple([(written_name(term), value) for term, value in values if type(term) is Var and term.name[0] != "'"])
+
+
+class Trace:
+    """One growing list of steps. What several conclusions share is there once."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._numbers: dict[Any, int] = {}
+
+    def add(self, step: Step) -> int:
+        self.steps.append(step)
+        return len(self.steps) - 1
+
+    def prove(self, search: Search, table: Table, row: Row) -> int:
+        return self._run(self._answer(search, table, row), search)
+
+    def prove_conflict(self, split: CaseSplit) -> int:
+        return self._run(self._case_split(split, FALSE, supposes=False), split.lemmas)
+
+    def _run(self, recipe: _Recipe, search: Search) -> int:
+        stack: list[tuple[_Recipe, Any]] = [(recipe, None)]
+        number: Any = None
+        while stack:
+            try:
+                wanted = stack[-1][0].send(number)
+            except StopIteration as finished:
+                number = self._numbers[stack.pop()[1]] = finished.value
+                if not len(self.steps) % 256:
+                    search.world.budget.deadline.check()
+            else:
+                if (number := self._numbers.get(key := wanted[1:])) is None:
+                    stack.append((self._answer(*wanted), key))
+        return int(number)
+
+    def _fact(self, search: Search, procedure: Procedure, row: Row) -> int | None:
+        if procedure.signature is None:
+            return None
+        if (number := self._numbers.get(key := (procedure.signature, row))) is None:
+            if (statement := search.world.fact(procedure.signature, row)) is None:
+                return None
+            if isinstance(statement.content, And):
+                step = Step("rule", search.world.literal(*key), statement)
+            else:
+                step = Step("fact", statement.content, statement)  # type: ignore[arg-type]
+            number = self._numbers[key] = self.add(step)
+        return number
+
+    def _conclusion(self, search: Search, procedure: Procedure, row: Row) -> Formula:
+        if procedure.signature is not None:
+            return search.world.literal(procedure.signature, row)
+        assert procedure.question is not None
+        formula, variables = procedure.question
+        return substitute(formula, dict(zip(variables, row, strict=True)))
+
+    def _answer(self, search: Search, table: Table, row: Row) -> _Recipe:
+        _, _, reason, values = table.answers[row]
+        if reason is None:
+            return self._fact(search, table.procedure, row)
+        conclusion = self._conclusion(search, table.procedure, row)
+        if isinstance(reason, CaseSplit):
+            return (yield from self._case_split(reason, conclusion, supposes=True))
+        if reason.rule.role == "jump":
+            return (yield from self._unfold_hops(search, table, row, reason, values))
+        uses = yield from self._conditions(search, reason, values)
+        if reason.rule.role == "alias":
+            return uses[0]
+        binding = _binding([(term, values[position]) for term, position in reason.positions.items()])
+        if table.procedure.signature is None:
+            return self.add(Step("combined", conclusion, None, tuple(uses), binding))
+        assert reason.rule.clause is not None
+        return self.add(Step("rule", conclusion, reason.rule.clause.statement, tuple(uses), binding))
+
+    def _conditions(self, search: Search, plan: Plan, values: Values, skip: Procedure | None = None) -> _Recipe:
+        lookups = {step.goal: step for step in plan.steps if type(step) is Lookup}
+        uses = []
+        for goal in plan.rule.goals:
+            if goal.procedure is not skip and goal.procedure.signature != DOMAIN:
+                lookup = lookups[goal]
+                row = lookup.row(values)
+                number = self._fact(search, goal.procedure, row)
+                if number is None:
+                    number = yield search, search.tables[goal.procedure, lookup.pattern(values)], row
+                uses.append(number)
+        for guard in plan.rule.guards:
+            for scope in () if isinstance(guard, Witness) else scopes_in(guard):
+                known = {term: values[position] for term, position in plan.positions.items() if type(term) is Var}
+                uses.append((yield from self._scope(search, scope, known)))
+        return uses
+
+    def _scope(self, search: Search, scope: Any, known: dict[Var, Any]) -> _Recipe:
+        ground = substitute(scope, known)
+        if ground not in self._numbers:
+            table, inner = guards.scope_table(search, scope, known), search.inner
+            uses: dict[int, None] = {}
+            for row, (_, _, reason, values) in table.answers.items():
+                if isinstance(reason, Plan):
+                    uses.update(dict.fromkeys((yield from self._conditions(inner, reason, values))))
+                else:
+                    uses[(yield inner, table, row)] = None
+            for wanted in _beyond_written_rules(inner) if table.procedure.uses_absence else ():
+                uses[(yield wanted)] = None
+            if isinstance(scope, Absent):
+                step = Step("absent", ground, None, tuple(uses))
+            else:
+                step = Step("total", Compare("=", ground, guards.total(search, scope, known)), None, tuple(uses))
+            self._numbers[ground] = self.add(step)
+        return self._numbers[ground]
+
+    def _unfold_hops(self, search: Search, table: Table, row: Row, jump: Plan, values: Values) -> _Recipe:
+        """closure.py ran the rule from the near end. The proof applies it from the far end, as written."""
+        hops = jump.rule.goals[0].procedure
+        rest, *types = yield from self._conditions(search, jump, values, skip=hops)
+        free = table.pattern.index(None)
+        assert jump.rule.clause is not None
+        plan = jump
+        while lookup := next((s for s in plan.steps if type(s) is Lookup and s.goal.procedure is hops), None):
+            hop = search.tables[hops, lookup.pattern(values)].answers[lookup.row(values)]
+            assert isinstance(hop.reason, Plan)
+            plan, values = hop.reason, hop.values
+            known = {term: values[position] for term, position in plan.positions.items()}
+            known[jump.rule.head[free]] = row[free]
+            uses = yield from self._conditions(search, plan, values, skip=hops)
+            conclusion = self._conclusion(search, table.procedure, tuple(known[term] for term in jump.rule.head))
+            statement = jump.rule.clause.statement
+            rest = self.add(Step("rule", conclusion, statement, (*uses, rest, *types), _binding(known.items())))
+        return rest
+
+    def _case_split(self, split: CaseSplit, conclusion: Formula, *, supposes: bool) -> _Recipe:
+        lemmas = split.lemmas
+        uses, supposed = [], []
+        for instance in split.instances:
+            if instance.clause is None:
+                signature, row = instance.literals[0]
+                table = lemmas.solve(lemmas.world.theory.procedure(signature, classical=True), row)
+                uses.append((yield lemmas, table, row))
+            elif supposes and instance.clause in split.seeds:
+                supposed.append((_disjunction(lemmas, instance), _binding(instance.values)))
+            else:
+                statement, clause = instance.clause.statement, _disjunction(lemmas, instance)
+                is_fact = clause == statement.content and len(instance.literals) == 1
+                uses.append(
+                    self.add(Step("fact" if is_fact else "rule", clause, statement, (), _binding(instance.values)))
+                )
+        return self.add(Step("cases", conclusion, None, tuple(uses), (), tuple(supposed)))
+
+
+def _disjunction(search: Search, instance: Instance) -> Formula:
+    return disjoin(search.world.literal(*literal) for literal in instance.literals)
+
+
+def _beyond_written_rules(search: Search) -> list[_Wanted]:
+    """Exceptions within exceptions that only a contrapositive or case split shows. The checker is told of them."""
+    return [
+        (each, table, row)
+        for each in search.nested()[1:]
+        for table, row in list(each.unwritten)
+        if (table.procedure.signature or table.procedure.question)
+        and row in table.answers
+        and table.answers[row].grade is CERTAIN
+    ]
