@@ -17,7 +17,7 @@ from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.files import PathLike, bulk_allocation
+from whyso.kb.files import PathLike
 from whyso.pipeline.first_stages import AskOptions, FirstStages, Mode, Outcome, english_in
 from whyso.prover.strict import StrictProver
 
@@ -70,14 +70,12 @@ class Reasoner:
         if not isinstance(kb, KnowledgeBase):
             kb = KnowledgeBase.load(*([kb] if isinstance(kb, str | os.PathLike) else kb or ()))
         self._reloading = threading.Lock()
-        with bulk_allocation():
-            self._prover = StrictProver(kb)
+        self._prover = StrictProver(kb)
 
     def _current_prover(self) -> StrictProver:
         with self._reloading:
             if (kb := self._prover.kb.current()) is not self._prover.kb:
-                with bulk_allocation():
-                    self._prover = StrictProver(kb)
+                self._prover = StrictProver(kb)
             return self._prover
 
     @property
@@ -88,8 +86,7 @@ class Reasoner:
         """The same settings and models over a KB that also holds these, such as one user's rows."""
         other, kb = copy(self), self.kb.with_documents(*documents)
         other._reloading = threading.Lock()
-        with bulk_allocation():
-            other._prover = StrictProver(kb)
+        other._prover = StrictProver(kb)
         return other
 
     @property

@@ -12,6 +12,7 @@ from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
     "rank": ("rank", "rank options by how well they meet a request"),
@@ -39,7 +40,9 @@ def _discard_output() -> None:
 
 def program() -> int:
     """The entry point of a process, which need not tidy its memory before it ends."""
-    gc.set_threshold(100_000)
+    # Loading makes millions of objects and no garbage, so frequent collections would only rescan them.
+    # The collector stays on, because `mcp` and `chat` run for days. The library never touches it.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = main()
     if status == _INTERRUPTED:
         # Python would wait for the threads that still have a request open.

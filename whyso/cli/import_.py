@@ -10,7 +10,7 @@ from whyso.cli.output import check_output, write_output
 from whyso.cli.terminal import plain
 from whyso.errors import WhysoError
 from whyso.kb.export import to_text
-from whyso.kb.files import bulk_allocation, read_bytes
+from whyso.kb.files import read_bytes
 from whyso.kb.importers import FORMATS, Options, Source, format_of, is_rdf, read_together
 from whyso.kb.tables import Layout, read_table
 from whyso.kb.tables.layout import DateOrder, DecimalMark
@@ -76,17 +76,16 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(arguments.output, paths, force=arguments.force)
     if kind == "document":
         return import_document.run(arguments)
-    with bulk_allocation(settle=False):
-        if kind == "table":
-            documents = [read_table(arguments.source, _layout(arguments))]
-        else:
-            sources = [Source(str(path), read_bytes(path), each) for path, each in zip(paths, formats, strict=True)]
-            options = Options(arguments.closed, arguments.language or "en", arguments.local_names)
-            documents = read_together(sources, options)
-        for warning in (warning for document in documents for warning in document.warnings):
-            print(f"warning: {plain(warning)}", file=sys.stderr)
-        titles = [f"# {quote(each.source)}\n" if arguments.others else "" for each in documents]
-        write_output(arguments.output, "\n".join(map(str.__add__, titles, map(to_text, documents))))
+    if kind == "table":
+        documents = [read_table(arguments.source, _layout(arguments))]
+    else:
+        sources = [Source(str(path), read_bytes(path), each) for path, each in zip(paths, formats, strict=True)]
+        options = Options(arguments.closed, arguments.language or "en", arguments.local_names)
+        documents = read_together(sources, options)
+    for warning in (warning for document in documents for warning in document.warnings):
+        print(f"warning: {plain(warning)}", file=sys.stderr)
+    titles = [f"# {quote(each.source)}\n" if arguments.others else "" for each in documents]
+    write_output(arguments.output, "\n".join(map(str.__add__, titles, map(to_text, documents))))
     return 0
 
 

@@ -15,7 +15,6 @@ from whyso.english.mentions import Mention, NameIndex, find_mentions
 from whyso.english.words import subject_matter
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.files import bulk_allocation
 from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, ground_literals
 from whyso.logic.names import SLOT
@@ -41,8 +40,7 @@ class _Layer:
 
     @cached_property
     def names(self) -> NameIndex:
-        with bulk_allocation():
-            return NameIndex(self._values)
+        return NameIndex(self._values)
 
 
 def _keys(text: str) -> set[str]:
@@ -58,11 +56,10 @@ _building = threading.Lock()
 def _layer_of(kb: KnowledgeBase) -> _Layer:
     with _building:
         if kb not in _layers:
-            with bulk_allocation():
-                facts = {signature: relation.rows for signature, relation in kb.relations.items()}
-                spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
-                catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique)
-                _layers[kb] = _Layer(catalogue, kb.names.values())
+            facts = {signature: relation.rows for signature, relation in kb.relations.items()}
+            spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
+            catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique)
+            _layers[kb] = _Layer(catalogue, kb.names.values())
         return _layers[kb]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from whyso.errors import WhysoError
 from whyso.kb.blanks import Blanks
 from whyso.kb.document import Document
-from whyso.kb.files import PathLike, Stamp, bulk_allocation, read_files, survey
+from whyso.kb.files import PathLike, Stamp, read_files, survey
 from whyso.kb.names import Names
 from whyso.kb.reader import read_text
 from whyso.kb.relation import NO_FACTS, Relation
@@ -31,22 +31,21 @@ class KnowledgeBase:
         self.blanks = Blanks(self.documents)
         for document in self.documents:
             self._take_in(document)
-        with bulk_allocation():
-            self.relations = {signature: self._relation(signature) for signature in self._holders}
-            rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
-            values: set[Any] = set(chain.from_iterable(rows))
-            values.discard(None)
-            self.names_in_facts = in_facts = Names(values)
-            written = (statement for document in self.documents for statement in document.statements)
-            self.statements = [in_facts.resolve_statement(statement) for statement in written]
-            self.names = in_facts.including(self.statements)
-            self.rulebook = Rulebook(self.statements)
-            self.rulebook.validate(self.statements)
-            self.signatures = {Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)}
-            # The predicates that some rule mentions. A declaration alone makes no use of one.
-            self.in_rules: set[Signature] = set()
-            for statement in self.statements:
-                self._note_vocabulary(statement)
+        self.relations = {signature: self._relation(signature) for signature in self._holders}
+        rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
+        values: set[Any] = set(chain.from_iterable(rows))
+        values.discard(None)
+        self.names_in_facts = in_facts = Names(values)
+        written = (statement for document in self.documents for statement in document.statements)
+        self.statements = [in_facts.resolve_statement(statement) for statement in written]
+        self.names = in_facts.including(self.statements)
+        self.rulebook = Rulebook(self.statements)
+        self.rulebook.validate(self.statements)
+        self.signatures = {Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)}
+        # The predicates that some rule mentions. A declaration alone makes no use of one.
+        self.in_rules: set[Signature] = set()
+        for statement in self.statements:
+            self._note_vocabulary(statement)
         self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
 
     def _take_in(self, document: Document) -> None:
@@ -84,8 +83,7 @@ class KnowledgeBase:
 
     @classmethod
     def from_text(cls, text: str, source: str = "text") -> "KnowledgeBase":
-        with bulk_allocation():
-            return cls([read_text(text, source)])
+        return cls([read_text(text, source)])
 
     def with_documents(self, *documents: Document) -> "KnowledgeBase":
         """A new KB that also holds these, such as the rows of a database query."""
@@ -97,8 +95,7 @@ class KnowledgeBase:
             return self
         loaded = {document.source: document for document in self.documents if document.source in self._stamps}
         in_memory = [document for document in self.documents if document.source not in self._stamps]
-        with bulk_allocation():
-            return self._successor(read_files(stamps, self._stamps, loaded) + in_memory, stamps)
+        return self._successor(read_files(stamps, self._stamps, loaded) + in_memory, stamps)
 
     def _successor(self, documents: list[Document], stamps: dict[str, Stamp]) -> "KnowledgeBase":
         successor = KnowledgeBase(documents)

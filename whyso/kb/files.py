@@ -1,9 +1,7 @@
 """Which files make up a KB, whether they have changed, and how each kind is read."""
 
-import gc
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from hashlib import sha256
 from itertools import chain
@@ -22,7 +20,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Stamp: TypeAlias = tuple[int, int, int, int]
 
 REPAIRS_FILE = "whyso-repairs.kb"
-_YOUNG_COLLECTIONS_SKIPPED = 30
 _TABLES = (".csv", ".tsv")
 _SUFFIXES = (".kb", *_TABLES, *SUFFIXES)
 
@@ -115,20 +112,3 @@ def _read_group(files: list[str], is_among_others: bool) -> list[Document]:
     digest = sha256(whole).digest()
     by_file = cache(lambda: dict(zip(files, read_together(sources), strict=True)))
     return [cached(Path(file), digest, partial(lambda file: by_file()[file], file)) for file in files]
-
-
-@contextmanager
-def bulk_allocation(*, settle: bool = True) -> Iterator[None]:
-    """Loading makes millions of objects and no garbage, so the collector would only rescan them.
-
-    `settle` is for objects that it goes on tracking, and would otherwise scan three times during the first questions.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            if settle and gc.get_count()[0] > _YOUNG_COLLECTIONS_SKIPPED * gc.get_threshold()[0]:
-                gc.collect()
-            gc.enable()

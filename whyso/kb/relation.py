@@ -5,7 +5,6 @@ from collections.abc import Collection
 from operator import itemgetter
 from typing import Any
 
-from whyso.kb.files import bulk_allocation
 from whyso.logic.formulas import Pattern
 
 
@@ -25,8 +24,7 @@ class Relation:
     def index(self, places: tuple[int, ...]) -> dict[Any, tuple[Any, ...]]:
         """Rows by their values in these places: the bare value for one place, a tuple for several."""
         if (index := self._indexes.get(places)) is None:
-            with bulk_allocation(settle=False):
-                index = self._indexes[places] = self._grouped(places) if places else {(): tuple(self.rows)}
+            index = self._indexes[places] = self._grouped(places) if places else {(): tuple(self.rows)}
         return index
 
     def _grouped(self, places: tuple[int, ...]) -> dict[Any, tuple[Any, ...]]:

@@ -28,7 +28,6 @@ def lint(kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str] = ()) ->
     """Raises `OutOfTime`, after the findings so far. `inputs` are predicates that arrive as premises."""
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
-    with bulk_allocation():
-        usage = Usage(kb, deadline, inputs)
-        for find in _CHECKS:
-            yield from usage.in_time(find(usage))
+    usage = Usage(kb, deadline, inputs)
+    for find in _CHECKS:
+        yield from usage.in_time(find(usage))
