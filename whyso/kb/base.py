@@ -23,6 +23,8 @@ from whyso.logic.statements import Content, Declaration, ForbiddenBridge, Statem
 class KnowledgeBase:
     def __init__(self, documents: Iterable[Document] = ()) -> None:
         self.documents = list(documents)
+        # What a model wrote and no person has approved. These are indexed like any other statement.
+        self.drafts = [draft for document in self.documents for draft in document.drafts]
         self.paths: tuple[str, ...] = ()
         self._stamps: dict[str, Stamp] = {}
         self._holders: dict[Signature, list[Document]] = {}
@@ -115,6 +117,10 @@ class KnowledgeBase:
     @property
     def warnings(self) -> list[str]:
         return [warning for document in self.documents for warning in document.warnings]
+
+    def without_drafts(self) -> "KnowledgeBase":
+        """The approved part. Raises `WhysoError` if that is not valid alone, as when it needs a drafted `closed`."""
+        return KnowledgeBase(document.approved or document for document in self.documents) if self.drafts else self
 
     @cached_property
     def contents(self) -> dict[Content, Statement]:

@@ -40,6 +40,9 @@ class Document:
     # What loaded, but deserves a look. Shown by `whyso check` and on the command line's stderr.
     warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    # The statements and facts above that no person has approved, and, if there are any, the document without them.
+    drafts: list[Statement] = field(default_factory=list)
+    approved: "Document | None" = None
 
     def signature(self, spelling: str, arity: int, positive: bool = True) -> Signature:
         predicate = canonical(spelling, arity)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from whyso.kb.document import Document
+from whyso.kb.drafts import MARKER
 from whyso.logic.formulas import Atom, Signature
 from whyso.logic.printer import show_predicate, show_value, visible
 
@@ -10,7 +11,8 @@ from whyso.logic.printer import show_predicate, show_value, visible
 def to_text(document: Document) -> str:
     """In the order of the source's lines, so that what one row says stays together."""
     entries = sorted(_entries(document), key=lambda entry: entry[0])
-    return "".join(f"{text}\n" for _, text in entries)
+    drafted = {draft.line for draft in document.drafts}
+    return "".join(f"{MARKER} {text}\n" if line in drafted else f"{text}\n" for line, text in entries)
 
 
 def _entries(document: Document) -> Iterator[tuple[int, str]]:

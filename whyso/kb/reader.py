@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from whyso import limits
 from whyso.kb.document import Document
+from whyso.kb.drafts import split_drafts
 from whyso.logic.formulas import Row, Var, ground_literals
 from whyso.logic.lines import FACT_LINE, PendingStatement, fact_predicate, fact_tokens, fact_value
 from whyso.logic.names import canonical
@@ -25,6 +26,16 @@ class Memo(dict[Any, Any]):
 
 
 def read_text(text: str, source: str) -> Document:
+    """Read a `.kb` file. Its drafts count among its statements, and `Document.approved` is the file without them."""
+    if (split := split_drafts(text, source)) is None:
+        return _read_statements(text, source)
+    document = _read_statements(split.with_drafts, source)
+    document.approved = _read_statements(split.approved, source)
+    document.drafts = [parse_statement(each, source=source, line=line) for line, each in split.drafts.items()]
+    return document
+
+
+def _read_statements(text: str, source: str) -> Document:
     document = Document(source)
 
     def rows_of(token: str, arity: int) -> dict[Row, int]:
