@@ -11,8 +11,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from scipy.stats import binomtest
-
+from whyso.stats import wilson_interval
 from whyso.tools.guard import AnswerGuard
 
 CASES = Path(__file__).parent / "guard_cases"
@@ -46,7 +45,7 @@ def report(outcomes: list[dict[str, Any]]) -> None:
     for name, wrong, statuses in (("caught", True, ("refuted",)), ("false alarms", False, ("refuted", "failed"))):
         part = [each for each in outcomes if each["wrong"] == wrong]
         count = sum(each["status"] in statuses for each in part)
-        low, high = binomtest(count, len(part)).proportion_ci(method="wilson")
+        low, high = wilson_interval(count, len(part))
         mistakes = " ".join(each["id"] for each in part if (each["status"] in statuses) != wrong) or "none"
         print(f"{name:13}{count}/{len(part)} = {count / len(part):.2f} ({low:.2f} to {high:.2f}); mistakes: {mistakes}")
 

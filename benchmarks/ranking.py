@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
-from scipy.stats import binomtest
-
 from whyso.ranking import Ranker
+from whyso.stats import wilson_interval
 
 # The embedded model writes for many requests at little more than the cost of one.
 _AT_ONCE = 32
@@ -43,7 +42,7 @@ def run(ranker: Ranker, folder: Path, results: Path, *, own_aspects: bool) -> li
 def report(outcomes: list[dict[str, int]]) -> None:
     for name, part in (("tuning", outcomes[::2]), ("held out", outcomes[1::2]), ("all", outcomes)):
         right = sum(each["place"] == 1 for each in part)
-        low, high = binomtest(right, len(part)).proportion_ci(method="wilson")
+        low, high = wilson_interval(right, len(part))
         close = sum(each["close"] for each in part)
         print(f"{name:9}{right}/{len(part)} = {right / len(part):.3f} ({low:.2f} to {high:.2f}), {close} close calls")
 

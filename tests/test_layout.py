@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "whyso"
 LAYERS = [
-    {"errors", "deadline", "lazy", "limits", "storage"},
+    {"errors", "deadline", "lazy", "limits", "stats", "storage"},
     {"logic"},
     {"kb"},
     {"proof"},

@@ -58,6 +58,14 @@ def test_the_threshold_fails_a_low_or_unfinished_run(files, capsys, tmp_path):
     assert "Accuracy against cost" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_without_matplotlib_the_report_has_its_tables_and_says_how_to_get_plots(files, capsys, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert main([*files, "--report", "report.html"]) == 0
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "40.0% (12-77)" in report and "<img" not in report
+    assert ".[plots]" in report and ".[plots]" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

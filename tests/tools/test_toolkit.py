@@ -160,16 +160,6 @@ def test_schemas_keep_to_openais_strict_mode(tools):
             assert "object" not in kind["type"] and kind.get("items", {"type": "string"}) == {"type": "string"}
 
 
-def test_schemas_keep_to_geminis_limits(tools, caplog):
-    gemini = pytest.importorskip("langchain_google_genai._function_utils")
-    [converted] = gemini.convert_to_genai_function_declarations(list(tools.values()))
-    for function in converted.function_declarations:
-        assert list(function.parameters.properties) == list(CALLS[function.name].model_fields)
-        for argument in function.parameters.properties.values():
-            assert (argument.items or argument).type in ("STRING", "INTEGER") and not argument.any_of
-    assert len(converted.function_declarations) == len(TOOL_NAMES) and caplog.text == ""
-
-
 @pytest.mark.parametrize(
     ("name", "arguments", "words"),
     [

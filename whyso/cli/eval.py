@@ -64,7 +64,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--time-limit", type=float, default=math.inf, metavar="S", help="start no case after this long")
 
     add = parser.add_argument_group("output").add_argument
-    add("--report", type=Path, metavar="FILE.html", help="with plots and each case's reasoning")
+    add(
+        "--report",
+        type=Path,
+        metavar="FILE.html",
+        help="with each case's reasoning, and plots (an extra)",
+    )
     add("--json", action="store_true", help="print JSON instead of tables")
     add("--min-accuracy", type=float, metavar="SHARE", help="exit with 1 if any variant is below, such as 0.9")
 
@@ -175,9 +180,11 @@ def _conclude(evaluation: "Evaluation", arguments: argparse.Namespace) -> int:
     else:
         _print_tables(evaluation)
     if arguments.report:
-        from whyso.evals.report import render_report
+        from whyso.evals.report import render_report, why_no_plots
 
         _write(arguments.report, render_report(evaluation))
+        if no_plots := why_no_plots():
+            print(no_plots, file=sys.stderr)
     notes = [f"{evaluation.not_run} pairs of case and variant have not been run."] if evaluation.not_run else []
     errors = [each for each in evaluation.outcomes if each.result.attempt.verdict == "error"]
     notes += [f"The first of {len(errors)} errors, in {each.case.id}: {each.reasoning}" for each in errors[:1]]

@@ -1,21 +1,29 @@
 """One HTML file that needs no network, and runs no script."""
 
 from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from whyso.errors import MissingExtraError
 from whyso.evals.cases import Case
 from whyso.evals.evaluation import Evaluation, Outcome
-from whyso.evals.plots import plots
 from whyso.evals.summary import comparisons, figures
 from whyso.evals.tables import counts, tables
 from whyso.logic.printer import visible
 
 
+def why_no_plots() -> str | None:
+    """Return a sentence on how to install what the report's plots need, or None if it is installed."""
+    return None if find_spec("matplotlib") else str(MissingExtraError("Drawing the report's plots", "plots"))
+
+
 def render_report(evaluation: Evaluation) -> str:
     measured, compared = figures(evaluation), comparisons(evaluation)
     labels = list(evaluation.variants)
+    if not (no_plots := why_no_plots()):
+        from whyso.evals.plots import plots
     sections = []
     for dataset in evaluation.datasets:
         if own := [each for each in measured if each.dataset == dataset]:
@@ -24,7 +32,7 @@ def render_report(evaluation: Evaluation) -> str:
                 {
                     "dataset": dataset,
                     "tables": tables(dataset, measured, compared),
-                    "plots": plots(own, outcomes, labels),
+                    "plots": {} if no_plots else plots(own, outcomes, labels),
                     "flips": [each for each in compared if each.dataset == dataset and each.gained + each.lost],
                     "dropped": {each.variant: counts(each.dropped) for each in own if each.dropped},
                 }
@@ -43,6 +51,7 @@ def render_report(evaluation: Evaluation) -> str:
     return pages.get_template("report.html").render(
         evaluation=evaluation,
         sections=sections,
+        no_plots=no_plots,
         by_case=by_case,
         anchors={case.id: number for number, case in enumerate(by_case)},
     )

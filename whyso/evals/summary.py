@@ -7,10 +7,9 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from scipy.stats import binomtest, norm
-
 from whyso.evals.evaluation import Evaluation, Outcome
 from whyso.evals.folder import FORMAT
+from whyso.stats import mcnemar_p_value, paired_difference_interval, wilson_interval
 
 _BINS = 10
 
@@ -137,7 +136,7 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
         abstained=counts["abstained"],
         errors=counts["error"],
         accuracy=counts["right"] / len(outcomes),
-        interval=_wilson(counts["right"], len(outcomes)),
+        interval=wilson_interval(counts["right"], len(outcomes)),
         prompt_tokens=fmean(result.prompt_tokens for result in results),
         generated_tokens=fmean(result.generated_tokens for result in results),
         seconds=fmean(result.seconds for result in results),
@@ -151,11 +150,6 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
         counts=_totals(map(_counts, outcomes)),
         shares=_shares([result.attempt.shares for result in results]),
     )
-
-
-def _wilson(part: int, whole: int) -> tuple[float, float]:
-    low, high = binomtest(part, whole).proportion_ci(method="wilson") if whole else (0, 1)
-    return float(low), float(high)
 
 
 def _counts(outcome: Outcome) -> dict[str, int]:
@@ -173,7 +167,7 @@ def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
 
 def _shares(shares: Sequence[Mapping[str, tuple[int, int]]]) -> dict[str, Share]:
     parts, wholes = (_totals({name: pair[place] for name, pair in each.items()} for each in shares) for place in (0, 1))
-    return {name: Share(parts[name], wholes[name], _wilson(parts[name], wholes[name])) for name in parts}
+    return {name: Share(parts[name], wholes[name], wilson_interval(parts[name], wholes[name])) for name in parts}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -201,7 +195,6 @@ def _compare(evaluation: Evaluation, dataset: str, baseline: str, variant: str) 
         return None
     gained = [each.case.id for each in paired if each.is_right and not before[each.case]]
     lost = [each.case.id for each in paired if before[each.case] and not each.is_right]
-    flipped = len(gained) + len(lost)
     return Comparison(
         dataset=dataset,
         baseline=baseline,
@@ -210,14 +203,6 @@ def _compare(evaluation: Evaluation, dataset: str, baseline: str, variant: str) 
         gained=gained,
         lost=lost,
         difference=(len(gained) - len(lost)) / len(paired),
-        interval=_difference_interval(len(gained), len(lost), len(paired)),
-        # McNemar's exact test: were the variants alike, a flip would go either way as often.
-        p_value=float(binomtest(len(gained), flipped).pvalue) if flipped else 1.0,
+        interval=paired_difference_interval(len(gained), len(lost), len(paired)),
+        p_value=mcnemar_p_value(len(gained), len(lost)),
     )
-
-
-def _difference_interval(gained: int, lost: int, cases: int) -> tuple[float, float]:
-    """Wald's, with one case added to each kind of flip (Bonett and Price), so it is never of zero width."""
-    up, down = (gained + 1) / (cases + 2), (lost + 1) / (cases + 2)
-    half = float(norm.ppf(0.975)) * ((up + down - (up - down) ** 2) / (cases + 2)) ** 0.5
-    return max(-1.0, up - down - half), min(1.0, up - down + half)

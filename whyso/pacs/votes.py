@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
 from whyso.deadline import Deadline
@@ -11,19 +10,12 @@ from whyso.logic.printer import show
 from whyso.pacs.problem import Problem, read_logic, read_problem
 from whyso.pacs.scoring import Theory
 from whyso.pacs.state import FinishedPath, PacsContext, Sentence, State, Update
+from whyso.stats import wilson_interval
 
 
 def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:
     true = sum(path["weight"] for path in paths if path["conclusion"])
     return true, sum(path["weight"] for path in paths) - true
-
-
-def wilson_interval(hits: int, total: int) -> list[float]:
-    """The 95% interval for a share, as if the trials were independent."""
-    spread = NormalDist().inv_cdf(0.975) ** 2
-    centre = (hits + spread / 2) / (total + spread)
-    half = (spread * (hits * (total - hits) / total + spread / 4)) ** 0.5 / (total + spread)
-    return [round(max(0.0, centre - half), 4), round(min(1.0, centre + half), 4)]
 
 
 def vote(state: State, context: PacsContext) -> Update:
@@ -67,7 +59,7 @@ def report(state: State, verdict: str) -> dict[str, Any]:
         "votes": {
             "true": true,
             "false": false,
-            "interval": wilson_interval(true, true + false) if finished else None,
+            "interval": [round(end, 4) for end in wilson_interval(true, true + false)] if finished else None,
             "solver_closed": solver_closed,
             "model_ended": true + false - solver_closed,
             "unfinished": sum(path["weight"] for path in state["beam"]) if state["sampled"] else 0,
