@@ -1,5 +1,6 @@
 """Prolog and Datalog as people write them. test_oracles.py compares random programs with real systems."""
 
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -25,7 +26,8 @@ from whyso.kb.importers import Source, read_together
         ("'50% off. /* no */ # yes'", "50% off. /* no */ # yes"),
         ('"a, b"', "a, b"),
         ("'007'", "007"),
-        ("'7'", "7"),
+        ("'7'", 7),
+        ('"7"', 7),
         ("''", "''"),
         ("'∃x'", "'∃x'"),
         ("-3", -3),
@@ -174,7 +176,7 @@ def test_a_gap_touches_only_the_facts_that_it_could_hold(load):
         {"pl": "likes(ann, bob). bad(X) :- likes(X, 'Bob')."},
         {"pl": "in(ann, new_york). bad(X) :- in(X, 'new york')."},
         {"pl": 'name(ann, "ann"). bad(X) :- name(X, X).'},
-        {"pl": "code(ann, '7'). bad(X) :- code(X, 7)."},
+        {"pl": "code(ann, '07'). bad(X) :- code(X, 7)."},
         {"a_pl": ":- module(a, []). own(ann).", "b_pl": ":- module(b, [bad/1]). own(bob). bad(X) :- own(X)."},
     ],
 )
@@ -191,6 +193,45 @@ def test_neither_of_two_predicates_keeps_a_contested_name(load):
 
 def test_numbers_that_only_whyso_takes_for_one_are_reported(load):
     assert "1 and 1.0" in load(pl="a(1). b(1.0). c(X) :- a(X), b(X).").kb.warnings[0]
+
+
+def test_text_that_spells_a_number_is_that_number(load):
+    program = load(pl="code(ann, '7'). bad(X) :- code(X, 7).")
+    assert program.verdict("bad(ann)") == "proved"
+    assert 'equal the numbers that they spell: "7"' in program.kb.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"N =\= 0",
+        r"\+ N =:= 0",
+        "N =:= N",
+        r"\+ N =\= N",
+        "M is N, M == M",
+        "N + 1 > 0",
+        r"\+ N > 9",
+        r"\+ (v(X, M), M =:= 0)",
+        r"(N =:= 0 -> fail ; true)",
+        r"\+ zero(N)",
+    ],
+)
+def test_arithmetic_on_an_atom_gives_no_verdict(load, body):
+    program = load(pl=f"v(ann, lots). v(bob, 5). zero(N) :- N =:= 0. ok(X) :- v(X, N), {body}.")
+    assert not program.left_out
+    with suppress(WhysoError):
+        assert program.verdict("ok(ann)") == "unknown"
+    assert program.verdict("ok(bob)") == program.verdict("zero(0)") == "proved"
+
+
+def test_a_value_that_a_negation_reads_is_closed(load):
+    program = load(
+        pl=r"""person(ann). person(bob). age(bob, 12). likes(bob, ann). years(X, N) :- age(X, N).
+        minor(X) :- years(X, N), N < 18.
+        adult(X) :- person(X), \+ minor(X), \+ likes(X, _)."""
+    )
+    assert [line for line in program.text.splitlines() if "closed" in line] == ["closed age/2"]
+    assert program.answers("adult(?x)") == {"ann"}
 
 
 def test_a_program_may_load_another_file_of_the_kb(load):

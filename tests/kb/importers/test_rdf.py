@@ -3,7 +3,7 @@
 import json
 import sys
 import threading
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -88,7 +88,12 @@ def test_named_graphs_are_merged_and_reported(load, files):
         ('"1999"^^xsd:gYear', 1999),
         ('"2027-01-31+02:00"^^xsd:date', date(2027, 1, 31)),
         ('"0"^^xsd:boolean', "false"),
-        ('"7"', "7"),
+        ('"7"', 7),
+        ('"007"', "007"),
+        ('"2027-01-31"', date(2027, 1, 31)),
+        ('"2027-01-31T15:00:00"^^xsd:dateTime', datetime(2027, 1, 31, 15)),
+        ('"2027-01-31T15:00:00Z"^^xsd:dateTime', datetime.fromisoformat("2027-01-31T15:00+00:00")),
+        (":456", 456),
         ('"5"^^:kg', "5 (:kg)"),
         ('""', "''"),
         (r'"\uD83D\uDE00"', "😀"),
@@ -146,6 +151,21 @@ def test_a_text_is_not_the_resource_of_its_name(turtle):
     graph = turtle(':Paris a :City . :Ann :surname "Paris" ; :name "Ann" ; :label "mine" ; rdfs:label "Anna"@de .')
     assert graph.answers("surname(Ann, ?x)") == {"Paris (text)"}
     assert graph.verdict('name(Ann, Ann) & label(Ann, mine) & "rdfs:label"(Ann, Anna)') == "proved"
+
+
+def test_a_boolean_is_also_a_yes_no_fact(turtle):
+    graph = turtle(":ann :blocked true . :bob :blocked false . :cy :blocked true, false .")
+    assert [graph.verdict(f"blocked({each})") for each in ("ann", "bob", "cy")] == ["proved", "refuted", "unknown"]
+    assert graph.verdict('blocked(ann, "true") & blocked(bob, "false")') == "proved"
+    assert "column blocked/1" in graph.text
+
+
+def test_a_boolean_proves_nothing_about_a_class_of_the_same_name(load):
+    graph = load(
+        ttl=PREFIXES + ":ann a :P ; :blocked true . :bob a :P ; :blocked false . :cy a :Blocked .",
+        kb="P(x) -> ok(x) unless Blocked(x)",
+    )
+    assert [graph.verdict(each) for each in ("Blocked(ann)", "ok(ann)", "ok(bob)")] == ["unknown", "unknown", "proved"]
 
 
 def some(relation, kind):

@@ -29,7 +29,7 @@ class Source(NamedTuple):
     raw: bytes
     format: str
     may_be_unrelated: bool = False
-    """It is one of several files, as in a folder, where a `.pl` file may well be Perl."""
+    """True for a file found in a folder, where a `.pl` file may be Perl."""
 
 
 class Options(NamedTuple):
@@ -50,7 +50,8 @@ def is_rdf(format: str) -> bool:
 
 
 def read_together(sources: Sequence[Source], options: Options | None = None) -> list[Document]:
-    """One document for each source. Either all of them are RDF, or none is."""
+    """Return one document for each source. Either all the sources are RDF, or none is."""
+    # The readers are imported on use, so that a KB with no such file does not load them.
     if is_rdf(sources[0].format):
         from whyso.kb.importers.rdf import read_graphs
 

@@ -1,4 +1,4 @@
-"""What every importer does to keep its documents from saying more than their sources."""
+"""Steps that the importers share: building statements, recording what is left out, and writing warnings."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,11 +17,11 @@ _LONGEST_EXCERPT = 160
 
 
 class NotRepresentable(Exception):
-    """The message says why, as a clause that starts with "it"."""
+    """The language cannot express a construct. The message says why, and starts with "it"."""
 
 
 def statement_of(text: str, source: str, line: int, comment: str = "") -> Statement:
-    """Rules go through the parser, so that a file means the same loaded directly and imported."""
+    """Parse and validate generated text, so that a file means the same whether it is loaded or imported."""
     try:
         statement = parse_statement(text, source=source, line=line)
         Rulebook([statement]).validate([statement])
@@ -43,7 +43,7 @@ def excerpt(text: str) -> str:
 
 
 def mark_incomplete(document: Document, spelling: str, row: Pattern, line: int) -> None:
-    """As a table's empty cell does, this stops any verdict that rests on there being no such fact."""
+    """Mark facts that match the row as possibly true, so that no verdict rests on their absence."""
     document.blanks.setdefault(document.signature(spelling, len(row)), {}).setdefault(row, line)
 
 
@@ -70,7 +70,7 @@ def finish(documents: Sequence[Document]) -> None:
 
 
 def _keep_names_apart(documents: Sequence[Document]) -> None:
-    """A rule's 'Bob' would be taken for the facts' bob, unless a fact has 'Bob' too."""
+    """Add a fact for a name such as 'Bob' that only rules use, so that it is not respelt as the facts' `bob`."""
     in_rules = {
         name: (document, statement.line)
         for document in documents

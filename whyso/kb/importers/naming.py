@@ -1,4 +1,4 @@
-"""Gives different things different names. Whyso takes more spellings for one name than Prolog or RDF does."""
+"""Keeps imported names distinct. Prolog and RDF tell `isOk` from `is_ok`, and Whyso would read them as one."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -12,8 +12,8 @@ from whyso.logic.tokens import WITNESS_MARK, BadToken, read_predicate
 Thing = TypeVar("Thing", bound=Hashable)
 
 
-def _whole(text: str) -> str:
-    """RDF's escapes may give a character as two surrogates. A lone one stays an escape."""
+def _join_surrogates(text: str) -> str:
+    """Join the surrogate pairs that RDF's escapes can produce, and write a lone surrogate as an escape."""
     if text.isprintable():
         return text
     return (
@@ -25,13 +25,13 @@ def _whole(text: str) -> str:
 
 
 def as_name(text: str) -> str:
-    """The text, in single quotes where it could not be a name without."""
-    text = _whole(text)
+    """Return the text as a name, adding single quotes if it is blank or starts like a witness's name."""
+    text = _join_surrogates(text)
     return normalise(text if text.strip() and text[0] != WITNESS_MARK else f"'{text}'")
 
 
 def as_predicate(text: str, arity: int) -> str:
-    text = _whole(text)
+    text = _join_surrogates(text)
     try:
         return read_predicate(quote(text), arity)
     except BadToken:
@@ -43,9 +43,10 @@ def told_apart(
     spell: Callable[[Thing, int], str | None],
     identity: Callable[[Thing, str], Hashable] = lambda _, name: name,
 ) -> tuple[dict[Thing, str], list[Thing]]:
-    """Each thing's name, and the things that did not get their first choice. `spell` gives the choices by number.
+    """Give each thing a distinct name. Return the names, and the things that did not get their first choice.
 
-    Nothing keeps a contested name: a question that used it would be about one of the things by chance.
+    `spell(thing, n)` gives a thing's nth choice. If two want one name, neither gets it: a question that used it
+    would otherwise be about one of them by chance.
     """
     names: dict[Thing, str] = {}
     taken: set[Hashable] = set()

@@ -2,19 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
-from whyso.errors import ParseError
+from whyso.errors import ParseError, WhysoError
 from whyso.kb.decoding import decode
 from whyso.kb.document import Document
 from whyso.kb.importers import Source
-from whyso.kb.importers.assembly import leave_out
+from whyso.kb.importers.assembly import leave_out, some
 from whyso.kb.importers.prolog.dialects import dialect_named, read_constant
 from whyso.kb.importers.prolog.directives import LINE_DIRECTIVE, Directives, obey, obey_line
 from whyso.kb.importers.prolog.syntax import BadSyntax, TermReader, Token, clause_tokens
-from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, arguments, functor, items
+from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, arguments, functor, items, subterms
 from whyso.kb.reader import Memo
 from whyso.logic.formulas import Var
+from whyso.logic.printer import quote
 from whyso.logic.tokens import BadToken
 
 _DECLARATION = re.compile(r"^[ \t]*\.decl\s", re.MULTILINE)
@@ -169,3 +171,40 @@ class _Scanner:
         comment = remark[1].strip("%/ \t") if remark else ""
         self._file.sentences.append(Sentence(head, body, line, written, comment, problem))
         return end
+
+
+def refuse_if_ambiguous(file: File) -> None:
+    """Refuse Datalog such as `path(x, y) :- edge(x, y).`, where x is a variable to Souffle and a name to others."""
+    terms = [term for each in file.sentences for term in subterms(Compound("", (each.head, each.body)))]
+    if file.dialect != "datalog" or any(isinstance(term, Var) and "#" not in term.name for term in terms):
+        return
+    in_facts = set(chain.from_iterable(chain.from_iterable(file.facts.values())))
+    for sentence in file.sentences:
+        words = [arg for arg in arguments(sentence.head) if isinstance(arg, str) and arg not in in_facts]
+        if word := next((each for each in words if each in subterms(sentence.body)), None):
+            raise WhysoError(
+                f"{file.document.source}:{sentence.line}: {quote(word)} could be a name or a variable. Capitalise the "
+                "variables. Or, if they are Souffle's, add the .decl lines or use `whyso import --format souffle`"
+            )
+
+
+def warn_of_capitalised_names(file: File) -> None:
+    """Warn of a fact such as `male(Bob).`, which makes everything male in Prolog. In Datalog it is an error."""
+    doubted = [
+        (arg.name, sentence.line)
+        for sentence in file.sentences
+        if sentence.body == "true" and not sentence.problem
+        for arg in arguments(sentence.head)
+        if isinstance(arg, Var) and arg.name[0] != "_"
+        if sum(each == arg for each in subterms(sentence.head)) == 1
+    ]
+    if not doubted:
+        return
+    name, line = doubted[0]
+    start = f"{file.document.source}:{line}: {name} is a variable"
+    remedy = f"Write {quote(name) if file.dialect == 'souffle' else repr(name)} for a name, or _ for anything"
+    if file.dialect != "prolog":
+        raise WhysoError(f"{start}, so this fact would hold of everything. {remedy}")
+    others = some(dict.fromkeys(each for each, _ in doubted if each != name))
+    likewise = f", and likewise for {others}" * bool(others)
+    file.document.warnings.append(f"{start}, so this fact holds of everything{likewise}. {remedy}")

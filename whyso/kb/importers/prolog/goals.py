@@ -101,13 +101,13 @@ def is_negation(goal: Goal) -> bool:
 
 
 def unscoped(goals: Goals) -> Goals:
-    """Without `once`, which changes nothing after the modes have been checked."""
+    """Remove the `once` scopes, which change nothing after the modes have been checked."""
     inner = (unscoped(goal.goals) if isinstance(goal, Scope) and goal.kind == "once" else (goal,) for goal in goals)
     return tuple(chain.from_iterable(inner))
 
 
 def require_few_goals(number: int) -> None:
-    """Nested conditions double at each level."""
+    """Refuse a Prolog clause that expands to too many goals, as nested conditions double at each level."""
     if number >= MOST_GOALS:
         raise NotRepresentable(f"it has over {MOST_GOALS:,} goals when written out. Split it")
 
@@ -140,7 +140,7 @@ def plain(term: Term) -> Term:
 
 
 class BodyReader:
-    """`defined` gives the predicate if some file defines or declares it."""
+    """Reads clause bodies. `defined` returns a predicate if some file defines or declares it."""
 
     def __init__(self, dialect: str, defined: Callable[[Functor], Predicate | None]) -> None:
         self._is_prolog, self._defined = dialect == "prolog", defined
@@ -202,7 +202,7 @@ class BodyReader:
         return [(Call(predicate, values), *computed)]
 
     def arguments(self, args: tuple[Term, ...]) -> tuple[tuple[Term, ...], Goals]:
-        """Datalog allows arithmetic as an argument. It becomes a variable, and a goal that computes it."""
+        """Replace each arithmetic argument, which Datalog allows, by a variable and a goal that computes it."""
         values: list[Term] = []
         computed: list[Goal] = []
         for arg in args:
@@ -215,7 +215,9 @@ class BodyReader:
 
     def _test(self, name: str, left: Term, right: Term) -> Test:
         if name == "is":
-            return Test("=", plain(left), self._arithmetic(right), "right" if self._is_prolog else "either")
+            return Test("=", plain(left), self._evaluated(right), "right" if self._is_prolog else "either")
+        if name in ("=:=", "=\\="):
+            return Test(_ARITHMETIC[name], self._evaluated(left), self._evaluated(right), "both")
         if name in _ARITHMETIC:
             return Test(_ARITHMETIC[name], self._arithmetic(left), self._arithmetic(right), "both")
         left, right = (
@@ -223,6 +225,10 @@ class BodyReader:
             for side in (left, right)
         )
         return Test(_IDENTITY.get(name, name), left, right, "either" if name == "=" else "both")
+
+    def _evaluated(self, term: Term) -> Term:
+        """Write a lone variable as `N + 0`, so that a name is an error as in Prolog. `=` and `!=` would accept it."""
+        return Compound("+", (term, Decimal(0))) if isinstance(term, Var) else self._arithmetic(term)
 
     def _arithmetic(self, term: Term) -> Term:
         match term:

@@ -14,12 +14,33 @@ from whyso.kb.importers.prolog.terms import Term, variables
 from whyso.logic.formulas import Var
 
 
-def calls_of(goals: Iterable[Goals]) -> list[Predicate]:
+def called_predicates(goals: Iterable[Goals]) -> list[Predicate]:
     return [goal.predicate for each in goals for goal in all_goals(each) if isinstance(goal, Call)]
 
 
+def values_under_negation(rules: Sequence[Rule]) -> set[Predicate]:
+    """Find the predicates that a negation depends on, and whose last argument is compared or computed with.
+
+    Whyso takes a key with no such fact for a missing value, where Prolog takes it for no value.
+    """
+    bodies = [(rule, goals) for rule in rules if not rule.problem for goals in rule.alternatives]
+    negated = set(called_predicates((goal,) for _, goals in bodies for goal in all_goals(goals) if is_negation(goal)))
+    compared: set[tuple[Predicate, int]] = set()
+    size = -1
+    while negated and size < (size := len(negated) + len(compared)):
+        for rule, goals in bodies:
+            tested: set[Term] = {*variables_of(goal for goal in all_goals(goals) if isinstance(goal, Test))}
+            tested.update(arg for place, arg in enumerate(rule.args) if (rule.predicate, place) in compared)
+            for goal in all_goals(goals):
+                if isinstance(goal, Call):
+                    compared.update((goal.predicate, place) for place, arg in enumerate(goal.args) if arg in tested)
+            if rule.predicate in negated:
+                negated.update(called_predicates([goals]))
+    return {each for each in negated if each.arity > 1 and (each, each.arity - 1) in compared}
+
+
 def reject_misreadings(rules: Sequence[Rule]) -> None:
-    """Sets the `problem` of each rule that cannot be kept."""
+    """Set the `problem` of each rule that cannot be kept."""
     _reject_wrong_modes(rules)
     _reject_cycles(rules)
     for rule in rules:
@@ -33,7 +54,7 @@ def _reject_wrong_modes(rules: Sequence[Rule]) -> None:
     callers: dict[Predicate, list[Rule]] = defaultdict(list)
     for rule in rules:
         inputs[rule.predicate].update(place for earlier in rule.after for place in earlier.matched_places())
-        for called in calls_of(rule.alternatives):
+        for called in called_predicates(rule.alternatives):
             callers[called].append(rule)
     waiting = dict.fromkeys(reversed(rules))
     while waiting:
@@ -126,11 +147,11 @@ def _written(variable: Var) -> str:
 def _reject_cycles(rules: Sequence[Rule]) -> None:
     callers: dict[Predicate, set[Predicate]] = defaultdict(set)
     for rule in rules:
-        for called in () if rule.problem else calls_of(rule.alternatives):
+        for called in () if rule.problem else called_predicates(rule.alternatives):
             callers[called].add(rule.predicate)
     for rule in rules:
         negations = (goal for goals in rule.alternatives for goal in all_goals(goals) if is_negation(goal))
-        if not rule.problem and (negated := set(calls_of([tuple(negations)]))):
+        if not rule.problem and (negated := set(called_predicates([tuple(negations)]))):
             above, stack = {rule.predicate}, [rule.predicate]
             while stack:
                 stack += (new := callers[stack.pop()] - above)

@@ -1,4 +1,4 @@
-"""The files of a program, taken together, as documents."""
+"""Translates the files of a program, taken together, into documents."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,10 @@ from whyso.kb.document import Document
 from whyso.kb.importers import Options, Source
 from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
-from whyso.kb.importers.prolog.capitals import doubt_capitalised_names, refuse_if_ambiguous
 from whyso.kb.importers.prolog.directives import loaded_by
-from whyso.kb.importers.prolog.files import File, has_cut, read_file
+from whyso.kb.importers.prolog.files import File, has_cut, read_file, refuse_if_ambiguous, warn_of_capitalised_names
 from whyso.kb.importers.prolog.goals import Predicate, terms_of
-from whyso.kb.importers.prolog.modes import calls_of, reject_misreadings
+from whyso.kb.importers.prolog.modes import called_predicates, reject_misreadings, values_under_negation
 from whyso.kb.importers.prolog.rules import Rule, heads_of, rules_of
 from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, Text, arguments, functor, subterms
 from whyso.kb.importers.prolog.writing import Writer
@@ -23,6 +22,7 @@ from whyso.kb.reader import add_statement
 from whyso.logic.formulas import Atom, Value, Var
 from whyso.logic.names import canonical
 from whyso.logic.printer import quote, show_predicate
+from whyso.logic.tokens import plain_value
 
 _CHANGES = ("assert", "asserta", "assertz", "retract", "retractall", "abolish")
 
@@ -31,7 +31,7 @@ def read_programs(sources: Sequence[Source], options: Options) -> list[Document]
     files = [read_file(source) for source in sources]
     for file in files:
         refuse_if_ambiguous(file)
-        doubt_capitalised_names(file)
+        warn_of_capitalised_names(file)
     _Program(files).write(options)
     finish(documents := [file.document for file in files])
     return documents
@@ -75,13 +75,13 @@ class _Program:
         return spoilt
 
     def _changes(self) -> Iterator[tuple[File, int, Compound]]:
-        """Each assert and retract that loading the program may reach. In `maplist(assert, L)` it has no argument."""
+        """Yield each assert and retract that loading the program may run. In `maplist(assert, L)` it changes `_`."""
         for file, line, term in self._running():
             if (called := functor(term)) and called[0] in _CHANGES:
                 yield file, line, Compound(called[0], arguments(term) or (Var("_"),))
 
     def _running(self) -> Iterator[tuple[File, int, Term]]:
-        """All the terms of the code that directives run, and of the clauses that it may call."""
+        """Yield every term of the code that directives run, and of the Prolog clauses that it may call."""
         bodies: dict[str, list[Term]] = {}
         for rule in self._rules:
             bodies.setdefault(rule.predicate.name, []).append(rule.sentence.body)
@@ -98,7 +98,7 @@ class _Program:
             return name if not choice else f"{predicate.module}:{name}" if choice == 1 and predicate.module else None
 
         defined = (predicate for own in self._own.values() for predicate in own.values())
-        called = (predicate for rule in self._rules for predicate in calls_of(rule.alternatives))
+        called = (predicate for rule in self._rules for predicate in called_predicates(rule.alternatives))
         spellings, renamed = told_apart(
             dict.fromkeys(chain(defined, called)), spell, lambda each, name: (canonical(name, each.arity), each.arity)
         )
@@ -128,13 +128,23 @@ class _Program:
                 return None if choice else as_name(str(constant))
             return f"{name} (text)" if (name := as_name(constant.text)) in atoms else name
 
-        names, _ = told_apart([each for each in found if not isinstance(each, Decimal)], spell)
+        # Text that spells a whole number or a date is that value, however it is quoted.
+        texts = {each: each if isinstance(each, str) else each.text for each in found if not isinstance(each, Decimal)}
+        spelt: dict[Constant, Value] = {
+            each: value for each, text in texts.items() if (value := plain_value(text)) != text
+        }
+        if both := [quote(texts[each]) for each, value in spelt.items() if value in found]:  # type: ignore[index]
+            self._warn("unlike in Prolog, these texts equal the numbers that they spell", some(both))
+
+        names, _ = told_apart([each for each in texts if each not in spelt], spell)
         if doubles := [each for each in names if isinstance(each, Text) and as_name(each.text) in atoms]:
             self._warn(
                 "these strings have the letters of an atom, and are kept apart from it",
                 some(f"{quote(each.text)} is {quote(names[each])}" for each in doubles),
             )
-        return dict(names.items())
+            # A question or a table cannot show which of the two it means.
+            self._files[0].document.aliases |= {(names[each], as_name(each.text)): 0 for each in doubles}
+        return spelt | dict(names.items())
 
     def _warn_of_equal_numbers(self, numbers: list[Decimal]) -> None:
         floats = {each: each for each in numbers if not each.same_quantum(1)}
@@ -144,14 +154,14 @@ class _Program:
     def _value(self, constant: Constant) -> Value:
         return constant if isinstance(constant, Decimal) else self._values[constant]
 
-    def _warn(self, problem: str, cases: str) -> None:
+    def _warn(self, problem: str, examples: str) -> None:
         document = self._files[0].document
-        document.warnings.append(f"{document.source}: {problem}: {cases}")
+        document.warnings.append(f"{document.source}: {problem}: {examples}")
 
     def write(self, options: Options) -> None:
         for file in self._files:
             self._write_facts(file)
-            self._write_gaps(file)
+            self._mark_outside_clauses(file)
         writer = Writer(dict(self._spellings), self._value)
         for rule in self._rules:
             self._write_rule(rule, writer)
@@ -159,9 +169,11 @@ class _Program:
             for sentence in file.sentences:
                 if not heads_of(sentence):
                     leave_out(file.document, sentence.line, sentence.text, "its head is not one plain atom")
-        if options.closed:
-            first = self._files[0].document
-            for predicate, spelling in self._spellings.items():
+        stored = {self._own[id(file)][key] for file in self._files for key in file.facts}
+        closed = self._spellings if options.closed else stored & values_under_negation(self._rules)
+        first = self._files[0].document
+        for predicate, spelling in self._spellings.items():
+            if predicate in closed:
                 text = f"closed {show_predicate(Atom(spelling))}/{predicate.arity}"
                 first.statements.append(statement_of(text, first.source, 0))
 
@@ -186,35 +198,41 @@ class _Program:
         else:
             for statement in statements:
                 add_statement(document, statement)
+            for place in sorted(rule.numeric_places):
+                for name in (value for value in self._values.values() if isinstance(value, str)):
+                    row = tuple(name if each == place else None for each in range(len(rule.args)))
+                    mark_incomplete(document, self._spellings[rule.predicate], row, line)
 
-    def _write_gaps(self, file: File) -> None:
-        """Marks the predicates that have, or may have, clauses from elsewhere."""
+    def _mark_outside_clauses(self, file: File) -> None:
+        """Mark the predicates that have, or may have, clauses from elsewhere."""
         # By name, and "" for every predicate.
-        gaps = dict(file.directives.inputs)
+        incomplete = dict(file.directives.inputs)
         for name, (home, line, reason) in self._spoilt.items():
             if home is file:
-                gaps[name] = line
+                incomplete[name] = line
                 leave_out(file.document, line, f"every clause of {name}" if name else "what it removes", reason)
-        gaps |= {_changed(change)[0]: line for home, line, change in self._changes() if home is file}
+        incomplete |= {_changed(change)[0]: line for home, line, change in self._changes() if home is file}
         present = {PurePath(each.document.source).stem for each in self._files}
         run = [(other, line) for home, line, term in self._running() if home is file for other in loaded_by(term)]
         for other, line in file.directives.loads + run:
             if PurePath(other).stem not in present:
-                gaps[""] = line
+                incomplete[""] = line
                 leave_out(file.document, line, other, "it is loaded here, but is not among the KB's files")
         for line in file.directives.libraries[:1]:
-            called = calls_of(goals for rule in self._rules if rule.file is file for goals in rule.alternatives)
+            called = called_predicates(
+                goals for rule in self._rules if rule.file is file for goals in rule.alternatives
+            )
             for predicate in dict.fromkeys(each for each in called if not self._defined(file, each[:2])):
-                gaps[predicate.name] = line
+                incomplete[predicate.name] = line
                 reason = "it may come from a library. If its facts are in the KB, declare it dynamic"
                 leave_out(file.document, line, f"the definition of {predicate}", reason)
-        for predicate, spelling in self._spellings.items() if gaps else ():
-            if at := gaps.get(predicate.name) or gaps.get(""):
+        for predicate, spelling in self._spellings.items() if incomplete else ():
+            if at := incomplete.get(predicate.name) or incomplete.get(""):
                 mark_incomplete(file.document, spelling, (None,) * predicate.arity, at)
 
 
 def _changed(change: Compound) -> Functor:
-    """The predicate that an assert or retract is about. Its name is "" if it could be any."""
+    """Return the predicate that an assert or retract is about. Its name is "" if it could be any."""
     clause = change.args[0]
     while functor(clause) in ((":-", 2), ("/", 2), (":", 2)):
         clause = arguments(clause)[functor(clause) == (":", 2)]

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from itertools import chain, islice
 
 from whyso.kb.importers.assembly import NotRepresentable
@@ -21,6 +22,7 @@ from whyso.kb.importers.prolog.goals import (
     once,
     require_few_goals,
     together,
+    variables_of,
 )
 from whyso.kb.importers.prolog.terms import (
     Compound,
@@ -46,18 +48,20 @@ class Rule:
     args: tuple[Term, ...]
     alternatives: list[Goals] = field(default_factory=list)
     # The goals before its cut, and the earlier rules that have one.
-    guard: Term | None = None
+    before_cut: Term | None = None
     after: list["Rule"] = field(default_factory=list)
     problem: str = ""
+    # The arguments that the rule only evaluates. Prolog raises an error if a caller passes a name there.
+    numeric_places: set[int] = field(default_factory=set)
 
     def matched_places(self) -> set[int]:
-        """The arguments on which it depends whether the cut is reached."""
-        uses = Counter(variables(*self.args, self.guard or "true"))
+        """Return the argument places that decide whether the cut is reached."""
+        uses = Counter(variables(*self.args, self.before_cut or "true"))
         return {place for place, arg in enumerate(self.args) if not isinstance(arg, Var) or uses[arg] > 1}
 
 
 def heads_of(sentence: Sentence) -> list[Term]:
-    """The atoms that the clause concludes, or may."""
+    """Return the atoms that the Prolog clause may conclude."""
     head = sentence.head
     while functor(head) == (":", 2):
         head = arguments(head)[1]
@@ -93,8 +97,8 @@ def _read_body(rule: Rule, reader: BodyReader) -> None:
     parts = items(rule.sentence.body, ",")
     if "!" in parts:
         place = parts.index("!")
-        rule.guard = Compound(",", ("true", _joined(parts[:place])))
-        body = together(once(reader.alternatives(rule.guard)), reader.alternatives(_joined(parts[place + 1 :])))
+        rule.before_cut = Compound(",", ("true", _joined(parts[:place])))
+        body = together(once(reader.alternatives(rule.before_cut)), reader.alternatives(_joined(parts[place + 1 :])))
     else:
         body = reader.alternatives(rule.sentence.body)
     if len(rule.after) == _MOST_CUTS:
@@ -102,7 +106,32 @@ def _read_body(rule: Rule, reader: BodyReader) -> None:
     exceptions = [_not_cut_by(earlier, rule, reader) for earlier in rule.after]
     alternatives = together(*exceptions, body, [computed])
     require_few_goals(len(list(islice(all_goals(chain(*alternatives)), MOST_GOALS))))
-    rule.alternatives = [_in_order(goals, rule.file.dialect == "prolog") for goals in alternatives]
+    rule.alternatives = [
+        _binding_arguments(rule, _in_order(goals, rule.file.dialect == "prolog")) for goals in alternatives
+    ]
+
+
+def _binding_arguments(rule: Rule, goals: Goals) -> Goals:
+    """Read `zero(X) :- X =:= 0` as `X = 0` and not `X + 0 = 0`, because no other goal gives X a value.
+
+    A name then fails the test without an error, so the argument is added to the rule's `numeric_places`.
+    """
+    unbound = set(variables(*rule.args)) - set(variables_of(goal for goal in goals if isinstance(goal, Call)))
+
+    def rewritten(goal: Goal) -> Goal:
+        if isinstance(goal, Scope) and goal.kind == "once":
+            return Scope("once", tuple(map(rewritten, goal.goals)))
+        if isinstance(goal, Test) and (goal.operator, goal.needs) == ("=", "both"):
+            for side, other in ((goal.left, goal.right), (goal.right, goal.left)):
+                match side:
+                    case Compound("+", (Var() as variable, 0)) if variable in unbound and isinstance(
+                        other, Decimal | Compound
+                    ):
+                        rule.numeric_places.add(rule.args.index(variable))
+                        return replace(goal, left=variable, right=other)
+        return goal
+
+    return tuple(map(rewritten, goals))
 
 
 def _joined(goals: list[Term]) -> Term:
@@ -117,7 +146,7 @@ def after_lost_cut(earlier: Rule) -> str:
 
 
 def _not_cut_by(earlier: Rule, rule: Rule, reader: BodyReader) -> list[Goals]:
-    if earlier.problem or earlier.guard is None:
+    if earlier.problem or earlier.before_cut is None:
         raise NotRepresentable(after_lost_cut(earlier))
     line = earlier.sentence.line
     values: dict[Var, Term] = {}
@@ -127,18 +156,18 @@ def _not_cut_by(earlier: Rule, rule: Rule, reader: BodyReader) -> list[Goals]:
             values[theirs] = ours
             continue
         # In `grade(S, a) :- S >= 90, !.` the cut is missed by a caller who asks about grade b.
-        if earlier.alternatives and (place or items(earlier.guard, ",") != ["true", "true"]):
+        if earlier.alternatives and (place or items(earlier.before_cut, ",") != ["true", "true"]):
             raise NotRepresentable(
                 f"whether the cut on line {line} stops it depends on how it is called. "
                 "Give that clause's result after the cut: grade(S, G) :- S >= 90, !, G = a"
             )
         matches.append(Compound("=", (ours, substitute(theirs, values))))
-    own = {each: Var(f"{each.name}#{line}#") for each in variables(earlier.guard)}
-    return negation(reader.alternatives(_joined([*matches, substitute(earlier.guard, own | values)])))
+    own = {each: Var(f"{each.name}#{line}#") for each in variables(earlier.before_cut)}
+    return negation(reader.alternatives(_joined([*matches, substitute(earlier.before_cut, own | values)])))
 
 
 def _in_order(goals: Goals, is_prolog: bool) -> Goals:
-    """Datalog has no order of goals, so it gets one that Prolog could run. In Prolog, only `dif` waits."""
+    """Sort Datalog's goals into an order that Prolog could run. In Prolog itself, only `dif` is moved, to the end."""
 
     def turn(goal: Goal) -> int:
         if isinstance(goal, Test):

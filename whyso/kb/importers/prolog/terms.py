@@ -46,7 +46,7 @@ def subterms(term: Term) -> Iterator[Term]:
 
 
 def variables(*terms: Term) -> list[Var]:
-    """With repeats."""
+    """Return the variables in the terms, once for each use."""
     return [each for term in terms for each in subterms(term) if isinstance(each, Var)]
 
 
@@ -57,7 +57,7 @@ def substitute(term: Term, values: dict[Var, Term]) -> Term:
 
 
 def items(term: Term, *joints: str) -> list[Term]:
-    """The parts of `a, b, c` or of `[a, b, c]`, whatever its brackets."""
+    """Return the parts of `a, b, c` or of `[a, b, c]`, whatever its brackets."""
     found, stack = [], [term]
     while stack:
         if isinstance(current := stack.pop(), Compound) and current.name in joints:

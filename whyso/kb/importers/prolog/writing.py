@@ -67,7 +67,7 @@ class Writer:
 
 
 def _distinct_names(uses: Counter[Var]) -> dict[Var, str]:
-    """Capitalised, which Souffle's variables and `_Name` are not."""
+    """Give each variable a distinct capitalised name, which Souffle's variables and `_Name` lack."""
     names: dict[Var, str] = {}
     for variable in uses:
         word = variable.name.partition("#")[0].lstrip("_?")

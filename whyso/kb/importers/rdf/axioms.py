@@ -94,7 +94,7 @@ class Ontology:
         self._expanded = count()
 
     def reached(self, nodes: Iterable[Node]) -> set[Node]:
-        """These nodes, and all that their class expressions and lists are made of."""
+        """Return these nodes and all the parts of their class expressions and lists."""
         found = set(stack := list(nodes))
         while stack:
             if is_blank(node := stack.pop()):
@@ -171,7 +171,7 @@ class Ontology:
             yield from self._implied(partial(self._member, narrow, _X), wide, _X)
 
     def _implied(self, condition: Callable[[], Formula], kind: Node, term: Any) -> Iterator[Reading]:
-        """An intersection goes part by part, so that one part beyond the language does not cost the others."""
+        """Yield one rule for each part of an intersection, so that an unreadable part does not lose the others."""
         listed = self._about[kind].get(f"{OWL}intersectionOf") if is_blank(kind) else None
         for part in self._list(listed[0]) if listed else [kind]:
             yield partial(lambda each: _rule(condition(), self._member(each, term)), part), [part]
@@ -192,7 +192,7 @@ class Ontology:
         if is_blank(relation):
             return self._holds(self._one(relation, "inverseOf"), value, subject)
         if isinstance(relation, Literal) or relation in LOGICAL or relation in (TYPE, f"{OWL}sameAs"):
-            raise NotRepresentable("it is about RDF's own vocabulary")
+            raise NotRepresentable("it is about one of RDF's own properties")
         if relation.startswith((f"{OWL}top", f"{OWL}bottom")):
             raise NotRepresentable("it uses OWL's universal or empty property")
         return Atom(relation, (subject, value))

@@ -1,4 +1,4 @@
-"""Graphs, taken together, as documents."""
+"""Translates a KB's RDF graphs, taken together, into documents."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,8 +7,9 @@ from typing import Any
 from whyso.kb.document import Document
 from whyso.kb.importers import Options
 from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
+from whyso.kb.importers.naming import as_predicate
 from whyso.kb.importers.rdf.axioms import DECLARATIONS, LIST_LINKS, LOGICAL, SWRL, Ontology, is_axiom
-from whyso.kb.importers.rdf.literals import UNORDERED, value_of
+from whyso.kb.importers.rdf.literals import BOOLEAN, UNORDERED, value_of
 from whyso.kb.importers.rdf.names import LABELS, Naming
 from whyso.kb.importers.rdf.triples import (
     OWL,
@@ -27,21 +28,26 @@ from whyso.logic.formulas import Atom, Formula, Value, Var, atoms, rebuild
 from whyso.logic.names import atom, canonical
 from whyso.logic.printer import quote, show
 from whyso.logic.statements import Declaration
+from whyso.logic.tokens import plain_value
 
 _SAME_AS, _IMPORTS = f"{OWL}sameAs", f"{OWL}imports"
 _ALIAS = "alsoCalled"
 _NAMES_A_PROPERTY = (f"{OWL}onProperty", f"{OWL}inverseOf", f"{RDFS}subPropertyOf", f"{SWRL}propertyPredicate")
 
 
+# A name that a resource had before `owl:sameAs` merged it, the resource that it now is, and where that was said.
+_OtherName = tuple[str, str, Document, int]
+
+
 def to_documents(graphs: Sequence[Graph], options: Options) -> list[Document]:
-    _merge_equals(graphs, options)
-    _Translation(graphs, options).write()
+    other_names = _merge_equals(graphs, options)
+    _Translation(graphs, options).write(other_names)
     finish(documents := [graph.document for graph in graphs])
     return documents
 
 
-def _merge_equals(graphs: Sequence[Graph], options: Options) -> None:
-    """Two names are two things here, so what `owl:sameAs` joins gets one name: the first."""
+def _merge_equals(graphs: Sequence[Graph], options: Options) -> list[_OtherName]:
+    """Replace resources that `owl:sameAs` joins by the first of them, and return the names that they had."""
     leaders: dict[Any, str] = {}
 
     def leader(node: Any) -> Any:
@@ -55,12 +61,17 @@ def _merge_equals(graphs: Sequence[Graph], options: Options) -> None:
             if predicate == _SAME_AS and isinstance(value, str) and leader(subject) != leader(value):
                 kept, merged = sorted((leader(subject), leader(value)), key=is_blank)
                 leaders[merged] = kept
-    short = Naming(graphs, options).short if leaders else str
-    for graph in graphs if leaders else ():
+    if not leaders:
+        return []
+    naming, other_names = Naming(graphs, options), []
+    for graph in graphs:
         for index, (subject, predicate, value, line) in enumerate(graph.triples):
             if predicate == _SAME_AS and isinstance(value, str):
-                predicate, value = _ALIAS, Literal(short(value if value in leaders else subject))
+                names = filter(None, map(naming.usual_name, (subject, value)))
+                other_names += [(name, leader(subject), graph.document, line) for name in names]
+                predicate, value = _ALIAS, Literal(naming.short(value if value in leaders else subject))
             graph.triples[index] = leader(subject), leader(predicate), leader(value), line
+    return other_names
 
 
 class _Translation:
@@ -68,7 +79,7 @@ class _Translation:
         self._graphs, self._naming = graphs, Naming(graphs, options)
         self._axioms: list[tuple[Document, Triple, Formula | Declaration]] = []
         # The nodes about which an axiom that is left out may conclude something. None stands for all.
-        self._gaps: list[tuple[Document, int, set[Node] | None]] = []
+        self._lost_axioms: list[tuple[Document, int, set[Node] | None]] = []
         self._facts = self._sort_out()
 
     def _triples(self) -> Iterator[Triple]:
@@ -79,7 +90,7 @@ class _Translation:
         leave_out(document, triple[3], " ".join(shown), str(reason))
 
     def _sort_out(self) -> list[list[Triple]]:
-        """Reads the axioms, and returns each graph's other triples."""
+        """Read the axioms, and return each graph's other triples."""
         is_structure = Memo(lambda iri: iri in LOGICAL or iri in LIST_LINKS or iri.startswith((SWRL, XSD)))
         structure = (each for each in self._triples() if is_structure[each[1]] or each[2] == f"{RDFS}Datatype")
         with_resources = {each[1] for each in self._triples() if type(each[2]) is str}
@@ -105,7 +116,7 @@ class _Translation:
                     continue
                 if predicate == _IMPORTS and value not in present:
                     self._leave_out(graph.document, triple, "it is not fetched, and is not among the KB's files")
-                    self._gaps.append((graph.document, line, None))
+                    self._lost_axioms.append((graph.document, line, None))
                 elif predicate in LOGICAL and predicate != f"{RDFS}range":
                     self._leave_out(graph.document, triple, "it is part of no axiom")
                 elif predicate == TYPE and isinstance(value, Literal):
@@ -123,21 +134,25 @@ class _Translation:
                 except (NotRepresentable, RecursionError) as problem:
                     is_endless = isinstance(problem, RecursionError)
                     self._leave_out(document, triple, "it contains itself" if is_endless else problem)
-                    self._gaps.append((document, triple[3], ontology.reached(concluded)))
+                    self._lost_axioms.append((document, triple[3], ontology.reached(concluded)))
         except NotRepresentable as problem:
             self._leave_out(document, triple, problem)
 
-    def write(self) -> None:
+    def write(self, other_names: list[_OtherName]) -> None:
         self._choose_names()
+        for name, resource, document, line in other_names:
+            if (value := plain_value(name)) != self._values[resource]:
+                document.aliases.setdefault((self._values[resource], value), line)
         for graph, facts in zip(self._graphs, self._facts, strict=True):
             self._write_facts(graph.document, facts)
+        self._write_yes_no_facts()
         for document, triple, content in self._axioms:
             try:
                 add_statement(document, statement_of(show(self._named(content)), document.source, triple[3]))
             except NotRepresentable as problem:
                 self._leave_out(document, triple, problem)
-                self._gaps.append((document, triple[3], {each.predicate for each in _atoms(content)}))
-        for document, line, nodes in self._gaps:
+                self._lost_axioms.append((document, triple[3], {each.predicate for each in _atoms(content)}))
+        for document, line, nodes in self._lost_axioms:
             for key in self._predicates if nodes is None else sorted((str(n), a) for n in nodes for a in (1, 2)):
                 if key in self._predicates:
                     mark_incomplete(document, self._predicates[key], (None,) * key[1], line)
@@ -155,10 +170,14 @@ class _Translation:
         for each in (each for *_, content in self._axioms for each in _atoms(content)):
             predicates[each.predicate, len(each.args)] = None
             nodes.update(dict.fromkeys(arg for arg in each.args if not isinstance(arg, Var)))
-        predicates |= dict.fromkeys(self._only_in_gaps({iri for iri, _ in predicates} | nodes.keys()))
+        predicates |= dict.fromkeys(self._only_in_lost_axioms({iri for iri, _ in predicates} | nodes.keys()))
         things, renamed_things = self._naming.of_things(node for node in nodes if isinstance(node, str))
         self._predicates, renamed = self._naming.of_predicates(predicates)
-        self._values: dict[Node, Value] = {**things}  # type: ignore[dict-item]
+        self._values: dict[Node, Value] = {iri: plain_value(name) for iri, name in things.items()}
+        # A table or a question that uses the shared name may mean any of the resources that had it.
+        for iri in renamed_things:
+            if shared := self._naming.usual_name(iri):
+                self._graphs[0].document.aliases[things[iri], plain_value(shared)] = 0
         self._bad_values: dict[Node, str] = {}
         literals = [node for node in nodes if isinstance(node, Literal)]
         short = Memo(self._naming.short)
@@ -173,15 +192,19 @@ class _Translation:
         unordered = sorted({self._naming.short(each.datatype) for each in literals if each.datatype in UNORDERED})
         self._warn("values of these types are text, which cannot be ordered", unordered)
 
-    def _only_in_gaps(self, used: set[Node]) -> list[tuple[str, int]]:
-        """A class or property that only a left-out axiom concludes. Another file may rely on its absence."""
-        reached = {node for *_, nodes in self._gaps for node in nodes or () if isinstance(node, str)}
+    def _only_in_lost_axioms(self, used: set[Node]) -> list[tuple[str, int]]:
+        """Find the classes and properties that only a left-out axiom concludes, as another file may negate them."""
+        reached = {node for *_, nodes in self._lost_axioms for node in nodes or () if isinstance(node, str)}
         unused = sorted(each for each in reached - used if not each.startswith(("_:", SWRL, *STANDARD_PREFIXES)))
         properties = {each[2] for each in (self._triples() if unused else ()) if each[1] in _NAMES_A_PROPERTY}
         return [(each, 2 if each in properties else 1) for each in unused]
 
     def _quote_texts(self, literals: list[Literal], named: dict[Any, str]) -> None:
-        """The surname "Paris" is not the city. A text that only ever describes the thing of its name may be it."""
+        """Rename a text that is also a resource's name, such as the surname "Paris" beside the city.
+
+        The two stay lookalikes, since a rule or question that says Paris may mean either. A text that describes only
+        the resource of that name, such as its `:name`, is not renamed.
+        """
         values = self._values
         alike = {literal for literal in literals if values.get(literal) in named}
         borrowed = {
@@ -191,13 +214,14 @@ class _Translation:
             if value in alike and named[values[value]] != subject
         }
         values.update({each: f"{values[each]} (text)" for each in alike if values[each] in borrowed})
+        self._graphs[0].document.aliases |= {(f"{each} (text)", each): 0 for each in sorted(borrowed, key=str)}
         quoted = sorted(f"{each} (text)" for each in borrowed)
         self._warn("some texts are also the name of a resource, and are kept apart from it as", quoted)
 
-    def _warn(self, problem: str, cases: list[str]) -> None:
-        if cases:
+    def _warn(self, problem: str, examples: list[str]) -> None:
+        if examples:
             document = self._graphs[0].document
-            document.warnings.append(f"{document.source}: {problem}: {some(map(quote, cases))}")
+            document.warnings.append(f"{document.source}: {problem}: {some(map(quote, examples))}")
 
     def _write_facts(self, document: Document, facts: list[Triple]) -> None:
         document.types |= {canonical(name, 1) for (_, arity), name in self._predicates.items() if arity == 1}
@@ -213,6 +237,32 @@ class _Translation:
                 mark_incomplete(document, self._predicates[predicate, 2], (values[subject], None), line)
             elif predicate not in LABELS or values[value] != values[subject]:
                 rows[predicate].setdefault((values[subject], values[value]), line)
+
+    def _write_yes_no_facts(self) -> None:
+        """Write `:ann :blocked true` also as `blocked(ann)`, and `false` as `~blocked(ann)`, like a yes/no column.
+
+        The fact is only marked as possible if its value is ill-typed or disputed, or a class has the same name.
+        """
+        classes = {canonical(name, 1) for (_, arity), name in self._predicates.items() if arity == 1}
+        said: dict[str, dict[str, dict[Value | None, tuple[Document, int]]]] = {}
+        for graph, facts in zip(self._graphs, self._facts, strict=True):
+            for subject, predicate, value, line in facts:
+                if isinstance(value, Literal) and value.datatype == BOOLEAN:
+                    places = said.setdefault(predicate, {}).setdefault(subject, {})
+                    places.setdefault(self._values.get(value), (graph.document, line))
+        for predicate, subjects in said.items():
+            spelling = as_predicate(self._predicates[predicate, 2], 1)
+            is_class = canonical(spelling, 1) in classes
+            for number, (subject, places) in enumerate(subjects.items()):
+                (answer, (document, line)), *others = places.items()
+                row = (self._values[subject],)
+                if not (others or is_class or answer is None):
+                    document.rows(spelling, 1, answer == "true")[row] = line
+                elif others or answer != "false":
+                    mark_incomplete(document, spelling, row, line)
+                if number == 0 and not is_class:
+                    column = Declaration("column", atom(spelling, [Var("?1")]))
+                    document.statements.append(statement_of(show(column), document.source, line))
 
     def _named(self, node: Any) -> Any:
         if isinstance(node, Declaration):

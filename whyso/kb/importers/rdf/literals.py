@@ -1,7 +1,7 @@
-"""Typed literals as numbers, dates and names."""
+"""Typed literals as numbers, dates, times and names."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 from whyso import limits
@@ -9,6 +9,7 @@ from whyso.kb.importers.assembly import NotRepresentable
 from whyso.kb.importers.naming import as_name
 from whyso.kb.importers.rdf.triples import RDF, RDFS, XSD, Literal
 from whyso.logic.formulas import Value
+from whyso.logic.tokens import CLOCK, plain_value
 
 _ZONE = r"(?:Z|[+-][0-9]{2}:[0-9]{2})?"
 _INTEGERS = re.compile(r"((non)?(positive|negative))?integer|(unsigned)?(long|int|short|byte)", re.IGNORECASE)
@@ -16,8 +17,10 @@ _INTEGER = re.compile(r"([+-]?[0-9]+)")
 _REAL = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,4})?)")
 _NUMBERS = {"decimal": _REAL, "double": _REAL, "float": _REAL, "gYear": re.compile(rf"(-?[0-9]+){_ZONE}")}
 _DATE = re.compile(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}){_ZONE}")
+_TIME = re.compile(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}[T ]{CLOCK})")
 _BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
-UNORDERED = {XSD + name for name in ("dateTime", "dateTimeStamp", "time", "duration", "gYearMonth")}
+BOOLEAN = f"{XSD}boolean"
+UNORDERED = {XSD + name for name in ("time", "duration", "gYearMonth")}
 
 
 def is_datatype(iri: str) -> bool:
@@ -30,10 +33,10 @@ def is_datatype(iri: str) -> bool:
 
 
 def value_of(literal: Literal, datatype_name: str) -> Value:
-    """Text of an unknown datatype keeps that type's name, because 5 kg is not 5 lb."""
+    """Return the literal's value. One of an unknown datatype keeps that type's name, because 5 kg is not 5 lb."""
     text, datatype, _ = literal
     if not datatype or datatype.startswith(RDF):
-        return as_name(text)
+        return plain_value(as_name(text))
     if not datatype.startswith(XSD):
         return as_name(f"{text} ({datatype_name})")
     kind = datatype.removeprefix(XSD)
@@ -45,7 +48,9 @@ def value_of(literal: Literal, datatype_name: str) -> Value:
             return number
         if kind == "date":
             return date.fromisoformat(_part(_DATE, text))
-        return _BOOLEANS[text.strip()] if kind == "boolean" else as_name(text)
+        if kind in ("dateTime", "dateTimeStamp"):
+            return datetime.fromisoformat(_part(_TIME, text))
+        return _BOOLEANS[text.strip()] if kind == "boolean" else plain_value(as_name(text))
     except (ValueError, KeyError):
         raise NotRepresentable(f"its value is no xsd:{kind} that Whyso has") from None
 

@@ -1,4 +1,4 @@
-"""What each resource is called: its label, else the end of its IRI, and more where that is not enough."""
+"""Names each resource by its label or the end of its IRI, and adds the IRI where two would share a name."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _WEB_PAGE = re.compile(r"\?|/$|\.[a-z]{2,5}$")
 
 
 def _split(iri: str) -> tuple[str, str]:
-    """The namespace and the local name."""
+    """Split an IRI into its namespace and local name."""
     trimmed = iri.rstrip("/#")
     end = max(trimmed.rfind("#"), trimmed.rfind("/"))
     end = (end if end >= 0 else trimmed.rfind(":")) + 1
@@ -43,7 +43,7 @@ class Naming:
             self._name_the_nameless(names)
 
     def _name_the_nameless(self, names: dict[str, str]) -> None:
-        """FOAF and schema.org give people blank nodes, or IRIs that all end in `#me`. No other name is contested."""
+        """Use `foaf:name` or `schema:name` for blank nodes and IRIs such as `...#me`, unless the name is taken."""
         taken = Counter(self._choice(each, 0) for each in self._subjects)
         nameless = {
             subject: name
@@ -64,7 +64,7 @@ class Naming:
             self._labels[subject] = (fit, preference), " ".join(label.text.split())
 
     def short(self, node: Node) -> str:
-        """As Turtle would write it."""
+        """Return the node as Turtle would write it, with a prefix where there is one."""
         if isinstance(node, Literal):
             return quote(node.text) + (f"^^{self.short(node.datatype)}" if node.datatype else "")
         namespace, local = _split(node)
@@ -78,6 +78,11 @@ class Naming:
         if number or is_blank(iri) or (iri not in self._subjects and _WEB_PAGE.search(iri)):
             return self.short(iri) if number == 1 else iri
         return unquote(_split(iri)[1]) or iri
+
+    def usual_name(self, iri: str) -> str | None:
+        """Return the name that other files would use for the resource: its label, or else the end of its IRI."""
+        name = self._choice(iri, 0)
+        return None if name is None or name in _SELF or is_blank(name) else as_name(name)
 
     def of_things(self, iris: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         def spell(iri: str, number: int) -> str | None:

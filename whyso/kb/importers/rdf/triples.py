@@ -36,7 +36,7 @@ def is_blank(node: Node) -> bool:
 
 
 class Graph:
-    """What rdflib's parsers write to. Its own graphs keep no lines, and indexes that Whyso does not need."""
+    """Collects triples from rdflib's parsers, with their line numbers, which rdflib's own graphs do not keep."""
 
     def __init__(self, source: Source) -> None:
         self.document = Document(source.name)
