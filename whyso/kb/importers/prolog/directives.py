@@ -49,7 +49,7 @@ class Directives:
 
 
 def obey(goal: Term, directives: Directives, reader: TermReader, line: int) -> str:
-    """Why the Prolog directive is left out, if it is."""
+    """Apply a Prolog directive. If it is left out, return the reason."""
     reasons = [_obey(each, directives, reader, line) for each in items(goal, ",")]
     return next(filter(None, reasons), "")
 
@@ -104,7 +104,7 @@ def _file_name(term: Term) -> str:
 
 
 def loaded_by(goal: Term) -> list[str]:
-    """The files that a goal in running code loads. There, a list is usually data."""
+    """Return the files that a goal in running code loads. A bare list there is taken for data."""
     if not (isinstance(goal, Compound) and goal.name in _LOADING - {LIST, "include"} and goal.args):
         return []
     return [_file_name(each) for each in items(goal.args[0], LIST) if functor(each) != ("library", 1)]
@@ -123,7 +123,7 @@ def _indicated(term: Term) -> set[Functor]:
 
 
 def obey_line(found: re.Match[str], directives: Directives, line: int) -> tuple[int, str]:
-    """Where the Datalog directive ends, and why it is left out, if it is."""
+    """Apply a Datalog directive. Return where it ends and, if it is left out, the reason."""
     names = re.findall(r"[\w.?]+", found["declared"] or found["relations"] or "")
     words = (found["qualifiers"] or found["verb"] or "").split()
     if found["declared"]:

@@ -28,7 +28,7 @@ class BadSyntax(Exception):
 
 
 def clause_tokens(text: str, position: int, token: re.Pattern[str]) -> list[Token]:
-    """Up to and with the full stop."""
+    """Read the tokens of one Prolog clause, including its full stop."""
     tokens: list[Token] = []
     while not tokens or tokens[-1].kind != "end":
         found = token.match(text, position)

@@ -67,7 +67,7 @@ def parse(source: Source) -> Graph:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """rdflib logs a traceback for each bad literal. Those are listed among what is left out."""
+    """Silence the traceback that rdflib logs for each bad literal. Whyso reports those as left out."""
     logger = logging.getLogger("rdflib.term")
     was_disabled, logger.disabled = logger.disabled, True
     try:
@@ -184,7 +184,7 @@ def _parse_xml(raw: bytes, graph: Graph) -> None:
 
 
 def _inspect_xml(raw: bytes, graph: Graph) -> None:
-    """The parser would pass over an external entity in silence, and take any XML for RDF."""
+    """Refuse external entities, which rdflib would silently skip, and XML that is not RDF."""
     parser = expat.ParserCreate(namespace_separator="")
 
     def refuse_external(address: str | None) -> None:
