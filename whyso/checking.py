@@ -1,4 +1,4 @@
-"""Tests a KB: its conflicts, its likely slips, and the answers that its owner expects."""
+"""Tests a KB: its conflicts, its likely mistakes, and the answers that its owner expects."""
 
 import json
 import os
@@ -37,6 +37,8 @@ _EXAMPLE = '{"query": "flies(Tweety)", "expected": "proved"}'
 
 @dataclass
 class Report:
+    """What `check` found. `str()` gives the text that `whyso check` prints, and `to_json()` its `--json`."""
+
     problems: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
     # Findings past `MOST_OF_A_KIND`, counted under labels such as "type-clash note".
@@ -89,19 +91,33 @@ def check(
     today: date | None = None,
     timeout: float | None = None,
 ) -> Report:
-    """`expected` is a JSON Lines file, or its objects. A reasoner answers them in its own mode, a KB strictly."""
+    """Find the conflicts and likely mistakes in a KB, and test the answers expected of it.
+
+    Args:
+        kb: Paths or a `KnowledgeBase`, which is asked strictly, or a `Reasoner`, which answers in its own mode.
+        expected: A JSON Lines file of questions with their `expected` verdicts, or a list of such objects.
+        inputs: The predicates whose facts arrive as premises.
+        today: The date that `today` stands for. A `Reasoner` has its own.
+        timeout: Seconds for the whole check, 300 by default.
+
+    Returns:
+        The findings. The report has `passed` only if there is no problem and the check ran to its end.
+
+    Raises:
+        WhysoError: The KB or the expected answers cannot be read, or an option is invalid.
+    """
     started = perf_counter()
     if isinstance(kb, Reasoner) and today not in (None, kb.today):
         raise WhysoError("the reasoner has its own date. Pass `today` to Reasoner(...) instead")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
         raise WhysoError(f"the timeout cannot be {timeout!r}. Give a number of seconds, such as 300")
-    cases = [] if expected is None else _read_cases(expected)
+    questions = [] if expected is None else _read_expected(expected)
     reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
-        "the search for slips": lint(reasoner.kb, deadline, inputs),
-        "the expected answers": _wrong_answers(reasoner, cases, deadline, report),
+        "the search for mistakes": lint(reasoner.kb, deadline, inputs),
+        "the expected answers": _wrong_answers(reasoner, questions, deadline, report),
         "the search for conflicts": _conflicts(reasoner.kb, reasoner.today or date.today(), deadline, report),
     }
     for stage, findings in stages.items():
@@ -142,8 +158,8 @@ def _conflicts(kb: KnowledgeBase, today: date, deadline: Deadline, report: Repor
     report.incomplete += [f"A bound ended the search for conflicts: {bound}." for bound in bounds]
 
 
-def _read_cases(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statement]:
-    """Each case as a line of JSON with its place, which is how a finding cites it."""
+def _read_expected(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statement]:
+    """Return each expected answer as a statement holding its line of JSON, so that a finding can cite it."""
     if isinstance(expected, str | os.PathLike):
         source = os.fspath(expected)
         try:
@@ -153,22 +169,24 @@ def _read_cases(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statem
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     else:
         listed = list(expected) if isinstance(expected, Iterable) else [expected]
-        if not all(isinstance(case, Mapping) for case in listed):
+        if not all(isinstance(question, Mapping) for question in listed):
             raise WhysoError(f"`expected` must be a path, or a list such as [{_EXAMPLE}]")
-        source, lines = "expected", [json.dumps(dict(case), ensure_ascii=False, default=str) for case in listed]
-    cases = [Statement(TRUE, line.strip(), source, number) for number, line in enumerate(lines, 1) if line.strip()]
-    if not cases:
+        source, lines = "expected", [json.dumps(dict(question), ensure_ascii=False, default=str) for question in listed]
+    questions = [Statement(TRUE, line.strip(), source, number) for number, line in enumerate(lines, 1) if line.strip()]
+    if not questions:
         raise WhysoError(f"{source} has no questions. Write one on each line: {_EXAMPLE}")
-    return cases
+    return questions
 
 
-def _wrong_answers(reasoner: Reasoner, cases: list[Statement], deadline: Deadline, report: Report) -> Iterator[Finding]:
-    for case in cases:
+def _wrong_answers(
+    reasoner: Reasoner, questions: list[Statement], deadline: Deadline, report: Report
+) -> Iterator[Finding]:
+    for line in questions:
         try:
-            finding = _wrong_answer(reasoner, case, deadline)
+            finding = _wrong_answer(reasoner, line, deadline)
         except WhysoError as error:
             finding = Finding(
-                "expected-answer", "problem", f"This line cannot be asked: {error}", "Correct it.", [case]
+                "expected-answer", "problem", f"This line cannot be asked: {error}", "Correct it.", [line]
             )
         report.answers_checked += 1
         if finding:
@@ -177,21 +195,23 @@ def _wrong_answers(reasoner: Reasoner, cases: list[Statement], deadline: Deadlin
 
 def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Finding | None:
     try:
-        case = json.loads(line.text)
+        question = json.loads(line.text)
     except (ValueError, RecursionError):
-        case = None
-    if not isinstance(case, dict) or case.get("expected") not in get_args(Verdict):
+        question = None
+    if not isinstance(question, dict) or question.get("expected") not in get_args(Verdict):
         raise WhysoError(f"it must be an object such as {_EXAMPLE}, with one of {', '.join(get_args(Verdict))}.")
-    if not isinstance(given := case.get("premises") or [], str | list):
+    if not isinstance(given := question.get("premises") or [], str | list):
         raise WhysoError('"premises" must be a list of texts.')
-    answer = reasoner.ask(case.get("query"), given=given, context=case.get("context"), timeout=deadline.remaining())  # type: ignore[arg-type]
+    answer = reasoner.ask(
+        question.get("query"), given=given, context=question.get("context"), timeout=deadline.remaining()
+    )  # type: ignore[arg-type]
     if answer.verdict == "timeout":
         raise OutOfTime
-    if answer.verdict != case["expected"]:
-        message = f"Expected {case['expected']}, but the answer is {answer.verdict}."
+    if answer.verdict != question["expected"]:
+        message = f"Expected {question['expected']}, but the answer is {answer.verdict}."
         if answer.missing:
             message += f" It lacks: {'; '.join(answer.missing)}."
-    elif "bindings" in case and _unordered(case["bindings"]) != _unordered(answer.bindings):
+    elif "bindings" in question and _unordered(question["bindings"]) != _unordered(answer.bindings):
         message = f"Expected other bindings than {json.dumps(answer.bindings, ensure_ascii=False)}."
     else:
         return None

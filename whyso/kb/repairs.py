@@ -8,6 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock, Timeout
+
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.decoding import decode
@@ -37,6 +39,8 @@ _SECONDS_TO_WAIT = 60
 
 @dataclass(frozen=True)
 class Repair:
+    """One decision about a rule, with the place where it is stored."""
+
     decision: Literal["accepted", "rejected"]
     rule: str
     file: str
@@ -51,7 +55,7 @@ class _Entry:
 
 
 def _shape(formula: Formula) -> tuple[frozenset[Formula], Formula]:
-    """A rule's conditions and conclusion, whatever its variables are called."""
+    """Return a rule's conditions and conclusion with its variables renumbered, so that equal rules compare equal."""
     body = formula.body if isinstance(formula, Forall) else formula
     if not isinstance(body, Implies):
         return frozenset(), formula
@@ -83,7 +87,10 @@ def _read(path: Path) -> list[str]:
 
 
 class Repairs:
-    """New decisions are kept with the first path. They apply from the next question on."""
+    """Accepts and rejects assumed rules for the KB at the given paths.
+
+    New decisions are stored with the first path, and apply from the next question on.
+    """
 
     def __init__(self, *kb_paths: PathLike) -> None:
         if not kb_paths:
@@ -97,15 +104,21 @@ class Repairs:
         return [entry for path in self._files() for entry in _entries(path, _read(path))]
 
     def decisions(self) -> list[Repair]:
-        """Oldest first within each file."""
+        """Return the stored decisions, oldest first within each file."""
         return [entry.repair for entry in self._entries()]
 
     def accept(self, rule: str) -> Repair:
-        """The rule becomes part of the KB, so what follows from it is `proved`."""
+        """Add the rule to the KB, so that what follows from it is `proved`, and return the decision.
+
+        Raises `WhysoError` if the KB would not load with the rule, or the repairs file cannot be written.
+        """
         return self._decide(parse_statement(rule, source="rule"), "accepted")
 
     def reject(self, rule: str) -> Repair:
-        """No model may assume the rule again. It replaces an acceptance of the same rule."""
+        """Forbid models to assume the rule, overriding any acceptance of it, and return the decision.
+
+        Raises `WhysoError` if it is not a rule between predicates, or the repairs file cannot be written.
+        """
         statement = parse_statement(rule, source="rule")
         conditions, conclusion = _shape(formula_of(statement))
         if not conditions or not all(map(as_literal, (*conditions, conclusion))):
@@ -145,7 +158,10 @@ class Repairs:
         return Repair(decision, show(formula), str(own), len(files[own]))
 
     def undo(self, which: str | int | None = None) -> Repair:
-        """Take back a decision: the one with this rule or this number in the list, or else the last."""
+        """Take back a decision and return it. Raises `WhysoError` if there is no such decision.
+
+        `which` is its rule, or its number in `decisions()` counted from 1. The default is the last one.
+        """
         decisions = self.decisions()
         if isinstance(which, str):
             wanted = _shape(parse_formula(which, source="rule"))
@@ -167,15 +183,13 @@ class Repairs:
 
 
 def _set_aside(rule: str) -> str:
-    """Turns a decision into a comment while a later one on this rule overrides it. `undo` brings it back."""
+    """Return the prefix that comments out a decision overridden by one on this rule. `undo` removes it again."""
     return f"# overridden ({sha256(rule.encode()).hexdigest()[:8]}): "
 
 
 @contextmanager
 def _editing(paths: list[Path]) -> Iterator[dict[Path, list[str]]]:
-    """Each file's lines, written back whole and in this order when the block ends. Other processes wait their turn."""
-    from filelock import FileLock, Timeout
-
+    """Lock the files and yield their lines, then write them back atomically and in this order."""
     # Two paths may lead to one file.
     by_target: dict[Path, Path] = {}
     for path in paths:

@@ -1,10 +1,9 @@
-"""Slips in a KB that show without running it."""
+"""Finds likely mistakes in a KB without running it."""
 
 from collections.abc import Collection, Iterator
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.files import bulk_allocation
 from whyso.kb.lint import names, predicates, rules, types, variables
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.usage import Usage
@@ -12,6 +11,7 @@ from whyso.kb.lint.usage import Usage
 _CHECKS = (
     predicates.two_arities,
     predicates.near_duplicates,
+    predicates.unused_declarations,
     variables.misspelt,
     rules.impossible_conditions,
     rules.unstated_predicates,
@@ -25,7 +25,7 @@ _CHECKS = (
 
 
 def lint(kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str] = ()) -> Iterator[Finding]:
-    """Raises `OutOfTime`, after the findings so far. `inputs` are predicates that arrive as premises."""
+    """Yield the findings, and raise `OutOfTime` at the deadline. `inputs` are predicates that arrive as premises."""
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
     usage = Usage(kb, deadline, inputs)

@@ -14,6 +14,8 @@ Kind: TypeAlias = Literal[
     "similar-names",
     "misspelt-variable",
     "never-fires",
+    "no-source",
+    "unused-declaration",
     "type-clash",
     "loading",
 ]
@@ -28,7 +30,7 @@ class Finding:
     message: str
     remedy: str
     statements: Sequence[Statement] = ()
-    """The likeliest to need the edit comes first."""
+    """The statement most likely to need the edit comes first."""
 
 
 def problem_if(is_wrong: object) -> Severity:

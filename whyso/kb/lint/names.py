@@ -1,10 +1,10 @@
-"""Names in the facts that were meant to be one."""
+"""Finds names in the facts that were probably meant to be one."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
 
 from whyso.kb.lint.findings import Finding, Severity, problem_if
-from whyso.kb.lint.slips import slips, swaps_a_letter
+from whyso.kb.lint.typos import swaps_a_letter, typo_pairs
 from whyso.kb.lint.usage import Usage
 from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
@@ -16,18 +16,19 @@ _MOSTLY = 0.5
 _SAMPLE = 20
 
 
-def _finding(usage: Usage, severity: Severity, odd: Value, usual: Value) -> Finding:
+def _finding(usage: Usage, severity: Severity, odd: Value, usual: Value, otherwise: str) -> Finding:
     return Finding(
         "similar-names",
         severity,
         f"{show_value(odd)} and {show_value(usual)} are two things to the prover.",
-        "If they are one, spell them alike. If not, give each a type, as in `Anne: person`.",
+        f"If they are one, spell them alike. If not, {otherwise}.",
         [*usage.cite_value(usage.slots[odd][0], odd), *usage.cite_value(usage.slots[usual][0], usual)],
     )
 
 
 def written_two_ways(usage: Usage) -> Iterator[Finding]:
-    """Such as Ann and ann, or 456 and "00456"."""
+    """Report lookalikes, such as Ann and ann or 456 and "00456", unless `exact` says that they differ."""
+    exact = usage.declared["exact"].keys()
     seen: set[Value] = set()
     for value in usage.in_time(usage.slots):
         if value in seen or not (twins := [each for each in usage.kb.names.lookalikes(value) if each in usage.slots]):
@@ -35,6 +36,9 @@ def written_two_ways(usage: Usage) -> Iterator[Finding]:
         seen.update(twins)
         for pair in combinations(sorted([value, *twins], key=repr)[:_USUAL_USES], 2):
             odd, usual = sorted(pair, key=lambda each: (bool(usage.types_of(each)), usage.facts_with(each)))
+            with_odd, with_usual = ({slot.signature for slot in usage.slots[each]} for each in (odd, usual))
+            if with_odd & with_usual & exact or with_odd | with_usual <= exact:
+                continue
             odd_types, usual_types = usage.types_of(odd), usage.types_of(usual)
             # Berlin the city and berlin the car.
             if odd_types and set(odd_types).isdisjoint(usual_types):
@@ -43,7 +47,8 @@ def written_two_ways(usage: Usage) -> Iterator[Finding]:
             if side_by_side or usual_types or (isinstance(odd, str) and isinstance(usual, str)):
                 may_be_two_codes = isinstance(odd, str) and isinstance(usual, str) and is_identifier(odd)
                 is_wrong = not odd_types and not may_be_two_codes and (side_by_side or _is_keyed(usage, odd, usual))
-                yield _finding(usage, problem_if(is_wrong), odd, usual)
+                lines = (f"`exact {usage.name(each)}/{each.arity}`" for each in sorted((with_odd | with_usual) - exact))
+                yield _finding(usage, problem_if(is_wrong), odd, usual, f"add {', '.join(lines)}")
 
 
 def _is_keyed(usage: Usage, odd: Value, usual: Value) -> bool:
@@ -58,11 +63,11 @@ def _is_keyed(usage: Usage, odd: Value, usual: Value) -> bool:
 
 
 def near_duplicates(usage: Usage) -> Iterator[Finding]:
-    """Real names are often a letter apart, so only one that a single fact has, without a type, is suspect."""
+    """Report a probable typo: an untyped name in a single fact that is one keystroke from another name."""
     texts = [value for value in usage.in_time(usage.slots) if isinstance(value, str) and not is_identifier(value)]
     suspects = [text for text in usage.in_time(texts) if usage.facts_with(text) == 1 and not usage.types_of(text)]
     reported = set()
-    for odd, usual in slips(usage.in_time(suspects), usage.in_time(texts)):
+    for odd, usual in typo_pairs(usage.in_time(suspects), usage.in_time(texts)):
         (slot,) = usage.slots[odd]
         if odd in reported or usual in reported:
             continue
@@ -71,4 +76,6 @@ def near_duplicates(usage: Usage) -> Iterator[Finding]:
         if dangles or beside or (usage.types_of(usual) and len(usage.columns[slot]) < _USUAL_USES):
             reported.add(odd)
             stands_out = beside >= _USUAL_USES and len(usual) >= _LONG_NAME and not swaps_a_letter(odd, usual)
-            yield _finding(usage, problem_if(dangles or stands_out), odd, usual)
+            yield _finding(
+                usage, problem_if(dangles or stands_out), odd, usual, "give each a type, as in `Anne: person`"
+            )

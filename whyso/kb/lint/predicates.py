@@ -1,10 +1,10 @@
-"""Predicates that were meant to be one."""
+"""Finds predicates that were probably meant to be one, and declarations of predicates that do not exist."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from whyso.kb.lint.findings import Finding, problem_if
-from whyso.kb.lint.slips import slips
+from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import Usage
 from whyso.logic.formulas import Signature
 
@@ -23,9 +23,10 @@ def _by_name(usage: Usage) -> dict[str, list[Signature]]:
 
 def two_arities(usage: Usage) -> Iterator[Finding]:
     for name, signatures in usage.in_time(_by_name(usage).items()):
-        if len(signatures) == 1:
-            continue
         unary = Signature(name, 1)
+        # A boolean in RDF is both `blocked(ann, true)` and the yes/no fact `blocked(ann)`.
+        if len(signatures) == 1 or (signatures == [unary, Signature(name, 2)] and unary in usage.declared["column"]):
+            continue
         # The type `manager` beside the relation `manager(e, m)` is a common idiom.
         is_idiom = (
             signatures == [unary, signatures[-1]]
@@ -42,9 +43,18 @@ def two_arities(usage: Usage) -> Iterator[Finding]:
         )
 
 
+def unused_declarations(usage: Usage) -> Iterator[Finding]:
+    """Report `exact p/n` where no fact, column or rule has p/n. Its name or arity is probably mistyped."""
+    for signature, statement in usage.declared["exact"].items():
+        if not (usage.is_stated(signature) or signature in usage.mentions or signature.predicate in usage.inputs):
+            message = f"No fact, column or rule has {statement.text.split(maxsplit=1)[1]}, so this line has no effect."
+            remedy = "Correct its name or its number of arguments, or remove it."
+            yield Finding("unused-declaration", "problem", message, remedy, [statement])
+
+
 def _similar_pairs(usage: Usage) -> list[tuple[Signature, Signature]]:
     by_name = _by_name(usage)
-    pairs = {tuple(sorted(pair)) for pair in slips(usage.in_time(by_name), usage.in_time(by_name))}
+    pairs = {tuple(sorted(pair)) for pair in typo_pairs(usage.in_time(by_name), usage.in_time(by_name))}
     first_with_letters: dict[str, str] = {}
     for name in by_name:
         letters = "".join(word for word in name.replace("-", " ").split() if word not in _FILLERS or name[-2:] == " a")
@@ -60,7 +70,7 @@ def _similar_pairs(usage: Usage) -> list[tuple[Signature, Signature]]:
 
 
 def _looks_mistyped(usage: Usage, odd: Signature, usual: Signature) -> bool:
-    """Spelling alone shows little (county, country). One of the two must also be left dangling."""
+    """Tell whether one of two similar predicates is also unstated, unread or rare, unlike county and country."""
     if usage.is_stated(odd) != usage.is_stated(usual):
         return True
     if usage.uses(odd) > _FEW_USES or (usage.is_stated(odd) and usage.is_read(odd) and usage.is_read(usual)):

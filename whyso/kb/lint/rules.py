@@ -7,10 +7,11 @@ from decimal import Decimal
 from itertools import combinations
 
 from whyso.kb.lint.findings import Finding, problem_if
-from whyso.kb.lint.slips import slips
+from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
-from whyso.logic.clauses import Clause, Literal
-from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var
+from whyso.kb.rulebook import scopes_in
+from whyso.logic.clauses import Clause, Literal, rests_on_absence
+from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var, atoms
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import Statement
 from whyso.logic.values import BadValue, compare
@@ -21,7 +22,7 @@ _MOST_CITED = 3
 
 
 def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
-    """Each comparison of a variable with a constant, turned so that the variable comes first."""
+    """Yield each comparison of a variable with a constant, turned so that the variable comes first."""
     for guard in clause.guards:
         match guard:
             case Compare(symbol, Var() as variable, str() | Decimal() | date() as limit):
@@ -41,7 +42,7 @@ def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> 
 
 
 def _is_never_met(test: Compare) -> bool:
-    """`n > n`, or `3 > 5`."""
+    """Tell whether a comparison is false for all values, as `n > n` and `3 > 5` are."""
     if test.left == test.right:
         return "=" not in _OUTCOMES[test.operator]
     with suppress(BadValue):
@@ -54,7 +55,7 @@ def _is_never_met(test: Compare) -> bool:
 
 
 def _outcomes(test: Compare, other: Compare) -> set[str]:
-    """How the sides of `other` may compare, if `test` holds."""
+    """Return which of <, = and > may hold between the sides of `other`, given that `test` holds."""
     if (test.left, test.right) == (other.left, other.right):
         return set(_OUTCOMES[test.operator])
     return set(_OUTCOMES[_MIRRORED[test.operator]] if (test.right, test.left) == (other.left, other.right) else "<=>")
@@ -112,7 +113,7 @@ def impossible_conditions(usage: Usage) -> Iterator[Finding]:
 
 
 def _supplied(usage: Usage) -> set[Signature]:
-    """The predicates that facts or premises could set going. What no statement concludes may come as a premise."""
+    """Return the predicates that can ever hold. One that no rule concludes counts, as a premise may give it."""
     waiting: dict[Signature, list[tuple[Clause, set[Signature]]]] = {}
     ready = [
         each
@@ -136,12 +137,25 @@ def _supplied(usage: Usage) -> set[Signature]:
 
 
 def unstated_predicates(usage: Usage) -> Iterator[Finding]:
-    """An exception may not have arisen yet, and a KB with no facts gets them all as premises: those are notes."""
+    """Report predicates that rules read and nothing supplies.
+
+    An unstated exception is only a note in a KB written by hand, where it may not have arisen yet. Beside tables it is
+    a problem: a table may have been forgotten, so the prover answers `unknown`.
+    """
     supplied = _supplied(usage)
     needed = {atom.signature() for clause in usage.rules for atom in conditions_of(clause)}
+    scopes = (
+        scope for clause in usage.rules for each in clause.guards if rests_on_absence(each) for scope in scopes_in(each)
+    )
+    negated = {atom.signature() for scope in scopes for atom in atoms(scope.body)}
     for signature, statements in usage.in_time(usage.mentions.items()):
         name = f"{usage.name(signature)}/{signature.arity}"
         if signature.predicate in usage.inputs:
+            continue
+        if usage.tables and signature in negated and not (usage.is_stated(signature) or usage.is_declared(signature)):
+            message = f"No table, fact or rule gives {name}, so a verdict that rests on its absence is unknown."
+            remedy = f"Add its table. If there are no such facts, add the line: closed {name}"
+            yield Finding("no-source", "problem", message, remedy, list(statements)[:_MOST_CITED])
             continue
         if not usage.is_stated(signature):
             effect = "these rules can never fire" if signature in needed else "it never holds"
@@ -150,8 +164,7 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
             message = f"No fact starts the rules for {name}, so they can never fire unless a premise does."
         else:
             continue
-        is_declared = signature in usage.kb.rulebook.closed or signature in usage.kb.rulebook.unique
-        severity = problem_if(signature in needed and usage.fact_counts and not is_declared)
+        severity = problem_if(signature in needed and usage.fact_counts and not usage.is_declared(signature))
         remedy = f"Add the facts. If they come as premises, say so with --input {name.rpartition('/')[0]}."
         yield Finding("never-fires", severity, message, remedy, list(statements)[:_MOST_CITED])
 
@@ -166,7 +179,7 @@ def _asked_for(clause: Clause) -> Iterator[Atom]:
 
 
 def unstated_values(usage: Usage) -> Iterator[Finding]:
-    """A name in a condition that no fact has, where facts supply that argument."""
+    """Report a name in a condition that no fact has, where facts supply that argument."""
     concluded = {arg for atoms in usage.concluded.values() for atom in atoms for arg in atom.args}
     wanted: dict[str, tuple[Slot, Statement]] = {}
     for clause in usage.rules:
@@ -174,7 +187,7 @@ def unstated_values(usage: Usage) -> Iterator[Finding]:
             if isinstance(arg, str) and arg not in usage.slots and arg not in concluded and slot in usage.columns:
                 wanted.setdefault(arg, (slot, clause.statement))
     names = (value for value in usage.in_time(usage.slots) if isinstance(value, str))
-    meant = {name: other for name, other in slips(wanted, names) if other in usage.columns[wanted[name][0]]}
+    meant = {name: other for name, other in typo_pairs(wanted, names) if other in usage.columns[wanted[name][0]]}
     for name, (slot, rule) in wanted.items():
         other = meant.get(name)
         yield Finding(

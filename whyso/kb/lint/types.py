@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from functools import cache
 
 from whyso.kb.lint.findings import Finding, problem_if
@@ -12,7 +12,7 @@ from whyso.logic.clauses import Clause
 from whyso.logic.formulas import Aggregate, Arithmetic, Compare, Node, Signature, Today, Value, Var, walk
 from whyso.logic.printer import show, show_value
 
-_KINDS = {str: "name", date: "date"}
+_KINDS = {str: "name", date: "date", datetime: "date"}
 _DATE_ARITHMETIC = {("date", "-", "date"), ("date", "+", "number"), ("date", "-", "number"), ("number", "+", "date")}
 _RARE = 0.25
 _HANDFUL = 10
@@ -93,7 +93,7 @@ class _Clash(Exception):
 
 
 def _kind_of(node: Node, kinds: dict[Var, str]) -> str | None:
-    """None where the facts and the rule leave it open."""
+    """Return "name", "number" or "date" for an expression, or None if the facts and the rule leave it open."""
     match node:
         case Var():
             return kinds.get(node)
@@ -159,7 +159,7 @@ class _Hierarchy:
 
 
 def _declared_types(usage: Usage, open_types: set[Signature]) -> dict[Slot, tuple[set[Signature], Clause]]:
-    """For each argument that every rule reading it gives a type: those types, and one such rule."""
+    """Map each argument that every rule reads with a `where` type to those types and one such rule."""
     declared: dict[Slot, tuple[set[Signature], Clause]] = {}
     untyped = set()
     for clause in usage.rules:
@@ -183,7 +183,7 @@ def facts_of_another_type(usage: Usage) -> Iterator[Finding]:
             continue
         others = [declared.get(slot._replace(place=place)) for place in range(slot.signature.arity)]
         misplaced = [value for value in strays if any(each and not hierarchy.lacks(value, each[0]) for each in others)]
-        # `owns(p, x) where x: car` rightly passes over the dogs. It is a slip if no fact fits, or a few stand out.
+        # `owns(p, x) where x: car` rightly passes over the dogs. It is a mistake if no fact fits, or a few stand out.
         is_wrong = len(strays) == len(column) or (len(strays) <= _RARE * len(column) and len(strays) < _HANDFUL)
         example = (misplaced or strays)[0]
         yield Finding(

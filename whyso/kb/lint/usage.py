@@ -13,7 +13,7 @@ from whyso.logic.clauses import Clause, guard_variables
 from whyso.logic.formulas import Atom, Signature, Value, Var, atoms
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_predicate
-from whyso.logic.statements import Declaration, Statement
+from whyso.logic.statements import Declaration, DeclarationKind, Statement
 
 Item = TypeVar("Item")
 
@@ -30,12 +30,12 @@ def slots_of(atom: Atom) -> Iterator[tuple[Slot, Value | Var]]:
 
 
 def conditions_of(clause: Clause) -> list[Atom]:
-    """The conditions that must be true for the rule to fire as written."""
+    """Return the conditions that must be true for the rule to fire as written."""
     return [each.atom for each in clause.literals if not each.concluded and not each.signature.positive]
 
 
 def given_values(clause: Clause) -> set[Value | Var]:
-    """What the rule's conditions, comparisons and exceptions mention."""
+    """Return the terms that the rule's conditions, comparisons and exceptions mention."""
     in_conditions = (each.atom.args for each in clause.literals if not each.concluded)
     return {*chain(*in_conditions), *chain(*map(guard_variables, clause.guards))}
 
@@ -43,16 +43,17 @@ def given_values(clause: Clause) -> set[Value | Var]:
 class Usage:
     def __init__(self, kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str]) -> None:
         self.kb, self.deadline = kb, deadline
+        self.tables = {table for document in kb.documents for table in document.tables}
         named = [inputs] if isinstance(inputs, str) else inputs
         self.inputs = {canonical(name.strip('"'), each.arity) for name in named for each in kb.signatures}
         # Each statement but the declarations, with its atoms and its clauses.
         self.atoms: dict[Statement, list[Atom]] = {}
         self.clauses: dict[Statement, list[Clause]] = defaultdict(list)
-        self.declarations: dict[Signature, Statement] = {}
+        self.declared: dict[DeclarationKind, dict[Signature, Statement]] = defaultdict(dict)
         self.mentions: dict[Signature, dict[Statement, None]] = defaultdict(dict)
         for statement in self.in_time(kb.statements):
             if isinstance(statement.content, Declaration):
-                self.declarations.setdefault(statement.content.atom.signature(), statement)
+                self.declared[statement.content.kind].setdefault(statement.content.atom.signature(), statement)
             elif statement.formula is not None:
                 self.atoms[statement] = list(atoms(statement.formula))
                 for atom in self.atoms[statement]:
@@ -93,7 +94,13 @@ class Usage:
 
     def is_stated(self, signature: Signature) -> bool:
         """Whether a fact, a table's column or the conclusion of a rule has the predicate."""
-        return signature in self.fact_counts or signature in self.concluded or signature in self.kb.blanks.cells
+        sources = self.fact_counts, self.concluded, self.kb.blanks.cells, self.declared["column"]
+        return any(signature in each for each in sources) or (
+            signature.arity == 1 and signature.predicate in self.tables
+        )
+
+    def is_declared(self, signature: Signature) -> bool:
+        return any(signature in each for each in self.declared.values())
 
     def is_read(self, signature: Signature) -> bool:
         return any(
@@ -106,7 +113,7 @@ class Usage:
         return self.fact_counts[signature] + len(self.mentions.get(signature, ()))
 
     def stored(self, slot: Slot) -> Counter[Value]:
-        """The slot's values if facts alone supply them, and else none."""
+        """Count the slot's stored values. The count is empty if a rule may conclude others."""
         return Counter() if slot.signature in self.concluded else self.columns.get(slot, Counter())
 
     @cached_property
@@ -122,7 +129,7 @@ class Usage:
         return sum(self.columns[slot][value] for slot in self.slots.get(value, ()))
 
     def types_of(self, value: Value) -> list[Signature]:
-        """The types that facts give the value. A row of a table gives one too."""
+        """Return the types that facts give the value. A row of a table gives one too."""
         unary = (slot.signature for slot in self.slots.get(value, ()) if slot.signature.arity == 1)
         return [each for each in unary if each.predicate in self.kb.types and self.holds(each, (value,))]
 
@@ -136,7 +143,7 @@ class Usage:
         return f"argument {slot.place + 1} of {self.name(slot.signature)}"
 
     def cite_fact(self, signature: Signature, pattern: tuple[Value | None, ...]) -> list[Statement]:
-        """The first fact of either sign that agrees with the pattern, if there is one."""
+        """Return the first fact of either sign that agrees with the pattern, if there is one."""
         for signed in (signature, signature.opposite()):
             for row in self.kb.relations[signed].match(pattern) if signed in self.kb.relations else ():
                 return [fact] if (fact := self.kb.fact(signed, row)) else []
@@ -147,6 +154,6 @@ class Usage:
         return self.cite_fact(slot.signature, tuple(value if place == slot.place else None for place in places))
 
     def cite_predicate(self, signature: Signature) -> list[Statement]:
-        """One statement that uses the predicate."""
-        declared = [self.declarations[signature]] if signature in self.declarations else []
+        """Return one statement that uses the predicate."""
+        declared = [each[signature] for each in self.declared.values() if signature in each]
         return [*self.cite_fact(signature, (None,) * signature.arity), *self.mentions.get(signature, ()), *declared][:1]

@@ -1,4 +1,4 @@
-"""Words in rules that were meant as variables."""
+"""Finds names in rules that were probably meant as variables."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ def _resembles(name: str, variable: Var, uses: int) -> bool:
 
 
 def _introduced(usage: Usage) -> set[Value | Var]:
-    """Names that some statement brings in without asking for them, as `vip(c) -> tier(c, gold)` does."""
+    """Return the names that a rule concludes without testing them, as `vip(c) -> tier(c, gold)` does."""
     return {
         arg
         for clause in usage.rules

@@ -56,6 +56,8 @@ PROBLEMS = [
     ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & d + 30 > 60 -> late(c)"),
     ("type-clash", 2, "due(c1, 2027-01-01); due(c, d) & d + today > 60 -> late(c)"),
     ("type-clash", 1, "due(c, d) & today > 60 -> late(c)"),
+    ("unused-declaration", 2, "user(root); exact usr/1"),
+    ("unused-declaration", 2, "user(root); exact user/2"),
     ("type-clash", 2, 'grade(Ann, 7); grade(e, "VII") -> senior(e)'),
     ("type-clash", 3, 'zip(Ann, 456); town("0123", Ely); zip(p, z) & town(z, t) -> lives(p, t)'),
     (
@@ -67,7 +69,7 @@ PROBLEMS = [
 
 
 @pytest.mark.parametrize(("kinds", "line", "text"), PROBLEMS)
-def test_a_slip_fails_the_check_at_its_line(kinds, line, text):
+def test_a_mistake_fails_the_check_at_its_line(kinds, line, text):
     report = report_on(text)
     assert {(each.kind, each.statements[0].line) for each in report.problems} == {
         (each, line) for each in kinds.split()
@@ -100,6 +102,8 @@ def test_what_a_sound_kb_may_have_is_a_note(kind, text):
     "text",
     [
         "Berlin: city; berlin: car",
+        "user(root); user(Root); admin(Root); exact user/1",
+        "column waived/1; fee(c1); fee(c) & waived(c) -> free(c)",
         "dog(Rex); cat(Tib); dog(x) -> ~cat(x); dog(x) & cat(y) -> chases(x, y); dog(x) & cat(x) -> false",
         "dog(Rex); cat(Tib); dog(Rex) -> ~cat(Rex); dog(x) & cat(x) -> odd(x)",
         "Marta: staff; Martha: staff; manager(Marta, Martha)",
@@ -120,6 +124,26 @@ def test_what_a_sound_kb_may_have_is_a_note(kind, text):
 def test_sound_kbs_have_no_finding(text):
     report = report_on(text)
     assert (report.problems, report.notes, report.incomplete) == ([], [], [])
+
+
+def test_lookalikes_come_with_the_line_that_tells_them_apart():
+    (finding,) = report_on("user(root); user(Root)").problems
+    assert "`exact user/1`" in finding.remedy
+
+
+def test_an_exception_needs_a_source_once_facts_come_from_a_table(tmp_path):
+    (tmp_path / "vendor.csv").write_text("Id,Country\nAcme,Peru\n")
+    (policy := tmp_path / "policy.kb").write_text("vendor(v) -> payable(v) unless banned(v)\n")
+    (finding,) = check(tmp_path).problems
+    assert (finding.kind, finding.statements[0].line) == ("no-source", 1)
+    policy.write_text(policy.read_text() + finding.remedy.rpartition(": ")[2])
+    assert check(tmp_path).passed
+
+
+def test_a_boolean_in_rdf_is_not_a_predicate_with_two_arities(tmp_path):
+    (tmp_path / "g.ttl").write_text("@prefix : <http://example.org/> . :ann :blocked true .")
+    report = check(tmp_path)
+    assert (report.problems, report.notes) == ([], [])
 
 
 def test_many_findings_of_a_kind_are_counted():
