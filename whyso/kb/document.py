@@ -6,6 +6,9 @@ from whyso.logic.formulas import Row, Signature, Value
 from whyso.logic.names import canonical
 from whyso.logic.statements import Statement
 
+# The predicate whose facts are a document's aliases in `.kb` text.
+SAME_AS = "may be the same as"
+
 
 @dataclass(frozen=True, slots=True)
 class LeftOut:

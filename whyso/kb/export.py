@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from whyso.kb.document import Document
+from whyso.kb.document import SAME_AS, Document
 from whyso.kb.drafts import MARKER
 from whyso.logic.formulas import Atom, Signature
 from whyso.logic.printer import show_predicate, show_value, visible
@@ -27,6 +27,8 @@ def _entries(document: Document) -> Iterator[tuple[int, str]]:
             arguments = ", ".join(map(show_value, row))
             fact = f"{arguments}: {head}" if is_type else f"{head}({arguments})" if row else head
             yield line, _with_comment(fact, document.comments.get(line, ""))
+    for (name, other), line in document.aliases.items():
+        yield line, f'"{SAME_AS}"({show_value(name)}, {show_value(other)})'
     for signature, blanks in document.blanks.items():
         head = _predicate(document, signature)
         for blank, line in blanks.items():

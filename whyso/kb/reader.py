@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from whyso import limits
-from whyso.kb.document import Document
+from whyso.kb.document import SAME_AS, Document
 from whyso.kb.drafts import split_drafts
-from whyso.logic.formulas import Row, Var, ground_literals
+from whyso.logic.formulas import Row, Signature, Var, ground_literals
 from whyso.logic.lines import FACT_LINE, PendingStatement, fact_predicate, fact_tokens, fact_value
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_statement
@@ -79,6 +79,8 @@ def _read_statements(text: str, source: str) -> Document:
     if pending is not None:
         add_statement(document, parse_statement("\n".join(written), source=source, line=start))
     document.facts = {signature: rows for signature, rows in document.facts.items() if rows}
+    aliases = document.facts.get(Signature(canonical(SAME_AS, 2), 2), {})
+    document.aliases = {(name, other): line for (name, other), line in aliases.items()}
     return document
 
 
