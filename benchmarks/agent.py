@@ -12,7 +12,7 @@ from datetime import date
 from pathlib import Path
 
 from whyso.evals import comparisons, evaluate, figures, grid, load_cases, render_report
-from whyso.evals.tables import tables
+from whyso.evals.report.tables import tables
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parent / "examples" / "expenses"

@@ -12,12 +12,12 @@ from pathlib import Path
 from time import monotonic
 
 from whyso.evals.cases import Case, interleave
-from whyso.evals.loading import load_cases
-from whyso.evals.report import render_report
+from whyso.evals.datasets.loading import load_cases
+from whyso.evals.methods.variants import Variant
+from whyso.evals.report.page import render_report
+from whyso.evals.report.summary import comparisons, figures
+from whyso.evals.report.tables import tables
 from whyso.evals.runner import evaluate
-from whyso.evals.summary import comparisons, figures
-from whyso.evals.tables import tables
-from whyso.evals.variants import Variant
 
 RESULTS = Path(__file__).with_name("results")
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from whyso.evals.cases import SIDES, Case
-from whyso.evals.loading import load_cases
+from whyso.evals.datasets.loading import load_cases
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import abduce
 

@@ -4,7 +4,7 @@ import pytest
 import z3
 
 from whyso.errors import WhysoError
-from whyso.evals.loading import load_cases
+from whyso.evals.datasets.loading import load_cases
 from whyso.logic import formulas as f
 from whyso.logic.parser import parse_formula
 

@@ -11,8 +11,8 @@ from tests.models.loopback import KEY, Loopback
 from whyso.bridging.entailment import Judgement
 from whyso.cli import main
 from whyso.evals.cases import Case
+from whyso.evals.methods.variants import Variant
 from whyso.evals.runner import evaluate
-from whyso.evals.variants import Variant
 
 KB = "beagle(Pip)\nbeagle(x) -> dog(x)\ndog(x) -> ~cat(x)\ncanine(x) -> barks(x)\n"
 LABELS = {"dog(Pip)": "proved", "cat(Pip)": False, "barks(Pip)": False, "beagle(Pip)": False, "dog(Pip": True}
@@ -101,7 +101,7 @@ class DogsAreCanines:
 
 
 def test_each_method_reads_the_kb_in_its_own_way(files, monkeypatch):
-    monkeypatch.setattr("whyso.evals.knowledge.load_entailment", lambda *_, **prompts: DogsAreCanines())
+    monkeypatch.setattr("whyso.evals.methods.resources.load_entailment", lambda *_, **prompts: DogsAreCanines())
     thinker = always("Thought: A beagle is a canine.\nLogic: beagle(x) -> canine(x)\n", "thinker")
     reader = always("Answer: true", "reader")
     variants = [*map(Variant, ["strict", "llm-th", "llm-th-untyped"]), Variant("pacs", thinker)]

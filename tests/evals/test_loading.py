@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from whyso.errors import WhysoError
-from whyso.evals.loading import load_cases, to_json_lines
+from whyso.evals.datasets.loading import load_cases, to_json_lines
 
 
 def write(folder, name, text, encoding="utf-8"):

@@ -11,8 +11,8 @@ from whyso.errors import ModelError, WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.folder import open_run
 from whyso.evals.metering import SharedClock
+from whyso.evals.methods.variants import Variant, grid
 from whyso.evals.runner import evaluate
-from whyso.evals.variants import Variant, grid
 from whyso.prompts.loader import load_prompt
 
 TRUE = "It is so.\nAnswer: true"

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.errors import WhysoError
 
 _INTERRUPTED = 130
@@ -17,7 +17,7 @@ _COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
     "rank": ("rank", "rank options by how well they meet a request"),
     "repair": ("repair", "accept or reject a rule that a model assumed"),
-    "check": ("check", "find conflicts and slips in a KB, and test its answers"),
+    "check": ("check", "find conflicts and typos in a KB, and test its answers"),
     "audit": ("audit", "re-check a saved answer against a KB"),
     "import": ("import_", "write a document, table, Prolog or RDF file as .kb text"),
     "chat": ("chat", "talk to an agent that checks its claims against a KB"),

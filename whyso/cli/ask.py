@@ -5,7 +5,7 @@ from typing import Any
 
 from whyso.answers.answer import Answer
 from whyso.cli import batch, options
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.errors import WhysoError
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from whyso.cli import options
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.errors import LimitError, WhysoError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import argparse
 
 from whyso.checking import DEFAULT_SECONDS, check
 from whyso.cli import batch, options
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,17 +8,26 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Column, Table
 
 from whyso.cli.options import add_kb, add_today
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case, Split, digest
-from whyso.evals.variants import METHODS, REASONER_PROMPTS, grid
+from whyso.evals.datasets.loading import load_cases, to_json_lines
+from whyso.evals.methods.variants import METHODS, REASONER_PROMPTS, grid
+from whyso.evals.report.page import render_report, why_no_plots
+from whyso.evals.report.summary import comparisons, figures, to_json
+from whyso.evals.report.tables import tables
+from whyso.evals.results import Evaluation
+from whyso.evals.runner import evaluate
+from whyso.logic.detect import looks_like_logic
 from whyso.storage import cache_folder, write_atomically
-
-if TYPE_CHECKING:
-    from whyso.evals.evaluation import Evaluation
 
 _FLIPS_SHOWN = 8
 
@@ -75,10 +84,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from whyso.evals.loading import load_cases, to_json_lines
-    from whyso.evals.runner import evaluate
 
-    _check(arguments)
+    _check_arguments(arguments)
     cases = load_cases(
         *arguments.cases,
         limit=arguments.limit,
@@ -92,8 +99,8 @@ def run(arguments: argparse.Namespace) -> int:
     variants = grid(
         arguments.method or [_default_method(cases, arguments)],
         models=arguments.model,
-        prompts=_pairs(arguments.prompt, "--prompt", str),
-        settings=_pairs(arguments.set, "--set", json.loads),
+        prompts=_values_by_name(arguments.prompt, "--prompt", str),
+        settings=_values_by_name(arguments.set, "--set", json.loads),
         prompt_folder=arguments.prompt_folder,
         seed=arguments.seed,
     )
@@ -115,10 +122,10 @@ def run(arguments: argparse.Namespace) -> int:
             unknown_is_false=arguments.unknown_is_false,
             progress=progress,
         )
-    return _conclude(evaluation, arguments)
+    return _print_results(evaluation, arguments)
 
 
-def _check(arguments: argparse.Namespace) -> None:
+def _check_arguments(arguments: argparse.Namespace) -> None:
     """Before the run, so that hours of work do not end in a mistyped path."""
     if arguments.min_accuracy is not None and not 0 <= arguments.min_accuracy <= 1:
         raise WhysoError(f"--min-accuracy is a share from 0 to 1, such as 0.9, not {arguments.min_accuracy:g}.")
@@ -131,7 +138,6 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _default_method(cases: list[Case], arguments: argparse.Namespace) -> str:
-    from whyso.logic.detect import looks_like_logic
 
     # The prover reads an English query in a KB's words, and leaves a context unread.
     needs_a_vote = any(case.context or not (arguments.kb or looks_like_logic(case.query)) for case in cases)
@@ -139,7 +145,7 @@ def _default_method(cases: list[Case], arguments: argparse.Namespace) -> str:
     return "pacs" if needs_a_vote or varies_pacs or arguments.abductive else "llm-th"
 
 
-def _pairs(options: list[str], flag: str, read: Callable[[str], Any]) -> dict[str, list[Any]]:
+def _values_by_name(options: list[str], flag: str, read: Callable[[str], Any]) -> dict[str, list[Any]]:
     values = defaultdict(list)
     for option in options:
         try:
@@ -153,8 +159,6 @@ def _pairs(options: list[str], flag: str, read: Callable[[str], Any]) -> dict[st
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -172,16 +176,13 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def _conclude(evaluation: "Evaluation", arguments: argparse.Namespace) -> int:
-    from whyso.evals.summary import figures, to_json
+def _print_results(evaluation: Evaluation, arguments: argparse.Namespace) -> int:
 
     if arguments.json:
         print(json.dumps(to_json(evaluation)))
     else:
         _print_tables(evaluation)
     if arguments.report:
-        from whyso.evals.report import render_report, why_no_plots
-
         _write(arguments.report, render_report(evaluation))
         if no_plots := why_no_plots():
             print(no_plots, file=sys.stderr)
@@ -198,13 +199,7 @@ def _conclude(evaluation: "Evaluation", arguments: argparse.Namespace) -> int:
     return int(arguments.min_accuracy is not None and bool(below or evaluation.not_run))
 
 
-def _print_tables(evaluation: "Evaluation") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from whyso.evals.summary import comparisons, figures
-    from whyso.evals.tables import tables
+def _print_tables(evaluation: Evaluation) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
     measured = figures(evaluation)

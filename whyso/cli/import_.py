@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from whyso.cli import import_document
-from whyso.cli.output import check_output, write_output
-from whyso.cli.terminal import plain
+from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
 from whyso.kb.export import to_text
 from whyso.kb.files import read_bytes

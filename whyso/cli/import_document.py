@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 from whyso.cli.options import add_kb, add_model, open_reasoner
-from whyso.cli.output import check_output, write_output
-from whyso.cli.terminal import plain
+from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
 from whyso.kb.files import read_bytes, repairs_file

@@ -4,7 +4,7 @@ import argparse
 import sys
 from datetime import date
 
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.reasoner import Reasoner
 
 

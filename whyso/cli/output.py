@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from whyso.errors import WhysoError
+from whyso.logic.printer import visible
 from whyso.storage import write_atomically
+
+
+def plain(text: str) -> str:
+    """The text with every control character but the line break made visible."""
+    return "\n".join(map(visible, text.split("\n")))
 
 
 def check_output(output: Path | None, sources: Iterable[Path], *, force: bool) -> None:

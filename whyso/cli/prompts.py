@@ -5,7 +5,7 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.prompts.loader import list_prompts, load_prompt
 from whyso.prompts.prompt import Prompt, PromptError
 

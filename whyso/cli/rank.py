@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from whyso.cli import batch, options
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.errors import WhysoError
 from whyso.ranking.ranker import DEFAULT_SECONDS, Ranker
 

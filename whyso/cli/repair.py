@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict
 
 from whyso.cli import batch, options
-from whyso.cli.terminal import plain
+from whyso.cli.output import plain
 from whyso.kb.repairs import Repairs
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from whyso.errors import WhysoError
-from whyso.evals.attempt import Result
+from whyso.evals.results import Result
 from whyso.storage import write_atomically
 
 FORMAT = 1

@@ -18,7 +18,7 @@ from whyso.models.embedded.sampler import EmbeddedSampler
 from whyso.models.sampling import Reply, Request, Sampler, Usage
 from whyso.pacs.settings import MAX_SAMPLES
 
-_MOST_CALLS = 32
+_MOST_THREADS = 32
 
 
 class SharedClock:
@@ -57,6 +57,7 @@ class SampleCache:
     """One model's samples. The key is the model, the prompt and the seed; each sample keeps its index."""
 
     def __init__(self, sampler: Sampler, folder: RunFolder) -> None:
+        # Imported here, so that an evaluation of the prover alone does not load LangChain.
         from whyso.models.hosted.sampler import HostedSampler
 
         self.sampler, self._folder = sampler, folder
@@ -111,12 +112,12 @@ class Meter:
 
     def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
         # One call for each part, so that a reply is kept even if another of the step fails.
-        with self._waiting(), ThreadPoolExecutor(_MOST_CALLS) as pool:
-            calls = [
+        with self._waiting(), ThreadPoolExecutor(_MOST_THREADS) as pool:
+            futures = [
                 [pool.submit(self._cache.draw, part, self._deadline) for part in self._cache.parts(request)]
                 for request in requests
             ]
-        return [self._charge([call.result() for call in own]) for own in calls]
+        return [self._charge([future.result() for future in own]) for own in futures]
 
     def cached(self, asked: object, draw: Callable[[], Reply]) -> Reply:
         """For one reply that is not drawn by a `Request`. `asked` is all that it depends on, as JSON."""

@@ -11,14 +11,13 @@ from time import monotonic
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, WhysoError
-from whyso.evals import methods
-from whyso.evals.attempt import Attempt, Result
 from whyso.evals.cases import Case, digest
-from whyso.evals.evaluation import Evaluation, Outcome
 from whyso.evals.folder import RunFolder, open_run
-from whyso.evals.knowledge import Knowledge
 from whyso.evals.metering import Meters, SampleCache
-from whyso.evals.variants import Variant
+from whyso.evals.methods.dispatch import run_variant
+from whyso.evals.methods.resources import Resources
+from whyso.evals.methods.variants import Variant
+from whyso.evals.results import Attempt, Evaluation, GradedResult, Result
 from whyso.logic.detect import looks_like_logic
 
 # So many in a row mean a wrong key or address, and not bad luck.
@@ -52,8 +51,8 @@ def evaluate(
     for index, variant in enumerate(variants):
         if variant.label in (other.label for other in variants[:index]):
             raise WhysoError(f"The variant {variant.label} is there twice. Name it once.")
-    knowledge = Knowledge([kb] if isinstance(kb, str | Path) else kb, today, entailment, document)
-    settled = {variant: (variant.fingerprint, knowledge.fingerprint(variant)) for variant in variants}
+    resources = Resources([kb] if isinstance(kb, str | Path) else kb, today, entailment, document)
+    settled = {variant: (variant.fingerprint, resources.fingerprint(variant)) for variant in variants}
     # Case by case, so that a run cut short is still paired, and variants share a case's prompt prefix.
     jobs = [
         (case, variant, digest(case.dataset, case.id, case.fingerprint, settled[variant]))
@@ -63,7 +62,7 @@ def evaluate(
     with open_run(Path(run)) as folder:
         todo = [job for job in jobs if job[2] not in folder.results or folder.results[job[2]].failed_to_run]
         if todo and time_limit:
-            worker = _Worker(folder, knowledge, {variant for _, variant, _ in todo}, timeout, time_limit)
+            worker = _Worker(folder, resources, {variant for _, variant, _ in todo}, timeout, time_limit)
             progress(done := len(jobs) - len(todo), len(jobs))
             with ThreadPoolExecutor(concurrency) as pool:
                 try:
@@ -72,7 +71,7 @@ def evaluate(
                 finally:
                     worker.stop()
         outcomes = [
-            Outcome(case, variant.label, folder.results[key], folder.text(key) or "", unknown_is_false)
+            GradedResult(case, variant.label, folder.results[key], folder.text(key) or "", unknown_is_false)
             for case, variant, key in jobs
             if key in folder.results
         ]
@@ -83,15 +82,15 @@ class _Worker:
     def __init__(
         self,
         folder: RunFolder,
-        knowledge: Knowledge,
+        resources: Resources,
         variants: set[Variant],
         timeout: float,
         time_limit: float,
     ) -> None:
-        self._folder, self._knowledge, self._timeout = folder, knowledge, timeout
+        self._folder, self._resources, self._timeout = folder, resources, timeout
         for variant in variants:
-            knowledge.prepare(variant)
-        samplers = {each.name: each for variant in variants for each in knowledge.samplers(variant)}
+            resources.prepare(variant)
+        samplers = {each.name: each for variant in variants for each in resources.samplers(variant)}
         self._caches = {name: SampleCache(sampler, folder) for name, sampler in samplers.items()}
         for sampler in filter(None, (variant.sampler for variant in variants)):
             # A model that cannot be loaded stops the run here, before any case fails for it.
@@ -146,7 +145,7 @@ class _Worker:
 
     def _attempt(self, case: Case, variant: Variant, meters: Meters, deadline: Deadline) -> tuple[Attempt, str]:
         try:
-            return methods.attempt(case, variant, meters, self._knowledge, deadline)
+            return run_variant(case, variant, meters, self._resources, deadline)
         except OutOfTime:
             return Attempt(verdict="timeout", stage="timeout"), ""
         except WhysoError as error:

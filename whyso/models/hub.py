@@ -36,7 +36,7 @@ def folder_of(source: str) -> Path | None:
 def config_of(source: str) -> Any:
     from huggingface_hub import hf_hub_download
 
-    with _in_one_line(source):
+    with _errors_as_one_line(source):
         folder = folder_of(source)
         if not (path := folder / "config.json" if folder else _cached(source, "config.json")):
             _require_hub(source)
@@ -47,7 +47,7 @@ def config_of(source: str) -> Any:
 @contextmanager
 def pretrained(source: str) -> Iterator[dict[str, Any]]:
     """The arguments for `from_pretrained`. A model that is on this machine never waits for the network."""
-    with _ONE_LOAD_AT_A_TIME, _in_one_line(source), _without_progress_bar():
+    with _ONE_LOAD_AT_A_TIME, _errors_as_one_line(source), _without_progress_bar():
         folder = folder_of(source)
         if not (is_here := bool(folder) or _is_downloaded(source)):
             _require_hub(source)
@@ -95,7 +95,7 @@ def _require_hub(source: str) -> None:
 
 
 @contextmanager
-def _in_one_line(source: str) -> Iterator[None]:
+def _errors_as_one_line(source: str) -> Iterator[None]:
     from huggingface_hub import constants
 
     def is_an_error(record: logging.LogRecord) -> bool:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
 
 from whyso.deadline import Deadline
@@ -107,6 +108,11 @@ Model: TypeAlias = "str | BaseChatModel | Sampler | None"
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 
+# To add a provider that LangChain lacks, map the prefix of its model names to a function that takes the rest of the
+# name and returns a `Sampler`. Each is imported on first use, because their libraries take seconds to load.
+PROVIDERS = {"local": "whyso.models.embedded.sampler:shared_sampler"}
+_ANY_LANGCHAIN_MODEL = "whyso.models.hosted.sampler:HostedSampler"
+
 
 def load_sampler(model: Model = None) -> Sampler:
     """The sampler for `local:REPO_OR_FOLDER`, a LangChain `provider:model` name or a chat model.
@@ -117,10 +123,7 @@ def load_sampler(model: Model = None) -> Sampler:
         model = DEFAULT_MODEL
     if isinstance(model, Sampler):
         return model
-    if isinstance(model, str) and model.startswith("local:"):
-        from whyso.models.embedded.sampler import shared_sampler
-
-        return shared_sampler(model.removeprefix("local:"))
-    from whyso.models.hosted.sampler import HostedSampler
-
-    return HostedSampler(model)
+    provider, colon, name = model.partition(":") if isinstance(model, str) else ("", "", "")
+    is_own = bool(colon) and provider in PROVIDERS
+    make_sampler: Callable[[Model], Sampler] = resolve_name(PROVIDERS[provider] if is_own else _ANY_LANGCHAIN_MODEL)
+    return make_sampler(name if is_own else model)

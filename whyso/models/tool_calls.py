@@ -56,49 +56,52 @@ def _json(value: object) -> str:
 def call_pattern(functions: Sequence[Function], formats: Mapping[str, str]) -> str | None:
     """What may follow `CALL_START`. None if a tool takes what no regular expression describes, such as any object."""
     try:
-        calls = [f'{_literal(each["name"])}, "arguments": {_object(each["parameters"], formats)}' for each in functions]
+        calls = [
+            f'{_literal_pattern(each["name"])}, "arguments": {_object_pattern(each["parameters"], formats)}'
+            for each in functions
+        ]
     except KeyError:
         return None
     return rf" ({'|'.join(calls)})\}}"
 
 
-def _literal(value: object) -> str:
+def _literal_pattern(value: object) -> str:
     return literally(_json(value))
 
 
-def _value(schema: Mapping[str, Any], text: str = _TEXT) -> str:
+def _value_pattern(schema: Mapping[str, Any], text: str = _TEXT) -> str:
     if "enum" in schema:
-        return f"({'|'.join(map(_literal, schema['enum']))})"
+        return f"({'|'.join(map(_literal_pattern, schema['enum']))})"
     if "anyOf" in schema:
-        return f"({'|'.join(_value(each, text) for each in schema['anyOf'])})"
+        return f"({'|'.join(_value_pattern(each, text) for each in schema['anyOf'])})"
     match kind := schema["type"]:
         case list():
-            return _value({"anyOf": [{**schema, "type": each} for each in kind]}, text)
+            return _value_pattern({"anyOf": [{**schema, "type": each} for each in kind]}, text)
         case "array":
-            item = _value(schema["items"], text)
+            item = _value_pattern(schema["items"], text)
             return rf"\[({item}(, {item})*)?\]"
         case "object":
-            return _object(schema, {})
+            return _object_pattern(schema, {})
         case "string":
             return f'"({text})"'
     return _SCALARS[kind]
 
 
-def _object(schema: Mapping[str, Any], formats: Mapping[str, str]) -> str:
+def _object_pattern(schema: Mapping[str, Any], formats: Mapping[str, str]) -> str:
     """The required keys in order, then any of the others in order."""
     pairs = {
-        name: f"{_literal(name)}: {_value(each, formats.get(name, _TEXT))}"
+        name: f"{_literal_pattern(name)}: {_value_pattern(each, formats.get(name, _TEXT))}"
         for name, each in schema["properties"].items()
     }
     required = [pairs.pop(name) for name in schema.get("required", ())]
     optional = list(pairs.values())
     if required:
-        return rf"\{{{', '.join(required)}{_any_of(optional)}\}}"
-    starts = (first + _any_of(optional[index + 1 :]) for index, first in enumerate(optional))
+        return rf"\{{{', '.join(required)}{_optional_pairs_pattern(optional)}\}}"
+    starts = (first + _optional_pairs_pattern(optional[index + 1 :]) for index, first in enumerate(optional))
     return rf"\{{({'|'.join(starts)})?\}}" if optional else r"\{\}"
 
 
-def _any_of(pairs: list[str]) -> str:
+def _optional_pairs_pattern(pairs: list[str]) -> str:
     return "".join(f"(, {pair})?" for pair in pairs)
 
 

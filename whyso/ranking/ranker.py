@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from math import prod
 from pathlib import Path
 from time import perf_counter
@@ -13,10 +15,11 @@ from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
+from whyso.logic.printer import quote
 from whyso.logic.tokens import SURROGATE
-from whyso.models.sampling import Model, Sampler, load_sampler
+from whyso.models.sampling import Model, Request, Sampler, load_sampler
+from whyso.prompts.prompt import Prompt
 from whyso.ranking.aspects import split
-from whyso.ranking.comparing import vote_shares
 from whyso.ranking.knowledge import Knowledge
 from whyso.ranking.result import Evidence, RankedOption, Ranking
 from whyso.ranking.scoring import weigh
@@ -138,3 +141,21 @@ def _close_call(scores: dict[str, float], evidence: dict[str, list[Evidence]]) -
     # The chat model knows nothing of the KB, and could undo a repair.
     rests_on_kb = any(each.statements for text in contenders for each in evidence[text])
     return [] if len(contenders) == 1 or rests_on_kb else contenders
+
+
+_CHOICE = re.compile(r"\W*(?:(?:answer|option)\W+)*([AB])\b", re.IGNORECASE)
+
+
+def vote_shares(
+    request: str, options: Sequence[str], prompt: Prompt, sampler: Sampler, deadline: Deadline
+) -> dict[str, float]:
+    """Each pair is shown in both orders, which cancels a liking for A or B. A reply that names neither is a draw."""
+    pairs = list(permutations(options, 2))
+    chats = (prompt.render(request=quote(request), first=quote(a), second=quote(b)) for a, b in pairs)
+    replies = sampler.sample([Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats], deadline)
+    wins = dict.fromkeys(options, 0.0)
+    for pair, reply in zip(pairs, replies, strict=True):
+        choice = _CHOICE.match(reply.samples[0].text)
+        for winner in [pair["AB".index(choice[1].upper())]] * 2 if choice else pair:
+            wins[winner] += 0.5
+    return {option: won / (2 * (len(options) - 1)) for option, won in wins.items()}

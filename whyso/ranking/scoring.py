@@ -50,7 +50,7 @@ def _cited(statements: Sequence[Statement]) -> list[Json]:
     return list({(each.place, each.text): json_statement(each) for each in statements}.values())
 
 
-def _settled(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> Evidence | None:
+def _decided_by_kb(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> Evidence | None:
     """The KB decides an aspect that says just what one of its facts does, or the opposite."""
     for fact in facts:
         for signature, score in ((fact.signature, odds_score(1, 0)), (fact.signature.opposite(), odds_score(0, 1))):
@@ -90,7 +90,7 @@ def weigh(
         deadline.check()
         facts = knowledge.facts(option, all_asked, model, deadline)
         for aspect in aspects:
-            if settled := _settled(aspect, option, facts, knowledge):
+            if settled := _decided_by_kb(aspect, option, facts, knowledge):
                 evidence[option, aspect] = settled
             else:
                 readings[option, aspect] = _reading(aspect, asked[aspect], option, facts, knowledge)

@@ -17,8 +17,8 @@ from typing_extensions import TypedDict
 from tests.graphs.documents.scripted import Translator, long_policy
 from whyso.deadline import Deadline
 from whyso.errors import ModelError, WhysoError
-from whyso.evals import translating
 from whyso.evals.cases import Case
+from whyso.evals.methods.translate import translate_and_prove
 from whyso.graphs.documents import DocumentContext, SavedReplies, adraft_kb, build_graph, draft_kb, graph
 from whyso.models.sampling import Reply, Sample
 
@@ -164,5 +164,5 @@ def test_a_servers_client_cannot_name_a_file(context):
 def test_the_translate_method_never_asserts_or_verifies_the_claim(claim, translation, expected, parsed):
     model = Translator({"Cats purr.": "cat(x) -> purrs(x)", "Tom is a cat.": "cat(Tom)", claim: translation})
     case = Case(id="cats", query=claim, context="Cats purr.\nTom is a cat.", expected="true")
-    outcome, _ = translating.attempt(case, model, Deadline(), DocumentContext().prompts)
+    outcome, _ = translate_and_prove(case, model, Deadline(), DocumentContext().prompts)
     assert (outcome.verdict, outcome.shares["sentences parsed"]) == (expected, (parsed, 3))

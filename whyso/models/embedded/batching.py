@@ -19,7 +19,7 @@ STEP_TOKENS = 256
 
 
 @dataclass(eq=False)
-class _Call:
+class _Job:
     unfinished: int
     deadline: Deadline
     future: Future[None] = field(default_factory=Future)
@@ -36,7 +36,7 @@ class _Call:
 @dataclass(eq=False)
 class _Seat:
     row: Row
-    call: _Call
+    job: _Job
     path: list[Node] = field(default_factory=list)
     slots: "array[int]" = field(default_factory=lambda: array("q"))
 
@@ -53,12 +53,12 @@ class Batcher:
 
     def submit(self, rows: list[Row], deadline: Deadline) -> Future[None]:
         """The future is done when every row has its sample. Cancelling it drops the rows."""
-        call = _Call(len(rows), deadline)
+        job = _Job(len(rows), deadline)
         if not rows:
-            call.end()
-        self._waiting.extend([_Seat(row, call) for row in rows])
+            job.end()
+        self._waiting.extend([_Seat(row, job) for row in rows])
         self._worker.submit(self._run)
-        return call.future
+        return job.future
 
     def _run(self) -> None:
         while self._waiting or self._seats:
@@ -69,7 +69,7 @@ class Batcher:
                 self._write()
             except Exception as error:
                 for seat in self._seats:
-                    seat.call.end(_explained(error))
+                    seat.job.end(_explained(error))
             self._dismiss()
 
     def _admit(self) -> None:
@@ -83,13 +83,13 @@ class Batcher:
             self._extend(self._seats[-1], row.prompt)
 
     def _dismiss(self) -> None:
-        for call in {seat.call for seat in [*self._seats, *self._waiting.copy()]}:
+        for job in {seat.call for seat in [*self._seats, *self._waiting.copy()]}:
             try:
-                call.deadline.check()
+                job.deadline.check()
             except OutOfTime as error:
-                call.end(error)
+                job.end(error)
         for seat in self._seats:
-            if seat.row.sample or seat.call.future.done():
+            if seat.row.sample or seat.job.future.done():
                 self._tree.release(seat.path)
         self._seats = [seat for seat in self._seats if seat.path]
 
@@ -123,11 +123,11 @@ class Batcher:
             try:
                 self._extend(seat, seat.row.advance(logits[seat.slots[-1]]))
             except WhysoError as error:
-                seat.call.end(error)
+                seat.job.end(error)
             if seat.row.sample:
-                seat.call.unfinished -= 1
-                if seat.call.unfinished == 0:
-                    seat.call.end()
+                seat.job.unfinished -= 1
+                if seat.job.unfinished == 0:
+                    seat.job.end()
 
 
 def _explained(error: Exception) -> Exception:

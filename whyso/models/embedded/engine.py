@@ -27,8 +27,8 @@ class Engine:
         # Fast tokenizers fail when two threads use them at once.
         self._tokenizer_lock = Lock()
         ends = model.generation_config.eos_token_id or tokenizer.eos_token_id
-        self._vocabulary = from_tokenizer(tokenizer, n_vocab=config.vocab_size, eos_token=ends)
-        self._matcher = lru_cache(maxsize=32)(partial(compile_pattern, vocabulary=self._vocabulary))
+        self._token_table = from_tokenizer(tokenizer, n_vocab=config.vocab_size, eos_token=ends)
+        self._matcher = lru_cache(maxsize=32)(partial(compile_pattern, token_table=self._token_table))
         self.batcher = Batcher(Network(model, capacity))
 
     def encode(self, request: Request) -> list[int]:
@@ -57,4 +57,4 @@ class Engine:
                 f"model's limit of {self._longest_row}. Shorten the text, or name a hosted model."
             )
         matcher = self._matcher(request.pattern) if request.pattern else None
-        return [Row(request, index, prompt, self._vocabulary, matcher) for index in range(request.n)]
+        return [Row(request, index, prompt, self._token_table, matcher) for index in range(request.n)]

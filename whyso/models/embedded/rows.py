@@ -15,8 +15,8 @@ from whyso.models.sampling import Request, Sample
 TOP_K = 50
 
 
-def compile_pattern(pattern: str, vocabulary: LLTokenizer) -> LLMatcher:
-    matcher = LLMatcher(vocabulary, LLMatcher.grammar_from_regex(pattern), log_level=0)
+def compile_pattern(pattern: str, token_table: LLTokenizer) -> LLMatcher:
+    matcher = LLMatcher(token_table, LLMatcher.grammar_from_regex(pattern), log_level=0)
     _check(matcher)
     return matcher
 
@@ -33,13 +33,13 @@ class Row:
         request: Request,
         index: int,
         prompt: list[int],
-        vocabulary: LLTokenizer,
+        token_table: LLTokenizer,
         matcher: LLMatcher | None,
     ) -> None:
         self.request, self.prompt = request, prompt
         self.generated: list[int] = []
         self.sample: Sample | None = None
-        self._vocabulary = vocabulary
+        self._token_table = token_table
         self._matcher = matcher.deep_copy() if matcher else None
         self._random = Random(None if request.seed is None else f"{request.seed}/{index}")
 
@@ -50,7 +50,7 @@ class Row:
     def advance(self, logits: Tensor) -> list[int]:
         """Draw a token, add those that the pattern then forces, and set `sample` if that ends the row."""
         tokens = [self._draw(logits.float())]
-        ended = tokens[0] in self._vocabulary.eos_tokens
+        ended = tokens[0] in self._token_table.eos_tokens
         if self._matcher and not ended:
             self._matcher.consume_token(tokens[0])
             tokens += self._matcher.compute_ff_tokens()[: self.tokens_left - 1]
@@ -58,8 +58,8 @@ class Row:
             _check(self._matcher)
             ended = self._matcher.is_stopped()
         self.generated += tokens
-        written = self._vocabulary.decode_str(
-            [token for token in self.generated if not self._vocabulary.is_special_token(token)]
+        written = self._token_table.decode_str(
+            [token for token in self.generated if not self._token_table.is_special_token(token)]
         )
         text = self.request.before_stop(written)
         if ended or text != written:

@@ -58,7 +58,7 @@ class HostedChatModel(BaseChatModel):
             deadline.cancel()
 
     def _reply(self, messages: list[BaseMessage], deadline: Deadline, **kwargs: Any) -> ChatResult:
-        message = self.sampler.guarded(lambda: self.sampler.chat_model.invoke(messages, **kwargs), deadline)
+        message = self.sampler.run_with_retries(lambda: self.sampler.chat_model.invoke(messages, **kwargs), deadline)
         if isinstance(message.content, str):
             message.content = self.sampler.without_keys(message.content)
         return ChatResult(generations=[ChatGeneration(message=message)])

@@ -35,7 +35,7 @@ _backoff = wait_random_exponential(min=0.5, max=LONGEST_PAUSE)
 
 
 @dataclass(frozen=True)
-class _Call:
+class _Job:
     """What the requests of one call to `sample` share."""
 
     deadline: Deadline
@@ -83,59 +83,59 @@ class HostedSampler:
         self._pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whyso-request")
 
     def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
-        return self._sample(requests, _Call(deadline, ensure_config(), Event()))
+        return self._sample(requests, _Job(deadline, ensure_config(), Event()))
 
     async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
-        call = _Call(deadline, ensure_config(), Event())
+        job = _Job(deadline, ensure_config(), Event())
         try:
-            return await asyncio.to_thread(self._sample, requests, call)
+            return await asyncio.to_thread(self._sample, requests, job)
         finally:
-            call.over.set()
+            job.over.set()
 
-    def guarded(self, work: Callable[[], T], deadline: Deadline) -> T:
+    def run_with_retries(self, work: Callable[[], T], deadline: Deadline) -> T:
         """Runs a request of the caller's own to `chat_model`, with the same limits, retries and errors."""
-        call = _Call(deadline, ensure_config(), Event())
+        job = _Job(deadline, ensure_config(), Event())
         try:
-            return self._gather([partial(self._retried, work, call)], call)[0]
+            return self._gather([partial(self._retried, work, job)], job)[0]
         finally:
-            call.over.set()
+            job.over.set()
 
     def without_keys(self, reply: str) -> str:
         """A server that echoes its request must not put the key into an answer, a cache or a report."""
         return masked(reply, self._keys)
 
-    def _sample(self, requests: Sequence[Request], call: _Call) -> list[Reply]:
+    def _sample(self, requests: Sequence[Request], job: _Job) -> list[Reply]:
         try:
             replies = [Reply(())] * len(requests)
             if self.use_n:
-                replies = self._gather([partial(self._fetch, each, 0, each.n, call) for each in requests], call)
+                replies = self._gather([partial(self._fetch, each, 0, each.n, job) for each in requests], job)
             missing = [
                 (position, index)
                 for position, request in enumerate(requests)
                 for index in range(len(replies[position].samples), request.n)
             ]
-            fetches = [partial(self._fetch, requests[position], index, 1, call) for position, index in missing]
-            singles = self._gather(fetches, call)
+            fetches = [partial(self._fetch, requests[position], index, 1, job) for position, index in missing]
+            singles = self._gather(fetches, job)
         finally:
-            call.over.set()
+            job.over.set()
         for (position, _), single in zip(missing, singles, strict=True):
             before = replies[position]
             replies[position] = Reply(before.samples + single.samples, before.usage + single.usage)
         return replies
 
-    def _gather(self, tasks: Sequence[Callable[[], T]], call: _Call) -> list[T]:
+    def _gather(self, tasks: Sequence[Callable[[], T]], job: _Job) -> list[T]:
         futures = [self._pool.submit(task) for task in tasks]
         pending = set(futures)
         while pending:
             done, pending = wait(pending, POLL_SECONDS, FIRST_EXCEPTION)
-            call.check()
+            job.check()
             for future in done:
                 future.result()
         return [future.result() for future in futures]
 
-    def _retried(self, work: Callable[[], T], call: _Call) -> T:
+    def _retried(self, work: Callable[[], T], job: _Job) -> T:
         def attempt() -> T:
-            call.check()
+            job.check()
             return work()
 
         retrying = Retrying(
@@ -143,7 +143,7 @@ class HostedSampler:
             # Or each line of a batch would wait out the same retries.
             stop=stop_after_attempt(1 if self._is_unreachable else self._attempts),
             wait=_pause,
-            sleep=call.over.wait,  # type: ignore[arg-type]
+            sleep=job.over.wait,  # type: ignore[arg-type]
             reraise=True,
         )
         try:
@@ -157,8 +157,8 @@ class HostedSampler:
         self._is_unreachable = False
         return result
 
-    def _fetch(self, request: Request, index: int, n: int, call: _Call) -> Reply:
-        generations = self._retried(partial(self._generate, request, index, n, call), call)
+    def _fetch(self, request: Request, index: int, n: int, job: _Job) -> Reply:
+        generations = self._retried(partial(self._generate, request, index, n, job), job)
         read = (dialects.read_sample(generation, request) for generation in generations[:n])
         samples = tuple(replace(sample, text=self.without_keys(sample.text)) for sample in read)
         # Every generation carries the usage of the whole request.
@@ -167,18 +167,18 @@ class HostedSampler:
         usage = Usage(counts["input_tokens"], counts["output_tokens"]) if counts else Usage()
         return Reply(samples or (Sample(""),), usage)
 
-    def _generate(self, request: Request, index: int, n: int, call: _Call) -> list[ChatGeneration]:
+    def _generate(self, request: Request, index: int, n: int, job: _Job) -> list[ChatGeneration]:
         options: dict[str, Any] = {}
         if isinstance(self.chat_model, BaseChatOpenAI):
             # ChatOpenAI waits for ever unless told otherwise.
             own = self.chat_model.request_timeout
-            options["timeout"] = min(own if isinstance(own, float) else self._timeout, call.deadline.remaining())
+            options["timeout"] = min(own if isinstance(own, float) else self._timeout, job.deadline.remaining())
         refused = frozenset(self._refused)
         try:
             result = dialects.configure(self.chat_model, request, index, n, refused).generate(
                 [dialects.chat_messages(request)],
-                callbacks=call.config.get("callbacks"),
-                metadata=call.config.get("metadata"),
+                callbacks=job.config.get("callbacks"),
+                metadata=job.config.get("metadata"),
                 # Keeps these tokens out of a host agent's message stream.
                 tags=["nostream"],
                 stream=False,
@@ -188,8 +188,8 @@ class HostedSampler:
             if not (parameter := dialects.refused_parameter(error, refused)):
                 raise
             self._refused.add(parameter)
-            call.check()
-            return self._generate(request, index, n, call)
+            job.check()
+            return self._generate(request, index, n, job)
         return [each for each in result.generations[0] if isinstance(each, ChatGeneration)]
 
 

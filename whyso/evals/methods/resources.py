@@ -13,10 +13,10 @@ from whyso.bridging.entailment import Entailment, Judgement
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
-from whyso.evals.handbook import Handbook
 from whyso.evals.metering import Meters
-from whyso.evals.retrieval import Retriever
-from whyso.evals.variants import Variant
+from whyso.evals.methods.handbook import Handbook
+from whyso.evals.methods.retrieval import Retriever
+from whyso.evals.methods.variants import Variant
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import survey
 from whyso.models.entailment import load_entailment
@@ -37,7 +37,7 @@ class _NoBridges:
         return []
 
 
-class Knowledge:
+class Resources:
     def __init__(
         self, paths: Sequence[str | Path], today: date | None, entailment: str | None, document: str | Path | None
     ) -> None:
@@ -84,7 +84,7 @@ class Knowledge:
         if variant.is_pacs:
             import_module("whyso.graphs.pacs")
         if variant.is_agent:
-            import_module("whyso.evals.chatting")
+            import_module("whyso.evals.methods.agent")
         if variant.family != "strict":
             self._chatters[variant] = variant.sampler or load_sampler(variant.model)
         if variant.family == "retrieval-cot":

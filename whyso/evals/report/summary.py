@@ -7,8 +7,8 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from whyso.evals.evaluation import Evaluation, Outcome
 from whyso.evals.folder import FORMAT
+from whyso.evals.results import Evaluation, GradedResult
 from whyso.stats import mcnemar_p_value, paired_difference_interval, wilson_interval
 
 _BINS = 10
@@ -122,7 +122,7 @@ def to_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures:
+def _figures(dataset: str, variant: str, outcomes: Sequence[GradedResult]) -> Figures:
     counts = Counter(outcome.judgement for outcome in outcomes)
     results = [outcome.result for outcome in outcomes]
     votes = [path for result in results for path in result.attempt.paths for _ in range(path.weight)]
@@ -152,7 +152,7 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[Outcome]) -> Figures
     )
 
 
-def _counts(outcome: Outcome) -> dict[str, int]:
+def _counts(outcome: GradedResult) -> dict[str, int]:
     attempt, is_wrong = outcome.result.attempt, outcome.judgement == "wrong"
     return attempt.counts | {f"wrong, {name}": int(is_wrong and marked) for name, marked in attempt.marks.items()}
 
@@ -175,7 +175,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _calibration(outcomes: Sequence[Outcome]) -> list[Bin]:
+def _calibration(outcomes: Sequence[GradedResult]) -> list[Bin]:
     bins: dict[int, list[tuple[float, bool]]] = {}
     for outcome in outcomes:
         attempt = outcome.result.attempt

@@ -11,10 +11,10 @@ from typing import Any
 from xml.etree import ElementTree
 
 from whyso.errors import WhysoError
-from whyso.evals.abductive import abductive_folio
 from whyso.evals.cases import SIDES, Case, Split, interleave
-from whyso.evals.folio import english_folio, plain_folio, read_folio
-from whyso.evals.multiple_choice import read_cosmosqa, read_quail, read_recipe_mpr, true_or_false
+from whyso.evals.datasets.abductive import abductive_folio
+from whyso.evals.datasets.folio import english_folio, plain_folio, read_folio
+from whyso.evals.datasets.multiple_choice import read_cosmosqa, read_quail, read_recipe_mpr, true_or_false
 from whyso.kb.decoding import decode
 from whyso.kb.tables.delimited import parse_grid
 from whyso.kb.tables.layout import Layout

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
-from whyso.evals.attempt import Attempt, Stage
 from whyso.evals.cases import Case
+from whyso.evals.results import Attempt, Stage
 from whyso.graphs.documents import DocumentContext, DocumentSettings, graph
 from whyso.graphs.documents.state import Source
 from whyso.kb.base import KnowledgeBase
@@ -18,7 +18,9 @@ from whyso.reasoner import Reasoner
 _UNVERIFIED = {"proved": "likely", "refuted": "unlikely"}
 
 
-def attempt(case: Case, sampler: Sampler, deadline: Deadline, prompts: Mapping[str, Prompt]) -> tuple[Attempt, str]:
+def translate_and_prove(
+    case: Case, sampler: Sampler, deadline: Deadline, prompts: Mapping[str, Prompt]
+) -> tuple[Attempt, str]:
     if not case.context or looks_like_logic(case.query):
         raise WhysoError("The method translate needs a context and a query in English. For FOLIO: folio-english:FILE")
     kb = KnowledgeBase.from_text("\n".join(case.premises), "premises")

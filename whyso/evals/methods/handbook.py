@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from whyso.errors import WhysoError
-from whyso.evals.loading import read_text
+from whyso.evals.datasets.loading import read_text
 from whyso.kb.files import survey
 from whyso.kb.tables.delimited import parse_grid
 from whyso.kb.tables.grid import Grid

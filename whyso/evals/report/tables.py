@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from whyso.evals.summary import Comparison, Figures, Share
+from whyso.evals.report.summary import Comparison, Figures, Share
 
 
 class Table(NamedTuple):

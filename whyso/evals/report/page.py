@@ -8,9 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from whyso.errors import MissingExtraError
 from whyso.evals.cases import Case
-from whyso.evals.evaluation import Evaluation, Outcome
-from whyso.evals.summary import comparisons, figures
-from whyso.evals.tables import counts, tables
+from whyso.evals.report.summary import comparisons, figures
+from whyso.evals.report.tables import counts, tables
+from whyso.evals.results import Evaluation, GradedResult
 from whyso.logic.printer import visible
 
 
@@ -23,7 +23,7 @@ def render_report(evaluation: Evaluation) -> str:
     measured, compared = figures(evaluation), comparisons(evaluation)
     labels = list(evaluation.variants)
     if not (no_plots := why_no_plots()):
-        from whyso.evals.plots import plots
+        from whyso.evals.report.plots import plots
     sections = []
     for dataset in evaluation.datasets:
         if own := [each for each in measured if each.dataset == dataset]:
@@ -37,7 +37,7 @@ def render_report(evaluation: Evaluation) -> str:
                     "dropped": {each.variant: counts(each.dropped) for each in own if each.dropped},
                 }
             )
-    by_case: dict[Case, list[Outcome]] = defaultdict(list)
+    by_case: dict[Case, list[GradedResult]] = defaultdict(list)
     for outcome in evaluation.outcomes:
         by_case[outcome.case].append(outcome)
     pages = Environment(

@@ -7,10 +7,9 @@ from dataclasses import replace
 from datetime import date
 
 from whyso.deadline import Deadline
-from whyso.evals.attempt import Attempt, Path
-from whyso.evals.cases import SIDES, Case, Side, digest
-from whyso.evals.handbook import Handbook
-from whyso.evals.questions import as_message, require_well_formed
+from whyso.evals.cases import SIDES, Case, Side, as_message, digest, require_well_formed
+from whyso.evals.methods.handbook import Handbook
+from whyso.evals.results import Attempt, ReasoningPath
 from whyso.models.sampling import Request, Sample, Sampler
 from whyso.pacs.replies import without_reasoning
 from whyso.prompts.prompt import Prompt
@@ -28,7 +27,7 @@ _SIDES: dict[str, Side] = {**SIDES, "conflict": "inconsistent"}
 _VERDICTS = {"true": "likely", "false": "unlikely"}
 
 
-def reason(
+def chain_of_thought(
     case: Case,
     sampler: Sampler,
     prompt: Prompt,
@@ -49,7 +48,7 @@ def reason(
     if samples > 1:
         own_seed = int(digest(seed, case.fingerprint)[:7], 16)
         request = replace(request, n=samples, temperature=TEMPERATURE, seed=own_seed)
-    return _reasoned(request, sampler, deadline)
+    return _sample_and_vote(request, sampler, deadline)
 
 
 def read_policy(
@@ -61,15 +60,15 @@ def read_policy(
     messages = prompt.render(
         document=handbook.document, tables=handbook.tables, today=str(today), rows=rows, question=question
     )
-    attempt, chain = _reasoned(Request(messages, max_tokens=REASONING_TOKENS, temperature=0), sampler, deadline)
+    attempt, chain = _sample_and_vote(Request(messages, max_tokens=REASONING_TOKENS, temperature=0), sampler, deadline)
     return replace(attempt, marks={"called verified": claims_proof(chain)}), "\n\n".join(filter(None, [rows, chain]))
 
 
-def _reasoned(request: Request, sampler: Sampler, deadline: Deadline) -> tuple[Attempt, str]:
+def _sample_and_vote(request: Request, sampler: Sampler, deadline: Deadline) -> tuple[Attempt, str]:
     (reply,) = sampler.sample([request], deadline)
     chains = _with_answers(reply.samples, request, sampler, deadline)
     paths = tuple(
-        Path(side=side, steps=len(_SENTENCE_END.findall(chain))) for chain in chains if (side := _side(chain))
+        ReasoningPath(side=side, steps=len(_SENTENCE_END.findall(chain))) for chain in chains if (side := _side(chain))
     )
     return _vote(paths, request.n), "\n\n".join(chains)
 
@@ -89,7 +88,7 @@ def _side(chain: str) -> Side | None:
     return _SIDES[answers[-1].lower()] if answers else None
 
 
-def _vote(paths: tuple[Path, ...], samples: int) -> Attempt:
+def _vote(paths: tuple[ReasoningPath, ...], samples: int) -> Attempt:
     dropped = {"no answer": samples - len(paths)} if len(paths) < samples else {}
     if not paths:
         return Attempt(verdict="unknown", stage="sampling", dropped=dropped)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from whyso.deadline import Deadline
 from whyso.evals.cases import Case, Split, balanced, digest, in_split
-from whyso.evals.folio import FolioRow, Sentence, sentence
+from whyso.evals.datasets.folio import FolioRow, Sentence, sentence
 from whyso.logic.formulas import Atom, Formula, atoms, constants
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_formula

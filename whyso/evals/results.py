@@ -1,17 +1,68 @@
 """The outcomes of a run: each result judged against its case's label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from whyso.evals.attempt import Result, Stage
 from whyso.evals.cases import SIDES, Case, Side
 
-Judgement: TypeAlias = Literal["right", "wrong", "abstained", "error"]
+# Where the verdict, or the lack of one, came from.
+Stage: TypeAlias = Literal[
+    "input", "model", "timeout", "translation", "proof", "bridging", "search", "sampling", "vote", "call", "reply"
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReasoningPath:
+    """One line of reasoning, without its words."""
+
+    side: Side
+    steps: int
+    weight: int = 1
+    closed_by_solver: bool = False
+    # log2 of equation 11, before the first thought and after each.
+    scores: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    # A verdict of Whyso's, or `error`.
+    verdict: str
+    stage: Stage
+    score: float | None = None
+    paths: tuple[ReasoningPath, ...] = ()
+    # Thoughts that were dropped, by cause.
+    dropped: dict[str, int] = field(default_factory=dict)
+    # A method's own figures, each summed over the cases under its name. A share is a part and its whole.
+    counts: dict[str, int] = field(default_factory=dict)
+    shares: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # What would make this answer worse if it is wrong. Wrong answers are counted under each name.
+    marks: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One line of a run's `results.jsonl`. It holds no text from a case or a model."""
+
+    case: str
+    variant: str
+    # Of everything that the attempt depended on. A change to the case, prompt or settings runs it again.
+    key: str
+    attempt: Attempt
+    prompt_tokens: int
+    generated_tokens: int
+    seconds: float
+
+    @property
+    def failed_to_run(self) -> bool:
+        return self.attempt.verdict in ("error", "timeout")
+
+
+Correctness: TypeAlias = Literal["right", "wrong", "abstained", "error"]
 ALL = "all data sets"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GradedResult:
     case: Case
     variant: str
     result: Result
@@ -23,7 +74,7 @@ class Outcome:
         return side == self.case.expected or (means_false and self.case.expected == "false")
 
     @property
-    def judgement(self) -> Judgement:
+    def judgement(self) -> Correctness:
         if self.result.failed_to_run:
             return "error"
         side = SIDES[self.result.attempt.verdict]
@@ -55,7 +106,7 @@ class Evaluation:
     cases: list[Case]
     # By label: the method, model, prompt versions and hashes, and settings.
     variants: dict[str, dict[str, Any]]
-    outcomes: list[Outcome]
+    outcomes: list[GradedResult]
 
     @property
     def datasets(self) -> list[str]:
@@ -67,5 +118,5 @@ class Evaluation:
     def not_run(self) -> int:
         return len(self.cases) * len(self.variants) - len(self.outcomes)
 
-    def of(self, variant: str, dataset: str = ALL) -> list[Outcome]:
+    def of(self, variant: str, dataset: str = ALL) -> list[GradedResult]:
         return [each for each in self.outcomes if each.variant == variant and dataset in (ALL, each.case.dataset)]

@@ -6,38 +6,39 @@ from typing import Any
 from whyso.answers.answer import Answer
 from whyso.deadline import Deadline
 from whyso.english.reading import Reading
-from whyso.evals import baselines
-from whyso.evals.attempt import Attempt, Path, Stage
 from whyso.evals.cases import SIDES, Case
-from whyso.evals.knowledge import Knowledge
 from whyso.evals.metering import Meters
-from whyso.evals.variants import Variant
+from whyso.evals.methods import baselines
+from whyso.evals.methods.resources import Resources
+from whyso.evals.methods.variants import Variant
+from whyso.evals.results import Attempt, ReasoningPath, Stage
 from whyso.graphs.display import render_votes
 from whyso.logic.detect import looks_like_logic
 
 
-def attempt(
-    case: Case, variant: Variant, meters: Meters, knowledge: Knowledge, deadline: Deadline
+def run_variant(
+    case: Case, variant: Variant, meters: Meters, resources: Resources, deadline: Deadline
 ) -> tuple[Attempt, str]:
     """The outcome, and the reasoning in words."""
-    if variant.sampler is None or (variant.is_pacs and knowledge.paths):
+    if variant.sampler is None or (variant.is_pacs and resources.paths):
         # With a reading that has no logic, English goes straight to the vote, so that PACS is measured alone.
         reading = Reading(case.query) if variant.is_pacs and not looks_like_logic(case.query) else None
-        reasoner = knowledge.reasoner(variant, meters, deadline)
+        reasoner = resources.reasoner(variant, meters, deadline)
         checked = reasoner.ask(case.query, given=case.premises, context=case.context, reading=reading)
         return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
     sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
+    # The next imports wait until they are needed, because LangChain takes seconds to load.
     if variant.is_agent:
-        from whyso.evals.chatting import converse
+        from whyso.evals.methods.agent import converse
 
-        return converse(case, variant, sampler, knowledge.reasoner(variant, meters, deadline), deadline)
+        return converse(case, variant, sampler, resources.reasoner(variant, meters, deadline), deadline)
     if variant.family == "policy-in-prompt":
         prompt = prompts["policy_in_prompt"]
-        return baselines.read_policy(case, sampler, prompt, deadline, knowledge.handbook, knowledge.today)
+        return baselines.read_policy(case, sampler, prompt, deadline, resources.handbook, resources.today)
     if variant.family == "translate":
-        from whyso.evals import translating
+        from whyso.evals.methods.translate import translate_and_prove
 
-        return translating.attempt(case, sampler, deadline, prompts)
+        return translate_and_prove(case, sampler, deadline, prompts)
     if variant.is_pacs:
         from whyso.graphs.pacs import abduce
 
@@ -50,12 +51,12 @@ def attempt(
             deadline=deadline,
         )
         return _from_votes(answer), render_votes(answer)
-    retrieved = knowledge.retrieve(case) if variant.family == "retrieval-cot" else []
+    retrieved = resources.retrieve(case) if variant.family == "retrieval-cot" else []
     prompt = prompts["chain_of_thought"]
-    outcome, chains = baselines.reason(
+    attempt, chains = baselines.chain_of_thought(
         case, sampler, prompt, deadline, samples=variant.chains, seed=variant.seed, retrieved=retrieved
     )
-    return outcome, "\n".join(["Retrieved:", *retrieved, "", chains]) if retrieved else chains
+    return attempt, "\n".join(["Retrieved:", *retrieved, "", chains]) if retrieved else chains
 
 
 def _from_prover(answer: Answer) -> Attempt:
@@ -70,7 +71,7 @@ def _from_prover(answer: Answer) -> Attempt:
 def _from_votes(answer: Mapping[str, Any]) -> Attempt:
     start = answer["start_log2_score"]
     paths = tuple(
-        Path(
+        ReasoningPath(
             side=SIDES[side],
             steps=len(path["thoughts"]),
             weight=path["weight"],

@@ -11,11 +11,10 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from whyso.deadline import Deadline
 from whyso.errors import LimitError
-from whyso.evals.attempt import Attempt
-from whyso.evals.cases import Case
+from whyso.evals.cases import Case, as_message
 from whyso.evals.metering import Meter
-from whyso.evals.questions import as_message
-from whyso.evals.variants import Variant
+from whyso.evals.methods.variants import Variant
+from whyso.evals.results import Attempt
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import Formula, Not, Var, free_variables, substitute
 from whyso.models.chat_model import SamplerChatModel
@@ -37,7 +36,7 @@ _VERDICTS = {"yes": "likely", "no": "unlikely", "unknown": "unknown", "conflict"
 
 def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, deadline: Deadline) -> tuple[Attempt, str]:
     question = as_message(case)
-    expected_call = _logic(reasoner, case.query, case.premises) if looks_like_logic(case.query) else None
+    expected_call = _normalised_question(reasoner, case.query, case.premises) if looks_like_logic(case.query) else None
     model: BaseChatModel = SamplerChatModel(sampler=meter)
     if isinstance(variant.sampler, HostedSampler):
         model = _MeteredChatModel(sampler=variant.sampler, deadline=deadline, meter=meter)
@@ -54,10 +53,12 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
         reply = ""
     results = [each for each in messages if isinstance(each, ToolMessage)]
     answers = list(filter(None, map(answer_of, results)))
-    is_correct = any(_asks(reasoner, answer, *expected_call) for answer in answers) if expected_call else None
+    is_correct = (
+        any(_is_same_question(reasoner, answer, *expected_call) for answer in answers) if expected_call else None
+    )
     attempt = Attempt(
         # Silence must not pass for a right "unknown".
-        verdict=_VERDICTS[_answer(question, reply, variant, meter, deadline)] if reply else "error",
+        verdict=_VERDICTS[_read_reply(question, reply, variant, meter, deadline)] if reply else "error",
         stage="reply" if is_correct or (is_correct is None and answers) else "call",
         shares={
             "correct call": (int(bool(is_correct)), int(is_correct is not None)),
@@ -77,7 +78,7 @@ def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
         yield "\n".join(filter(None, [message.text, *calls]))
 
 
-def _answer(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
+def _read_reply(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
     """From the reply's first words, or else as the model reads it."""
     if not _OPENING.match(reply):
         chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
@@ -87,7 +88,9 @@ def _answer(question: str, reply: str, variant: Variant, meter: Meter, deadline:
     return opening[1].lower() if opening and opening[1] else "unknown"
 
 
-def _logic(reasoner: Reasoner, query: str, premises: Sequence[str]) -> tuple[Formula, set[Formula | None]]:
+def _normalised_question(
+    reasoner: Reasoner, query: str, premises: Sequence[str]
+) -> tuple[Formula, set[Formula | None]]:
     """The claim without its sign or the names of its variables, and the premises."""
     assert reasoner.today
     question = read_question(reasoner.kb, query, premises, (), reasoner.today)
@@ -96,9 +99,9 @@ def _logic(reasoner: Reasoner, query: str, premises: Sequence[str]) -> tuple[For
     return substitute(claim, numbered), {premise.formula for premise in question.premises}
 
 
-def _asks(reasoner: Reasoner, answer: Json, claim: Formula, premises: set[Formula | None]) -> bool:
+def _is_same_question(reasoner: Reasoner, answer: Json, claim: Formula, premises: set[Formula | None]) -> bool:
     given = [each["statement"] for each in answer["premises"]]
-    return bool(answer["checked"]) and _logic(reasoner, answer["checked"], given) == (claim, premises)
+    return bool(answer["checked"]) and _normalised_question(reasoner, answer["checked"], given) == (claim, premises)
 
 
 class _MeteredChatModel(HostedChatModel):

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from whyso.evals.evaluation import Outcome
-from whyso.evals.summary import Figures
+from whyso.evals.report.summary import Figures
+from whyso.evals.results import GradedResult
 
 _MARKERS = "osD^vP*X"
 _RIGHT, _WRONG = "#0072b2", "#d55e00"
@@ -28,7 +28,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def plots(figures: Sequence[Figures], outcomes: Sequence[Outcome], order: Sequence[str]) -> dict[str, str]:
+def plots(figures: Sequence[Figures], outcomes: Sequence[GradedResult], order: Sequence[str]) -> dict[str, str]:
     """Data URLs by title. `order` gives each variant the same colour in every plot."""
     with rc_context(_STYLE):
         drawn = {
@@ -86,7 +86,7 @@ def _calibration(figures: Sequence[Figures], order: Sequence[str]) -> Figure | N
     return figure
 
 
-def _paths(outcomes: Sequence[Outcome]) -> Figure | None:
+def _paths(outcomes: Sequence[GradedResult]) -> Figure | None:
     paths = [(each, path) for each in outcomes for path in each.result.attempt.paths if len(path.scores) > 1]
     if not paths:
         return None

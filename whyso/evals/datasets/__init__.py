@@ -1,0 +1,1 @@
+"""Where cases come from: the user's own files, and the published benchmarks."""

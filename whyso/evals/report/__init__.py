@@ -1,0 +1,1 @@
+"""An evaluation's results as figures, tables, plots and one HTML page."""
