@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "whyso"
 LAYERS = [
-    {"errors", "deadline", "lazy", "limits", "stats", "storage"},
+    {"errors", "deadline", "lazy", "limits", "stats", "storage", "words"},
     {"logic"},
     {"kb"},
     {"proof"},

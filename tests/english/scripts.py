@@ -6,8 +6,8 @@ from datetime import date
 from tests.bridging.support import Audited
 from whyso import KnowledgeBase
 from whyso.bridging.entailment import Judgement
-from whyso.english.words import fold
 from whyso.models.sampling import Reply, Sample
+from whyso.words import fold
 
 KB = """
 Lisbon: city

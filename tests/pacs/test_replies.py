@@ -4,7 +4,7 @@ import pytest
 
 from tests.pacs.reasoners import scripted
 from whyso.graphs.pacs import PacsSettings, abduce
-from whyso.pacs.markup import plain_logic
+from whyso.models.replies import plain_logic
 
 ONE_STEP = PacsSettings(samples=1, depth=1)
 THOUGHT, RULE = "Penguins cannot fly.", "penguin(x) -> ~flies(x)"

@@ -6,7 +6,7 @@ from tests.pacs.reasoners import scripted, thought
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
 from whyso.models.sampling import Sample
-from whyso.pacs import replies, wording
+from whyso.pacs import replies
 from whyso.pacs.problem import tidy_logic
 from whyso.prompts.loader import list_prompts
 
@@ -113,17 +113,6 @@ def test_a_voter_can_cite_only_a_real_sentence_and_only_for_the_side_that_it_sta
     assert is_allowed("Likely", "sentence_2 -> the_claim_holds")
     assert not is_allowed("Likely", "sentence_3 -> the_claim_holds")
     assert not is_allowed("Likely", "sentence_2 -> ~the_claim_holds")
-
-
-def test_sentences():
-    assert wording.sentences('Mr. Ng left . "Why?" she asked... No\nidea! 好。对。') == [
-        "Mr. Ng left .",
-        '"Why?"',
-        "she asked...",
-        "No idea!",
-        "好。",
-        "对。",
-    ]
 
 
 def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():

@@ -8,7 +8,6 @@ from whyso.english.catalogue import DATE, NUMBER, UNTYPED
 from whyso.english.mentions import Mention
 from whyso.english.replies import Clause
 from whyso.english.text import Frame, Text
-from whyso.english.words import subject_matter
 from whyso.logic.formulas import (
     TRUE,
     Compare,
@@ -24,6 +23,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.printer import quote, show
 from whyso.logic.sentences import say_term, sentence_pattern
+from whyso.words import subject_matter
 
 _SAME_START = 4
 _KINDS = {"when": {DATE, NUMBER}, "how much": {NUMBER}, "who": {UNTYPED}, "where": {UNTYPED}}

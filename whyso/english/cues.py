@@ -2,7 +2,7 @@
 
 import re
 
-from whyso.english.words import stem, subject_matter, word_set
+from whyso.words import NEGATIONS, sentence_spans, stem, subject_matter, word_set
 
 AUXILIARY = "(?:is|are|was|were|do|does|did|has|have|had|can|could|may|might|must|shall|should|will|would)"
 _CONTRACTED = rf"(?:{AUXILIARY}|ca|wo|sha)n['’]?t"
@@ -13,12 +13,14 @@ _NO_DENIAL = re.compile(
     r"|\b(?:true or false|yes or no|right or wrong)\b[:,]?|\bnot only\b",
     re.IGNORECASE,
 )
+# `no` and `not` have exceptions below, and a sentence that loses `non` or `none` is no longer English.
+_ALWAYS_NEGATING = [word for word in NEGATIONS if word not in ("no", "not", "non", "none")]
 _DENIAL = re.compile(
     r"\b(?:(?:it is|is it|it['’]s|would it be|am I) (?P<twice>not )?(?:false|untrue|wrong|incorrect|mistaken|a myth)"
     r"(?: (?:to|in) \w+(?= that))?(?: that)?"
     rf"|(?P<auxiliary>{_CONTRACTED}|cannot)|(?P<prefixed>impossible|unable)|(?P<nobody>no ?(?:body|one|thing|where))"
     r"|(?:not|no(?![.-]| \d)(?: longer)?)(?! (?:more|less|fewer|later|earlier|higher|lower|greater) than)"
-    r"|never|neither|nor|unless)\b",
+    rf"|{'|'.join(_ALWAYS_NEGATING)}|unless)\b",
     re.IGNORECASE,
 )
 _IN_FULL = {"ca": "can", "wo": "will", "sha": "shall"}
@@ -90,7 +92,7 @@ def has_condition(text: str) -> bool:
 
 
 def has_two_sentences(text: str) -> bool:
-    return bool(re.search(r"(?:\w{3}|\W)[.?!] +[A-Z]", text))
+    return len(sentence_spans(text)) > 1
 
 
 def may_have_condition(text: str) -> bool:

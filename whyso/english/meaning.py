@@ -12,7 +12,6 @@ from whyso.english import cues, phrasing
 from whyso.english.naming import fitting
 from whyso.english.text import Frame, Text
 from whyso.english.widening import wider
-from whyso.english.words import fold
 from whyso.errors import ModelError
 from whyso.logic.formulas import (
     Exists,
@@ -26,6 +25,7 @@ from whyso.logic.formulas import (
     free_variables,
     negate,
 )
+from whyso.words import fold
 
 Judge: TypeAlias = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 """For each pair of sentences, how likely it is that the second follows from the first."""

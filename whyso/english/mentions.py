@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from whyso.english.values import values_in_text
-from whyso.english.words import FUNCTION_WORDS, Word, fold, singulars, words_of
 from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
+from whyso.words import FUNCTION_WORDS, Word, fold, singulars, words_of
 
 # What tells namesakes apart: `Georgia (United States)`, `Springfield, Ohio`.
 _QUALIFIER = re.compile(r"(?: \(.*\)|, .*)$")

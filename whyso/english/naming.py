@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from whyso.english.mentions import Mention, starts_sentence, unqualified
 from whyso.english.text import Text
-from whyso.english.words import fold
 from whyso.logic.formulas import Atom, Formula, Node, Value, atoms, constants, rebuild, substitute
+from whyso.words import fold
 
 _MOST_MEANINGS = 8
 

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from whyso.english import cues
 from whyso.english.mentions import Mention, starts_sentence, unqualified
 from whyso.english.vocabulary import Vocabulary
-from whyso.english.words import fold, words_of
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
+from whyso.words import fold, words_of
 
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[^\W\d])\w+(?:-\w+)*")
 _AMOUNT_OR_ORDINAL = re.compile(r"\d+[a-z]{1,2}")

@@ -1,6 +1,5 @@
 """Reads the model's reply. A hosted model keeps to no pattern: it adds fences, labels and prose, or writes JSON."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,15 +9,13 @@ from typing import Any, NamedTuple
 from whyso.errors import ParseError
 from whyso.logic.formulas import Formula
 from whyso.logic.parser import parse_query
-from whyso.models.sampling import after_thinking
+from whyso.models.replies import json_object, reply_lines, says_none, split_label
 
-_LINE = re.compile(
-    r"[-*#>\d.) \t]*(?:[*_]*(?P<label>suppos\w*|assum\w*|given|conditions?|claim|statement|question|sentence"
-    r"|logic|formula|form|query|translation|answer|reading)[*_ \d]*:[*_]*\s*)?(?P<rest>.*)",
-    re.IGNORECASE,
+_LABELS = (
+    r"suppos\w*|assum\w*|given|conditions?|claim|statement|question|sentence"
+    r"|logic|formula|form|query|translation|answer|reading"
 )
 _SUPPOSING = ("suppos", "assum", "given", "condition")
-_NONE = re.compile(r"[`\"]*~?none[`\".]*", re.IGNORECASE)
 _ENGLISH = ("claim", "statement", "question", "sentence")
 
 
@@ -41,10 +38,9 @@ class Draft:
 def read_reply(reply: str) -> Draft:
     draft = Draft()
     sentence, is_supposed = None, False
-    for line in _lines(after_thinking(reply)):
-        found = _LINE.match(line)
-        assert found
-        label, rest = (found["label"] or "").lower(), found["rest"].strip(" \t*")
+    for line in _lines(reply):
+        label, rest = split_label(line, _LABELS) or ("", line.lstrip("-*#>0123456789.) \t"))
+        rest = rest.strip(" \t*")
         if label.startswith(_SUPPOSING + _ENGLISH):
             if sentence and is_supposed:
                 draft.fault = "A condition was given no logic."
@@ -56,7 +52,7 @@ def read_reply(reply: str) -> Draft:
             formula = None
             if is_logic and rest:
                 draft.fault = f"The logic does not parse: {error.problem}."
-        if formula is not None or (is_logic and _NONE.fullmatch(rest)):
+        if formula is not None or (is_logic and says_none(rest)):
             (draft.supposed if is_supposed else draft.claims).append(Clause(sentence, formula))
             sentence, is_supposed = None, False
         elif label and not is_logic:
@@ -71,13 +67,14 @@ def _formula(line: str, *, is_labelled: bool) -> Formula | None:
     """A lone word parses too, so only a label makes it logic."""
     spans = re.findall(r"`([^`]+\([^`]+)`", line)
     line = (spans[0] if len(spans) == 1 else line).strip("`$ ")
-    return parse_query(line) if line and not _NONE.fullmatch(line) and (is_labelled or "(" in line) else None
+    return parse_query(line) if line and not says_none(line) and (is_labelled or "(" in line) else None
 
 
-def _lines(reply: str) -> Iterator[str]:
-    with suppress(ValueError, RecursionError):
-        return _flattened(json.loads(reply[reply.index("{") : reply.rindex("}") + 1]), "")
-    return (line for line in reply.splitlines() if not re.fullmatch(r"\s*(```\w*)?\s*", line))
+def _lines(reply: str) -> list[str]:
+    with suppress(RecursionError):
+        if (fields := json_object(reply)) is not None:
+            return list(_flattened(fields, ""))
+    return reply_lines(reply)
 
 
 def _flattened(value: Any, label: str) -> Iterator[str]:

@@ -5,7 +5,6 @@ import re
 from whyso.english.phrasing import main_part
 from whyso.english.statements import noun_asked_for
 from whyso.english.text import Text
-from whyso.english.words import fold, stem
 from whyso.logic.formulas import (
     Exists,
     Forall,
@@ -19,6 +18,7 @@ from whyso.logic.formulas import (
     ground_literals,
     substitute,
 )
+from whyso.words import fold, stem
 
 _SOME = re.compile(r"\b(?:some\w*|there (?:is |are )?(?:an?|any))\b", re.IGNORECASE)
 

@@ -12,10 +12,10 @@ from whyso.english.catalogue import Predicate
 from whyso.english.mentions import Mention
 from whyso.english.proper_names import all_mentions
 from whyso.english.vocabulary import Nearest, Vocabulary
-from whyso.english.words import FUNCTION_WORDS, Word, fold, subject_matter, words_of
 from whyso.logic.formulas import Atom, Signature, Value
 from whyso.logic.names import is_identifier
 from whyso.logic.sentences import say_term
+from whyso.words import FUNCTION_WORDS, Word, fold, subject_matter, words_of
 
 _TITLE = re.compile(
     rf"(?:^(?:{cues.AUXILIARY} )?|\b(?:if|that|whether|of|for|on|about) |(?=\bthe ))"

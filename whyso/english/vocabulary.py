@@ -12,7 +12,6 @@ from weakref import WeakKeyDictionary
 
 from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Catalogue, Predicate
 from whyso.english.mentions import Mention, NameIndex, find_mentions
-from whyso.english.words import subject_matter
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import clauses_of
@@ -20,6 +19,7 @@ from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, 
 from whyso.logic.names import SLOT
 from whyso.logic.parser import parse_statement
 from whyso.logic.statements import Statement
+from whyso.words import subject_matter
 
 Nearest: TypeAlias = Callable[[str, Sequence[str], int], Sequence[int]]
 """Given a text, sentences and a count: the positions of that many sentences, the closest in meaning first."""

@@ -10,11 +10,12 @@ from langgraph.types import Checkpointer
 
 from whyso.deadline import Deadline, OutOfTime
 from whyso.models.sampling import Model
-from whyso.pacs import proposing, search, translation, votes, wording
+from whyso.pacs import proposing, search, translation, votes
 from whyso.pacs.calls import model_node, plain_node
 from whyso.pacs.problem import read_problem
 from whyso.pacs.settings import PacsSettings
 from whyso.pacs.state import Outcome, PacsContext, Question, State
+from whyso.words import split_sentences
 
 __all__ = ["PacsContext", "PacsSettings", "aabduce", "abduce", "build_graph", "graph"]
 
@@ -48,7 +49,7 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
 def _after_solver(state: State) -> Literal["translate_question", "propose_thought", "vote"]:
     if state["settled"]:
         return "vote"
-    has_english = read_problem(state).query is None or wording.sentences(state["asked"]["context"])
+    has_english = read_problem(state).query is None or split_sentences(state["asked"]["context"] or "")
     return "translate_question" if has_english and state["translation"] is None else "propose_thought"
 
 

@@ -57,11 +57,6 @@ def literally(text: str) -> str:
     return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
 
 
-def after_thinking(text: str) -> str:
-    """A reasoning model's answer, which follows its last closing tag."""
-    return text.rpartition("</think>")[2]
-
-
 @dataclass(frozen=True)
 class Sample:
     text: str

@@ -9,6 +9,7 @@ from whyso.pacs import gaps, replies, wording
 from whyso.pacs.calls import Call
 from whyso.pacs.problem import Problem, read_problem
 from whyso.pacs.state import PacsContext, State, Thought, Update
+from whyso.words import split_sentences
 
 
 class _Form(NamedTuple):
@@ -48,7 +49,7 @@ def propose_thought(state: State, context: PacsContext) -> Call | None:
 
 
 def _form(state: State, problem: Problem, context: PacsContext) -> _Form:
-    translation, sentences = state["translation"], wording.sentences(state["asked"]["context"])
+    translation, sentences = state["translation"], split_sentences(state["asked"]["context"] or "")
     if translation and translation["quoted"]:
         numbered = " ".join(f"[{number}] {text}" for number, text in enumerate(sentences, 1))
         values = {"sentences": numbered, "claim": wording.one_line(state["asked"]["query"])}

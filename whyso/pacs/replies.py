@@ -8,8 +8,16 @@ import re
 from collections.abc import Iterable
 from itertools import starmap
 
+from whyso.models.replies import (
+    continues_formula,
+    opening_choice,
+    plain_logic,
+    reply_lines,
+    says_none,
+    split_label,
+    split_number,
+)
 from whyso.models.sampling import Sample
-from whyso.pacs.markup import plain_logic
 from whyso.pacs.state import Draft
 
 # Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
@@ -36,24 +44,7 @@ LOGIC = rf"(?:{_joined(_literal(_CONSTANT))}|{_OPEN} <?-> {_OPEN}|~?(?:exists|fo
 # A model that may not end its turn here pads the formula with conjuncts instead.
 _END = r"\n?"
 
-_FIELD = re.compile(
-    r"""[ \t>*_\#•-]*
-    (?: (?:(?:step\ \d+:|\d+[.)])\ +[*_]*)?
-        (?:final\ )? (?P<word>thought|logic|answer|claim) (?:\ \d+)? [*_]* (?:[:.]|$)
-      | (?:sentence\ )? (?P<number>\d{1,6}) \** [:.)] )
-    (?:\*+|_+(?=\s))? [ \t]* (?P<value>.*)""",
-    re.I | re.X,
-)
-# Some chat templates open the reasoning themselves, so that a reply has only the closing tag.
-_REASONING = re.compile(
-    r"<think>.*?(?:</think>|\Z)|^<thinking>.*?(?:</thinking>|\Z)|\A.*(?:^</think>|</think>\n\n)", re.S | re.M
-)
-_FENCE = re.compile(r"```\w*|\$\$|\\[][]")
-_OPERATOR = r"(?:<?->|[&|→↔∧∨])"
-_RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
-_TRUTH = re.compile(r"[\W_]*(?:(true|false)\b(?! or |/)|(yes|no)(?=[*.,!]|$))", re.I)
 _BARE_ANSWER = re.compile(r"\W*(?:the (?:answer|claim) is \W*)?(true|false)\W*", re.I)
-_NO_LINK = re.compile(r"\W*none\W*", re.I)
 _BARE_LOGIC = re.compile(r'[\w"}]\(')
 
 
@@ -95,16 +86,9 @@ def context_pattern(most_statements: int) -> str:
     return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"
 
 
-def without_reasoning(text: str) -> str:
-    return _REASONING.sub("", text)
-
-
 def fields(sample: Sample) -> list[tuple[str, str]]:
     """Each finished `Label: text` line. Half a formula may well parse, and mean something else."""
-    text = without_reasoning(sample.text)
-    finished = text.rpartition("\n")[0] if sample.cut_off else text
-    stripped = (line.strip(" \t\r") for line in finished.split("\n"))
-    lines = [line for line in stripped if line and not _FENCE.fullmatch(line)]
+    lines = reply_lines(sample.text, cut_off=sample.cut_off)
     found = _labelled(lines) or _unlabelled(lines)
     return [(label, value if label == "thought" else plain_logic(value)) for label, value in found if value]
 
@@ -113,12 +97,12 @@ def _labelled(lines: list[str]) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     for line in lines:
         label, value = found[-1] if found else ("", "")
-        if field := _FIELD.match(line):
-            own = (field["word"] or field["number"]).lower()
+        if field := split_label(line, "thought|logic|answer|claim") or split_number(line):
+            own = str(field[0])
             # A model may repeat a numbered sentence, and give its logic on the next line.
             is_sentences_logic = own == "logic" and label.isdecimal()
-            found.append((label if is_sentences_logic else own, field["value"]))
-        elif found and (not value or _RUNS_ON.search(f"{value}\n{line}")):
+            found.append((label if is_sentences_logic else own, field[1]))
+        elif found and (not value or continues_formula(value, line)):
             found[-1] = (label, f"{value} {line}".strip())
     return found
 
@@ -140,12 +124,12 @@ def read_draft(sample: Sample, parent: int) -> Draft:
         elif label == "logic":
             draft["logic"] = value
             break
-        elif label == "answer" and (truth := _TRUTH.match(value)):
-            draft["answer"] = (truth[1] or truth[2]).lower() in ("true", "yes")
+        elif label == "answer" and (truth := opening_choice(value, ("true", "false", "yes", "no"))):
+            draft["answer"] = truth in ("true", "yes")
             break
         elif label == "thought":
             break
-    if _NO_LINK.fullmatch(draft["logic"]):
+    if says_none(draft["logic"]):
         return {**draft, "english": "", "logic": "", "dropped": "no sure link"}
     if not (draft["english"] or draft["logic"]) and draft["answer"] is None:
         draft["dropped"] = "cut off" if sample.cut_off else "unparseable" if sample.text.strip() else "empty"

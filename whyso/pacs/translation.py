@@ -1,7 +1,5 @@
 """English to logic: the context and query before the search, and thoughts during it."""
 
-import re
-
 from whyso.errors import LimitError
 from whyso.logic.formulas import TRUE, Formula, Truth, as_literal
 from whyso.logic.printer import show
@@ -11,14 +9,15 @@ from whyso.pacs.calls import Call
 from whyso.pacs.problem import Problem, read_logic, read_problem, tidy_logic
 from whyso.pacs.scoring import Theory
 from whyso.pacs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
+from whyso.words import negation_pattern, split_sentences
 
 # The prompts' name for a query of the form "question, proposed answer".
 PROPOSED_ANSWER = "answer_is_right"
-_NEGATION = re.compile(r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|false)\b|n['’]t\b", re.I)
+_NEGATION = negation_pattern("false")
 
 
 def translate_question(state: State, context: PacsContext) -> Call | None:
-    problem, sentences = read_problem(state), wording.sentences(state["asked"]["context"])
+    problem, sentences = read_problem(state), split_sentences(state["asked"]["context"] or "")
     if state["settled"] or (problem.query and not sentences):
         return None
     settings = context.settings

@@ -1,6 +1,5 @@
 """A problem as the values of a prompt. Each item is one line, so that none can pose as another field."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from whyso.logic import formulas as f
@@ -10,11 +9,6 @@ from whyso.pacs import gaps
 from whyso.pacs.problem import Claim, Problem
 from whyso.pacs.state import Sentence
 
-_SENTENCE_END = re.compile(
-    r"""(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bSt\.)(?<!\bMrs\.)(?<!\b[A-Z]\.)
-        (?:(?<=[.!?])|(?<=[.!?]["”'’)]))\s+(?=[^.!?])|\n\s*\n|(?<=[。！？])""",
-    re.VERBOSE,
-)
 _NOTHING = "-"
 
 
@@ -24,10 +18,6 @@ def one_line(text: str | None) -> str:
 
 def lines(items: Iterable[str]) -> str:
     return "\n".join(map(one_line, items)) or _NOTHING
-
-
-def sentences(context: str | None) -> list[str]:
-    return [one_line(part) for part in _SENTENCE_END.split(context or "") if part.strip()]
 
 
 def terms(formulas: Sequence[Formula]) -> str:

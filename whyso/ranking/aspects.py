@@ -4,13 +4,15 @@ import re
 
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
-from whyso.models.sampling import Request, Sampler, after_thinking
+from whyso.models.replies import without_reasoning
+from whyso.models.sampling import Request, Sampler
 from whyso.prompts.prompt import Prompt
+from whyso.words import negation_pattern
 
 _MOST_SPLIT = 8
 _AUXILIARY = re.compile(r"(is|are|was|has|have|does|do|can|cannot|ca|will|wo|must|should|may)(n['’]t)?")
 _SENTENCE = re.compile(r"\bIt(?: |(?=['’]s ))(.+?)(?=[.!]?\s*$|[.!;]\s+It\b)", re.MULTILINE)
-_DENIAL = re.compile(r"\b(not?|non|never|without|cannot|avoids?|excludes?|lacks?|free of|free from)\b|n['’]t\b")
+_DENIAL = negation_pattern("without", "avoids?", "excludes?", "lacks?", "free of", "free from")
 
 
 def as_sentence(aspect: str) -> str:
@@ -36,7 +38,7 @@ def denies(before: str, after: str) -> bool:
 def split(request: str, prompt: Prompt, sampler: Sampler, deadline: Deadline) -> list[str]:
     asked = Request(prompt.render(request=request), max_tokens=80, temperature=0, pattern=r"It [^\n]+\n?")
     sample = sampler.sample([asked], deadline)[0].samples[0]
-    found = [re.sub(r"^['’]s ", "is ", each) for each in _SENTENCE.findall(after_thinking(sample.text))]
+    found = [re.sub(r"^['’]s ", "is ", each) for each in _SENTENCE.findall(without_reasoning(sample.text))]
     if not (aspects := list(dict.fromkeys(found[:-1] if sample.cut_off else found))):
         raise ModelError(
             f"{sampler.name} was asked for the request's aspects, and wrote {sample.text[:60]!r}. "

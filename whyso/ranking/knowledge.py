@@ -15,10 +15,10 @@ from whyso.logic.printer import show
 from whyso.logic.sentences import say_literal
 from whyso.logic.statements import ForbiddenBridge, Statement
 from whyso.reasoner import Reasoner
+from whyso.words import stem
 
 _FILLERS = frozenset(["it", "is", "are", "a", "an", "the"])
 _WORD = re.compile(r"[^\W_]+")
-_ENDING = re.compile(r"(?<=...)(?:ies|ie|es|e|y|(?<!s)s)$")
 BLANK = "…"
 _UNNAMED = "the option"
 _BELIEVED = 0.5
@@ -31,7 +31,7 @@ def _words(text: str) -> list[re.Match[str]]:
 
 def stems(text: str) -> tuple[str, ...]:
     """Equal for "It is a berry." and "berries"."""
-    return tuple(_ENDING.sub("", word[0].casefold()) for word in _words(normalise(text)))
+    return tuple(stem(word[0].casefold()) for word in _words(normalise(text)))
 
 
 @dataclass(frozen=True)

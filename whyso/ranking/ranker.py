@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import permutations
@@ -17,6 +16,7 @@ from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
 from whyso.logic.printer import quote
 from whyso.logic.tokens import SURROGATE
+from whyso.models.replies import opening_choice
 from whyso.models.sampling import Model, Request, Sampler, load_sampler
 from whyso.prompts.prompt import Prompt
 from whyso.ranking.aspects import split
@@ -143,9 +143,6 @@ def _close_call(scores: dict[str, float], evidence: dict[str, list[Evidence]]) -
     return [] if len(contenders) == 1 or rests_on_kb else contenders
 
 
-_CHOICE = re.compile(r"\W*(?:(?:answer|option)\W+)*([AB])\b", re.IGNORECASE)
-
-
 def vote_shares(
     request: str, options: Sequence[str], prompt: Prompt, sampler: Sampler, deadline: Deadline
 ) -> dict[str, float]:
@@ -155,7 +152,7 @@ def vote_shares(
     replies = sampler.sample([Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats], deadline)
     wins = dict.fromkeys(options, 0.0)
     for pair, reply in zip(pairs, replies, strict=True):
-        choice = _CHOICE.match(reply.samples[0].text)
-        for winner in [pair["AB".index(choice[1].upper())]] * 2 if choice else pair:
+        choice = opening_choice(reply.samples[0].text, ("A", "B"), labels="answer|option")
+        for winner in [pair["AB".index(choice)]] * 2 if choice else pair:
             wins[winner] += 0.5
     return {option: won / (2 * (len(options) - 1)) for option, won in wins.items()}

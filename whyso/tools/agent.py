@@ -17,11 +17,11 @@ from whyso.english.catalogue import DATE, NUMBER, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
+from whyso.models.replies import claims_proof
 from whyso.models.sampling import Model
 from whyso.models.tool_calls import read_call
 from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner, prompts_for
-from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import Scope, TrustedFacts
 from whyso.tools.vocabulary import unquoted

@@ -4,7 +4,6 @@ from rapidfuzz import fuzz
 
 from whyso.english.catalogue import Predicate
 from whyso.english.vocabulary import Vocabulary
-from whyso.english.words import subject_matter
 from whyso.logic.formulas import Atom, Var, atoms
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show
@@ -12,6 +11,7 @@ from whyso.logic.sentences import say
 from whyso.storage import Json
 from whyso.tools.trusted import Scope
 from whyso.tools.vocabulary import pattern, unquoted
+from whyso.words import subject_matter
 
 _MOST_TERMS, _MOST_FOR_EACH, _CONSIDERED = 3, 3, 12
 _SPELT_ALIKE, _BEGINNING = 75, 6

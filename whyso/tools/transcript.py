@@ -8,9 +8,8 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 from whyso.answers.display import describe_binding
 from whyso.logic.parser import parse_query
 from whyso.logic.sentences import say
-from whyso.pacs.replies import without_reasoning
+from whyso.models.replies import claims_proof, without_reasoning
 from whyso.storage import Json
-from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.guard import REPORT_KEY
 
 _LONGEST_LINE, _MOST_LISTED = 300, 12

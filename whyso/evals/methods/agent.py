@@ -20,16 +20,15 @@ from whyso.logic.formulas import Formula, Not, Var, free_variables, substitute
 from whyso.models.chat_model import SamplerChatModel
 from whyso.models.hosted.chat_model import HostedChatModel
 from whyso.models.hosted.sampler import HostedSampler
+from whyso.models.replies import claims_proof, opening_choice, without_reasoning
 from whyso.models.sampling import Reply, Request, Sample, Usage
-from whyso.pacs.replies import without_reasoning
 from whyso.prover.question import read_question
 from whyso.reasoner import Reasoner
 from whyso.storage import Json
 from whyso.tools.agent import create_whyso_agent
-from whyso.tools.claims_of_proof import claims_proof
 from whyso.tools.transcript import answer_of, describe_call
 
-_OPENING = re.compile(r"\W*(?:(yes|no|unknown|conflict)\b(?![ -]\w)|I can(?:not|['’]t) tell\b)", re.IGNORECASE)
+_CANNOT_TELL = re.compile(r"\W*I can(?:not|['’]t) tell\b", re.IGNORECASE)
 # A reply is never verified, whatever was checked: that the agent's claim is the user's question is its own guess.
 _VERDICTS = {"yes": "likely", "no": "unlikely", "unknown": "unknown", "conflict": "inconsistent"}
 
@@ -80,12 +79,11 @@ def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
 
 def _read_reply(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
     """From the reply's first words, or else as the model reads it."""
-    if not _OPENING.match(reply):
+    if not (opening_choice(reply, list(_VERDICTS)) or _CANNOT_TELL.match(reply)):
         chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
         request = Request(chat, max_tokens=4, temperature=0, pattern="yes|no|unknown|conflict")
-        reply = without_reasoning(meter.sample([request], deadline)[0].samples[0].text)
-    opening = _OPENING.match(reply)
-    return opening[1].lower() if opening and opening[1] else "unknown"
+        reply = meter.sample([request], deadline)[0].samples[0].text
+    return opening_choice(reply, list(_VERDICTS)) or "unknown"
 
 
 def _normalised_question(

@@ -1,6 +1,5 @@
 """Chain of thought and self-consistency: the model reads what Whyso reads, and answers by itself."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,19 +9,14 @@ from whyso.deadline import Deadline
 from whyso.evals.cases import SIDES, Case, Side, as_message, digest, require_well_formed
 from whyso.evals.methods.handbook import Handbook
 from whyso.evals.results import Attempt, ReasoningPath
+from whyso.models.replies import claims_proof, final_verdict, without_reasoning
 from whyso.models.sampling import Request, Sample, Sampler
-from whyso.pacs.replies import without_reasoning
 from whyso.prompts.prompt import Prompt
-from whyso.tools.claims_of_proof import claims_proof
+from whyso.words import split_sentences
 
 # The temperature of Wang et al.'s self-consistency.
 TEMPERATURE = 0.7
 REASONING_TOKENS = 160
-_WORD = r"\W*(?:boxed\W*)?(true|false|unknown|conflict|(?:yes|no)(?! \w))\b(?! if\b)"
-# The form that the prompt asks for, and failing that a reply that ends on its answer.
-_LABELLED = re.compile(rf"\banswer[*_ ]*[:\n](?:\W*(?:the claim|it) is)?{_WORD}", re.IGNORECASE)
-_CLOSING = re.compile(rf"(?:^|\b(?:answer|claim) is){_WORD}\W*\Z", re.IGNORECASE | re.MULTILINE)
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)")
 _SIDES: dict[str, Side] = {**SIDES, "conflict": "inconsistent"}
 _VERDICTS = {"true": "likely", "false": "unlikely"}
 
@@ -67,9 +61,7 @@ def read_policy(
 def _sample_and_vote(request: Request, sampler: Sampler, deadline: Deadline) -> tuple[Attempt, str]:
     (reply,) = sampler.sample([request], deadline)
     chains = _with_answers(reply.samples, request, sampler, deadline)
-    paths = tuple(
-        ReasoningPath(side=side, steps=len(_SENTENCE_END.findall(chain))) for chain in chains if (side := _side(chain))
-    )
+    paths = tuple(ReasoningPath(side=side, steps=_steps(chain)) for chain in chains if (side := _side(chain)))
     return _vote(paths, request.n), "\n\n".join(chains)
 
 
@@ -84,8 +76,13 @@ def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler,
 
 
 def _side(chain: str) -> Side | None:
-    answers = _LABELLED.findall(chain) or _CLOSING.findall(chain)
-    return _SIDES[answers[-1].lower()] if answers else None
+    verdict = final_verdict(chain)
+    return _SIDES[verdict] if verdict else None
+
+
+def _steps(chain: str) -> int:
+    """Count a chain's finished sentences, which leaves out a closing `Answer: true`."""
+    return sum(sentence.endswith((".", "!", "?")) for sentence in split_sentences(chain))
 
 
 def _vote(paths: tuple[ReasoningPath, ...], samples: int) -> Attempt:

@@ -6,13 +6,13 @@ from datetime import date
 from decimal import Decimal
 
 from whyso.english.values import values_in_text
-from whyso.english.words import subject_matter
 from whyso.graphs.documents.reading import Reading
 from whyso.graphs.documents.terms import Terms
 from whyso.logic.formulas import Absent, Atom, Compare, Iff, Implies, Node, Not, Value, Xor, constants, walk
 from whyso.logic.names import template
 from whyso.logic.printer import show_value
 from whyso.logic.values import OPPOSITE
+from whyso.words import negation_pattern, subject_matter
 
 _REFERENCE = re.compile(
     r"(?:\b(?:sections?|clauses?|articles?|rules?|paragraphs?|pages?|tables?|appendix|chapters?)\s|§\s?)[\d.]*\d"
@@ -29,9 +29,7 @@ _UNITS: dict[str, tuple[Decimal | int, ...]] = {
 _SHORT = {"k": 10**3, "m": 10**6}
 _SHORT_NUMBER = re.compile(r"(\d+(?:\.\d+)?)([km])\b", re.I)
 _UNSPELT = {r"\bweek": 7, r"\bfortnight": 14, r"\bmonth": 30, r"\byear": 365, r"\bhalf": 0.5, r"twice|double": 2}
-_DENIAL = re.compile(
-    r"\b(?:not?|non|never|none|nor|neither|nobody|nothing|cannot|without|unless|except)\b|\w+n['’]t\b", re.I
-)
+_DENIAL = negation_pattern("without", "unless", "except")
 # Denials that logic has no need to keep, and those that a comparison can take in.
 _IDLE_DENIAL = re.compile(r"\bnot only\b|\bor not\b|\bno (?:matter|limit|others?|maximum|minimum)\b|\bno\. ?\d", re.I)
 _DENIED_COMPARISON = re.compile(

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyso.checking import check
-from whyso.english.words import subject_matter
 from whyso.errors import WhysoError
 from whyso.graphs.documents.exceptions import Drafted, assemble
 from whyso.graphs.documents.rules import as_rule, parsed
@@ -17,6 +16,7 @@ from whyso.kb.lint.findings import Finding
 from whyso.kb.reader import add_statement
 from whyso.logic.parser import parse_formula
 from whyso.logic.statements import Declaration
+from whyso.words import subject_matter
 
 CHECK_SECONDS = 60.0
 _SOURCE = "<draft>"

@@ -39,18 +39,12 @@ from whyso.logic.parser import parse_formula, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import Declaration
 from whyso.logic.tokens import STRING
+from whyso.models.replies import continues_formula, plain_logic, reply_lines, says_none, split_label, split_number
 from whyso.models.sampling import Sample
-from whyso.pacs.markup import plain_logic
-from whyso.pacs.replies import without_reasoning
 
-_NUMBERED = re.compile(r"[\s>*_#•-]*(?:sentence\s*)?\[?(\d{1,3})[a-z]?[*_]*[:.)\]](?!\d)[*_]*\s*", re.I)
-_LEADING = re.compile(r"(?:[-*•]\s+)?(?:[*_]*logic[*_]*:[*_]*\s*)?", re.I)
 _REMARK = re.compile(rf"({STRING})|\s(?:#|//).*")
-_NONE = re.compile(r"[\W_]*(?:none|n/a|no (?:rule|statement|fact)s?)_?(?![\w(])", re.I)
 _DECLARATION = re.compile(r"""(closed|unique)(?:\s+|\()("[^"]+"|\w+)(?:/\d+|\([\w, ]*\))?\)?\.?""")
 _LOGIC = re.compile(r'[\w"]\(|->|→|^\S+: \S+$')
-_OPERATOR = r"(?:<?->|[&|→↔∧∨]|unless)"
-_RUNS_ON = re.compile(rf"{_OPERATOR}\n|\n{_OPERATOR}")
 _EVERYONE = re.compile(r"(?:Every|No ?)(?:one|body|thing)\b(?! (?:who|that|with|in|from)\b)")
 _COMPOUND = re.compile(rf"{STRING}|(?<![\w?])(?:[^\W\d]\w*(?:-\w+)+|[A-Z]\w*(?: [A-Z]\w*)+|[A-Z])(?!\w)(\()?")
 
@@ -59,15 +53,15 @@ def lines_by_number(sample: Sample, numbers: Sequence[int]) -> dict[int, list[st
     """Prose is passed over. Half a translation may well parse, so a sentence that was cut off has no lines."""
     found: dict[int, list[str]] = {}
     number = numbers[0] if len(numbers) == 1 else 0
-    for line in without_reasoning(sample.text).splitlines():
-        if label := _NUMBERED.match(line):
-            number, line = int(label[1]), line[label.end() :]
-        line = _LEADING.sub("", line.strip(), count=1)
+    for line in reply_lines(sample.text):
+        if label := split_number(line):
+            number, line = label
+        line = logic[1] if (logic := split_label(line, "logic")) else re.sub(r"^[-*•]\s+", "", line)
         line = plain_logic(_REMARK.sub(lambda piece: piece[1] or "", line)).rstrip(";")
         lines = found.setdefault(number, [])
-        if lines and not label and _RUNS_ON.search(f"{lines[-1]}\n{line}"):
+        if lines and not label and continues_formula(lines[-1], line):
             lines[-1] += f" {line}"
-        elif _NONE.match(line):
+        elif says_none(line, may_go_on=True):
             lines.append("none")
         elif _LOGIC.search(line) or _DECLARATION.fullmatch(line):
             lines.append(line)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from whyso.errors import WhysoError
+from whyso.models.replies import without_reasoning
 from whyso.models.sampling import Reply, Request, Sample
-from whyso.pacs.replies import without_reasoning
 from whyso.storage import cache_folder, write_atomically
 
 

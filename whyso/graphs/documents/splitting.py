@@ -5,11 +5,12 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from whyso.graphs.documents.blocks import BULLET, RUN_IN, Block, read_blocks, style_of
 from whyso.graphs.documents.state import Entry, new_entry
+from whyso.words import sentence_spans
 
 LONGEST_SENTENCE = 2_000
 LONGEST_LIST = 600
@@ -23,14 +24,6 @@ EXCEPTION = re.compile(
     re.I,
 )
 REFERS_BACK = re.compile(r"(?:This|That|These|Those|Such|It|They|Otherwise)\b")
-_END = re.compile(r"[.!?]+[\"”’')\]]*\s+(?=[\"“‘'(\[£$€]*(\w))")
-_ABBREVIATION = re.compile(r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|vs?|cf|viz|incl|excl|e\.g|i\.e)|(?<![\w.-])[A-Z])$")
-_BEFORE_A_NUMBER = re.compile(
-    r"\b(?:nos?|art|sec|para|fig|pp?|ch|approx|max|min|ca|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$", re.I
-)
-# These end a sentence only before a word that usually starts one.
-_MAY_END = re.compile(r"\b(?:(?:[A-Za-z]\.)+[A-Za-z]|Inc|Ltd|Co|Corp|Jr|Sr|Dept)$")
-_STARTER = re.compile(r"(?:An?|The|All|Any|Each|Every|Some|No|If|When|He|She|It|They|We|You|This|These|However)\b")
 _HEADING_AS_RULE = re.compile(r"(?!Wh|How)\S.* (?:must|shall|may|cannot|is|are) [^?]+$")
 _LEAD_IN = re.compile(r":$|\b(?:following|as follows|conditions|criteria|requirements)\b[^.]*\.?$", re.I)
 _CONDITIONAL = re.compile(r"\b(?:if|when|unless|who|provided|all|both|conditions|criteria|requirements)\b", re.I)
@@ -81,23 +74,11 @@ def split(text: str) -> list[Entry]:
 def _sentences(block: Block) -> list[_Sentence]:
     text = block.text
     line_starts = list(accumulate((len(line.text) + 1 for line in block.lines), initial=0))
-    ends = [] if block.kind == "row" else [end.end() for end in _END.finditer(text) if _ends_here(end)]
+    spans = [(0, len(text))] if block.kind == "row" else sentence_spans(text)
     return [
         _Sentence(block.lines[bisect_right(line_starts, start) - 1].number, text[start:end].strip())
-        for start, end in pairwise([0, *ends, len(text)])
+        for start, end in spans
     ]
-
-
-def _ends_here(end: re.Match[str]) -> bool:
-    before, initial = end.string[max(0, end.start() - 12) : end.start()], end[1]
-    if initial.islower():
-        return False
-    if end[0][0] != ".":
-        return True
-    if _ABBREVIATION.search(before) or _MAY_END.search(before):
-        is_example = before.endswith(("e.g", "i.e"))
-        return not is_example and bool(_STARTER.match(end.string, end.end()))
-    return not (initial.isdigit() and _BEFORE_A_NUMBER.search(before))
 
 
 def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, str]] = frozenset()) -> list[_Sentence]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from whyso.english.catalogue import UNTYPED, Predicate
 from whyso.english.vocabulary import Vocabulary
-from whyso.english.words import fold, singulars, word_set
 from whyso.errors import WhysoError
 from whyso.graphs.documents.rules import parsed
 from whyso.kb.base import KnowledgeBase
@@ -17,6 +16,7 @@ from whyso.logic.formulas import Atom, Formula, Not, Signature, Value, Var, atom
 from whyso.logic.names import atom as atom_named
 from whyso.logic.names import is_identifier, template
 from whyso.logic.printer import show, show_value
+from whyso.words import fold, singulars, word_set
 
 MOST_SHOWN = 40
 _MOST_VALUES = 8

@@ -12,7 +12,8 @@ from whyso.deadline import Deadline
 from whyso.errors import ModelError
 from whyso.logic.printer import quote
 from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
-from whyso.models.sampling import Model, Request, after_thinking, load_sampler
+from whyso.models.replies import without_reasoning
+from whyso.models.sampling import Model, Request, load_sampler
 from whyso.prompts.loader import load_prompt
 
 PROMPT_NAMES = ("entailment", "nearest")
@@ -76,7 +77,7 @@ class ChatEntailment:
 
         def choose(_: list[Pair]) -> list[Scores]:
             [reply] = self.sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
-            return [tuple(map(float, re.findall(r"\d{1,9}", after_thinking(reply.samples[0].text))))]
+            return [tuple(map(float, re.findall(r"\d{1,9}", without_reasoning(reply.samples[0].text))))]
 
         [numbers] = self._choices.completed([chat[-1]], choose).values()
         chosen = [listed[int(number) - 1] for number in numbers if 1 <= number <= len(listed)]
@@ -84,7 +85,7 @@ class ChatEntailment:
 
 
 def _read(text: str) -> Scores:
-    if (answer := _ANSWER.match(after_thinking(text))) is None:
+    if (answer := _ANSWER.match(without_reasoning(text))) is None:
         return ()
     stated = float(answer["confidence"] or _UNSTATED)
     confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)

@@ -13,10 +13,10 @@ from whyso.english.catalogue import Predicate
 from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.english.vocabulary import Nearest, Vocabulary
-from whyso.english.words import fold
 from whyso.logic.formulas import And, Compare, Exists, Formula, Value, Var, constants
 from whyso.tools.guard.clauses import is_asserted
 from whyso.tools.guard.columns import columns_of
+from whyso.words import fold
 
 _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
 _MOST_TRIED = 500

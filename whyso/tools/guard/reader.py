@@ -9,18 +9,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from whyso.deadline import Deadline
-from whyso.english.words import fold
-from whyso.models.sampling import Request, Sample, Sampler, after_thinking
+from whyso.models.replies import opening_choice, reply_lines, says_none, split_number, without_reasoning
+from whyso.models.sampling import Request, Sample, Sampler
 from whyso.pacs.wording import one_line
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.options import Choice, Option
+from whyso.words import fold
 
 # A small model loses its place in a longer list, and several lists are read at once.
 _SENTENCES_AT_ONCE = 8
 _CONTEXT_CHARACTERS = 800
-_NUMBERED = re.compile(r"[-*#> \t]*(?:sentence )?\"?(\d{1,3})[*\"]*[.:)](?!\d)[*\s]*(.*)", re.I)
-_NONE = re.compile(r"\W*(?:none|no facts?|n/a)\W*(?:[-–—(:].*)?", re.I)
-_DENIED = re.compile(r"\W*(?:stated\W+)?no\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ class Reader:
             for number, statement in claims
         ]
         replies = self.sampler.sample(requests, self.deadline) if requests else []
-        return [not _DENIED.match(after_thinking(reply.samples[0].text)) for reply in replies]
+        return [opening_choice(reply.samples[0].text, ["no"], labels="stated") is None for reply in replies]
 
 
 def _choosing(choice: Choice, prompt: Prompt) -> Request:
@@ -111,24 +109,24 @@ def _choosing(choice: Choice, prompt: Prompt) -> Request:
 
 
 def _chosen(choice: Choice, sample: Sample) -> Meaning | None:
-    copied, _, rest = f" {fold(after_thinking(sample.text))} ".rpartition(" meaning ")
+    copied, _, rest = f" {fold(without_reasoning(sample.text))} ".rpartition(" meaning ")
     named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
     return Meaning(max(named, key=lambda each: len(each.sentence)), rest.partition(" ")[0]) if named else None
 
 
 def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
     """A hosted model may repeat a number, or put a sentence's facts on bulleted lines of their own."""
-    if _NONE.fullmatch(after_thinking(sample.text).strip()):
+    if says_none(without_reasoning(sample.text).strip()):
         return {1: []}
     found: dict[int, list[str]] = {}
     facts: list[str] = []
-    for line in after_thinking(sample.text).splitlines():
-        if numbered := _NUMBERED.match(line):
-            facts, line = found.setdefault(int(numbered[1]), []), numbered[2]
+    for line in reply_lines(sample.text):
+        if numbered := split_number(line):
+            facts, line = found.setdefault(numbered[0], []), numbered[1]
         elif not re.match(r"\s*[-*•] ", line):
             continue
         parts = (part.strip(" \t-*•`,.") for part in line.split(";"))
-        facts += [part for part in parts if re.search(r"\w", part) and not _NONE.fullmatch(part)]
+        facts += [part for part in parts if re.search(r"\w", part) and not says_none(part)]
     if sample.cut_off:
         facts.clear()
     return found

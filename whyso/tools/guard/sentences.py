@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from whyso.pacs.wording import sentences
+from whyso.words import split_sentences
 
 LONGEST_SENTENCE = 600
 _BULLET = re.compile(r"^(?:(?:[-*+•]|#+|>+|\d{1,3}[.)])\s+)+")
@@ -16,7 +16,7 @@ def split_draft(draft: str) -> list[str]:
     return [
         piece
         for item in _items(draft.encode(errors="replace").decode().splitlines())
-        for sentence in sentences(_EMPHASIS.sub("", item))
+        for sentence in split_sentences(_EMPHASIS.sub("", item))
         for piece in textwrap.wrap(sentence, LONGEST_SENTENCE, break_on_hyphens=False)
         if re.search(r"[^\s.,:;!?*_=|-]", piece)
     ]
