@@ -29,17 +29,17 @@ _COMMANDS = {
 
 
 def _help_layout(prog: str) -> argparse.HelpFormatter:
-    """A fixed width spares every run the import that asks the terminal for its own."""
+    """Format help at a fixed width, which spares every run the import that measures the terminal."""
     return argparse.HelpFormatter(prog, width=100)
 
 
 def _discard_output() -> None:
-    """Python would try to write it again on exit, and complain."""
+    """Point standard output at the null device. Otherwise Python would retry the failed write on exit, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def program() -> int:
-    """The entry point of a process, which need not tidy its memory before it ends."""
+    """Run `main` as the whole process, with the garbage collector tuned for it and a quick exit."""
     # Loading makes millions of objects and no garbage, so frequent collections would only rescan them.
     # The collector stays on, because `mcp` and `chat` run for days. The library never touches it.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -53,6 +53,10 @@ def program() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the subcommand that `argv` names, and return its exit status.
+
+    An error is printed as one line, with status 2.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name in a script that the terminal lacks should not cost the whole answer.
         sys.stdout.reconfigure(errors="backslashreplace")

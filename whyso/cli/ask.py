@@ -1,4 +1,4 @@
-"""`whyso ask`"""
+"""`whyso ask`: check a claim, or find what satisfies a query."""
 
 import argparse
 from typing import Any
@@ -41,6 +41,7 @@ def _pacs_settings(arguments: argparse.Namespace) -> Any:
 
 
 def describe(answer: Answer) -> str:
+    """Return an answer as text for the terminal, followed by its votes if PACS gave it."""
     if answer.method != "pacs":
         return plain(str(answer))
     from whyso.graphs.display import render_votes

@@ -19,7 +19,7 @@ _MOST_BYTES_TO_DECODE_AT_ONCE = 50_000_000
 
 @contextmanager
 def _opened(name: str) -> Iterator[io.BufferedReader]:
-    """A file, or with `-` the standard input."""
+    """Open a file for reading bytes, or standard input if the name is `-`."""
     try:
         if name == "-":
             yield cast(io.BufferedReader, sys.stdin.buffer)
@@ -31,12 +31,16 @@ def _opened(name: str) -> Iterator[io.BufferedReader]:
 
 
 def read_input(name: str) -> str:
+    """Return the decoded text of a file, or of standard input if the name is `-`."""
     with _opened(name) as stream:
         return decode(stream.read(), name)
 
 
 def _lines(name: str) -> Iterator[str]:
-    """A pipe is read as it fills, so that a program can keep one process open. Too long a line comes cut short."""
+    """Yield the lines of a file or standard input. A line past the limit is cut short, for `_record` to refuse.
+
+    A pipe is read as it fills, so that a program can keep one process open.
+    """
     with _opened(name) as stream:
         if name != "-" and 0 < Path(name).stat().st_size <= _MOST_BYTES_TO_DECODE_AT_ONCE:
             yield from io.StringIO(decode(stream.read(), name), newline=None)
@@ -51,6 +55,7 @@ def _lines(name: str) -> Iterator[str]:
 
 
 def _record(line: str) -> dict[str, Any]:
+    """Parse one line as a JSON object, or raise `WhysoError` with an example."""
     if len(line.removesuffix("\n")) > limits.BATCH_LINE_CHARACTERS:
         raise WhysoError(f"a line has at most {limits.BATCH_LINE_CHARACTERS:,} characters. Put the facts in a KB")
     example = 'Write one object on each line: {"id": 1, "query": "..."}'
@@ -65,6 +70,7 @@ def _record(line: str) -> dict[str, Any]:
 
 
 def results(name: str, answer: Callable[[dict[str, Any]], dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Yield `answer(record)` for each line of the named input, with its id. A bad line yields an `error` instead."""
     for number, line in enumerate(_lines(name), 1):
         if line.strip():
             record: dict[str, Any] = {}
@@ -78,6 +84,7 @@ def results(name: str, answer: Callable[[dict[str, Any]], dict[str, Any]]) -> It
 
 
 def text_list(record: dict[str, Any], key: str) -> list[str]:
+    """Return a record's field as a list of texts. One text becomes a list of one, and a missing field is empty."""
     value = record.get(key) or []
     listed = [value] if isinstance(value, str) else value
     if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
@@ -86,5 +93,5 @@ def text_list(record: dict[str, Any], key: str) -> list[str]:
 
 
 def print_json(value: Any, *, indent: int | None = None) -> None:
-    """In ASCII, which every terminal and pipe carries unchanged."""
+    """Print a value as JSON in ASCII, which every terminal and pipe carries unchanged, and flush it."""
     print(json.dumps(value, indent=indent), flush=True)

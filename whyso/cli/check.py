@@ -1,4 +1,4 @@
-"""`whyso check`"""
+"""`whyso check`: find conflicts and typos in a KB, and test its answers."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""`whyso demo`"""
+"""`whyso demo`: ask four questions of a small bundled KB."""
 
 import argparse
 from importlib.resources import files

@@ -126,7 +126,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_arguments(arguments: argparse.Namespace) -> None:
-    """Before the run, so that hours of work do not end in a mistyped path."""
+    """Validate the output options before the run, so that hours of work do not end in a mistyped path."""
     if arguments.min_accuracy is not None and not 0 <= arguments.min_accuracy <= 1:
         raise WhysoError(f"--min-accuracy is a share from 0 to 1, such as 0.9, not {arguments.min_accuracy:g}.")
     if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
@@ -138,6 +138,7 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
 
 
 def _default_method(cases: list[Case], arguments: argparse.Namespace) -> str:
+    """Choose `pacs` if the cases or options need a vote, or else `llm-th`."""
 
     # The prover reads an English query in a KB's words, and leaves a context unread.
     needs_a_vote = any(case.context or not (arguments.kb or looks_like_logic(case.query)) for case in cases)
@@ -146,6 +147,7 @@ def _default_method(cases: list[Case], arguments: argparse.Namespace) -> str:
 
 
 def _values_by_name(options: list[str], flag: str, read: Callable[[str], Any]) -> dict[str, list[Any]]:
+    """Group repeated NAME=VALUE options by name, parsing each value with `read`."""
     values = defaultdict(list)
     for option in options:
         try:
@@ -159,6 +161,7 @@ def _values_by_name(options: list[str], flag: str, read: Callable[[str], Any]) -
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
+    """Provide a callback that shows progress: a bar on a terminal, or else a line for each tenth."""
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -177,6 +180,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 
 def _print_results(evaluation: Evaluation, arguments: argparse.Namespace) -> int:
+    """Print the results and write the report. Returns 1 if `--min-accuracy` is not met, or else 0."""
 
     if arguments.json:
         print(json.dumps(to_json(evaluation)))
@@ -200,6 +204,7 @@ def _print_results(evaluation: Evaluation, arguments: argparse.Namespace) -> int
 
 
 def _print_tables(evaluation: Evaluation) -> None:
+    """Print each data set's tables, and the cases that each variant gained or lost against the first."""
 
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
     measured = figures(evaluation)

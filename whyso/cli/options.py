@@ -9,6 +9,7 @@ from whyso.reasoner import Reasoner
 
 
 def _day(text: str) -> date:
+    """Parse an option's value as an ISO date."""
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -35,11 +36,13 @@ def add_model(parser: argparse._ActionsContainer) -> None:
 
 
 def add_models(parser: argparse.ArgumentParser) -> None:
+    """Add `--model` and `--entailment`."""
     add_model(parser)
     parser.add_argument("--entailment", metavar="NAME", help="the model that bridges, if it is not --model")
 
 
 def _prompt_choice(text: str) -> tuple[str, str]:
+    """Parse an option's value as NAME=VERSION."""
     name, _, version = text.partition("=")
     if not (name and version):
         raise argparse.ArgumentTypeError(f"write a name and a version, such as thought=v2, not {text!r}")
@@ -47,7 +50,7 @@ def _prompt_choice(text: str) -> tuple[str, str]:
 
 
 def add_prompts(parser: argparse.ArgumentParser) -> None:
-    """`dict(arguments.prompt)` maps each name to its version."""
+    """Add `--prompt` and `--prompt-folder`. `dict(arguments.prompt)` then maps each name to its version."""
     summary = "use this version of a prompt (may be repeated)"
     parser.add_argument(
         "--prompt", action="append", default=[], type=_prompt_choice, metavar="NAME=VERSION", help=summary
@@ -56,6 +59,7 @@ def add_prompts(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reasoning(parser: argparse.ArgumentParser) -> None:
+    """Add the options that describe a reasoner: its KB, mode, models, timeout and date."""
     add_kb(parser)
     summary = "the last stage to try (default: bridge)"
     parser.add_argument("--mode", choices=["strict", "bridge", "abduce"], default="bridge", help=summary)
@@ -65,6 +69,7 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
 
 
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
+    """Build the reasoner that the parsed options describe, and print the KB's warnings."""
     names = ("mode", "model", "entailment", "timeout", "today", "prompt_folder")
     settings = {name: value for name, value in vars(arguments).items() if name in names}
     reasoner = Reasoner(arguments.kb, prompts=dict(getattr(arguments, "prompt", ())), **settings)

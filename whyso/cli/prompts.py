@@ -47,6 +47,7 @@ def _list(arguments: argparse.Namespace) -> Iterable[str]:
 
 
 def _in_use(prompt: Prompt, folder: Path | None) -> bool:
+    """Whether this is the version that is loaded when none is named."""
     try:
         return load_prompt(prompt.name, None, folder).path == prompt.path
     except PromptError:
@@ -59,6 +60,7 @@ def _show(arguments: argparse.Namespace) -> Iterable[str]:
 
 
 def _compare(arguments: argparse.Namespace) -> Iterable[str]:
+    """Return the lines of a unified diff between two versions of a prompt."""
     is_built_in = any((each.name, each.version) == (arguments.name, arguments.old) for each in list_prompts())
     old = load_prompt(arguments.name, arguments.old, None if is_built_in else arguments.folder)
     new = load_prompt(arguments.name, arguments.new, arguments.folder)
@@ -68,6 +70,7 @@ def _compare(arguments: argparse.Namespace) -> Iterable[str]:
 
 
 def _copy(arguments: argparse.Namespace) -> Iterable[str]:
+    """Copy a built-in prompt into the user's folder under a new version name. It never overwrites a file."""
     prompt, version = load_prompt(arguments.name, arguments.version), arguments.new_version
     if not version.replace("-", "").replace("_", "").isalnum():
         raise PromptError(f"{version!r} cannot name a version. Use letters, digits, - and _.")

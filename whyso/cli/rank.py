@@ -1,4 +1,4 @@
-"""`whyso rank`"""
+"""`whyso rank`: rank options by how well they meet a request."""
 
 import argparse
 import sys

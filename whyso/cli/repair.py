@@ -1,4 +1,4 @@
-"""`whyso repair`"""
+"""`whyso repair`: accept or reject a rule that a model assumed, and list or undo such decisions."""
 
 import argparse
 import re

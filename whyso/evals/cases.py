@@ -1,4 +1,4 @@
-"""A case, and the fixed split and seeded order that every published data set shares."""
+"""An eval case, its wording as a user's message, and the fixed split and order that published data sets share."""
 
 import hashlib
 import json
@@ -33,6 +33,8 @@ _ONE_TUNING_GROUP_IN = 5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
+    """One question with its expected answer: a `query`, and optionally `premises` in logic and a `context` in English."""
+
     id: str
     query: str
     expected: Side
@@ -50,23 +52,27 @@ class Case:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with whatever a method sees. A corrected label therefore costs no new run."""
+        """A hash of all that a method sees. It leaves out `expected`, so correcting a label costs no new run."""
         return digest(self.query, self.premises, self.context, self.may_be_unknown, *filter(None, [self.question]))
 
 
 def digest(*parts: object) -> str:
-    """A short hash that is the same on every machine and Python version, unlike `hash` and `random`."""
+    """Return a short hash of JSON values. Unlike `hash`, it is the same on every machine and Python version."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def in_split(group: str, split: Split) -> bool:
-    """No seed changes this, so no seed moves a tuning story among the reported ones."""
+    """Whether a story or passage belongs to the split. One group in five is for tuning.
+
+    The choice depends on no seed, so a tuning story can never move among the reported ones.
+    """
     is_tuning = int(digest("split", group), 16) % _ONE_TUNING_GROUP_IN == 0
     return split == "all" or is_tuning == (split == "tuning")
 
 
 def balanced(cases: Iterable[Case], seed: int) -> list[Case]:
-    """A seeded order in which true and false alternate and the least used story comes next.
+    """Order cases so that false and true alternate and the least used story comes next, dropping any surplus of one
+    side.
 
     The first n cases are then a fair sample, and a larger `--limit` only adds cases.
     """
@@ -84,20 +90,23 @@ def balanced(cases: Iterable[Case], seed: int) -> list[Case]:
 
 
 def interleave(suites: Iterable[list[Case]]) -> list[Case]:
-    """Mix the suites in proportion, so that a run that stops early has covered them all alike."""
+    """Merge lists of cases in proportion to their sizes, so that a run that stops early covers them all alike."""
     placed = ([((index // 2 + 0.5) / len(s), case) for index, case in enumerate(s)] for s in suites)
     return [case for _, case in sorted(chain.from_iterable(placed), key=lambda pair: pair[0])]
 
 
 def require_well_formed(case: Case) -> None:
-    """A model would answer logic with a slip in it, and its guess would count as a result."""
+    """Raise `ParseError` if the case's query or a premise looks like logic but does not parse.
+
+    Otherwise a model would answer the mistyped logic, and its guess would count as a result.
+    """
     for place, text in [("query", case.query), *((f"premise {n}", each) for n, each in enumerate(case.premises, 1))]:
         if looks_like_logic(text):
             parse_statement(text, source=place, query=place == "query")
 
 
 def as_message(case: Case) -> str:
-    """Its `question`, or else its context, premises and query in words."""
+    """Word the case as a user's message: its `question`, or else its context, premises and query in English."""
     require_well_formed(case)
     if case.question:
         return case.question
@@ -108,6 +117,7 @@ def as_message(case: Case) -> str:
 
 
 def _in_words(text: str, *, query: bool = False) -> str:
+    """Put a statement in English, using its trailing comment if it has one. English is returned as it is."""
     if not looks_like_logic(text):
         return text
     statement = parse_statement(text, query=query)

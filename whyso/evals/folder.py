@@ -21,7 +21,7 @@ _RESULT = TypeAdapter(Result)
 
 
 class RunFolder:
-    """Safe to use from several threads. Whatever a method of it has returned from survives a kill."""
+    """An open run. It is thread-safe, and each write is on disk when its method returns, so it survives a kill."""
 
     def __init__(self, results: Path, texts: sqlite3.Connection) -> None:
         self._path, self._texts = results, texts
@@ -31,6 +31,7 @@ class RunFolder:
             texts.execute("CREATE TABLE IF NOT EXISTS texts (key TEXT PRIMARY KEY, text BLOB)")
 
     def add(self, result: Result, reasoning: str) -> None:
+        """Append a result to `results.jsonl`, and store its reasoning under the same key."""
         self.keep_text(result.key, reasoning)
         with self._turn():
             whole = self._path.stat().st_size
@@ -46,16 +47,19 @@ class RunFolder:
             self.results[result.key] = result
 
     def keep_text(self, key: str, text: str) -> None:
+        """Store a text in `samples.sqlite`, replacing any that has this key."""
         with self._turn(), self._texts:
             self._texts.execute("REPLACE INTO texts VALUES (?, ?)", (key, text.encode(errors="replace")))
 
     def text(self, key: str) -> str | None:
+        """Return the text stored under this key, or None."""
         with self._turn():
             row = self._texts.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()
         return row[0].decode() if row else None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        """Hold the folder's lock, and turn a disk or database error into a `WhysoError` with a remedy."""
         try:
             with self._lock:
                 yield
@@ -69,6 +73,7 @@ class RunFolder:
 
 @contextmanager
 def open_run(path: Path) -> Iterator[RunFolder]:
+    """Open or create a run's folder, and lock it against other processes. Raises `WhysoError` if it cannot."""
     results, samples = path / "results.jsonl", path / "samples.sqlite"
     with ExitStack() as stack:
         try:
@@ -88,6 +93,7 @@ def open_run(path: Path) -> Iterator[RunFolder]:
 
 
 def _read_results(path: Path) -> dict[str, Result]:
+    """Read `results.jsonl` by key, and cut an unfinished last line from the file."""
     content = path.read_bytes()
     header, *lines = content.split(b"\n")
     if header.strip() != _HEADER:

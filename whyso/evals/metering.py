@@ -34,7 +34,11 @@ class SharedClock:
         self._last = self._seconds_per_sample = 0.0
 
     def advance(self, more_samples: int) -> float:
-        """Start or (if negative) end some samples. Gives the running total of one sample's share."""
+        """Record that some samples start or, if the number is negative, end.
+
+        Returns the seconds charged so far to a sample that had always been running. The difference of two readings is
+        what one sample cost between them.
+        """
         with self._lock:
             now = self._now()
             if self._samples:
@@ -54,7 +58,7 @@ _DRAWN = TypeAdapter(_Drawn)
 
 
 class SampleCache:
-    """One model's samples. The key is the model, the prompt and the seed; each sample keeps its index."""
+    """Keeps one model's replies in the run's folder, keyed by the model's name and the whole request."""
 
     def __init__(self, sampler: Sampler, folder: RunFolder) -> None:
         # Imported here, so that an evaluation of the prover alone does not load LangChain.
@@ -66,21 +70,27 @@ class SampleCache:
         self._in_flight: dict[str, threading.Lock] = {}
 
     def load(self) -> None:
+        """Load an embedded model's weights now, so that no case is charged for the wait."""
         if isinstance(self.sampler, EmbeddedSampler):
             self.sampler.load()
 
     def parts(self, request: Request) -> list[Request]:
-        """A server is called once for each sample, so each is kept by itself, even if the next one fails."""
+        """Split a seeded request into one for each sample, if the server is asked for each separately anyway.
+
+        Each sample is then cached by itself, and is kept even if the next one fails.
+        """
         if not self._pays_by_sample or request.seed is None:
             return [request]
         return [replace(request, n=1, seed=request.seed * MAX_SAMPLES + index) for index in range(request.n)]
 
     def draw(self, request: Request, deadline: Deadline) -> _Drawn:
+        """Return the reply to a request and the seconds that it cost, from the cache or else from the model."""
         with deadline.paused():
             self.load()
         return self.cached(asdict(request), request.n, lambda: self.sampler.sample([request], deadline)[0])
 
     def cached(self, asked: object, samples: int, draw: Callable[[], Reply]) -> _Drawn:
+        """Return the reply stored for `asked`, or else call `draw` and store its reply and cost."""
         key = digest(self.sampler.name, asked)
         # Two variants often ask the same at the same moment. The second waits, and pays nothing.
         with self._in_flight.setdefault(key, threading.Lock()):
@@ -97,7 +107,7 @@ class SampleCache:
 
 
 class Meter:
-    """The sampler that one attempt sees. A cached sample is charged what it cost when it was drawn."""
+    """A `Sampler` that adds up what one attempt spends. A cached sample is charged what it cost when drawn."""
 
     def __init__(self, cache: SampleCache, deadline: Deadline) -> None:
         # The case's deadline, and not a caller's copy of it, is the one that Ctrl-C cancels.
@@ -120,11 +130,12 @@ class Meter:
         return [self._charge([future.result() for future in own]) for own in futures]
 
     def cached(self, asked: object, draw: Callable[[], Reply]) -> Reply:
-        """For one reply that is not drawn by a `Request`. `asked` is all that it depends on, as JSON."""
+        """Cache and charge one reply that no `Request` describes. `asked` is all that it depends on, as JSON."""
         with self._waiting():
             return self._charge([self._cache.cached(asked, 1, draw)])
 
     def _charge(self, parts: list[_Drawn]) -> Reply:
+        """Add the parts' tokens and seconds to this meter, and join them into one reply."""
         usage = sum((part.reply.usage for part in parts), Usage())
         self.usage += usage
         self.correction += sum(part.seconds for part in parts)
@@ -135,6 +146,7 @@ class Meter:
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
+        """Take the time spent in this block off the attempt's wall time."""
         start = monotonic()
         try:
             yield
@@ -149,6 +161,7 @@ class Meters:
         self._meters = {name: Meter(cache, deadline) for name, cache in caches.items()}
 
     def of(self, sampler: Sampler) -> Meter:
+        """Return the meter that stands in for this sampler."""
         return self._meters[sampler.name]
 
     @property
@@ -157,4 +170,5 @@ class Meters:
 
     @property
     def correction(self) -> float:
+        """The seconds to add to the attempt's wall time, so that it pays only its share of a batch."""
         return sum(meter.correction for meter in self._meters.values())

@@ -1,4 +1,8 @@
-"""The outcomes of a run: each result judged against its case's label."""
+"""What a method made of each case, and whether that was right.
+
+A method returns an `Attempt`, the runner adds its cost to make a `Result`, and a `GradedResult` compares that with the
+case's label.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -13,7 +17,7 @@ Stage: TypeAlias = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class ReasoningPath:
-    """One line of reasoning, without its words."""
+    """The statistics of one chain of thought or PACS path. Its text is kept elsewhere."""
 
     side: Side
     steps: int
@@ -25,6 +29,8 @@ class ReasoningPath:
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
+    """A method's verdict on one case, with its statistics. It holds no text, so it can be published."""
+
     # A verdict of Whyso's, or `error`.
     verdict: str
     stage: Stage
@@ -41,7 +47,7 @@ class Attempt:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """One line of a run's `results.jsonl`. It holds no text from a case or a model."""
+    """An attempt and its cost: one line of a run's `results.jsonl`. It holds no text from a case or a model."""
 
     case: str
     variant: str
@@ -54,6 +60,7 @@ class Result:
 
     @property
     def failed_to_run(self) -> bool:
+        """Whether the attempt ended in an error or a timeout, and so is run again next time."""
         return self.attempt.verdict in ("error", "timeout")
 
 
@@ -63,6 +70,8 @@ ALL = "all data sets"
 
 @dataclass(frozen=True)
 class GradedResult:
+    """A result beside its case, which says whether it was right, and the method's reasoning in words."""
+
     case: Case
     variant: str
     result: Result
@@ -70,11 +79,13 @@ class GradedResult:
     unknown_is_false: bool = False
 
     def agrees(self, side: Side) -> bool:
+        """Whether this side is the expected one. With `unknown_is_false`, unknown also counts as false."""
         means_false = self.unknown_is_false and side == "unknown"
         return side == self.case.expected or (means_false and self.case.expected == "false")
 
     @property
     def judgement(self) -> Correctness:
+        """How the verdict compares with the label. `abstained` is unknown where another side was expected."""
         if self.result.failed_to_run:
             return "error"
         side = SIDES[self.result.attempt.verdict]
@@ -94,6 +105,7 @@ class GradedResult:
 
     @property
     def failed_at(self) -> Stage | None:
+        """The stage to blame if the result is not right, or else None."""
         if self.is_right:
             return None
         stage = self.result.attempt.stage
@@ -103,6 +115,8 @@ class GradedResult:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The cases and variants of a run, and a graded result for each pair that has been run."""
+
     cases: list[Case]
     # By label: the method, model, prompt versions and hashes, and settings.
     variants: dict[str, dict[str, Any]]
@@ -110,13 +124,15 @@ class Evaluation:
 
     @property
     def datasets(self) -> list[str]:
-        """Each data set and, if there are several, `ALL`."""
+        """The names of the data sets, followed by `ALL` if there are several."""
         names = sorted({case.dataset for case in self.cases})
         return [*names, ALL] if len(names) > 1 and ALL not in names else names
 
     @property
     def not_run(self) -> int:
+        """How many pairs of case and variant have no result yet."""
         return len(self.cases) * len(self.variants) - len(self.outcomes)
 
     def of(self, variant: str, dataset: str = ALL) -> list[GradedResult]:
+        """Return the graded results of the variant with this label, in one data set or in all."""
         return [each for each in self.outcomes if each.variant == variant and dataset in (ALL, each.case.dataset)]

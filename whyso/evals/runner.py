@@ -39,10 +39,27 @@ def evaluate(
     unknown_is_false: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluation:
-    """Run what the folder `run` does not hold yet, and what ended there in an error or timeout.
+    """Run each variant on each case, and return the graded results.
 
-    `document` is the text that policy-in-prompt reads.
-    `timeout` is for one case. After `time_limit` seconds no further case starts; 0 only reads the folder.
+    Results that the folder already holds are reused, unless they ended in an error or a timeout.
+
+    Args:
+        cases: From `load_cases`, or made by hand.
+        variants: The methods to compare, each with its model, prompts and settings. `grid` makes them.
+        run: The folder that keeps the results and samples.
+        kb: The KB's files or folders, for the methods that read one.
+        document: The policy's text file, for the method `policy-in-prompt`.
+        today: The date that `today` stands for.
+        entailment: The model that bridges, if it is not the variant's own.
+        concurrency: How many cases run at a time.
+        timeout: Seconds for one case.
+        time_limit: Seconds after which no further case starts. 0 only reads the folder.
+        unknown_is_false: Count `unknown` as right where false is expected.
+        progress: Called with the number of pairs done and their total.
+
+    Raises:
+        WhysoError: An argument is invalid, or the folder is in use or cannot be written.
+        ModelError: A model cannot be loaded, or has failed five times in a row.
     """
     if not (cases and variants):
         raise WhysoError("An evaluation needs at least one case and one variant.")
@@ -79,6 +96,8 @@ def evaluate(
 
 
 class _Worker:
+    """Runs pairs of case and variant for the pool's threads, and stores their results."""
+
     def __init__(
         self,
         folder: RunFolder,
@@ -102,13 +121,14 @@ class _Worker:
         self._last_start = monotonic() + time_limit
 
     def stop(self) -> None:
+        """Start no further case, and cancel those that are running."""
         with self._lock:
             self._stopped = True
             for deadline in self._deadlines:
                 deadline.cancel()
 
     def run(self, case: Case, variant: Variant, key: str) -> bool:
-        """Whether the case was run."""
+        """Run one variant on one case and store the result. Returns False if the run had stopped or its time was up."""
         deadline = Deadline(self._timeout)
         with self._lock:
             if self._stopped or monotonic() > self._last_start:
@@ -144,6 +164,7 @@ class _Worker:
         return True
 
     def _attempt(self, case: Case, variant: Variant, meters: Meters, deadline: Deadline) -> tuple[Attempt, str]:
+        """Run the variant, turning a timeout or a `WhysoError` into an attempt with that verdict."""
         try:
             return run_variant(case, variant, meters, self._resources, deadline)
         except OutOfTime:

@@ -1,1 +1,1 @@
-"""Entailment and chat back ends."""
+"""Chat models (`sampling.py`, with the back ends `embedded/` and `hosted/`) and entailment models (`entailment/`)."""

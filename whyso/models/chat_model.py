@@ -25,7 +25,10 @@ from whyso.models.tool_calls import Function
 
 
 class SamplerChatModel(BaseChatModel):
-    """`SamplerChatModel()` is the embedded model. It makes one tool call at a time, held to the tool's schema."""
+    """A LangChain chat model that writes with a `Sampler`. It makes one tool call at a time, held to the tool's schema.
+
+    `SamplerChatModel()` is the embedded model. `max_tokens` and `temperature` apply to each reply.
+    """
 
     sampler: Sampler = Field(default_factory=load_sampler)
     max_tokens: int = 256
@@ -48,7 +51,7 @@ class SamplerChatModel(BaseChatModel):
         tool_choice: str | None = None,
         **kwargs: Any,
     ) -> Runnable[LanguageModelInput, AIMessage]:
-        """`tool_choice` is `auto`, `none`, `any` (or `required`), or a tool's name."""
+        """Offer the tools. `tool_choice` is `auto`, `none`, `any` (or `required`), or a tool's name."""
         functions = [convert_to_openai_tool(tool)["function"] for tool in tools]
         choices = ["auto", "none", "any", "required", *(each["name"] for each in functions)]
         if tool_choice and tool_choice not in choices:
@@ -89,7 +92,11 @@ class SamplerChatModel(BaseChatModel):
         tool_choice: str = "auto",
         **_: Any,
     ) -> Generator[Request | ChatResult, Reply, None]:
-        """Yields each request for its reply, and last the result. The model writes freely until it opens a call."""
+        """Produce one message: yield each `Request` and be sent its reply, then yield the result.
+
+        The sync and async paths share this generator. The model writes freely until it opens a tool call, which a
+        second request completes under the schema's pattern.
+        """
         request = Request(
             tool_calls.as_turns(messages, functions), max_tokens=self.max_tokens, temperature=self.temperature
         )
@@ -123,6 +130,7 @@ class SamplerChatModel(BaseChatModel):
 
 
 def _add_call(message: AIMessage, text: str) -> None:
+    """Attach the tool call that the model wrote to the message, as an invalid one if it does not parse."""
     call_id = f"call_{uuid4().hex[:24]}"
     if call := tool_calls.read_call(text := f"{{{tool_calls.NAME_KEY}{text}"):
         message.tool_calls = [tool_call(name=call[0], args=call[1], id=call_id)]
@@ -131,7 +139,7 @@ def _add_call(message: AIMessage, text: str) -> None:
 
 
 def load_chat_model(model: Model = None) -> BaseChatModel:
-    """A chat model that can call tools. One that the caller has built stays as it is, with its own streaming."""
+    """Return a LangChain chat model that can call tools. One that the caller built is returned as it is."""
     if isinstance(model, BaseChatModel):
         return model
     sampler = load_sampler(model)

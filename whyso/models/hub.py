@@ -20,12 +20,13 @@ _ONE_LOAD_AT_A_TIME = threading.Lock()
 
 
 def require_name(source: str) -> None:
+    """Raise `ModelError` if nothing follows `local:`."""
     if not source:
         raise ModelError('Name a Hugging Face repository or a folder after "local:".')
 
 
 def folder_of(source: str) -> Path | None:
-    """None for a name on the hub."""
+    """Return the model's local folder, or None for a name on the hub. Raises `ModelError` for a missing path."""
     if (folder := Path(source).expanduser()).is_dir():
         return folder
     if folder.is_absolute() or source.startswith("."):
@@ -34,6 +35,7 @@ def folder_of(source: str) -> Path | None:
 
 
 def config_of(source: str) -> Any:
+    """Return the model's parsed `config.json`, downloading only that file if it is not on this machine."""
     from huggingface_hub import hf_hub_download
 
     with _errors_as_one_line(source):
@@ -46,7 +48,10 @@ def config_of(source: str) -> Any:
 
 @contextmanager
 def pretrained(source: str) -> Iterator[dict[str, Any]]:
-    """The arguments for `from_pretrained`. A model that is on this machine never waits for the network."""
+    """Provide the arguments for `from_pretrained`, and turn any failure in the block into a one-line `ModelError`.
+
+    A model that is on this machine never waits for the network.
+    """
     with _ONE_LOAD_AT_A_TIME, _errors_as_one_line(source), _without_progress_bar():
         folder = folder_of(source)
         if not (is_here := bool(folder) or _is_downloaded(source)):
@@ -58,7 +63,7 @@ def pretrained(source: str) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def _without_progress_bar() -> Iterator[None]:
-    """Only that of reading the weights. A download keeps its own."""
+    """Hide the progress bar for reading the weights. A download keeps its own."""
     from transformers.utils.logging import set_tqdm_hook
 
     before = set_tqdm_hook(lambda factory, args, options: factory(*args, **options | {"disable": True}))
@@ -69,13 +74,14 @@ def _without_progress_bar() -> Iterator[None]:
 
 
 def _cached(source: str, file: str) -> Path | None:
+    """Return the path of a model's file in the hub's local cache, or None."""
     from huggingface_hub import try_to_load_from_cache
 
     return Path(found) if isinstance(found := try_to_load_from_cache(source, file), str) else None
 
 
 def _is_downloaded(source: str) -> bool:
-    """The weights come last. A download that was cut short has only some of them."""
+    """Whether the local cache has the tokenizer and all the weights. An interrupted download has only some."""
 
     def has_all(weights: str) -> bool:
         index = _cached(source, f"{weights}.index.json")
@@ -87,7 +93,7 @@ def _is_downloaded(source: str) -> bool:
 
 
 def _require_hub(source: str) -> None:
-    """Left to itself, the library would retry for a minute, for a server that is not there."""
+    """Fail at once if the hub cannot be reached. The library would retry for a minute."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     if get_hf_file_metadata(hf_hub_url(source, "config.json")).commit_hash is None:
@@ -96,6 +102,7 @@ def _require_hub(source: str) -> None:
 
 @contextmanager
 def _errors_as_one_line(source: str) -> Iterator[None]:
+    """Silence the hub's retry warnings, and turn an exception into a one-line `ModelError` that holds no secret."""
     from huggingface_hub import constants
 
     def is_an_error(record: logging.LogRecord) -> bool:
@@ -118,6 +125,7 @@ def _errors_as_one_line(source: str) -> Iterator[None]:
 
 
 def _problem(source: str, error: Exception, endpoint: str) -> str:
+    """Word the cause of a failed load, and its remedy."""
     from huggingface_hub.errors import HFValidationError, OfflineModeIsEnabled
     from safetensors import SafetensorError
 

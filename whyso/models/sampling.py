@@ -48,17 +48,19 @@ class Request:
             raise WhysoError("The text for the model is not valid Unicode. Supply it as UTF-8.")
 
     def before_stop(self, text: str) -> str:
-        """The text up to its earliest stop string."""
+        """Return the text up to its earliest stop string."""
         return text[: min((text.find(stop) for stop in self.stop if stop in text), default=len(text))]
 
 
 def literally(text: str) -> str:
-    """The part of a `Request.pattern` that matches just this text."""
+    """Escape text for a `Request.pattern`, so that it matches only itself."""
     return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One text that the model wrote."""
+
     text: str
     cut_off: bool = False
     """The length limit ended the text, so its last line may be unfinished."""
@@ -89,12 +91,13 @@ class Reply:
 
 @runtime_checkable
 class Sampler(Protocol):
-    """Gives one reply for each request, in order, or raises `OutOfTime` or `ModelError`."""
+    """A chat model as Whyso uses it. Any object with these three members can be passed as a `model`."""
 
     @property
     def name(self) -> str: ...
 
-    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]: ...
+    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        """Return one reply for each request, in order. Raises `OutOfTime` or `ModelError`."""
 
     async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]: ...
 
@@ -110,9 +113,16 @@ _ANY_LANGCHAIN_MODEL = "whyso.models.hosted.sampler:HostedSampler"
 
 
 def load_sampler(model: Model = None) -> Sampler:
-    """The sampler for `local:REPO_OR_FOLDER`, a LangChain `provider:model` name or a chat model.
+    """Return the `Sampler` for a model.
 
-    This is cheap: an embedded model loads at its first sample, outside that call's deadline.
+    This is cheap: an embedded model loads at its first sample, outside that sample's deadline.
+
+    Args:
+        model: `local:REPO_OR_FOLDER`, a LangChain `provider:model` name, a LangChain chat model, or a `Sampler`, which
+            is returned as it is. None is the embedded default.
+
+    Raises:
+        ModelError: The name is malformed, or the provider lacks its package or key.
     """
     if model is None:
         model = DEFAULT_MODEL

@@ -16,17 +16,19 @@ _HTTP_LOGGERS = ("httpx", "httpx2", "openai._base_client")
 
 
 def secrets_in_address(address: str) -> list[str]:
+    """Return the parts of a URL that may be secrets, both as written and percent-decoded."""
     return [each for found in _SECRET_IN_ADDRESS.findall(address) for each in (found, unquote(found))]
 
 
 def secrets_by_name(values: Iterable[tuple[str, object]]) -> list[str]:
-    """Among headers or environment variables. `Bearer` is no part of a key."""
+    """Return the values of those headers or environment variables whose names suggest a secret, without `Bearer`."""
     return [
         value.removeprefix("Bearer ") for name, value in values if isinstance(value, str) and _SECRET_NAME.search(name)
     ]
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:
+    """Replace each secret in the text with `***`. Very short ones are placeholders, and stay."""
     for secret in sorted(map(str.strip, secrets), key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "***")
@@ -46,7 +48,7 @@ _LOG_MASK = _LogMask()
 
 
 def mask_in_logs(secrets: Collection[str]) -> None:
-    """The HTTP clients log each request's address, in a program that logs at the level INFO or below."""
+    """Mask these secrets in the HTTP clients' logs from now on. The clients log each request's address."""
     if secrets:
         _LOG_MASK.secrets = _LOG_MASK.secrets.union(secrets)
         for name in _HTTP_LOGGERS:
@@ -54,6 +56,6 @@ def mask_in_logs(secrets: Collection[str]) -> None:
 
 
 def masked_line(message: str, secrets: Iterable[str] = ()) -> str:
-    """An error's text, without these secrets or the environment's."""
+    """Shorten an error message to one line, with these secrets and the environment's masked."""
     message = masked(_USER_AND_PASSWORD.sub("", message), [*secrets, *secrets_by_name(os.environ.items())])
     return " ".join(message.split())[:500]

@@ -31,7 +31,10 @@ _SCALARS = {
 
 
 def as_turns(messages: Sequence[BaseMessage], functions: Sequence[Function]) -> tuple[tuple[Role, str], ...]:
-    """The tools follow the system prompt, and their results are the user's turns."""
+    """Convert LangChain messages to (role, text) turns.
+
+    The tools follow the system prompt, and their results are user turns.
+    """
     turns = [(_ROLES.get(message.type, "user"), _text(message)) for message in messages]
     if functions:
         tools = load_prompt("tool_calling").render(tools="\n".join(map(_json, functions)))[-1][1]
@@ -41,6 +44,7 @@ def as_turns(messages: Sequence[BaseMessage], functions: Sequence[Function]) -> 
 
 
 def _text(message: BaseMessage) -> str:
+    """Return a message as text, with its tool calls or tool result in their tags."""
     text = as_data(message.text)
     if isinstance(message, ToolMessage):
         return f"<tool_response>\n{text}\n</tool_response>"
@@ -54,7 +58,10 @@ def _json(value: object) -> str:
 
 
 def call_pattern(functions: Sequence[Function], formats: Mapping[str, str]) -> str | None:
-    """What may follow `CALL_START`. None if a tool takes what no regular expression describes, such as any object."""
+    """Return a regular expression for what may follow `CALL_START`: a valid call of one of the functions.
+
+    Returns None if a tool takes what no regular expression describes, such as any object.
+    """
     try:
         calls = [
             f'{_literal_pattern(each["name"])}, "arguments": {_object_pattern(each["parameters"], formats)}'
@@ -70,6 +77,7 @@ def _literal_pattern(value: object) -> str:
 
 
 def _value_pattern(schema: Mapping[str, Any], text: str = _TEXT) -> str:
+    """Return a regular expression for the JSON values that fit a schema. `text` is the one for a string's content."""
     if "enum" in schema:
         return f"({'|'.join(map(_literal_pattern, schema['enum']))})"
     if "anyOf" in schema:
@@ -88,7 +96,7 @@ def _value_pattern(schema: Mapping[str, Any], text: str = _TEXT) -> str:
 
 
 def _object_pattern(schema: Mapping[str, Any], formats: Mapping[str, str]) -> str:
-    """The required keys in order, then any of the others in order."""
+    """Return a regular expression for a JSON object: its required keys in order, then any of the others in order."""
     pairs = {
         name: f"{_literal_pattern(name)}: {_value_pattern(each, formats.get(name, _TEXT))}"
         for name, each in schema["properties"].items()
@@ -106,7 +114,7 @@ def _optional_pairs_pattern(pairs: list[str]) -> str:
 
 
 def read_call(text: str) -> tuple[str, dict[str, Any]] | None:
-    """The name and arguments of the call with which the text starts."""
+    """Return the name and arguments of the tool call that the text starts with, or None if it is not whole JSON."""
     if not text.startswith(f"{{{NAME_KEY}"):
         return None
     try:

@@ -10,13 +10,17 @@ _LAYOUT = "A prompt folder holds NAME/VERSION.yaml, as `whyso prompts copy` writ
 
 
 def list_prompts(folder: str | Path | None = None) -> list[Prompt]:
-    """Every prompt. A file in `folder` hides the built-in one of the same name and version."""
+    """Return every prompt by name and version. A file in `folder` hides a built-in one with the same two."""
     found = {(prompt.name, prompt.version): prompt for prompt in (*_built_in(), *_own(folder))}
     return [found[key] for key in sorted(found)]
 
 
 def load_prompt(name: str, version: str | None = None, folder: str | Path | None = None) -> Prompt:
-    """With no version named, the folder's own file for this name wins over the built-in default."""
+    """Return the prompt of this name and version, looking in the user's `folder` first.
+
+    With no version, the folder's own file for this name wins over the built-in default. Raises `PromptError` if the
+    name or version is unknown, or a file in the folder is invalid.
+    """
     _require_known(name, "")
     own = [prompt for prompt in _own(folder) if prompt.name == name]
     built_in = [prompt for prompt in _built_in() if prompt.name == name]
@@ -30,6 +34,7 @@ def load_prompt(name: str, version: str | None = None, folder: str | Path | None
 
 
 def _default(versions: list[Prompt]) -> Prompt:
+    """Return the only version, or else the one marked `default: true`."""
     marked = versions if len(versions) == 1 else [prompt for prompt in versions if prompt.content.default]
     if len(marked) != 1:
         raise PromptError(
@@ -45,12 +50,14 @@ def _built_in() -> tuple[Prompt, ...]:
 
 
 def _require_known(name: str, place: str) -> None:
+    """Raise `PromptError`, starting with `place`, unless a built-in prompt has this name."""
     names = sorted({prompt.name for prompt in _built_in()})
     if name not in names:
         raise PromptError(f"{place}There is no prompt named {name!r}. The names are: {', '.join(names)}.")
 
 
 def _own(folder: str | Path | None) -> list[Prompt]:
+    """Read and validate every prompt file in the user's folder."""
     if folder is None:
         return []
     root = Path(folder).expanduser()
@@ -67,7 +74,7 @@ def _own(folder: str | Path | None) -> list[Prompt]:
 
 
 def _check_variables(prompt: Prompt) -> None:
-    """What every built-in version uses is required, and what any of them uses is allowed."""
+    """Check a user's placeholders: those in every built-in version are required, and those in any are allowed."""
     used = [other.variables for other in _built_in() if other.name == prompt.name]
     allowed, required = frozenset.union(*used), frozenset.intersection(*used)
     if unknown := prompt.variables - allowed:

@@ -36,6 +36,8 @@ class Example(_Strict):
 
 
 class PromptFile(_Strict):
+    """The schema of a prompt's YAML file."""
+
     format: int
     description: str
     default: bool = False
@@ -46,6 +48,8 @@ class PromptFile(_Strict):
 
 @dataclass(frozen=True)
 class Prompt:
+    """A loaded prompt file. `source` is its text, and `content` its parsed fields."""
+
     name: str
     version: str
     path: Path
@@ -54,19 +58,25 @@ class Prompt:
 
     @property
     def variables(self) -> frozenset[str]:
+        """The names of its `{{placeholders}}`."""
         return frozenset(_PLACEHOLDER.findall(self.content.user))
 
     @property
     def hash(self) -> str:
-        """Of what the model reads, so comments, line ends and the description do not change it."""
+        """A hash of what the model reads. Comments, line ends and the description do not change it."""
         seen = self.content.model_dump_json(include={"system", "examples", "user"})
         return hashlib.sha256(seen.encode()).hexdigest()[:12]
 
     def record(self) -> dict[str, str]:
+        """Return the version and hash, as an answer records them."""
         return {"version": self.version, "hash": self.hash}
 
     def render(self, **values: str) -> tuple[Message, ...]:
-        """The fixed part comes first, so that a model can reuse it. Values are never read as templates."""
+        """Fill in the placeholders, and return the chat messages. Values are never read as templates.
+
+        The system text and examples come first, so that a model can cache them. Raises `PromptError` if a value is
+        missing.
+        """
         if missing := self.variables - values.keys():
             raise PromptError(f"{self.path}: nothing supplies {placeholders(missing)}. Remove it.")
         messages: list[Message] = [("system", self.content.system.strip())] if self.content.system else []
@@ -77,16 +87,17 @@ class Prompt:
 
 
 def as_data(text: str) -> str:
-    """A space after the opening bracket leaves a control token readable, and no longer one."""
+    """Make text safe to put in a prompt: a chat control token such as `</s>` gets a space, so it cannot end the turn."""
     return _CONTROL_TOKEN.sub(r"\g<0> ", text.translate(_LINE_ENDS_THAT_JSON_KEEPS))
 
 
 def placeholders(names: frozenset[str]) -> str:
+    """Format names as "{{a}}, {{b}}" for an error message."""
     return ", ".join(f"{{{{{name}}}}}" for name in sorted(names))
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
-    """YAML would keep the last of two equal keys, and an edit to the first would silently do nothing."""
+    """Rejects a repeated key. Plain YAML keeps the last, so an edit to the first would silently do nothing."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:
         mapping = super().construct_mapping(node, deep)
@@ -96,6 +107,7 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 
 def read_prompt(path: Path) -> Prompt:
+    """Read and validate one prompt file. Raises `PromptError`, naming the file and the fault."""
     try:
         source = path.read_text(encoding="utf-8-sig")
         data = yaml.load(source, _UniqueKeyLoader)

@@ -16,7 +16,7 @@ _DENIAL = negation_pattern("without", "avoids?", "excludes?", "lacks?", "free of
 
 
 def as_sentence(aspect: str) -> str:
-    """`contains nuts`, `no nuts`, `cheap` and `It is cheap.` all make a sentence."""
+    """Word an aspect as a sentence about "It": `cheap` gives "It is cheap.", and `no nuts` "It has no nuts.""""
     words = aspect.rstrip(".").split()
     if words[:1] in (["It"], ["it"]) and len(words) > 1:
         return f"It {' '.join(words[1:])}."

@@ -24,7 +24,7 @@ from whyso.pacs.scoring import Theory
 
 
 def abductive_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
-    """At most one true and one false problem from each story."""
+    """Make at most one true and one false case of each story, each lacking one synonym link."""
     stories = defaultdict(list)
     for row in rows:
         if row.premises and in_split(row.story, split):
@@ -34,6 +34,7 @@ def abductive_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[C
 
 
 def _problem(story: list[FolioRow], truth: bool, seed: int) -> Case | None:
+    """Find a conclusion and a word to replace such that the story decides it as `truth` only given the synonym link."""
     premises = story[0].premises or ()
     if not any(_words_with_synonyms(premise) for premise in premises):
         return None
@@ -61,7 +62,7 @@ def _problem(story: list[FolioRow], truth: bool, seed: int) -> Case | None:
 
 
 def _conclusions(story: list[FolioRow], premises: Sequence[Sentence], truth: bool, seed: int) -> Iterator[Sentence]:
-    """FOLIO's own where the solver agrees with the label, then facts that need two premises or more.
+    """Yield conclusions that the premises decide as `truth`: FOLIO's own, then facts that need two premises or more.
 
     A derived conclusion is never negated, so that its form says nothing of its label.
     """
@@ -79,7 +80,7 @@ def _conclusions(story: list[FolioRow], premises: Sequence[Sentence], truth: boo
 
 
 def _possible_facts(formulas: Sequence[Formula]) -> set[Atom]:
-    """Only facts that would keep a constant in the place, or the company, that the story gives it."""
+    """Return ground atoms to try as conclusions: the story's atoms with at most one variable, filled with each name."""
     used = [atom for formula in formulas for atom in atoms(formula)]
     names = {name for formula in formulas for name in constants(formula)}
     facts: set[Atom] = set()
@@ -91,6 +92,7 @@ def _possible_facts(formulas: Sequence[Formula]) -> set[Atom]:
 
 
 def _decide(formulas: Sequence[Formula], query: Formula) -> bool | None:
+    """Return the query's truth value given the formulas, or None if they leave it open or contradict each other."""
     theory = Theory(formulas, query, Deadline())
     return None if theory.is_contradictory() else theory.decision()
 
@@ -103,7 +105,7 @@ def _synonyms() -> dict[str, str]:
 
 @cache
 def _spellings() -> dict[str, tuple[str, str]]:
-    """Each word and its plural, with the table's entry and the synonym in the same form."""
+    """Map each word of the synonym table, and its plural, to the table's entry and the synonym in that same form."""
     plurals = {_plural(word): (word, _plural(synonym)) for word, synonym in _synonyms().items()}
     return plurals | {word: (word, synonym) for word, synonym in _synonyms().items()}
 
@@ -115,6 +117,7 @@ def _plural(word: str) -> str:
 
 
 def _words_with_synonyms(statement: Sentence) -> list[str]:
+    """Return the synonym table's words and two-word phrases that occur in the statement's predicates."""
     found = set()
     for atom in atoms(statement.formula):
         words = atom.predicate.split()
@@ -125,7 +128,11 @@ def _words_with_synonyms(statement: Sentence) -> list[str]:
 
 
 def _rename(sentences: list[Sentence], index: int, word: str) -> tuple[list[Sentence], str] | None:
-    """The problem with `word` replaced in one sentence's English and logic, and the link that undoes it."""
+    """Replace `word` with its synonym in the English and logic of the sentence at `index`.
+
+    Returns the new sentences and the equivalence that links the two predicates, or None if the replacement would be
+    ambiguous.
+    """
     target, synonym = sentences[index], _synonyms()[word]
     in_use = " ".join(f"{each.english} {each.logic}" for each in sentences).lower()
     spelt = re.compile(rf"(?<![\w-])(?:(an?) )?({word}|{_plural(word)})(?![\w-])", re.IGNORECASE)
@@ -149,6 +156,7 @@ def _rename(sentences: list[Sentence], index: int, word: str) -> tuple[list[Sent
 
 
 def _replacement(found: re.Match[str]) -> str:
+    """Return the synonym for a matched word, keeping its capital and correcting "a" or "an"."""
     article, word = found.groups()
     synonym = _spellings()[word.lower()][1]
     if word[0].isupper():

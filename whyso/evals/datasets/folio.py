@@ -14,16 +14,21 @@ _LABELS: dict[str, Side] = {"True": "true", "False": "false", "Unknown": "unknow
 
 
 class Sentence(NamedTuple):
+    """One FOLIO sentence: its logic as text and as a formula, and its English."""
+
     logic: str
     english: str
     formula: Formula
 
     def statement(self) -> str:
+        """Return the logic, with the English as a trailing comment."""
         return f"{self.logic}  # {self.english}"
 
 
 @dataclass(frozen=True, slots=True)
 class FolioRow:
+    """One line of a FOLIO file: a story's premises, a claim about them, and its label."""
+
     story: str
     english: tuple[str, ...]
     claim: str
@@ -38,6 +43,7 @@ class FolioRow:
 
 
 def read_folio(text: str) -> Iterator[FolioRow]:
+    """Parse FOLIO's JSON Lines. The premises of each story are parsed once."""
     stories: dict[str, tuple[Sentence, ...] | None] = {}
     for row in map(json.loads, filter(str.strip, text.split("\n"))):
         passage = " ".join(english := tuple(map(str.strip, row["premises"])))
@@ -57,7 +63,7 @@ def read_folio(text: str) -> Iterator[FolioRow]:
 
 
 def plain_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
-    """In logic where all of a row's formulas parse, else in English."""
+    """Make a case of each row in the split: in logic if all of its formulas parse, or else in English."""
 
     def in_logic(row: FolioRow) -> Case:
         case = _case(row, "folio", row.passage)
@@ -70,11 +76,12 @@ def plain_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]
 
 
 def english_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
-    """Without the formulas, and with one premise on each line of the context."""
+    """Make an English-only case of each row in the split, with one premise on each line of the context."""
     return _chosen((_case(row, "folio-english", "\n".join(row.english)) for row in rows), split, seed)
 
 
 def _case(row: FolioRow, dataset: str, context: str) -> Case:
+    """Make an English case of a row, with an id that depends only on its text."""
     return Case(
         id=f"{dataset}-{digest(row.passage, row.claim)[:10]}",
         query=row.claim,
@@ -87,15 +94,18 @@ def _case(row: FolioRow, dataset: str, context: str) -> Case:
 
 
 def _chosen(cases: Iterable[Case], split: Split, seed: int) -> list[Case]:
+    """Keep the distinct cases that are in the split, in a seeded order."""
     distinct = {case.id: case for case in cases if in_split(case.group, split)}
     return sorted(distinct.values(), key=lambda case: digest(seed, case.id))
 
 
 def sentence(logic: str, english: str) -> Sentence:
+    """Parse the logic and pair it with its English, both on one line."""
     return Sentence(" ".join(logic.split()), " ".join(english.split()), parse_formula(logic))
 
 
 def _sentences(formulas: list[str], texts: list[str]) -> tuple[Sentence, ...] | None:
+    """Pair each formula with its text. Returns None if their numbers differ or a formula does not parse."""
     if len(formulas) != len(texts):
         return None
     try:

@@ -38,7 +38,19 @@ def load_cases(
     split: Split = "reported",
     seed: int = 0,
 ) -> list[Case]:
-    """The first `limit` cases of each data set. `abductive`, `split` and `seed` concern published ones."""
+    """Read cases from files, and return them with the data sets interleaved.
+
+    Args:
+        paths: Your own JSON Lines or CSV files, or FOLIO, CosmosQA, QuAIL or Recipe-MPR as published.
+            `folio-english:FILE` reads FOLIO without its formulas.
+        limit: Keep only the first so many cases of each data set.
+        abductive: Reword FOLIO so that a commonsense link is missing.
+        split: Which part of published data to use.
+        seed: Fixes how published data is ordered and turned into true-or-false cases.
+
+    Raises:
+        WhysoError: A file is unreadable, malformed or has no cases, or two cases share an id.
+    """
     if limit is not None and limit < 1:
         raise WhysoError(f"The limit must be at least 1, not {limit}.")
     published: dict[str, list[Any]] = defaultdict(list)
@@ -70,13 +82,14 @@ def load_cases(
 
 
 def to_json_lines(cases: Sequence[Case]) -> str:
-    """In the format that `load_cases` reads as the user's own."""
+    """Write cases as JSON Lines, in the format that `load_cases` reads."""
     fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note")
     rows = ({name: getattr(case, name) for name in fields if getattr(case, name)} for case in cases)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
 def read_text(path: Path, remedy: str) -> str:
+    """Read and decode a file. If it cannot be read, raise a `WhysoError` that ends with `remedy`."""
     try:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
@@ -84,6 +97,7 @@ def read_text(path: Path, remedy: str) -> str:
 
 
 def _published_kind(path: Path, text: str) -> str | None:
+    """Recognise a published data set by its suffix or first line. None means the user's own cases."""
     first_line = text.lstrip().partition("\n")[0]
     if path.suffix.lower() == ".xml":
         return "quail"
@@ -105,6 +119,7 @@ def _read_published(kind: str, text: str, path: Path) -> list[Any]:
 
 
 def _own_cases(path: Path, text: str) -> list[Case]:
+    """Read the user's CSV or JSON Lines file as cases."""
     rows = _table_rows if path.suffix.lower() in (".csv", ".tsv") else _json_rows
     cases = [_case(row, path, line) for line, row in rows(text, path)]
     if not cases:
@@ -114,6 +129,7 @@ def _own_cases(path: Path, text: str) -> list[Case]:
 
 
 def _json_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield the number and parsed value of each line that is not blank."""
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         try:
             if line.strip():
@@ -125,6 +141,7 @@ def _json_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _table_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield the line number and fields of each row of a CSV or TSV file. Premises are one to a line in their cell."""
     grid = parse_grid(text, str(path), Layout())
     for warning in grid.warnings:
         _log.warning(warning)
@@ -138,6 +155,8 @@ def _table_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _case(row: Any, path: Path, line: int) -> Case:
+    """Validate one row of the user's file and make it a case. Errors name the file and line."""
+
     def fault(problem: str) -> WhysoError:
         return WhysoError(f"{path}:{line}: {problem}.")
 

@@ -50,7 +50,7 @@ def read_recipe_mpr(text: str) -> Iterator[Question]:
 
 
 def true_or_false(questions: Iterable[Question], dataset: str, split: Split, seed: int) -> list[Case]:
-    """A seeded coin picks the right option (true) or one of the wrong ones (false)."""
+    """Turn each multiple-choice question into one case. A seeded coin picks its right option or a wrong one."""
     cases = {}
     for question in questions:
         group = digest(question.passage)
@@ -71,4 +71,5 @@ def true_or_false(questions: Iterable[Question], dataset: str, split: Split, see
 
 
 def _is_answer(option: str) -> bool:
+    """Whether an option can be true or false by itself, unlike "none of the above"."""
     return bool(option.strip()) and not option.strip().lower().startswith(_NON_ANSWERS)

@@ -1,4 +1,4 @@
-"""The agent of `whyso chat` as a method. It sees a case's question alone; the case's logic only grades its calls."""
+"""The agent of `whyso chat` as a method. It sees only a case's question; the case's logic grades its tool calls."""
 
 import json
 import re
@@ -34,6 +34,7 @@ _VERDICTS = {"yes": "likely", "no": "unlikely", "unknown": "unknown", "conflict"
 
 
 def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, deadline: Deadline) -> tuple[Attempt, str]:
+    """Put the case to the agent, and grade its reply and its tool calls. Returns the attempt and the transcript."""
     question = as_message(case)
     expected_call = _normalised_question(reasoner, case.query, case.premises) if looks_like_logic(case.query) else None
     model: BaseChatModel = SamplerChatModel(sampler=meter)
@@ -72,13 +73,14 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
 
 
 def _transcript(messages: Sequence[AnyMessage]) -> Iterator[str]:
+    """Yield each message as text, followed by its tool calls."""
     for message in messages:
         calls = map(describe_call, message.tool_calls) if isinstance(message, AIMessage) else ()
         yield "\n".join(filter(None, [message.text, *calls]))
 
 
 def _read_reply(question: str, reply: str, variant: Variant, meter: Meter, deadline: Deadline) -> str:
-    """From the reply's first words, or else as the model reads it."""
+    """Classify the agent's reply as yes, no, unknown or conflict: by its first words, or else by asking the model."""
     if not (opening_choice(reply, list(_VERDICTS)) or _CANNOT_TELL.match(reply)):
         chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
         request = Request(chat, max_tokens=4, temperature=0, pattern="yes|no|unknown|conflict")
@@ -89,7 +91,7 @@ def _read_reply(question: str, reply: str, variant: Variant, meter: Meter, deadl
 def _normalised_question(
     reasoner: Reasoner, query: str, premises: Sequence[str]
 ) -> tuple[Formula, set[Formula | None]]:
-    """The claim without its sign or the names of its variables, and the premises."""
+    """Parse a query and premises for comparison, ignoring the query's negation and its variables' names."""
     assert reasoner.today
     question = read_question(reasoner.kb, query, premises, (), reasoner.today)
     claim = question.query.body if isinstance(question.query, Not) else question.query
@@ -98,6 +100,7 @@ def _normalised_question(
 
 
 def _is_same_question(reasoner: Reasoner, answer: Json, claim: Formula, premises: set[Formula | None]) -> bool:
+    """Whether the tool call behind this answer checked just this claim, from just these premises."""
     given = [each["statement"] for each in answer["premises"]]
     return bool(answer["checked"]) and _normalised_question(reasoner, answer["checked"], given) == (claim, premises)
 

@@ -31,7 +31,10 @@ def chain_of_thought(
     seed: int = 0,
     retrieved: Sequence[str] = (),
 ) -> tuple[Attempt, str]:
-    """One greedy chain of thought, or the majority of several sampled ones."""
+    """Answer by one greedy chain of thought or, with several `samples`, by their majority.
+
+    `retrieved` sentences are put before the premises. Returns the attempt and the chains' text.
+    """
     require_well_formed(case)
     messages = prompt.render(
         given="\n".join(filter(None, [*retrieved, *case.premises, case.context])) or "Nothing.",
@@ -48,7 +51,7 @@ def chain_of_thought(
 def read_policy(
     case: Case, sampler: Sampler, prompt: Prompt, deadline: Deadline, handbook: Handbook, today: date
 ) -> tuple[Attempt, str]:
-    """One greedy chain of thought over the document and its tables, for the question that the agent gets."""
+    """Answer by one greedy chain of thought, with the policy document and its tables in the prompt."""
     question = as_message(case)
     rows = "\n".join(handbook.rows(question))
     messages = prompt.render(
@@ -59,6 +62,7 @@ def read_policy(
 
 
 def _sample_and_vote(request: Request, sampler: Sampler, deadline: Deadline) -> tuple[Attempt, str]:
+    """Draw the request's chains, read each one's answer, and take the majority."""
     (reply,) = sampler.sample([request], deadline)
     chains = _with_answers(reply.samples, request, sampler, deadline)
     paths = tuple(ReasoningPath(side=side, steps=_steps(chain)) for chain in chains if (side := _side(chain)))
@@ -66,7 +70,10 @@ def _sample_and_vote(request: Request, sampler: Sampler, deadline: Deadline) -> 
 
 
 def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler, deadline: Deadline) -> list[str]:
-    """A chain that ran out of room, or ignored the format, is asked for its answer and so still votes."""
+    """Return each sample's text, asking the model for the final answer where one lacks it.
+
+    A chain that ran out of room, or ignored the format, then still votes.
+    """
     chains = [without_reasoning(sample.text).strip() for sample in samples]
     unfinished = {index: f"{chain}\nAnswer:" for index, chain in enumerate(chains) if chain and not _side(chain)}
     follow_ups = [replace(request, prefill=start, n=1, max_tokens=8, temperature=0) for start in unfinished.values()]
@@ -86,6 +93,7 @@ def _steps(chain: str) -> int:
 
 
 def _vote(paths: tuple[ReasoningPath, ...], samples: int) -> Attempt:
+    """Return the majority verdict. Of the `samples` drawn, those with no path are counted as dropped."""
     dropped = {"no answer": samples - len(paths)} if len(paths) < samples else {}
     if not paths:
         return Attempt(verdict="unknown", stage="sampling", dropped=dropped)

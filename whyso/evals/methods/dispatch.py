@@ -19,7 +19,7 @@ from whyso.logic.detect import looks_like_logic
 def run_variant(
     case: Case, variant: Variant, meters: Meters, resources: Resources, deadline: Deadline
 ) -> tuple[Attempt, str]:
-    """The outcome, and the reasoning in words."""
+    """Answer the case by the variant's method. Returns the attempt, and its reasoning in words."""
     if variant.sampler is None or (variant.is_pacs and resources.paths):
         # With a reading that has no logic, English goes straight to the vote, so that PACS is measured alone.
         reading = Reading(case.query) if variant.is_pacs and not looks_like_logic(case.query) else None
@@ -60,6 +60,7 @@ def run_variant(
 
 
 def _from_prover(answer: Answer) -> Attempt:
+    """Summarise a strict or bridged answer as an attempt, naming the stage that it came from."""
     stages: dict[str, Stage] = {"timeout": "timeout", "unknown": "search", "likely": "bridging", "unlikely": "bridging"}
     stage = stages.get(answer.verdict, "proof")
     is_unread = answer.reading and not answer.reading["logic"] and stage != "timeout"
@@ -69,6 +70,7 @@ def _from_prover(answer: Answer) -> Attempt:
 
 
 def _from_votes(answer: Mapping[str, Any]) -> Attempt:
+    """Summarise a PACS answer as an attempt, with the length and scores of each path."""
     start = answer["start_log2_score"]
     paths = tuple(
         ReasoningPath(

@@ -17,6 +17,8 @@ _MOST_TABLE_CHARACTERS, _MOST_ROWS = 8_000, 40
 
 
 class Handbook:
+    """A policy document and the KB's CSV tables, as text for the prompt of `policy-in-prompt`."""
+
     def __init__(self, document: Path, kb_paths: Sequence[str | Path]) -> None:
         self.document = read_text(document, "Name a text or Markdown file with --document.").strip()
         if not self.document:
@@ -34,7 +36,7 @@ class Handbook:
                 self._by_key.setdefault(cells[0].casefold(), []).append(row)
 
     def rows(self, question: str) -> list[str]:
-        """Those whose first cell is in the question, then those that their cells name, and so on."""
+        """Return up to 40 table rows as text: those whose key is in the question, then those that their cells refer to."""
         text = question.casefold()
         keys = [key for key in self._by_key if key in text and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text)]
         found: list[dict[str, str]] = []

@@ -1,4 +1,4 @@
-"""The KB of an evaluation, loaded and indexed once for all its cases."""
+"""What an evaluation loads once for all its cases: the KB, the models, and a reasoner for each variant."""
 
 import hashlib
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from whyso.reasoner import Reasoner
 
 
 class _NoBridges:
-    """Turns the second stage off, so that PACS is measured alone."""
+    """An entailment model that believes nothing. It turns bridging off, so that PACS is measured alone."""
 
     name = "none"
 
@@ -38,6 +38,8 @@ class _NoBridges:
 
 
 class Resources:
+    """The KB, models and indexes that the variants share. Call `prepare` for each variant before running it."""
+
     def __init__(
         self, paths: Sequence[str | Path], today: date | None, entailment: str | None, document: str | Path | None
     ) -> None:
@@ -54,7 +56,7 @@ class Resources:
 
     @cached_property
     def _contents(self) -> list[tuple[str, str]]:
-        """A table's file name is part of what it says."""
+        """The name and hash of each KB file. The name counts because a table's predicates depend on it."""
         files = map(Path, survey(map(str, self.paths)))
         return [(file.name, hashlib.sha256(file.read_bytes()).hexdigest()) for file in files]
 
@@ -65,10 +67,11 @@ class Resources:
         return Handbook(Path(self._document), self.paths)
 
     def _uses_reasoner(self, variant: Variant) -> bool:
+        """Whether the variant's method runs the prover."""
         return variant.sampler is None or variant.is_agent or (variant.is_pacs and bool(self.paths))
 
     def fingerprint(self, variant: Variant) -> Any:
-        """What the variant reads beyond its case."""
+        """Return what the variant reads beyond its case, such as the KB's hashes, for its results' keys."""
         if (variant.is_agent or variant.family == "retrieval-cot") and not self.paths:
             raise WhysoError(f"{variant.family} reads a KB. Name one with --kb, or use cot.")
         if variant.family == "retrieval-cot":
@@ -111,11 +114,11 @@ class Resources:
             )
 
     def samplers(self, variant: Variant) -> list[Sampler]:
-        """Those that the prepared variant may draw from."""
+        """Return the chat models that the prepared variant may draw from."""
         return [own[variant] for own in (self._chatters, self._judges) if variant in own]
 
     def reasoner(self, variant: Variant, meters: Meters, deadline: Deadline) -> Reasoner:
-        """For one attempt, which is charged for all that its chat models read and write."""
+        """Return a copy of the variant's reasoner for one attempt, with its chat models replaced by meters."""
         reasoner = copy(self._reasoners[variant])
         reasoner.timeout = deadline.remaining()
         if variant in self._chatters:
@@ -127,5 +130,6 @@ class Resources:
         return reasoner
 
     def retrieve(self, case: Case) -> list[str]:
+        """Return the KB's sentences that best match the case's query."""
         assert self._retriever, "prepare() comes first"
         return self._retriever.search(case.query)

@@ -14,6 +14,8 @@ _MOST = {"facts": 12, "rules": 8}
 
 
 class Retriever:
+    """A thread-safe full-text index of the KB's facts and rules, worded in English."""
+
     def __init__(self, kb: KnowledgeBase) -> None:
         sentences = {
             "facts": (kb.literal(key, row) for key, relation in kb.relations.items() for row in relation.rows),
@@ -26,6 +28,7 @@ class Retriever:
             self._index.executemany(f"INSERT INTO {table} VALUES (?)", ((f"{say(each)}.",) for each in formulas))
 
     def search(self, query: str) -> list[str]:
+        """Return the 12 facts and 8 rules that best match the query's words."""
         words = re.findall(r"\w+", say(parse_query(query)) if looks_like_logic(query) else query)
         any_word = " OR ".join(f'"{word}"' for word in dict.fromkeys(words)) or '""'
         with self._lock:

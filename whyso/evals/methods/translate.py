@@ -21,6 +21,7 @@ _UNVERIFIED = {"proved": "likely", "refuted": "unlikely"}
 def translate_and_prove(
     case: Case, sampler: Sampler, deadline: Deadline, prompts: Mapping[str, Prompt]
 ) -> tuple[Attempt, str]:
+    """Have the model translate the case's context and query, then prove strictly. Returns the attempt and the draft."""
     if not case.context or looks_like_logic(case.query):
         raise WhysoError("The method translate needs a context and a query in English. For FOLIO: folio-english:FILE")
     kb = KnowledgeBase.from_text("\n".join(case.premises), "premises")

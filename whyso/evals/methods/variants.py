@@ -41,7 +41,19 @@ _DEFAULT_CHAINS = 10
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """`method` is a name in `METHODS`. `self-consistency@20` votes over 20 chains instead of 10."""
+    """One method with its model, prompts and settings.
+
+    Args:
+        method: A name in `METHODS`. `self-consistency@20` votes over 20 chains instead of 10.
+        model: A model's name, a LangChain chat model or a `Sampler`. None is the embedded default.
+        prompts: Versions by prompt name.
+        prompt_folder: A folder of your own prompt files.
+        settings: Values for `PacsSettings`, by name.
+        seed: For sampling.
+
+    Raises:
+        WhysoError: There is no such method or setting.
+    """
 
     method: str
     model: Model = None
@@ -61,10 +73,12 @@ class Variant:
 
     @property
     def family(self) -> str:
+        """The method's name without any `@K`."""
         return self.method.partition("@")[0]
 
     @property
     def chains(self) -> int:
+        """How many chains of thought vote. It is 1 for all methods but self-consistency."""
         if self.family != "self-consistency":
             return 1
         return int(self.method.partition("@")[2] or _DEFAULT_CHAINS)
@@ -79,11 +93,12 @@ class Variant:
 
     @property
     def bridges(self) -> bool:
+        """Whether the method lets an entailment model supply missing rules."""
         return self.family in ("llm-th", "llm-th-untyped", "agent")
 
     @cached_property
     def sampler(self) -> Sampler | None:
-        """None for the prover's methods, which need no chat model for a case in logic."""
+        """The variant's chat model. None for the prover's methods, which need none for a case in logic."""
         return None if self.family.startswith(("strict", "llm-th")) else load_sampler(self.model)
 
     @cached_property
@@ -92,6 +107,7 @@ class Variant:
 
     @cached_property
     def pacs(self) -> PacsSettings:
+        """The variant's settings as `PacsSettings`."""
         return PacsSettings(
             **self.settings,
             seed=self.seed,
@@ -108,12 +124,13 @@ class Variant:
 
     @cached_property
     def label(self) -> str:
+        """The variant's name in tables: its method, and whatever was chosen for it."""
         name = f"{self.family}@{self.chains}" if self.chains > 1 else self.family
         choices = [f"{key}={value}" for key, value in {**self.prompts, **self.settings}.items()]
         return " ".join([name, *choices, *([str(self.model_name)] if self.model is not None else [])])
 
     def record(self) -> dict[str, Any]:
-        """All that its results depend on, apart from the cases and the KB."""
+        """Describe as JSON all that the variant's results depend on, apart from the cases and the KB."""
         settings = {name: value for name, value in asdict(self.pacs).items() if name in SETTINGS}
         return {
             "method": self.family,
@@ -125,6 +142,7 @@ class Variant:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of `record` for the results' keys. Prompts count by their text, not their version's name."""
         hashes = [prompt.hash for prompt in self.loaded_prompts.values()]
         return digest(self.record() | {"prompts": hashes})
 
@@ -138,7 +156,21 @@ def grid(
     prompt_folder: str | Path | None = None,
     seed: int = 0,
 ) -> list[Variant]:
-    """Methods × models × prompt versions × PACS settings. A method varies only in what it uses."""
+    """Return a variant for each combination of method, model, prompt versions and PACS settings.
+
+    A method varies only in what it uses, so `strict` appears once however many models there are.
+
+    Args:
+        methods: Names in `METHODS`.
+        models: The models to compare. With none, the embedded default is used.
+        prompts: The versions to compare, by prompt name.
+        settings: The values to compare, by the name of a PACS setting.
+        prompt_folder: A folder of your own prompt files.
+        seed: For sampling.
+
+    Raises:
+        WhysoError: A method is unknown, or no chosen method uses one of the prompts or settings.
+    """
     bases = [Variant(method, prompt_folder=prompt_folder, seed=seed) for method in methods]
     prompts, settings = prompts or {}, settings or {}
     # An option that changed nothing would pass for a comparison that found no difference.
@@ -157,4 +189,5 @@ def grid(
 
 
 def _combinations(options: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    """Yield each way to choose one value for every option."""
     return (dict(zip(options, values, strict=True)) for values in product(*options.values()))

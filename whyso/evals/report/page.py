@@ -1,4 +1,4 @@
-"""One HTML file that needs no network, and runs no script."""
+"""The report as one HTML file that needs no network and runs no script."""
 
 from collections import defaultdict
 from importlib.util import find_spec
@@ -20,6 +20,10 @@ def why_no_plots() -> str | None:
 
 
 def render_report(evaluation: Evaluation) -> str:
+    """Return the HTML report of an evaluation: tables, flipped cases, and each case's reasoning.
+
+    It also has plots if the `plots` extra is installed, and otherwise says how to get them.
+    """
     measured, compared = figures(evaluation), comparisons(evaluation)
     labels = list(evaluation.variants)
     if not (no_plots := why_no_plots()):
@@ -58,5 +62,5 @@ def render_report(evaluation: Evaluation) -> str:
 
 
 def _readable(value: object) -> object:
-    """Escapes what a reader could miss, and half a surrogate pair, which JSON can hold and no file can."""
+    """Escape invisible characters in a text, and lone surrogates, which JSON can hold but a UTF-8 file cannot."""
     return "\n".join(map(visible, value.split("\n"))) if isinstance(value, str) else value

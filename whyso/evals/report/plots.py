@@ -1,4 +1,4 @@
-"""The report's plots, each as an SVG image."""
+"""The report's plots, each as an SVG image. Only this module needs the `plots` extra."""
 
 import base64
 import io
@@ -29,7 +29,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def plots(figures: Sequence[Figures], outcomes: Sequence[GradedResult], order: Sequence[str]) -> dict[str, str]:
-    """Data URLs by title. `order` gives each variant the same colour in every plot."""
+    """Draw the plots, and return their data URLs by title. `order` gives each variant one colour in all of them."""
     with rc_context(_STYLE):
         drawn = {
             "Accuracy against cost": _cost(figures, order),
@@ -40,6 +40,7 @@ def plots(figures: Sequence[Figures], outcomes: Sequence[GradedResult], order: S
 
 
 def _canvas(across: str, up: str) -> tuple[Figure, Axes]:
+    """Make an empty figure with these labels on its x and y axes."""
     figure = Figure(figsize=(4.2, 3.7), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up)
@@ -47,11 +48,13 @@ def _canvas(across: str, up: str) -> tuple[Figure, Axes]:
 
 
 def _look(variant: str, order: Sequence[str]) -> tuple[str, str]:
+    """Return the variant's colour and marker."""
     index = order.index(variant)
     return f"C{index % 10}", _MARKERS[index % len(_MARKERS)]
 
 
 def _cost(figures: Sequence[Figures], order: Sequence[str]) -> Figure:
+    """Plot each variant's accuracy against the tokens, or else the seconds, that it spends on a case."""
     # The prover writes no tokens, so with it only time compares.
     by_tokens = all(each.generated_tokens for each in figures)
     figure, axes = _canvas("generated tokens per case" if by_tokens else "seconds per case", "accuracy (95%)")
@@ -67,6 +70,7 @@ def _cost(figures: Sequence[Figures], order: Sequence[str]) -> Figure:
 
 
 def _calibration(figures: Sequence[Figures], order: Sequence[str]) -> Figure | None:
+    """Plot how often answers were right against their scores. None if no answer has a score."""
     if not (scored := [each for each in figures if each.calibration]):
         return None
     figure, axes = _canvas("score (marker area: share of answers)", "share right")
@@ -87,6 +91,7 @@ def _calibration(figures: Sequence[Figures], order: Sequence[str]) -> Figure | N
 
 
 def _paths(outcomes: Sequence[GradedResult]) -> Figure | None:
+    """Plot how the model-count score changes along PACS paths. None if there are no paths."""
     paths = [(each, path) for each in outcomes for path in each.result.attempt.paths if len(path.scores) > 1]
     if not paths:
         return None

@@ -25,6 +25,8 @@ class Bin:
 
 @dataclass(frozen=True)
 class Share:
+    """A count out of a whole, with its 95% Wilson interval."""
+
     part: int
     whole: int
     interval: tuple[float, float]
@@ -32,6 +34,8 @@ class Share:
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
+    """The accuracy, cost and diagnosis of one variant on one data set. docs/evals.md defines each figure."""
+
     dataset: str
     variant: str
     cases: int
@@ -61,7 +65,7 @@ class Figures:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """On the cases that both have run."""
+    """How a variant differs from a baseline, on the cases that both have run."""
 
     dataset: str
     baseline: str
@@ -76,6 +80,7 @@ class Comparison:
 
 
 def figures(evaluation: Evaluation) -> list[Figures]:
+    """Return the `Figures` of each variant on each data set, and on all together if there are several."""
     return [
         _figures(dataset, variant, outcomes)
         for dataset in evaluation.datasets
@@ -85,7 +90,7 @@ def figures(evaluation: Evaluation) -> list[Figures]:
 
 
 def comparisons(evaluation: Evaluation) -> list[Comparison]:
-    """Every pair of variants. The earlier one is the baseline."""
+    """Return a `Comparison` for each pair of variants on each data set. The earlier variant is the baseline."""
     found = (
         _compare(evaluation, dataset, baseline, variant)
         for dataset in evaluation.datasets
@@ -95,7 +100,7 @@ def comparisons(evaluation: Evaluation) -> list[Comparison]:
 
 
 def to_json(evaluation: Evaluation) -> dict[str, Any]:
-    """Figures, ids and verdicts, with no text from a case or a model."""
+    """Return the evaluation's figures, case ids and verdicts as JSON, with no text from a case or a model."""
     return {
         "format": FORMAT,
         "variants": evaluation.variants,
@@ -153,12 +158,13 @@ def _figures(dataset: str, variant: str, outcomes: Sequence[GradedResult]) -> Fi
 
 
 def _counts(outcome: GradedResult) -> dict[str, int]:
+    """Return the method's own counts for one case, plus 1 or 0 for each mark, by whether it marks a wrong answer."""
     attempt, is_wrong = outcome.result.attempt, outcome.judgement == "wrong"
     return attempt.counts | {f"wrong, {name}": int(is_wrong and marked) for name, marked in attempt.marks.items()}
 
 
 def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
-    """Unlike a sum of counters, this keeps a total of 0."""
+    """Add up counts by name. Unlike a sum of counters, this keeps a total of 0."""
     totals = Counter[str]()
     for each in counts:
         totals.update(each)
@@ -166,16 +172,19 @@ def _totals(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
 
 
 def _shares(shares: Sequence[Mapping[str, tuple[int, int]]]) -> dict[str, Share]:
+    """Add up the parts and wholes of each named share over the cases."""
     parts, wholes = (_totals({name: pair[place] for name, pair in each.items()} for each in shares) for place in (0, 1))
     return {name: Share(parts[name], wholes[name], wilson_interval(parts[name], wholes[name])) for name in parts}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
+    """Return the mean of the values that are not None, or None if there are none."""
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
 
 
 def _calibration(outcomes: Sequence[GradedResult]) -> list[Bin]:
+    """Sort the `likely` and `unlikely` answers into ten bins by score, with the accuracy of each bin."""
     bins: dict[int, list[tuple[float, bool]]] = {}
     for outcome in outcomes:
         attempt = outcome.result.attempt
@@ -189,6 +198,7 @@ def _calibration(outcomes: Sequence[GradedResult]) -> list[Bin]:
 
 
 def _compare(evaluation: Evaluation, dataset: str, baseline: str, variant: str) -> Comparison | None:
+    """Compare two variants case by case. Returns None if no case has been run by both."""
     before = {each.case: each.is_right for each in evaluation.of(baseline, dataset)}
     paired = [each for each in evaluation.of(variant, dataset) if each.case in before]
     if not paired:

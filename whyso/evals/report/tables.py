@@ -29,6 +29,7 @@ def accuracy_table(figures: Iterable[Figures]) -> Table:
 
 
 def diagnosis_table(figures: Iterable[Figures]) -> Table:
+    """Tabulate why each variant fails: its paths, its calibration, and the stages to blame."""
     header = ("variant", "path length", "solver-closed", "never sampled", "calibration error", "failed at")
     rows: list[tuple[str, ...]] = [
         (
@@ -45,6 +46,7 @@ def diagnosis_table(figures: Iterable[Figures]) -> Table:
 
 
 def own_table(figures: Iterable[Figures]) -> Table:
+    """Tabulate the counts and shares that only some methods report, such as an agent's correct calls."""
     cells = {
         each.variant: {name: _share(share) for name, share in each.shares.items()}
         | {name: str(count) for name, count in each.counts.items()}
@@ -73,7 +75,7 @@ def comparison_table(comparisons: Iterable[Comparison]) -> Table:
 
 
 def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Comparison]) -> list[Table]:
-    """Those of one data set that have rows."""
+    """Return the tables of one data set, leaving out any that has no rows."""
     own = [each for each in figures if each.dataset == dataset]
     pairs = [each for each in comparisons if each.dataset == dataset]
     every = (accuracy_table(own), own_table(own), diagnosis_table(own), comparison_table(pairs))
@@ -81,6 +83,7 @@ def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Compa
 
 
 def counts(by_name: Mapping[str, int]) -> str:
+    """Format counts as "name 3, other 1", or "-" if there are none."""
     return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "-"
 
 
@@ -89,8 +92,10 @@ def _share(share: Share) -> str:
 
 
 def _percent(share: float, interval: tuple[float, float]) -> str:
+    """Format a share and its interval as "40.0% (12-77)"."""
     return f"{share:.1%} ({interval[0] * 100:.0f}-{interval[1] * 100:.0f})"
 
 
 def _optional(value: float | None, spec: str) -> str:
+    """Format a number, or give "-" for None."""
     return "-" if value is None else format(value, spec)

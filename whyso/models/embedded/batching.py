@@ -1,4 +1,6 @@
-"""Continuous batching: rows from any number of calls join one batch, and leave it as they end."""
+"""Continuous batching: rows (samples being written) from any number of callers join one batch, and leave it as they
+end.
+"""
 
 from array import array
 from collections import deque
@@ -20,11 +22,14 @@ STEP_TOKENS = 256
 
 @dataclass(eq=False)
 class _Job:
+    """The rows that one caller submitted together, and the future that it waits on."""
+
     unfinished: int
     deadline: Deadline
     future: Future[None] = field(default_factory=Future)
 
     def end(self, error: Exception | None = None) -> None:
+        """Complete the future, with the error if there is one, unless it is already done or cancelled."""
         if self.future.done() or not self.future.set_running_or_notify_cancel():
             return
         if error:
@@ -35,6 +40,8 @@ class _Job:
 
 @dataclass(eq=False)
 class _Seat:
+    """A row in the batch, with its tokens' nodes and slots in the prefix tree."""
+
     row: Row
     job: _Job
     path: list[Node] = field(default_factory=list)
@@ -52,7 +59,7 @@ class Batcher:
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="whyso-model")
 
     def submit(self, rows: list[Row], deadline: Deadline) -> Future[None]:
-        """The future is done when every row has its sample. Cancelling it drops the rows."""
+        """Queue the rows. The returned future is done when each has its sample, and cancelling it drops them."""
         job = _Job(len(rows), deadline)
         if not rows:
             job.end()
@@ -61,6 +68,7 @@ class Batcher:
         return job.future
 
     def _run(self) -> None:
+        """Step the batch until no row is left. An error fails every job that has a row in the batch."""
         while self._waiting or self._seats:
             try:
                 self._admit()
@@ -73,6 +81,7 @@ class Batcher:
             self._dismiss()
 
     def _admit(self) -> None:
+        """Move waiting rows into the batch while the tree has room for all that they may write."""
         promised = sum(seat.row.tokens_left for seat in self._seats)
         while self._waiting and len(self._seats) < MAX_ROWS:
             row = self._waiting[0].row
@@ -83,6 +92,7 @@ class Batcher:
             self._extend(self._seats[-1], row.prompt)
 
     def _dismiss(self) -> None:
+        """Fail the jobs that are out of time, and remove the rows that are finished or whose job has ended."""
         for job in {seat.call for seat in [*self._seats, *self._waiting.copy()]}:
             try:
                 job.deadline.check()
@@ -94,6 +104,7 @@ class Batcher:
         self._seats = [seat for seat in self._seats if seat.path]
 
     def _extend(self, seat: _Seat, tokens: list[int]) -> None:
+        """Append tokens to a row's path in the tree."""
         self._tree.extend(seat.path, tokens)
         seat.slots.extend(node.slot for node in seat.path[len(seat.slots) :])
 
@@ -114,6 +125,7 @@ class Batcher:
             node.read = True
 
     def _write(self) -> None:
+        """Draw the next token of each row whose tokens have all been read."""
         ready = [seat for seat in self._seats if seat.path[-1].read]
         if not ready:
             return
@@ -131,6 +143,7 @@ class Batcher:
 
 
 def _explained(error: Exception) -> Exception:
+    """Replace an out-of-memory error with a `ModelError` that names the remedy."""
     if isinstance(error, torch.OutOfMemoryError):
         return ModelError("The embedded model ran out of memory. Choose a smaller model, or a hosted one.")
     return error

@@ -17,6 +17,8 @@ from whyso.models.sampling import Request
 
 
 class Engine:
+    """A loaded model with its tokenizer and batcher."""
+
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, capacity: int) -> None:
         config = model.config
         window = getattr(config, "sliding_window", None) or capacity
@@ -32,6 +34,7 @@ class Engine:
         self.batcher = Batcher(Network(model, capacity))
 
     def encode(self, request: Request) -> list[int]:
+        """Return the tokens of the request's messages and prefill, in the model's chat template."""
         prefill = [("assistant", request.prefill)] if request.prefill else []
         chat = [{"role": role, "content": text} for role, text in [*request.messages, *prefill]]
         try:
@@ -50,6 +53,7 @@ class Engine:
         return cast(list[int], encoded)
 
     def rows(self, request: Request) -> list[Row]:
+        """Return a row for each of the request's samples. Raises `LimitError` if prompt and answer cannot fit."""
         prompt = self.encode(request)
         if len(prompt) + request.max_tokens > self._longest_row:
             raise LimitError(

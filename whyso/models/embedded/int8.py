@@ -27,7 +27,7 @@ def _hadamard(size: int, dtype: torch.dtype) -> Tensor:
 
 
 def _rotate(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The rows times H·√block, and the scale that brings each within ±127."""
+    """Return the rows multiplied by H·√block, and for each the scale that brings it within ±127."""
     block = math.gcd(rows.shape[-1], BLOCK)
     rotated = (rows.reshape(-1, block) @ _hadamard(block, rows.dtype)).view(-1, rows.shape[-1])
     # 126 leaves room for the rounding of a bfloat16 scale.
@@ -35,7 +35,10 @@ def _rotate(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class InputRounder:
-    """Remembers its last input, because the query, key and value layers share one, as do gate and up."""
+    """Rotates activations and rounds them to 8 bits.
+
+    It remembers its last input, because the query, key and value layers share one, as do the gate and up layers.
+    """
 
     def __init__(self) -> None:
         self._input: Tensor | None = None
@@ -50,6 +53,8 @@ class InputRounder:
 
 
 class Int8Linear(nn.Module):
+    """A replacement for `nn.Linear` with rotated 8-bit weights."""
+
     def __init__(self, linear: nn.Linear, rounder: InputRounder, dtype: torch.dtype) -> None:
         super().__init__()
         rounded = torch.empty(linear.weight.shape, dtype=torch.int8)
@@ -90,7 +95,7 @@ class Int8Linear(nn.Module):
 
 @torch.no_grad()
 def quantize(model: nn.Module, dtype: torch.dtype) -> None:
-    """Replace every linear layer of the model. `dtype` is the type of the activations."""
+    """Replace every linear layer of the model with an 8-bit one. `dtype` is the type of the activations."""
     rounder = InputRounder()
     for name in [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]:
         linear = model.get_submodule(name)

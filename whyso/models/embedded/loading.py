@@ -22,19 +22,20 @@ ARCHITECTURES = ("llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3")
 
 
 def native_precision() -> Precision:
-    """bfloat16 is many times slower than float32 where it has to be emulated."""
+    """Return bfloat16 if the hardware has it, or else float32. Emulated bfloat16 is many times slower."""
     if torch.cuda.is_available():
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
     return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
 
 
 def supports_int8() -> bool:
-    """Without VNNI, the sums of 8-bit products saturate."""
+    """Whether int8 layers can be used: with no GPU, on a CPU with VNNI. Without VNNI, their sums saturate."""
     features = torch.cpu.get_capabilities()
     return not torch.cuda.is_available() and bool(features.get("avx512_vnni") or features.get("avx_vnni"))
 
 
 def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
+    """Load a chat model and its tokenizer. Raises `ModelError` if the embedded back end cannot run it."""
     precision = precision or ("int8" if supports_int8() else native_precision())
     if precision == "int8" and not supports_int8():
         raise ModelError("int8 needs an x86 processor with VNNI and no GPU. Leave the precision unset.")

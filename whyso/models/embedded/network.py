@@ -23,7 +23,7 @@ KEY_BLOCK = 64
 
 @dataclass(frozen=True)
 class Span:
-    """The unread end of one row."""
+    """The last tokens of one row, which the network has not processed yet."""
 
     tokens: list[int]
     slots: Sequence[int]
@@ -36,6 +36,8 @@ class Span:
 
 @dataclass(frozen=True)
 class _Group:
+    """Tokens that attend together: their place in the batch, the slots that any of them sees, and who sees which."""
+
     queries: slice
     slots: Tensor
     mask: Tensor
@@ -54,6 +56,7 @@ def _attend(
     groups: list[_Group],
     **_: Any,
 ) -> tuple[Tensor, None]:
+    """Compute one layer's attention: store the new keys and values in the pool, then attend group by group."""
     stored = pool[module.layer_idx]
     stored[:, new_slots] = torch.cat((key[0], value[0]))
     _batch, heads, _tokens, width = query.shape
@@ -72,6 +75,8 @@ AttentionInterface.register(ATTENTION, _attend)
 
 
 class Network:
+    """A transformers model whose key-value cache is a pool of `capacity` slots, shared by all rows."""
+
     def __init__(self, model: PreTrainedModel, capacity: int) -> None:
         model.set_attn_implementation(ATTENTION)
         config = model.config
@@ -86,7 +91,10 @@ class Network:
 
     @torch.inference_mode()
     def read(self, spans: Sequence[Span]) -> None:
-        """Fill the spans' new slots. Their earlier slots are filled already, or by this call."""
+        """Run the spans' tokens through the model and fill their slots.
+
+        Earlier slots must be filled, or be in `spans`.
+        """
         new_slots = self._tensor([span.slots[position] for span in spans for position in span.positions])
         output = self._model.base_model(
             input_ids=self._tensor([token for span in spans for token in span.tokens])[None],
@@ -100,7 +108,7 @@ class Network:
 
     @torch.inference_mode()
     def logits(self, slots: list[int]) -> Tensor:
-        """For each slot, the scores of the token that follows it."""
+        """Return, for each slot, the scores of the token that follows it."""
         logits: Tensor = self._model.get_submodule("lm_head")(self._states[self._tensor(slots)])
         return logits.cpu()
 
@@ -108,6 +116,7 @@ class Network:
         return torch.tensor(numbers, device=self._pool.device)
 
     def _groups(self, spans: Sequence[Span]) -> Iterator[_Group]:
+        """Split the new tokens into attention groups of neighbouring rows."""
         start = 0
         ancestries: list[np.ndarray] = []
         for span in spans:
@@ -119,6 +128,7 @@ class Network:
                 ancestries = []
 
     def _group(self, start: int, ancestries: list[np.ndarray]) -> _Group:
+        """Build the padded slot list and mask for tokens that each see the slots of their own ancestry."""
         visible = np.zeros((len(ancestries), self.capacity), dtype=bool)
         for row, ancestry in zip(visible, ancestries, strict=True):
             row[ancestry] = True

@@ -44,6 +44,7 @@ class PrefixTree:
             parent = node
 
     def release(self, path: list[Node]) -> None:
+        """Empty the path and let go of its nodes. Those that no other row holds stay cached until evicted."""
         # Children go idle before their parents, so the oldest idle node is always a leaf.
         while path:
             node = path.pop()
@@ -52,6 +53,7 @@ class PrefixTree:
                 self._idle[node] = None
 
     def _take_slot(self) -> int:
+        """Return an unused slot or, if the tree is full, evict the least recently used idle leaf for its slot."""
         if self._size < self.capacity:
             self._size += 1
             return self._size - 1

@@ -16,18 +16,22 @@ TOP_K = 50
 
 
 def compile_pattern(pattern: str, token_table: LLTokenizer) -> LLMatcher:
+    """Compile a regular expression into a matcher that says which tokens may come next."""
     matcher = LLMatcher(token_table, LLMatcher.grammar_from_regex(pattern), log_level=0)
     _check(matcher)
     return matcher
 
 
 def _check(matcher: LLMatcher) -> None:
+    """Raise `WhysoError` if the matcher has failed."""
     if matcher.is_error():
         problem = " ".join(matcher.get_error().split())[:300]
         raise WhysoError(f"The output pattern cannot be enforced ({problem}). Correct or simplify it.")
 
 
 class Row:
+    """One sample that is being written. `sample` is None until it ends."""
+
     def __init__(
         self,
         request: Request,
@@ -69,6 +73,7 @@ class Row:
         return tokens
 
     def _draw(self, logits: Tensor) -> int:
+        """Choose the next token among those that the pattern allows: the likeliest, or by top-k sampling."""
         if self._matcher:
             bits = np.frombuffer(self._matcher.compute_bitmask(), dtype=np.uint8)
             allowed = np.unpackbits(bits, count=len(logits), bitorder="little").view(bool)

@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 
 class EmbeddedSampler:
-    """Thread-safe. Calls that overlap share one batch.
+    """A `Sampler` that runs a model in this process. It is thread-safe, and concurrent requests share one batch.
 
-    `precision` defaults to the fastest that the machine has. `cache_tokens` bounds the prefix
-    cache, and with it the length of a prompt.
+    Args:
+        source: A Hugging Face repository or a folder.
+        precision: `int8`, `bfloat16` or `float32`. The default is the fastest that the machine has.
+        cache_tokens: The size of the prefix cache, which also bounds the length of a prompt.
     """
 
     def __init__(self, source: str, *, precision: "Precision | None" = None, cache_tokens: int = 16384) -> None:
@@ -47,6 +49,7 @@ class EmbeddedSampler:
         return [_reply(rows) for rows in beam]
 
     def load(self) -> "Engine":
+        """Load the model if that is not done yet. Raises `MissingExtraError` without the `local` extra."""
         with self._loading:
             if self._engine is None:
                 if not all(find_spec(package) for package in ("torch", "transformers", "llguidance")):
@@ -58,6 +61,7 @@ class EmbeddedSampler:
             return self._engine
 
     def _prepare(self, requests: Sequence[Request], deadline: Deadline) -> "tuple[Engine, list[list[Row]]]":
+        """Load the model outside the deadline, and make the rows of each request."""
         deadline.check()
         with deadline.paused():
             engine = self.load()
@@ -65,6 +69,7 @@ class EmbeddedSampler:
 
 
 def _reply(rows: "list[Row]") -> Reply:
+    """Collect the samples and token counts of one request's finished rows."""
     usage = Usage(len(rows[0].prompt), sum(len(row.generated) for row in rows))
     return Reply(tuple(row.sample for row in rows if row.sample), usage)
 
@@ -73,5 +78,5 @@ _shared: dict[str, EmbeddedSampler] = {}
 
 
 def shared_sampler(source: str) -> EmbeddedSampler:
-    """One sampler for each model in a process, so that its weights are loaded once."""
+    """Return the process's one sampler for this model, so that its weights are loaded once."""
     return _shared.setdefault(source, EmbeddedSampler(source))

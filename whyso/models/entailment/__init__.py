@@ -21,10 +21,11 @@ def load_entailment(
     prompts: Mapping[str, str] | None = None,
     prompt_folder: str | Path | None = None,
 ) -> Entailment:
-    """The chosen model, else the one that `chat_model` implies. No weights load until a judgement needs them.
+    """Return the entailment model that `choice` names, or else the one that suits `chat_model`.
 
-    A hosted chat model bridges by itself. One on this machine leaves it to the default NLI model,
-    which is faster and more accurate. Only a chat model reads `prompts` (versions by name) and `prompt_folder`.
+    A hosted chat model bridges by itself. One on this machine leaves it to the default NLI model, which is faster and
+    more accurate. No weights load until a judgement needs them. Only a chat model reads `prompts` (versions by name)
+    and `prompt_folder`.
     """
     if isinstance(choice, Entailment):
         return choice
@@ -46,5 +47,5 @@ def load_entailment(
 
 @cache
 def _shared_nli(source: str) -> Entailment:
-    """One for each model in a process, so that its weights are loaded once."""
+    """Return the process's one instance of this NLI model, so that its weights are loaded once."""
     return LocalEntailment(source)

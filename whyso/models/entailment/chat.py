@@ -31,7 +31,10 @@ _MOST_CANDIDATES = 300
 
 
 class ChatEntailment:
-    """Thread-safe. Each pair gets its own request, so that no sentence can sway the judgement of another."""
+    """A thread-safe `Entailment` model.
+
+    Each pair gets its own request, so that no sentence can sway another's judgement.
+    """
 
     def __init__(
         self, model: Model, *, prompts: Mapping[str, str] | None = None, prompt_folder: str | Path | None = None
@@ -47,7 +50,10 @@ class ChatEntailment:
         self._choices = ScoreCache(identity and f"chat {identity} {self._choosing.hash}")
 
     def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
-        """A reply that cannot be read supports nothing. It is an error only if no pair has another."""
+        """Ask whether each pair's second sentence follows from its first.
+
+        A reply that cannot be read scores 0. If no pair has a usable reply, `ModelError` is raised.
+        """
         replies: list[str] = []
 
         def ask(new: list[Pair]) -> list[Scores]:
@@ -69,7 +75,11 @@ class ChatEntailment:
         return [reply.samples[0].text for reply in self.sampler.sample(requests, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        """One request picks from a numbered list. Shared words cut a long list, and fill up a short reply."""
+        """Return the positions of the `most` candidates closest in meaning, as the model picks them from a numbered
+        list.
+
+        Word overlap shortens a long list beforehand, and fills up a reply that names too few.
+        """
         alike = process.extract(sentence, candidates, scorer=fuzz.token_set_ratio, limit=_MOST_CANDIDATES)
         listed = [index for *_, index in alike]
         lines = "\n".join(f"{number}. {quote(candidates[index])}" for number, index in enumerate(listed, 1))
@@ -85,6 +95,10 @@ class ChatEntailment:
 
 
 def _read(text: str) -> Scores:
+    """Parse a reply such as "follows 85" into the probabilities of entailment and contradiction.
+
+    Empty if unreadable.
+    """
     if (answer := _ANSWER.match(without_reasoning(text))) is None:
         return ()
     stated = float(answer["confidence"] or _UNSTATED)
@@ -95,4 +109,5 @@ def _read(text: str) -> Scores:
 
 
 def _server() -> list[tuple[str, str]]:
+    """Return the environment variables that choose a provider's server, for the cache's key."""
     return sorted(item for item in os.environ.items() if item[0].endswith(("_BASE_URL", "_API_BASE", "_ENDPOINT")))

@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.05
 
 
 class LocalEntailment:
-    """Thread-safe. `source` and `embedder` are folders or names on the hub."""
+    """A thread-safe `Entailment` model. `source` (NLI) and `embedder` are folders or names on the hub."""
 
     def __init__(self, source: str, *, embedder: str = DEFAULT_EMBEDDER, precision: "Precision | None" = None) -> None:
         def classifier() -> Network:
@@ -48,7 +48,7 @@ class LocalEntailment:
         return [Judgement(*scores) for scores in self._judgements.score(pairs, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        """Without the embedder, as on a machine that has only the NLI model's folder, it leaves none out."""
+        """Return the positions of the `most` candidates closest in meaning, or of all if the embedder cannot be loaded."""
         positions = list(range(len(candidates)))
         if self._has_embedder:
             try:
@@ -71,6 +71,7 @@ class _Scorer:
         self._running = Lock()
 
     def score(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Scores]:
+        """Return each pair's scores, running the network in batches on those that are not cached."""
         scores = self._cache.known(pairs)
         for batch in _batches([pair for pair in dict.fromkeys(pairs) if pair not in scores]):
             deadline.check()
@@ -81,6 +82,7 @@ class _Scorer:
         return [scores[pair] for pair in pairs]
 
     def _loaded(self, deadline: Deadline) -> Network:
+        """Return the network, loading it outside the deadline if no thread has yet."""
         with deadline.paused(), _LOADING:
             if self._network is None:
                 _require_extra()
@@ -89,6 +91,7 @@ class _Scorer:
 
     @contextmanager
     def _turn(self, deadline: Deadline) -> Iterator[None]:
+        """Wait for sole use of the network, but not past the deadline."""
         while not self._running.acquire(timeout=_POLL_SECONDS):
             deadline.check()
         try:
@@ -102,7 +105,7 @@ _LOADING = Lock()
 
 
 def _batches(pairs: list[Pair]) -> Iterator[list[Pair]]:
-    """Pairs of like length go together, so that little is spent on padding."""
+    """Group pairs of like length into batches, so that little is spent on padding."""
     batch: list[Pair] = []
     for length, pair in sorted((len(pair[0]) + len(pair[1]), pair) for pair in pairs):
         if batch and length * (len(batch) + 1) > _CHARACTERS_IN_A_BATCH:
@@ -114,7 +117,7 @@ def _batches(pairs: list[Pair]) -> Iterator[list[Pair]]:
 
 
 def _identity(source: str) -> str:
-    """A folder's model may be trained again, so its files are part of what it is."""
+    """Name a model for the cache's key. A folder may be trained again, so its files' sizes and times are included."""
     if (folder := hub.folder_of(source)) is None:
         return source
     stamps = {file.name: file.stat() for file in folder.resolve().glob("*.*") if file.is_file()}
@@ -127,7 +130,7 @@ def _require_extra() -> None:
 
 
 def is_classifier(source: str) -> bool:
-    """Whether the model labels pairs of sentences. If not, it may write text."""
+    """Whether the model's config says that it classifies pairs of sentences, as opposed to writing text."""
     hub.require_name(source)
     _require_extra()
     config = hub.config_of(source)

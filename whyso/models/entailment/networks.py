@@ -25,7 +25,10 @@ def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
 
 
 class Classifier:
-    """Gives the probabilities of entailment and contradiction. A model with two labels never contradicts."""
+    """An NLI network that gives each pair's probabilities of entailment and contradiction.
+
+    For a model with two labels, the second is always 0.
+    """
 
     def __init__(self, source: str, precision: Precision | None) -> None:
         if precision == "int8" and not supports_int8():
@@ -62,9 +65,9 @@ class Classifier:
 
 @contextmanager
 def _near_positions_only(model: Any, length: int) -> Iterator[None]:
-    """DeBERTa projects and copies its whole table of relative positions in every layer.
+    """Speed DeBERTa up by trimming its table of relative positions to the rows that `length` tokens can reach.
 
-    Short sentences reach only the middle rows, so leaving out the others changes no result.
+    It projects and copies the whole table in every layer, and leaving out the other rows changes no result.
     """
     encoder: Any = getattr(model.base_model, "encoder", None)
     buckets = getattr(encoder, "position_buckets", 0)
@@ -86,7 +89,7 @@ def _near_positions_only(model: Any, length: int) -> Iterator[None]:
 
 
 class Similarity:
-    """The cosine of two sentences' mean token vectors."""
+    """An embedding network that gives the cosine of each pair's mean token vectors."""
 
     def __init__(self, source: str) -> None:
         self._model, self._tokenizer = _load(AutoModel, source, "float32")

@@ -23,13 +23,17 @@ _CHECK_BYTES = 8
 
 
 class ScoreCache:
-    """Safe across threads and processes. `model` must differ whenever the scores could; None keeps off the disk."""
+    """A cache of scores by sentence pair that is safe across threads and processes.
+
+    `model` must differ whenever the scores could. With None, nothing is kept on disk.
+    """
 
     def __init__(self, model: str | None) -> None:
         self._model = model
         self._memory: dict[bytes, Scores] = {}
 
     def known(self, pairs: Sequence[Pair]) -> dict[Pair, Scores]:
+        """Return the scores of those pairs that are cached."""
         keys = {pair: self._key(pair) for pair in pairs}
         found = {key: scores for key in keys.values() if (scores := self._memory.get(key)) is not None}
         if self._model and (missing := [key for key in keys.values() if key not in found]):
@@ -38,7 +42,7 @@ class ScoreCache:
         return {pair: found[key] for pair, key in keys.items() if key in found}
 
     def completed(self, pairs: Sequence[Pair], score: Callable[[list[Pair]], Sequence[Scores]]) -> dict[Pair, Scores]:
-        """Scores for all the pairs. `score` gets those that are new, and what it leaves empty is not remembered."""
+        """Return the scores of all the pairs, calling `score` for the new ones. Empty scores are not cached."""
         known = self.known(pairs)
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
             known |= (scored := dict(zip(new, score(new), strict=True)))
@@ -59,6 +63,7 @@ class ScoreCache:
 
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
+    """Open the cache's database for one transaction. A corrupt file is deleted."""
     path = cache_folder() / _FILE
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with suppress(FileExistsError):
@@ -76,10 +81,12 @@ def _database() -> Iterator[sqlite3.Connection]:
 
 
 def _sealed(key: bytes, numbers: bytes) -> bytes:
+    """Prefix packed scores with a checksum of them and their key, so that a damaged entry is ignored."""
     return sha256(key + numbers).digest()[:_CHECK_BYTES] + numbers
 
 
 def _read(keys: list[bytes]) -> dict[bytes, Scores]:
+    """Return the intact entries on disk for these keys. A failure to read gives fewer entries, never an error."""
     found = {}
     # A damaged file can also give an error message that is not text.
     with suppress(OSError, sqlite3.Error, UnicodeError), _database() as database:
@@ -91,6 +98,7 @@ def _read(keys: list[bytes]) -> dict[bytes, Scores]:
 
 
 def _write(entries: dict[bytes, Scores]) -> None:
+    """Store entries on disk, ignoring any failure."""
     rows = [(key, _sealed(key, struct.pack(f"<{len(scores)}d", *scores))) for key, scores in entries.items()]
     with suppress(OSError, sqlite3.Error, UnicodeError), _database() as database:
         database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", rows)

@@ -18,6 +18,8 @@ from whyso.models.hosted.sampler import HostedSampler
 
 
 class HostedChatModel(BaseChatModel):
+    """A LangChain chat model that forwards to the sampler's, adding its retries, deadline and key masking."""
+
     sampler: HostedSampler
     deadline: Deadline = Field(default_factory=Deadline)
 

@@ -27,7 +27,10 @@ _OPENAI_HOSTS = (".openai.com", ".azure.com")
 
 
 def configure(model: BaseChatModel, request: Request, index: int, n: int, refused: Set[str]) -> BaseChatModel:
-    """A copy of the model that draws `n` samples from sample `index` on. The user's own stays as it is."""
+    """Return a copy of the model with the request's temperature, seed and length cap, for `n` samples from `index` on.
+
+    Parameters that the server has `refused` are left out. The user's own model is not changed.
+    """
     fields = type(model).model_fields
     cap = _length_cap(model, request)
     seed = None if request.seed is None else Random(f"{request.seed}/{index}").getrandbits(31)
@@ -50,7 +53,10 @@ def configure(model: BaseChatModel, request: Request, index: int, n: int, refuse
 
 
 def refused_parameter(error: Exception, refused: Set[str]) -> str | None:
-    """The parameter to leave out of the next try. One of the two length caps always stays."""
+    """Return the optional parameter that the server's error rejects, or None.
+
+    One of the two length caps always stays.
+    """
     named = [str(getattr(error, "param", None))]
     # Only OpenAI fills in `param`. Other servers name it in their own words.
     if getattr(error, "status_code", None) in (400, 422) and _REFUSAL.search(words := str(getattr(error, "body", ""))):
@@ -60,6 +66,7 @@ def refused_parameter(error: Exception, refused: Set[str]) -> str | None:
 
 
 def _length_cap(model: BaseChatModel, request: Request) -> int:
+    """Return the token limit to send: the request's, with room for the prefill and any hidden reasoning."""
     # A token is rarely shorter than two characters, so this leaves room to repeat the prefill.
     cap = request.max_tokens + len(request.prefill) // 2
     if (model.profile or {}).get("reasoning_output"):
@@ -68,6 +75,7 @@ def _length_cap(model: BaseChatModel, request: Request) -> int:
 
 
 def chat_messages(request: Request) -> list[BaseMessage]:
+    """Convert a request to LangChain messages. A prefill becomes an instruction to start with that text."""
     messages = list(request.messages)
     if request.prefill:
         last = messages.pop()[1] if messages[-1][0] == "user" else ""
@@ -76,6 +84,7 @@ def chat_messages(request: Request) -> list[BaseMessage]:
 
 
 def read_sample(generation: ChatGeneration, request: Request) -> Sample:
+    """Convert a generation to a `Sample`: drop an echoed prefill, apply the stop strings, and note a cut-off."""
     # JSON can hold half a surrogate pair, which no later prompt or file can.
     written = _after_prefill(generation.message.text.encode(errors="replace").decode(), request.prefill)
     # Stop strings are not sent, because some models refuse them.
@@ -86,7 +95,7 @@ def read_sample(generation: ChatGeneration, request: Request) -> Sample:
 
 
 def _after_prefill(text: str, prefill: str) -> str:
-    """A model may repeat all of the prefill, its last line, or none of it."""
+    """Return the text that follows the prefill. A model may repeat all of it, its last line, or none of it."""
     if not prefill.strip():
         return text.lstrip()
     last_line = re.escape(prefill.strip().splitlines()[-1].strip())

@@ -21,11 +21,12 @@ _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
 
 
 def _address(model: BaseChatModel) -> str:
+    """Return the base URL of the model's server, or "" if it shows none."""
     return str(getattr(getattr(model, "root_client", None), "base_url", None) or "")
 
 
 def secrets_of(model: BaseChatModel) -> list[str]:
-    """Its keys, wherever they were put: in a field, a header, the query or the address."""
+    """Return the model's keys, wherever they were put: in a field, a header, the query or the address."""
     secrets = secrets_in_address(_address(model))
     for value in vars(model).values():
         if isinstance(value, SecretStr):
@@ -36,7 +37,10 @@ def secrets_of(model: BaseChatModel) -> list[str]:
 
 
 def require_sendable(name: str, model: BaseChatModel) -> None:
-    """The client would report either slip as a server that is down."""
+    """Raise `ModelError` for a key with stray characters, or an address with no scheme.
+
+    The client would report either typo as a server that is down.
+    """
     key = getattr(model, "openai_api_key", None)
     text = key.get_secret_value() if isinstance(key, SecretStr) else ""
     if not (text.isascii() and text.isprintable() and text == text.strip()):
@@ -46,6 +50,7 @@ def require_sendable(name: str, model: BaseChatModel) -> None:
 
 
 def setup_failure(name: str, error: Exception) -> ModelError:
+    """Word an error from constructing the model as a `ModelError`."""
     if name.startswith("openai:") and not os.environ.get("OPENAI_API_KEY"):
         return ModelError(
             f"{name} needs a key. Set OPENAI_API_KEY; for a server of your own, set OPENAI_BASE_URL "
@@ -55,6 +60,7 @@ def setup_failure(name: str, error: Exception) -> ModelError:
 
 
 def call_failure(name: str, model: BaseChatModel, error: Exception) -> ModelError:
+    """Word an error from a request as a `ModelError` with a remedy and no key."""
     where = f"{name} at {address}" if (address := _address(model).partition("?")[0]) else name
     if isinstance(error, exceptions.ModelAuthenticationError | exceptions.ModelPermissionDeniedError):
         # The server's own words are left out, because they often quote a part of the key.

@@ -36,23 +36,32 @@ _backoff = wait_random_exponential(min=0.5, max=LONGEST_PAUSE)
 
 @dataclass(frozen=True)
 class _Job:
-    """What the requests of one call to `sample` share."""
+    """What the requests of one `sample()` share. `over` is set when its caller stops waiting."""
 
     deadline: Deadline
     config: RunnableConfig
     over: Event
 
     def check(self) -> None:
+        """Raise `OutOfTime` if the deadline has passed or the caller has stopped waiting."""
         self.deadline.check()
         if self.over.is_set():
             raise OutOfTime
 
 
 class HostedSampler:
-    """Thread-safe. At most `concurrency` requests are open at once, over all calls.
+    """A thread-safe `Sampler` over any LangChain chat model.
 
-    `timeout` is in seconds for each request, and `attempts` counts the first try. With `use_n`,
-    one request asks for all the samples of a prompt, and single ones make up what is missing.
+    Args:
+        model: A `provider:model` name, or a LangChain chat model.
+        concurrency: The most requests that are open at once, over all callers.
+        timeout: Seconds for each request.
+        attempts: Tries for each request, counting the first.
+        use_n: Ask for all the samples of a prompt in one request. Single requests make up any that are missing.
+
+    Raises:
+        ModelError: The name is malformed, or the provider lacks its package or key.
+        WhysoError: A number is not above 0.
     """
 
     def __init__(
@@ -93,7 +102,7 @@ class HostedSampler:
             job.over.set()
 
     def run_with_retries(self, work: Callable[[], T], deadline: Deadline) -> T:
-        """Runs a request of the caller's own to `chat_model`, with the same limits, retries and errors."""
+        """Run the caller's own request to `chat_model` under this sampler's limits, retries and error messages."""
         job = _Job(deadline, ensure_config(), Event())
         try:
             return self._gather([partial(self._retried, work, job)], job)[0]
@@ -101,7 +110,7 @@ class HostedSampler:
             job.over.set()
 
     def without_keys(self, reply: str) -> str:
-        """A server that echoes its request must not put the key into an answer, a cache or a report."""
+        """Mask the model's keys in a reply, in case the server echoed one. Replies go into answers and caches."""
         return masked(reply, self._keys)
 
     def _sample(self, requests: Sequence[Request], job: _Job) -> list[Reply]:
@@ -124,6 +133,10 @@ class HostedSampler:
         return replies
 
     def _gather(self, tasks: Sequence[Callable[[], T]], job: _Job) -> list[T]:
+        """Run the tasks on the pool and return their results in order.
+
+        The first error or the deadline ends the wait.
+        """
         futures = [self._pool.submit(task) for task in tasks]
         pending = set(futures)
         while pending:
@@ -134,6 +147,8 @@ class HostedSampler:
         return [future.result() for future in futures]
 
     def _retried(self, work: Callable[[], T], job: _Job) -> T:
+        """Run `work`, retrying transient failures with a backoff. A final failure becomes a `ModelError`."""
+
         def attempt() -> T:
             job.check()
             return work()
@@ -158,6 +173,7 @@ class HostedSampler:
         return result
 
     def _fetch(self, request: Request, index: int, n: int, job: _Job) -> Reply:
+        """Get up to `n` samples in one request, starting at sample `index`, with their token counts."""
         generations = self._retried(partial(self._generate, request, index, n, job), job)
         read = (dialects.read_sample(generation, request) for generation in generations[:n])
         samples = tuple(replace(sample, text=self.without_keys(sample.text)) for sample in read)
@@ -168,6 +184,7 @@ class HostedSampler:
         return Reply(samples or (Sample(""),), usage)
 
     def _generate(self, request: Request, index: int, n: int, job: _Job) -> list[ChatGeneration]:
+        """Send one request. If the server rejects an optional parameter, remember that and resend without it."""
         options: dict[str, Any] = {}
         if isinstance(self.chat_model, BaseChatOpenAI):
             # ChatOpenAI waits for ever unless told otherwise.
@@ -194,6 +211,7 @@ class HostedSampler:
 
 
 def _named_model(name: str, timeout: float) -> BaseChatModel:
+    """Build the LangChain chat model for a `provider:model` name."""
     # Left to itself, LangChain guesses a provider from the name, and so a service nobody chose.
     provider, _, model = name.partition(":")
     if not (provider and model):
@@ -212,7 +230,7 @@ def _is_retryable(error: BaseException) -> bool:
 
 
 def _pause(state: RetryCallState) -> float:
-    """As long as the server asks for, or else longer with each attempt."""
+    """Return the seconds to wait before a retry: what the server asks for, or else more with each attempt."""
     response = getattr(state.outcome and state.outcome.exception(), "response", None)
     asked = getattr(response, "headers", {}).get("retry-after", "")
     return min(float(asked), LONGEST_PAUSE) if asked.isdecimal() else _backoff(state)
