@@ -33,7 +33,7 @@ _ONE_TUNING_GROUP_IN = 5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
-    """One question with its expected answer: a `query`, and optionally `premises` in logic and a `context` in English."""
+    """One question and its expected answer: a `query`, with any `premises` in logic and `context` in English."""
 
     id: str
     query: str

@@ -41,7 +41,7 @@ class Attempt:
     # A method's own figures, each summed over the cases under its name. A share is a part and its whole.
     counts: dict[str, int] = field(default_factory=dict)
     shares: dict[str, tuple[int, int]] = field(default_factory=dict)
-    # What would make this answer worse if it is wrong. Wrong answers are counted under each name.
+    # Flags that make a wrong answer worse, such as "called verified". Wrong answers are counted under each.
     marks: dict[str, bool] = field(default_factory=dict)
 
 
@@ -51,7 +51,7 @@ class Result:
 
     case: str
     variant: str
-    # Of everything that the attempt depended on. A change to the case, prompt or settings runs it again.
+    # A hash of all that the attempt depended on. A change to the case, prompt or settings runs it again.
     key: str
     attempt: Attempt
     prompt_tokens: int

@@ -20,7 +20,7 @@ from whyso.evals.methods.variants import Variant
 from whyso.evals.results import Attempt, Evaluation, GradedResult, Result
 from whyso.logic.detect import looks_like_logic
 
-# So many in a row mean a wrong key or address, and not bad luck.
+# This many model errors in a row mean a wrong key or address, and not bad luck.
 _MODEL_ERRORS_TO_STOP = 5
 
 

@@ -87,7 +87,7 @@ class Prompt:
 
 
 def as_data(text: str) -> str:
-    """Make text safe to put in a prompt: a chat control token such as `</s>` gets a space, so it cannot end the turn."""
+    """Make text safe for a prompt: a chat control token such as `</s>` gets a space, so it cannot end the turn."""
     return _CONTROL_TOKEN.sub(r"\g<0> ", text.translate(_LINE_ENDS_THAT_JSON_KEEPS))
 
 

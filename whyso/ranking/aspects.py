@@ -16,7 +16,7 @@ _DENIAL = negation_pattern("without", "avoids?", "excludes?", "lacks?", "free of
 
 
 def as_sentence(aspect: str) -> str:
-    """Word an aspect as a sentence about "It": `cheap` gives "It is cheap.", and `no nuts` "It has no nuts.""""
+    """Word an aspect as a sentence about "It": `cheap` gives "It is cheap.", and `no nuts` "It has no nuts"."""
     words = aspect.rstrip(".").split()
     if words[:1] in (["It"], ["it"]) and len(words) > 1:
         return f"It {' '.join(words[1:])}."
@@ -31,11 +31,12 @@ def as_sentence(aspect: str) -> str:
 
 
 def denies(before: str, after: str) -> bool:
-    """Whether an aspect rules out the thing that it names between these two parts."""
+    """Whether an aspect rules a thing out ("no nuts", "nut-free"), given the text before and after the thing's name."""
     return bool(_DENIAL.search(before.casefold())) or after.startswith(("-free", " free"))
 
 
 def split(request: str, prompt: Prompt, sampler: Sampler, deadline: Deadline) -> list[str]:
+    """Have the chat model split a request into at most eight aspects. Raises `ModelError` if it gives none."""
     asked = Request(prompt.render(request=request), max_tokens=80, temperature=0, pattern=r"It [^\n]+\n?")
     sample = sampler.sample([asked], deadline)[0].samples[0]
     found = [re.sub(r"^['’]s ", "is ", each) for each in _SENTENCE.findall(without_reasoning(sample.text))]

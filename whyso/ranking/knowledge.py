@@ -36,7 +36,10 @@ def stems(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Fact:
-    """What the KB derives of an option, from the words `rests_on` in its text."""
+    """A literal that the KB derives about an option.
+
+    `rests_on` holds the predicates in the option's text that it needs.
+    """
 
     signature: Signature
     sentence: str
@@ -45,12 +48,15 @@ class Fact:
 
 
 class Rejection(NamedTuple):
+    """A rejected bridge from one one-place predicate to another, such as from cuttlefish to fish."""
+
     source: Signature
     target: Signature
     statement: Statement
 
 
 def _rejections(statements: Sequence[Statement]) -> Iterator[Rejection]:
+    """Yield those forbidden bridges among the statements that link two one-place predicates."""
     for statement in statements:
         if isinstance(statement.content, ForbiddenBridge):
             rule = statement.content.rule
@@ -61,7 +67,7 @@ def _rejections(statements: Sequence[Statement]) -> Iterator[Rejection]:
 
 
 class Knowledge:
-    """A KB's one-place predicates, found in English by their words."""
+    """Finds a KB's one-place predicates in English text, and derives what follows from them."""
 
     def __init__(self, reasoner: Reasoner) -> None:
         self._reasoner, self.kb = reasoner, reasoner.kb
@@ -75,9 +81,11 @@ class Knowledge:
                 self._by_first_word[words[0]].append((words, signature))
 
     def sentence(self, signature: Signature) -> str:
+        """Word a predicate as a sentence about "It", such as "It is spicy"."""
         return f"{say_literal(self.kb.atom(signature, ('It',)), signature.positive)}."
 
     def _occurrences(self, text: str) -> Iterator[tuple[Signature, int, int]]:
+        """Yield each predicate whose words occur in the text, with the start and end of the occurrence."""
         words, written = _words(text), stems(text)
         for start, first in enumerate(written):
             for wanted, signature in self._by_first_word.get(first, ()):
@@ -85,16 +93,20 @@ class Knowledge:
                     yield signature, words[start].start(), words[start + len(wanted) - 1].end()
 
     def mentioned(self, text: str) -> list[Signature]:
+        """Return the predicates whose words occur in the text, whether affirmed or denied."""
         return list(dict.fromkeys(signature for signature, *_ in self._occurrences(text)))
 
     def without(self, text: str, hidden: Collection[Signature]) -> str:
-        """The text with these predicates' words blanked, so that no model can draw anything from them."""
+        """Blank out the words of these predicates in the text, so that no model can draw anything from them."""
         while span := next((span for signature, *span in self._occurrences(text) if signature in hidden), None):
             text = f"{text[: span[0]]}{BLANK}{text[span[1] :]}"
         return text
 
     def facts(self, option: str, asked: Sequence[Signature], model: Entailment, deadline: Deadline) -> list[Fact]:
-        """Those that the request asks about come first."""
+        """Return what the KB proves or refutes about an option, given what its text affirms.
+
+        `asked` predicates come first.
+        """
         believed = self._believed(option, model, deadline)
         is_named = option in self.kb.names
         subject = (option if is_named else _UNNAMED,)
@@ -117,7 +129,10 @@ class Knowledge:
         return facts
 
     def _believed(self, option: str, model: Entailment, deadline: Deadline) -> list[Signature]:
-        """The predicates that the text affirms. "Stew without fish" has the word too."""
+        """Return the mentioned predicates that the entailment model finds affirmed.
+
+        "Stew without fish" only mentions fish.
+        """
         readings = [
             (signature, sentence)
             for signature in self.mentioned(option)
@@ -129,7 +144,7 @@ class Knowledge:
         return list(dict.fromkeys(signature for (signature, _), each in judged if each.entails >= _BELIEVED))
 
     def _consequences(self, known: Collection[Signature]) -> Iterator[Signature]:
-        """The predicates that rules lead to from these, nearest first."""
+        """Yield the one-place predicates that rules lead to from the known ones, nearest first."""
         reached, seen = list(known), set()
         for signature in reached:
             for clause in self.kb.rulebook.clauses_with(signature.opposite()):

@@ -48,7 +48,20 @@ class Ranker:
         prompts: Mapping[str, str] | None = None,
         prompt_folder: str | Path | None = None,
     ) -> None:
-        """The chat `model` splits requests and, with `second_opinion`, settles close calls."""
+        """Load the KB and the prompts. No model loads until it is needed.
+
+        Args:
+            kb: A KB or its paths. Its rules and repairs add to what an option's text says.
+            model: The chat model, which splits requests into aspects.
+            entailment: The model that scores each aspect, if it is not the one that `model` implies.
+            second_opinion: Let the chat model compare the leading options when they are close.
+            timeout: Seconds for each request. The default is 300.
+            prompts: Versions by prompt name.
+            prompt_folder: A folder of your own prompt files.
+
+        Raises:
+            WhysoError: The KB or a prompt cannot be loaded.
+        """
         self.reasoner = Reasoner(
             kb, model=model, entailment=entailment, timeout=timeout, prompts=prompts, prompt_folder=prompt_folder
         )
@@ -62,7 +75,18 @@ class Ranker:
         return load_sampler(self.reasoner.model)
 
     def rank(self, request: str, options: Sequence[str], aspects: Sequence[str] = ()) -> Ranking:
-        """Without `aspects`, the chat model finds them in the request. Bad input or a timeout raises `WhysoError`."""
+        """Rank the options, best first, and return them with the evidence for each score.
+
+        Args:
+            request: What is wanted, in English.
+            options: The texts to rank.
+            aspects: What the choice must satisfy. With none, the chat model finds them in the request.
+
+        Raises:
+            WhysoError: A text is empty or invalid, or there are no options.
+            LimitError: There is too much text, or the time ran out.
+            ModelError: A model failed.
+        """
         return self._rank_in_time(request, options, aspects, Deadline(self._seconds))
 
     async def arank(self, request: str, options: Sequence[str], aspects: Sequence[str] = ()) -> Ranking:
@@ -76,6 +100,7 @@ class Ranker:
     def _rank_in_time(
         self, request: str, options: Sequence[str], aspects: Sequence[str], deadline: Deadline
     ) -> Ranking:
+        """Validate the input and rank it, turning a missed deadline into a `LimitError`."""
         (request,) = _texts([request], "request", 1)
         texts = _texts(options, "option", MOST_OPTIONS)
         wanted = list(dict.fromkeys(_texts(aspects, "aspect", MOST_ASPECTS)))
@@ -87,6 +112,10 @@ class Ranker:
             raise LimitError("the time ran out before the options were ranked. Allow more with --timeout") from None
 
     def _rank(self, request: str, options: list[tuple[str, str]], aspects: list[str], deadline: Deadline) -> Ranking:
+        """Score each option by the product of its aspects' scores.
+
+        `options` pairs each normalised text with the original.
+        """
         started, prompts_used = perf_counter(), []
         with deadline.paused():
             if self.reasoner.kb is not self._knowledge.kb:
@@ -121,6 +150,7 @@ class Ranker:
 
 
 def _texts(given: Sequence[str], noun: str, most: int) -> list[str]:
+    """Check a list of texts against the limits, and return them normalised and on one line."""
     if isinstance(given, str) or not isinstance(given, Sequence):
         raise WhysoError(f"the {noun}s must be a list of texts")
     if len(given) > most:
@@ -136,6 +166,7 @@ def _texts(given: Sequence[str], noun: str, most: int) -> list[str]:
 
 
 def _close_call(scores: dict[str, float], evidence: dict[str, list[Evidence]]) -> list[str]:
+    """Return the leading options if they are close enough to need a second opinion, or else none."""
     leaders = sorted(scores, key=lambda text: -scores[text])[:_MOST_COMPARED]
     contenders = [text for text in leaders if scores[text] >= _CLOSE * scores[leaders[0]]]
     # The chat model knows nothing of the KB, and could undo a repair.
@@ -146,7 +177,10 @@ def _close_call(scores: dict[str, float], evidence: dict[str, list[Evidence]]) -
 def vote_shares(
     request: str, options: Sequence[str], prompt: Prompt, sampler: Sampler, deadline: Deadline
 ) -> dict[str, float]:
-    """Each pair is shown in both orders, which cancels a liking for A or B. A reply that names neither is a draw."""
+    """Have the chat model compare the options in pairs, and return the share of its comparisons that each won.
+
+    Each pair is shown in both orders, which cancels a liking for A or B. A reply that names neither is a draw.
+    """
     pairs = list(permutations(options, 2))
     chats = (prompt.render(request=quote(request), first=quote(a), second=quote(b)) for a, b in pairs)
     replies = sampler.sample([Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats], deadline)

@@ -33,6 +33,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class RankedOption:
+    """One option with its score. `index` is its position in the caller's list."""
+
     index: int
     option: str
     score: float
@@ -43,6 +45,8 @@ class RankedOption:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The options, best first, with the aspects, models and prompts that ranked them."""
+
     request: str
     aspects: list[str]
     ranking: list[RankedOption]
@@ -53,7 +57,7 @@ class Ranking:
 
     @property
     def verified(self) -> bool:
-        """Never: a model reads each option, even where the KB does the rest."""
+        """Always False, because a model reads each option, even where the KB does the rest."""
         return False
 
     def to_json(self) -> Json:

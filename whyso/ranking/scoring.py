@@ -20,7 +20,7 @@ _MOST_FACTS_ADDED = 8
 
 
 def odds_score(support: float, against: float) -> float:
-    """From 0 to 1, and a half where the two are level."""
+    """Combine the probabilities for and against into a score from 0 to 1, which is 0.5 where they are equal."""
     support, against = (max(each, _LEAST_PROBABILITY) ** (1 / _ROOT) for each in (support, against))
     return float(support / (support + against))
 
@@ -35,10 +35,11 @@ class _Reading(NamedTuple):
     rejected_support: Sequence[bool]
 
     def evidence(self, judgement: Judgement) -> Evidence:
+        """Turn the model's judgement into a score, limiting any leaning that a repair has rejected."""
         # An option's few words seldom settle an aspect, so "neither" is left out, and the faint leanings count.
         entails, contradicts = judgement
         score = odds_score(entails, contradicts)
-        # Where a leaning was rejected, the rest of the text has to show it outright.
+        # Where a repair rejected a bridge, a faint leaning its way no longer counts: the text must show it outright.
         if False in self.rejected_support:
             score = max(score, min(0.5, odds_score(1 - contradicts, contradicts)))
         if True in self.rejected_support:
@@ -47,11 +48,12 @@ class _Reading(NamedTuple):
 
 
 def _cited(statements: Sequence[Statement]) -> list[Json]:
+    """Return the distinct statements as JSON."""
     return list({(each.place, each.text): json_statement(each) for each in statements}.values())
 
 
 def _decided_by_kb(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> Evidence | None:
-    """The KB decides an aspect that says just what one of its facts does, or the opposite."""
+    """Return the KB's evidence if one of its facts says just what the aspect does, or the opposite. Otherwise None."""
     for fact in facts:
         for signature, score in ((fact.signature, odds_score(1, 0)), (fact.signature.opposite(), odds_score(0, 1))):
             if stems(as_sentence(aspect)) == stems(knowledge.sentence(signature)):
@@ -60,11 +62,13 @@ def _decided_by_kb(aspect: str, option: str, facts: Sequence[Fact], knowledge: K
 
 
 def _supports(rejection: Rejection, aspect: str, knowledge: Knowledge) -> bool:
+    """Whether the rejected bridge would have counted for the aspect, as opposed to against it."""
     before, _, after = knowledge.without(aspect, [rejection.target._replace(positive=True)]).partition(BLANK)
     return rejection.target.positive != denies(before, after)
 
 
 def _reading(aspect: str, asked: list[Signature], option: str, facts: Sequence[Fact], knowledge: Knowledge) -> _Reading:
+    """Build the text that the model judges: the option's, with rejected sources blanked and the KB's facts added."""
     derived = {fact.signature._replace(positive=True): fact for fact in facts}
     present = {*knowledge.mentioned(option), *derived}
     rejections = [
@@ -82,6 +86,7 @@ def _reading(aspect: str, asked: list[Signature], option: str, facts: Sequence[F
 def weigh(
     options: Sequence[str], aspects: Sequence[str], knowledge: Knowledge, model: Entailment, deadline: Deadline
 ) -> dict[str, list[Evidence]]:
+    """Return each option's evidence on each aspect: from the KB where it decides, or else from the entailment model."""
     asked = {aspect: knowledge.mentioned(aspect) for aspect in aspects}
     all_asked = list(dict.fromkeys(signature for each in asked.values() for signature in each))
     evidence: dict[tuple[str, str], Evidence] = {}

@@ -36,7 +36,7 @@ class Handbook:
                 self._by_key.setdefault(cells[0].casefold(), []).append(row)
 
     def rows(self, question: str) -> list[str]:
-        """Return up to 40 table rows as text: those whose key is in the question, then those that their cells refer to."""
+        """Return up to 40 rows as text: those whose key is in the question, then those that their cells name."""
         text = question.casefold()
         keys = [key for key in self._by_key if key in text and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text)]
         found: list[dict[str, str]] = []

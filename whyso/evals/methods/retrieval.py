@@ -9,7 +9,7 @@ from whyso.logic.detect import looks_like_logic
 from whyso.logic.parser import parse_query
 from whyso.logic.sentences import say
 
-# Apart, because the many facts that share a predicate would crowd out its rules.
+# Facts and rules are searched separately, because the many facts that share a predicate would crowd out its rules.
 _MOST = {"facts": 12, "rules": 8}
 
 

@@ -15,7 +15,7 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
 _BASELINE_PROMPTS = ("chain_of_thought",)
-# Those that read an English query, and those of a chat model that bridges.
+# The prompts that read an English query, and those of a chat model that bridges.
 REASONER_PROMPTS = ("question", "entailment", "nearest")
 _AGENT_PROMPTS = ("agent", "verify_claim", "find_answers", "search_vocabulary", "read_reply")
 # Each method, with the prompts that it reads.

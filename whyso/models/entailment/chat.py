@@ -103,7 +103,7 @@ def _read(text: str) -> Scores:
         return ()
     stated = float(answer["confidence"] or _UNSTATED)
     confidence = min(_HIGHEST, stated / 100 if stated > 1 else stated)
-    # On the scale of an NLI model, which leaves almost nothing to a label that it rejects.
+    # Squared to match the scale of an NLI model, which leaves almost nothing to a label that it rejects.
     doubt = ((1 - confidence) / 2) ** 2
     return confidence if answer["follows"] else doubt, confidence if answer["contradicts"] else doubt
 

@@ -48,7 +48,7 @@ class LocalEntailment:
         return [Judgement(*scores) for scores in self._judgements.score(pairs, deadline)]
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        """Return the positions of the `most` candidates closest in meaning, or of all if the embedder cannot be loaded."""
+        """Return the positions of the `most` candidates closest in meaning, or of all if there is no embedder."""
         positions = list(range(len(candidates)))
         if self._has_embedder:
             try:

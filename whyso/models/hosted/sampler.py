@@ -155,7 +155,7 @@ class HostedSampler:
 
         retrying = Retrying(
             retry=retry_if_exception(_is_retryable),
-            # Or each line of a batch would wait out the same retries.
+            # A server that was just unreachable gets one try, or each line of a batch would wait out the retries.
             stop=stop_after_attempt(1 if self._is_unreachable else self._attempts),
             wait=_pause,
             sleep=job.over.wait,  # type: ignore[arg-type]
