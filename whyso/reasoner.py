@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 from whyso.answers.answer import Answer
 from whyso.bridging.entailment import Entailment
-from whyso.deadline import Deadline, OutOfTime
+from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
@@ -24,6 +24,7 @@ from whyso.prover.strict import StrictProver
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from whyso.answers.audit import Audit
     from whyso.english.reading import Reading
     from whyso.english.translator import Translator
     from whyso.kb.document import Document
@@ -206,13 +207,24 @@ class Reasoner:
         return Translator(stages.prover, sampler, stages.entailment, prompt, stages.today, stages.deadline)
 
     def audit(self, saved: Any) -> list[str]:
-        """Why a saved answer (the result of `Answer.to_json`) does not stand. Empty if it does."""
+        """Return why a saved answer does not stand, or an empty list if it does. See `audit_report`."""
+        return self.audit_report(saved).problems
+
+    def audit_report(self, saved: Any) -> Audit:
+        """Re-check a saved answer against the current KB, with no model.
+
+        Args:
+            saved: The result of `Answer.to_json`.
+
+        Returns:
+            Its problems, the premises and date that it rests on, and the fields that were not checked.
+
+        Raises:
+            WhysoError: `saved` is not an answer, or comes from a newer Whyso.
+        """
         from whyso.answers.audit import audit
 
-        try:
-            return audit(saved, self._current_prover(), self._settings({})[1])
-        except OutOfTime:
-            return ["the time ran out before the proof was checked. Allow more with --timeout"]
+        return audit(saved, self._current_prover(), self._settings({})[1])
 
 
 def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults: Any) -> Reasoner:

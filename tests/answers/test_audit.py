@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import reasoner
+from tests.support import TODAY, reasoner
+from whyso import Reasoner
 from whyso.answers.answer import digest
+from whyso.cli import main
 
+SAVED = Path(__file__).parent / "saved"
 KB = """
 closed blocked/1
 person(Ann)
@@ -42,9 +45,14 @@ def alterations(answer):
     yield answer | {"query": "exempt(Ann)"}
     yield answer | {"query": "exempt(Ann)", "checked": "exempt(Ann)"}
     yield answer | {"bindings": [{"who": "Bob"}]}
+    yield answer | {"more_bindings": 1}
+    yield answer | {"score": 0.5}
+    yield answer | {"method": "bridge"}
+    yield answer | {"conflict": [{"statement": "person(Ann)", "origin": "kb", "file": "test.kb", "line": 3}]}
     for number, step in enumerate(answer["proof"]):
         changes = [{"conclusion": "exempt(Cy)"}, {"conclusion": f"~({step['conclusion']})"}]
         changes += [{"uses": [*step["uses"], step["id"]]}, {"kind": "fact", "statement": "exempt(Cy)", "origin": "kb"}]
+        changes += [{"sentence": "all is well"}, {"values": ["1 < 2"]}, {"record": True}, {"approved": "yes"}]
         if step["kind"] not in ("absent", "total"):
             changes += [{"uses": [used for used in step["uses"] if used != dropped]} for dropped in step["uses"]]
         if "statement" in step:
@@ -62,9 +70,9 @@ def test_no_altered_answer_is_accepted(query):
     assert [each for each in alterations(saved(query)) if not audit(each)] == []
 
 
-def test_an_edited_sentence_is_noticed():
+def test_an_edit_that_no_replay_covers_is_noticed():
     answer = saved("audited(Ann)")
-    answer["proof"][0]["sentence"] = "all is well"
+    answer["notes"] = ["All is well."]
     assert reasoner(KB).audit(answer) == ["the answer was edited after it was given"]
 
 
@@ -108,7 +116,7 @@ def test_a_rule_from_absence_cannot_be_run_backwards():
 
 
 def test_answers_saved_in_format_1_still_stand():
-    lines = (Path(__file__).parent / "saved" / "answers-format-1.jsonl").read_text().splitlines()
+    lines = (SAVED / "answers-format-1.jsonl").read_text().splitlines()
     assert [reasoner(KB).audit(json.loads(line)) for line in lines] == [[]] * len(QUERIES)
 
 
@@ -116,3 +124,85 @@ def test_an_answer_survives_another_json_writer_but_not_an_added_note():
     answer = saved("audited(Ann)")
     assert reasoner(KB).audit(answer | {"score": 1, "id": 7}) == []
     assert reasoner(KB).audit(answer | {"notes": ["Approved anyway."]})
+
+
+def test_released_answers_about_tables_totals_and_pages_still_stand():
+    trips = Reasoner(SAVED / "trips", mode="strict")
+    answers = list(map(json.loads, (SAVED / "trips-format-1.jsonl").read_text("utf-8").splitlines()))
+    assert len(answers) == 21
+    assert {each["query"]: problems for each in answers if (problems := trips.audit(each))} == {}
+
+
+@pytest.mark.parametrize(
+    "query", ["?s = sum(?x : cost(?c, ?x))", "count(?c : by(?c, Ann)) = 2", "person(?p) & ?n = count(?c : by(?c, ?p))"]
+)
+def test_a_total_may_have_question_marks(query):
+    assert saved(query)["verdict"] == "proved"
+
+
+FARES = "unique fare/2\nclosed cheap/1\nfare(T1, 40)  # From the receipt\nfare(T2, 45)\nfare(T3, 50)\n"
+FARES += "fare(t, n) & n < 75 -> cheap(t)"
+
+
+def report(answer):
+    return reasoner(FARES).audit_report(answer | {"digest": digest(answer)})
+
+
+def fares(query, **options):
+    return reasoner(FARES).ask(query, **options).to_json()
+
+
+def test_a_what_if_is_shown_with_the_value_that_it_replaced(tmp_path, capsys):
+    (kb := tmp_path / "fares.kb").write_text(FARES)
+    answer = Reasoner(kb, mode="strict", today=TODAY).ask("cheap(T1)", given=["fare(T1, 90)"], explain=False)
+    (file := tmp_path / "answer.json").write_text(json.dumps(answer.to_json()))
+    assert main(["audit", str(file), "--kb", str(kb)]) == 0
+    assert capsys.readouterr().out.splitlines() == [
+        "OK refuted: cheap(T1)",
+        f"  given fare(T1, 90), in place of fare(T1, 40) ({kb}:3)",
+        "  as of 2027-01-31",
+    ]
+
+
+def test_a_what_if_is_shown_with_the_host_fact_that_it_replaced():
+    assert report(fares("cheap(T4)", facts=["fare(T4, 10)"], given=["fare(T4, 90)"])).grounds[:2] == [
+        "given fare(T4, 10) (a fact from the host)",
+        "given fare(T4, 90), in place of fare(T4, 10) (a fact from the host)",
+    ]
+
+
+def test_an_assumption_relabelled_as_a_premise_is_shown():
+    answer = fares("cheap(T1)", assumed=["fare(T1, 90)"])
+    assert answer["verdict"] == "unlikely"
+    premises = [{"statement": "fare(T1, 90)", "origin": "premise"}]
+    found = report(answer | {"verdict": "refuted", "verified": True, "assumptions": [], "premises": premises})
+    assert found.problems or "given fare(T1, 90), in place of fare(T1, 40) (test.kb:3)" in found.grounds
+
+
+@pytest.mark.parametrize("kept", [(), (0,), (2,), (0, 1), (1, 2), (0, 2), (0, 0, 1)])
+def test_bindings_cannot_be_dropped(kept):
+    answer = fares("cheap(?t)")
+    assert report(answer).problems == []
+    assert report(answer | {"bindings": [answer["bindings"][each] for each in kept]}).problems
+
+
+def test_a_page_is_shown_as_one_and_cannot_pass_for_the_whole():
+    page = fares("cheap(?t)", offset=1, limit=1)
+    assert "only 1 of 3 bindings are listed: 1 come before them and 1 after" in report(page).grounds
+    assert report(page | {"more_bindings": 0}).problems
+    assert report(fares("cheap(?t)", limit=2) | {"more_bindings": 0}).problems
+
+
+def test_the_real_comment_and_place_are_shown_where_the_answer_has_others():
+    answer = fares("cheap(T1)")
+    assert report(answer).changes == []
+    answer["proof"][0]["comment"], answer["proof"][1]["line"] = "Approved", 1
+    assert report(answer).changes == [
+        "test.kb:3 has the comment 'From the receipt', and not 'Approved'",
+        "fare(t, n) & n < 75 -> cheap(t) is now at test.kb:6",
+    ]
+
+
+def test_what_is_not_recomputed_is_named():
+    assert report(fares("cheap(T1)", given=["fare(T1, 90)"])).unchecked == ["blocked"]
+    assert report(fares("dear(T1)")).unchecked[0] == "verdict"

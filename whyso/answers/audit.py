@@ -1,180 +1,252 @@
-"""Re-checks a saved answer against a KB, with no model."""
+"""Re-checks a saved answer against a KB, with no model.
 
-import re
+Anyone can recompute an answer's digest, so the audit trusts none of its fields. Each one is either recomputed,
+shown as a ground that the reader must vouch for (the date, the premises and the assumptions), or named as unchecked.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, cast
+from math import isclose, prod
+from typing import Any
 
 from whyso.answers.answer import FORMAT_VERSION, digest
 from whyso.answers.report import json_value
+from whyso.answers.saved_proof import kb_statement, read_steps, require, require_same_json, with_types_of
 from whyso.answers.translation import translation_statement
-from whyso.deadline import Deadline
-from whyso.errors import ProofError, WhysoError
+from whyso.deadline import Deadline, OutOfTime
+from whyso.errors import WhysoError
 from whyso.kb.names import Names
-from whyso.logic.formulas import (
-    FALSE,
-    Absent,
-    Atom,
-    Formula,
-    Value,
-    Var,
-    constants,
-    free_variables,
-    negate,
-    substitute,
-    values_in,
-)
-from whyso.logic.parser import parse_formula, parse_query, parse_statement
+from whyso.kb.relation import NO_FACTS
+from whyso.logic.formulas import FALSE, Formula, Value, Var, constants, free_variables, negate, values_in
+from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.printer import show
+from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
-from whyso.logic.tokens import WITNESS_MARK
+from whyso.logic.tokens import plain_value
 from whyso.proof.checker import check_proof
-from whyso.proof.steps import Binding, Step
-from whyso.prover.question import read_question
+from whyso.proof.steps import Step
+from whyso.prover.question import Question, read_question
 from whyso.prover.search.attempt import opposite_of
 from whyso.prover.search.world import Budget, World, ground_facts
 from whyso.prover.strict import StrictProver
 from whyso.storage import Json
 
-_WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[^" ]* [0-9a-f]+)"')
-_KINDS = ("fact", "rule", "absent", "total", "combined", "cases", "conflict")
+# No verdict rests on these. They explain it, or record what a model said.
+_EXPLANATIONS = "blocked missing near_proofs other_proofs unknown_terms notes reading exact votes paths translation"
+_MOST_MOVES_SHOWN = 10
+# An answer rounds its score to four places, and does so twice for English.
+_SCORE_ROUNDING = 2e-4
 
 
-def audit(answer: Any, prover: StrictProver, deadline: Deadline) -> list[str]:
-    """Why the answer does not stand. Empty if it does."""
+@dataclass
+class Audit:
+    """The result of an audit. The answer stands if there are no `problems`."""
+
+    problems: list[str] = field(default_factory=list)
+    grounds: list[str] = field(default_factory=list)
+    """What the verdict rests on beside the KB, and which bindings a page holds. An audit cannot vouch for these."""
+    changes: list[str] = field(default_factory=list)
+    """The cited statements whose place or comment in the KB is not what the answer says."""
+    unchecked: list[str] = field(default_factory=list)
+    """The fields of the answer that only its digest protects."""
+
+
+def audit(answer: Any, prover: StrictProver, deadline: Deadline) -> Audit:
+    """Replay a saved answer against the prover's KB. Raises `WhysoError` if it is no answer, or from a newer Whyso."""
     if not isinstance(answer, dict) or "verdict" not in answer:
         raise WhysoError("this is not a saved answer. Save one with: whyso ask ... --json > answer.json")
     if isinstance(answer.get("format"), int) and answer["format"] > FORMAT_VERSION:
         raise WhysoError(f"this answer has format {answer['format']}, from a newer Whyso. Upgrade to read it")
-    problems = [] if answer.get("digest") == digest(answer) else ["the answer was edited after it was given"]
+    result = Audit(unchecked=[key for key in _EXPLANATIONS.split() if answer.get(key)])
+    if answer.get("digest") != digest(answer):
+        result.problems.append("the answer was edited after it was given")
     try:
-        _replay(answer, prover, deadline)
+        _replay(answer, prover, deadline, result)
+    except OutOfTime:
+        result.problems.append("the time ran out before the proof was checked. Allow more with --timeout")
     except WhysoError as error:
-        problems.append(str(error))
+        result.problems.append(str(error))
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-        problems.append(f"the answer is malformed ({type(error).__name__}: {error})")
-    return problems
+        result.problems.append(f"the answer is malformed ({type(error).__name__}: {error})")
+    return result
 
 
-def _require(condition: object, problem: str) -> None:
-    if not condition:
-        raise ProofError(problem)
-
-
-def _replay(answer: Json, prover: StrictProver, deadline: Deadline) -> None:
-    verdict, assumed = answer["verdict"], [each["statement"] for each in answer["assumptions"]]
-    is_verified = verdict in ("proved", "refuted")
-    _require(answer["verified"] is is_verified, f"`verified` does not fit the verdict {verdict}")
-    _require(not (is_verified and assumed), "a verified answer cannot have assumptions")
-    if (reading := answer.get("reading")) and reading["logic"] and verdict not in ("unknown", "timeout"):
-        _require(not is_verified, "an answer that rests on a translation cannot be verified")
-        _require(reading["text"] == answer["query"], "the reading is not that of the query")
-        _require((translation := translation_statement(reading)) in assumed, "the translation is not listed as assumed")
-        # No step may cite it.
-        assumed.remove(translation)
-    if verdict in ("unknown", "timeout") or (answer["method"] == "pacs" and not is_verified):
-        _require(not answer["proof"], f"the verdict {verdict} does not fit a proof")
+def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audit) -> None:
+    verdict = answer["verdict"]
+    assumptions = _citable_assumptions(answer)
+    if verdict in ("unknown", "timeout") or (answer["method"] == "pacs" and not answer["verified"]):
+        require(not (answer["proof"] or answer["bindings"]), f"the verdict {verdict} does not fit a proof")
+        result.unchecked.insert(0, "verdict")
         return
-    texts = {
-        origin: [each["statement"] for each in answer["premises"] if each["origin"] == origin and not _is_record(each)]
-        for origin in ("premise", "assumption")
-    }
-    facts = [each["statement"] for each in answer["premises"] if _is_record(each)]
-    _require(not (is_verified and texts["assumption"]), "a verified answer cannot rest on a model's premises")
-    today = date.fromisoformat(answer["today"])
-    question = read_question(prover.kb, answer["checked"], texts["premise"], texts["assumption"], today, facts=facts)
-    if is_verified or reading:
-        written = reading["logic"] if reading else answer["query"]
-        asked = read_question(prover.kb, written, texts["premise"], texts["assumption"], today, facts=facts).query
-        spelt = Names(set(constants(question.query))).resolve(asked, "query")
-        _require(spelt == question.query, "what was checked is not what the query says")
-    world = World(prover.theory, question.premises, today, Budget(deadline), question.query)
-    bridges = {text: parse_statement(text, origin="assumption") for text in assumed}
-    citable = {(each.origin, each.text): each for each in (*bridges.values(), *question.premises)}
-    steps = [_step(saved, world, citable, assumed) for saved in answer["proof"]]
-    _require(
-        [saved["id"] for saved in answer["proof"]] == list(range(1, len(steps) + 1)),
-        "the steps are misnumbered",
-    )
+    question = _question(answer, prover)
+    world = World(prover.theory, question.premises, question.today, Budget(deadline), question.query)
+    premises = {(each.origin, each.text): each for each in question.premises}
+    bridges = {("assumption", each.text): each for each in assumptions if ("assumption", each.text) not in premises}
+    steps = read_steps(answer["proof"], world, bridges | premises)
     check_proof(steps, world.assuming(bridges.values()), deadline)
     claims = _claims(answer, question.query, steps)
-    used = {step.statement.text for step in steps if step.statement in question.premises}
-    _require(used == set(answer["premises_used"]), "`premises_used` is not what the proof uses")
-    # The steps may all hold while the KB has gained a conflict or an empty cell.
-    for claim in claims if is_verified or (reading and not assumed and verdict != "inconsistent") else ():
-        now = prover.decide(world, claim).verdict
-        _require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
+    require_same_json(answer["proof"], steps, world)
+    cited = list(dict.fromkeys(step.statement for step in steps if step.statement))
+    _require_same_summary(answer, question, cited)
+    result.grounds += _grounds(answer, world)
+    result.changes += _changes([*answer["proof"], *answer["conflict"]], world)
+    result.unchecked += ["the scores of the assumptions"] * bool(answer["assumptions"])
+    if bridges and answer["bindings"]:
+        result.unchecked.append("whether the bindings are complete")
+    elif not bridges and verdict != "inconsistent":
+        # The steps may all hold while the KB has gained a conflict or an empty cell.
+        for claim in claims:
+            now = prover.decide(world, claim).verdict
+            require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
+        if verdict in ("proved", "likely") and free_variables(question.query):
+            result.grounds += _page(answer, prover, world, question.query)
 
 
-def _is_record(premise: Json) -> bool:
-    return premise["origin"] == "premise" and "record" in premise
+def _citable_assumptions(answer: Json) -> list[Statement]:
+    """Return the assumptions that a step may cite, after checking that they fit the verdict."""
+    verdict, assumed = answer["verdict"], list(answer["assumptions"])
+    is_verified = verdict in ("proved", "refuted")
+    require(answer["verified"] is is_verified, f"`verified` does not fit the verdict {verdict}")
+    require(not (is_verified and assumed), "a verified answer cannot have assumptions")
+    if verdict in ("unknown", "timeout"):
+        return []
+    if (reading := answer.get("reading")) and reading["logic"]:
+        require(not is_verified, "an answer that rests on a translation cannot be verified")
+        require(reading["text"] == answer["query"], "the reading is not that of the query")
+        translation = translation_statement(reading)
+        assumed = [each for each in assumed if each["statement"] != translation]
+        require(len(assumed) < len(answer["assumptions"]), "the translation is not listed as assumed")
+    if answer["method"] == "pacs":
+        return []
+    statements = []
+    for each in assumed:
+        statements.append(replace(parse_statement(each["statement"], origin="assumption"), score=each["score"]))
+        sentence = say(with_types_of(each["sentence"], formula_of(statements[-1])))
+        require(sentence == each["sentence"], f"the assumption {each['statement']} has a false `sentence`")
+    return statements
 
 
-def _formula(text: str) -> Formula:
-    """Users cannot write a witness's name, so each goes through the parser as a variable."""
-    witnesses: dict[str, str] = {}
-    masked = _WITNESS.sub(lambda found: witnesses.setdefault(found[1], f"?witness{len(witnesses)}"), text)
-    return substitute(parse_query(masked), {Var(mask): name for name, mask in witnesses.items()})
+def _question(answer: Json, prover: StrictProver) -> Question:
+    """Read the question again with its premises, and confirm that what was checked is what the query says."""
+    texts: dict[tuple[str, bool], list[str]] = {
+        ("premise", True): [],
+        ("premise", False): [],
+        ("assumption", False): [],
+    }
+    for each in answer["premises"]:
+        texts[each["origin"], "record" in each].append(each["statement"])
+    facts, given, assumed = texts.values()
+    require(not (answer["verified"] and assumed), "a verified answer cannot rest on a model's premises")
+    written = answer["reading"]["logic"] if answer.get("reading") else answer["query"]
+    question, asked = (
+        read_question(prover.kb, text, given, assumed, date.fromisoformat(answer["today"]), facts=facts)
+        for text in (answer["checked"], written)
+    )
+    spelt = Names(set(constants(question.query))).resolve(asked.query, "query")
+    require(spelt == question.query, "what was checked is not what the query says")
+    return question
 
 
-def _binding(saved: list[list[str]]) -> Binding:
-    values = (cast(Atom, _formula(f"value({text})")).args for _, text in saved)
-    return tuple((name, cast(Value, value)) for (name, _), (value,) in zip(saved, values, strict=True))
-
-
-def _step(saved: Json, world: World, citable: dict[Any, Statement], assumed: list[str]) -> Step:
-    kind, text = saved["kind"], saved["conclusion"]
-    # In a total, ?c is the total's own variable and not a question.
-    conclusion = parse_formula(text) if kind == "total" else _formula(text)
-    statement = None
-    if "statement" in saved:
-        is_assumed = saved["origin"] == "assumption"
-        _require(is_assumed == (kind == "assumption"), f"step {saved['id']} mislabels an assumption")
-        _require(not is_assumed or saved["statement"] in assumed, f"step {saved['id']} uses an unlisted assumption")
-        statement = (
-            _cited(saved, world) if saved["origin"] == "kb" else citable.get((saved["origin"], saved["statement"]))
-        )
-        if statement is None:
-            raise ProofError(f"step {saved['id']} cites a statement that is not there: {saved['statement']}")
-        if is_assumed:
-            kind = "fact" if statement.content == conclusion else "rule"
-    _require(kind in _KINDS, f"step {saved['id']} is of no known kind")
-    return Step(
-        kind,
-        Absent(conclusion) if kind == "absent" else conclusion,
-        statement,
-        tuple(used - 1 for used in saved["uses"]),
-        _binding(saved.get("binding", [])),
-        tuple((_formula(each["clause"]), _binding(each["binding"])) for each in saved.get("supposed", ())),
+def _binding_key(binding: Json) -> frozenset[tuple[str, Any]]:
+    """Make a saved binding comparable. The text "456" and the number 456 are one value."""
+    return frozenset(
+        (name, json_value(plain_value(value)) if isinstance(value, str) else value) for name, value in binding.items()
     )
 
 
-def _cited(saved: Json, world: World) -> Statement | None:
-    """The KB's own statement. It may have moved to another line since."""
-    written = parse_statement(saved["statement"])
-    for fact in ground_facts(written):
-        return world.kb.fact(*fact)
-    return world.kb.contents.get(world.kb.names.resolve_statement(written).content)
+def _key_of(values: dict[Var, Value]) -> frozenset[tuple[str, Any]]:
+    return _binding_key({variable.name[1:]: json_value(value) for variable, value in values.items()})
 
 
 def _claims(answer: Json, query: Formula, steps: list[Step]) -> list[Formula]:
-    """What the answer says is so. The proof must conclude each."""
-    verdict, variables = answer["verdict"], free_variables(query)
-    concluded = {step.conclusion for step in steps}
-    if verdict in ("proved", "likely") and answer["bindings"]:
-        instances = {
-            tuple(json_value(values[variable]) for variable in variables): conclusion
-            for conclusion in concluded
-            if (values := values_in(conclusion, query))
-        }
-        rows = [tuple(binding[variable.name[1:]] for variable in variables) for binding in answer["bindings"]]
-        _require(instances.keys() >= set(rows), "the proof does not conclude every binding")
-        return [instances[row] for row in rows]
-    if verdict in ("proved", "likely") and (examples := [each for each in concluded if values_in(each, query)]):
-        return examples
+    """Return the formulas that the answer asserts, after checking that the proof concludes each."""
+    verdict, concluded = answer["verdict"], dict.fromkeys(step.conclusion for step in steps)
+    if verdict in ("proved", "likely") and free_variables(query):
+        instances = {_key_of(values): each for each in concluded if (values := values_in(each, query))}
+        listed = dict.fromkeys(map(_binding_key, answer["bindings"]))
+        require(len(listed) == len(answer["bindings"]), "a binding is listed twice")
+        require(instances.keys() >= listed.keys(), "the proof does not conclude every binding")
+        used = {steps[number].conclusion for step in steps for number in step.uses}
+        unlisted = [key for key, each in instances.items() if key not in listed and each not in used]
+        # An empty page still proves one binding, for its verdict.
+        require(len(unlisted) <= (not listed), "the proof concludes a binding that is not listed")
+        if instances:
+            return [instances[key] for key in listed or instances]
     denial = opposite_of(query)
-    support = negate(denial) if variables else query
-    claim = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}[
-        verdict
-    ]
-    _require(claim in concluded and not answer["bindings"], f"the proof does not show that it is {verdict}")
-    return [claim]
+    support = negate(denial) if free_variables(query) else query
+    claim = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}
+    has_bindings = answer["bindings"] or answer["more_bindings"]
+    require(claim[verdict] in concluded and not has_bindings, f"the proof does not show that it is {verdict}")
+    return [claim[verdict]]
+
+
+def _require_same_summary(answer: Json, question: Question, cited: list[Statement]) -> None:
+    """Recompute the fields that sum up the proof: `premises_used`, `assumptions`, `conflict` and `score`."""
+    used = {each.text for each in cited if each in question.premises}
+    require(used == set(answer["premises_used"]), "`premises_used` is not what the proof uses")
+    unlisted = {each.text for each in cited if each.origin == "assumption"}
+    unlisted -= {each["statement"] for each in answer["assumptions"]}
+    require(not unlisted, "the proof uses an unlisted assumption")
+    is_conflict = answer["verdict"] == "inconsistent"
+    clashing = [step for step in answer["proof"] if "statement" in step and is_conflict]
+    listed, proved = ({(each["origin"], each["statement"]) for each in part} for part in (answer["conflict"], clashing))
+    require(listed == proved, "`conflict` is not what the proof uses")
+    score = prod(each.score for each in cited) * ((answer.get("reading") or {}).get("score") or 1)
+    is_right = answer["score"] is None if is_conflict else isclose(answer["score"], score, abs_tol=_SCORE_ROUNDING)
+    require(is_right and (answer["score"] == 1 or not answer["verified"]), "`score` is not that of the proof")
+    require(not answer["verified"] or answer["method"] != "bridge", "a verified answer cannot come from a bridge")
+
+
+def _page(answer: Json, prover: StrictProver, world: World, query: Formula) -> list[str]:
+    """Check that the bindings and `more_bindings` add up to what the KB gives. Describe a page that is not all."""
+    listed, more = set(map(_binding_key, answer["bindings"])), answer["more_bindings"]
+    total = prover.decide(world, query, slice(0)).more_bindings
+    skipped = total - len(listed) - more
+    problem = f"the KB gives {total:,} binding(s), which is not what `bindings` and `more_bindings` say"
+    # An answer with no `offset` does not say where its page starts, so any start is accepted, and shown.
+    require(more >= 0 and skipped >= 0 and skipped == min(answer.get("offset", skipped), total), problem)
+    if skipped:
+        page = prover.decide(world, query, slice(skipped, skipped + len(listed))).proof.bindings
+        require(listed == set(map(_key_of, page)), problem)
+    shown = f"only {len(listed):,} of {total:,} bindings are listed: {skipped:,} come before them and {more:,} after"
+    return [shown] if skipped or more else []
+
+
+def _grounds(answer: Json, world: World) -> Iterator[str]:
+    """Describe every premise and assumption, and the date. A premise that no step cites can act by what it hides."""
+    for premise in world.premises:
+        replaced = "".join(f", in place of {each}" for each in _replaced_by(premise, world))
+        label = "assuming" if premise.origin == "assumption" else "given"
+        yield f"{label} {premise.text}{' (a fact from the host)' * premise.is_record}{replaced}"
+    assumed = {each.text for each in world.premises if each.origin == "assumption"}
+    yield from (f"assuming {each['statement']}" for each in answer["assumptions"] if each["statement"] not in assumed)
+    yield f"as of {world.today}"
+
+
+def _replaced_by(premise: Statement, world: World) -> Iterator[str]:
+    """Describe the stored values and host facts of a `unique` predicate that the premise hides."""
+    for signature, row in ground_facts(premise):
+        key = (*row[:-1], None)
+        if signature in world.unique and row in (visible := set(world.match(signature, key))):
+            for stored in world.kb.relations.get(signature, NO_FACTS).match(key):
+                if stored not in visible and (fact := world.kb.fact(signature, stored)):
+                    yield f"{fact.text} ({fact.place})"
+            for other in () if premise.is_record else world.premises:
+                for its_signature, its_row in ground_facts(other):
+                    if (its_signature, its_row[:-1]) == (signature, row[:-1]) and its_row not in visible:
+                        yield f"{show(world.literal(signature, its_row))} (a fact from the host)"
+
+
+def _changes(citations: list[Json], world: World) -> list[str]:
+    """Describe where the KB's place or comment for a statement differs from the saved one."""
+    commented: dict[str, None] = {}
+    moved: dict[str, None] = {}
+    for saved in citations:
+        if saved.get("origin") == "kb" and (now := kb_statement(saved["statement"], world)):
+            if saved.get("comment", "") != now.comment:
+                commented[f"{now.place} has the comment {now.comment!r}, and not {saved.get('comment', '')!r}"] = None
+            elif (saved["file"], saved["line"]) != (now.file, now.line):
+                moved[f"{now.text} is now at {now.place}"] = None
+    more = len(moved) - _MOST_MOVES_SHOWN
+    return [*commented, *list(moved)[:_MOST_MOVES_SHOWN], *[f"{more:,} more statement(s) have moved"] * (more > 0)]

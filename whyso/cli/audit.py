@@ -1,4 +1,4 @@
-"""`whyso audit`"""
+"""`whyso audit`: re-checks saved answers, and prints what each rests on."""
 
 import argparse
 import json
@@ -37,14 +37,14 @@ def run(arguments: argparse.Namespace) -> int:
     reasoner = options.open_reasoner(arguments)
     status = 0
     for answer in answers:
-        problems = reasoner.audit(answer)
-        claim = f"{answer['verdict']}: {answer.get('query')}".replace("\n", " ")
-        if problems:
-            status, lines = 1, [f"REJECTED {claim}", *problems]
-        elif not answer["proof"]:
-            lines = [f"UNCHANGED {claim}", "it has no proof to check"]
+        result = reasoner.audit_report(answer)
+        claim = f"{answer['verdict']}: {answer.get('query')}"
+        if result.problems:
+            status, lines = 1, [f"REJECTED {claim}", *result.problems]
         else:
-            lines = [f"OK {claim}", *(f"given {each}" for each in answer["premises_used"])]
-            lines += [f"assuming {each['statement']}" for each in answer["assumptions"]]
-        print(plain("\n  ".join(lines)))
+            lines = [f"OK {claim}"] if answer["proof"] else [f"UNCHANGED {claim}", "it has no proof to check"]
+            lines += result.grounds + result.changes
+            lines += [f"not checked: {', '.join(result.unchecked)}"] * bool(result.unchecked)
+        # Text from the answer stays on its line, so that it cannot pass for the audit's own.
+        print(plain("\n  ".join(" ".join(line.splitlines()) for line in lines)))
     return status
