@@ -202,9 +202,8 @@ def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Fi
         raise WhysoError(f"it must be an object such as {_EXAMPLE}, with one of {', '.join(get_args(Verdict))}.")
     if not isinstance(given := question.get("premises") or [], str | list):
         raise WhysoError('"premises" must be a list of texts.')
-    answer = reasoner.ask(
-        question.get("query"), given=given, context=question.get("context"), timeout=deadline.remaining()
-    )  # type: ignore[arg-type]
+    query: Any = question.get("query")
+    answer = reasoner.ask(query, given=given, context=question.get("context"), timeout=deadline.remaining())
     if answer.verdict == "timeout":
         raise OutOfTime
     if answer.verdict != question["expected"]:

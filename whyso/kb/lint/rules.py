@@ -10,7 +10,7 @@ from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
 from whyso.kb.rulebook import scopes_in
-from whyso.logic.clauses import Clause, Literal, rests_on_absence
+from whyso.logic.clauses import Clause, Literal
 from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var, atoms
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import Statement
@@ -144,10 +144,8 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
     """
     supplied = _supplied(usage)
     needed = {atom.signature() for clause in usage.rules for atom in conditions_of(clause)}
-    scopes = (
-        scope for clause in usage.rules for each in clause.guards if rests_on_absence(each) for scope in scopes_in(each)
-    )
-    negated = {atom.signature() for scope in scopes for atom in atoms(scope.body)}
+    tests = (each for clause in usage.rules for each in clause.guards if isinstance(each, Absent | Compare))
+    negated = {atom.signature() for test in tests for scope in scopes_in(test) for atom in atoms(scope.body)}
     for signature, statements in usage.in_time(usage.mentions.items()):
         name = f"{usage.name(signature)}/{signature.arity}"
         if signature.predicate in usage.inputs:
