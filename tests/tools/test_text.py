@@ -9,7 +9,7 @@ from tests.bridging.support import Scripted
 from tests.tools.support import POLICY, call, tool, toolkit
 from whyso.logic.printer import quote
 from whyso.tools import WhysoToolkit
-from whyso.tools.bounds import count_tokens
+from whyso.tools.page import count_tokens
 from whyso.tools.summary import summarise
 
 

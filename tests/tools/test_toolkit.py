@@ -16,8 +16,8 @@ from tests.ranking.scripted import Chat, Reader
 from tests.tools.support import POLICY, acall, call, calling, tool, tool_call, tool_messages, toolkit
 from whyso import WhysoError
 from whyso.tools import WhysoToolkit
-from whyso.tools.bounds import count_tokens
-from whyso.tools.calls import CALLS, TOOL_NAMES
+from whyso.tools.definitions import TOOL_NAMES, TOOLS
+from whyso.tools.page import count_tokens
 
 ARGUMENTS = {
     "verify_claim": {"claim": "payable(Lunch)"},
@@ -152,10 +152,10 @@ def test_schemas_keep_to_openais_strict_mode(tools):
     for function in (*converted, *(each["function"] for each in kit.openai_tools()), *kit.openai_tools("responses")):
         schema = function["parameters"]
         assert function["strict"] and schema["additionalProperties"] is False
-        assert schema["required"] == list(schema["properties"]) == list(CALLS[function["name"]].model_fields)
+        assert schema["required"] == list(schema["properties"]) == list(TOOLS[function["name"]].model_fields)
         for name, argument in schema["properties"].items():
             assert argument["description"] and argument.get("default") is None
-            assert ("null" in json.dumps(argument)) != CALLS[function["name"]].model_fields[name].is_required()
+            assert ("null" in json.dumps(argument)) != TOOLS[function["name"]].model_fields[name].is_required()
             kind = argument.get("anyOf", [argument])[0]
             assert "object" not in kind["type"] and kind.get("items", {"type": "string"}) == {"type": "string"}
 
@@ -194,7 +194,7 @@ async def test_the_dispatcher_always_has_a_reply(name, arguments, words):
 
 @pytest.mark.parametrize("name", TOOL_NAMES)
 def test_the_example_in_an_error_is_a_right_call(name):
-    assert CALLS[name].model_validate(CALLS[name].example)
+    assert TOOLS[name].model_validate(TOOLS[name].example)
 
 
 def test_an_edit_is_picked_up_and_a_broken_one_is_reported(tmp_path):

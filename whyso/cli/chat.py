@@ -1,6 +1,7 @@
-"""`whyso chat`"""
+"""`whyso chat`: talk to an agent that checks its answers against a KB."""
 
 import argparse
+import asyncio
 import io
 import sys
 from collections.abc import Iterator
@@ -32,9 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """A turn that fails is reported and forgotten. Piped questions then end with status 2."""
-    import asyncio
+    """Chat until the input ends.
 
+    A turn that fails is reported and forgotten, and piped input then ends with status 2.
+    """
     agent, is_live = _agent(arguments), sys.stdin.isatty()
     if is_live:
         print(_WELCOME)
@@ -58,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _agent(arguments: argparse.Namespace) -> Any:
+    """Build the agent, with a guard if one was asked for. LangChain is imported here, so that `--help` stays fast."""
     reasoner = options.open_reasoner(arguments)
 
     from whyso.tools.agent import PROMPT_NAMES, create_whyso_agent
@@ -74,6 +77,7 @@ def _agent(arguments: argparse.Namespace) -> Any:
 
 
 def _typed() -> Iterator[str]:
+    """Yield each line typed at the prompt, until Ctrl-D."""
     with suppress(ImportError):
         import readline  # noqa: F401 (it gives `input` line editing)
     while True:
@@ -85,6 +89,7 @@ def _typed() -> Iterator[str]:
 
 
 def _piped() -> Iterator[str]:
+    """Yield each line of piped input, and echo it so that the output reads as a conversation."""
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     for line in filter(None, map(str.strip, sys.stdin)):
@@ -95,7 +100,7 @@ def _piped() -> Iterator[str]:
 
 
 async def _turn(agent: Any, history: "list[AnyMessage]", question: str) -> "list[AnyMessage]":
-    """Prints each step as it ends, and gives the history for the next turn."""
+    """Ask one question and print each step as it ends. Return the history for the next turn."""
     from langchain_core.messages import HumanMessage
 
     from whyso.tools.agent import recent

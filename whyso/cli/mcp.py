@@ -1,12 +1,12 @@
-"""`whyso mcp`"""
+"""`whyso mcp`: serve a KB's tools to an MCP host."""
 
 import argparse
 import os
 
 from whyso.cli import options
 from whyso.errors import WhysoError
-from whyso.tools.bounds import DEFAULT_TOKENS
-from whyso.tools.calls import TOOL_NAMES, RepairRule
+from whyso.tools.definitions import TOOL_NAMES, RepairRule
+from whyso.tools.page import DEFAULT_TOKENS
 from whyso.tools.toolset import ToolSet
 
 _LOOPBACK, _PORT = "127.0.0.1", 8000
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Serve over stdio or HTTP until stopped. The server is imported here, since it needs the `mcp` extra."""
     from whyso.tools import mcp_server
 
     if not arguments.kb:

@@ -1,4 +1,13 @@
-"""Whyso as tools for an agent."""
+"""Whyso as tools for an agent.
+
+- `definitions.py`: the tools themselves. Add a new tool there.
+- `toolset.py`: runs a call, whatever the host.
+- `toolkit.py`, `openai_sdk.py`, `mcp_server.py`: one shell for each host.
+- `summary.py`, `failures.py`, `page.py`: the text that the agent reads.
+- `trusted.py`: facts that the host supplies.
+- `guard/`: checks an agent's replies.
+- `agent.py`, `transcript.py`: the agent behind `whyso chat`.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -5,13 +5,15 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.messages.utils import trim_messages
 from langchain_core.runnables import ensure_config
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
 
 from whyso.english.catalogue import DATE, NUMBER, Predicate
 from whyso.english.vocabulary import Vocabulary
@@ -24,14 +26,10 @@ from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner, prompts_for
 from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import Scope, TrustedFacts
-from whyso.tools.vocabulary import unquoted
+from whyso.tools.vocabulary_search import unquoted
 
-if TYPE_CHECKING:
-    from langgraph.graph.state import CompiledStateGraph
-    from langgraph.types import Checkpointer
-
-TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
-PROMPT_NAMES = ("agent", *TOOLS, "question", "entailment", "nearest")
+CHAT_TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
+PROMPT_NAMES = ("agent", *CHAT_TOOLS, "question", "entailment", "nearest")
 MOST_ROUNDS = 4
 MOST_PREDICATES, _CLOSEST = 48, 5
 HISTORY_TOKENS = 3_000
@@ -52,14 +50,30 @@ def create_whyso_agent(
     prompt_folder: str | Path | None = None,
     middleware: Sequence[AgentMiddleware[Any, Any]] = (),
     context_schema: type[Any] | None = None,
-    checkpointer: "Checkpointer" = None,
+    checkpointer: Checkpointer = None,
     **options: Any,
-) -> "CompiledStateGraph[Any, Any, Any, Any]":
-    """`create_agent` with Whyso's tools. `system_prompt` is added to ours. The other options are `WhysoToolkit`'s.
+) -> CompiledStateGraph[Any, Any, Any, Any]:
+    """Build a LangChain agent that answers from a KB with Whyso's tools.
 
-    `model` chats, and the tools use it too. If `kb` is a `Reasoner`, the tools keep its model, which is the default.
+    Args:
+        kb: A file, a folder, a list of them, a loaded KB or a `Reasoner`.
+        model: The model that chats. The tools use it too, unless `kb` is a `Reasoner`: then they keep that reasoner's
+            model, which is also the default here.
+        system_prompt: Text to add to Whyso's own system prompt.
+        prompts: The variant to use for each prompt, by the prompt's name.
+        prompt_folder: A folder of your own prompt variants.
+        middleware: Further middleware for `create_agent`, such as an `AnswerGuard`.
+        context_schema: The type of the run context, which the `facts` hook receives.
+        checkpointer: A LangGraph checkpointer, to keep conversations.
+        **options: Options for `WhysoToolkit`.
+
+    Returns:
+        The compiled graph. A run raises `LimitError` if the model keeps calling tools after `MOST_ROUNDS` rounds.
+
+    Raises:
+        WhysoError: If the KB cannot be loaded or an option is invalid.
     """
-    options.setdefault("tools", TOOLS)
+    options.setdefault("tools", CHAT_TOOLS)
     options.setdefault("max_tokens", _RESULT_TOKENS)
     if not isinstance(kb, Reasoner):
         options["model"] = model
@@ -77,7 +91,7 @@ def create_whyso_agent(
 
 
 def recent(messages: Sequence[AnyMessage]) -> list[Any]:
-    """The last whole turns that fit in `HISTORY_TOKENS`."""
+    """Return the last whole turns that fit in `HISTORY_TOKENS`."""
     return trim_messages(messages, max_tokens=HISTORY_TOKENS, token_counter="approximate", start_on="human")
 
 
@@ -101,6 +115,7 @@ class _Briefing(AgentMiddleware[Any, Any]):
         return await handler(briefed.override(tool_choice="any")) if _is_made_up(response, request) else response
 
     def _briefed(self, request: ModelRequest[Any], scope: Scope) -> ModelRequest[Any]:
+        """Rewrite a model request with the system prompt, the examples, recent history and the relevant predicates."""
         messages: list[AnyMessage] = [each for each in request.messages if not isinstance(each, SystemMessage)]
         start = max((index for index, each in enumerate(messages) if isinstance(each, HumanMessage)), default=0)
         earlier, turn = recent(messages[:start]), messages[start:]
@@ -125,7 +140,10 @@ class _Briefing(AgentMiddleware[Any, Any]):
         )
 
     def _with_predicates(self, question: AnyMessage, listed: list[Predicate], scope: Scope) -> HumanMessage:
-        """Beside the question: a small model makes up its own names if the list is further away."""
+        """Put the list of predicates in the question's own message.
+
+        A small model invents names if it is further away.
+        """
         *_, (_, text) = self._prompt.render(
             today=f"{scope.reasoner.today or date.today():%Y-%m-%d}",
             # Sorted, so that a small KB's list is the same for every question and a model reads it once.
@@ -137,10 +155,11 @@ class _Briefing(AgentMiddleware[Any, Any]):
 
 
 def _formats(listed: list[Predicate]) -> dict[str, str]:
-    """Logic as it stands within JSON. Any predicate may be written: forcing one of the KB's would prove something else.
+    """Return the patterns that hold the embedded model's tool arguments to valid logic, as escaped within JSON.
 
-    A model that is denied a name without quotes writes whatever else it may. So only a query has variables, and no
-    number comes first unless one does in the KB.
+    Any predicate is allowed, since forcing one of the KB's would prove something else. A model that is denied an
+    unquoted name writes whatever else it may, so only a query may have variables, and a number may come first only if
+    one does in the KB.
     """
     has_values_first = any({NUMBER, DATE} & set(each.types[0]) for each in listed if each.arity)
 
@@ -154,14 +173,16 @@ def _formats(listed: list[Predicate]) -> dict[str, str]:
 
 
 def _is_made_up(response: ModelResponse[Any], request: ModelRequest[Any]) -> bool:
-    """A small model sometimes writes a tool's result in place of the call. It is then made to call."""
+    """Tell whether the model claims a proof without having called a tool, as small models sometimes do."""
     reply = response.result[-1]
     is_unchecked = isinstance(request.messages[-1], HumanMessage) and not getattr(reply, "tool_calls", None)
     return is_unchecked and claims_proof(reply.text)
 
 
 def _examples(prompt: Prompt) -> Iterator[AnyMessage]:
-    """An `assistant` text that is a call in JSON becomes a real call, and the next `user` text its result."""
+    """Turn the prompt's examples into messages. A reply that is a JSON call becomes a call, and the next text its
+    result.
+    """
     open_call = None
     for number, example in enumerate(prompt.content.examples):
         said, reply = example.user.strip(), example.assistant.strip()
@@ -175,4 +196,5 @@ def _examples(prompt: Prompt) -> Iterator[AnyMessage]:
 
 
 def _usage(predicate: Predicate) -> str:
+    """Show a predicate with the types of its arguments, without quotes where possible."""
     return replace(predicate, atom=unquoted(predicate.atom)).usage

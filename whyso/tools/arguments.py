@@ -11,7 +11,7 @@ _MOST_CHARACTERS, _MOST_BACKGROUND_CHARACTERS, _MOST_GIVEN, _MOST_OPTIONS = 2_00
 
 
 def _as_list(value: Any) -> Any:
-    """Some hosts send a list as its JSON text, and some models send one item bare."""
+    """Accept a list sent as JSON text, as some hosts do, or a single item sent bare, as some models do."""
     if not isinstance(value, str):
         return value
     with suppress(ValueError, RecursionError):
@@ -21,7 +21,10 @@ def _as_list(value: Any) -> Any:
 
 
 def _at_most(most: int, things: str) -> AfterValidator:
-    """Checked here and not in the schema, since hosts differ in the keywords that they accept."""
+    """Make a validator that limits a length.
+
+    The schema omits the limit, since hosts differ in the keywords they take.
+    """
 
     def check(value: Any) -> Any:
         if value is not None and len(value) > most:
@@ -38,7 +41,7 @@ def _not_blank(text: str) -> str:
 
 
 def _valid_unicode(text: str | None) -> str | None:
-    """JSON can spell half a character, which no checkpoint or request could then hold."""
+    """Reject a lone surrogate. JSON can spell one, but no checkpoint or request could then hold it."""
     if text and not text.isascii() and any("\ud800" <= char <= "\udfff" for char in text):
         raise ValueError("is not valid Unicode")
     return text

@@ -31,6 +31,7 @@ _SECONDS_TO_FINISH = 3
 
 
 def make_server(toolset: ToolSet) -> Server[Any]:
+    """Build an MCP server that lists and runs the set's tools."""
     hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools = [
         types.Tool(name=each.name, description=each.description, input_schema=each.schema(), annotations=hints)
@@ -53,6 +54,8 @@ def make_server(toolset: ToolSet) -> Server[Any]:
 
 
 def serve_stdio(server: Server[Any]) -> None:
+    """Serve on standard input and output until the host closes them."""
+
     async def serve() -> None:
         async with stdio_server() as (reading, writing):
             # The SDK diverts the file descriptor. Python's buffer would still reach the host once it is restored.
@@ -67,7 +70,10 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def check_address(host: str, token: str | None) -> None:
-    """Anything that is not plainly this machine needs a token. No name is looked up: it could change its answer."""
+    """Raise `WhysoError` if the token is weak, or is missing for an address other than loopback.
+
+    Host names are not resolved, since a name could later point elsewhere.
+    """
     if token and (len(token) < _SHORTEST_TOKEN or not all("!" <= char <= "~" for char in token)):
         raise WhysoError(
             f"{TOKEN_VARIABLE} needs {_SHORTEST_TOKEN} or more ASCII characters and no space. {_MAKE_A_TOKEN}"
@@ -81,6 +87,7 @@ def check_address(host: str, token: str | None) -> None:
 
 
 def http_app(server: Server[Any], host: str, token: str | None) -> ASGIApp:
+    """Build the ASGI app. It requires the token if there is one, and otherwise accepts only local host names."""
     check_address(host, token)
     names = ["localhost", "127.0.0.1", "[::1]", _in_a_url(host)]
     hosts = [name + port for name in names for port in ("", ":*")]
@@ -92,25 +99,28 @@ def http_app(server: Server[Any], host: str, token: str | None) -> ASGIApp:
     )
     # Not stateless: clients of the older protocol can cancel a call only within a session.
     app = server.streamable_http_app(transport_security=security)
-    return _requiring(token, app) if token else app
+    return _with_token_check(token, app) if token else app
 
 
-def _requiring(token: str, app: ASGIApp) -> ASGIApp:
+def _with_token_check(token: str, app: ASGIApp) -> ASGIApp:
+    """Wrap an app so that a request without the bearer token gets status 401."""
     refusal = PlainTextResponse("Send the token as: Authorization: Bearer TOKEN", 401, {"WWW-Authenticate": "Bearer"})
 
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+    async def authorised(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, sent = dict(scope.get("headers", ())).get(b"authorization", b"").partition(b" ")
         is_known = scheme.lower() == b"bearer" and hmac.compare_digest(sent, token.encode())
         await (app if is_known or scope["type"] == "lifespan" else refusal)(scope, receive, send)
 
-    return guarded
+    return authorised
 
 
 def _in_a_url(host: str) -> str:
+    """Put an IPv6 address in brackets, as a URL needs."""
     return f"[{host}]" if ":" in host else host
 
 
 def serve_http(server: Server[Any], host: str, port: int, token: str | None) -> None:
+    """Serve over HTTP until interrupted. Raise `WhysoError` if the address is unsafe or cannot be bound."""
     app = http_app(server, host, token)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

@@ -11,7 +11,8 @@ from whyso.tools.toolset import Result, ToolSet
 Api: TypeAlias = Literal["chat", "responses"]
 
 
-def definitions(toolset: ToolSet, api: Api, strict: bool) -> list[Any]:
+def tool_specs(toolset: ToolSet, api: Api, strict: bool) -> list[Any]:
+    """Describe each tool in the form that the chosen OpenAI API takes."""
     if api not in get_args(Api):
         raise WhysoError(f'there is no API {api!r}. Choose "chat" or "responses"')
     functions = [
@@ -29,6 +30,8 @@ class ToolReply(dict[str, Any]):
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A tool call from either OpenAI API."""
+
     api: Api
     id: str
     name: str
@@ -36,7 +39,7 @@ class ToolCall:
 
     @classmethod
     def read(cls, call: Any) -> "ToolCall":
-        """From either API, as the SDK's object or as a dict."""
+        """Read a call given as the SDK's object or as a dict. Raise `WhysoError` for anything else."""
         if (function := _field(call, "function")) is not None:
             return cls("chat", _field(call, "id"), _field(function, "name"), _field(function, "arguments"))
         if _field(call, "call_id") is None:
@@ -44,6 +47,7 @@ class ToolCall:
         return cls("responses", _field(call, "call_id"), _field(call, "name"), _field(call, "arguments"))
 
     def reply(self, result: Result) -> ToolReply:
+        """Wrap a result in the message that answers this call."""
         if self.api == "chat":
             reply = ToolReply(role="tool", tool_call_id=self.id, content=result.text)
         else:

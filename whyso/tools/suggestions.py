@@ -10,15 +10,18 @@ from whyso.logic.printer import show
 from whyso.logic.sentences import say
 from whyso.storage import Json
 from whyso.tools.trusted import Scope
-from whyso.tools.vocabulary import pattern, unquoted
+from whyso.tools.vocabulary_search import pattern, unquoted
 from whyso.words import subject_matter
 
 _MOST_TERMS, _MOST_FOR_EACH, _CONSIDERED = 3, 3, 12
-_SPELT_ALIKE, _BEGINNING = 75, 6
+_SPELT_ALIKE, _PREFIX = 75, 6
 
 
 def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
-    """By `name/arity`. None where a bridge or a vote has made up for the predicate."""
+    """Map each `name/arity` that the question uses and the KB lacks to the KB's closest wordings.
+
+    The map is empty where a bridge or a vote has made up for the predicate.
+    """
     lacking = {term["name"] for term in answer["unknown_terms"] if term["kind"] == "predicate"}
     if not lacking or not answer["checked"] or answer["method"] != "strict":
         return {}
@@ -28,15 +31,19 @@ def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
     if lacking.isdisjoint(atom.spelling for atom in written.values()):
         return {}
     vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
-    slips = [atom for signature, atom in written.items() if signature not in vocabulary.predicates]
+    unknown = [atom for signature, atom in written.items() if signature not in vocabulary.predicates]
     return {
-        f"{atom.spelling}/{len(atom.args)}": _rewritten(atom, vocabulary, is_asked=atom.signature() in asked)
-        for atom in slips[:_MOST_TERMS]
+        f"{atom.spelling}/{len(atom.args)}": _alternatives(atom, vocabulary, is_asked=atom.signature() in asked)
+        for atom in unknown[:_MOST_TERMS]
     }
 
 
-def _rewritten(atom: Atom, vocabulary: Vocabulary, *, is_asked: bool) -> list[str]:
-    """For a claim, only what is worded alike: a small model would prove any other and take it for its answer."""
+def _alternatives(atom: Atom, vocabulary: Vocabulary, *, is_asked: bool) -> list[str]:
+    """Rewrite the atom with each KB predicate that is spelt like it or, failing that, is relevant and fits its names.
+
+    For the claim itself (`is_asked`), a relevant predicate must share a word: a small model would prove an unrelated
+    one and take that for its answer.
+    """
 
     def likeness(predicate: Predicate) -> float:
         return fuzz.ratio(predicate.atom.predicate, atom.predicate)
@@ -55,13 +62,13 @@ def _rewritten(atom: Atom, vocabulary: Vocabulary, *, is_asked: bool) -> list[st
     found = sorted(
         (each for each in vocabulary.predicates.values() if likeness(each) >= _SPELT_ALIKE), key=likeness, reverse=True
     )
-    words = _beginnings(atom)
+    words = _word_prefixes(atom)
     for each in filter(fits, vocabulary.relevant(say(atom), _CONSIDERED)) if not found else ():
-        if not is_asked or words & _beginnings(each.atom):
+        if not is_asked or words & _word_prefixes(each.atom):
             found.append(each)
     return [written(each) for each in found[:_MOST_FOR_EACH]]
 
 
-def _beginnings(atom: Atom) -> set[str]:
-    """Equal for reimbursed and reimbursable."""
-    return {word[:_BEGINNING] for word in subject_matter(atom.predicate)}
+def _word_prefixes(atom: Atom) -> set[str]:
+    """Return the start of each word of the predicate, so that `reimbursed` matches `reimbursable`."""
+    return {word[:_PREFIX] for word in subject_matter(atom.predicate)}

@@ -11,7 +11,7 @@ from whyso.answers.translation import is_the_reading
 from whyso.logic.formulas import atoms, free_variables
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.storage import Json
-from whyso.tools.bounds import DEFAULT_TOKENS, Page, count_tokens
+from whyso.tools.page import DEFAULT_TOKENS, Page, count_tokens
 
 _MEANINGS = {
     "proved": "The claim is confirmed: it follows from the knowledge base.",
@@ -36,7 +36,10 @@ _ROOM_FOR_PAGING = 35
 
 
 def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0) -> str:
-    """What matters most comes first, since the rest may be cut. `offset` is where an open query's page starts."""
+    """Describe an answer within `max_tokens`. What matters most comes first, since the rest may be cut.
+
+    `offset` is the position at which this page of an open query's answers starts.
+    """
     page = Page(max_tokens)
     is_open = "?" in answer["checked"] and bool(free_variables(parse_query(answer["checked"])))
     page.add(f"{answer['verdict'].upper()}. {_meaning(answer, is_open)}")
@@ -53,7 +56,7 @@ def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0
 
 
 def _meaning(answer: Json, is_open: bool) -> str:
-    """A small model acts on the first line alone, so that is where a call to try again goes."""
+    """Say what the verdict means, or how to call again. A small model acts on this first line alone."""
     if answer["verdict"] == "unknown" and any(answer.get("suggestions", {}).values()):
         return _MISWORDED
     if answer["verdict"] == "unknown" and answer["reading"] and not answer["checked"]:
@@ -62,7 +65,7 @@ def _meaning(answer: Json, is_open: bool) -> str:
 
 
 def _add_assumptions(page: Page, answer: Json) -> None:
-    """Nothing else gets room until these have it. The caller knows what it gave, so that is the first to shrink."""
+    """List the assumptions, shortened if need be. The agent's own premises shrink first, since it knows them."""
     assumptions = answer["assumptions"]
     given = [f"Assumed (a premise): {each['statement']}" for each in assumptions if each["kind"] == "given"]
     lines = [_assumed(each, answer) for each in assumptions if each["kind"] != "given"]
@@ -78,6 +81,7 @@ def _add_assumptions(page: Page, answer: Json) -> None:
 
 
 def _assumed(assumption: Json, answer: Json) -> str:
+    """Describe one assumption that a model made: a translation, or a guessed rule with its score."""
     if is_the_reading(assumption, answer):
         return f"Assumed: that the English means {_reading(answer['reading'])}"
     if assumption["kind"] == "query translation":
@@ -87,11 +91,13 @@ def _assumed(assumption: Json, answer: Json) -> str:
 
 
 def _reading(reading: Json) -> str:
+    """Show a reading's logic, what it supposes, and its sentence."""
     supposed = "; ".join(each["logic"] for each in reading.get("supposed", ()))
     return f"{reading['logic']}{', supposing ' * bool(supposed)}{supposed} # {reading['sentence']}"
 
 
 def _readings(answer: Json) -> Iterator[str]:
+    """Yield the lines that say how an English claim was read, and what else it could mean."""
     if not (reading := answer["reading"]):
         return
     if reading["logic"] and all(each["kind"] != "translation" for each in answer["assumptions"]):
@@ -105,11 +111,12 @@ def _readings(answer: Json) -> Iterator[str]:
 
 
 def _source(cited: Json) -> str:
-    """The file's name alone: where the host keeps its files is no business of the model's."""
+    """Cite a statement as `file:line` without its folder, or by its origin if it has no file."""
     return f"{PurePath(cited['file']).name}:{cited['line']}" if "file" in cited else cited["origin"]
 
 
 def _warnings(answer: Json) -> Iterator[str]:
+    """Yield the lines about conflicts, unknown terms, votes and notes."""
     yield from (f"Conflict: {each['statement']} [{_source(each)}]" for each in answer["conflict"])
     if answer["verified"] and any(each["origin"] == "assumption" for each in answer["premises"]):
         yield "Note: this holds without `given`, which made no difference."
@@ -126,7 +133,7 @@ def _warnings(answer: Json) -> Iterator[str]:
 
 
 def _unknown_terms(answer: Json) -> list[Json]:
-    """What the host supplied for this user is not in the KB either, and is no slip of the agent's."""
+    """Return the answer's unknown terms, except those that the host's trusted facts supply."""
     if not answer["unknown_terms"]:
         return []
     trusted = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "premise")
@@ -138,7 +145,7 @@ def _unknown_terms(answer: Json) -> list[Json]:
 
 
 def _add_bindings(page: Page, answer: Json, offset: int) -> None:
-    """The next offset follows from what fitted, so a cut skips no answer."""
+    """List as many of an open query's answers as fit, and the offset from which to fetch the rest."""
     bindings, heading = answer["bindings"], len(page.lines)
     total = offset + len(bindings) + answer["more_bindings"]
     page.room -= _ROOM_FOR_PAGING
@@ -151,6 +158,7 @@ def _add_bindings(page: Page, answer: Json, offset: int) -> None:
 
 
 def _reasons(answer: Json) -> Iterator[str]:
+    """Yield the lines that explain the verdict: blocked rules, missing facts and the steps of the proof."""
     blocks = [
         f"Blocked: {describe_block(each)}, in {each['statement']} [{_source(each)}]" for each in answer["blocked"]
     ]

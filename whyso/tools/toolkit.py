@@ -11,7 +11,8 @@ from pydantic import ConfigDict, Field
 from whyso.reasoner import KbSource, Reasoner, as_reasoner
 from whyso.storage import Json
 from whyso.tools import openai_sdk
-from whyso.tools.bounds import DEFAULT_TOKENS
+from whyso.tools.page import DEFAULT_TOKENS
+from whyso.tools.private_api import UnvalidatedTool, is_in_a_graph
 from whyso.tools.toolset import Result, ToolSet
 from whyso.tools.trusted import FactsHook, TrustedFacts
 
@@ -19,31 +20,33 @@ if TYPE_CHECKING:
     from mcp.server import Server
 
 
-class _Tool(BaseTool):
+class _LangChainTool(UnvalidatedTool):
+    """One tool of a tool set, for LangChain. The set validates arguments, so errors read alike under every host."""
+
     toolset: ToolSet = Field(exclude=True, repr=False)
-    # Apart from `name`, which a host with two KBs will change.
+    # The tool's name in the tool set. A host with two KBs will change `name`.
     known_as: str
 
-    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[tuple[str, ...], dict[str, Any]]:
-        """The tool set checks the arguments, so that a mistake reads the same under every host."""
-        first = next(iter(self.toolset.definitions[self.known_as].call.model_fields))
-        return (), {"arguments": {first: tool_input} if isinstance(tool_input, str) else tool_input}
+    def _named(self, arguments: Any) -> Any:
+        """Take a bare string as the tool's first argument."""
+        first = next(iter(self.toolset.definitions[self.known_as].tool.model_fields))
+        return {first: arguments} if isinstance(arguments, str) else arguments
 
     def _run(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
-        return _content_and_artifact(self.toolset.call(self.known_as, arguments, *_from_the_run(config)))
+        return _content_and_artifact(
+            self.toolset.call(self.known_as, self._named(arguments), *_context_and_interrupt(config))
+        )
 
     async def _arun(self, arguments: Any, config: RunnableConfig) -> tuple[str, Json]:
-        return _content_and_artifact(await self.toolset.acall(self.known_as, arguments, *_from_the_run(config)))
-
-
-def _is_in_a_graph(config: RunnableConfig) -> bool:
-    """Outside one there is no need to import LangGraph."""
-    return "checkpoint_ns" in config.get("configurable", {})
+        return _content_and_artifact(
+            await self.toolset.acall(self.known_as, self._named(arguments), *_context_and_interrupt(config))
+        )
 
 
 def context_of_run(config: RunnableConfig) -> Any:
-    """What the `facts` hook is called with."""
-    if _is_in_a_graph(config):
+    """Return the value for the `facts` hook: LangGraph's run context, or else `configurable["context"]`."""
+    if is_in_a_graph(config):
+        # Imported late, so that a host without a graph never loads LangGraph.
         from langgraph.runtime import get_runtime
 
         if (context := getattr(get_runtime(), "context", None)) is not None:
@@ -51,9 +54,9 @@ def context_of_run(config: RunnableConfig) -> Any:
     return config.get("configurable", {}).get("context")
 
 
-def _from_the_run(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | None]:
-    """The run's context, and a way to ask a person."""
-    if not _is_in_a_graph(config):
+def _context_and_interrupt(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | None]:
+    """Return the run's context and, inside a graph, the function that pauses to ask a person."""
+    if not is_in_a_graph(config):
         return context_of_run(config), None
     from langgraph.types import interrupt
 
@@ -61,13 +64,28 @@ def _from_the_run(config: RunnableConfig) -> tuple[Any, Callable[[Json], Any] | 
 
 
 def _content_and_artifact(result: Result) -> tuple[str, Json]:
+    """Convert a result to LangChain's form, in which a failed call raises `ToolException`."""
     if result.artifact is None:
         raise ToolException(result.text)
     return result.text, result.artifact
 
 
 class WhysoToolkit(BaseToolkit):
-    """`WhysoToolkit(kb=PATH).get_tools()`. docs/agents.md describes the options; the others are `Reasoner`'s."""
+    """Whyso's tools for LangChain, the OpenAI SDK and MCP: `WhysoToolkit(kb=PATH).get_tools()`.
+
+    Args:
+        kb: A file, a folder, a list of them, a loaded KB or a `Reasoner`.
+        tools: The names of the tools to offer. By default `verify_claim`, `find_answers` and `search_vocabulary`, and
+            also `weigh_claim` and `rank_options` if a model is named and the mode is not strict.
+        facts: A function that takes the run's context and returns facts to trust for that call.
+        prompts: The variant to use for each prompt, by the prompt's name.
+        prompt_folder: A folder of your own prompt variants.
+        max_tokens: About how long a result's text may be.
+        **settings: Options for `Reasoner`, such as `mode`, `model` and `timeout`.
+
+    Raises:
+        WhysoError: If the KB cannot be loaded, or a tool, prompt or limit is invalid.
+    """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
@@ -93,6 +111,7 @@ class WhysoToolkit(BaseToolkit):
 
     @property
     def trusted(self) -> TrustedFacts:
+        """The reasoner together with the host's `facts` hook."""
         return self.toolset.trusted
 
     @property
@@ -100,12 +119,13 @@ class WhysoToolkit(BaseToolkit):
         return self.trusted.reasoner
 
     def get_tools(self) -> list[BaseTool]:
+        """Return the LangChain tools. Each gives the model a short text, and the whole result as its artifact."""
         return [
-            _Tool(
+            _LangChainTool(
                 name=each.name,
                 known_as=each.name,
                 description=each.description,
-                args_schema=each.call,
+                args_schema=each.tool,
                 toolset=self.toolset,
                 response_format="content_and_artifact",
                 handle_tool_error=True,
@@ -114,20 +134,32 @@ class WhysoToolkit(BaseToolkit):
         ]
 
     def openai_tools(self, api: openai_sdk.Api = "chat", *, strict: bool = True) -> list[Any]:
-        """The `tools` argument of `chat.completions.create`, or of `responses.create`."""
-        return openai_sdk.definitions(self.toolset, api, strict)
+        """Return the `tools` argument of `chat.completions.create`, or with `api="responses"` of `responses.create`.
+
+        `strict` selects OpenAI's strict schemas. Raises `WhysoError` for another `api`, or if `repair_rule` is offered.
+        """
+        return openai_sdk.tool_specs(self.toolset, api, strict)
 
     def dispatch(self, tool_call: Any, context: Any = None) -> openai_sdk.ToolReply:
-        """Runs a tool call from either OpenAI API, and gives the message to send back."""
+        """Run a tool call from either OpenAI API, and return the message to send back.
+
+        `context` goes to the `facts` hook. The message's `artifact` attribute holds the whole result, and a failed
+        call's message explains the failure. Raises `WhysoError` if `tool_call` is not a tool call.
+        """
         call = openai_sdk.ToolCall.read(tool_call)
         return call.reply(self.toolset.call(call.name, call.arguments, context))
 
     async def adispatch(self, tool_call: Any, context: Any = None) -> openai_sdk.ToolReply:
+        """Run a tool call as `dispatch` does, off the event loop."""
         call = openai_sdk.ToolCall.read(tool_call)
         return call.reply(await self.toolset.acall(call.name, call.arguments, context))
 
     def mcp_server(self) -> "Server[Any]":
-        """The official SDK's server, to run or mount as you like. The hook's context is the SDK's request context."""
+        """Return an MCP SDK server with these tools, to run or mount. The `facts` hook gets the SDK's request context.
+
+        Raises `MissingExtraError` without the `mcp` extra, and `WhysoError` if `repair_rule` is offered.
+        """
+        # The MCP SDK is an optional extra.
         from whyso.tools.mcp_server import make_server
 
         return make_server(self.toolset)

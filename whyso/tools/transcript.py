@@ -31,23 +31,28 @@ _GUARD_FINDINGS = {
 
 
 def answer_of(result: ToolMessage) -> Json | None:
-    """None for an error, and for a tool that gives no verdict."""
+    """Return the answer in a tool's result, or None for an error or a tool that gives no verdict."""
     return result.artifact if isinstance(result.artifact, dict) and "verdict" in result.artifact else None
 
 
 def describe_call(call: ToolCall) -> str:
+    """Show a tool call's name and arguments on one line."""
     arguments = (f"{name}: {_written(value)}" for name, value in call["args"].items() if value not in (None, []))
     return _line(f"{call['name']}  {'  '.join(arguments)}")
 
 
 def _written(value: object) -> str:
+    """Show an argument's value, with a list's items joined by semicolons."""
     if isinstance(value, list):
         return "; ".join(map(_written, value))
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def describe_step(turn: Sequence[BaseMessage]) -> Iterator[str]:
-    """The lines for a turn's latest message. Each starts with a label of ours, so no text can pass for a verdict."""
+    """Yield the lines for a turn's latest message.
+
+    Each starts with a label of ours, so no text can pass for a verdict.
+    """
     message = turn[-1]
     if isinstance(message, ToolMessage):
         if answer := answer_of(message):
@@ -63,6 +68,9 @@ def describe_step(turn: Sequence[BaseMessage]) -> Iterator[str]:
 
 
 def _notes(reply: AIMessage, turn: Sequence[BaseMessage]) -> Iterator[str]:
+    """Yield warnings about a final reply: it was cut off, claims too much, was stopped by the guard or was
+    not checked.
+    """
     if reply.response_metadata.get("finish_reason") == "length":
         yield "The reply was cut off at the model's length limit."
     answers = [answer for each in turn if isinstance(each, ToolMessage) and (answer := answer_of(each))]
@@ -76,7 +84,7 @@ def _notes(reply: AIMessage, turn: Sequence[BaseMessage]) -> Iterator[str]:
 
 
 def _describe_answer(answer: Json) -> Iterator[str]:
-    """It says in words what was checked, so that a reader can see whether that is what they asked."""
+    """Yield the verdict with the checked claim in words, so that a reader can see whether that is what they asked."""
     claim = say(parse_query(answer["checked"])) if answer["checked"] else answer["query"]
     yield f"{answer['verdict'].upper()}: {_MEANINGS[answer['verdict']].format(claim)}"
     yield from (f"  assumed: {each.get('sentence') or each['statement']}" for each in answer["assumptions"])
@@ -89,5 +97,6 @@ def _describe_answer(answer: Json) -> Iterator[str]:
 
 
 def _line(text: str) -> str:
+    """Put a text on one line, and cut it if it is long."""
     line = " ".join(text.splitlines())
     return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [cut]"

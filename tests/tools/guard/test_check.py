@@ -13,7 +13,7 @@ from whyso import KnowledgeBase, Reasoner
 from whyso.models.sampling import Reply, Sample
 from whyso.tools import AnswerGuard, WhysoToolkit
 from whyso.tools.guard.messages import draft_of, question_and_earlier, unread_blocks
-from whyso.tools.guard.sentences import split_draft
+from whyso.tools.guard.splitting import split_draft
 
 
 def verdicts(found):

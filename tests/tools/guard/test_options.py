@@ -8,8 +8,8 @@ from tests.tools.guard.support import guard
 from whyso import KnowledgeBase
 from whyso.english.vocabulary import Vocabulary
 from whyso.logic.printer import show
-from whyso.tools.guard.clauses import Splitter, is_asserted
 from whyso.tools.guard.options import choice_for
+from whyso.tools.guard.splitting import Splitter, is_asserted
 
 KB = """
 unique keeper/2

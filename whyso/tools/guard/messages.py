@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from whyso.errors import WhysoError
 from whyso.storage import Json
+from whyso.tools.private_api import survives_model_call
 
 REPORT_KEY = "whyso_guard"
 _EARLIER_MESSAGES = 4
@@ -18,6 +19,7 @@ _TEXT_TYPES = ("text", "output_text", "text-plain")
 
 
 def messages_in(state: Any, key: str) -> list[BaseMessage]:
+    """Return the state's messages as LangChain objects. Raise `WhysoError` if it has none under `key`."""
     found = state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)
     if found is None:
         raise WhysoError(f"the graph's state has no {key!r}. Name its list of messages with messages_key=")
@@ -25,24 +27,36 @@ def messages_in(state: Any, key: str) -> list[BaseMessage]:
 
 
 def was_withheld(state: Any, messages_key: str = "messages") -> bool:
-    """For a conditional edge: whether the last message stands in for a reply that the guard kept back."""
+    """Tell whether the last message stands in for a reply that the guard kept back. Use it in a conditional edge.
+
+    Args:
+        state: The graph's state, as a mapping or an object.
+        messages_key: The name of its list of messages.
+
+    Returns:
+        True if the reply was withheld or handed off.
+
+    Raises:
+        WhysoError: If the state has nothing under `messages_key`.
+    """
     messages = messages_in(state, messages_key)
     return bool(messages) and _report_on(messages[-1]).get("action") in ("withheld", "handed_off")
 
 
 def _report_on(message: BaseMessage) -> Json:
+    """Return the guard's report on a message, or an empty dict."""
     report: Json = message.response_metadata.get(REPORT_KEY, {}) if isinstance(message, AIMessage) else {}
     return report
 
 
 def retries_so_far(history: Sequence[BaseMessage]) -> int:
-    """In this turn. The count travels on the thread's own messages, so it outlasts tool calls and restarts."""
+    """Count this turn's retries. The count is kept on the thread's messages, so it outlasts tool calls and restarts."""
     turn = takewhile(lambda message: not isinstance(message, HumanMessage), reversed(history))
     return max((_report_on(message).get("retries", 0) for message in turn), default=0)
 
 
 def question_and_earlier(history: Sequence[BaseMessage]) -> tuple[str, str]:
-    """The user's last words, and the talk before them, to which "it" may refer."""
+    """Return the user's last message, and the few before it, to which "it" may refer."""
     said = [each for each in history if isinstance(each, HumanMessage | AIMessage) and each.text]
     while said and not isinstance(said[-1], HumanMessage):
         said.pop()
@@ -51,17 +65,21 @@ def question_and_earlier(history: Sequence[BaseMessage]) -> tuple[str, str]:
 
 
 def calls_tools(message: AIMessage, written: Sequence[BaseMessage]) -> bool:
-    """A call that comes with its result is no request: that is how a structured response arrives."""
+    """Tell whether the message has a tool call that is still to be run.
+
+    A call that arrives with its result does not count: that is how a structured response is delivered.
+    """
     return len(_answered_calls(message, written)) < len(message.tool_calls)
 
 
 def _answered_calls(message: AIMessage, written: Sequence[BaseMessage]) -> list[Any]:
+    """Return the arguments of the message's tool calls that have a result in `written`."""
     answered = {each.tool_call_id for each in written if isinstance(each, ToolMessage)}
     return [call["args"] for call in message.tool_calls if call["id"] in answered]
 
 
 def draft_of(message: AIMessage, written: Sequence[BaseMessage]) -> str:
-    """All its text blocks, with a structured response as one line for each field."""
+    """Return the text to check: all text blocks, and a structured response as one line for each field."""
     texts = [each if isinstance(each, str) else each["text"] for each in _blocks(message) if _is_text(each)]
     text = " ".join(texts)
     with suppress(ValueError, RecursionError):
@@ -81,7 +99,7 @@ def _is_text(block: Any) -> bool:
 
 
 def unread_blocks(message: AIMessage) -> list[str]:
-    """The types of its content that is not text, such as `reasoning` or `image`."""
+    """List the types of the message's content that the guard does not read, such as `reasoning` or `image`."""
     return sorted({each["type"] for each in message.content_blocks if not _is_text(each)} - {"tool_call"})
 
 
@@ -90,6 +108,7 @@ def _last_reply(written: Sequence[BaseMessage]) -> BaseMessage | None:
 
 
 def _fields(value: Any, name: str = "") -> Iterator[str]:
+    """Flatten a JSON value into lines such as `- order total: 12`."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _fields(inner, f"{name} {key}".replace("_", " ").strip())
@@ -102,14 +121,14 @@ def _fields(value: Any, name: str = "") -> Iterator[str]:
 
 
 def without_text(message: AIMessage) -> AIMessage:
-    """Providers refuse a tool call whose reasoning blocks are gone, so only text is taken out."""
+    """Copy a message without its text. Other blocks stay: providers refuse a tool call whose reasoning is gone."""
     kept = [block for block in _blocks(message) if not _is_text(block)]
     metadata = {key: value for key, value in message.response_metadata.items() if key != "logprobs"}
     return message.model_copy(update={"content": kept or "", "response_metadata": metadata})
 
 
 def with_report(message: AIMessage, report: Json) -> AIMessage:
-    """With an id that no model call replaces, by which LangGraph knows that it has streamed this message already."""
-    is_lasting = message.id and (message.id.startswith("lc_run-") or not message.id.startswith("lc_"))
+    """Copy a message with the report attached, and with a lasting id, so that LangGraph streams it only once."""
+    is_lasting = message.id and survives_model_call(message.id)
     metadata = message.response_metadata | {REPORT_KEY: report}
     return message.model_copy(update={"id": message.id if is_lasting else str(uuid4()), "response_metadata": metadata})

@@ -8,18 +8,19 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, convert_to_messages, convert_to_openai_messages
 from langchain_core.runnables import Runnable, RunnableLambda
-from langgraph._internal._runnable import coerce_to_runnable
 from langgraph.types import Command
 
 from whyso.errors import WhysoError
 from whyso.tools.guard.messages import messages_in
-from whyso.tools.guard.review import Outcome
+from whyso.tools.guard.review import Delivery
+from whyso.tools.private_api import as_node_runnable, is_chat_model
 
 
 class Written(NamedTuple):
+    """What the host's node returned."""
+
     output: Any
     repeated: list[Any]
     """The part of the conversation that the node returned beside its addition."""
@@ -34,21 +35,24 @@ class Writer:
 
     @classmethod
     def of(cls, node: Any, key: str) -> "Writer":
-        if _is_a_model(node):
+        """Wrap a chat model, function or runnable whose messages are under `key` in the state."""
+        if is_chat_model(node):
             node = RunnableLambda(lambda state: messages_in(state, key)) | node
         if not (isinstance(node, Runnable) or callable(node)):
             raise WhysoError("give node() the chat model, function or runnable that writes the reply")
-        return cls(coerce_to_runnable(node, name=None, trace=False), key)
+        return cls(as_node_runnable(node), key)
 
     def shown(self, state: Any, feedback: list[BaseMessage]) -> list[Any]:
-        """The conversation for the node: as dictionaries, if that is how the graph keeps it."""
+        """Return the conversation plus the guard's feedback, as dictionaries if that is how the graph keeps it."""
         messages = [*self._own(state), *feedback]
         if not any(isinstance(each, Mapping) for each in messages):
             return messages
         return [convert_to_openai_messages(each) if isinstance(each, BaseMessage) else each for each in messages]
 
     def state_with(self, state: Any, shown: list[Any]) -> Any:
-        """A copy, so that a node which appends to its list leaves no draft in the graph's."""
+        """Copy the state with these messages, so that a node which appends to its list leaves no draft in
+        the graph's.
+        """
         if isinstance(state, Mapping):
             return {**state, self.key: list(shown)}
         changed = copy(state)
@@ -56,10 +60,14 @@ class Writer:
         return changed
 
     def _own(self, state: Any) -> Any:
+        """Return the state's list of messages as the graph keeps it."""
         return state[self.key] if isinstance(state, Mapping) else getattr(state, self.key)
 
     def read(self, output: Any, state: Any, shown: list[Any]) -> tuple[Written, list[BaseMessage]]:
-        """A node may return the whole conversation, or only its addition. The guard's feedback is neither."""
+        """Separate the node's new messages from the conversation, which it may have returned too.
+
+        The guard's feedback is dropped. Raises `WhysoError` if the node's addition is not an assistant's reply.
+        """
         if isinstance(output, BaseMessage):
             output = {self.key: [output]}
         own = self._own(state)
@@ -78,35 +86,35 @@ class Writer:
         return Written(output, repeated), new
 
     def _returned(self, output: Any) -> list[Any]:
+        """Return the messages in a node's output as a list."""
         if not (update := _update_in(output)):
             return []
         if not (isinstance(update, Mapping) and self.key in update):
             raise WhysoError(f"the guarded node must return its reply as {{{self.key!r}: [message]}}")
         return found if isinstance(found := update[self.key], list) else [found]
 
-    def update(self, outcome: Outcome[Written]) -> Any:
-        output, repeated = outcome.output
+    def update(self, delivery: Delivery[Written]) -> Any:
+        """Rebuild the node's output with the delivered messages in place of its own."""
+        output, repeated = delivery.output
         if not (own := _update_in(output)):
             return output
         # Any other key may hold the words that were kept back, and so may the state that a `Send` carries.
-        update = {**({} if outcome.keeps_words_back else own), self.key: [*repeated, *outcome.messages]}
+        update = {**({} if delivery.keeps_words_back else own), self.key: [*repeated, *delivery.messages]}
         if not isinstance(output, Command):
             return update
         targets = output.goto if isinstance(output.goto, list | tuple) else [output.goto]
-        goto = [each for each in targets if isinstance(each, str)] if outcome.withheld else output.goto
+        goto = [each for each in targets if isinstance(each, str)] if delivery.withheld else output.goto
         return replace(output, update=update, goto=goto)
 
 
-def _is_a_model(node: Any) -> bool:
-    """Also with tools, retries or fallbacks."""
-    inner = isinstance(node, Runnable) and (vars(node).get("bound") or vars(node).get("runnable"))
-    return isinstance(node, BaseChatModel) or bool(inner and _is_a_model(inner))
-
-
 def _update_in(output: Any) -> Any:
+    """Return the state update in a node's output, which may be a `Command`."""
     return output.update if isinstance(output, Command) else output
 
 
 def _is_same(item: Any, other: Any) -> bool:
-    """By content too, since a node can rewrite a message under its old id."""
+    """Tell whether two messages are one.
+
+    Content is compared too, since a node can rewrite a message under its old id.
+    """
     return item is other or (isinstance(item, BaseMessage) and item.id is not None and item == other)

@@ -4,18 +4,21 @@ A model then only has to choose. Left to write the logic, a small one invents a 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from weakref import WeakKeyDictionary
 
 from whyso.english import cues, phrasing
 from whyso.english.catalogue import Predicate
 from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.english.vocabulary import Nearest, Vocabulary
-from whyso.logic.formulas import And, Compare, Exists, Formula, Value, Var, constants
-from whyso.tools.guard.clauses import is_asserted
-from whyso.tools.guard.columns import columns_of
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.clauses import Clause
+from whyso.logic.formulas import And, Compare, Exists, Formula, Signature, Value, Var, constants
+from whyso.tools.guard.splitting import is_asserted
 from whyso.words import fold
 
 _MOST_PREDICATES, _MOST_FILLINGS, _MOST_MENTIONS = 100, 6, 8
@@ -30,54 +33,68 @@ _POSSIBLE = re.compile(
     re.IGNORECASE,
 )
 _IS_A = re.compile(r"\b(?:is|are|was|were) (?:an?|one of) ", re.IGNORECASE)
+Column = tuple[Signature, int]
+# A larger KB usually comes from tables, which give types, so its columns are not indexed.
+_MOST_FACTS = 50_000
+_RULE_DEPTH = 3
 
 
 @dataclass(frozen=True)
 class Option:
+    """A fact that a statement could mean, as a formula and as a sentence."""
+
     formula: Formula
     sentence: str
     words: frozenset[str]
-    """Those of the predicate."""
+    """The word keys of its predicate."""
     values: frozenset[Value]
-    """Without the names that the KB lacks."""
+    """Its arguments, without the names that the KB lacks."""
 
 
 @dataclass(frozen=True)
 class Choice:
-    """`affirmed` is the statement without its negations, since models are poor at counting them."""
+    """A statement, with the options that it could mean.
+
+    `affirmed` is the statement without its negations, since models are poor at counting them.
+    """
 
     statement: str
     affirmed: str
     is_denial: bool
     options: list[Option]
     words: frozenset[str]
-    """Those of the statement that are no name."""
+    """The word keys of the statement, leaving out proper names."""
 
     def is_plain(self, option: Option) -> bool:
-        """Whether the statement is the option in much the same words, and no other option has those words too."""
+        """Tell whether the statement is the option in much the same words, and no other option has those words too."""
         twins = [each for each in self.options if (each.words, each.values) == (option.words, option.values)]
         # A denial may be of the other word: an approval that is not valid was still given.
         adds_little = self.other_words(option) <= (0 if self.is_denial else _MOST_OTHER_WORDS)
         return bool(option.words) and option.words <= self.words and adds_little and len(twins) == 1
 
     def other_words(self, option: Option) -> int:
-        return len(_words(self.affirmed) - _words(option.sentence))
+        """Count the statement's words that the option's sentence lacks."""
+        return len(_word_keys(self.affirmed) - _word_keys(option.sentence))
 
-    def may_mean(self, option: Option) -> bool:
-        """A denial that says much else is probably of that."""
+    def is_plausible_match(self, option: Option) -> bool:
+        """Reject a negated statement that shares no word with the predicate and has several of its own.
+
+        Its "not" probably applies to something else.
+        """
         return not self.is_denial or bool(option.words & self.words) or self.other_words(option) <= _MOST_OTHER_WORDS
 
     def is_copied_from(self, sentence: str) -> bool:
-        return self.is_worded_as(sentence, _words(self.affirmed))
+        """Tell whether the sentence asserts all the statement's words, with the same negation."""
+        return self.is_worded_as(sentence, _word_keys(self.affirmed))
 
     def is_worded_as(self, sentence: str, words: frozenset[str]) -> bool:
-        """Whether the sentence has these words and the statement's negation, with no doubt or condition about it."""
+        """Tell whether the sentence has these words and the statement's negation, with no doubt or condition."""
         same_negation = cues.without_negation(sentence)[1] == self.is_denial
-        return same_negation and is_asserted(sentence) and words <= _words(sentence)
+        return same_negation and is_asserted(sentence) and words <= _word_keys(sentence)
 
     @property
-    def worded(self) -> list[Option]:
-        """The options whose words the statement has in full, unless another with those words fits as well or better."""
+    def fully_worded(self) -> list[Option]:
+        """The options whose words are all in the statement, unless another with those words fits as well or better."""
         full = [each for each in self.options if each.words and each.words <= self.words]
         return [
             each
@@ -88,8 +105,10 @@ class Choice:
             )
         ]
 
-    def beside(self, chosen: Option) -> list[Option]:
-        """For each thing that the chosen option leaves out, the option that takes it in, if there is just one."""
+    def covering_the_rest(self, chosen: Option) -> list[Option]:
+        """For each thing that the chosen option leaves out, return the option that includes it, if there is
+        just one.
+        """
         found = []
         for value in dict.fromkeys(value for each in self.options for value in constants(each.formula)):
             takers = [
@@ -102,21 +121,21 @@ class Choice:
     @property
     def obvious(self) -> Option | None:
         """The one option that is the statement, word for word. It needs no model."""
-        for key in (fold, _words):
+        for key in (fold, _word_keys):
             if len(same := [each for each in self.options if key(each.sentence) == key(self.affirmed)]) == 1:
                 return same[0]
         return None
 
 
 def choice_for(statement: str, vocabulary: Vocabulary, nearest: Nearest | None = None) -> Choice:
-    """Without `nearest`, the only options are those that share words with the statement."""
+    """List the KB's facts that a statement could mean. Without `nearest`, only those that share words with it."""
     affirmed, negations = cues.without_negation(statement)
     predicates = vocabulary.relevant(affirmed, _MOST_PREDICATES)
     known = vocabulary.mentions(affirmed)
     # A made-up name can be refuted too, as a manager who is not the one on record.
     new = [each for each in Text(affirmed, vocabulary).mentions if not vocabulary.mentions(each.text)]
     mentions = [*known, *new][:_MOST_MENTIONS]
-    words = _words(affirmed) - _words(" ".join(each.text for each in mentions if not each.text.islower()))
+    words = _word_keys(affirmed) - _word_keys(" ".join(each.text for each in mentions if not each.text.islower()))
     options = [
         option
         for predicate in predicates
@@ -135,14 +154,18 @@ def choice_for(statement: str, vocabulary: Vocabulary, nearest: Nearest | None =
 def _options(
     predicate: Predicate, mentions: list[Mention], text: str, words: frozenset[str], vocabulary: Vocabulary
 ) -> Iterator[Option]:
-    own = _words(predicate.sentence)
+    """Yield the predicate filled with the mentioned things, in each way that suits its types.
+
+    A number after words such as `more than` also gives a comparison.
+    """
+    own = _word_keys(predicate.sentence)
 
     def is_at_home(value: Value, place: int) -> bool:
         """Whether such a thing has been seen in this place."""
         if isinstance(value, str) and not vocabulary.mentions(value):
             return place > 0
         has_type = not predicate.types[place] or not set(predicate.types[place]).isdisjoint(vocabulary.types_of(value))
-        return has_type and not columns_of(vocabulary.kb).keep_apart(value, predicate.atom.signature(), place)
+        return has_type and not _columns_of(vocabulary.kb).keep_apart(value, predicate.atom.signature(), place)
 
     def fillings(test: Callable[[Value, int], bool]) -> Iterator[tuple[tuple[Mention, Value], ...]]:
         places = [
@@ -170,12 +193,13 @@ def _options(
 
 
 def _by_words(options: list[Option], words: frozenset[str]) -> list[Option]:
+    """Return the few options whose predicates are best covered by these words."""
     sharing = [each for each in options if each.words & words]
     return sorted(sharing, key=lambda each: (-len(each.words & words) / len(each.words), -len(each.values)))[:_BY_WORDS]
 
 
 def _by_meaning(options: list[Option], text: str, nearest: Nearest) -> list[Option]:
-    """The closest of those that leave out least of what the text names."""
+    """Among the options that use the most of what the text names, return those that a model finds closest."""
     most = max((len(each.values) for each in options), default=0)
     fullest = [each for each in options if len(each.values) == most]
     if len(fullest) <= _BY_MEANING:
@@ -184,9 +208,58 @@ def _by_meaning(options: list[Option], text: str, nearest: Nearest) -> list[Opti
     return [fullest[at] for at in nearest(text, [each.sentence for each in fullest], _BY_MEANING)[:_MOST_OPTIONS]]
 
 
-def _words(text: str) -> frozenset[str]:
-    """By their beginnings, so that `reimbursed` meets `reimbursable`, and `owns` meets `owner`."""
+def _word_keys(text: str) -> frozenset[str]:
+    """Return the beginnings of the text's stems, so that `reimbursed` matches `reimbursable`, and `owns` matches
+    `owner`.
+    """
     text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
     return frozenset(
         re.sub(r"(?<=...)er$", "", each)[:_SAME_START] if each.isalpha() else each for each in cues.content(text)
     )
+
+
+class _Columns:
+    """Which names are alike in a KB that gives them no types: those that stand in the same place of some predicate."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._of_name: dict[Value, set[Column]] = defaultdict(set)
+        is_small = sum(len(relation.rows) for relation in kb.relations.values()) <= _MOST_FACTS
+        for signature, relation in kb.relations.items() if is_small else ():
+            for place, value in (pair for row in relation.rows for pair in enumerate(row)):
+                if isinstance(value, str):
+                    self._of_name[value].add((signature._replace(positive=True), place))
+        self._overlapping: dict[Column, set[Column]] = defaultdict(set)
+        for columns in set(map(frozenset, self._of_name.values())):
+            for column in columns:
+                self._overlapping[column] |= columns
+        for _ in range(_RULE_DEPTH):
+            for rule in kb.rulebook.own_clauses:
+                self._follow(rule)
+
+    def _follow(self, rule: Clause) -> None:
+        """Let each place of a rule's conclusion take the names of the conditions that share its variable."""
+        places = [
+            (literal.concluded, arg, (literal.atom.signature(), place))
+            for literal in rule.literals
+            for place, arg in enumerate(literal.atom.args)
+            if isinstance(arg, Var)
+        ]
+        for (is_concluded, variable, target), (is_also, other, source) in product(places, places):
+            if is_concluded and not is_also and variable == other:
+                self._overlapping[target] |= self._overlapping[source]
+
+    def keep_apart(self, value: Value, signature: Signature, place: int) -> bool:
+        """Tell whether the value shares no place with any name in this one.
+
+        False if the facts show nothing of either.
+        """
+        own, others = self._of_name.get(value), self._overlapping.get((signature, place))
+        return bool(own and others and own.isdisjoint(others))
+
+
+_columns_by_kb: WeakKeyDictionary[KnowledgeBase, _Columns] = WeakKeyDictionary()
+
+
+def _columns_of(kb: KnowledgeBase) -> _Columns:
+    """Return the KB's `_Columns`, built on first use."""
+    return _columns_by_kb.get(kb) or _columns_by_kb.setdefault(kb, _Columns(kb))

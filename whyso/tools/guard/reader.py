@@ -23,11 +23,15 @@ _CONTEXT_CHARACTERS = 800
 
 @dataclass(frozen=True)
 class Conversation:
+    """The user's question and the messages before it, which a draft may refer to."""
+
     question: str = ""
     earlier: str = ""
 
 
 class Meaning(NamedTuple):
+    """The option that a model found closest to a statement."""
+
     option: Option
     relation: str
     """How the statement stands to it: `same`, `opposite` or `different`."""
@@ -35,7 +39,7 @@ class Meaning(NamedTuple):
 
 @dataclass(frozen=True)
 class Reader:
-    """Sentences are numbered from 1."""
+    """Asks a model about one draft, whose sentences are numbered from 1."""
 
     sampler: Sampler
     sentences: Sequence[str]
@@ -43,7 +47,7 @@ class Reader:
     deadline: Deadline
 
     def statements(self, prompt: Prompt) -> dict[int, list[str]]:
-        """By sentence. One for which the model gave no line is left out."""
+        """Ask what each sentence states. Return the statements by sentence number, omitting those the model skipped."""
         numbers = range(1, len(self.sentences) + 1)
         groups = [numbers[at : at + _SENTENCES_AT_ONCE] for at in range(0, len(numbers), _SENTENCES_AT_ONCE)]
         replies = self.sampler.sample([self._request(group, prompt) for group in groups], self.deadline)
@@ -55,6 +59,7 @@ class Reader:
         }
 
     def _request(self, group: range, prompt: Prompt) -> Request:
+        """Build the request that lists the statements of one group of sentences."""
         listed = "\n".join(f"{place}. {self.sentences[number - 1]}" for place, number in enumerate(group, 1))
         before = " ".join(self.sentences[: group[0] - 1])
         question = self.conversation.question
@@ -68,7 +73,7 @@ class Reader:
         return Request(messages, max_tokens=40 * len(group) + len(listed), temperature=0, pattern=rf"{lines}\n?")
 
     def meanings(self, choices: Sequence[Choice], prompt: Prompt) -> list[Meaning | None]:
-        """The closest option of each choice. None if it has none, or the reply names none."""
+        """Ask which option of each choice is closest. Give None where there is no option, or the reply names none."""
         found = [Meaning(each.obvious, "same") if each.obvious else None for each in choices]
         asked = [at for at, each in enumerate(choices) if each.options and not found[at]]
         replies = self.sampler.sample([_choosing(choices[at], prompt) for at in asked], self.deadline) if asked else []
@@ -77,7 +82,10 @@ class Reader:
         return found
 
     def states(self, claims: Sequence[tuple[int, str]], prompt: Prompt) -> list[bool]:
-        """Whether the draft, up to each sentence, says so. Only a plain no clears it: a garbled reply does not."""
+        """Ask, for each sentence number and statement, whether the draft up to that sentence says so.
+
+        Only a plain no gives False, so a garbled reply cannot clear a refuted claim.
+        """
         requests = [
             Request(
                 prompt.render(
@@ -98,6 +106,7 @@ class Reader:
 
 
 def _choosing(choice: Choice, prompt: Prompt) -> Request:
+    """Build the request that picks a statement's closest option, and says how the two are related."""
     sentences = [one_line(each.sentence) for each in choice.options]
     return Request(
         prompt.render(options="\n".join(f"- {each}" for each in sentences), statement=choice.affirmed),
@@ -109,13 +118,14 @@ def _choosing(choice: Choice, prompt: Prompt) -> Request:
 
 
 def _chosen(choice: Choice, sample: Sample) -> Meaning | None:
+    """Read from a reply which option the model copied, and the relation that it gave."""
     copied, _, rest = f" {fold(without_reasoning(sample.text))} ".rpartition(" meaning ")
     named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
     return Meaning(max(named, key=lambda each: len(each.sentence)), rest.partition(" ")[0]) if named else None
 
 
 def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
-    """A hosted model may repeat a number, or put a sentence's facts on bulleted lines of their own."""
+    """Read a reply's statements by sentence number. A hosted model may repeat a number, or use bulleted lines."""
     if says_none(without_reasoning(sample.text).strip()):
         return {1: []}
     found: dict[int, list[str]] = {}
@@ -133,6 +143,6 @@ def _numbered_facts(sample: Sample) -> dict[int, list[str]]:
 
 
 def _bounded(text: str, most: int = _CONTEXT_CHARACTERS) -> str:
-    """The start often names the subject, and the end is what the next words refer to."""
+    """Shorten a text by cutting its middle. The start often names the subject, and later words refer to the end."""
     text = one_line(text.encode(errors="replace").decode())
     return text if len(text) <= most else f"{text[: most // 4]} ... {text[-most * 3 // 4 :]}"

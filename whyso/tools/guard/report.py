@@ -10,7 +10,7 @@ Status: TypeAlias = Literal["not_refuted", "unchecked", "refuted", "failed"]
 
 @dataclass(frozen=True)
 class Claim:
-    """A model read `logic` in the sentence of this number, so no verdict on it is verified."""
+    """One claim of a draft, with the KB's verdict. A model read `logic` in the sentence, so no verdict is verified."""
 
     sentence: int
     logic: str
@@ -21,11 +21,13 @@ class Claim:
 
 @dataclass(frozen=True)
 class Report:
+    """The result of checking one draft: its sentences, their claims, and what was left unchecked."""
+
     draft: str
     sentences: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
     not_checked: dict[int, str] = field(default_factory=dict)
-    """Why, by the number of the sentence. The first is 1."""
+    """Why a sentence was not fully checked, by its number. The first is 1."""
     error: str | None = None
     """Why the check failed, in words that quote neither the draft nor the host's files."""
     method: Json = field(default_factory=dict)
@@ -33,10 +35,12 @@ class Report:
 
     @property
     def refuted(self) -> list[Claim]:
+        """The claims that the KB refutes."""
         return [claim for claim in self.claims if claim.verdict == "unlikely"]
 
     @property
     def status(self) -> Status:
+        """The first that applies of `refuted`, `failed`, `not_refuted` (the KB supports a claim) and `unchecked`."""
         if self.refuted:
             return "refuted"
         if self.error:
@@ -44,7 +48,7 @@ class Report:
         return "not_refuted" if any(claim.verdict == "likely" for claim in self.claims) else "unchecked"
 
     def to_json(self, *, quoting: bool = True) -> Json:
-        """Without `quoting`, none of the draft's own words are in it."""
+        """Return the report as plain JSON. Without `quoting`, none of the draft's own words are in it."""
 
         def place(number: int) -> Json:
             return {"sentence": number} | ({"text": self.sentences[number - 1]} if quoting else {})

@@ -1,4 +1,4 @@
-"""Checks one draft, within limits. A failure is a result too, so that the host's policy decides what the user gets."""
+"""Check one draft, within limits. A failure is a result too, so that the host's settings decide what the user gets."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.claims import CheckFailed, Examination
 from whyso.tools.guard.reader import Conversation, Reader
 from whyso.tools.guard.report import Report
-from whyso.tools.guard.sentences import split_draft
+from whyso.tools.guard.splitting import split_draft
 from whyso.tools.trusted import HookError, Scope, TrustedFacts
 
 MOST_CHARACTERS, MOST_SENTENCES = 20_000, 150
@@ -24,7 +24,9 @@ _log = logging.getLogger("whyso")
 
 
 @dataclass(frozen=True)
-class Checker:
+class Inspector:
+    """The KB, models, prompts and time limit with which a guard checks drafts."""
+
     trusted: TrustedFacts
     sampler: Sampler
     entailment: Callable[[], Entailment]
@@ -36,37 +38,41 @@ class Checker:
             raise WhysoError(f"the timeout cannot be {self.timeout!r}. Give a number of seconds, such as 30")
 
     def check(self, draft: str, conversation: Conversation, context: Any) -> Report:
-        report = self._started(draft)
+        """Return the report on a draft. An error during the check gives a `failed` report."""
+        report = self._empty_report(draft)
         if not report.sentences:
             return report
         try:
-            return self._finished(report, conversation, self.trusted.scope(context), Deadline(self.timeout))
+            return self._examine(report, conversation, self.trusted.scope(context), Deadline(self.timeout))
         except Exception as error:
-            return _failed(report, error)
+            return _failure_report(report, error)
 
     async def acheck(self, draft: str, conversation: Conversation, context: Any) -> Report:
-        report, deadline = self._started(draft), Deadline(self.timeout)
+        """Check as `check` does, off the event loop. Cancelling it stops the work."""
+        report, deadline = self._empty_report(draft), Deadline(self.timeout)
         if not report.sentences:
             return report
         try:
             scope = await self.trusted.ascope(context)
-            return await asyncio.to_thread(self._finished, report, conversation, scope, deadline)
+            return await asyncio.to_thread(self._examine, report, conversation, scope, deadline)
         except Exception as error:
-            return _failed(report, error)
+            return _failure_report(report, error)
         finally:
             deadline.cancel()
 
-    def _started(self, draft: str) -> Report:
+    def _empty_report(self, draft: str) -> Report:
+        """Split the draft into a report with no claims yet. A draft that is too long gives a `failed` report."""
         if not isinstance(draft, str):
             raise WhysoError("the draft must be text")
         prompts = {name: prompt.record() for name, prompt in self.prompts.items()}
         report = Report(draft, method={"model": self.sampler.name, "prompts": prompts})
         if len(draft) > MOST_CHARACTERS or len(sentences := split_draft(draft)) > MOST_SENTENCES:
             limits = f"{MOST_CHARACTERS:,} characters or {MOST_SENTENCES} sentences"
-            return _failed(report, CheckFailed(f"the draft is over {limits}"))
+            return _failure_report(report, CheckFailed(f"the draft is over {limits}"))
         return replace(report, sentences=tuple(sentences))
 
-    def _finished(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
+    def _examine(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
+        """Find and judge the draft's claims, and return the report with them."""
         with deadline.paused():
             vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
         if scope.given:
@@ -81,8 +87,11 @@ class Checker:
         return Examination(reader, scope, vocabulary, nearest, self.prompts).findings(report)
 
 
-def _failed(report: Report, error: Exception) -> Report:
-    """The error's own text may quote the draft, a file or a server, so that goes only to the log."""
+def _failure_report(report: Report, error: Exception) -> Report:
+    """Mark the report as failed, with a general cause.
+
+    The error's own text may quote the draft, a file or a server, so that goes only to the log.
+    """
     causes: list[tuple[type[Exception], str]] = [
         (CheckFailed, str(error)),
         (OutOfTime, "the time ran out"),

@@ -1,4 +1,4 @@
-"""What a KB can be asked about: the predicates and names closest to some words, with examples."""
+"""The `search_vocabulary` tool: the KB's predicates and names that are closest to some words, with examples."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate, show_value
 from whyso.reasoner import DEFAULT_SECONDS, Reasoner
 from whyso.storage import Json
-from whyso.tools.bounds import Page
+from whyso.tools.page import Page
 from whyso.tools.trusted import Scope
 
 _MOST_PREDICATES, _MOST_NAMES, _MOST_SPELLINGS_TRIED = 20, 8, 3
@@ -23,6 +23,7 @@ _LIKE_A_NAME = re.compile(r"[\w-]*(?:[A-Z]|\d)[\w-]*")
 
 
 def search_vocabulary(scope: Scope, words: str) -> Json:
+    """Return the closest names and predicates as JSON, with a count of the predicates left out."""
     vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
     predicates = [
         {"pattern": show(unquoted(pattern(each))), "sentence": each.sentence, "example": _example(each)}
@@ -39,7 +40,7 @@ def search_vocabulary(scope: Scope, words: str) -> Json:
 
 
 def _relevant(vocabulary: Vocabulary, words: str, reasoner: Reasoner) -> list[Predicate]:
-    """A model finds synonyms if the mode allows one, there is one, and not every predicate can be listed."""
+    """Rank predicates by shared words. If they cannot all be listed and the mode allows, a model adds synonyms."""
     if reasoner.mode != "strict" and words.strip() and len(vocabulary.predicates) > _MOST_PREDICATES:
         deadline = Deadline(DEFAULT_SECONDS["bridge"] if reasoner.timeout is None else reasoner.timeout)
         with suppress(ModelError, OutOfTime):
@@ -48,6 +49,7 @@ def _relevant(vocabulary: Vocabulary, words: str, reasoner: Reasoner) -> list[Pr
 
 
 def _names(vocabulary: Vocabulary, words: str) -> Iterator[Value]:
+    """Yield the KB's names that the words mention or, if there are none, those with the closest spelling."""
     if mentioned := [value for each in vocabulary.mentions(words) if each.is_name for value in each.values]:
         yield from mentioned
         return
@@ -56,7 +58,7 @@ def _names(vocabulary: Vocabulary, words: str) -> Iterator[Value]:
 
 
 def pattern(predicate: Predicate) -> Atom:
-    """A query that runs as it stands, with each variable named for what it ranges over: manager(?staff, ?staff2)."""
+    """Build a query for the predicate, with each variable named for its type: `manager(?staff, ?staff2)`."""
     seen: Counter[str] = Counter()
     variables = []
     for types in predicate.types:
@@ -67,18 +69,20 @@ def pattern(predicate: Predicate) -> Atom:
 
 
 def unquoted(atom: Atom) -> Atom:
-    """With `_` for spaces where that is the same predicate: a small model stumbles over quotes within JSON."""
+    """Spell `"is late"` as `is_late`, if that is the same predicate. A small model stumbles over quotes in JSON."""
     joined = atom.spelling.replace(" ", "_").lower()
     is_same = joined.isidentifier() and canonical(joined, len(atom.args)) == atom.predicate
     return Atom(atom.predicate, atom.args, joined, atom.is_type) if is_same else atom
 
 
 def _example(predicate: Predicate) -> str | None:
+    """Return a stored fact of the predicate in its unquoted spelling, if there is one."""
     written, plain = show_predicate(predicate.atom), show_predicate(unquoted(predicate.atom))
     return predicate.example and predicate.example.replace(written, plain, 1)
 
 
 def describe_vocabulary(result: Json, max_tokens: int) -> str:
+    """Turn the result of `search_vocabulary` into text for the model."""
     page = Page(max_tokens, cut="[cut: there are more predicates. Search with other words to see them]")
     page.add(
         "VOCABULARY. Nothing was checked yet. Write claims with these, and put a name or value for each ?variable."

@@ -1,4 +1,4 @@
-"""Keeps a tool's text short, and keeps what users wrote from passing for anything but text."""
+"""Keep a tool's text within a budget of tokens, and keep what users wrote from passing for anything but text."""
 
 import re
 from collections.abc import Iterable
@@ -15,16 +15,17 @@ _TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,7}|[ ]?[A-Z]{1,2}|[0-9]{1,3}| ?[!-/:-@\[-`
 
 
 def count_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer."""
+    """Estimate how many tokens a text has, without a tokenizer."""
     return len(_TOKEN.findall(text))
 
 
 def harmless(text: str) -> str:
-    """With line breaks, terminal escapes and chat control tokens made visible and harmless."""
+    """Escape line breaks, terminal codes and chat control tokens, so that they show as plain text."""
     return as_data(visible(text))
 
 
 def shortened(line: str, tokens: int) -> str:
+    """Cut a line to about this many tokens, and mark it `[cut]` if anything was lost."""
     kept = max(0, tokens - count_tokens(_SHORTENED))
     starts = [match.start() for match in islice(_TOKEN.finditer(line), kept, tokens + 1)] if len(line) > tokens else []
     return line[: starts[0]] + _SHORTENED if kept + len(starts) > tokens else line
@@ -40,6 +41,7 @@ class Page:
         self.longest_line = max_tokens * 2 // 5
 
     def add(self, line: str, longest: int | None = None) -> bool:
+        """Add a line, escaped and shortened to `longest` tokens. Return whether it fitted."""
         line = shortened(harmless(line), self.longest_line if longest is None else longest)
         self.is_cut = self.is_cut or (cost := count_tokens(line) + 1) > self.room
         if not self.is_cut:
@@ -48,7 +50,7 @@ class Page:
         return not self.is_cut
 
     def extend(self, lines: Iterable[str], longest: int | None = None) -> int:
-        """How many of them fit."""
+        """Add lines until one does not fit. Return how many were added."""
         return len(list(takewhile(lambda line: self.add(line, longest), lines)))
 
     def __str__(self) -> str:

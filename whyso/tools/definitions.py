@@ -1,8 +1,18 @@
-"""The tools, whatever the host. Each is a class: its fields are what an agent may say, and nothing else is."""
+"""The tools that an agent can call, whatever the host.
+
+To add a tool:
+
+1. Subclass `Tool` here. Its fields are the only arguments that an agent may send.
+2. List the class in `TOOLS`.
+3. Write its description in `whyso/prompts/<tool name>/`, beside those of the other tools.
+
+The tool classes have no docstrings, because Pydantic would copy those into the schemas that models see.
+"""
 
 import asyncio
 import re
-from typing import TYPE_CHECKING, ClassVar, Literal
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,24 +21,25 @@ from whyso.errors import MissingExtraError
 from whyso.logic.formulas import Implies
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show
+from whyso.ranking import Ranker
 from whyso.reasoner import AskOptions
 from whyso.storage import Json
-from whyso.tools.approval import why_not_approved
 from whyso.tools.arguments import Background, Given, Offset, Options, Text, Words
-from whyso.tools.bounds import Page
+from whyso.tools.page import Page
 from whyso.tools.suggestions import suggestions
 from whyso.tools.summary import summarise
 from whyso.tools.trusted import Scope
-from whyso.tools.vocabulary import describe_vocabulary, search_vocabulary
-
-if TYPE_CHECKING:
-    from whyso.ranking import Ranker
+from whyso.tools.vocabulary_search import describe_vocabulary, search_vocabulary
 
 _MOST_BINDINGS = 50
-_PLAINLY = AskOptions(mode="strict", explain=False, limit=1)
+_VERDICT_ONLY = AskOptions(mode="strict", explain=False, limit=1)
+# "reject" is left out: in reply to a proposal to reject a rule, it could mean yes.
+_NO = ("no", "n", "false", "decline", "deny", "cancel")
+_HOW = 'Resume with the value of "to_approve" to save this, or with "no".'
+_UNCLEAR = "Nothing was decided: a yes must name its rule, so that it cannot approve another."
 
 
-class Call(BaseModel):
+class Tool(BaseModel):
     # An ignored `premises=` would get the answer to another question, so an unknown argument is refused.
     # The schema does not say so, since Gemini lacks the keyword.
     model_config = ConfigDict(
@@ -39,69 +50,84 @@ class Call(BaseModel):
     example: ClassVar[Json]
 
     def run(self, scope: Scope) -> Json:
-        """The whole result, as plain JSON."""
+        """Carry out the call, and return the whole result as plain JSON."""
         raise NotImplementedError
 
     async def arun(self, scope: Scope) -> Json:
+        """Carry out the call off the event loop."""
         return await asyncio.to_thread(self.run, scope)
 
     def describe(self, result: Json, max_tokens: int) -> str:
+        """Turn the result of `run` into text for the model, of about `max_tokens` at most."""
         raise NotImplementedError
 
 
-class _Question(Call):
-    def asked(self) -> tuple[str, AskOptions]:
+class _Question(Tool):
+    def question(self) -> tuple[str, AskOptions]:
+        """Return the query and the options to pass to `Reasoner.ask`."""
         raise NotImplementedError
 
     def run(self, scope: Scope) -> Json:
-        query, options = self.asked()
+        query, options = self.question()
         try:
             answer = scope.ask(query, **options)
         except MissingExtraError as error:
-            answer = _without_models(scope.ask(query, **_strictly(options, error)), error)
+            answer = _note_no_model(scope.ask(query, **_strict_fallback(options, error)), error)
         if condition := _condition_of(answer):
-            _note_a_false_condition(answer, scope.ask(condition, **_PLAINLY))
-        return _as_json(answer, scope)
+            _note_a_false_condition(answer, scope.ask(condition, **_VERDICT_ONLY))
+        return _with_suggestions(answer, scope)
 
     async def arun(self, scope: Scope) -> Json:
-        query, options = self.asked()
+        query, options = self.question()
         try:
             answer = await scope.aask(query, **options)
         except MissingExtraError as error:
-            answer = _without_models(await scope.aask(query, **_strictly(options, error)), error)
+            answer = _note_no_model(await scope.aask(query, **_strict_fallback(options, error)), error)
         if condition := _condition_of(answer):
-            _note_a_false_condition(answer, await scope.aask(condition, **_PLAINLY))
+            _note_a_false_condition(answer, await scope.aask(condition, **_VERDICT_ONLY))
         # The first suggestion indexes the KB's vocabulary, which must not hold up the event loop.
-        return await asyncio.to_thread(_as_json, answer, scope) if answer.unknown_terms else _as_json(answer, scope)
+        return (
+            await asyncio.to_thread(_with_suggestions, answer, scope)
+            if answer.unknown_terms
+            else _with_suggestions(answer, scope)
+        )
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens)
 
 
-def _unquoted(query: str) -> str:
-    """A model that quotes every name quotes `?x` too."""
+def _unquote_variables(query: str) -> str:
+    """Turn `p("?x")` into `p(?x)`. A model that quotes every name quotes variables too."""
     return re.sub(r'(?<=[(,])(\s*)"(\?\w+)"(?=\s*[,)])', r"\1\2", query)
 
 
-def _strictly(options: AskOptions, error: MissingExtraError) -> AskOptions:
-    """On a plain install, an agent is better served by `unknown` and its suggestions than by an error."""
+def _strict_fallback(options: AskOptions, error: MissingExtraError) -> AskOptions:
+    """Return the options for asking again without a model, or re-raise `error` if a vote was requested.
+
+    On a plain install, an agent is better served by `unknown` and its suggestions than by an error.
+    """
     if options.get("mode") == "abduce":
         raise error
     return options | {"mode": "strict"}
 
 
-def _without_models(answer: Answer, error: MissingExtraError) -> Answer:
+def _note_no_model(answer: Answer, error: MissingExtraError) -> Answer:
+    """Add a note that the answer was found without models, because an extra is not installed."""
     answer.notes.append(f"No model was tried. {error}")
     return answer
 
 
 def _condition_of(answer: Answer) -> str | None:
+    """Return `A` if the answer proves a claim `A -> B`, and otherwise None."""
     claim = parse_query(answer.checked) if answer.verdict == "proved" and "->" in answer.checked else None
     return show(claim.left) if isinstance(claim, Implies) else None
 
 
 def _note_a_false_condition(answer: Answer, condition: Answer) -> None:
-    """An agent that writes a what-if as `A -> B` would else have any B confirmed."""
+    """Warn if `A -> B` was proved only because `A` is false.
+
+    An agent that writes a what-if as an implication would otherwise take any `B` as confirmed.
+    """
     if condition.verdict == "refuted":
         answer.notes.append(
             "It holds only because its condition is false, and shows nothing about the conclusion. "
@@ -109,7 +135,8 @@ def _note_a_false_condition(answer: Answer, condition: Answer) -> None:
         )
 
 
-def _as_json(answer: Answer, scope: Scope) -> Json:
+def _with_suggestions(answer: Answer, scope: Scope) -> Json:
+    """Return the answer as JSON, with the KB's wordings for each predicate that it lacks."""
     return (whole := answer.to_json()) | {"suggestions": suggestions(whole, scope)}
 
 
@@ -120,9 +147,9 @@ class VerifyClaim(_Question):
     claim: Words = Field(description="One claim.")
     given: Given = None
 
-    def asked(self) -> tuple[str, AskOptions]:
+    def question(self) -> tuple[str, AskOptions]:
         # An agent could verify any claim by giving it, so what it gives is only ever assumed.
-        return _unquoted(self.claim), {"assumed": self.given or (), "limit": _MOST_BINDINGS}
+        return _unquote_variables(self.claim), {"assumed": self.given or (), "limit": _MOST_BINDINGS}
 
 
 class FindAnswers(_Question):
@@ -133,9 +160,9 @@ class FindAnswers(_Question):
     given: Given = None
     offset: Offset = Field(default=None, description="Where to go on from, if an earlier result was cut.")
 
-    def asked(self) -> tuple[str, AskOptions]:
+    def question(self) -> tuple[str, AskOptions]:
         options = AskOptions(assumed=self.given or (), offset=self.offset or 0, limit=_MOST_BINDINGS)
-        return _unquoted(self.query), options
+        return _unquote_variables(self.query), options
 
     def describe(self, result: Json, max_tokens: int) -> str:
         return summarise(result, max_tokens, offset=self.offset or 0)
@@ -147,12 +174,12 @@ class WeighClaim(VerifyClaim):
 
     background: Background = Field(default=None, description="What the user said that bears on it, in English.")
 
-    def asked(self) -> tuple[str, AskOptions]:
-        claim, options = super().asked()
+    def question(self) -> tuple[str, AskOptions]:
+        claim, options = super().question()
         return claim, options | {"mode": "abduce", "context": self.background or None}
 
 
-class SearchVocabulary(Call):
+class SearchVocabulary(Tool):
     name = "search_vocabulary"
     example: ClassVar[Json] = {"words": "where Lisbon is"}
 
@@ -165,7 +192,7 @@ class SearchVocabulary(Call):
         return describe_vocabulary(result, max_tokens)
 
 
-class RankOptions(Call):
+class RankOptions(Tool):
     name = "rank_options"
     example: ClassVar[Json] = {"request": "a cold drink without sugar", "options": ["Iced water", "Hot chocolate"]}
 
@@ -173,10 +200,10 @@ class RankOptions(Call):
     options: Options = Field(description="The candidates, each described in English.")
 
     def run(self, scope: Scope) -> Json:
-        return _ranker(scope).rank(self.request, self.options).to_json()
+        return _make_ranker(scope).rank(self.request, self.options).to_json()
 
     async def arun(self, scope: Scope) -> Json:
-        ranker = await asyncio.to_thread(_ranker, scope)
+        ranker = await asyncio.to_thread(_make_ranker, scope)
         return (await ranker.arank(self.request, self.options)).to_json()
 
     def describe(self, result: Json, max_tokens: int) -> str:
@@ -191,9 +218,7 @@ class RankOptions(Call):
         return str(page)
 
 
-def _ranker(scope: Scope) -> "Ranker":
-    from whyso.ranking import Ranker
-
+def _make_ranker(scope: Scope) -> Ranker:
     reasoner = scope.reasoner
     return Ranker(
         reasoner.kb,
@@ -205,7 +230,7 @@ def _ranker(scope: Scope) -> "Ranker":
     )
 
 
-class RepairRule(Call):
+class RepairRule(Tool):
     name = "repair_rule"
     example: ClassVar[Json] = {"rule": "puppy(x) -> dog(x)", "decision": "accept"}
 
@@ -215,12 +240,12 @@ class RepairRule(Call):
     def run(self, scope: Scope) -> Json:
         # What the person reads is what is saved: no comment, and no character that a screen would hide.
         rule, repairs = show(parse_formula(self.rule, source="rule")), scope.reasoner.repairs
-        outcome = {"decision": self.decision, "rule": rule}
-        request = {"tool": self.name, **outcome, "to_approve": {"approve": f"{self.decision} {rule}"}}
+        proposal = {"decision": self.decision, "rule": rule}
+        request = {"tool": self.name, **proposal, "to_approve": {"approve": f"{self.decision} {rule}"}}
         if reason := why_not_approved(request, scope.ask_a_person):
-            return outcome | {"saved": False, "reason": reason}
+            return proposal | {"saved": False, "reason": reason}
         (repairs.accept if self.decision == "accept" else repairs.reject)(rule)
-        return outcome | {"saved": True}
+        return proposal | {"saved": True}
 
     def describe(self, result: Json, max_tokens: int) -> str:
         page = Page(max_tokens)
@@ -234,7 +259,26 @@ class RepairRule(Call):
         return str(page)
 
 
-CALLS: dict[str, type[Call]] = {
+TOOLS: dict[str, type[Tool]] = {
     each.name: each for each in (VerifyClaim, FindAnswers, SearchVocabulary, WeighClaim, RankOptions, RepairRule)
 }
-TOOL_NAMES = tuple(CALLS)
+TOOL_NAMES = tuple(TOOLS)
+
+
+def why_not_approved(request: Json, ask: Callable[[Json], Any] | None) -> str | None:
+    """Ask a person about a repair. Return None if they approve, or else the reason, in words for the agent.
+
+    An approval must name the rule, because parallel calls in one node may be handed each other's replies. A reply that
+    is neither that nor a plain no is asked for again.
+    """
+    if ask is None:
+        return "no person can be question here. Do not propose it again"
+    request = request | {"how": _HOW}
+    while (reply := ask(request)) != request["to_approve"]:
+        answer = reply.get("approve") if isinstance(reply, Mapping) else reply
+        if str(answer).strip().lower() in _NO:
+            return "the person declined it. Do not propose it again"
+        if isinstance(reply, Mapping) and str(answer).startswith(("accept ", "reject ")):
+            return "the person's reply was about another proposal. Propose one rule at a time"
+        request = request | {"error": _UNCLEAR}
+    return None

@@ -12,8 +12,8 @@ from pydantic_core import ErrorDetails
 
 from whyso.errors import ModelError, ParseError, WhysoError
 from whyso.reasoner import Reasoner
-from whyso.tools.bounds import Page
-from whyso.tools.calls import Call
+from whyso.tools.definitions import Tool
+from whyso.tools.page import Page
 
 _MOST_PROBLEMS = 3
 _NOT_AN_OBJECT = "The arguments are not one JSON object."
@@ -23,15 +23,17 @@ _ADVICE_ON_OPTIONS = re.compile(r"[.;] [^.;]*[ (]--[a-z][^.;]*$")
 _log = logging.getLogger("whyso")
 
 
-def describe_arguments(call: type[Call], error: ValidationError | None) -> str:
+def describe_arguments(tool: type[Tool], error: ValidationError | None) -> str:
+    """Say what is wrong with a call's arguments, and show a valid call. `error` is None if they were not JSON."""
     problems = [_problem(each) for each in error.errors()[:_MOST_PROBLEMS]] if error else [_NOT_AN_OBJECT]
     takes = ", ".join(
-        name if field.is_required() else f"{name} (optional)" for name, field in call.model_fields.items()
+        name if field.is_required() else f"{name} (optional)" for name, field in tool.model_fields.items()
     )
-    return f"{' '.join(problems)}\n{call.name} takes {takes}. For example: {json.dumps(call.example)}"
+    return f"{' '.join(problems)}\n{tool.name} takes {takes}. For example: {json.dumps(tool.example)}"
 
 
 def _problem(details: ErrorDetails) -> str:
+    """Put one of Pydantic's validation errors in a sentence."""
     if not details["loc"]:
         return _NOT_AN_OBJECT
     name = f"{details['loc'][0]!r:.40}" if len(details["loc"]) == 1 else f"An item of {details['loc'][0]!r}"
@@ -45,8 +47,11 @@ def _problem(details: ErrorDetails) -> str:
     return f"{name} {details['msg'].removeprefix('Input ')}."
 
 
-def cause(error: WhysoError, reasoner: Reasoner) -> str:
-    """An agent that takes the host's fault for its own would go on rewriting a right call."""
+def describe_cause(error: WhysoError, reasoner: Reasoner) -> str:
+    """Explain an error to the agent, and say so if the KB or a model is at fault.
+
+    An agent that takes the host's fault for its own would go on rewriting a correct call.
+    """
     try:
         _ = reasoner.kb
     except WhysoError as broken:
@@ -63,6 +68,7 @@ def cause(error: WhysoError, reasoner: Reasoner) -> str:
 
 
 def describe_error(message: str, max_tokens: int) -> str:
+    """Format a failed call's message for the model, within `max_tokens`."""
     page = Page(max_tokens)
     first, *rest = message.split("\n")
     page.add(f"ERROR. Nothing was checked. {first}", page.room // 2)
@@ -71,7 +77,7 @@ def describe_error(message: str, max_tokens: int) -> str:
 
 
 def without_folders(message: str, kb_paths: Sequence[str]) -> str:
-    """Where the host keeps its files is no business of the model's."""
+    """Remove the KB's folders from a message, so that the model does not learn the host's paths."""
     for path in sorted(map(PurePath, kb_paths), key=lambda path: -len(path.parts)):
         message = message.replace(f"{path}{os.sep}", "").replace(str(path), path.name) if path.name else message
     return message
