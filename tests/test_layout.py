@@ -59,5 +59,10 @@ def test_a_part_imports_only_those_before_it(part):
     assert HEIGHT[part] > HEIGHT["answers"] or [name for name in imported if name.startswith(HEAVY)] == []
 
 
+def test_the_steps_of_pacs_do_not_import_langgraph():
+    imported = {name for path in (PACKAGE / "pacs").glob("*.py") for name in imports(path)}
+    assert imported and [name for name in imported if name.startswith("langgraph")] == []
+
+
 def test_every_part_has_a_place():
     assert set(map(part_of_file, MODULES)) == set(HEIGHT)

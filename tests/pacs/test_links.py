@@ -6,12 +6,12 @@ from tests.pacs.reasoners import scripted, thought
 from tests.pacs.test_search import AGAINST, FOR, ask
 from whyso.deadline import Deadline
 from whyso.logic.parser import parse_formula
-from whyso.pacs import gaps, replies
+from whyso.pacs import missing_links, replies
 from whyso.prompts.loader import load_prompt
 
 
 def pairs(query, *premises):
-    found = gaps.settling_pairs(list(map(parse_formula, premises)), parse_formula(query), Deadline())
+    found = missing_links.settling_pairs(list(map(parse_formula, premises)), parse_formula(query), Deadline())
     return [f"{a.predicate} {b.predicate}" for a, b in found]
 
 
@@ -25,7 +25,7 @@ def test_a_pair_is_offered_if_only_an_exclusion_would_settle_the_query():
 
 
 def test_many_terms_give_a_short_list():
-    assert len(pairs("wise(Bo)", *(f"trait{number}(Bo)" for number in range(60)))) == gaps.MAX_PAIRS_SHOWN
+    assert len(pairs("wise(Bo)", *(f"trait{number}(Bo)" for number in range(60)))) == missing_links.MAX_PAIRS_SHOWN
 
 
 def test_the_first_step_is_blind_to_the_claim_and_its_side():

@@ -10,12 +10,12 @@ from whyso.errors import LimitError
 from whyso.logic import formulas as f
 from whyso.logic.names import atom
 from whyso.logic.parser import parse_formula
-from whyso.pacs import counting
-from whyso.pacs.scoring import Theory
+from whyso.pacs import model_counting
+from whyso.pacs.scoring import GroundProblem
 
 
-def theory(statements, query):
-    return Theory([parse_formula(text) for text in statements], parse_formula(query), Deadline())
+def grounded(statements, query):
+    return GroundProblem([parse_formula(text) for text in statements], parse_formula(query), Deadline())
 
 
 def random_formula(rng, leaf, depth, bound=None):
@@ -63,7 +63,7 @@ def test_score_matches_brute_force(seed):
     atoms = list({each for formula in [*statements, query] for each in f.atoms(formula)})
     models = models_of(statements, atoms)
     backbone = sum(len({each in model for model in models}) < 2 for each in atoms)
-    solved = Theory(statements, query, Deadline())
+    solved = GroundProblem(statements, query, Deadline())
     score = solved.score()
     assert (score.models, score.variables, score.backbone, score.exact) == (
         len(models),
@@ -88,7 +88,7 @@ def test_what_the_grounding_decides_holds_in_larger_worlds_too():
             return atom(rng.choice(["pp", "qq"]), [rng.choice(["Ann", *bound, *bound])])
 
         *statements, query = (random_formula(rng, leaf, 3, []) for _ in range(3))
-        if (side := Theory(statements, query, Deadline()).decision()) is not None:
+        if (side := GroundProblem(statements, query, Deadline()).decision()) is not None:
             decided += 1
             assert all(holds(query, model, domain) == side for model in models_of(statements, atoms, domain)), seed
     assert decided > 60
@@ -111,22 +111,22 @@ def test_what_the_grounding_decides_holds_in_larger_worlds_too():
     ],
 )
 def test_quantifiers_have_witnesses(statements, query, expected):
-    assert theory(statements, query).decision() is expected
+    assert grounded(statements, query).decision() is expected
 
 
 def test_counts_past_64_bits_are_exact():
-    score = theory(["owl(x) -> wise(x)", *(f"named(n{i})" for i in range(100))], "wise(n0)").score()
+    score = grounded(["owl(x) -> wise(x)", *(f"named(n{i})" for i in range(100))], "wise(n0)").score()
     assert (score.models, score.variables, score.backbone, score.exact) == (3**100, 300, 100, True)
 
 
 def test_past_the_diagram_budget_the_score_is_an_upper_bound(monkeypatch):
     rng = random.Random(0)
     clauses = [" | ".join(f"{rng.choice(['', '~'])}p{i}" for i in rng.sample(range(24), 3)) for _ in range(40)]
-    exact = theory(clauses, "p0").score()
-    counting._count_component.cache_clear()
-    monkeypatch.setattr(counting, "MAX_DIAGRAM_NODES", 64)
-    bound = theory(clauses, "p0").score()
-    counting._count_component.cache_clear()
+    exact = grounded(clauses, "p0").score()
+    model_counting._count_component.cache_clear()
+    monkeypatch.setattr(model_counting, "MAX_DIAGRAM_NODES", 64)
+    bound = grounded(clauses, "p0").score()
+    model_counting._count_component.cache_clear()
     assert exact.exact
     assert not bound.exact
     assert bound.value > exact.value
@@ -134,7 +134,7 @@ def test_past_the_diagram_budget_the_score_is_an_upper_bound(monkeypatch):
 
 def test_a_large_domain_is_cut_down_to_the_constants_nearest_the_query():
     chain = [f"above(n{i}, n{i + 1})" for i in range(200)]
-    solved = theory([*chain, "above(x, y) & above(y, z) -> above(x, z)"], "above(n0, n2) | hidden(n1)")
+    solved = grounded([*chain, "above(x, y) & above(y, z) -> above(x, z)"], "above(n0, n2) | hidden(n1)")
     assert solved.decision() is True
     assert not solved.score().exact
 
@@ -142,11 +142,11 @@ def test_a_large_domain_is_cut_down_to_the_constants_nearest_the_query():
 def test_quantifiers_that_cannot_be_grounded_are_refused():
     nested = "".join(f"forall v{i} (p(v{i}) xor " for i in range(30)) + "q" + ")" * 30
     with pytest.raises(LimitError):
-        theory([], nested)
+        grounded([], nested)
 
 
 def test_needed_statements_are_minimal():
-    assert theory(["red(Bo)", "owl(Bo)", "owl(x) -> wise(x)", "owl(Cy)"], "wise(Bo)").needed_for(True) == [
+    assert grounded(["red(Bo)", "owl(Bo)", "owl(x) -> wise(x)", "owl(Cy)"], "wise(Bo)").needed_for(True) == [
         1,
         2,
     ]
@@ -154,4 +154,4 @@ def test_needed_statements_are_minimal():
 
 def test_the_deadline_is_checked():
     with pytest.raises(OutOfTime):
-        Theory([], f.TRUE, Deadline(0))
+        GroundProblem([], f.TRUE, Deadline(0))

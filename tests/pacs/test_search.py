@@ -9,7 +9,7 @@ from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
 from whyso.logic.parser import parse_formula
 from whyso.models.sampling import Sample
-from whyso.pacs.scoring import Theory
+from whyso.pacs.scoring import GroundProblem
 
 PREMISES = ["owl(Bo)", "young(Bo)", "wise(x) -> trusted(x)"]
 QUERY = "trusted(Bo)"
@@ -117,7 +117,7 @@ def test_asserting_the_query_is_the_models_answer_and_no_proof(text):
         0,
     )
     assumed = [parse_formula(each["statement"]) for each in answer["assumptions"]]
-    assert Theory(assumed, parse_formula(QUERY), Deadline()).decision() is False
+    assert GroundProblem(assumed, parse_formula(QUERY), Deadline()).decision() is False
 
 
 def test_the_answer_lists_only_what_the_verdict_rests_on():

@@ -7,6 +7,8 @@ from whyso.answers.answer import Answer
 from whyso.cli import batch, options
 from whyso.cli.output import plain
 from whyso.errors import WhysoError
+from whyso.graphs.display import render_votes
+from whyso.pacs.settings import PacsSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 _PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token_budget")
 
 
-def _pacs_settings(arguments: argparse.Namespace) -> Any:
-    from whyso.pacs.settings import PacsSettings
-
+def _pacs_settings(arguments: argparse.Namespace) -> PacsSettings:
     chosen = {name: getattr(arguments, name) for name in (*_PACS_NUMBERS, "full_search")}
     return PacsSettings(**{name: value for name, value in chosen.items() if value is not None})
 
@@ -44,8 +44,6 @@ def describe(answer: Answer) -> str:
     """Return an answer as text for the terminal, followed by its votes if PACS gave it."""
     if answer.method != "pacs":
         return plain(str(answer))
-    from whyso.graphs.display import render_votes
-
     return plain(f"{answer}\n\n{render_votes(answer.to_json())}")
 
 

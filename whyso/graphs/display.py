@@ -8,12 +8,16 @@ MAX_LEFT_OUT_SHOWN = 8
 
 
 def render_votes(result: Mapping[str, Any]) -> str:
-    """The translation, the votes and each path. The verdict itself is the caller's to print."""
+    """Format a PACS answer's translation, votes, paths and costs as text. The caller prints the verdict itself.
+
+    `result` is what `abduce` returns, or the `to_json()` of an answer whose method is `pacs`.
+    """
     blocks = [_translation(result), _votes(result), *_paths(result["paths"]), _run(result)]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
 def _translation(result: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines that show how the English was put into logic, and what was left out."""
     if (translation := result["translation"]) is None:
         return
     statements = translation["statements"]
@@ -35,6 +39,7 @@ def _translation(result: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _votes(result: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines that give the votes, and why the search stopped."""
     votes = result["votes"]
     if votes["interval"]:
         low, high = votes["interval"]
@@ -50,6 +55,7 @@ def _votes(result: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _paths(paths: Mapping[str, Any]) -> Iterator[list[str]]:
+    """Yield a block of lines for each side, with its paths and their thoughts."""
     for side, own in paths.items():
         block = [f"Paths to {side}:"] if own else []
         for path in own:
@@ -64,11 +70,13 @@ def _paths(paths: Mapping[str, Any]) -> Iterator[list[str]]:
 
 
 def _score(thought: Mapping[str, Any]) -> str:
+    """Format a thought's score, as a power of two if it is long."""
     value = thought["score"] if len(thought["score"]) <= 6 else f"2^{thought['log2_score']:.1f}"
     return f"score {value}" if thought["exact"] else f"score at most {value}"
 
 
 def _run(result: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the lines on dropped thoughts, the model, its prompts and its tokens."""
     if result["dropped"]:
         causes = ", ".join(f"{count} {cause}" for cause, count in result["dropped"].items())
         yield f"Dropped {sum(result['dropped'].values())} of {result['sampled']} thoughts: {causes}"

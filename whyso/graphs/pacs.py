@@ -1,39 +1,76 @@
-"""PACS as a LangGraph flow: what most reasoners would conclude, and on which assumptions."""
+"""PACS as a LangGraph flow. This is only the wiring: the steps are the plain functions of `whyso.pacs`."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal, TypeAlias, cast
+from typing import Annotated, Any, Literal, NotRequired, TypeAlias, cast
 
+from langchain_core.runnables import RunnableLambda
+from langgraph.channels import EphemeralValue
+from langgraph.config import get_stream_writer
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
+from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline, OutOfTime
+from whyso.graphs.context import Live, context_as
 from whyso.models.sampling import Model
-from whyso.pacs import proposing, search, translation, votes
-from whyso.pacs.calls import model_node, plain_node
-from whyso.pacs.problem import read_problem
+from whyso.pacs import count, problem, propose, prune, translate, vote
 from whyso.pacs.settings import PacsSettings
-from whyso.pacs.state import Outcome, PacsContext, Question, State
-from whyso.words import split_sentences
+from whyso.pacs.state import ModelStep, Question, SearchContext, State, Update
 
 __all__ = ["PacsContext", "PacsSettings", "aabduce", "abduce", "build_graph", "graph"]
 
-PacsGraph: TypeAlias = CompiledStateGraph[State, PacsContext, Question, Outcome]
+
+@dataclass(kw_only=True)
+class PacsContext(SearchContext):
+    """What a run of the graph is given beside its input. It is never saved, and so neither is the model's API key.
+
+    Args:
+        model: A model's name, a LangChain chat model or a `Sampler`. None is the embedded default.
+        settings: The search's `PacsSettings`, or their values as a mapping, which is how a server passes them.
+        deadline: When the run must end.
+    """
+
+    model: Annotated[Any, Live] = None
+    deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.settings, Mapping):
+            self.settings = PacsSettings(**self.settings)
+
+
+class PacsInput(TypedDict):
+    # Each lasts one step. Otherwise a thread's next question would inherit the fields that it omits.
+    query: Annotated[str, EphemeralValue]
+    premises: NotRequired[Annotated[list[str], EphemeralValue]]
+    context: NotRequired[Annotated[str | None, EphemeralValue]]
+    forbidden: NotRequired[Annotated[list[str], EphemeralValue]]
+
+
+class PacsOutput(TypedDict):
+    answer: dict[str, Any]
+
+
+class GraphState(PacsInput, PacsOutput, State):
+    """The graph's channels: its input, its output and the search's own state."""
+
+
+PacsGraph: TypeAlias = CompiledStateGraph[GraphState, PacsContext, PacsInput, PacsOutput]
 
 
 def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
-    builder = StateGraph(State, PacsContext, input_schema=Question, output_schema=Outcome)
-    for step in (
-        search.read_question,
-        search.ask_solver,
-        search.score_thoughts,
-        search.prune_beam,
-        votes.vote,
-    ):
-        builder.add_node(step.__name__, plain_node(step))
-    for plan in (translation.translate_question, proposing.propose_thought, translation.translate_to_logic):
-        builder.add_node(plan.__name__, model_node(plan))
+    """Compile the PACS graph, whose input is a `PacsInput`, context a `PacsContext`, and output an `answer`.
+
+    With a `checkpointer`, an interrupted search can be resumed.
+    """
+    builder = StateGraph(GraphState, PacsContext, input_schema=PacsInput, output_schema=PacsOutput)
+    for step in (read_question, count.ask_solver, count.score_thoughts, prune_beam, vote.vote):
+        builder.add_node(step.__name__, _plain_node(step))
+    for plan in (translate.translate_question, propose.propose_thought, translate.translate_to_logic):
+        builder.add_node(plan.__name__, _model_node(plan))
     builder.add_edge(START, "read_question")
     builder.add_edge("read_question", "ask_solver")
     builder.add_conditional_edges("ask_solver", _after_solver)
@@ -46,15 +83,59 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
     return builder.compile(checkpointer, name="pacs")
 
 
-def _after_solver(state: State) -> Literal["translate_question", "propose_thought", "vote"]:
+def _after_solver(state: GraphState) -> Literal["translate_question", "propose_thought", "vote"]:
     if state["settled"]:
         return "vote"
-    has_english = read_problem(state).query is None or split_sentences(state["asked"]["context"] or "")
-    return "translate_question" if has_english and state["translation"] is None else "propose_thought"
+    return "translate_question" if translate.needs_translation(state) else "propose_thought"
 
 
-def _after_pruning(state: State) -> Literal["propose_thought", "vote"]:
+def _after_pruning(state: GraphState) -> Literal["propose_thought", "vote"]:
     return "vote" if state["stopped"] else "propose_thought"
+
+
+def read_question(state: GraphState, context: PacsContext) -> Update:
+    """Start a new search from the graph's input, with defaults for what it omits."""
+    omitted: Update = {"query": "", "premises": [], "context": None, "forbidden": []}
+    asked = cast(Question, {key: state.get(key, default) for key, default in omitted.items()})
+    return problem.start_search(asked, context)
+
+
+def prune_beam(state: GraphState, context: PacsContext) -> Update:
+    """Prune the beam, and stream the votes so far as a custom event."""
+    update, (true, false) = prune.prune_beam(state, context), vote.tally(state["finished"])
+    undecided = sum(path["weight"] for path in update["beam"])
+    get_stream_writer()({"step": state["step"], "true": true, "false": false, "undecided": undecided})
+    return update
+
+
+def _current_context() -> PacsContext:
+    return context_as(PacsContext, model=object, settings=PacsSettings, deadline=Deadline)
+
+
+def _plain_node(step: Callable[[GraphState, PacsContext], Update]) -> RunnableLambda[GraphState, Update]:
+    """Wrap a step that needs no model as a node."""
+    return RunnableLambda(lambda state: step(state, _current_context()), name=step.__name__)
+
+
+def _model_node(plan: Callable[[GraphState, PacsContext], ModelStep | None]) -> RunnableLambda[GraphState, Update]:
+    """Wrap a step that needs the model as a node that sends its requests, sync or async."""
+
+    def run(state: GraphState) -> Update:
+        context = _current_context()
+        if (step := plan(state, context)) is None:
+            return {}
+        return step.finish(context.sampler.sample(step.requests, context.deadline), state, context)
+
+    async def arun(state: GraphState) -> Update:
+        # Planning and reading use files and the solver, which must not hold up the event loop.
+        context = _current_context()
+        if (step := await asyncio.to_thread(plan, state, context)) is None:
+            return {}
+        sampler = await asyncio.to_thread(lambda: context.sampler)
+        replies = await sampler.asample(step.requests, context.deadline)
+        return await asyncio.to_thread(step.finish, replies, state, context)
+
+    return RunnableLambda(run, arun, name=plan.__name__)
 
 
 graph = build_graph()
@@ -71,20 +152,33 @@ def abduce(
     deadline: Deadline | None = None,
     resumable: bool = False,
 ) -> dict[str, Any]:
-    """Vote on a query in logic or English, given premises in logic and a context in English.
+    """Estimate by a vote what most reasoners would conclude about a query, and on which assumptions.
 
-    The answer is plain JSON, and is never `verified`. Past the deadline its verdict is `timeout`.
-    With `resumable`, a call from a node of another graph runs as its subgraph: it streams through that
-    graph, writes to its checkpointer, and goes on where it stopped when that graph is resumed.
+    Args:
+        query: A claim in logic or English.
+        premises: Statements in logic.
+        context: Background in English.
+        forbidden: Rules that no thought may assume.
+        model: A model's name, a LangChain chat model or a `Sampler`. None is the embedded default.
+        settings: The search's settings.
+        deadline: Once it passes, the verdict is `timeout`.
+        resumable: Inside a node of another graph, run as its subgraph: stream through that graph, write to its
+            checkpointer, and go on from the same place when it is resumed.
+
+    Returns:
+        The answer as plain JSON, described in docs/pacs.md. It is never `verified`.
+
+    Raises:
+        WhysoError: The input does not parse or is too large, or the model fails.
     """
     state: Any = None
     try:
-        run = _run(query, premises, context, forbidden, model, settings, deadline)
+        run = _stream_arguments(query, premises, context, forbidden, model, settings, deadline)
         for latest in (graph if resumable else _standalone()).stream(**run):
             state = latest
     except OutOfTime:
-        return votes.report(state, "timeout")
-    return cast(State, state)["answer"]
+        return vote.report(state, "timeout")
+    return cast(GraphState, state)["answer"]
 
 
 async def aabduce(
@@ -98,24 +192,24 @@ async def aabduce(
     deadline: Deadline | None = None,
     resumable: bool = False,
 ) -> dict[str, Any]:
-    """As `abduce`."""
+    """The async form of `abduce`, with the same arguments, result and errors."""
     state: Any = None
     try:
-        run = _run(query, premises, context, forbidden, model, settings, deadline)
+        run = _stream_arguments(query, premises, context, forbidden, model, settings, deadline)
         async for latest in (graph if resumable else _standalone()).astream(**run):
             state = latest
     except OutOfTime:
-        return votes.report(state, "timeout")
-    return cast(State, state)["answer"]
+        return vote.report(state, "timeout")
+    return cast(GraphState, state)["answer"]
 
 
 @cache
 def _standalone() -> PacsGraph:
-    """Inside an agent's tool, a graph would otherwise write to the agent's checkpointer."""
+    """Return a graph that never checkpoints. Inside an agent's tool, `graph` would use the agent's checkpointer."""
     return build_graph(checkpointer=False)
 
 
-def _run(
+def _stream_arguments(
     query: str,
     premises: Sequence[str],
     context: str | None,
@@ -124,15 +218,17 @@ def _run(
     settings: PacsSettings | None,
     deadline: Deadline | None,
 ) -> dict[str, Any]:
+    """Return the keyword arguments with which `abduce` and `aabduce` stream the graph."""
+
     def listed(texts: Sequence[str]) -> list[str]:
         return [texts] if isinstance(texts, str) else list(texts or ())
 
     shared = PacsContext(model=model, settings=settings or PacsSettings(), deadline=deadline or Deadline())
     return {
-        "input": Question(query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)),
+        "input": PacsInput(query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)),
         "context": shared,
         # Four nodes a step. Given here, because a host agent's own limit would be inherited.
         "config": {"recursion_limit": 4 * shared.settings.depth + 10},
         "stream_mode": "values",
-        "output_keys": list(State.__annotations__),
+        "output_keys": list(GraphState.__annotations__),
     }

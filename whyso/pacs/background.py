@@ -18,10 +18,12 @@ _MOST_FACTS, _MOST_FACTS_OF_A_KIND, _MOST_RULES, _MOST_VARIABLES, _RULE_DISTANCE
 
 
 def as_premise(formula: Formula, comment: str) -> str:
+    """Show a formula as a premise for PACS, with any English as a trailing comment."""
     return f"{show(formula)}  # {comment}" if comment else show(formula)
 
 
 def _is_first_order(statement: Statement) -> bool:
+    """Whether PACS can use the statement: it is no declaration, and has no `unless` or comparison."""
     formula = statement.formula
     if formula is None or isinstance(statement.content, Declaration):
         return False
@@ -29,7 +31,10 @@ def _is_first_order(statement: Statement) -> bool:
 
 
 def background(world: World, question: Question) -> list[str]:
-    """The question's premises, then the KB's statements. Values and exceptions stay with the prover."""
+    """Return the premises for PACS: the question's own, then all of a small KB or the nearby part of a large one.
+
+    Statements with comparisons or exceptions are left out, because only the prover can evaluate them.
+    """
     kb = world.kb
     size = len(kb.statements) + sum(len(relation.rows) for relation in kb.relations.values())
     if size <= _SMALL_KB:
@@ -45,6 +50,7 @@ def background(world: World, question: Question) -> list[str]:
 
 
 def _facts_about(world: World, question: Question) -> Iterator[tuple[Signature, Row]]:
+    """Yield a few stored facts of each predicate about each constant in the question."""
     formulas = [question.query, *filter(None, (premise.formula for premise in question.premises))]
     for name in dict.fromkeys(value for formula in formulas for value in constants(formula)):
         for signature in world.kb.relations:
@@ -54,7 +60,7 @@ def _facts_about(world: World, question: Question) -> Iterator[tuple[Signature, 
 
 
 def _derived(world: World, question: Question) -> Iterator[tuple[Signature, Row]]:
-    """What the rules conclude about the query's own names, which saves passing on the rules."""
+    """Yield the facts that the rules conclude about the query's own names, which saves passing on those rules."""
     search, theory = Search(world, splits_cases=False), world.theory
     rows = (row for atom in atoms(question.query) for row in (atom.args, *((arg,) for arg in atom.args)))
     heads = (clause.conclusion for clause in world.kb.rulebook.own_clauses)
@@ -66,6 +72,7 @@ def _derived(world: World, question: Question) -> Iterator[tuple[Signature, Row]
 
 
 def _rules_near(kb: KnowledgeBase, query: Formula) -> Iterator[Statement]:
+    """Yield the rules within two steps of the query's predicates, if they have few variables to ground."""
     seen: set[Clause] = set()
     frontier = [atom.signature() for atom in atoms(query)]
     for _ in range(_RULE_DISTANCE):

@@ -45,7 +45,10 @@ class Grounding:
 
 
 def ground(statements: Sequence[Formula], query: Formula) -> Grounding:
-    """The query is grounded so that it may be asserted or denied; the statements are only asserted."""
+    """Expand the statements and query into propositional formulas over their constants and witnesses.
+
+    The query is grounded so that it may be asserted or denied. The statements are only asserted.
+    """
     # Thoughts come last among the statements. Theirs and the query's are the constants to keep.
     everything = [query, *reversed(statements)]
     names = list(dict.fromkeys(name for formula in everything for name in f.constants(formula)))
@@ -66,6 +69,7 @@ def ground(statements: Sequence[Formula], query: Formula) -> Grounding:
 
 
 def opposite(node: Ground) -> Ground:
+    """Negate a ground formula, pushing the negation down to its literals."""
     if isinstance(node, int):
         return -node
     if node.operator == "xor":
@@ -74,6 +78,7 @@ def opposite(node: Ground) -> Ground:
 
 
 def _largest_domain(formulas: Sequence[Formula], wanted: int) -> int:
+    """Return a domain size, at most `wanted`, at which the formulas ground within `MAX_GROUND_NODES`."""
     size = wanted
     while sum(_ground_size(formula, size) for formula in formulas) > MAX_GROUND_NODES:
         if size == 1:
@@ -86,6 +91,7 @@ def _largest_domain(formulas: Sequence[Formula], wanted: int) -> int:
 
 
 def _ground_size(node: f.Node, domain_size: int) -> int:
+    """Estimate the number of nodes in a formula's grounding over a domain of this size."""
     if isinstance(node, f.Atom):
         return 1
     copies: int = 1 + domain_size ** len(node.variables) if isinstance(node, f.Forall | f.Exists) else 1
@@ -93,12 +99,16 @@ def _ground_size(node: f.Node, domain_size: int) -> int:
 
 
 class _Witness(NamedTuple):
+    """A new constant for one variable of a quantifier, given the values of the quantifier's free variables."""
+
     quantifier: Formula | None
     variable: f.Var | None
     depends_on: tuple[Hashable, ...]
 
 
 class _Grounder:
+    """Grounds formulas over one fixed domain, numbering the atoms and collecting the witnesses that they call for."""
+
     def __init__(self, domain: list[Hashable]) -> None:
         self.domain = domain
         self.atoms: dict[Hashable, int] = {}
@@ -106,6 +116,7 @@ class _Grounder:
         self._result: tuple[tuple[Ground, ...], Ground] | None = None
 
     def run(self, statements: Iterable[Formula], query: Formula) -> tuple[tuple[Ground, ...], Ground]:
+        """Return the ground statements and query. They are computed once."""
         if self._result is None:
             # The query goes first, so that its witnesses are among those kept, and its atoms are numbered
             # alike on every path. Equal numbers let the counter reuse a parent's components.
@@ -114,7 +125,7 @@ class _Grounder:
         return self._result
 
     def _ground(self, node: Formula, binding: Binding, asserted: bool | None) -> Ground:
-        """`asserted` is the node's polarity: None where it may be taken as true or as false."""
+        """Ground one node. `asserted` is its polarity, which is None where it may be taken as true or as false."""
         denied = None if asserted is None else not asserted
         match node:
             case f.Atom():
@@ -139,6 +150,7 @@ class _Grounder:
         return self._number((node, _values(node, binding)))
 
     def _quantifier(self, node: f.Forall | f.Exists, binding: Binding, asserted: bool | None) -> Ground:
+        """Expand a quantifier: over the domain if it acts as a universal, with a witness if as an existential."""
         universal = isinstance(node, f.Forall)
         rows: list[tuple[Hashable, ...]] = []
         if asserted in (universal, None):
@@ -152,8 +164,10 @@ class _Grounder:
         return Gate("and" if universal else "or", instances)
 
     def _number(self, atom: Hashable) -> int:
+        """Return the atom's number, giving it the next one if it is new."""
         return self.atoms.setdefault(atom, len(self.atoms) + 1)
 
 
 def _values(node: Formula, binding: Binding) -> tuple[Hashable, ...]:
+    """Return the values that the binding gives to the node's free variables."""
     return tuple(binding[variable] for variable in f.free_variables(node))

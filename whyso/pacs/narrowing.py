@@ -1,4 +1,4 @@
-"""Gives a model's thoughts the types under which they were used, so that accepting one proves nothing beyond them."""
+"""Restricts a model's rules to the types that they were used on, so that accepting one proves no more than that."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +19,10 @@ _MOST_STEPS = 200_000
 
 
 def narrowed(texts: list[str], prover: StrictProver, question: Question, holds: bool, deadline: Deadline) -> list[str]:
-    """The same statements. Each rule that a proof from them uses has the types of what it was applied to."""
+    """Return the assumptions, adding to each rule the types of the things that a proof applies it to.
+
+    `holds` says whether the query or its negation is to be proved. If no proof is found quickly, they stay as they are.
+    """
     budget = Budget(deadline)
     with suppress(WhysoError, OutOfSteps, OutOfTime), budget.at_most(_MOST_STEPS):
         thoughts = [parse_statement(text, origin="assumption") for text in texts]
@@ -31,6 +34,7 @@ def narrowed(texts: list[str], prover: StrictProver, question: Question, holds: 
 
 
 def _typed(thought: Statement, bindings: list[dict[str, Value]], world: World) -> str | None:
+    """Return the rule's text with a condition for each type that all its uses share. None if that adds nothing."""
     rule = thought.content
     if not (bindings and isinstance(rule, Forall) and isinstance(rule.body, Implies)):
         return None

@@ -1,5 +1,6 @@
-"""The question as formulas, read from the graph's state."""
+"""The question as formulas: validated at the start of a search, and parsed from its state at each step."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from whyso.logic.names import is_identifier, loose
 from whyso.logic.parser import formula_of, parse_formula, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import ForbiddenBridge
-from whyso.pacs.state import Question, Sentence, State
+from whyso.pacs.state import Path, Question, SearchContext, Sentence, State, Tokens, Update
 
 # All of it goes into every prompt.
 MAX_PREMISES = 500
@@ -26,6 +27,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Problem:
+    """The parsed question. `translated` holds the statements that came from the English context."""
+
     query: Claim | None
     """None until an English query is translated."""
     premises: tuple[Claim, ...]
@@ -34,19 +37,22 @@ class Problem:
 
     @property
     def goal(self) -> Formula:
+        """The query's formula."""
         assert self.query is not None, "the query is translated before anything is scored"
         return self.query.formula
 
     def statements(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
+        """Return the premises, the translated context and these thoughts, in that order."""
         given = [claim.formula for claim in (*self.premises, *self.translated)]
         return given + [read_logic(thought["logic"]) for thought in thoughts]
 
     def formulas(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
-        """The statements and the query: all that supplies names."""
+        """Return the statements and the query: every formula whose names a thought may use."""
         return self.statements(thoughts) + ([self.query.formula] if self.query else [])
 
 
-def check_question(question: Question) -> None:
+def _check_question(question: Question) -> None:
+    """Raise `WhysoError` if a field has the wrong type, or the question is too large for a prompt."""
     query, context = question["query"], question["context"] or ""
     premises, forbidden = question["premises"], question["forbidden"]
     if not isinstance(query, str) or not query.strip():
@@ -63,7 +69,32 @@ def check_question(question: Question) -> None:
         )
 
 
+def start_search(asked: Question, context: SearchContext) -> Update:
+    """Validate the question and return the first state, in which all voters share one empty path."""
+    _check_question(asked)
+    context.prompts  # noqa: B018  A bad prompt choice fails now, before any model is loaded.
+    return {
+        "asked": asked,
+        "translation": None,
+        "settled": None,
+        "start_score": None,
+        "step": 0,
+        "beam": [Path(thoughts=[], weight=context.settings.samples)],
+        "drafts": [],
+        "finished": [],
+        "dropped": {},
+        "sampled": 0,
+        "stopped": None,
+        "model": None,
+        "tokens": Tokens(prompt=0, generated=0),
+        "prompts": {},
+        "scoring_seconds": 0.0,
+        "started_at": time.time(),
+    }
+
+
 def read_problem(state: State) -> Problem:
+    """Parse the state's question, and its translation if there is one yet."""
     premises = _read_premises(tuple(state["asked"]["premises"]))
     translation = state["translation"]
     translated = tuple(map(_claim, translation["statements"])) if translation else ()
@@ -76,11 +107,15 @@ def read_problem(state: State) -> Problem:
 
 @lru_cache(maxsize=4096)
 def read_logic(text: str) -> Formula:
+    """Parse a formula, with a cache, because the state holds formulas as text."""
     return parse_formula(text)
 
 
 def tidy_logic(text: str, known: Iterable[Formula]) -> str | None:
-    """A model's logic in one spelling, with the problem's constants. None if it does not parse."""
+    """Reprint a model's logic in the standard spelling, with the `known` formulas' constants.
+
+    None if it does not parse.
+    """
     try:
         return show(_with_known_names(read_logic(text), known))
     except ParseError:
@@ -99,6 +134,7 @@ def _read_premises(texts: tuple[str, ...]) -> tuple[Claim, ...]:
 
 @lru_cache(maxsize=256)
 def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
+    """Parse a query in logic, or return None if it is English. A query with variables is an error."""
     if not looks_like_logic(text):
         return None
     statement = parse_statement(text, source="query", query=True)
@@ -110,11 +146,13 @@ def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
 
 @lru_cache(maxsize=256)
 def _read_forbidden(text: str) -> Formula:
+    """Parse a forbidden bridge, given either as a bare rule or as a KB states it."""
     statement = parse_statement(text, source="forbidden bridge")
     return statement.content.rule if isinstance(statement.content, ForbiddenBridge) else formula_of(statement)
 
 
 def _with_known_names(formula: Formula, known: Iterable[Formula]) -> Formula:
+    """Replace each new constant that loosely matches just one known name, as `tweety` does `Tweety`, with that name."""
     names = {name for each in known for name in constants(each) if isinstance(name, str)}
     replacements = {}
     for name in constants(formula):

@@ -30,10 +30,12 @@ _CONSTANT = rf"(?:{_WORD}+|{_QUOTED}|[0-9]+)"
 
 
 def _literal(term: str) -> str:
+    """Return the pattern for a literal whose arguments match `term`."""
     return rf"~?(?:{_WORD}+|{_QUOTED})(?:\({term}(?:, {term}){{0,3}}\))?"
 
 
 def _joined(literal: str) -> str:
+    """Return the pattern for up to three literals joined by one kind of connective."""
     return rf"{literal}(?:(?: & {literal}){{1,2}}|(?: \| {literal}){{1,2}}| xor {literal})?"
 
 
@@ -49,12 +51,13 @@ _BARE_LOGIC = re.compile(r'[\w"}]\(')
 
 
 def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
+    """Return the pattern for one thought, or for a final answer in its place if `may_answer`."""
     thought = r"Thought: [^\n]+" + (rf"\nLogic: {LOGIC}" if with_logic else "")
     return (rf"(?:{thought}|Answer: (?:true|false))" if may_answer else thought) + _END
 
 
 def link_pattern(pairs: Iterable[tuple[str, str]]) -> str:
-    """A thought that starts by naming one of the pairs, then a link between those two terms or `none`."""
+    """Return the pattern for a thought that names one of the pairs, then links those two terms or says `none`."""
 
     def about(a: str, b: str) -> str:
         names = _escape(f"{a.rpartition('(')[0]} and {b.rpartition('(')[0]}")
@@ -66,7 +69,7 @@ def link_pattern(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def passage_pattern(sentences: int) -> str:
-    """A side and its reason, then a rule from one of the sentences to that same side."""
+    """Return the pattern for a side and its reason, then a rule from one numbered sentence to that same side."""
     cited = QUOTED_SENTENCE.format(f"(?:{'|'.join(map(str, range(1, sentences + 1)))})")
     sides = (
         rf"{side}[^\n]+\nLogic: {cited} -> {sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
@@ -83,17 +86,19 @@ def logic_pattern() -> str:
 
 
 def context_pattern(most_statements: int) -> str:
+    """Return the pattern for a translated claim, followed by numbered statements."""
     return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"
 
 
 def fields(sample: Sample) -> list[tuple[str, str]]:
-    """Each finished `Label: text` line. Half a formula may well parse, and mean something else."""
+    """Parse a reply into (label, text) pairs. A cut-off last line is dropped, since half a formula may still parse."""
     lines = reply_lines(sample.text, cut_off=sample.cut_off)
     found = _labelled(lines) or _unlabelled(lines)
     return [(label, value if label == "thought" else plain_logic(value)) for label, value in found if value]
 
 
 def _labelled(lines: list[str]) -> list[tuple[str, str]]:
+    """Collect the lines that start with a label or number, joining each with its continuation lines."""
     found: list[tuple[str, str]] = []
     for line in lines:
         label, value = found[-1] if found else ("", "")
@@ -108,6 +113,7 @@ def _labelled(lines: list[str]) -> list[tuple[str, str]]:
 
 
 def _unlabelled(lines: list[str]) -> list[tuple[str, str]]:
+    """Read a one-line reply that has no label as an answer or as logic, if it looks like either."""
     if len(lines) != 1:
         return []
     if answer := _BARE_ANSWER.fullmatch(lines[0]):
@@ -116,7 +122,7 @@ def _unlabelled(lines: list[str]) -> list[tuple[str, str]]:
 
 
 def read_draft(sample: Sample, parent: int) -> Draft:
-    """Only the first step counts, should the model write several."""
+    """Read a reply as a voter's next thought or final answer. If the model wrote several steps, the first counts."""
     draft = Draft(parent=parent, english="", logic="", answer=None, dropped=None)
     for label, value in fields(sample):
         if label == "thought" and not draft["english"]:
@@ -137,4 +143,5 @@ def read_draft(sample: Sample, parent: int) -> Draft:
 
 
 def read_logic_line(sample: Sample) -> str:
+    """Return the text of the reply's first `Logic:` field, or ""."""
     return next((value for label, value in fields(sample) if label == "logic"), "")

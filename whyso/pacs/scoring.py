@@ -12,8 +12,8 @@ from pysat.solvers import Glucose4
 
 from whyso.deadline import Deadline
 from whyso.logic.formulas import Formula
-from whyso.pacs.counting import count_models
 from whyso.pacs.grounding import Ground, ground
+from whyso.pacs.model_counting import count_models
 
 MAX_CONFLICTS = 20_000
 MAX_BACKBONE_CALLS = 200
@@ -21,6 +21,8 @@ MAX_BACKBONE_CALLS = 200
 
 @dataclass(frozen=True)
 class Score:
+    """The three factors of equation 11. The backbone is the set of literals that are true in every model."""
+
     models: int
     variables: int
     backbone: int
@@ -29,11 +31,12 @@ class Score:
 
     @property
     def value(self) -> int:
+        """Equation 11. It is lower the less the statements leave open."""
         return self.models * (self.variables - self.backbone)
 
 
-class Theory:
-    """Statements and a query, grounded together. A question past the solver's budget is left undecided."""
+class GroundProblem:
+    """Statements and a query, grounded and loaded into a SAT solver. A question past its budget is left undecided."""
 
     def __init__(self, statements: Sequence[Formula], query: Formula, deadline: Deadline) -> None:
         deadline.check()
@@ -52,11 +55,11 @@ class Theory:
         return self._solve([*self._statements, -self._query if side else self._query]) is False
 
     def decision(self) -> bool | None:
-        """The query's truth value, if consistent statements fix it."""
+        """Equation 1: True if the query follows, False if its negation does, or else None. Assumes consistency."""
         return True if self.entails(True) else False if self.entails(False) else None
 
     def needed_for(self, side: bool | None) -> list[int]:
-        """Indexes of a minimal set of statements that entail this side, or for None a contradiction."""
+        """Return the indexes of a minimal set of statements that entail this side or, for None, a contradiction."""
         denial = [] if side is None else [-self._query if side else self._query]
         self._solve([*self._statements, *denial])
         core = set(self._solver.get_core() or ())
@@ -67,6 +70,7 @@ class Theory:
         return needed
 
     def score(self) -> Score:
+        """Find the backbone and count the models, for equation 11."""
         atom_count = self._grounding.atom_count
         if self.is_contradictory():
             return Score(0, atom_count, atom_count, exact=True)
@@ -76,7 +80,7 @@ class Theory:
         return Score(count.models, atom_count, len(backbone), exact)
 
     def _backbone(self) -> tuple[set[int], bool]:
-        """The literals true in every model, and whether all of them were found."""
+        """Return the literals that are true in every model, and whether the budget allowed finding them all."""
         if not self._solve(self._statements):
             return set(), False
         candidates = self._model()
@@ -98,16 +102,18 @@ class Theory:
         return backbone, not candidates
 
     def _model(self) -> set[int]:
+        """Return the literals of the solver's last model, without the encoding's own variables."""
         return set(self._solver.get_model()[: self._grounding.atom_count])
 
     def _solve(self, assumptions: list[int]) -> bool | None:
+        """Whether the assumed literals are satisfiable, or None if the solver's budget ran out."""
         self._deadline.check()
         self._solver.conf_budget(MAX_CONFLICTS)
         satisfiable: bool | None = self._solver.solve_limited(assumptions)
         return satisfiable
 
     def _encode(self, node: Ground) -> int:
-        """A literal that is equivalent to the node (Tseitin)."""
+        """Add the Tseitin encoding of a node to the solver, and return the literal that is equivalent to it."""
         if isinstance(node, int):
             return node
         inputs = [self._encode(each) for each in node.inputs]
@@ -115,10 +121,10 @@ class Theory:
         gate = self._last_variable
         if node.operator == "xor":
             a, b = inputs
-            clauses = [[-gate, a, b], [-gate, -a, -b], [gate, -a, b], [gate, a, -b]]
+            cnf = [[-gate, a, b], [-gate, -a, -b], [gate, -a, b], [gate, a, -b]]
         else:
             sign = 1 if node.operator == "and" else -1
-            clauses = [[-sign * gate, sign * each] for each in inputs]
-            clauses.append([sign * gate, *(-sign * each for each in inputs)])
-        self._solver.append_formula(clauses)
+            cnf = [[-sign * gate, sign * each] for each in inputs]
+            cnf.append([sign * gate, *(-sign * each for each in inputs)])
+        self._solver.append_formula(cnf)
         return gate

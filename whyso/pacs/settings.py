@@ -1,4 +1,4 @@
-"""The settings of a PACS search. Importing this does not import LangGraph."""
+"""The settings of a PACS search. They are apart from its state, so that importing them is quick."""
 
 import math
 from collections.abc import Mapping
@@ -14,6 +14,8 @@ PROMPT_NAMES = ("context", "link", "thought", "text_thought", "passage", "logic"
 
 @dataclass(frozen=True, kw_only=True)
 class PacsSettings:
+    """How widely and deeply PACS searches. An invalid value raises `WhysoError`."""
+
     samples: int = 5
     """Voters. At each step, each one that has not yet voted draws a thought."""
     beam_width: int = 3

@@ -1,22 +1,19 @@
-"""The PACS graph's state, and the context that its nodes share.
+"""The state of a PACS search, and the context that its steps share.
 
-State is plain JSON with formulas as text, so that any checkpointer can hold it. The model is in the
-context, which is never saved, and so neither is its API key.
+The state is plain JSON with formulas as text, so that any checkpointer can hold it. The model is in the context, which
+is never saved.
 """
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from langgraph.channels import EphemeralValue
-from pydantic import GetPydanticSchema
-from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
-from whyso.models.sampling import Reply, Sampler, Usage, load_sampler
+from whyso.models.sampling import Reply, Request, Sampler, Usage, load_sampler
 from whyso.pacs.settings import PROMPT_NAMES, PacsSettings
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
@@ -33,6 +30,8 @@ class LeftOut(TypedDict):
 
 
 class Translation(TypedDict):
+    """The question's English as logic, with the sentences that could not be used."""
+
     query: Sentence | None
     statements: list[Sentence]
     left_out: list[LeftOut]
@@ -41,6 +40,8 @@ class Translation(TypedDict):
 
 
 class Thought(Sentence):
+    """A commonsense statement from the model, with the score (equation 11) of its path up to and including it."""
+
     # Text, because counts outgrow the 64 bits that a checkpoint allows.
     score: str
     log2_score: float | None
@@ -48,18 +49,25 @@ class Thought(Sentence):
 
 
 class Path(TypedDict):
+    """A chain of thoughts that does not decide the query yet."""
+
     thoughts: list[Thought]
     weight: int
     """How many voters took this path."""
 
 
 class FinishedPath(Path):
+    """A chain of thoughts that reached a conclusion, either by entailing it or because the model asserted it."""
+
     conclusion: bool
     ended_by: Literal["solver", "model"]
 
 
 class Draft(TypedDict):
-    """What one voter drew. It holds a thought, a final answer, or the cause for which it is dropped."""
+    """What one voter drew, before scoring: a thought, a final answer, or a cause to drop it.
+
+    `parent` indexes the beam.
+    """
 
     parent: int
     english: str
@@ -74,18 +82,13 @@ class Tokens(TypedDict):
 
 
 class Question(TypedDict):
-    # Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed.
-    query: Annotated[str, EphemeralValue]
-    premises: NotRequired[Annotated[list[str], EphemeralValue]]
-    context: NotRequired[Annotated[str | None, EphemeralValue]]
-    forbidden: NotRequired[Annotated[list[str], EphemeralValue]]
+    query: str
+    premises: list[str]
+    context: str | None
+    forbidden: list[str]
 
 
-class Outcome(TypedDict):
-    answer: dict[str, Any]
-
-
-class State(Question, Outcome):
+class State(TypedDict):
     asked: Question
     translation: Translation | None
     settled: Literal["true", "false", "inconsistent"] | None
@@ -105,29 +108,38 @@ class State(Question, Outcome):
     started_at: float
 
 
+# The fields of the state that a step changes.
 Update = dict[str, Any]
+AnyPath = TypeVar("AnyPath", bound=Path)
+
+
+def merge_paths(paths: Sequence[AnyPath]) -> list[AnyPath]:
+    """Merge paths that have the same thoughts, in any order, and the same ending. Their weights add up."""
+    merged: dict[object, AnyPath] = {}
+    for path in paths:
+        thoughts = frozenset(thought["logic"] for thought in path["thoughts"])
+        key = (thoughts, path.get("conclusion"), path.get("ended_by"))
+        if key in merged:
+            merged[key]["weight"] += path["weight"]
+        else:
+            merged[key] = path.copy()
+    return list(merged.values())
 
 
 def tokens_after(before: Tokens, replies: Iterable[Reply]) -> Tokens:
+    """Return the token counts with those of the replies added."""
     usage = sum((reply.usage for reply in replies), Usage(before["prompt"], before["generated"]))
     return Tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens)
 
 
-# Lets LangGraph describe the context as JSON Schema, though these fields hold live objects.
-Live = GetPydanticSchema(lambda _type, _handler: core_schema.any_schema())
-
-
 @dataclass(kw_only=True)
-class PacsContext:
-    model: Annotated[Any, Live] = None
+class SearchContext:
+    """What the steps need beside the state: the model, its prompts, the settings and the deadline."""
+
+    model: Any = None
     """A model name, a LangChain chat model or a `Sampler`. None is the embedded default."""
     settings: PacsSettings = field(default_factory=PacsSettings)
-    deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
-
-    def __post_init__(self) -> None:
-        # A LangGraph server passes the context as JSON.
-        if isinstance(self.settings, Mapping):
-            self.settings = PacsSettings(**self.settings)
+    deadline: Deadline = field(default_factory=Deadline)
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -140,11 +152,31 @@ class PacsContext:
         return {name: load_prompt(name, chosen.get(name), self.settings.prompt_folder) for name in names}
 
     def seed_for(self, *purpose: object) -> int:
-        """Depends only on the run's seed and the place in the search, so a resumed run draws the same."""
+        """Derive a seed from the run's seed and a place in the search, so that a resumed run draws the same."""
         return zlib.crc32(repr((self.settings.seed, *purpose)).encode()) >> 1
 
     def affordable(self, state: State, tokens_each: int, wanted: int) -> int:
-        """How many of the wanted replies fit in the token budget, even if each runs to its limit."""
+        """Return how many of the wanted replies fit in the token budget, even if each runs to its limit."""
         if self.settings.token_budget is None:
             return wanted
         return max(0, min(wanted, (self.settings.token_budget - state["tokens"]["generated"]) // tokens_each))
+
+
+class ModelStep(NamedTuple):
+    """A step that needs the model: its requests, all from one prompt, and the function that reads their replies.
+
+    The caller sends the requests, so the same step serves sync and async code.
+    """
+
+    prompt: str
+    requests: list[Request]
+    read: Callable[[list[Reply]], Update]
+
+    def finish(self, replies: list[Reply], state: State, context: SearchContext) -> Update:
+        """Read the replies, and record the model, prompt and tokens that they used."""
+        return {
+            **self.read(replies),
+            "model": context.sampler.name,
+            "tokens": tokens_after(state["tokens"], replies),
+            "prompts": state["prompts"] | {self.prompt: context.prompts[self.prompt].record()},
+        }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from whyso.logic import formulas as f
 from whyso.logic.formulas import Atom, Formula
 from whyso.logic.printer import show, show_predicate, show_value
-from whyso.pacs import gaps
+from whyso.pacs import missing_links
 from whyso.pacs.problem import Claim, Problem
 from whyso.pacs.state import Sentence
 
@@ -13,28 +13,31 @@ _NOTHING = "-"
 
 
 def one_line(text: str | None) -> str:
+    """Collapse a text's whitespace into single spaces. Empty text becomes "-"."""
     return " ".join((text or "").split()) or _NOTHING
 
 
 def lines(items: Iterable[str]) -> str:
+    """Put each item on a line of its own. No items give "-"."""
     return "\n".join(map(one_line, items)) or _NOTHING
 
 
 def terms(formulas: Sequence[Formula]) -> str:
-    """The predicates and constants that a translation should reuse."""
+    """List the predicates and constants that a translation should reuse, on one line."""
     names = dict.fromkeys(show_value(name) for formula in formulas for name in f.constants(formula))
     return one_line(", ".join([*_predicates(atom for each in formulas for atom in f.atoms(each)), *names]))
 
 
 def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sentence]) -> dict[str, str]:
+    """Return the values for the placeholders of the prompts that ask for a thought."""
     assert problem.query is not None
     known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
     every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
-    loose = _predicates(gaps.loose_ends(problem.statements(thoughts), problem.goal))
+    loose = _predicates(missing_links.loose_ends(problem.statements(thoughts), problem.goal))
     return {
         "context": one_line(context),
         "premises": lines(known),
-        "facts": one_line("; ".join(show(each) for each in problem.statements() if gaps.is_fact(each))),
+        "facts": one_line("; ".join(show(each) for each in problem.statements() if missing_links.is_fact(each))),
         "claim": one_line(_annotated(problem.query)),
         "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
         "terms": one_line(", ".join(every)),
@@ -43,10 +46,12 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sen
 
 
 def term(atom: Atom) -> str:
+    """Show an atom's predicate with variables for arguments, as in `likes(x, y)`."""
     return show_predicate(atom) + (f"({', '.join('xyzuvw'[: len(atom.args)])})" if atom.args else "")
 
 
 def _annotated(claim: Claim) -> str:
+    """Show a claim's logic, with its English as a trailing comment."""
     return f"{show(claim.formula)}  # {claim.english}" if claim.english else show(claim.formula)
 
 

@@ -30,7 +30,7 @@ def _words(text: str) -> list[re.Match[str]]:
 
 
 def stems(text: str) -> tuple[str, ...]:
-    """Equal for "It is a berry." and "berries"."""
+    """Return the stems of the text's words without fillers, so that "It is a berry." and "berries" are equal."""
     return tuple(stem(word[0].casefold()) for word in _words(normalise(text)))
 
 

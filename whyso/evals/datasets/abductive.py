@@ -20,7 +20,7 @@ from whyso.logic.names import canonical
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
 from whyso.logic.sentences import say
-from whyso.pacs.scoring import Theory
+from whyso.pacs.scoring import GroundProblem
 
 
 def abductive_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]:
@@ -67,15 +67,15 @@ def _conclusions(story: list[FolioRow], premises: Sequence[Sentence], truth: boo
     A derived conclusion is never negated, so that its form says nothing of its label.
     """
     formulas = [premise.formula for premise in premises]
-    if Theory(formulas, formulas[0], Deadline()).is_contradictory():
+    if GroundProblem(formulas, formulas[0], Deadline()).is_contradictory():
         return
     for row in story:
         own = row.conclusion
         if own and row.label == str(truth).lower() and _decide(formulas, own.formula) is truth:
             yield own
     for fact in sorted(_possible_facts(formulas), key=lambda fact: digest(seed, show(fact))):
-        theory = Theory(formulas, fact, Deadline())
-        if theory.entails(truth) and len(theory.needed_for(truth)) > 1:
+        grounded = GroundProblem(formulas, fact, Deadline())
+        if grounded.entails(truth) and len(grounded.needed_for(truth)) > 1:
             yield sentence(show(fact), f"{say(fact)}.")
 
 
@@ -93,8 +93,8 @@ def _possible_facts(formulas: Sequence[Formula]) -> set[Atom]:
 
 def _decide(formulas: Sequence[Formula], query: Formula) -> bool | None:
     """Return the query's truth value given the formulas, or None if they leave it open or contradict each other."""
-    theory = Theory(formulas, query, Deadline())
-    return None if theory.is_contradictory() else theory.decision()
+    grounded = GroundProblem(formulas, query, Deadline())
+    return None if grounded.is_contradictory() else grounded.decision()
 
 
 @cache

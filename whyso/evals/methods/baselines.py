@@ -83,6 +83,7 @@ def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler,
 
 
 def _side(chain: str) -> Side | None:
+    """Return the side that a chain's final answer takes, or None if it gives none."""
     verdict = final_verdict(chain)
     return _SIDES[verdict] if verdict else None
 

@@ -11,12 +11,12 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from whyso.deadline import Deadline
+from whyso.graphs.context import context_as
 from whyso.graphs.documents import asking, draft, steps
 from whyso.graphs.documents.saved import SavedReplies
 from whyso.graphs.documents.state import DocumentContext, DocumentSettings, Outcome, Source, State
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Model
-from whyso.pacs.calls import context_as
 from whyso.pacs.state import Update
 from whyso.reasoner import KbSource, Reasoner
 

@@ -11,10 +11,11 @@ from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
+from whyso.graphs.context import Live
 from whyso.graphs.documents.saved import SavedReplies
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Sampler, load_sampler
-from whyso.pacs.state import Live, Tokens
+from whyso.pacs.state import Tokens
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 

@@ -1,6 +1,4 @@
-"""Continuous batching: rows (samples being written) from any number of callers join one batch, and leave it as they
-end.
-"""
+"""Continuous batching: rows (samples being written) from all callers join one batch, and leave it as they end."""
 
 from array import array
 from collections import deque

@@ -25,7 +25,10 @@ class Count(NamedTuple):
 
 
 def count_models(formulas: Iterable[Ground], atom_count: int, fixed: Set[int], deadline: Deadline) -> Count:
-    """Assignments to atoms 1 to `atom_count` that satisfy the formulas and the `fixed` literals."""
+    """Count the assignments to atoms 1 to `atom_count` that satisfy the formulas and the `fixed` literals.
+
+    This is #σ in equation 11.
+    """
     constraints = [part for formula in formulas for part in _conjuncts(_simplify(formula, fixed))]
     models, exact, unconstrained = 1, True, atom_count - len(fixed)
     for component in _components(constraints):
@@ -39,6 +42,7 @@ def count_models(formulas: Iterable[Ground], atom_count: int, fixed: Set[int], d
 
 
 def _simplify(node: Ground, fixed: Set[int]) -> Ground:
+    """Substitute the fixed literals into a formula, and fold the constants away."""
     if isinstance(node, int):
         return ALWAYS if node in fixed else NEVER if -node in fixed else node
     inputs = [_simplify(each, fixed) for each in node.inputs]
@@ -63,13 +67,17 @@ def _conjuncts(node: Ground) -> Iterator[Ground]:
 
 
 def _atoms_in_order(node: Ground) -> dict[int, None]:
+    """Return the formula's atoms in order of first occurrence, as the keys of a dict."""
     if isinstance(node, int):
         return {abs(node): None}
     return {atom: None for each in node.inputs for atom in _atoms_in_order(each)}
 
 
 def _components(constraints: list[Ground]) -> Iterator[Gate]:
-    """Depth first, which keeps related atoms close together and so the diagram small."""
+    """Group constraints that share atoms, and yield each group as a conjunction.
+
+    The order within a group is depth first, which keeps related atoms close together and so the diagram small.
+    """
     atoms = [list(_atoms_in_order(constraint)) for constraint in constraints]
     users: dict[int, list[int]] = {}
     for index, own in enumerate(atoms):
@@ -97,6 +105,7 @@ def _renumber(node: Ground, numbers: dict[int, int]) -> Ground:
 
 @lru_cache(maxsize=1024)
 def _count_component(component: Ground, atom_count: int) -> Count:
+    """Count one component's models with a decision diagram. Past the size budget, return an upper bound."""
     bound = Count(1 << atom_count, exact=False)
     if _size(component) > MAX_COMPONENT_LITERALS:
         return bound
@@ -109,6 +118,7 @@ def _count_component(component: Ground, atom_count: int) -> Count:
 
 
 def _diagram(node: Ground, manager: BCDDManager) -> BCDDFunction:
+    """Build the binary decision diagram of a formula."""
     if isinstance(node, int):
         return manager.var(node - 1) if node > 0 else manager.not_var(-node - 1)
     combine = _OPERATORS[node.operator]
@@ -122,4 +132,5 @@ def _diagram(node: Ground, manager: BCDDManager) -> BCDDFunction:
 
 
 def _size(node: Ground) -> int:
+    """Count the literals in a formula."""
     return 1 if isinstance(node, int) else sum(map(_size, node.inputs))

@@ -1,4 +1,4 @@
-"""Where a link is missing, as the solver sees it: the terms to which a useful thought is likely to refer."""
+"""Finds the predicates between which a rule is probably missing, so that the prompt can point the model at them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, islice, product
@@ -8,7 +8,7 @@ from whyso.errors import LimitError
 from whyso.logic import formulas as f
 from whyso.logic.formulas import Atom, Formula
 from whyso.pacs.grounding import Ground, ground
-from whyso.pacs.scoring import Theory
+from whyso.pacs.scoring import GroundProblem
 
 MAX_PAIRS_TRIED = 100
 MAX_PAIRS_SHOWN = 10
@@ -26,7 +26,7 @@ _LINKS: tuple[Callable[[Atom, Atom], Formula], ...] = (
 
 
 def loose_ends(statements: Sequence[Formula], query: Formula) -> list[Atom]:
-    """Predicates with one sign only: concluded and never used, or needed and never concluded.
+    """Return atoms whose predicate occurs with one sign only: concluded and never used, or needed and never concluded.
 
     No resolution step can pass through such a predicate, so a missing link is likely to mention it.
     """
@@ -40,9 +40,9 @@ def loose_ends(statements: Sequence[Formula], query: Formula) -> list[Atom]:
 
 
 def settling_pairs(statements: Sequence[Formula], query: Formula, deadline: Deadline) -> list[Pair]:
-    """Pairs of predicates such that one rule between the two would decide the query, for it or against it.
+    """Return pairs of predicates such that one rule between the two would decide the query, either way.
 
-    Two that share a rule are left out: whoever wrote it has said how they are related.
+    Two that share a rule are left out, because its author has said how they are related.
     """
     terms = {atom.signature(): _general(atom) for formula in (*statements, query) for atom in f.atoms(formula)}
     rules = [{atom.predicate for atom in f.atoms(each)} for each in statements if not is_fact(each)]
@@ -63,7 +63,7 @@ def settling_pairs(statements: Sequence[Formula], query: Formula, deadline: Dead
 
 
 def _connected(query: Formula, rules: Sequence[set[str]]) -> set[str]:
-    """The predicates that rules join to the query. A link between two others cannot bear on it."""
+    """Return the predicates that rules join to the query. A link between two others cannot bear on it."""
     near = {atom.predicate for atom in f.atoms(query)}
     while touching := [rule for rule in rules if rule & near and rule - near]:
         near = near.union(*touching)
@@ -71,27 +71,32 @@ def _connected(query: Formula, rules: Sequence[set[str]]) -> set[str]:
 
 
 def _size(node: Ground) -> int:
+    """Count the nodes of a ground formula."""
     return 1 if isinstance(node, int) else 1 + sum(map(_size, node.inputs))
 
 
 def _general(atom: Atom) -> Atom:
+    """Replace an atom's arguments with the variables x, y, z and so on."""
     return atom.with_args(map(f.Var, "xyzuvw"[: len(atom.args)]))
 
 
 def is_fact(formula: Formula) -> bool:
+    """Whether the formula is a literal or a conjunction of literals."""
     return all(map(f.as_literal, f.conjuncts(formula)))
 
 
 def _settles(link: Formula, statements: Sequence[Formula], query: Formula, deadline: Deadline) -> bool:
+    """Whether adding the link keeps the statements consistent and decides the query."""
     variables = tuple(f.free_variables(link))
     try:
-        theory = Theory([*statements, f.Forall(variables, link) if variables else link], query, deadline)
+        grounded = GroundProblem([*statements, f.Forall(variables, link) if variables else link], query, deadline)
     except LimitError:
         return False
-    return not theory.is_contradictory() and theory.decision() is not None
+    return not grounded.is_contradictory() and grounded.decision() is not None
 
 
 def _signed_atoms(formula: f.Node, sign: bool) -> Iterator[tuple[Atom, bool]]:
+    """Yield each atom with its polarity. One under `<->` or `xor` has both."""
     if isinstance(formula, Atom):
         yield formula, sign
         return

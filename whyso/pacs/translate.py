@@ -1,14 +1,13 @@
-"""English to logic: the context and query before the search, and thoughts during it."""
+"""The translate step: English to logic, for the context and query before the search and for thoughts during it."""
 
 from whyso.errors import LimitError
 from whyso.logic.formulas import TRUE, Formula, Truth, as_literal
 from whyso.logic.printer import show
 from whyso.models.sampling import Reply, Request, Sample
 from whyso.pacs import replies, screening, wording
-from whyso.pacs.calls import Call
 from whyso.pacs.problem import Problem, read_logic, read_problem, tidy_logic
-from whyso.pacs.scoring import Theory
-from whyso.pacs.state import LeftOut, PacsContext, Sentence, State, Translation, Update
+from whyso.pacs.scoring import GroundProblem
+from whyso.pacs.state import LeftOut, ModelStep, SearchContext, Sentence, State, Translation, Update
 from whyso.words import negation_pattern, split_sentences
 
 # The prompts' name for a query of the form "question, proposed answer".
@@ -16,7 +15,14 @@ PROPOSED_ANSWER = "answer_is_right"
 _NEGATION = negation_pattern("false")
 
 
-def translate_question(state: State, context: PacsContext) -> Call | None:
+def needs_translation(state: State) -> bool:
+    """Whether the query or the context is English that has not been translated yet."""
+    has_english = read_problem(state).query is None or split_sentences(state["asked"]["context"] or "")
+    return bool(has_english) and state["translation"] is None
+
+
+def translate_question(state: State, context: SearchContext) -> ModelStep | None:
+    """Plan the one request that translates the English context and query. None if there is nothing to translate."""
     problem, sentences = read_problem(state), split_sentences(state["asked"]["context"] or "")
     if state["settled"] or (problem.query and not sentences):
         return None
@@ -37,13 +43,13 @@ def translate_question(state: State, context: PacsContext) -> Call | None:
         request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
 
     def read(answers: list[Reply]) -> Update:
-        return {"translation": _translation(answers[0].samples[0], state, problem, sentences, context)}
+        return {"translation": _read_translation(answers[0].samples[0], state, problem, sentences, context)}
 
-    return Call("context" if sentences else "logic", [request], read)
+    return ModelStep("context" if sentences else "logic", [request], read)
 
 
-def translate_to_logic(state: State, context: PacsContext) -> Call | None:
-    """Translates each distinct thought that came without logic, or with logic that does not parse."""
+def translate_to_logic(state: State, context: SearchContext) -> ModelStep | None:
+    """Plan a request for each distinct thought whose logic is missing or does not parse. None if there is none."""
     problem, limit = read_problem(state), context.settings.thought_tokens
     pending = dict.fromkeys(
         (draft["parent"], draft["english"])
@@ -69,17 +75,22 @@ def translate_to_logic(state: State, context: PacsContext) -> Call | None:
             ]
         }
 
-    return Call("logic", requests, read)
+    return ModelStep("logic", requests, read)
 
 
-def _logic_request(english: str, known: list[Formula], max_tokens: int, context: PacsContext) -> Request:
+def _logic_request(english: str, known: list[Formula], max_tokens: int, context: SearchContext) -> Request:
+    """Build the request to translate one sentence, reusing the terms of the `known` formulas."""
     messages = context.prompts["logic"].render(terms=wording.terms(known), sentence=wording.one_line(english))
     return Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.logic_pattern())
 
 
-def _translation(
-    sample: Sample, state: State, problem: Problem, sentences: list[str], context: PacsContext
+def _read_translation(
+    sample: Sample, state: State, problem: Problem, sentences: list[str], context: SearchContext
 ) -> Translation:
+    """Read the model's translation of the question, leaving out each sentence whose logic cannot be used.
+
+    If the query has no faithful translation, one atom stands for the whole claim.
+    """
     fields = replies.fields(sample)
     numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
     accepted, known = problem.statements(), problem.formulas()
@@ -89,7 +100,7 @@ def _translation(
         if not 0 <= index < len(sentences) or len(statements) == context.settings.context_statements:
             continue
         logic = tidy_logic(text, known)
-        if logic is None or (objection := _objection(read_logic(logic), accepted, problem, context)):
+        if logic is None or (objection := _reason_to_leave_out(read_logic(logic), accepted, problem, context)):
             if index in reasons:
                 reasons[index] = objection if logic else "its logic does not parse"
             continue
@@ -110,11 +121,15 @@ def _translation(
 
 
 def _may_quote(problem: Problem, sentences: list[str]) -> bool:
+    """Whether the question is all English with a context, so that `_quotation` may replace its translation."""
     return bool(sentences) and not problem.formulas()
 
 
 def _quotation(query: str, sentences: list[str]) -> Translation:
-    """A claim with no logic of its own gains nothing from a translated text, into which models copy the claim."""
+    """Stand one atom for the query, and one for each sentence of the context, in place of a translation.
+
+    A claim with no logic of its own gains nothing from a translated text, into which models tend to copy the claim.
+    """
     return Translation(
         query=Sentence(english=query, logic=replies.WHOLE_CLAIM),
         statements=[
@@ -127,7 +142,10 @@ def _quotation(query: str, sentences: list[str]) -> Translation:
 
 
 def _is_faithful(logic: str, english: str) -> bool:
-    """Small models tend to write the answer in place of the question, which would turn the verdict around."""
+    """Reject a query's translation that is a bare truth value, or whose negation differs from the English.
+
+    Small models tend to write the answer in place of the question, which would turn the verdict around.
+    """
     formula = read_logic(logic)
     if (literal := as_literal(formula)) is None:
         return not isinstance(formula, Truth)
@@ -138,9 +156,10 @@ def _is_faithful(logic: str, english: str) -> bool:
     return denies == bool(_NEGATION.search(english))
 
 
-def _objection(formula: Formula, accepted: list[Formula], problem: Problem, context: PacsContext) -> str:
+def _reason_to_leave_out(formula: Formula, accepted: list[Formula], problem: Problem, context: SearchContext) -> str:
+    """Say why a translated sentence cannot join the accepted ones, or return "" if it can."""
     try:
-        contradictory = Theory([*accepted, formula], TRUE, context.deadline).is_contradictory()
+        contradictory = GroundProblem([*accepted, formula], TRUE, context.deadline).is_contradictory()
         if not contradictory and any(
             screening.restates(rule, [formula], accepted, TRUE, context.deadline) for rule in problem.forbidden
         ):

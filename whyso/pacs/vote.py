@@ -1,4 +1,4 @@
-"""The vote over finished paths (PACS, equation 3), and the answer that reports it."""
+"""The vote step: take the majority of the finished paths (equation 3), and report it as an answer."""
 
 import time
 from collections.abc import Sequence
@@ -8,39 +8,40 @@ from whyso.deadline import Deadline
 from whyso.logic.formulas import TRUE, negate
 from whyso.logic.printer import show
 from whyso.pacs.problem import Problem, read_logic, read_problem
-from whyso.pacs.scoring import Theory
-from whyso.pacs.state import FinishedPath, PacsContext, Sentence, State, Update
+from whyso.pacs.scoring import GroundProblem
+from whyso.pacs.state import FinishedPath, SearchContext, Sentence, State, Update
 from whyso.stats import wilson_interval
 
 
 def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:
+    """Count the voters on these paths who concluded true, and those who concluded false."""
     true = sum(path["weight"] for path in paths if path["conclusion"])
     return true, sum(path["weight"] for path in paths) - true
 
 
-def vote(state: State, context: PacsContext) -> Update:
+def vote(state: State, context: SearchContext) -> Update:
+    """Build the answer: `likely` or `unlikely` by majority, `unknown` on a tie, `inconsistent` on a conflict."""
     problem, (true, false) = read_problem(state), tally(state["finished"])
     if state["settled"] == "inconsistent":
         # The query's constants can bring out a conflict that the translation was not checked against.
         texts = [*state["asked"]["premises"], *(show(claim.formula) for claim in problem.translated)]
-        theory = Theory(problem.statements(), problem.goal if problem.query else TRUE, context.deadline)
-        return {"answer": report(state, "inconsistent") | {"conflict": [texts[i] for i in theory.needed_for(None)]}}
+        grounded = GroundProblem(problem.statements(), problem.goal if problem.query else TRUE, context.deadline)
+        return {"answer": report(state, "inconsistent") | {"conflict": [texts[i] for i in grounded.needed_for(None)]}}
     if state["settled"]:
-        best, share = (
-            FinishedPath(thoughts=[], weight=0, conclusion=state["settled"] == "true", ended_by="solver"),
-            1.0,
-        )
+        best = FinishedPath(thoughts=[], weight=0, conclusion=state["settled"] == "true", ended_by="solver")
+        share = 1.0
     elif true == false:
         reason = "the vote was tied" if true else f"no path finished before {state['stopped']}"
         return {"answer": report(state, "unknown") | {"reason": reason}}
     else:
-        best, share = _ranked(state["finished"], true > false)[0], max(true, false) / (true + false)
+        best = _ranked(state["finished"], true > false)[0]  # equation 3: the likelier side
+        share = max(true, false) / (true + false)  # equation 8: its probability, estimated from the sampled paths
     answer = report(state, "likely" if best["conclusion"] else "unlikely") | {"score": round(share, 4)}
-    return {"answer": answer | _grounds(best, share, state, problem, context.deadline)}
+    return {"answer": answer | _support(best, share, state, problem, context.deadline)}
 
 
 def report(state: State, verdict: str) -> dict[str, Any]:
-    """Everything about the run that does not depend on who won. It never says `verified`."""
+    """Return an answer with this verdict and the run's statistics, but no assumptions yet. It is never `verified`."""
     finished, (true, false) = state["finished"], tally(state["finished"])
     solver_closed = sum(path["weight"] for path in finished if path["ended_by"] == "solver")
     start = state["start_score"]
@@ -79,13 +80,13 @@ def report(state: State, verdict: str) -> dict[str, Any]:
 
 
 def _ranked(paths: Sequence[FinishedPath], side: bool) -> list[FinishedPath]:
-    """The path that explains the side best comes first."""
+    """Return one side's paths, best first: those that the solver closed, then the most voted, then the shortest."""
     own = (path for path in paths if path["conclusion"] == side)
     return sorted(own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"])))
 
 
-def _grounds(path: FinishedPath, share: float, state: State, problem: Problem, deadline: Deadline) -> Update:
-    """The premises and assumptions from which the verdict follows, along its best path."""
+def _support(path: FinishedPath, share: float, state: State, problem: Problem, deadline: Deadline) -> Update:
+    """Return the premises and assumptions from which the verdict follows along this path."""
     translation, side = state["translation"], path["conclusion"]
     candidates = [
         *(_assumption(each, "translation", 1.0) for each in (translation["statements"] if translation else ())),
@@ -93,7 +94,7 @@ def _grounds(path: FinishedPath, share: float, state: State, problem: Problem, d
     ]
     statements = problem.statements(path["thoughts"])
     if path["ended_by"] == "solver":
-        needed = Theory(statements, problem.goal, deadline).needed_for(side)
+        needed = GroundProblem(statements, problem.goal, deadline).needed_for(side)
     else:
         needed = list(range(len(problem.statements()), len(statements)))
         conclusion = problem.goal if side else negate(problem.goal)
@@ -110,6 +111,7 @@ def _grounds(path: FinishedPath, share: float, state: State, problem: Problem, d
 
 
 def _assumption(sentence: Sentence, kind: str, score: float) -> dict[str, Any]:
+    """Format a sentence as one of an answer's assumptions."""
     return {
         "statement": sentence["logic"],
         "score": round(score, 4),
