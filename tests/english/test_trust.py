@@ -15,7 +15,7 @@ from tests.pacs.reasoners import Reasoners, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.answers.answer import digest
 from whyso.cli import main
-from whyso.english.asides import without_asides
+from whyso.english.cues import without_asides
 from whyso.errors import ModelError
 
 ROOT = Path(__file__).parents[2]

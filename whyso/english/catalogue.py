@@ -25,7 +25,7 @@ _RULE_DEPTH = 6
 
 @dataclass(frozen=True)
 class Predicate:
-    """`atom` has the KB's spelling, and a variable in each place."""
+    """A predicate with what is known of its use. `atom` has the KB's spelling, and a variable in each place."""
 
     atom: Atom
     types: tuple[tuple[str, ...], ...]
@@ -46,7 +46,7 @@ class Predicate:
 
     @property
     def sentence(self) -> str:
-        """Such as `_ is located in _`."""
+        """Its English wording with a blank for each argument, such as `_ is located in _`."""
         pattern = sentence_pattern(self.atom)
         if not self.is_attribute:
             # A column's heading is capitalised.
@@ -56,21 +56,24 @@ class Predicate:
 
     @property
     def as_read(self) -> Atom:
-        """Spelt as it reads, which is how a model writes it: `"is late"` for `late`."""
+        """The atom spelt as it reads, which is how a model writes it: `"is late"` for `late`."""
         words = re.fullmatch(r"_ ([^_]+?)" + " _" * (self.arity - 1), self.sentence) if self.arity else None
         return spelt_atom(words[1] if words else self.sentence, self.atom.args)
 
     @property
     def places(self) -> list[str]:
+        """A label for each argument, such as `city|province`."""
         return ["|".join(types) if 0 < len(types) <= 3 else UNTYPED for types in self.types]
 
     @property
     def usage(self) -> str:
-        """Such as `"is located in"(city|province, country)`."""
+        """The predicate with its arguments' types, such as `"is located in"(city|province, country)`."""
         return show_predicate(self.atom) + (f"({', '.join(self.places)})" if self.types else "")
 
 
 class Catalogue:
+    """Infers the types of each predicate's arguments from a sample of the facts, and from the rules."""
+
     def __init__(
         self,
         spelt: Iterable[Atom],
@@ -110,16 +113,18 @@ class Catalogue:
         }
 
     def _note(self, atom: Atom, place: int, types: Iterable[str]) -> None:
+        """Count one sighting of each type in this place of the predicate."""
         for each in types:
             self._places[atom.signature(), place][each] += 1
 
     def _types_at(self, signature: Signature, place: int) -> tuple[str, ...]:
+        """Return the types seen in a place: the parent's, then this catalogue's own, the commonest first."""
         counts = self._places.get((signature, place), {})
         inherited = self._parent._types_at(signature, place) if self._parent else ()
         return tuple(dict.fromkeys([*inherited, *sorted(counts, key=lambda each: (-counts[each], each))]))
 
     def _learn_from(self, rules: Sequence[Clause], types: set[str]) -> None:
-        """A variable takes its declared type, or else that of the conditions, to every place where it stands."""
+        """Spread types through the rules until nothing new is learnt, to a bounded depth."""
         for _ in range(_RULE_DEPTH):
             before = sum(map(len, self._places.values()))
             for rule in rules:
@@ -128,6 +133,9 @@ class Catalogue:
                 return
 
     def _learn_from_rule(self, rule: Clause, types: set[str]) -> None:
+        """Give each place where a variable stands that variable's types, and note any supertype that the
+        rule states.
+        """
         conditions = [each.atom for each in rule.literals if not each.concluded]
         concluded = [each.atom for each in rule.literals if each.concluded]
         typings = [atom for atom in conditions if len(atom.args) == 1 and atom.predicate in types]
@@ -146,19 +154,20 @@ class Catalogue:
                 for each in self._types_at(atom.signature(), place)
             }
 
-        guarded = [atom for guard in rule.guards if hasattr(guard, "body") for atom in atoms(guard)]  # type: ignore[arg-type]
-        for atom in (*concluded, *guarded, *(each for each in conditions if each not in typings)):
+        in_tests = [atom for guard in rule.guards if hasattr(guard, "body") for atom in atoms(guard)]  # type: ignore[arg-type]
+        for atom in (*concluded, *in_tests, *(each for each in conditions if each not in typings)):
             for place, arg in enumerate(atom.args):
                 self._note(atom, place, types_of(arg))
 
     def stated_types(self, value: Value) -> tuple[str, ...]:
+        """Return the types that facts give the value, or else `name`, `number` or `date`."""
         if not isinstance(value, str):
             return (DATE if isinstance(value, date) else NUMBER,)
         inherited = self._parent._types.get(value, ()) if self._parent else ()
         return inherited + self._types.get(value, ()) or (UNTYPED,)
 
     def types_of(self, value: Value) -> set[str]:
-        """With their supertypes."""
+        """Return the value's stated types together with their supertypes."""
         found = set(pending := list(self.stated_types(value)))
         while pending:
             current = pending.pop()

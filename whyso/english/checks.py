@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from whyso.english import cues
 from whyso.english.catalogue import DATE, NUMBER, UNTYPED
 from whyso.english.mentions import Mention
-from whyso.english.replies import Clause
+from whyso.english.replies import Part
 from whyso.english.text import Frame, Text
 from whyso.logic.formulas import (
     TRUE,
@@ -31,13 +31,17 @@ _ASKS_FOR = re.compile(rf"^(?:{'|'.join(_KINDS)})\b", re.IGNORECASE)
 _SOMEONE = re.compile(r"\bsome", re.IGNORECASE)
 
 
-def faults(supposed: Sequence[Clause], claim: Clause, text: Text) -> list[str]:
+def faults(supposed: Sequence[Part], claim: Part, text: Text) -> list[str]:
+    """List what a draft lost or added, as sentences that can be sent back to the model."""
     formulas = [each.formula for each in (*supposed, claim) if each.formula]
-    found = list(_shape(supposed, claim, text))
-    return found + [*_values(formulas, text), *_comparisons(formulas, text)] * (len(formulas) > len(supposed))
+    found = list(_shape_faults(supposed, claim, text))
+    return found + [*_value_faults(formulas, text), *_comparison_faults(formulas, text)] * (
+        len(formulas) > len(supposed)
+    )
 
 
 def left_out(formulas: list[Formula], text: Text) -> Iterator[Mention]:
+    """Yield the text's proper names, numbers and dates that are neither an argument nor part of a predicate's name."""
     used = {value for formula in formulas for value in constants(formula)}
     in_predicates = subject_matter(" ".join(sentence_pattern(atom) for each in formulas for atom in atoms(each)))
     for mention in text.essential:
@@ -46,7 +50,8 @@ def left_out(formulas: list[Formula], text: Text) -> Iterator[Mention]:
             yield mention
 
 
-def _values(formulas: list[Formula], text: Text) -> Iterator[str]:
+def _value_faults(formulas: list[Formula], text: Text) -> Iterator[str]:
+    """Report the values that the logic leaves out, and the known ones that it adds."""
     yield from (f"The logic leaves out {quote(each.text)}." for each in left_out(formulas, text))
     for value in dict.fromkeys(value for formula in formulas for value in constants(formula)):
         # A name that the KB lacks can prove nothing by itself.
@@ -55,7 +60,8 @@ def _values(formulas: list[Formula], text: Text) -> Iterator[str]:
             yield f"The text does not mention {quote(say_term(value))}."
 
 
-def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[str]:
+def _shape_faults(supposed: Sequence[Part], claim: Part, text: Text) -> Iterator[str]:
+    """Report a lost or invented condition, a missing `->` for `all`, and a missing variable in an open question."""
     is_conditional = supposed or any(isinstance(each, Implies) for each in walk(claim.formula or TRUE))
     if cues.has_condition(text.written) and not is_conditional:
         yield "The logic leaves out the condition."
@@ -73,7 +79,8 @@ def _shape(supposed: Sequence[Clause], claim: Clause, text: Text) -> Iterator[st
         yield "The text asks which things, so the logic needs ?x."
 
 
-def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
+def _comparison_faults(formulas: list[Formula], text: Text) -> Iterator[str]:
+    """Report each comparison whose operator is not the one that the text spells out."""
     spelt = cues.comparisons(text.written)
     for node in (each for formula in formulas for each in walk(formula)):
         if spelt and isinstance(node, Compare) and isinstance(node.left, Var) and not free_variables(node.right):
@@ -83,7 +90,9 @@ def _comparisons(formulas: list[Formula], text: Text) -> Iterator[str]:
 
 
 def gives_what_is_asked(formula: Formula, text: Text) -> bool:
-    """`When` asks for a date or a year, `how much` for a number, and `who` for a name."""
+    """Tell whether a variable has the type asked for: a date or year for `when`, a number for `how much`, a name for
+    `who`.
+    """
     asked = _ASKS_FOR.search(text.written)
     kinds = {
         each if each in (NUMBER, DATE) else UNTYPED
@@ -97,14 +106,17 @@ def gives_what_is_asked(formula: Formula, text: Text) -> bool:
 
 
 def restates(restated: Frame, text: Frame, is_open: bool) -> bool:
-    """Whether a statement keeps to the words of the text, and to the order of its names."""
+    """Tell whether a restatement keeps to the text's words, and to the order of its names."""
     changed = _missing_words(text.words, restated.words) | _missing_words(restated.words, text.words)
     is_vaguer = len(_SOMEONE.findall(restated.words)) > len(_SOMEONE.findall(text.words)) + is_open
     return not changed and not is_vaguer and restated.values == text.values
 
 
-def disputes_negation(claim: Clause, text: Text) -> bool:
-    """In a text of several clauses, a `not` that the model passed over may belong to another clause."""
+def disputes_negation(claim: Part, text: Text) -> bool:
+    """Tell whether a text of several statements and the model's claim disagree on the number of negations.
+
+    The `not` may then belong to either statement, so the text is ambiguous.
+    """
     values = [each.values[0] for each in text.mentions]
     words = text.frame(text.written, values).words
     negations = cues.without_negation(words)[1]
@@ -115,19 +127,22 @@ def disputes_negation(claim: Clause, text: Text) -> bool:
     return bool((sum(isinstance(each, Not) for each in walk(claim.formula or TRUE)) - negations) % 2)
 
 
-def fault_in_parts(clauses: Sequence[Clause], text: Text) -> str | None:
-    """Each part is checked against its own sentence, so together those must say all that the text does."""
+def fault_in_parts(parts: Sequence[Part], text: Text) -> str | None:
+    """Report words or negations of the text that the parts' sentences lose, or return None.
+
+    Each part is checked only against its own sentence, so together those must say all that the text does.
+    """
     values = [each.values[0] for each in text.mentions]
     whole = text.frame(text.written, values).words
-    parts = [text.frame(each.sentence, values).words for each in clauses if each.sentence]
-    if len(parts) < len(clauses) or _missing_words(whole, " ".join(parts)):
+    wordings = [text.frame(each.sentence, values).words for each in parts if each.sentence]
+    if len(wordings) < len(parts) or _missing_words(whole, " ".join(wordings)):
         return "The conditions and the claim leave out a part of the text."
-    if (cues.without_negation(whole)[1] - sum(cues.without_negation(each)[1] for each in parts)) % 2:
+    if (cues.without_negation(whole)[1] - sum(cues.without_negation(each)[1] for each in wordings)) % 2:
         return "The conditions and the claim do not have the text's negations."
     return None
 
 
 def _missing_words(text: str, restated: str) -> set[str]:
-    """The subject matter that a restatement lacks. `spent` restates `spend`."""
+    """Return the text's stems that a restatement lacks. Only their beginnings count, so `spent` restates `spend`."""
     kept = {each[:_SAME_START] for each in cues.content(restated)}
     return {each for each in cues.content(text) if each[:_SAME_START] not in kept}

@@ -4,20 +4,22 @@ Such models are poor at counting negations, so those are counted apart, and the 
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from whyso.english import cues, phrasing
-from whyso.english.naming import fitting
+from whyso.english.naming import fitting_meanings
 from whyso.english.text import Frame, Text
-from whyso.english.widening import wider
+from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError
 from whyso.logic.formulas import (
+    Atom,
     Exists,
     Formula,
     Implies,
     Not,
+    Var,
     as_literal,
     conjoin,
     conjuncts,
@@ -35,42 +37,50 @@ _POSSIBLE, _ENOUGH, SURE = 0.1, 0.5, 0.9
 _MARGIN = 0.25
 _ASKER = re.compile(r"\b(?:I|me|[Ww]e|us|[Yy]ou)\b(?!['’])")
 _UNMEANT = re.compile(r"\b(?:an?|the|do|does)\b ?|(?<=\w\w\w)s\b")
+# Only these relations are transitive. A neighbour's neighbour need not be a neighbour.
+_NESTS = re.compile(r"\b(?:in|within|inside|(?:kind|type|sort|part|subclass|subset|subtype) of|contains|includes)$")
 
 
 class Match(NamedTuple):
+    """A formula that says what a statement does, with a score and what was corrected in it, if anything."""
+
     formula: Formula
     score: float
     correction: str | None = None
 
 
 def match(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
-    """The formula, or else its negation or converse, if that is what the statement says."""
-    if (found := _best(formula, statement, negations, text, judge)) is None:
+    """Return the formula, its negation or its converse, whichever says what the statement does, or None.
+
+    A transitive predicate is preferred to the single step that it is derived from, if it matches too.
+    """
+    if (found := _best_variant(formula, statement, negations, text, judge)) is None:
         return None
     for part in conjuncts(found.formula):
         literal = as_literal(part)
-        for atom in wider(literal[0], text.vocabulary) if literal else ():
-            other = _with(found.formula, part, Not(atom) if isinstance(part, Not) else atom)
+        for atom in _at_any_remove(literal[0], text.vocabulary) if literal else ():
+            other = _replace_conjunct(found.formula, part, Not(atom) if isinstance(part, Not) else atom)
             with suppress(ModelError):
-                same = _best(other, statement, negations, text, judge)
+                same = _best_variant(other, statement, negations, text, judge)
                 if same and same.score >= SURE and not same.correction:
                     found = same._replace(correction=found.correction)
                     break
     return found
 
 
-def _best(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
+def _best_variant(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
+    """Score the formula's variants against the statement, and return the best if it is good enough."""
     if main := phrasing.main_part(formula, text.vocabulary):
         statement = statement._replace(words=cues.without_negation(statement.words)[0])
         variants = _variants(formula, main, text)
-        said = [_said(_affirmed(each.formula, negations, text), text) for each in variants]
+        said = [_as_frame(_affirmed(each.formula, negations, text), text) for each in variants]
         said = [_without_double_negation(each) for each in said]
     else:
-        variants, said = [Match(formula, 1.0)], [_said(formula, text)]
+        variants, said = [Match(formula, 1.0)], [_as_frame(formula, text)]
         if (cues.without_negation(said[0].words)[1] - negations) % 2:
             return None
     for variant, frame in zip(variants, said, strict=True):
-        if (_bare(frame.words), frame.values) == (_bare(statement.words), statement.values):
+        if (_normalised(frame.words), frame.values) == (_normalised(statement.words), statement.values):
             return variant
     try:
         scores = _equivalences(said, statement, judge)
@@ -85,6 +95,7 @@ def _best(formula: Formula, statement: Frame, negations: int, text: Text, judge:
 
 
 def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[float]:
+    """Score how well each sentence and the statement entail each other, by the weaker of the two directions."""
     names = dict(zip(statement.values, statement.spellings, strict=True))
 
     def written(frame: Frame) -> str:
@@ -106,45 +117,78 @@ def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[flo
 
 
 def _variants(formula: Formula, main: Formula, text: Text) -> list[Match]:
-    """The model's own comes first, unless its arguments have the right types only the other way round."""
+    """List the formula with each sign and argument order of its main literal that the types allow, the model's own
+    first.
+    """
     literal = as_literal(main)
     assert literal
     atom, positive = literal
     orders = [(atom, "")]
     if len(atom.args) == 2 and atom.args[0] != atom.args[1]:
         orders.append((atom.with_args(atom.args[::-1]), "the order of the arguments"))
-    fit = [each for each in orders if all(fitting(value, [each[0]], text) for value in constants(each[0]))]
+    fit = [each for each in orders if all(fitting_meanings(value, [each[0]], text) for value in constants(each[0]))]
     return [
-        Match(_with(formula, main, each if sign else Not(each)), 1.0, " and ".join(filter(None, (order, how))) or None)
+        Match(
+            _replace_conjunct(formula, main, each if sign else Not(each)),
+            1.0,
+            " and ".join(filter(None, (order, how))) or None,
+        )
         for each, order in fit or orders
         for sign, how in ((positive, ""), (not positive, "the negation"))
     ]
 
 
 def _affirmed(formula: Formula, negations: int, text: Text) -> Formula:
+    """Negate the main literal if the text has an odd number of negations, to compare it with the text without them."""
     main = phrasing.main_part(formula, text.vocabulary)
-    return _with(formula, main, negate(main)) if main and negations % 2 else formula
+    return _replace_conjunct(formula, main, negate(main)) if main and negations % 2 else formula
 
 
-def _said(formula: Formula, text: Text) -> Frame:
+def _as_frame(formula: Formula, text: Text) -> Frame:
+    """Say a formula in English, with blanks for its constants."""
     variables = () if isinstance(formula, Implies) else tuple(free_variables(formula))
     sentence = phrasing.sentence(Exists(variables, formula) if variables else formula, text.vocabulary)
     return text.frame(sentence, constants(formula))
 
 
 def _without_double_negation(said: Frame) -> Frame:
-    """For a predicate that has a negation in its name."""
+    """Cancel a pair of negations, as when a predicate with `not` in its name is negated."""
     words, negations = cues.without_negation(said.words)
     return said if negations % 2 else said._replace(words=words)
 
 
-def _with(formula: Formula, old: Formula, new: Formula) -> Formula:
+def _replace_conjunct(formula: Formula, old: Formula, new: Formula) -> Formula:
     return conjoin(new if each is old else each for each in conjuncts(formula))
 
 
-def _bare(words: str) -> str:
+def _normalised(words: str) -> str:
+    """Fold a sentence and drop articles, `do` and a final `s`, so that equal wordings need no model."""
     return _UNMEANT.sub("", fold(words)).strip()
 
 
 def _outline(frame: Frame) -> tuple[set[str], int]:
+    """Return a sentence's stems and number of negations, for a rough comparison when no model can be reached."""
     return cues.content(frame.words), cues.without_negation(frame.words)[1]
+
+
+def _at_any_remove(atom: Atom, vocabulary: Vocabulary) -> Iterator[Atom]:
+    """Yield the atom with each predicate that one rule derives from it, unless a stored fact settles it.
+
+    `A is in B` also holds across several steps. A KB often stores one step, and derives the rest under another name.
+    """
+    kb = vocabulary.kb
+    stored = (kb.relations.get(atom.signature(sign)) for sign in (True, False))
+    if (
+        len(atom.args) != 2
+        or not _NESTS.search(atom.predicate)
+        or any(each and atom.args in each.rows for each in stored)
+    ):
+        return
+    for rule in kb.rulebook.clauses_with(atom.signature(False)):
+        conditions = [each for each in rule.literals if not each.concluded and each.atom.predicate not in kb.types]
+        head = rule.conclusion
+        if head and head.signature.positive and len(conditions) == 1 and not rule.guards:
+            args = conditions[0].atom.args
+            is_general = len(set(args)) == 2 and all(isinstance(each, Var) for each in args)
+            if is_general and head.atom.args == args and conditions[0].atom.predicate == atom.predicate:
+                yield kb.atom(head.signature, atom.args)

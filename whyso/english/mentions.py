@@ -16,7 +16,10 @@ _LONGEST_NAME = 12
 
 @dataclass(frozen=True)
 class Mention:
-    """`text` is `start:end` of the whole. `values` is all that it could mean, the closest spelling first."""
+    """A name, number or date at `start:end` of a text.
+
+    `values` is all that it could mean, the closest spelling first.
+    """
 
     text: str
     start: int
@@ -29,10 +32,13 @@ class Mention:
 
 
 def unqualified(name: str) -> str:
+    """Strip what tells namesakes apart: `Georgia (United States)` gives `Georgia`."""
     return _QUALIFIER.sub("", name) if name.endswith(")") or ", " in name else name
 
 
 class NameIndex:
+    """Looks up names by their folded spelling, with or without a qualifier."""
+
     def __init__(self, values: Iterable[Value]) -> None:
         self._names: dict[str, list[str]] = {}
         for name in values:
@@ -46,7 +52,9 @@ class NameIndex:
 
 
 def find_mentions(text: str, indexes: Sequence[NameIndex]) -> list[Mention]:
-    """In reading order. Where two overlap the longer one counts, so a sea lion is no lion."""
+    """Find the names, numbers and dates in reading order. Where two overlap the longer wins, so `sea lion` hides
+    `lion`.
+    """
     words = words_of(text)
     found = [Mention(text[start:end], start, end, values) for start, end, values in values_in_text(text)]
     for at in range(len(words)):
@@ -66,6 +74,9 @@ def find_mentions(text: str, indexes: Sequence[NameIndex]) -> list[Mention]:
 
 
 def _names(text: str, words: list[Word], indexes: Sequence[NameIndex]) -> tuple[str, ...]:
+    """Return the names that these words could mean, the closest first. Plurals match, and part of an identifier does
+    not.
+    """
     key = " ".join(word.key for word in words)
     keys = [key, *singulars(key)]
     if not any(index.named(each) for each in keys for index in indexes):
@@ -88,4 +99,5 @@ def _names(text: str, words: list[Word], indexes: Sequence[NameIndex]) -> tuple[
 
 
 def starts_sentence(text: str, position: int) -> bool:
+    """Tell whether the word at this position could be capitalised merely because of where it stands."""
     return text[:position].rstrip(" \t\"'“‘(")[-1:] in ("", ".", "?", "!", ":", "\n")

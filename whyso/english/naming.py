@@ -13,14 +13,19 @@ _MOST_MEANINGS = 8
 
 
 class Meanings(NamedTuple):
+    """The ways to read the names of a text that match more than one of the KB's."""
+
     choices: list[dict[Value, Value]]
     """Each gives a meaning to every name, the likeliest first."""
     unsettled: list[tuple[Mention, list[Value]]]
     """The names for which the text prefers no one meaning."""
 
 
-def linked(formula: Formula, text: Text) -> Formula:
-    """With the KB's predicates, and each name in one spelling, so that its meaning can be chosen afterwards."""
+def with_kb_spellings(formula: Formula, text: Text) -> Formula:
+    """Rewrite a model's formula with the KB's spelling of each predicate, and one spelling for each name.
+
+    A name with several meanings gets the first, and `meanings` chooses among them later.
+    """
     own = {shown.signature(): text.vocabulary.predicates[signature].atom for signature, shown in text.shown.items()}
 
     def respelt(node: Node) -> Any:
@@ -32,8 +37,8 @@ def linked(formula: Formula, text: Text) -> Formula:
     return substitute(respelt(formula), {value: each.values[0] for value, each in mentions.items() if each})  # type: ignore[no-any-return]
 
 
-def fitting(value: Value, formulas: Sequence[Formula], text: Text) -> list[Value]:
-    """The meanings of a linked name that have the right type wherever it stands."""
+def fitting_meanings(value: Value, formulas: Sequence[Formula], text: Text) -> list[Value]:
+    """Return the KB's values that a name could mean and that have the right type wherever it stands."""
     vocabulary, mention = text.vocabulary, text.mention_of(value)
     places = [
         (predicate, place)
@@ -48,12 +53,13 @@ def fitting(value: Value, formulas: Sequence[Formula], text: Text) -> list[Value
 
 
 def meanings(formulas: Sequence[Formula], text: Text) -> Meanings:
+    """List the combinations of meanings for the formulas' ambiguous names, and the names that have no best one."""
     options: dict[Value, list[Value]] = {}
     unsettled = []
     for value in dict.fromkeys(each for formula in formulas for each in constants(formula)):
         if (mention := text.mention_of(value)) and len(mention.values) > 1:
-            fit = fitting(value, formulas, text) or list(mention.values)
-            ranks = {each: _distance(each, mention, text.written) for each in fit}
+            fit = fitting_meanings(value, formulas, text) or list(mention.values)
+            ranks = {each: _spelling_distance(each, mention, text.written) for each in fit}
             options[value] = sorted(fit, key=ranks.__getitem__)
             if len(tied := [each for each in fit if ranks[each] == min(ranks.values())]) > 1:
                 unsettled.append((mention, tied))
@@ -61,7 +67,8 @@ def meanings(formulas: Sequence[Formula], text: Text) -> Meanings:
     return Meanings([dict(zip(options, each, strict=True)) for each in combinations], unsettled)
 
 
-def _distance(value: Value, mention: Mention, text: str) -> tuple[bool, ...]:
+def _spelling_distance(value: Value, mention: Mention, text: str) -> tuple[bool, ...]:
+    """Return a sort key for how far a KB's name is from what the text wrote. Lower is closer."""
     if not isinstance(value, str):
         return ()
     written = mention.text

@@ -18,16 +18,18 @@ _MOST_NEIGHBOURS = 200
 
 
 def all_mentions(text: str, vocabulary: Vocabulary) -> list[Mention]:
-    """Those of the vocabulary, and the proper names and identifiers that it lacks."""
-    return _qualified(text, _with_unknown_names(text, vocabulary), vocabulary)
+    """Find the vocabulary's names and values in a text, and also the proper names and identifiers that it lacks."""
+    return _join_qualifiers(text, _with_unknown_names(text, vocabulary), vocabulary)
 
 
 def _with_unknown_names(text: str, vocabulary: Vocabulary) -> list[Mention]:
+    """Add the capitalised words and identifiers that the KB lacks, each joined to the names next to it."""
+
     def unknown(start: int, end: int) -> Mention:
         return Mention(text[start:end], start, end, (text[start:end],))
 
     # A KB may have a town called Say.
-    known = [each for each in vocabulary.mentions(text) if each.text in each.values or not _frames(each)]
+    known = [each for each in vocabulary.mentions(text) if each.text in each.values or not _is_ordinary_word(each)]
     spans = [found.span() for found in _IDENTIFIER.finditer(text) if not _AMOUNT_OR_ORDINAL.fullmatch(found[0])]
     spans += [
         (word.start, word.end)
@@ -51,23 +53,25 @@ def _with_unknown_names(text: str, vocabulary: Vocabulary) -> list[Mention]:
     return found
 
 
-def _frames(mention: Mention) -> bool:
+def _is_ordinary_word(mention: Mention) -> bool:
+    """Tell whether a mention is just a lower-case word of the question, such as `say`, that matches a name."""
     return mention.is_name and mention.text.islower() and not cues.content(mention.text)
 
 
-def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
+def _join_qualifiers(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
+    """Merge a name with what qualifies it, as in `Madrid, Spain`, and keep the meanings that the KB's facts support."""
     found: list[Mention] = []
     for each in mentions:
         if (head := unqualified(each.text)) != each.text and each.is_name:
             places = [value for inner in vocabulary.mentions(each.text[len(head) :]) for value in inner.values]
             exact = [value for value in each.values if fold(str(value)) == fold(each.text)]
-            nearest = _nearest([value for value in each.values if value not in exact], places, vocabulary.kb)
+            nearest = _best_linked([value for value in each.values if value not in exact], places, vocabulary.kb)
             found.append(Mention(each.text, each.start, each.end, (*exact, *nearest) or each.values))
         elif found and _is_owner(text, found[-1], each, vocabulary.kb):
             start = found.pop().start
             found.append(Mention(text[start : each.end], start, each.end, each.values))
         elif found and _may_qualify(text, found[-1], each, vocabulary):
-            if nearest := _nearest(found[-1].values, each.values, vocabulary.kb):
+            if nearest := _best_linked(found[-1].values, each.values, vocabulary.kb):
                 start, end = (
                     found.pop().start,
                     each.end + (text[each.start - 1] + text[each.end : each.end + 1] == "()"),
@@ -81,13 +85,15 @@ def _qualified(text: str, mentions: list[Mention], vocabulary: Vocabulary) -> li
 
 
 def _is_owner(text: str, owner: Mention, thing: Mention, kb: KnowledgeBase) -> bool:
-    """`Ann's order A-17` is A-17, if a fact links the two."""
+    """Tell whether `Ann's order A-17` just names A-17, which it does if a fact links the two."""
     is_owned = is_identifier(thing.text) and re.fullmatch(r"['’]s \w+ ", text[owner.end : thing.start])
-    return bool(is_owned and thing.is_name and _nearest(thing.values, owner.values, kb, 1))
+    return bool(is_owned and thing.is_name and _best_linked(thing.values, owner.values, kb, 1))
 
 
 def _may_qualify(text: str, name: Mention, place: Mention, vocabulary: Vocabulary) -> bool:
-    """Not in a list of like things, nor where a comma may end a condition."""
+    """Tell whether `place` could narrow down `name`. It cannot in a list of like things, or where a comma may end a
+    condition.
+    """
     between = text[name.end : place.start]
     is_apposition = between == " (" or (between == ", " and not cues.may_have_condition(text))
     if not (is_apposition or (between == " in " and _BEFORE_A_PLACE.search(text[: name.start]))):
@@ -95,8 +101,8 @@ def _may_qualify(text: str, name: Mention, place: Mention, vocabulary: Vocabular
     return name.is_name and vocabulary.types_of(name.values[0]) != vocabulary.types_of(place.values[0])
 
 
-def _nearest(names: Collection[Value], places: Collection[Value], kb: KnowledgeBase, steps: int = 3) -> list[Value]:
-    """The names from which the fewest stored facts lead to one of the places."""
+def _best_linked(names: Collection[Value], places: Collection[Value], kb: KnowledgeBase, steps: int = 3) -> list[Value]:
+    """Return the names from which the shortest chain of stored facts leads to one of the places."""
     relations = [each for signature, each in kb.relations.items() if signature.arity == 2 and signature.positive]
     reached = {name: [name] for name in names}
     for _ in range(steps):

@@ -10,6 +10,8 @@ from whyso.storage import Json
 
 @dataclass
 class Reading:
+    """The logic that an English text was taken to mean, with a score, or else the reasons why there is none."""
+
     text: str
     logic: str | None = None
     """The claim or open query. None if no one reading could be settled on."""
@@ -30,14 +32,14 @@ class Reading:
         return self.logic is None and not (self.is_ambiguous or self.timed_out)
 
     def unsettled(self, problem: str, *, is_ambiguous: bool = False) -> "Reading":
-        """The same, with its logic as just one of the candidates."""
+        """Return a copy with no logic, which lists this one's logic as a candidate and adds the problem."""
         own: Json = {"logic": self.logic, "sentence": self.sentence}
         own |= {"supposed": self.supposed} if self.supposed else {}
         candidates, problems = [own, *self.candidates], [*self.problems, problem]
         return Reading(self.text, candidates=candidates, problems=problems, is_ambiguous=is_ambiguous)
 
     def after(self, premises: list["Reading"]) -> "Reading":
-        """With the readings of its English premises."""
+        """Return a copy that also supposes these English premises, with their scores and problems folded in."""
         supposed = [{"logic": each.logic, "sentence": each.sentence, "text": each.text} for each in premises]
         score = self.score and max(round(prod(each.score or 1.0 for each in (self, *premises)), 4), 0.0001)
         problems = [problem for each in (*premises, self) for problem in each.problems]
@@ -48,6 +50,7 @@ class Reading:
 
     @classmethod
     def from_json(cls, saved: Any) -> "Reading":
+        """Rebuild a reading from `to_json`'s result. Raise `WhysoError` if that is not what `saved` is."""
         try:
             reading = cls(**(saved.to_json() if isinstance(saved, cls) else saved))
             inner = [each for candidate in reading.candidates for each in (candidate, *candidate.get("supposed", ()))]

@@ -1,4 +1,4 @@
-"""Reads the model's reply. A hosted model keeps to no pattern: it adds fences, labels and prose, or writes JSON."""
+"""Read the chat model's translation of a question, whether it came as labelled lines, with prose, or as JSON."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _SUPPOSING = ("suppos", "assum", "given", "condition")
 _ENGLISH = ("claim", "statement", "question", "sentence")
 
 
-class Clause(NamedTuple):
+class Part(NamedTuple):
     """A part of the text as a statement, if the model wrote one, and as logic."""
 
     sentence: str | None
@@ -29,13 +29,16 @@ class Clause(NamedTuple):
 
 @dataclass
 class Draft:
-    supposed: list[Clause] = field(default_factory=list)
-    claims: list[Clause] = field(default_factory=list)
+    """The model's unchecked translation: what it supposes, what it claims, and any fault in its form."""
+
+    supposed: list[Part] = field(default_factory=list)
+    claims: list[Part] = field(default_factory=list)
     """More than one if the model could not choose."""
     fault: str | None = None
 
 
 def read_reply(reply: str) -> Draft:
+    """Pair each line of logic with the sentence before it, and sort the pairs into conditions and claims."""
     draft = Draft()
     sentence, is_supposed = None, False
     for line in _lines(reply):
@@ -53,7 +56,7 @@ def read_reply(reply: str) -> Draft:
             if is_logic and rest:
                 draft.fault = f"The logic does not parse: {error.problem}."
         if formula is not None or (is_logic and says_none(rest)):
-            (draft.supposed if is_supposed else draft.claims).append(Clause(sentence, formula))
+            (draft.supposed if is_supposed else draft.claims).append(Part(sentence, formula))
             sentence, is_supposed = None, False
         elif label and not is_logic:
             sentence = rest.replace("*", "") or None
@@ -64,13 +67,17 @@ def read_reply(reply: str) -> Draft:
 
 
 def _formula(line: str, *, is_labelled: bool) -> Formula | None:
-    """A lone word parses too, so only a label makes it logic."""
+    """Parse a line as logic, or return None if it is `none` or prose.
+
+    A lone word counts as logic only after a label.
+    """
     spans = re.findall(r"`([^`]+\([^`]+)`", line)
     line = (spans[0] if len(spans) == 1 else line).strip("`$ ")
     return parse_query(line) if line and not says_none(line) and (is_labelled or "(" in line) else None
 
 
 def _lines(reply: str) -> list[str]:
+    """Return the reply's lines, with JSON turned into labelled lines."""
     with suppress(RecursionError):
         if (fields := json_object(reply)) is not None:
             return list(_flattened(fields, ""))
@@ -78,6 +85,7 @@ def _lines(reply: str) -> list[str]:
 
 
 def _flattened(value: Any, label: str) -> Iterator[str]:
+    """Yield a JSON value's texts as `key: text` lines."""
     if isinstance(value, dict):
         inherits = label.lower().startswith(_SUPPOSING)
         if inherits:

@@ -1,4 +1,4 @@
-"""What binds and limits a reading's variables, and which of its parts are what-if premises."""
+"""Quantify a reading's variables, restrict them by type, and separate its what-if premises from its claim."""
 
 import re
 
@@ -23,8 +23,12 @@ from whyso.words import fold, stem
 _SOME = re.compile(r"\b(?:some\w*|there (?:is |are )?(?:an?|any))\b", re.IGNORECASE)
 
 
-def parted(conditions: list[Formula], claim: Formula) -> tuple[list[Formula], Formula]:
-    """A fact is supposed, so that it replaces a stored value. A condition on the claim's variable makes a rule."""
+def split_conditions(conditions: list[Formula], claim: Formula) -> tuple[list[Formula], Formula]:
+    """Return the conditions to suppose, and the claim.
+
+    A ground condition is supposed, so that it can replace a stored value. One that shares a variable with the claim
+    joins it in a rule.
+    """
     if isinstance(claim, Implies) and not free_variables(claim.left) and ground_literals(claim.left):
         conditions, claim = [*conditions, *conjuncts(claim.left)], claim.right
     is_rule = not isinstance(claim, Implies) and _is_general(claim)
@@ -33,11 +37,15 @@ def parted(conditions: list[Formula], claim: Formula) -> tuple[list[Formula], Fo
 
 
 def _is_general(claim: Formula) -> bool:
+    """Tell whether the claim is a single conclusion, which a rule could have."""
     return len(conjuncts(claim)) == 1
 
 
 def with_type_asked_for(formula: Formula, text: Text) -> tuple[Formula, str | None]:
-    """`Which cities ...?` asks for cities alone. The phrase is how the formula's sentence names what is asked for."""
+    """Add the type that an open question asks for: `city(?x)` for `Which cities ...?`
+
+    Also return the phrase that stands for the variable in a sentence, or None if the noun must stay as written.
+    """
     variable, noun = free_variables(formula)[0], fold(noun_asked_for(text.written) or "")
     types = (each for each in text.predicates if each.is_type)
     if kind := next((each.atom for each in types if stem(fold(each.atom.predicate)) == stem(noun)), None):
@@ -47,8 +55,11 @@ def with_type_asked_for(formula: Formula, text: Text) -> tuple[Formula, str | No
     return formula, None if text.vocabulary.sharing_words(noun) else "something"
 
 
-def closed(formula: Formula, text: Text) -> Formula:
-    """Variables stand for everything in a rule, and elsewhere for something. `not any` denies the whole."""
+def quantified(formula: Formula, text: Text) -> Formula:
+    """Bind the free variables: with `forall` in a rule, and otherwise with `exists`.
+
+    A negated claim becomes `~exists`, as in `not any`, unless the text says `some`.
+    """
     free = free_variables(formula)
     if not free:
         return formula

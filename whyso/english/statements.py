@@ -1,14 +1,14 @@
-"""A question as the plain statements that its logic is compared with. The model has no hand in these."""
+"""Turn a question into the plain statements that its logic is compared with. No model is involved."""
 
 import re
 from collections.abc import Sequence
 
 from whyso.english import cues
-from whyso.english.replies import Clause
-from whyso.english.text import GAP, Frame, Text
+from whyso.english.replies import Part
+from whyso.english.text import BLANK, Frame, Text
 from whyso.logic.formulas import constants
 
-_SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?|\w+ )?{GAP}(?:['’]s \w+)?"
+_SUBJECT = rf"(?:(?:an?|the|my|our) )?(?:(?:\w+ ){{1,2}}(?:of|in|from) (?:the )?|\w+ )?{BLANK}(?:['’]s \w+)?"
 _INVERTED = re.compile(rf"^({cues.AUXILIARY}) (I|you|we|they|it|there|one|{_SUBJECT}) ", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"^[^,]*?\b(?:(?:true|the case|so|correct|right) that|whether|(?:know|me|us|check|wonder) (?:if|(?=wh|how))) ?"
@@ -33,21 +33,21 @@ _PRONOUN = re.compile(
 
 
 def as_statement(question: Frame) -> Frame:
-    """`Is Ann here?` as `Ann is here.`, where the subject is plain to see."""
+    """Turn `Is Ann here?` into `Ann is here.` Word order is changed only where the subject is easy to find."""
     lead_in = _LEAD_IN.match(question.words)
-    words = question.words[lead_in.end() :] if lead_in and GAP not in lead_in[0] else question.words
+    words = question.words[lead_in.end() :] if lead_in and BLANK not in lead_in[0] else question.words
     words = _INVERTED.sub(lambda found: f"{found[2]} {found[1].lower()} ", words)
     return question._replace(words=words.rstrip("?.! ") + ".")
 
 
 def noun_asked_for(text: str) -> str | None:
-    """`cities`, in `Which cities lie on the coast?`"""
+    """Return the noun that an open question asks for: `cities` in `Which cities lie on the coast?`"""
     found = _ASKED_FOR.search(text)
     return found["noun"] if found else None
 
 
 def with_something(statement: Frame, phrase: str) -> Frame:
-    """With this phrase for what is asked for."""
+    """Replace the question word with a phrase: `Who left.` becomes `something left.`"""
     found = _ASKED_FOR.search(statement.words)
     if found is None:
         return statement
@@ -60,23 +60,26 @@ def with_something(statement: Frame, phrase: str) -> Frame:
     return statement._replace(words=before + phrase + after)
 
 
-def parts_of_what_if(text: Text, clauses: Sequence[Clause]) -> list[str] | None:
-    """The text's own words for each condition and then the claim, if it falls into so many parts."""
+def parts_of_what_if(text: Text, parts: Sequence[Part]) -> list[str] | None:
+    """Split a what-if into the text's own words for each condition and then the claim.
+
+    Return None unless that gives as many pieces as the model's draft has parts.
+    """
     found = next(filter(None, (shape.fullmatch(text.written) for shape in _WHAT_IFS)), None)
     if found is None or cues.has_condition(found["claim"]) or cues.has_condition(found["condition"]):
         return None
-    conditions = [found["condition"]] if len(clauses) == 2 else re.split(r",? and ", found["condition"])
-    parts = [*(re.sub(r"\bhad been\b", "is", each) for each in conditions), found["claim"]]
-    if len(parts) != len(clauses):
+    conditions = [found["condition"]] if len(parts) == 2 else re.split(r",? and ", found["condition"])
+    wordings = [*(re.sub(r"\bhad been\b", "is", each) for each in conditions), found["claim"]]
+    if len(wordings) != len(parts):
         return None
-    return [_without_pronoun(part, clause, text) for part, clause in zip(parts, clauses, strict=True)]
+    return [_without_pronoun(wording, part, text) for wording, part in zip(wordings, parts, strict=True)]
 
 
-def _without_pronoun(part: str, clause: Clause, text: Text) -> str:
-    """A leading `it` is the name that the model's logic has and this part lacks, or else the text's first."""
-    used = constants(clause.formula) if clause.formula else []
-    names = [each for each in text.mentions if each.is_name and each.text not in part]
+def _without_pronoun(wording: str, part: Part, text: Text) -> str:
+    """Replace a leading pronoun with the name that the part's logic uses, or else with the text's first name."""
+    used = constants(part.formula) if part.formula else []
+    names = [each for each in text.mentions if each.is_name and each.text not in wording]
     if not names:
-        return part
+        return wording
     name = next((each for each in names if each.values[0] in used), names[0]).text
-    return _PRONOUN.sub(lambda pronoun: pronoun[1] + name + "'s" * bool(pronoun["owning"]), part)
+    return _PRONOUN.sub(lambda pronoun: pronoun[1] + name + "'s" * bool(pronoun["owning"]), wording)

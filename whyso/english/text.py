@@ -24,27 +24,31 @@ _TITLE = re.compile(
 )
 _LONGEST_NEW_NAME, _MOST_PREDICATES = 3, 12
 
-GAP = "\0"
+BLANK = "\0"
 
 
 class Frame(NamedTuple):
-    """A sentence with a gap for each of `values`, which it spelt as in `spellings`."""
+    """A sentence with a `BLANK` in place of each of `values`. `spellings` is how the sentence wrote them."""
 
     words: str
     values: tuple[Value, ...]
     spellings: tuple[str, ...]
 
     def filled(self, names: Iterable[str]) -> str:
+        """Return the sentence with these names in its blanks."""
         pending = iter(names)
-        return re.sub(GAP, lambda _: next(pending), self.words)
+        return re.sub(BLANK, lambda _: next(pending), self.words)
 
 
 def _is_proper(mention: Mention) -> bool:
+    """Tell whether a mention is an identifier, or is capitalised both in the text and in the KB."""
     return is_identifier(mention.text) or not (mention.text.islower() or str(mention.values[0]).islower())
 
 
 @dataclass
 class Text:
+    """A text as written, with what it mentions from a vocabulary. Each property is computed once."""
+
     written: str
     vocabulary: Vocabulary
     nearest: Nearest | None = None
@@ -55,11 +59,12 @@ class Text:
 
     @cached_property
     def essential(self) -> list[Mention]:
-        """What a reading may not leave out. A common noun may be just a word of a predicate."""
+        """The proper names, numbers and dates, which a reading must use. A common noun may be a word of a predicate."""
         return [each for each in self.mentions if not each.is_name or _is_proper(each)]
 
     @cached_property
     def may_have_variables(self) -> bool:
+        """Whether the text's logic could need a variable: it is open, is quantified, or compares with a value."""
         has_bound = any(not each.is_name for each in self.mentions) or "today" in self.written
         return cues.may_have_variables(self.written) or (has_bound and cues.may_compare(self.written))
 
@@ -71,7 +76,9 @@ class Text:
 
     @cached_property
     def shown(self) -> dict[Signature, Atom]:
-        """For each of `predicates`, the atom that the model sees. It hides no other predicate."""
+        """The spelling that the model sees for each of `predicates`: as it reads in English, unless that
+        would clash.
+        """
         taken = Counter(each.as_read.signature() for each in self.predicates)
 
         def is_free(predicate: Predicate) -> bool:
@@ -81,6 +88,7 @@ class Text:
         return {each.atom.signature(): each.as_read if is_free(each) else each.atom for each in self.predicates}
 
     def fillers(self, predicate: Predicate, place: int) -> list[Mention]:
+        """Return the mentions whose type suits this place of the predicate."""
         return [
             each
             for each in self.mentions
@@ -89,7 +97,7 @@ class Text:
 
     @cached_property
     def predicates(self) -> list[Predicate]:
-        """Best first. The fewer there are to choose from, the better a small model chooses."""
+        """The few predicates that the text could mean, best first. A small model chooses better from a short list."""
         named = self.vocabulary.sharing_words(self.written)
         has_parts = cues.may_have_condition(self.written) or bool(cues.connectives(self.written))
 
@@ -119,7 +127,7 @@ class Text:
         return [each for each in dict.fromkeys(texts) if self.mention_of(each) is None]
 
     def mention_of(self, value: Value) -> Mention | None:
-        """Where the text names this value, in the KB's spelling or its own."""
+        """Find where the text names this value, in the KB's spelling or its own."""
         key = fold(str(value))
         tests: list[Callable[[Mention], bool]] = [
             lambda each: value == each.values[0],
@@ -129,8 +137,8 @@ class Text:
         return next((each for test in tests for each in self.mentions if test(each)), None)
 
     def frame(self, sentence: str, values: Iterable[Value]) -> Frame:
-        """The sentence without these values, in whichever way it spells them."""
-        sentence = sentence.replace(GAP, " ")
+        """Blank out these values in a sentence, however it spells them."""
+        sentence = sentence.replace(BLANK, " ")
         spellings: dict[str, Value] = {}
         for value in values:
             mention = self.mention_of(value)
@@ -144,11 +152,11 @@ class Text:
         edges = [0, *(edge for each in found for edge in each.span()), len(sentence)]
         *before, rest = (sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         named = tuple(spellings[each[1].lower()] for each in found)
-        words = GAP.join([*map(self._without_title, before, named), rest])
+        words = BLANK.join([*map(self._without_title, before, named), rest])
         return Frame(words, named, tuple(each[0] for each in found))
 
     def _without_title(self, before: str, value: Value) -> str:
-        """`the ship Argo` and `order A-17` are just the thing."""
+        """Drop a title from the end of the words before a name, so that `the ship Argo` is just `Argo`."""
         if not isinstance(value, str) or value.islower() or not (title := _TITLE.search(before)):
             return before
         is_type = subject_matter(title["noun"]) in map(subject_matter, self.vocabulary.types_of(value))

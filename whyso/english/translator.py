@@ -7,13 +7,13 @@ from datetime import date
 from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.english import checks, cues
-from whyso.english.asides import without_asides
+from whyso.english.cues import without_asides
 from whyso.english.interpretation import Interpretation
-from whyso.english.naming import linked
+from whyso.english.naming import with_kb_spellings
 from whyso.english.reading import Reading
-from whyso.english.replies import Clause, Draft, read_reply
+from whyso.english.replies import Draft, Part, read_reply
 from whyso.english.request import request_for
-from whyso.english.scopes import parted
+from whyso.english.scopes import split_conditions
 from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError, ModelError, WhysoError
@@ -31,6 +31,8 @@ MOST_ENGLISH_PREMISES = 20
 
 @dataclass
 class Translator:
+    """Translates one question and its English premises, within one deadline."""
+
     prover: StrictProver
     sampler: Sampler
     entailment: Callable[[], Entailment]
@@ -39,11 +41,14 @@ class Translator:
     deadline: Deadline
 
     def read(self, query: str, premises: Sequence[str]) -> Reading:
-        """The query and whichever premises are English. Each text may use the words of those before it."""
+        """Translate the query and whichever premises are English. Each text may use the predicates of those before it.
+
+        A text that cannot be read, or a timeout, gives a reading with no logic. Too long a text raises `LimitError`.
+        """
         english = [each for each in premises if not looks_like_logic(each)]
         known = [each for each in premises if each not in english]
         _require_limits(query, english)
-        # A slip in the logic is reported before any model runs.
+        # A mistake in the logic is reported before any model runs.
         read_question(self.prover.kb, query if looks_like_logic(query) else "true", known, (), self.today)
         supposed = []
         try:
@@ -59,6 +64,7 @@ class Translator:
         return replace(reading, text=query).after(supposed)
 
     def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
+        """Translate one text. A draft with faults is sent back once, and an undecided reading gets a second opinion."""
         with self.deadline.paused():
             vocabulary = Vocabulary(self.prover.kb, premises)
         text = Text(without_asides(written), vocabulary, self._nearest)
@@ -82,24 +88,26 @@ class Translator:
         return strict_verdict(self.prover, question, self.deadline) == "unknown"
 
     def _draft(self, text: Text, earlier_faults: Sequence[str] = ()) -> tuple[Draft, list[str]]:
+        """Ask the chat model for a draft. Return it in the KB's spellings, with the faults that the checks find."""
         [reply] = self.sampler.sample([request_for(text, self.prompt, earlier_faults)], self.deadline)
         [sample] = reply.samples
         if sample.cut_off:
             return Draft(), ["The reply was too long."]
         draft = read_reply(sample.text)
 
-        def link(clauses: list[Clause]) -> list[Clause]:
-            return [each._replace(formula=each.formula and linked(each.formula, text)) for each in clauses]
+        def link(parts: list[Part]) -> list[Part]:
+            return [each._replace(formula=each.formula and with_kb_spellings(each.formula, text)) for each in parts]
 
         draft = replace(draft, supposed=link(draft.supposed), claims=link(draft.claims))
         if len(draft.claims) == 1 and (rule := draft.claims[0].formula) and cues.has_condition(text.written):
             # A hosted model may write a what-if as one rule.
-            conditions, claim = parted([], rule)
+            conditions, claim = split_conditions([], rule)
             if conditions:
-                draft = Draft([*draft.supposed, *(Clause(None, each) for each in conditions)], [Clause(None, claim)])
+                draft = Draft([*draft.supposed, *(Part(None, each) for each in conditions)], [Part(None, claim)])
         return draft, [draft.fault] if draft.fault else checks.faults(draft.supposed, draft.claims[0], text)
 
     def _nearest(self, text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
+        """Return the positions of the sentences closest to the text, or none if the model cannot be reached."""
         try:
             return self.entailment().nearest(text, sentences, most, self.deadline)
         except ModelError:
@@ -107,6 +115,7 @@ class Translator:
             return ()
 
     def _judge(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """Score how likely the second sentence of each pair is to follow from the first."""
         return [each.entails for each in self.entailment().judge(pairs, self.deadline)]
 
 

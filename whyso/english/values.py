@@ -37,7 +37,7 @@ _COUNTS_ONE = re.compile(r"(?:than|least|most|exactly|only|just|for) $", re.IGNO
 
 
 def values_in_text(text: str) -> Iterator[tuple[int, int, tuple[Value, ...]]]:
-    """Where each stands, and what it can mean: 03/04/2027 is two dates."""
+    """Yield the start, end and possible values of each number and date. `03/04/2027` could be two dates."""
     dates: dict[tuple[int, int], list[date]] = {}
     for found in (each for shape in _DATES for each in shape.finditer(text)):
         month = found["month"].lower()
@@ -52,6 +52,7 @@ def values_in_text(text: str) -> Iterator[tuple[int, int, tuple[Value, ...]]]:
 
 
 def _number(text: str) -> Decimal:
+    """Read a number written in digits, words or both, such as `2 million` or `twenty-one`."""
     total = group = Decimal(0)
     for word in re.split(r" |(?<=[a-z])-", text.lower().replace(",", "")):
         if word == "hundred":

@@ -29,7 +29,7 @@ _PREFIX = 5
 
 
 class _Layer:
-    """The words of a KB, or of one question's premises."""
+    """An index of the predicates and names of a KB, or of one question's premises."""
 
     def __init__(self, catalogue: Catalogue, values: Iterable[Value]) -> None:
         self.catalogue, self._values = catalogue, values
@@ -44,7 +44,7 @@ class _Layer:
 
 
 def _keys(text: str) -> set[str]:
-    """A shared beginning counts too: reimburse, reimbursable."""
+    """Return the text's stems and their first letters, so that `reimburse` also matches `reimbursable`."""
     stems = subject_matter(text)
     return stems | {f"{each[:_PREFIX]}-" for each in stems if len(each) >= _PREFIX}
 
@@ -54,6 +54,7 @@ _building = threading.Lock()
 
 
 def _layer_of(kb: KnowledgeBase) -> _Layer:
+    """Return the KB's index, built on first use."""
     with _building:
         if kb not in _layers:
             facts = {signature: relation.rows for signature, relation in kb.relations.items()}
@@ -64,6 +65,7 @@ def _layer_of(kb: KnowledgeBase) -> _Layer:
 
 
 def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Catalogue) -> _Layer:
+    """Index the predicates and names that a question's premises add to the KB's."""
     formulas = [each.formula for each in premises if each.formula]
     spelt: dict[Signature, Atom] = {}
     for atom in (each for formula in formulas for each in atoms(formula)):
@@ -80,7 +82,10 @@ def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Cat
 
 
 class Vocabulary:
-    """Cheap to make once the KB has been indexed. Premises that do not parse add nothing."""
+    """The predicates and names of a KB and some premises. Premises that do not parse add nothing.
+
+    It is cheap to make once the KB has been indexed.
+    """
 
     def __init__(self, kb: KnowledgeBase, premises: Iterable[str | Statement] = ()) -> None:
         self.kb = kb
@@ -103,17 +108,18 @@ class Vocabulary:
         return find_mentions(text, [layer.names for layer in self._layers])
 
     def types_of(self, value: Value) -> tuple[str, ...]:
-        """As stated: `city`, or else `name`, `number` or `date`."""
+        """Return the value's stated types, such as `city`, or else `name`, `number` or `date`."""
         return self._catalogue.stated_types(value)
 
     def fits(self, value: Value, predicate: Predicate, place: int) -> bool:
-        """False only if the place is known to take other types of thing."""
+        """Tell whether the value could stand in this place. False only if the place is known to take other types."""
         wanted, own = set(predicate.types[place]), self._catalogue.types_of(value)
         if not wanted or wanted & own or predicate.is_type:
             return True
         return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= {NUMBER, DATE}))
 
     def sharing_words(self, text: str) -> set[Signature]:
+        """Return the predicates that share a word with the text."""
         return {each for key in _keys(text) for layer in self._layers for each in layer.by_word.get(key, ())}
 
     def relevant(
@@ -123,9 +129,10 @@ class Vocabulary:
         nearest: Nearest | None = None,
         among: Callable[[Predicate], bool] | None = None,
     ) -> list[Predicate]:
-        """Best first: by shared words, and by whether the things mentioned fit. `nearest` adds synonyms.
+        """Return up to `most` predicates that pass `among`, ranked by shared words and by whether the things mentioned
+        fit.
 
-        It is called only if there are more than `most` predicates, or more than that pass `among`.
+        `nearest` adds synonyms. It is called only if there are too many predicates to return them all.
         """
         mentions = self.mentions(text)
         shared = self._shared_words(text, mentions)
@@ -146,7 +153,9 @@ class Vocabulary:
         return sorted(compared, key=lambda each: scores[each.atom.signature()], reverse=True)[:most]
 
     def _shared_words(self, text: str, mentions: list[Mention]) -> dict[Signature, float]:
-        """A rare word counts for more, and a word of a name for less."""
+        """Score each predicate by the words that it shares with the text. A rare word counts more, and a word of a name
+        less.
+        """
         in_names = _keys(" ".join(mention.text for mention in mentions))
         scores: dict[Signature, float] = defaultdict(float)
         for key in sorted(_keys(text)):
@@ -156,7 +165,7 @@ class Vocabulary:
         return scores
 
     def _masked(self, text: str, mentions: list[Mention]) -> str:
-        """A proper name would draw the comparison away from the relation."""
+        """Replace proper names and the first mention with `X`, so that similarity depends on the relation."""
         for mention in reversed(mentions):
             if not mention.text.islower() or mention is mentions[0]:
                 text = f"{text[: mention.start]}X{text[mention.end :]}"
