@@ -1,11 +1,11 @@
-"""The second stage, theory resolution: an entailment model supplies the rules that a proof lacks.
+"""The second stage, theory resolution (LLM-TH, equation 3): an entailment model supplies the rules that a proof lacks.
 
-A failed search leaves the goals that it could not meet. For each, the model is asked only about what is
-provable of the same constants. What it believes joins the rules, with its score, and the same search runs again.
+A failed search leaves open goals. For each, the model is asked whether it follows from something that is provable of
+the same constants. The rules that it believes join the KB's, with their scores, and the same search runs again.
 
-Errors multiply along a chain of guesses. So only a proof's first bridge may start from anything provable.
-A further one must repeat an earlier one for other types, or show a sign of a gap in wording: it starts from
-a fact that no rule reads, or ends in a condition that nothing states.
+Errors multiply along a chain of guesses, so only a proof's first bridge may start from anything provable. A further one
+must repeat an earlier one for other types, or show signs of a mismatch in wording: it starts from a fact that no rule
+reads, or ends in a condition that nothing states.
 """
 
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -14,11 +14,11 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from whyso.bridging.candidates import Candidate, CandidateFinder, Gap
+from whyso.bridging.candidates import Candidate, CandidateFinder
 from whyso.bridging.entailment import Entailment
 from whyso.bridging.forbidden import offending_assumption
-from whyso.bridging.judging import SURE, accepted, are_synonyms, shortlist
-from whyso.bridging.open_goals import gaps_below, own_gaps
+from whyso.bridging.open_goals import OpenGoal, asked_goals, open_goals_below
+from whyso.bridging.scores import SURE, are_synonyms, believed_rules, shortlist
 from whyso.logic.formulas import (
     Absent,
     Atom,
@@ -51,7 +51,7 @@ _MARGIN = 0.2
 
 @dataclass
 class Bridger:
-    """One question's search for bridges."""
+    """One question's search for bridges. `model` is called only once there is something to ask."""
 
     world: World
     model: Callable[[], Entailment]
@@ -67,73 +67,91 @@ class Bridger:
         self.theory: Theory = self.world.theory
 
     def decide(self, query: Formula, page: slice = slice(None)) -> Finding:
+        """Ask about ever more candidate rules, until the query is `likely` or `unlikely`. Otherwise it is `unknown`."""
         sides = [query] if free_variables(query) else [query, opposite_of(query)]
-        for candidates in self._widening(sides):
-            if self._propose(candidates) and (finding := self._weigh(sides, page)):
+        for candidates in self._candidate_rounds(sides):
+            if self._ask_model(candidates) and (finding := self._best_side(sides, page)):
                 return finding
         return Finding("unknown", notes=self._notes_on_doubts(sides))
 
-    def _widening(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
-        """The likeliest and cheapest guesses come first. Each round sees the bridges of those before."""
-        asked = [gap for side in sides for gap in own_gaps(side)]
+    def _candidate_rounds(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
+        """Yield the candidate rules in rounds, likeliest and cheapest first.
+
+        Each round sees the bridges of those before.
+        """
+        asked = [goal for side in sides for goal in asked_goals(side)]
         at_the_query = self._candidates(asked)
-        # Fixed arguments differ from thing to thing, so the cache seldom knows them.
+        # Rules with a fixed argument come later: they differ from thing to thing, so are seldom cached.
         yield [each for each in at_the_query if not each.fixes_an_argument]
         yield at_the_query
-        below = self._gaps(sides, self.world.theory)
+        below = self._open_goals(sides, self.world.theory)
         yield self._candidates(filter(self._is_open_to_guess, below))
         unstated = [*filter(self._is_new, asked), *self._loose_ends(below)[:_MOST_CONDITIONS_WITH_NEIGHBOURS]]
-        yield [each for gap in unstated for each in self._from_neighbours(gap)]
+        yield [each for goal in unstated for each in self._from_neighbours(goal)]
         for _ in range(_ROUNDS if self._unread or self._bridges else 0):
             wordings = {(each.source, each.target) for each in self._believed}
             origins = self._unread | {each.origin for each in self._believed}
-            below = self._gaps(sides, self.theory)
+            below = self._open_goals(sides, self.theory)
             further = self._candidates(below, origins)
             yield [each for each in further if each.origin in self._unread or (each.source, each.target) in wordings]
             yield self._candidates(self._loose_ends(below))
 
-    def _gaps(self, formulas: list[Formula], theory: Theory) -> list[Gap]:
-        return [gap for formula in formulas for gap in gaps_below(formula, self.world, theory)]
+    def _open_goals(self, formulas: list[Formula], theory: Theory) -> list[OpenGoal]:
+        """Return the unproved goals beneath each of the formulas."""
+        return [goal for formula in formulas for goal in open_goals_below(formula, self.world, theory)]
 
-    def _is_open_to_guess(self, gap: Gap) -> bool:
-        """The KB keeps its own record of what is `closed` or `unique`, and an empty cell is for a person to fill."""
-        world, predicate = self.world, gap.signature._replace(positive=True)
+    def _is_open_to_guess(self, goal: OpenGoal) -> bool:
+        """Whether a model may supply this goal. It may not if the predicate is `closed` or `unique`, or has empty
+        cells.
+
+        The KB keeps its own record of those, and an empty cell is for a person to fill.
+        """
+        world, predicate = self.world, goal.signature._replace(positive=True)
         is_recorded = predicate in world.closed or predicate in world.theory.rulebook.unique
         return not (is_recorded or predicate in world.theory.with_blanks)
 
-    def _is_new(self, gap: Gap) -> bool:
-        return gap.signature._replace(positive=True) not in self.world.kb.signatures
+    def _is_new(self, goal: OpenGoal) -> bool:
+        """Whether the goal's predicate occurs nowhere in the KB."""
+        return goal.signature._replace(positive=True) not in self.world.kb.signatures
 
-    def _loose_ends(self, gaps: list[Gap]) -> list[Gap]:
-        return [gap for gap in gaps if gap.signature in self._unstated and self._is_open_to_guess(gap)]
+    def _loose_ends(self, goals: list[OpenGoal]) -> list[OpenGoal]:
+        """Return the goals that no fact or rule could supply, and that a model may."""
+        return [goal for goal in goals if goal.signature in self._unstated and self._is_open_to_guess(goal)]
 
-    def _candidates(self, gaps: Iterable[Gap], only_from: Container[Signature] | None = None) -> list[Candidate]:
-        return [each for gap in dict.fromkeys(gaps) for each in self._finder.for_gap(gap, only_from)]
+    def _candidates(self, goals: Iterable[OpenGoal], only_from: Container[Signature] | None = None) -> list[Candidate]:
+        """Return the candidate rules for these goals, optionally only those from the predicates in `only_from`."""
+        return [each for goal in dict.fromkeys(goals) for each in self._finder.for_goal(goal, only_from)]
 
-    def _neighbours(self, gap: Gap) -> Iterator[tuple[Candidate, Formula]]:
-        """A bridge from each of the predicates closest in meaning, and what that needs."""
-        if candidates := list(self._finder.from_any_rule(gap)):
+    def _neighbours(self, goal: OpenGoal) -> Iterator[tuple[Candidate, Formula]]:
+        """Yield a candidate rule from each predicate closest in meaning to the goal, with the literal that it needs."""
+        if candidates := list(self._finder.from_any_rule(goal)):
             for each in shortlist(candidates, self.model(), self.world.budget.deadline, _NEIGHBOURS):
-                yield each, substitute(each.source, dict(zip(gap.variables, each.wanted_for or (), strict=True)))
+                yield each, substitute(each.source, dict(zip(goal.variables, each.wanted_for or (), strict=True)))
 
-    def _from_neighbours(self, gap: Gap) -> Iterator[Candidate]:
-        """A wording may stand for a predicate that only a contrapositive denies, or a second bridge proves."""
-        may_chain = bool(self._unread or self._unstated - {gap.signature})
-        for each, needed in self._neighbours(gap) if may_chain or not gap.signature.positive else ():
-            below = self._gaps([needed], self.world.theory) if may_chain else []
-            if self._is_found(needed) or self._loose_ends(below) or self._candidates(below, self._unread):
+    def _from_neighbours(self, goal: OpenGoal) -> Iterator[Candidate]:
+        """Yield the rules from similar predicates whose source is provable, or might be with a second bridge.
+
+        This finds sources that the ordinary candidates miss, such as one that only a contrapositive denies.
+        """
+        may_chain = bool(self._unread or self._unstated - {goal.signature})
+        for each, needed in self._neighbours(goal) if may_chain or not goal.signature.positive else ():
+            below = self._open_goals([needed], self.world.theory) if may_chain else []
+            if self._is_provable(needed) or self._loose_ends(below) or self._candidates(below, self._unread):
                 yield each
 
     def _is_known_by_another_name(self, candidate: Candidate) -> bool:
-        """If the KB has its own word for the target and cannot prove that, a close call is not enough."""
+        """Whether the KB has a synonym for the rule's target, and cannot prove that synonym.
+
+        A weakly believed rule must not then prove it under the new name.
+        """
         if not isinstance(candidate.target, Atom) or candidate.wanted_for is None:
             return False
-        gap = Gap(candidate.target.signature(), candidate.wanted_for)
-        return self._is_new(gap) and any(
+        goal = OpenGoal(candidate.target.signature(), candidate.wanted_for)
+        return self._is_new(goal) and any(
             each.origin != candidate.origin
             and are_synonyms(each, self.model(), self.world.budget.deadline)
-            and not self._is_found(needed)
-            for each, needed in self._neighbours(gap)
+            and not self._is_provable(needed)
+            for each, needed in self._neighbours(goal)
         )
 
     @cached_property
@@ -150,7 +168,11 @@ class Bridger:
         world, rulebook = self.world, self.world.theory.rulebook
         return {each for each in self._finder.in_rules if not (world.has_facts(each) or rulebook.clauses_with(each))}
 
-    def _weigh(self, sides: list[Formula], page: slice) -> Finding | None:
+    def _best_side(self, sides: list[Formula], page: slice) -> Finding | None:
+        """Try to prove the query and its negation with the bridges so far, and return the better-scored side.
+
+        Returns `unknown` if both are proved with close scores, and None if neither is.
+        """
         support, against, *_ = [*(self._prove(side, page, self.culprit) for side in sides), None]
         if support and against and abs(support.score - against.score) < _MARGIN:
             return Finding("unknown", notes=["The entailment model's guesses point both ways."])
@@ -158,17 +180,21 @@ class Bridger:
             return Finding("likely", support)
         return Finding("unlikely", against) if against else None
 
-    def _propose(self, candidates: Iterable[Candidate], *, despite_counterexamples: bool = False) -> bool:
+    def _ask_model(self, candidates: Iterable[Candidate], *, despite_counterexamples: bool = False) -> bool:
+        """Have the model judge the new candidates, and add the believed ones as bridges. Returns whether any was added.
+
+        A rule that the KB has a counterexample to is left out, unless `despite_counterexamples` is set.
+        """
         new = [each for each in dict.fromkeys(candidates) if each not in self._asked]
         if not new:
             return False
         model, deadline = self.model(), self.world.budget.deadline
         self._asked.update(new)
         before = len(self._bridges)
-        for candidate, score in accepted(shortlist(new, model, deadline), model, deadline).items():
+        for candidate, score in believed_rules(shortlist(new, model, deadline), model, deadline).items():
             if score < SURE and self._is_known_by_another_name(candidate):
                 continue
-            if despite_counterexamples or not self._is_found(candidate.counterexample()):
+            if despite_counterexamples or not self._is_provable(candidate.counterexample()):
                 self._believed.append(candidate)
                 rule = candidate.as_rule()
                 self._bridges[rule] = Statement(rule, show(rule), origin="assumption", score=round(score, 4))
@@ -176,11 +202,12 @@ class Bridger:
         return len(self._bridges) > before
 
     def _update_theory(self) -> None:
+        """Rebuild the rules that the search uses: the KB's, and the current bridges."""
         strict = self.world.theory
         self.theory = strict.with_rules(list(self._bridges.values()), bridges=True) if self._bridges else strict
 
-    def _is_found(self, formula: Formula) -> bool:
-        """Whether a short strict search proves it, for some values of its variables."""
+    def _is_provable(self, formula: Formula) -> bool:
+        """Whether a short strict search proves the formula, for some values of its variables."""
         search, variables = Search(self.world, splits_cases=False), tuple(free_variables(formula))
         with suppress(OutOfSteps), self.world.budget.at_most(_STEPS_FOR_A_CHECK):
             procedure = self.world.theory.question(formula, variables)
@@ -188,6 +215,10 @@ class Bridger:
         return False
 
     def _prove(self, formula: Formula, page: slice, culprit_in: Callable[[Proof], Statement | None]) -> Proof | None:
+        """Return an acceptable proof that may use bridges, or None.
+
+        A bridge that `culprit_in` blames is dropped first.
+        """
         # A premise that no rule reads puts every absence in doubt, unless the proof bridges from it.
         world, unused = copy(self.world), unused_premises(self.world)
         world.unused_premises = []
@@ -202,10 +233,14 @@ class Bridger:
         return None
 
     def _forbidden_in(self, proof: Proof) -> Statement | None:
+        """Return an assumption in the proof that amounts to a rejected rule, or None."""
         return offending_assumption(proof, [*self.world.kb.forbidden, *self.rejected], self._strict)
 
     def culprit(self, proof: Proof) -> Statement | None:
-        """A statement that makes the proof unacceptable: it is forbidden, or the KB denies what it leads to."""
+        """Return a statement that spoils the proof, because it is forbidden or the KB denies what it leads to.
+
+        Or None.
+        """
         if offender := self._forbidden_in(proof):
             return offender
         guess_beneath: dict[int, Statement] = {}
@@ -223,12 +258,12 @@ class Bridger:
         return None
 
     def exception_notes(self, proof: Proof) -> Iterator[str]:
-        """What the proof took to be absent, and a fact that no rule reads may say in other words."""
+        """Yield a note for each exception that the proof took to be absent, if a fact may state it in other words."""
         absent = dict.fromkeys(step.conclusion.body for step in proof.steps if isinstance(step.conclusion, Absent))
         for exception in list(absent)[:_MOST_EXCEPTIONS] if self._unread else ():
-            gaps = [*own_gaps(exception), *self._gaps([exception], self.world.theory)]
+            goals = [*asked_goals(exception), *self._open_goals([exception], self.world.theory)]
             # A note decides nothing, so it is given even where the KB says otherwise.
-            self._propose(self._candidates(gaps, self._unread), despite_counterexamples=True)
+            self._ask_model(self._candidates(goals, self._unread), despite_counterexamples=True)
             if self._bridges and (suggestion := self._prove(exception, slice(None), self._forbidden_in)):
                 guesses = "; ".join(each.text for each in suggestion.statements() if each in self.theory.bridges)
                 yield (
@@ -237,7 +272,7 @@ class Bridger:
                 )
 
     def _notes_on_doubts(self, sides: list[Formula]) -> list[str]:
-        """A premise that nothing uses blocks a proof from absence. Is it that proof's exception in other words?"""
+        """Explain an `unknown` caused by an unused premise, if the model reads that premise as a rule's exception."""
         if not (self.world.theory.rulebook.defeasible and (unused := unused_premises(self.world))):
             return []
         search = Search(self.world.with_premises([each for each in self.world.premises if each not in unused]))

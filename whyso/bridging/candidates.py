@@ -8,6 +8,7 @@ from itertools import islice, permutations
 from typing import NamedTuple, cast
 
 from whyso.bridging.links import Link, linked_to
+from whyso.bridging.open_goals import OpenGoal
 from whyso.kb.names import is_slip
 from whyso.logic.formulas import (
     Atom,
@@ -19,7 +20,6 @@ from whyso.logic.formulas import (
     Row,
     Signature,
     Value,
-    Var,
     atoms,
     conjoin,
     constants,
@@ -35,26 +35,11 @@ _STEPS_FOR_A_PROBE, _STEPS_FOR_THE_QUERY = 2_000, 50_000
 _MOST_EXAMPLES = 200
 _MOST_FIXED_VALUES = 30
 _MOST_PLACES_TO_PERMUTE = 3
-_VARIABLE_NAMES = "xyzuvw"
-
-
-class Gap(NamedTuple):
-    """A goal that the search could not meet. None in the pattern is any value."""
-
-    signature: Signature
-    pattern: Pattern
-    # A goal of the query itself is the likeliest gap, and is worth a longer search.
-    is_asked: bool = False
-
-    @property
-    def variables(self) -> tuple[Var, ...]:
-        names = [*_VARIABLE_NAMES, *(f"?v{place}" for place in range(len(self.pattern)))]
-        return tuple(map(Var, names[: len(self.pattern)]))
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`source -> target` for things of these types. Both are literals over the same variables."""
+    """A possible bridge, `source -> target` for things of these types (equation 6). Both are literals."""
 
     source: Formula
     target: Formula
@@ -64,19 +49,22 @@ class Candidate:
 
     @property
     def fixes_an_argument(self) -> bool:
+        """Whether the source has a constant, as `"falls under"(x, "bird")` does."""
         return bool(constants(self.source))
 
     @property
     def reorders(self) -> bool:
+        """Whether the target takes the source's variables in another order."""
         return free_variables(self.source) != free_variables(self.target)
 
     @property
     def denies(self) -> bool:
+        """Whether the rule leads from a positive literal to a negative one."""
         return isinstance(self.target, Not) and not isinstance(self.source, Not)
 
     @property
     def is_risky(self) -> bool:
-        """The kinds of rule that models most often believe wrongly: a denial, a swap, or one about a whole type."""
+        """Whether it is a denial, a swap of arguments or about a whole type, which models often believe wrongly."""
         is_about_types = any(atom.is_type for side in (self.source, self.target) for atom in atoms(side))
         return self.denies or self.reorders or is_about_types
 
@@ -86,11 +74,11 @@ class Candidate:
         return next(atoms(self.source)).signature()
 
     def counterexample(self) -> Formula:
-        """If this holds of anything, accepting the rule would make the KB contradict itself."""
+        """Return a formula that holds of anything that breaks the rule. If it is provable, the rule is wrong."""
         return conjoin([self.source, *self.types, negate(self.target)])
 
     def as_rule(self) -> Formula:
-        """Between two negations, the rule is stated the positive way round."""
+        """Return the rule as a quantified formula. One between two negations is given as its contrapositive."""
         flips = isinstance(self.source, Not) and isinstance(self.target, Not)
         source, target = (negate(self.target), negate(self.source)) if flips else (self.source, self.target)
         rule = Implies(conjoin([source, *self.types]), target)
@@ -106,6 +94,8 @@ class _Source(NamedTuple):
 
 
 class CandidateFinder:
+    """Finds candidate bridges for open goals, and caches the searches that it makes for them."""
+
     def __init__(self, world: World, *, typed: bool) -> None:
         self._world, self._typed = world, typed
         self._search = Search(world, splits_cases=False)
@@ -115,7 +105,10 @@ class CandidateFinder:
 
     @cached_property
     def _stated(self) -> dict[int, list[Signature]]:
-        """By arity, the literals that a fact states or a rule concludes. Contrapositives give far too many more."""
+        """The signed predicates that a fact states or a rule concludes, by arity.
+
+        Contrapositives would add too many.
+        """
         world, found = self._world, dict[int, list[Signature]]()
         for signature in sorted(world.theory.derivable):
             rules = world.theory.rulebook.clauses_with(signature)
@@ -132,34 +125,40 @@ class CandidateFinder:
         return sorted(kb.in_rules.union(each.atom.signature() for clause in given for each in clause.literals))
 
     def holds(self, signature: Signature, row: Row) -> bool:
+        """Whether the strict search proves this ground literal."""
         theory = self._world.theory
         return signature in theory.derivable and self._search.solve(theory.procedure(signature), row).is_settled
 
-    def for_gap(self, gap: Gap, only_from: Container[Signature] | None = None) -> Iterator[Candidate]:
-        arity = len(gap.pattern)
-        is_reclassifying = self._is_reclassifying(gap)
+    def for_goal(self, goal: OpenGoal, only_from: Container[Signature] | None = None) -> Iterator[Candidate]:
+        """Yield a rule to the goal from each predicate that is provable of its constants (Algorithm 1, line 11).
+
+        With `only_from`, just those predicates are tried.
+        """
+        arity = len(goal.pattern)
+        is_reclassifying = self._is_reclassifying(goal)
         for signature in (*self._stated.get(arity, ()), *self._stated.get(arity + 1, ())):
             if only_from is not None and signature._replace(positive=True) not in only_from:
                 continue
-            if is_reclassifying and not (signature.arity == 1 and self._world.match(signature, gap.pattern)):
+            if is_reclassifying and not (signature.arity == 1 and self._world.match(signature, goal.pattern)):
                 continue
-            if (sources := self._sources.get((signature, gap.pattern))) is None:
+            if (sources := self._sources.get((signature, goal.pattern))) is None:
                 find = self._in_any_order if signature.arity == arity else self._with_fixed_argument
-                sources = self._sources[signature, gap.pattern] = list(find(signature, gap))
+                sources = self._sources[signature, goal.pattern] = list(find(signature, goal))
             for source in sources:
-                if self._is_worth_asking(source, gap.signature):
-                    yield self._candidate(source, gap)
+                if self._is_worth_asking(source, goal.signature):
+                    yield self._candidate(source, goal)
 
-    def from_any_rule(self, gap: Gap) -> Iterator[Candidate]:
-        """From each predicate of the rules, with the gap's sign, whether or not it is provable."""
-        row = cast(Row, gap.pattern)
-        for signature in self.in_rules if None not in gap.pattern else ():
-            source = _Source(signature._replace(positive=gap.signature.positive), tuple(range(len(row))), row)
-            if signature.arity == len(row) and self._is_worth_asking(source, gap.signature):
-                yield self._candidate(source, gap)
+    def from_any_rule(self, goal: OpenGoal) -> Iterator[Candidate]:
+        """Yield a rule to a ground goal from each predicate of the same arity in the KB's rules, provable or not."""
+        row = cast(Row, goal.pattern)
+        for signature in self.in_rules if None not in goal.pattern else ():
+            source = _Source(signature._replace(positive=goal.signature.positive), tuple(range(len(row))), row)
+            if signature.arity == len(row) and self._is_worth_asking(source, goal.signature):
+                yield self._candidate(source, goal)
 
-    def _candidate(self, source: _Source, gap: Gap) -> Candidate:
-        world, variables = self._world, gap.variables
+    def _candidate(self, source: _Source, goal: OpenGoal) -> Candidate:
+        """Build the rule from the source to the goal, restricted to the types of the things that it is wanted for."""
+        world, variables = self._world, goal.variables
         args = tuple(variables[place] if isinstance(place, int) else place for place in source.places)
         types = tuple(
             replace(next(atoms(world.literal(kind, (variable,)))), is_type=True)
@@ -167,48 +166,62 @@ class CandidateFinder:
             for kind in self._types_of(value)
             if kind != source.signature
         )
-        wanted_for = None if None in gap.pattern else source.row
+        wanted_for = None if None in goal.pattern else source.row
         return Candidate(
-            world.literal(source.signature, args), world.literal(gap.signature, variables), types, wanted_for
+            world.literal(source.signature, args), world.literal(goal.signature, variables), types, wanted_for
         )
 
-    def _is_reclassifying(self, gap: Gap) -> bool:
-        """A thing whose type the rules know gets another one only from what is stated of it (equation 10)."""
-        if gap.signature.predicate not in self._world.types or len(gap.pattern) != 1 or gap.pattern[0] is None:
-            return False
-        return any(kind in self._world.kb.in_rules for kind in self._types_of(gap.pattern[0]))
+    def _is_reclassifying(self, goal: OpenGoal) -> bool:
+        """Whether the goal would give a new type to a thing that already has one that the rules use.
 
-    def _is_worth_asking(self, source: _Source, gap: Signature) -> bool:
+        Such a bridge may start only from a stated one-place fact. Its score is the type score of equation 10.
+        """
+        if goal.signature.predicate not in self._world.types or len(goal.pattern) != 1 or goal.pattern[0] is None:
+            return False
+        return any(kind in self._world.kb.in_rules for kind in self._types_of(goal.pattern[0]))
+
+    def _is_worth_asking(self, source: _Source, goal: Signature) -> bool:
+        """Whether a rule from the source to the goal could be a real missing link.
+
+        It is not if it is trivial, if the two names differ by a typo, or if the KB's rules already connect them.
+        """
         origin = source.signature
-        if origin[:2] == gap[:2]:
-            return origin == gap and list(source.places) != sorted(source.places)
+        if origin[:2] == goal[:2]:
+            return origin == goal and list(source.places) != sorted(source.places)
         # A misspelling is reported instead. Models take words a letter apart for one, even when they are two.
-        if is_slip(origin.predicate, gap.predicate):
+        if is_slip(origin.predicate, goal.predicate):
             return False
-        if gap not in self._links:
-            self._links[gap] = linked_to(gap, self._world.theory.rulebook)
-        name = source.places[-1] if origin.arity > gap.arity else None
-        return self._links[gap].isdisjoint([(*origin[:2], None), (*origin[:2], name)])
+        if goal not in self._links:
+            self._links[goal] = linked_to(goal, self._world.theory.rulebook)
+        name = source.places[-1] if origin.arity > goal.arity else None
+        return self._links[goal].isdisjoint([(*origin[:2], None), (*origin[:2], name)])
 
-    def _in_any_order(self, signature: Signature, gap: Gap) -> Iterator[_Source]:
-        places = range(len(gap.pattern))
+    def _in_any_order(self, signature: Signature, goal: OpenGoal) -> Iterator[_Source]:
+        """Yield the ways in which this predicate holds of the goal's arguments, trying each order of up to three."""
+        places = range(len(goal.pattern))
         for order in permutations(places) if len(places) <= _MOST_PLACES_TO_PERMUTE else [tuple(places)]:
             # A bridge carries its types, so an open goal needs one for each kind of answer.
             by_types = {}
-            for found in self._examples(Gap(signature, tuple(gap.pattern[place] for place in order), gap.is_asked)):
+            for found in self._examples(
+                OpenGoal(signature, tuple(goal.pattern[place] for place in order), goal.is_asked)
+            ):
                 row = tuple(found[order.index(place)] for place in places)
                 by_types[tuple(tuple(self._types_of(value)) for value in row)] = _Source(signature, order, row)
             yield from by_types.values()
 
-    def _with_fixed_argument(self, signature: Signature, gap: Gap) -> Iterator[_Source]:
-        """`"falls under"(x, "bird")` reads as a one-place predicate."""
-        rows = self._examples(Gap(signature, (*gap.pattern, None))) if signature.positive and gap.pattern else []
+    def _with_fixed_argument(self, signature: Signature, goal: OpenGoal) -> Iterator[_Source]:
+        """Yield the ways in which a predicate with one more argument holds of the goal's, with a name in that last
+        place.
+
+        For example, `"falls under"(x, "bird")` reads as a one-place predicate.
+        """
+        rows = self._examples(OpenGoal(signature, (*goal.pattern, None))) if signature.positive and goal.pattern else []
         by_name = {row[-1]: row[:-1] for row in rows if isinstance(row[-1], str)}
         for name, row in by_name.items() if len(by_name) <= _MOST_FIXED_VALUES else ():
-            yield _Source(signature, (*range(len(gap.pattern)), name), row)
+            yield _Source(signature, (*range(len(goal.pattern)), name), row)
 
-    def _examples(self, goal: Gap) -> list[Row]:
-        """Answers to the goal: those that a short search finds, spread evenly if there are many."""
+    def _examples(self, goal: OpenGoal) -> list[Row]:
+        """Return the answers to the goal that a short search finds, or an even sample if there are many."""
         signature, pattern, is_asked = goal
         if None not in pattern:
             return [cast(Row, pattern)] if self.holds(signature, cast(Row, pattern)) else []
@@ -219,7 +232,7 @@ class CandidateFinder:
         return [row for row in islice(rows, 0, None, 1 + len(rows) // _MOST_EXAMPLES) if not any(map(is_witness, row))]
 
     def _types_of(self, value: Value) -> list[Signature]:
-        """Its narrowest types: those that are stated of it, or else those that follow."""
+        """Return the value's narrowest types: those that are stated of it, or else those that follow."""
         if value not in self._types:
             world = self._world
             kinds = [Signature(name, 1) for name in sorted(world.types)] if self._typed else []

@@ -1,4 +1,4 @@
-"""What the prover asks of an entailment model. It is handed one, and imports none."""
+"""The interface of an entailment model. `whyso.models.entailment` has the implementations."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -7,7 +7,7 @@ from whyso.deadline import Deadline
 
 
 class Judgement(NamedTuple):
-    """Probabilities. What is left of 1 is "neither"."""
+    """The probabilities that a second sentence follows from a first, and that it contradicts it."""
 
     entails: float
     contradicts: float
@@ -15,11 +15,16 @@ class Judgement(NamedTuple):
 
 @runtime_checkable
 class Entailment(Protocol):
+    """A model that judges whether one sentence follows from another."""
+
     @property
     def name(self) -> str: ...
 
     def judge(self, pairs: Sequence[tuple[str, str]], deadline: Deadline) -> list[Judgement]:
-        """For each pair of sentences: does the second follow from the first?"""
+        """Judge for each pair of sentences whether the second follows from the first."""
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
-        """The positions of the `most` closest in meaning, or of all if it cannot tell. Far cheaper than `judge`."""
+        """Return the positions of the `most` candidates closest in meaning, or of all if it cannot tell.
+
+        This shortlists sentences for `judge`, and is far cheaper.
+        """

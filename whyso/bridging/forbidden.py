@@ -1,4 +1,4 @@
-"""Rejected bridges (the paper's set F): neither the rule itself nor a detour to the same end may be assumed."""
+"""Rejected bridges (the set F of equation 12): neither such a rule nor a detour to the same end may be assumed."""
 
 import re
 from collections.abc import Container, Iterator
@@ -24,11 +24,12 @@ from whyso.prover.search.tabling import Search
 
 
 def _wording(atom: Atom, positive: bool) -> Signature:
-    """`fish` and `"is a fish"` are two predicates, but the model reads one sentence."""
+    """Return a literal's signature without a leading "is a". To the model, `fish` and `"is a fish"` read the same."""
     return atom.signature(positive)._replace(predicate=re.sub(r"^is (an? )?", "", atom.predicate))
 
 
 def _match(general: Formula, ground: Formula, values: dict[Any, Any]) -> dict[Any, Any] | None:
+    """Match a literal against a ground one, and return `values` with its variables added. None if they differ."""
     wanted, found = as_literal(general), as_literal(ground)
     if not wanted or not found or _wording(*wanted) != _wording(*found):
         return None
@@ -40,7 +41,7 @@ def _match(general: Formula, ground: Formula, values: dict[Any, Any]) -> dict[An
 
 
 def _readings(rule: Formula, types: Container[str]) -> Iterator[tuple[Formula, Formula, list[Formula]]]:
-    """The rule and its contrapositive, as source, target and further conditions. Any condition may be the source."""
+    """Yield the rule and its contrapositive as (source, target, further conditions), with each condition as source."""
     body = rule.body if isinstance(rule, Forall) else rule
     if not isinstance(body, Implies):
         return
@@ -55,7 +56,7 @@ def _readings(rule: Formula, types: Container[str]) -> Iterator[tuple[Formula, F
 
 
 def offending_assumption(proof: Proof, rules: list[Formula], search: Search) -> Statement | None:
-    """An assumption that lies on a way from a forbidden rule's source to its target."""
+    """Return an assumption by which the proof gets from a forbidden rule's source to its target, or None."""
     steps = proof.steps
     for source, target, further in (reading for rule in rules for reading in _readings(rule, search.world.types)):
         for end, last in enumerate(steps):
@@ -71,7 +72,7 @@ def offending_assumption(proof: Proof, rules: list[Formula], search: Search) -> 
 
 
 def _applies(source: Formula, further: list[Formula], values: dict[Any, Any], start: Formula, search: Search) -> bool:
-    """Whether the rule would have led from `start` to the same end. Swapping the arguments is no way round it."""
+    """Whether the forbidden rule would lead from `start` to the same conclusion, even with its arguments swapped."""
     if (bound := _match(source, start, values)) is not None:
         values = bound
     elif _is_rearranged(substitute(source, values), start):
@@ -82,6 +83,7 @@ def _applies(source: Formula, further: list[Formula], values: dict[Any, Any], st
 
 
 def _is_rearranged(one: Formula, other: Formula) -> bool:
+    """Whether two literals have the same wording and the same arguments, in any order."""
     first, second = as_literal(one), as_literal(other)
     if not first or not second:
         return False

@@ -12,14 +12,17 @@ Link = tuple[str, int, Term | None]
 
 
 def linked_to(predicate: Signature, rulebook: Rulebook) -> set[Link]:
-    """What its rules and those of its negation rest on, what they lead to, and what is required beside it."""
+    """Return the predicates that rules connect to this one or its negation: before it, after it, or beside it."""
     signs = predicate, predicate.opposite()
     later = {(each.predicate, each.arity, None) for start in signs for each in consequences(start, rulebook)}
-    return later.union(*(find(start, rulebook) for find in (_grounds, _companions) for start in signs))
+    return later.union(*(find(start, rulebook) for find in (_antecedents, _companions) for start in signs))
 
 
 def _companions(start: Signature, rulebook: Rulebook) -> set[Link]:
-    """A rule that asks two things of the same arguments does not take one to imply the other."""
+    """Return the predicates that a rule requires beside this one, of the same arguments.
+
+    The rule's author did not take either to imply the other.
+    """
     links: set[Link] = set()
     for clause in rulebook.clauses_with(start.opposite()):
         conditions = [(signature, atom) for signature, atom in clause.conditions(clause.conclusion) if not atom.is_type]
@@ -28,7 +31,8 @@ def _companions(start: Signature, rulebook: Rulebook) -> set[Link]:
     return links
 
 
-def _grounds(start: Signature, rulebook: Rulebook) -> set[Link]:
+def _antecedents(start: Signature, rulebook: Rulebook) -> set[Link]:
+    """Return the predicates from which rules derive this one, through any number of steps."""
     links: set[Link] = set()
     reached, frontier = {start}, [start]
     while frontier:
@@ -48,7 +52,7 @@ def _grounds(start: Signature, rulebook: Rulebook) -> set[Link]:
 
 
 def consequences(start: Signature, rulebook: Rulebook) -> set[Signature]:
-    """What rules conclude from it, step by step."""
+    """Return the signed predicates that rules derive from this one, through any number of steps."""
     reached: set[Signature] = set()
     frontier = [start]
     while frontier:

@@ -14,16 +14,18 @@ _INVENTED = ("Marlow", "Kendal", "Selby")
 
 
 def sentence(literal: Formula, names: Names, lead: str = "") -> str:
+    """Word a literal as a sentence, with these names for its variables and `lead` in front."""
     text = lead + say(substitute(literal, names))
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def letters(candidate: Candidate) -> dict[Var, Term]:
+    """Name each variable by its capital letter: X, Y and so on."""
     return {variable: variable.name.upper() for variable in free_variables(candidate.target)}
 
 
 def by_type(candidate: Candidate) -> dict[Var, Term]:
-    """`the city`, or `city A` and `city B` if there are two. What has no type stays a letter."""
+    """Name each variable by its type: `the city`, or `city A` and `city B`. One with no type stays a letter."""
     kinds = {atom.args[0]: atom.predicate for atom in reversed(candidate.types)}
     are_distinct = len(set(kinds.values())) == len(kinds)
     return letters(candidate) | {
@@ -34,21 +36,28 @@ def by_type(candidate: Candidate) -> dict[Var, Term]:
 
 
 def by_name(candidate: Candidate) -> dict[Var, Term]:
-    """Invented names, so that the sentences serve all things of these types. Without a type, the thing's own name."""
-    return letters(candidate) | dict(zip(free_variables(candidate.target), _INVENTED, strict=False)) | _own(candidate)
+    """Name typed variables with invented names, which serve all things of the type, and others by their constants."""
+    return (
+        letters(candidate)
+        | dict(zip(free_variables(candidate.target), _INVENTED, strict=False))
+        | _untyped_constants(candidate)
+    )
 
 
 def most_specific(candidate: Candidate) -> dict[Var, Term]:
-    return by_type(candidate) | _own(candidate)
+    """Name each variable by its type, or else by the constant that the rule is wanted for."""
+    return by_type(candidate) | _untyped_constants(candidate)
 
 
-def _own(candidate: Candidate) -> dict[Var, Term]:
+def _untyped_constants(candidate: Candidate) -> dict[Var, Term]:
+    """Map each variable that has no type to the constant that the rule is wanted for."""
     typed = {atom.args[0] for atom in candidate.types}
     values = zip(free_variables(candidate.target), candidate.wanted_for or (), strict=False)
     return {variable: value for variable, value in values if variable not in typed}
 
 
 def _sides(candidate: Candidate) -> tuple[Formula, Formula]:
+    """Return the rule's two literals as premise and hypothesis, rearranged so that the hypothesis is positive."""
     source, target = candidate.source, candidate.target
     if isinstance(target, Not):
         return (target.body, source.body) if isinstance(source, Not) else (source, target.body)
@@ -56,12 +65,12 @@ def _sides(candidate: Candidate) -> tuple[Formula, Formula]:
 
 
 def pair(candidate: Candidate, names: Names, lead: str = "") -> Pair:
-    """The second sentence is never negated, so a goal and its negation share one judgement."""
+    """Word the rule as two sentences. The second is never negated, so a goal and its negation share one judgement."""
     first, second = _sides(candidate)
     return sentence(first, names), sentence(second, names, lead)
 
 
 def negated(candidate: Candidate, names: Names, *, backwards: bool = False) -> Pair:
-    """As `pair`, but the second sentence says no."""
+    """Word the rule as two sentences with the second negated. `backwards` swaps the two first."""
     first, second = _sides(candidate)[:: -1 if backwards else 1]
     return sentence(first, names), sentence(negate(second), names)

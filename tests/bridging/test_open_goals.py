@@ -1,4 +1,4 @@
-"""A bridge works wherever the gap is, and nowhere else."""
+"""A bridge works wherever a goal is open, and nowhere else."""
 
 import pytest
 

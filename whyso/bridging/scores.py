@@ -1,4 +1,4 @@
-"""Picks the candidate rules that are worth a judgement, and turns the model's probabilities into a decision."""
+"""Scores candidate rules with the entailment model (equation 12), and decides which of them to believe."""
 
 from collections.abc import Sequence
 from math import exp, log
@@ -14,10 +14,10 @@ from whyso.logic.formulas import atoms
 
 # A first judgement between these two is a close call, and the model is asked again in other ways.
 HOPELESS, SURE = 0.003, 0.9
-# Letters say nothing of what a thing is, so its own name can still turn a fainter judgement.
+# An untyped thing is first shown as a bare letter, so asking again with its name can rescue a lower score.
 _HOPELESS_WITHOUT_TYPES = 0.001
 # What a close call must then reach. It is low because NLI models say "neither" whenever they are in doubt.
-# Fixed arguments offer it many more chances to err.
+# A rule with a fixed argument must reach more, because there are many more of them to be wrong about.
 ACCEPT, _ACCEPT_WITH_FIXED_ARGUMENT = 0.3, 0.5
 _BEST_CLOSE_CALL = 0.89
 _SHORTLIST, _SHORTLIST_WITH_FIXED_ARGUMENT = 6, 2
@@ -25,20 +25,21 @@ _LEAD_TO_REORDER = 0.1
 
 
 class _View(NamedTuple):
-    """One way to put a rule to the model."""
+    """One wording of a rule as a pair of sentences for the model."""
 
     pair: Pair
     # The rule is supported if the sentences contradict each other.
     is_by_contradiction: bool = False
 
     def support(self, judgement: Judgement) -> float:
+        """Return the probability that counts in the rule's favour."""
         return judgement.contradicts if self.is_by_contradiction else judgement.entails
 
 
 def shortlist(
     candidates: Sequence[Candidate], model: Entailment, deadline: Deadline, most: int = _SHORTLIST
 ) -> list[Candidate]:
-    """For each goal's wording, the candidates whose source is closest in meaning, whatever its sign and types."""
+    """Keep, for each goal, the candidates whose source is closest in meaning to it. Signs and types are ignored."""
     groups: dict[tuple[str, bool], dict[str, list[Candidate]]] = {}
     for each in candidates:
         names = sentences.letters(each)
@@ -53,8 +54,12 @@ def shortlist(
     return kept
 
 
-def accepted(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
-    """The candidates that the model believes, each with its score (equation 12)."""
+def believed_rules(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
+    """Return the candidates that the model believes, each with its score: p(source ⊢ target) in equation 12.
+
+    A close call is asked again in other wordings, and their scores are pooled. A risky rule must be sure in all of
+    them.
+    """
 
     def judge(pairs: list[Pair]) -> dict[Pair, Judgement]:
         distinct = list(dict.fromkeys(pairs))
@@ -76,7 +81,7 @@ def accepted(candidates: Sequence[Candidate], model: Entailment, deadline: Deadl
 
 
 def _views(candidate: Candidate, first: Judgement) -> list[_View]:
-    """What the rule's score rests on. Nothing, if the first judgement rules it out."""
+    """Choose the wordings that a rule's score rests on, given its first judgement. Empty if that rules it out."""
     typed = sentences.by_type(candidate)
     plain = _View(sentences.pair(candidate, typed))
     if candidate.denies:
@@ -84,7 +89,7 @@ def _views(candidate: Candidate, first: Judgement) -> list[_View]:
         denials = [_View(sentences.negated(candidate, typed, backwards=each)) for each in (False, True)]
         return denials if first.contradicts >= SURE else []
     if first.entails >= SURE:
-        # A type's word on both sides of a relation hides which is which.
+        # If the rule swaps arguments, it is asked with letters too, since type names can hide which is which.
         return [plain, _View(sentences.pair(candidate, sentences.letters(candidate)))][: 1 + candidate.reorders]
     specific = sentences.most_specific(candidate)
     if candidate.is_risky or first.entails < (HOPELESS if specific == typed else _HOPELESS_WITHOUT_TYPES):
@@ -99,18 +104,22 @@ def _views(candidate: Candidate, first: Judgement) -> list[_View]:
 
 
 def _pooled(probabilities: list[float]) -> float:
-    """The mean of the log odds, so that one firm "no" outweighs several faint "yes"."""
+    """Average probabilities by their log odds, so that one firm "no" outweighs several faint "yes"."""
     odds = exp(fmean(log(max(each, 1e-4) / max(1 - each, 1e-4)) for each in probabilities))
     return odds / (1 + odds)
 
 
 def are_synonyms(candidate: Candidate, model: Entailment, deadline: Deadline) -> bool:
+    """Whether the model is sure that the rule's source and target each entail the other."""
     pair = sentences.pair(candidate, sentences.by_type(candidate))
     return all(model.judge([each], deadline)[0].entails >= SURE for each in (pair, pair[::-1]))
 
 
 def _yields_to_straight_order(candidate: Candidate, believed: dict[Candidate, float]) -> bool:
-    """On a symmetric relation both orders are believed, and noise must not choose between them."""
+    """Whether to drop a rule that swaps arguments, because the unswapped one scores about as well.
+
+    Both orders of a symmetric relation are believed, and noise must not choose between them.
+    """
     return candidate.reorders and any(
         not other.reorders
         and (other.origin, other.target, other.types) == (candidate.origin, candidate.target, candidate.types)
