@@ -21,6 +21,7 @@ LAYERS = [
     {"english", "pipeline"},
     {"reasoner"},
     {"checking", "ranking"},
+    {"drafting"},
     # The flows that drive the Python API, where the others serve it.
     {"graphs.stages", "graphs.documents"},
     {"graphs.served"},

@@ -10,8 +10,8 @@ from langgraph.channels import EphemeralValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from whyso.drafting.state import DocumentContext
 from whyso.graphs.documents import graph as documents_graph
-from whyso.graphs.documents.state import DocumentContext
 from whyso.graphs.pacs import PacsContext
 from whyso.graphs.pacs import graph as pacs_graph
 from whyso.graphs.stages import build_graph

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from whyso.deadline import Deadline
+from whyso.drafting.state import Source
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.results import Attempt, Stage
 from whyso.graphs.documents import DocumentContext, DocumentSettings, graph
-from whyso.graphs.documents.state import Source
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
 from whyso.models.sampling import Sampler

@@ -14,7 +14,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
 
-from tests.graphs.documents.scripted import Translator, long_policy
+from tests.drafting.scripted import Translator, long_policy
 from whyso.deadline import Deadline
 from whyso.errors import ModelError, WhysoError
 from whyso.evals.cases import Case
@@ -64,7 +64,7 @@ import json, sys
 from langgraph.checkpoint.memory import InMemorySaver
 from whyso.models.sampling import Reply, Sample
 from langgraph.checkpoint.sqlite import SqliteSaver
-from tests.graphs.documents.scripted import Translator, long_policy
+from tests.drafting.scripted import Translator, long_policy
 from whyso.graphs.documents import DocumentContext, build_graph
 model = Translator(long_policy(20)[1])
 thread = {"configurable": {"thread_id": "1"}}
@@ -80,7 +80,7 @@ def test_a_checkpointed_import_resumes_in_a_new_process(tmp_path):
         thread = {"configurable": {"thread_id": "1"}}
         build_graph(saver).invoke({"text": TEXT}, thread, context=DocumentContext(model=Failing(SCRIPT)))
     run = subprocess.run(
-        [sys.executable, "-c", RESUME, file], cwd=Path(__file__).parents[3], capture_output=True, check=True
+        [sys.executable, "-c", RESUME, file], cwd=Path(__file__).parents[2], capture_output=True, check=True
     )
     assert json.loads(run.stdout) == [18, draft_kb(TEXT, model=Translator(SCRIPT))]
 

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from whyso.drafting.patterns import EXCLUSIVE
+from whyso.drafting.rules import as_rule, rule_text, unquantified
+from whyso.drafting.shorthand import expand
+from whyso.drafting.terms import Terms
 from whyso.errors import WhysoError
-from whyso.graphs.documents.patterns import EXCLUSIVE
-from whyso.graphs.documents.rules import as_rule, rule_text, unquantified
-from whyso.graphs.documents.shorthand import expand
-from whyso.graphs.documents.terms import Terms
 from whyso.logic.formulas import (
     Absent,
     And,
@@ -50,7 +50,10 @@ _COMPOUND = re.compile(rf"{STRING}|(?<![\w?])(?:[^\W\d]\w*(?:-\w+)+|[A-Z]\w*(?: 
 
 
 def lines_by_number(sample: Sample, numbers: Sequence[int]) -> dict[int, list[str]]:
-    """Prose is passed over. Half a translation may well parse, so a sentence that was cut off has no lines."""
+    """Group a reply's lines of logic by sentence number, and skip prose.
+
+    A sentence that was cut off gets no lines, since half a translation may well parse.
+    """
     found: dict[int, list[str]] = {}
     number = numbers[0] if len(numbers) == 1 else 0
     for line in reply_lines(sample.text):
@@ -72,16 +75,19 @@ def lines_by_number(sample: Sample, numbers: Sequence[int]) -> dict[int, list[st
 
 @dataclass
 class Reading:
+    """One sentence's translation: its rules and facts, its exceptions to earlier rules, and its declarations."""
+
     formulas: list[Formula] = field(default_factory=list)
     exceptions: list[Formula] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
 
     def statements(self) -> list[str]:
+        """Print the formulas and declarations, without repeats."""
         return list(dict.fromkeys([*map(rule_text, self.formulas), *map(show, self.declarations)]))
 
 
 def read_lines(lines: Sequence[str], sentence: str, terms: Terms, *, classical: bool) -> Reading:
-    """Raises `WhysoError` with what is wrong."""
+    """Parse the model's lines for one sentence, in the known terms. Raise `WhysoError` with what is wrong."""
     reading = Reading()
     declared = [found for line in lines if (found := _DECLARATION.fullmatch(line))]
     for line in lines:
@@ -108,6 +114,8 @@ def read_lines(lines: Sequence[str], sentence: str, terms: Terms, *, classical: 
 
 
 def _parsed(line: str, sentence: str) -> Formula:
+    """Parse one line, after quoting the sentence's names and expanding the model's shorthand."""
+
     def quoted(name: re.Match[str]) -> str:
         if name[1]:
             return name[0].replace("-", "_")
@@ -121,20 +129,23 @@ def _parsed(line: str, sentence: str) -> Formula:
     formula = parse_formula(expand(_COMPOUND.sub(quoted, line)))
     if not any(atoms(formula)):
         raise WhysoError("It has no predicate.")
-    return _tidied(formula)  # type: ignore[no-any-return]
+    return _without_repeats(formula)  # type: ignore[no-any-return]
 
 
-def _tidied(node: Any) -> Any:
-    node = rebuild(node, _tidied)
+def _without_repeats(node: Any) -> Any:
+    """Flatten each conjunction, and drop its repeated parts."""
+    node = rebuild(node, _without_repeats)
     return conjoin(dict.fromkeys(conjuncts(conjoin(node.parts)))) if isinstance(node, And) else node
 
 
 def _without_absence(node: Any) -> Any:
+    """Replace negation as failure with classical negation."""
     node = rebuild(node, _without_absence)
     return Not(node.body) if isinstance(node, Absent) else node
 
 
 def _is_bare_exception(formula: Formula) -> bool:
+    """Tell whether the formula is `p(x) unless c`, with no other condition, and so limits an earlier rule."""
     rule = as_rule(formula)
     if rule is None or len(rule.conditions) != 1 or not isinstance(rule.conditions[0], Absent):
         return False
@@ -142,7 +153,9 @@ def _is_bare_exception(formula: Formula) -> bool:
 
 
 def _one_conclusion_each(formula: Formula) -> list[Formula]:
-    """Each can then take an exception, and show its own proof."""
+    """Split a rule into one for each alternative and conclusion, so that each can take an exception and show its own
+    proof.
+    """
     if ground_literals(formula):
         return list(conjuncts(formula))
     rule = unquantified(formula)

@@ -1,13 +1,13 @@
-"""Checks logic against the sentence that it is said to translate. These checks catch slips, and prove nothing."""
+"""Check logic against the sentence that it is said to translate. These checks catch mistakes, and prove nothing."""
 
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
+from whyso.drafting.reading import Reading
+from whyso.drafting.terms import Terms
 from whyso.english.values import values_in_text
-from whyso.graphs.documents.reading import Reading
-from whyso.graphs.documents.terms import Terms
 from whyso.logic.formulas import Absent, Atom, Compare, Iff, Implies, Node, Not, Value, Xor, constants, walk
 from whyso.logic.names import template
 from whyso.logic.printer import show_value
@@ -59,17 +59,19 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def fault_in(reading: Reading, sentence: str, passage: str) -> str:
-    """A dropped or invented number, a threshold on the wrong side, or a lost negation. Empty if there is none."""
+    """Describe a dropped or invented number, a threshold on the wrong side, or a lost negation. Return "" if there is
+    none.
+    """
     nodes = _nodes(reading)
     if not nodes:
         return ""
     words = _words(nodes)
     used = [each for each in nodes if isinstance(each, Decimal | date)]
     spelt = {*used, *(value for *_, values in values_in_text(words) for value in values)}
-    for text, meanings in _stated(_REFERENCE.sub("", sentence)):
+    for text, meanings in _stated_values(_REFERENCE.sub("", sentence)):
         if spelt.isdisjoint(meanings) and text.lower() not in words.lower() and not _is_a_year_of(text, used):
             return f"It leaves out {text}."
-    allowed = {0, 1, *(value for _, meanings in _stated(passage) for value in meanings)}
+    allowed = {0, 1, *(value for _, meanings in _stated_values(passage) for value in meanings)}
     allowed |= {value for word, value in _UNSPELT.items() if re.search(word, passage, re.I)}
     allowed |= {Decimal(number) * _SHORT[letter.lower()] for number, letter in _SHORT_NUMBER.findall(passage)}
     for value in used:
@@ -83,6 +85,7 @@ def fault_in(reading: Reading, sentence: str, passage: str) -> str:
 
 
 def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
+    """Describe a negation that the sentence has and the logic lacks, or return ""."""
     operators = {each.operator for each in nodes if isinstance(each, Compare)}
     if "!=" in operators or any(isinstance(each, Not | Absent | Xor | Iff) for each in nodes):
         return ""
@@ -91,7 +94,7 @@ def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
 
 
 def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) -> Iterator[str]:
-    """What is usually a slip, but too often right to be refused."""
+    """Yield what is usually a mistake in a translation, but is too often right to be refused."""
     nodes = _nodes(reading)
     if any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
         yield "It has ~, and the sentence has no negation."
@@ -105,14 +108,17 @@ def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) ->
 
 
 def needless_conditions(reading: Reading, sentence: str) -> Iterator[str]:
-    """A rule about one named thing, where the sentence just states facts of it."""
+    """Yield a doubt if the logic is a rule about one named thing, where the sentence just states facts about it."""
     is_of_a_name = any(isinstance(each, Implies) and constants(each) for each in reading.formulas)
     if is_of_a_name and not _CONDITIONAL.search(sentence):
         yield "It has ->, and the sentence has no condition. Write each fact on its own."
 
 
 def _not_mentioned(nodes: Sequence[Node], passage: str, terms: Terms) -> Iterator[str]:
-    """A model that is shown a vocabulary tends to use it, whether or not it fits."""
+    """Yield the names and one-place predicates that the passage does not mention.
+
+    A model that is shown a vocabulary tends to use it, whether or not it fits.
+    """
     mentioned = {each[:_SHARED_LETTERS] for each in subject_matter(passage)}
     for node in nodes:
         if isinstance(node, str) or (isinstance(node, Atom) and len(node.args) == 1 and not terms.is_kind(node)):
@@ -124,20 +130,23 @@ def _not_mentioned(nodes: Sequence[Node], passage: str, terms: Terms) -> Iterato
 
 
 def _nodes(reading: Reading) -> list[Node]:
+    """List every node of a reading's formulas and exceptions."""
     return [node for formula in (*reading.formulas, *reading.exceptions) for node in walk(formula)]
 
 
 def _words(nodes: Sequence[Node]) -> str:
+    """Join the names and predicates among these nodes into one text."""
     names = (each.spelling if isinstance(each, Atom) else each for each in nodes if isinstance(each, Atom | str))
     return " ".join(template(name, 0) for name in names)
 
 
 def _is_a_year_of(text: str, used: Sequence[Value]) -> bool:
+    """Tell whether the text is the year or the day of a date that the logic uses."""
     return any(isinstance(value, date) and text in (str(value.year), str(value.day)) for value in used)
 
 
-def _stated(text: str) -> Iterator[tuple[str, set[object]]]:
-    """Each number or date, with the values that may stand for it: 2 weeks are 14 days."""
+def _stated_values(text: str) -> Iterator[tuple[str, set[object]]]:
+    """Yield each number or date in a text, with the values that may stand for it: 2 weeks may be written as 14."""
     for start, end, values in values_in_text(text):
         meanings: set[object] = set(values)
         if isinstance(value := values[0], Decimal):
@@ -152,7 +161,10 @@ def _stated(text: str) -> Iterator[tuple[str, set[object]]]:
 
 
 def _thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[tuple[str, str, Value]]:
-    """Each comparison with a value for which the sentence has just one: as written, as worded, and the value."""
+    """Yield each comparison's operator in the logic, its operator in the sentence, and its value.
+
+    A value that the sentence compares in several ways, or in none, is skipped.
+    """
     worded: dict[Value, set[str]] = {}
     for start, end, values in values_in_text(sentence):
         phrases = [*_THRESHOLDS.items(), *(_DATE_THRESHOLDS.items() if isinstance(values[0], date) else ())]
@@ -171,14 +183,17 @@ def _thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[tuple[str, str
 
 
 def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
-    """Either side of a threshold may be written, so `more than 60` allows `> 60` and `<= 60`."""
+    """Report an operator that is on neither side of the sentence's threshold.
+
+    `more than 60` allows `> 60` and `<= 60`.
+    """
     for written, worded, value in _thresholds(nodes, sentence):
         if written not in (worded, OPPOSITE[worded]):
             yield f"It has {written} {show_value(value)} where the sentence means {worded} {show_value(value)}."
 
 
 def _reversed_thresholds(reading: Reading, nodes: Sequence[Node], sentence: str) -> Iterator[str]:
-    """The far side of a threshold calls for a negation somewhere, or for a second rule with the near side."""
+    """Report a lone rule that takes the opposite side of a threshold, with no negation to account for it."""
     if len(reading.formulas) == 1 and not any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
         for written, worded, value in _thresholds(nodes, sentence):
             if written != worded:
@@ -186,4 +201,5 @@ def _reversed_thresholds(reading: Reading, nodes: Sequence[Node], sentence: str)
 
 
 def _denies(sentence: str) -> bool:
+    """Tell whether the sentence has a negation, or a word such as `refused` that logic may write as one."""
     return bool(_DENIAL.search(sentence) or _NEGATIVE_WORD.search(sentence))

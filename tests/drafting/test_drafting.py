@@ -1,7 +1,7 @@
 import pytest
 
-from tests.graphs.documents.scripted import Translator, drafted, logic, verdict
-from tests.graphs.documents.test_reading import LIBRARY
+from tests.drafting.scripted import Translator, drafted, logic, verdict
+from tests.drafting.test_reading import LIBRARY
 from whyso import KnowledgeBase
 from whyso.errors import WhysoError
 from whyso.graphs.documents import DocumentSettings, draft_kb

@@ -7,11 +7,12 @@ from threading import Event
 
 import pytest
 
-from tests.graphs.documents.scripted import Translator, long_policy, reply_to
+from tests.drafting.scripted import Translator, long_policy, reply_to
 from tests.models.loopback import KEY, Loopback
 from whyso import KnowledgeBase
 from whyso.cli import main
-from whyso.graphs.documents import SavedReplies, state
+from whyso.drafting import state
+from whyso.graphs.documents import SavedReplies
 
 TEXT, SCRIPT = long_policy(6)
 
@@ -108,7 +109,7 @@ def test_a_killed_import_goes_on_without_paying_twice(tmp_path, monkeypatch, cap
 
 
 def test_the_manuals_python_runs(monkeypatch):
-    root = Path(__file__).parents[3]
+    root = Path(__file__).parents[2]
     monkeypatch.chdir(root)
     model = Translator({"Members aged 18 or over are adults.": "age(m) >= 18 -> adult(m)"})
     monkeypatch.setattr(state, "load_sampler", lambda _: model)

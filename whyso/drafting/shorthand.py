@@ -25,7 +25,10 @@ _COMPARISONS = ("<", "<=", "≤", "=", "==", "!=", "≠", ">=", "≥", ">")
 
 
 def expand(text: str) -> str:
-    """Text with no shorthand keeps its meaning, and text that makes no sense is left for the parser to refuse."""
+    """Rewrite function terms and `A if B` in Whyso's language.
+
+    Text with no shorthand keeps its meaning, and text that makes no sense is left for the parser to refuse.
+    """
     tokens = _TOKEN.findall(text)
     open_brackets: list[list[Piece]] = [[]]
     for token in tokens:
@@ -46,7 +49,7 @@ def expand(text: str) -> str:
 
 
 def _conditions_first(pieces: list[Piece]) -> list[Piece]:
-    """`A if B unless C` is `B -> A unless C`."""
+    """Reorder `A if B unless C` as `B -> A unless C`."""
     if "if" not in pieces[1:]:
         return pieces
     start = pieces.index("if", 1)
@@ -55,7 +58,7 @@ def _conditions_first(pieces: list[Piece]) -> list[Piece]:
 
 
 def _separated(pieces: list[Piece], separators: tuple[str, ...]) -> Iterator[tuple[str, list[Piece]]]:
-    """Each stretch, with the separator before it."""
+    """Split the pieces at these separators. Yield each stretch with the separator before it."""
     before, start = "", 0
     for index, piece in enumerate(pieces):
         if isinstance(piece, str) and piece in separators:
@@ -65,6 +68,7 @@ def _separated(pieces: list[Piece], separators: tuple[str, ...]) -> Iterator[tup
 
 
 def _application(pieces: list[Piece]) -> tuple[str, list[Piece]] | None:
+    """Return the name and the bracket's contents if the pieces are exactly `name(...)`, and otherwise None."""
     match pieces:
         case [str() as name, list() as inner] if _NAME.fullmatch(name) and name not in KEYWORDS:
             return name, inner
@@ -72,11 +76,17 @@ def _application(pieces: list[Piece]) -> tuple[str, list[Piece]] | None:
 
 
 class _Scope:
+    """Rewrites one formula or total, in which each distinct function term gets one fresh variable.
+
+    The methods append to `lookups` the conditions that give those variables their values.
+    """
+
     def __init__(self, fresh: Iterator[str]) -> None:
         self._fresh = fresh
         self._variables: dict[str, str] = {}
 
     def formula(self, pieces: list[Piece]) -> str:
+        """Rewrite a formula, with each lookup before the condition that uses it."""
         written: list[str] = []
         # A value that the conclusion uses is looked up among the conditions.
         hoisted: list[str] = []
@@ -93,6 +103,7 @@ class _Scope:
         return " ".join(written).strip()
 
     def _condition(self, pieces: list[Piece], lookups: list[str]) -> str:
+        """Rewrite one comparison, atom or bracketed formula, with any negations before it."""
         signs = next((index for index, piece in enumerate(pieces) if piece not in _NEGATIONS), 0)
         negation, pieces = "~" * signs, pieces[signs:]
         match list(_separated(pieces, _COMPARISONS)):
@@ -104,6 +115,7 @@ class _Scope:
         return negation + " ".join(each if isinstance(each, str) else f"({self.formula(each)})" for each in pieces)
 
     def _comparison(self, left: list[Piece], operator: str, right: list[Piece], lookups: list[str]) -> str:
+        """Rewrite a comparison. `f(x) = v` becomes `f(x, v)`, and `f(x) = false` becomes `~f(x)`."""
         for function, value in ((left, right), (right, left)) if operator in ("=", "==") else ():
             if (applied := _application(function)) and ":" not in applied[1]:
                 start = f"{applied[0]}({self._arguments(applied[1], lookups)}"
@@ -113,6 +125,7 @@ class _Scope:
         return f"{self._value(left, lookups)} {operator} {self._value(right, lookups)}"
 
     def _arguments(self, pieces: list[Piece], lookups: list[str]) -> str:
+        """Rewrite a list of arguments, with a variable in place of `today` and of any arithmetic."""
         arguments = []
         for _, argument in _separated(pieces, (",",)):
             value = self._value(argument, lookups)
@@ -123,6 +136,7 @@ class _Scope:
         return ", ".join(arguments)
 
     def _value(self, pieces: list[Piece], lookups: list[str]) -> str:
+        """Rewrite an expression, with a variable in place of each function term."""
         written = []
         index = 0
         while index < len(pieces):
@@ -140,6 +154,7 @@ class _Scope:
         return " ".join(written)
 
     def total(self, operator: str, pieces: list[Piece]) -> str:
+        """Rewrite `sum(f(x) : condition)` or a `count`, with the lookups inside its condition."""
         colon = pieces.index(":")
         lookups: list[str] = []
         if operator == "count" and (kind := _application(pieces[:colon])):

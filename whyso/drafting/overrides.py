@@ -1,4 +1,4 @@
-"""Adds an exception that one sentence states to the rule that another states."""
+"""Let one sentence override another, by adding it to the other's rule as an `unless`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,9 +6,9 @@ from itertools import chain, count, product
 from string import ascii_lowercase
 from typing import Any
 
-from whyso.graphs.documents.rules import Rule, as_rule, parsed, rule_text
-from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
-from whyso.graphs.documents.state import Entry
+from whyso.drafting.rules import Rule, as_rule, parsed, rule_text
+from whyso.drafting.splitting import EXCEPTION, REFERS_BACK
+from whyso.drafting.state import Entry
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import (
     Absent,
@@ -45,6 +45,7 @@ class Drafted:
     _exceptions: list[Formula] = field(default_factory=list)
 
     def add_exception(self, other: Rule, entry: int) -> None:
+        """Rewrite this rule so that it does not apply where `other`, from the sentence at `entry`, does."""
         assert self.rule is not None
         self._exceptions.append(Absent(_in_terms_of(self.rule, other)))
         self.amended_by.append(entry)
@@ -55,7 +56,10 @@ class Drafted:
 
 
 def assemble(entries: Sequence[Entry], kb: KnowledgeBase, *, classical: bool) -> list[Drafted]:
-    """The KB's rules help to tell which of two sentences is the more specific."""
+    """Return the draft's statements, with exceptions added to the rules that they override.
+
+    The KB's rules help to tell which of two sentences is the more specific. With `classical`, nothing is overridden.
+    """
     drafted = [
         Drafted(position, text, _rule_of(parsed(text)))
         for position, entry in enumerate(entries)
@@ -64,13 +68,13 @@ def assemble(entries: Sequence[Entry], kb: KnowledgeBase, *, classical: bool) ->
     ]
     if classical:
         return drafted
-    kinds = _kinds(filter(None, chain(map(_rule_of, kb.statements), (each.rule for each in drafted))))
+    supertypes = _supertypes(filter(None, chain(map(_rule_of, kb.statements), (each.rule for each in drafted))))
     concluding: dict[tuple[str, int], list[Drafted]] = {}
     for later in drafted:
         if later.rule:
             rivals = concluding.setdefault(later.rule.head.signature()[:2], [])
             for earlier in (each for each in rivals if not _exclude_each_other(each.rule, later.rule, kb)):
-                _settle(earlier, later, kinds, bool(EXCEPTION.search(entries[later.entry]["text"])))
+                _resolve_rivalry(earlier, later, supertypes, bool(EXCEPTION.search(entries[later.entry]["text"])))
             rivals.append(later)
     for position, entry in enumerate(entries):
         for text in entry["exceptions"]:
@@ -89,11 +93,12 @@ def _rule_of(statement: Statement) -> Rule | None:
 
 
 def _is_limited_by(rule: Rule | None, exception: Rule) -> bool:
+    """Tell whether an exception can apply to this rule: it has conditions, and concludes with the same sign."""
     return bool(rule and rule.conditions and rule.positive == exception.positive)
 
 
 def _exclude_each_other(first: Rule | None, second: Rule, kb: KnowledgeBase) -> bool:
-    """Whether the two rules need different values in one of the KB's columns."""
+    """Tell whether two rules can never both apply, since they need different values in one of the KB's columns."""
     assert first is not None
     subject = dict(zip(second.head.args, first.head.args, strict=True))
     return any(
@@ -105,16 +110,21 @@ def _exclude_each_other(first: Rule | None, second: Rule, kb: KnowledgeBase) -> 
 
 
 def _with_values(rule: Rule) -> list[Atom]:
+    """Return the rule's conditions whose last argument is a constant."""
     return [each for each in rule.conditions if isinstance(each, Atom) and each.args and type(each.args[-1]) is not Var]
 
 
-def _settle(earlier: Drafted, later: Drafted, kinds: dict[str, set[str]], is_marked: bool) -> None:
-    """The more specific rule wins; else the later one, if it is worded as an exception or is a denial."""
+def _resolve_rivalry(earlier: Drafted, later: Drafted, supertypes: dict[str, set[str]], is_marked: bool) -> None:
+    """If two rules conflict, make the winner an exception to the loser.
+
+    The more specific rule wins. Failing that the later one does, if it is a denial or is worded as an exception
+    (`is_marked`).
+    """
     first, second = earlier.rule, later.rule
     assert first is not None and second is not None
     if earlier.entry == later.entry or not _are_rivals(first, second, is_marked):
         return
-    first_is_narrower, second_is_narrower = _implies(first, second, kinds), _implies(second, first, kinds)
+    first_is_narrower, second_is_narrower = _implies(first, second, supertypes), _implies(second, first, supertypes)
     if first_is_narrower and second_is_narrower:
         return
     if first_is_narrower or second_is_narrower or is_marked or not second.positive:
@@ -125,6 +135,7 @@ def _settle(earlier: Drafted, later: Drafted, kinds: dict[str, set[str]], is_mar
 
 
 def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
+    """Tell whether two rules could give one thing opposite conclusions, or two different values."""
     pairs = list(zip(first.head.args, second.head.args, strict=True))
     differing = [a != b and not isinstance(a, Var) and not isinstance(b, Var) for a, b in pairs]
     if first.positive == second.positive:
@@ -134,14 +145,14 @@ def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
     if any(differing):
         return False
     # The two sides of one threshold, or a denial that the rule already provides for.
-    if not {(OPPOSITE[operator], bound) for operator, bound in _bounds(first)}.isdisjoint(_bounds(second)):
+    if not {(OPPOSITE[operator], bound) for operator, bound in _comparisons(first)}.isdisjoint(_comparisons(second)):
         return False
     condition = _in_terms_of(first, second)
     return Absent(condition) not in first.conditions and negate(condition) not in first.conditions
 
 
-def _bounds(rule: Rule) -> set[tuple[str, Any]]:
-    """Each comparison's operator, with what it compares."""
+def _comparisons(rule: Rule) -> set[tuple[str, Any]]:
+    """Return the rule's comparisons as pairs of operator and operands, with each variable named for its column."""
     lookups = {each.args[-1]: each.predicate for each in rule.conditions if isinstance(each, Atom) and each.args}
     comparisons = (each for each in rule.conditions if isinstance(each, Compare))
     return {
@@ -150,8 +161,8 @@ def _bounds(rule: Rule) -> set[tuple[str, Any]]:
     }
 
 
-def _kinds(rules: Iterable[Rule]) -> dict[str, set[str]]:
-    """For each one-place predicate, those that follow from it at once."""
+def _supertypes(rules: Iterable[Rule]) -> dict[str, set[str]]:
+    """Map each one-place predicate to those that follow from it by a single rule."""
     above: dict[str, set[str]] = {}
     for rule in rules:
         match rule.conditions:
@@ -160,8 +171,8 @@ def _kinds(rules: Iterable[Rule]) -> dict[str, set[str]]:
     return above
 
 
-def _implies(narrow: Rule, wide: Rule, kinds: dict[str, set[str]]) -> bool:
-    """Whether the wide rule applies wherever the narrow one does, as far as their words show."""
+def _implies(narrow: Rule, wide: Rule, supertypes: dict[str, set[str]]) -> bool:
+    """Tell whether the wide rule applies wherever the narrow one does, judging only by their conditions' wording."""
     if not narrow.conditions or not wide.conditions:
         return not narrow.conditions
 
@@ -172,13 +183,14 @@ def _implies(narrow: Rule, wide: Rule, kinds: dict[str, set[str]]) -> bool:
     met = set(pending)
     while pending:
         if isinstance(kind := pending.pop(), Atom) and len(kind.args) == 1:
-            above = {Atom(name, kind.args) for name in kinds.get(kind.predicate, ())} - met
+            above = {Atom(name, kind.args) for name in supertypes.get(kind.predicate, ())} - met
             met |= above
             pending += above
     return all(outline(each) in met for each in wide.conditions if not isinstance(each, Absent))
 
 
 def _renamed(node: Any, new: Any) -> Any:
+    """Replace every variable `v`, bound or free, with `new(v)`."""
     if isinstance(node, Var):
         return new(node)
     node = rebuild(node, lambda child: _renamed(child, new))
@@ -186,14 +198,15 @@ def _renamed(node: Any, new: Any) -> Any:
     return replace(node, variables=tuple(map(new, node.variables))) if is_binder else node
 
 
-def _unused(rule: Rule) -> Iterator[Var]:
+def _fresh_variables(rule: Rule) -> Iterator[Var]:
+    """Yield variables that the rule does not use."""
     used = {node for part in (*rule.conditions, rule.head) for node in walk(part) if isinstance(node, Var)}
     names = chain(ascii_lowercase[::-1], (f"?v{number}" for number in count()))
     return (variable for variable in map(Var, names) if variable not in used)
 
 
 def _in_terms_of(rule: Rule, other: Rule) -> Formula:
-    """When the other rule applies, said with the variables of this one."""
+    """Return the condition under which `other` applies, written with the variables of `rule`."""
     conditions = other.conditions
     if len(conditions) == 1 and isinstance(conditions[0], Absent):
         conditions = (conditions[0].body,)
@@ -205,7 +218,7 @@ def _in_terms_of(rule: Rule, other: Rule) -> Formula:
         mapped = terms.setdefault(theirs, own) if isinstance(theirs, Var) else theirs
         if mapped != own and Var in (type(own), type(mapped)):
             equalities.append(Compare("=", own, mapped))
-    shared, fresh = set(terms.values()), _unused(rule)
+    shared, fresh = set(terms.values()), _fresh_variables(rule)
 
     def new(variable: Var) -> Term:
         return terms[variable] if variable in terms else terms.setdefault(variable, next(fresh))

@@ -1,22 +1,20 @@
-"""The nodes of the import graph."""
+"""The steps that draft a KB: split the document, plan and read each part's translation, and check the draft."""
 
 import re
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
-from langgraph.config import get_stream_writer
-
+from whyso.drafting import fidelity
+from whyso.drafting.findings import refuse, review
+from whyso.drafting.patterns import reply_pattern
+from whyso.drafting.reading import lines_by_number, read_lines
+from whyso.drafting.rules import rule_text
+from whyso.drafting.saved_replies import Answered
+from whyso.drafting.splitting import split
+from whyso.drafting.state import DocumentContext, Entry, State, new_entry
+from whyso.drafting.terms import Terms, read_term
 from whyso.errors import LimitError, ParseError, WhysoError
-from whyso.graphs.documents import fidelity
-from whyso.graphs.documents.asking import Answered
-from whyso.graphs.documents.findings import refuse, review
-from whyso.graphs.documents.patterns import reply_pattern
-from whyso.graphs.documents.reading import lines_by_number, read_lines
-from whyso.graphs.documents.rules import rule_text
-from whyso.graphs.documents.splitting import split
-from whyso.graphs.documents.state import DocumentContext, Entry, State, new_entry
-from whyso.graphs.documents.terms import Terms, read_term
 from whyso.models.sampling import Request
 from whyso.pacs.state import Tokens, Update, tokens_after
 from whyso.prompts.prompt import as_data
@@ -36,6 +34,7 @@ class Job(NamedTuple):
 
 
 def split_document(state: State, context: DocumentContext) -> Update:
+    """Validate the input, and cut the document into the entries that the later steps fill in."""
     text, claim, terms = state.get("text"), state.get("claim"), state.get("terms", [])
     if not isinstance(text, str) or not isinstance(claim, str | None) or not isinstance(terms, list):
         raise WhysoError('Give the document as one text, and its terms as a list, such as ["overdue"].')
@@ -61,18 +60,22 @@ def split_document(state: State, context: DocumentContext) -> Update:
 
 
 def _objections(entry: Entry) -> str:
+    """Return what the model is told to repair: the fault, or else the doubts and findings."""
     return entry["fault"] or " ".join([*entry["doubts"], *entry["findings"]])
 
 
-def _as_read(entry: Entry, terms: Terms) -> str:
-    """A rule under the heading `Ladders` is about ladders, though its sentence may not say so."""
+def _with_heading(entry: Entry, terms: Terms) -> str:
+    """Return the sentence, after its heading if only that names a category. A rule under `Ladders` is about ladders."""
     heading = entry["section"].rpartition(": ")[2]
     takes_heading = terms.categories_in(heading) and not terms.categories_in(entry["text"])
     return f"{heading}: {entry['text']}" if takes_heading else entry["text"]
 
 
 def plan_part(state: State, context: DocumentContext) -> list[Job]:
-    """The next passages, together with the repairs of earlier ones: a model works faster on many at once."""
+    """Build the requests for the next passages and for the repairs of earlier ones.
+
+    A model is faster on many at once.
+    """
     entries = state["entries"]
     passages: dict[int | None, list[int]] = {}
     for position, entry in enumerate(entries):
@@ -84,11 +87,13 @@ def plan_part(state: State, context: DocumentContext) -> list[Job]:
 
 
 def _terms(state: State, context: DocumentContext) -> Terms:
+    """Collect the terms of the KB, of the user and of the draft so far."""
     statements = [text for entry in state["entries"] for text in entry["statements"]]
     return Terms(context.kb, state["wanted_terms"], statements)
 
 
 def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: DocumentContext) -> Job:
+    """Build the request that translates one passage, or repairs those of its sentences that were objected to."""
     numbered = {number: entries[position] for number, position in enumerate(positions, 1)}
     asked = {number: entry for number, entry in numbered.items() if context.is_waiting(entry)}
     section = numbered[1]["section"]
@@ -96,12 +101,14 @@ def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: 
     messages = context.prompts["document_classical" if context.settings.classical else "document"].render(
         terms=terms.describe(passage),
         section=section,
-        sentences="\n".join(f"{number}. {_as_read(entry, terms)}" for number, entry in numbered.items()),
+        sentences="\n".join(f"{number}. {_with_heading(entry, terms)}" for number, entry in numbered.items()),
     )
     tries = max(entry["tries"] for entry in asked.values())
     if tries:
         written = [f"{number}: {line}" for number, entry in numbered.items() for line in entry["written"] or ["none"]]
-        faults = [f"{number}. {_as_read(entry, terms)}\nFault: {_objections(entry)}" for number, entry in asked.items()]
+        faults = [
+            f"{number}. {_with_heading(entry, terms)}\nFault: {_objections(entry)}" for number, entry in asked.items()
+        ]
         repair = context.prompts["document_repair"].render(faults="\n".join(faults))
         messages = (*messages, ("assistant", as_data("\n".join(written))), repair[-1])
     sentences = {number: entry["text"] for number, entry in asked.items()}
@@ -118,6 +125,7 @@ def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: 
 
 
 def read_part(state: State, context: DocumentContext, jobs: list[Job], answers: list[Answered]) -> Update:
+    """Record the model's replies on their sentences, and add up the tokens used."""
     entries, terms = deepcopy(state["entries"]), _terms(state, context)
     for job, answer in zip(jobs, answers, strict=True):
         sample = answer.reply.samples[0]
@@ -125,7 +133,7 @@ def read_part(state: State, context: DocumentContext, jobs: list[Job], answers: 
             entry = entries[job.asked[number]]
             entry["tries"] += 1
             if lines:
-                _take(entry, lines, job.passage, terms, context)
+                _record_translation(entry, lines, job.passage, terms, context)
             elif not entry["written"]:
                 refuse(
                     entry, "The reply was cut off before it." if sample.cut_off else "The reply has no logic for it."
@@ -139,7 +147,11 @@ def read_part(state: State, context: DocumentContext, jobs: list[Job], answers: 
     }
 
 
-def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: DocumentContext) -> None:
+def _record_translation(entry: Entry, lines: list[str], passage: str, terms: Terms, context: DocumentContext) -> None:
+    """Parse and check a sentence's lines, and store its statements or its fault.
+
+    A repair that is faulty never replaces an earlier translation that was accepted.
+    """
     sentence = entry["text"]
     if lines == ["none"]:
         if entry["tries"] == 1 and (entry["is_claim"] or _STATES_A_RULE.search(sentence)):
@@ -163,9 +175,12 @@ def _take(entry: Entry, lines: list[str], passage: str, terms: Terms, context: D
         refuse(entry, fault)
         return
     entry["statements"], entry["exceptions"] = statements, exceptions
-    entry["fault"], entry["doubts"] = "", list(fidelity.doubts_about(reading, _as_read(entry, terms), passage, terms))
+    entry["fault"], entry["doubts"] = (
+        "",
+        list(fidelity.doubts_about(reading, _with_heading(entry, terms), passage, terms)),
+    )
     if not context.settings.classical:
-        # In a logic problem such rules are common, in many wordings. In a policy they are nearly always a slip.
+        # In a logic problem such rules are common, in many wordings. In a policy they are nearly always a mistake.
         entry["doubts"] += fidelity.needless_conditions(reading, sentence)
 
 
@@ -174,13 +189,15 @@ def is_translated(entry: Entry) -> bool:
 
 
 def check_draft(state: State, context: DocumentContext) -> Update:
+    """Check the whole draft together with the KB, and refuse the sentences that break it."""
     entries = deepcopy(state["entries"])
     unchecked = review(entries, context)
-    get_stream_writer()(progress := _progress(entries, state["replies"], context))
+    progress = _progress(entries, state["replies"], context)
     return {"entries": entries, "unchecked": unchecked, "progress": progress}
 
 
 def _progress(entries: Sequence[Entry], replies: dict[str, int], context: DocumentContext) -> dict[str, int]:
+    """Count the sentences that have been read, are translated and await repair."""
     sentences = [entry for entry in entries if entry["passage"] is not None]
     return {
         "sentences": len(sentences),

@@ -1,4 +1,4 @@
-"""Markdown or plain text as a flat list of headings, clauses, table rows and what is not prose."""
+"""Read Markdown or plain text as a flat list of headings, paragraphs, list items, table rows and what is not prose."""
 
 import re
 from collections.abc import Iterator
@@ -36,6 +36,8 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
+    """A heading, paragraph, list item, table row or piece of non-prose, with its source lines."""
+
     kind: Kind
     lines: tuple[Line, ...]
     depth: int = 0
@@ -49,12 +51,13 @@ class Block:
 
 
 def read_blocks(text: str) -> list[Block]:
+    """Cut a document into blocks. Plain text's headings and numbered items are recognised too."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     blocks = []
     if front := _FRONT_MATTER.match(text):
         blocks.append(Block("front matter", (Line(1, " ".join(front[0].split())),)))
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    # People indent clauses far more often than they indent code, and a link's definition would vanish.
+    # People indent provisions far more often than they indent code, and a link's definition would vanish.
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     # Read as emphasis, 2*3*4 would be 234.
     tokens = parser.disable(["code", "reference"]).parse(re.sub(r"(?<=\d)\*(?=\d)", "×", text))
@@ -62,12 +65,12 @@ def read_blocks(text: str) -> list[Block]:
 
 
 def style_of(block: Block) -> tuple[int, str]:
-    """Equal for the items of one list."""
+    """Return the block's depth and the form of its label, which are equal for the items of one list."""
     return block.depth, re.sub(r"\d+", "1", re.sub(r"[ivx]{2,}|i", "I", re.sub(r"[a-hj-uwyz]", "a", block.label)))
 
 
 def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:
-    """A short line is no heading if it is an item under a lead-in, or has nothing under it."""
+    """Mark as headings the short lines that look like one, unless they are list items or have nothing under them."""
     list_style = None
     for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         if not (before and before.text.endswith(":")) and style_of(block) != list_style:
@@ -80,6 +83,7 @@ def _with_guessed_headings(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
+    """Turn markdown-it's tokens into blocks. A table row becomes `heading: cell` pairs."""
     depth, label = 0, ""
     header: list[str] = []
     cells: list[str] = []
@@ -117,6 +121,7 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
 
 
 def _lines(inline: Token, first: int) -> tuple[Line, ...]:
+    """Return an inline token's text as numbered lines, without markup. Struck-out text is marked as deleted."""
     pieces = []
     for child in inline.children or ():
         if child.type in ("softbreak", "hardbreak"):
@@ -130,12 +135,13 @@ def _lines(inline: Token, first: int) -> tuple[Line, ...]:
 
 
 def _opening_in_bold(inline: Token) -> str:
+    """Return the bold words with which a paragraph opens, or ""."""
     found = re.match(r"(\*\*|__)([^*_\n]+)\1(:?)", inline.content)
     return " ".join(found[2].split()) + found[3] if found else ""
 
 
 def _paragraph(block: Block, bold: str) -> Iterator[Block]:
-    """Plain text needs no blank line before a clause or after a heading."""
+    """Split a paragraph at a bold title and at each new item, since plain text needs no blank line there."""
     first, *rest = block.lines
     title = bold[label.end() :] if (label := _LABEL.match(bold)) else bold
     after = first.text.removeprefix(bold).strip()
@@ -147,12 +153,13 @@ def _paragraph(block: Block, bold: str) -> Iterator[Block]:
         block = Block("prose", (Line(first.number, after), *rest) if after else tuple(rest), block.depth)
     start = 0
     for end, (line, following) in enumerate(pairwise([*block.lines, None]), 1):
-        if line and (following is None or _starts_a_clause(following.text, line.text)):
+        if line and (following is None or _starts_a_block(following.text, line.text)):
             yield _labelled(replace(block, lines=block.lines[start:end], label="" if start else block.label))
             start = end
 
 
-def _starts_a_clause(line: str, before: str) -> bool:
+def _starts_a_block(line: str, before: str) -> bool:
+    """Tell whether a line starts a new item or statement, and does not just continue the line before."""
     is_short, label = len(before) < _SHORT_LINE, _LABEL.match(line)
     if label:
         return bool(is_short or _FINISHED.search(before) or line[0] in "•◦▪‣·" or _LABEL.match(before))
@@ -161,6 +168,7 @@ def _starts_a_clause(line: str, before: str) -> bool:
 
 
 def _labelled(block: Block) -> Block:
+    """Move a leading number, letter or bullet from the block's text to its label."""
     first, *rest = block.lines
     if not (found := _LABEL.match(first.text)):
         return block
@@ -169,6 +177,7 @@ def _labelled(block: Block) -> Block:
 
 
 def _looks_like_a_heading(block: Block) -> bool:
+    """Tell whether a block is one short, capitalised line with no closing punctuation."""
     words = block.text.split()
     if len(block.lines) > 1 or len(words) > 8 or _FINISHED.search(block.text) or not block.text[:1].isupper():
         return False

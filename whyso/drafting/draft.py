@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from whyso.drafting.overrides import Drafted, assemble
+from whyso.drafting.state import DocumentContext, Entry, State
 from whyso.errors import ModelError
-from whyso.graphs.documents.exceptions import Drafted, assemble
-from whyso.graphs.documents.state import DocumentContext, Entry, State
 from whyso.logic.printer import visible
 from whyso.pacs.state import Update
 

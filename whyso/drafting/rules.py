@@ -18,7 +18,7 @@ parsed = lru_cache(maxsize=1 << 15)(parse_statement)
 
 
 class Rule(NamedTuple):
-    """A fact is a rule with no conditions."""
+    """Conditions and one concluded literal. A fact is a rule with no conditions."""
 
     conditions: tuple[Formula, ...]
     head: Atom
@@ -26,12 +26,14 @@ class Rule(NamedTuple):
 
 
 def unquantified(formula: Formula) -> Formula:
+    """Strip the leading `forall`s from a formula."""
     while isinstance(formula, Forall):
         formula = formula.body
     return formula
 
 
 def as_rule(formula: Formula) -> Rule | None:
+    """Split a formula into conditions and a conclusion, or return None if the conclusion is not one literal."""
     body = unquantified(formula)
     conditions, conclusion = (conjuncts(body.left), body.right) if isinstance(body, Implies) else ((), body)
     literal = as_literal(conclusion)
@@ -39,7 +41,9 @@ def as_rule(formula: Formula) -> Rule | None:
 
 
 def rule_text(formula: Formula) -> str:
-    """Without `forall`, wherever the statement reads back the same. Raises if it does not read back at all."""
+    """Print a formula for review, without `forall` if it still parses the same. Raise `ParseError` if it cannot be read
+    back.
+    """
     body = unquantified(formula)
     short = show(body)
     if any(isinstance(node, Implies | Iff) for node in walk(body)):

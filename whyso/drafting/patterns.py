@@ -6,7 +6,7 @@ They are loose on purpose. Where a shape forbids what the model is set on writin
 import re
 from collections.abc import Mapping
 
-from whyso.graphs.documents.splitting import EXCEPTION, REFERS_BACK
+from whyso.drafting.splitting import EXCEPTION, REFERS_BACK
 
 EXCLUSIVE = re.compile(r"\b(?:only|else|others?|solely|exclusively|otherwise|complete|exhaustive)\b", re.I)
 
@@ -24,14 +24,17 @@ _CONDITIONS = rf"{_CONDITION}(?: [&|] {_CONDITION}){{0,7}}"
 
 
 def _literal(term: str) -> str:
+    """Build the pattern of an atom with up to three such terms, perhaps negated."""
     return rf"~?{_PREDICATE}\({term}(?:, {term}){{0,2}}\)"
 
 
 def _joined(part: str) -> str:
+    """Build the pattern of up to six such parts, joined by `&`, `|` or `xor`."""
     return rf"{part}(?: (?:&|\||xor) {part}){{0,5}}"
 
 
 def _formula(term: str) -> str:
+    """Build the pattern of joined literals, with one level of brackets."""
     return _joined(rf"(?:{_literal(term)}|~?\({_joined(_literal(term))}\))")
 
 
@@ -54,7 +57,7 @@ _COMPOUND = re.compile(r"\d|[;:]|\b(?:or|and|but)\b")
 
 
 def reply_pattern(sentences: Mapping[int, str], passage: str, *, classical: bool) -> str:
-    """Each sentence in turn, on one line or a few."""
+    """Build the pattern of a reply: each sentence's number in turn, with one or a few lines of logic."""
     parts = []
     for number, sentence in sentences.items():
         shapes = _plain_shapes(sentence, passage) if classical else _policy_shapes(sentence, passage)
@@ -65,15 +68,18 @@ def reply_pattern(sentences: Mapping[int, str], passage: str, *, classical: bool
     return r"\n".join(parts) + r"\n?"
 
 
-def _name(passage: str) -> str:
-    """Denied a variable, the model would make up a name such as `xyz`."""
+def _name_pattern(passage: str) -> str:
+    """Build the pattern of a name. One in lower case must be from the passage, or the model would invent `xyz`."""
     words = sorted(set(re.findall("[a-z]{3,}", passage.lower())))
     return rf'(?:"[^"\n]+"|[A-Z0-9][A-Za-z0-9_.-]*|(?:{"|".join(words) or "yes"})(?:_[a-z0-9_]+)?)'
 
 
 def _plain_shapes(sentence: str, passage: str) -> list[str]:
-    """Left to itself, a small model writes a rule for a fact, and `exists` for a rule."""
-    facts = _formula(_name(passage))
+    """List the patterns open to a sentence in classical logic.
+
+    Left to itself, a small model writes a rule for a fact, and `exists` for a rule.
+    """
+    facts = _formula(_name_pattern(passage))
     if _EXISTENTIAL.match(sentence):
         return [_SOME]
     is_definite = _ONE_THING.match(sentence) and not _GENERAL.search(sentence)
@@ -86,9 +92,10 @@ def _plain_shapes(sentence: str, passage: str) -> list[str]:
 
 
 def _policy_shapes(sentence: str, passage: str) -> list[str]:
+    """List the patterns open to a sentence of a policy: facts, a rule, an exception, `closed` or `none`."""
     if _NOTHING_ELSE.match(sentence):
         return [_CLOSED, "none"]
-    name = _name(passage)
+    name = _name_pattern(passage)
     shapes = [_joined(_literal(name)), rf"{_PREDICATE}\({name}\) = {_TERM}", "none"]
     if EXCLUSIVE.search(sentence):
         shapes.append(_CLOSED)
@@ -100,7 +107,10 @@ def _policy_shapes(sentence: str, passage: str) -> list[str]:
 
 
 def _is_about_a_name(sentence: str, passage: str, *, classical: bool) -> bool:
-    """In a policy, a capital that only starts the sentence shows nothing: `Alcohol is excluded` is a rule."""
+    """Tell whether the sentence's subject is one named thing, so that it states facts and no rule.
+
+    In a policy, a capital that only starts the sentence shows nothing: `Alcohol is excluded` is a rule.
+    """
     if _GENERAL.search(sentence) or REFERS_BACK.match(sentence) or not (subject := _SUBJECT.match(sentence)):
         return False
     name, rest = subject["name"].strip(), subject["rest"]

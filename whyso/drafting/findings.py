@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyso.checking import check
+from whyso.drafting.overrides import Drafted, assemble
+from whyso.drafting.rules import as_rule, parsed
+from whyso.drafting.state import DocumentContext, Entry
 from whyso.errors import WhysoError
-from whyso.graphs.documents.exceptions import Drafted, assemble
-from whyso.graphs.documents.rules import as_rule, parsed
-from whyso.graphs.documents.state import DocumentContext, Entry
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
 from whyso.kb.lint.findings import Finding
@@ -27,12 +27,13 @@ _MOST_CITED = 3
 
 
 def refuse(entry: Entry, fault: str) -> None:
+    """Discard a sentence's translation, and record why."""
     entry["statements"], entry["exceptions"], entry["fault"] = [], [], fault
     entry["doubts"], entry["findings"], entry["gaps"] = [], [], []
 
 
 def review(entries: list[Entry], context: DocumentContext) -> list[str]:
-    """Refuses sentences until the rest load and agree, and notes the other findings. Gives what was not checked."""
+    """Refuse sentences until the rest load and agree, and record the other findings. Return what was not checked."""
     while True:
         context.deadline.check()
         drafted = assemble(entries, context.kb, classical=context.settings.classical)
@@ -40,15 +41,16 @@ def review(entries: list[Entry], context: DocumentContext) -> list[str]:
             faults = _first_that_does_not_load(drafted, context.kb)
         else:
             report = check(kb, timeout=min(CHECK_SECONDS, context.deadline.remaining()))
-            _note([*report.problems, *report.notes], drafted, entries, context.kb)
-            faults = _faults(report.problems, drafted, entries) or _loose_exceptions(entries, drafted)
+            _record_findings([*report.problems, *report.notes], drafted, entries, context.kb)
+            faults = _faults(report.problems, drafted, entries) or _exceptions_without_a_rule(entries, drafted)
             if not (faults := faults or _unsafe_closures(entries, context)):
                 return report.incomplete
         for position, fault in faults.items():
             refuse(entries[position], fault)
 
 
-def _loose_exceptions(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> dict[int, str]:
+def _exceptions_without_a_rule(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> dict[int, str]:
+    """Return a fault for each sentence whose exception applies to no earlier rule."""
     attached = {position for each in drafted for position in each.amended_by}
     return {
         position: f"No earlier rule concludes {rule.head.spelling}. Write a rule: conditions -> conclusion."
@@ -58,7 +60,10 @@ def _loose_exceptions(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> d
 
 
 def _unsafe_closures(entries: Sequence[Entry], context: DocumentContext) -> dict[int, str]:
-    """`closed` beside a rule that is missing would refute all that the rule should have proved."""
+    """Return a fault for each `closed` declaration whose predicate may have an untranslated rule.
+
+    It would refute all that the missing rule should have proved. These sentences are not sent back.
+    """
     if any(map(context.is_waiting, entries)):
         return {}
     incomplete = {entry["passage"] for entry in entries if entry["fault"]}
@@ -77,6 +82,7 @@ def _unsafe_closures(entries: Sequence[Entry], context: DocumentContext) -> dict
 
 
 def _load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> KnowledgeBase | WhysoError:
+    """Return the KB with the draft added, or the error that prevents that."""
     document = Document(_SOURCE)
     try:
         for line, each in enumerate(drafted, 1):
@@ -87,16 +93,19 @@ def _load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> KnowledgeBase | Whys
 
 
 def _first_that_does_not_load(drafted: Sequence[Drafted], kb: KnowledgeBase) -> dict[int, str]:
+    """Find by bisection the first statement that stops the draft from loading, and return its sentence's fault."""
     index = bisect_left(range(len(drafted)), True, key=lambda at: isinstance(_load(drafted[: at + 1], kb), WhysoError))
     problem = _PLACE.sub("", str(_load(drafted[: index + 1], kb))).partition("\n")[0]
     return {max([drafted[index].entry, *drafted[index].amended_by]): f"It cannot be loaded: {problem.rstrip('.:')}."}
 
 
 def _sentences_of(finding: Finding, drafted: Sequence[Drafted]) -> list[int]:
+    """Return the positions of the sentences whose statements a finding cites."""
     return list(dict.fromkeys(drafted[each.line - 1].entry for each in finding.statements if each.file == _SOURCE))
 
 
 def _faults(problems: Sequence[Finding], drafted: Sequence[Drafted], entries: Sequence[Entry]) -> dict[int, str]:
+    """Choose a sentence to refuse for each serious problem. In a conflict it is the latest."""
     faults: dict[int, str] = {}
     for problem in problems:
         cited = _sentences_of(problem, drafted)
@@ -112,7 +121,10 @@ def _faults(problems: Sequence[Finding], drafted: Sequence[Drafted], entries: Se
     return faults
 
 
-def _note(findings: Sequence[Finding], drafted: Sequence[Drafted], entries: Sequence[Entry], kb: KnowledgeBase) -> None:
+def _record_findings(
+    findings: Sequence[Finding], drafted: Sequence[Drafted], entries: Sequence[Entry], kb: KnowledgeBase
+) -> None:
+    """Replace each sentence's findings and notes with those of the latest check."""
     for entry in entries:
         entry["findings"], entry["gaps"] = [], []
     for finding in findings:

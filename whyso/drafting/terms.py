@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from whyso.drafting.rules import parsed
 from whyso.english.catalogue import UNTYPED, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
-from whyso.graphs.documents.rules import parsed
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import Atom, Formula, Not, Signature, Value, Var, atoms, constants, negate, rebuild
@@ -27,7 +27,7 @@ _TERM = re.compile(r"""["“]?(?P<name>\w[^"”()/\n]*?)["”]?\s*(?:/\s*(?P<ari
 
 
 def read_term(text: str) -> Atom:
-    """`overdue`, `reports to/2` or `"reports to"(x, y)`."""
+    """Parse a term that the user asked for: `overdue`, `reports to/2` or `"reports to"(x, y)`."""
     if not (isinstance(text, str) and (term := _TERM.fullmatch(text.strip()))):
         raise WhysoError(f"{text!r} is not a term. Write a predicate and its arity, such as: reports to/2")
     arity = int(term["arity"] or len((term["places"] or "").split(",")))
@@ -35,22 +35,29 @@ def read_term(text: str) -> Atom:
 
 
 def _key(text: str) -> str:
-    """Equal for `needs a receipt` and `need_receipts`. Tense can turn a relation round, so it stays."""
+    """Drop articles and plurals, so that `needs a receipt` equals `need_receipts`.
+
+    This is not `stem`, which would merge `employs` and `employed`, and so turn a relation round.
+    """
     words = [word for word in fold(text).split() if word not in _FILLERS] or fold(text).split()
     return " ".join(re.sub(r"(?<=\w\w[^su])s$", "", re.sub("(?<=..)ies$", "y", word)) for word in words)
 
 
 def _predicate_key(atom: Atom) -> tuple[str, int]:
+    """Return a key that is equal for different spellings of one predicate."""
     key = _key(template(atom.spelling, len(atom.args)))
     # `sufficient deposit` is `deposit is sufficient`.
     return " ".join(sorted(key.split())) if len(atom.args) == 1 and key.count(" ") == 1 else key, len(atom.args)
 
 
 def _plain_name(atom: Atom) -> str:
+    """Spell a predicate in lower case with underscores, as the model is shown it."""
     return "_".join(fold(template(atom.spelling, len(atom.args))).split())
 
 
 class Terms:
+    """The predicates and names known so far: the KB's, those that the user wants, and those already drafted."""
+
     def __init__(self, kb: KnowledgeBase, wanted: Iterable[str], statements: Iterable[str]) -> None:
         self._kb = kb
         self._wanted = [read_term(text) for text in wanted]
@@ -67,6 +74,7 @@ class Terms:
             self.learn(formula)
 
     def learn(self, formula: Formula) -> None:
+        """Remember a formula's predicates and names, so that later sentences get the same spellings."""
         for each in atoms(formula):
             self._predicates.setdefault(_predicate_key(each), each)
         for name in constants(formula):
@@ -74,7 +82,10 @@ class Terms:
                 self._names.setdefault(fold(name), name)
 
     def describe(self, text: str) -> str:
-        """The KB's terms come first and in a fixed order, so that passages share the start of their prompts."""
+        """List the terms relevant to a text, for the prompt.
+
+        The KB's come first and in a fixed order, so that the prompts of different passages share their start.
+        """
         ranked = self._vocabulary.relevant(text, len(self._vocabulary.predicates))
         stored = [each for each in ranked if each.atom.signature() in self._stored][:MOST_SHOWN]
         drafted = [each.atom for each in ranked if each.atom.signature() not in self._stored][:MOST_SHOWN]
@@ -88,6 +99,7 @@ class Terms:
         return "".join(f"{', '.join(line)}\n" for line in lines if line)
 
     def _usage(self, predicate: Predicate, variable: str) -> str:
+        """Show how to write a KB predicate: a column as `kind(x) = a/b`, and a relation by one of its facts."""
         signature, name = predicate.atom.signature(), _plain_name(predicate.atom)
         if signature.arity == 2 and signature in self._kb.rulebook.unique:
             kind = next(iter(predicate.types[1]), UNTYPED)
@@ -101,24 +113,28 @@ class Terms:
         return _with_variables(predicate.atom, variable)
 
     def _values(self, signature: Signature) -> list[Value]:
+        """Return the distinct values in a column's first rows."""
         rows = self._kb.relations.get(signature, NO_FACTS).rows
         return list(dict.fromkeys(row[-1] for row in islice(rows, _ROWS_READ)))
 
     def named(self, spelling: str) -> Atom | None:
-        """The known predicate with this name, of whatever arity."""
+        """Return the known predicate with this name, whatever its arity."""
         candidates = (atom_named(template(spelling, 0), [Var("x")] * arity) for arity in (1, 2, 3))
         return next(filter(None, (self._predicates.get(_predicate_key(each)) for each in candidates)), None)
 
     def is_kind(self, atom: Atom) -> bool:
+        """Tell whether the atom's predicate is one of the KB's types."""
         return atom.predicate in self._kb.types
 
     def categories_in(self, text: str) -> list[str]:
-        """The KB's lower-case names that the text mentions, such as the values of a column of kinds."""
+        """Return the KB's lower-case names that the text mentions, such as the values of a column of kinds."""
         names = (mention.values[0] for mention in self._vocabulary.mentions(text))
         return [each for each in names if isinstance(each, str) and each.islower() and each in self._kb.names_in_facts]
 
     def mixed_kinds(self, formula: Formula) -> str:
-        """Says so if one variable stands where the KB's facts have two kinds of thing."""
+        """Describe a variable that stands in places where the KB's facts have different types. Return "" if there is
+        none.
+        """
         seen: dict[Var, tuple[Atom, tuple[str, ...]]] = {}
         for each in atoms(formula):
             if each.signature() not in self._kb.relations:
@@ -131,7 +147,7 @@ class Terms:
         return ""
 
     def adopt(self, node: Any) -> Any:
-        """The formula with the known spelling of each predicate and name."""
+        """Rewrite a formula with the known spelling of each predicate and name. A new `not_p` becomes `~p`."""
         if isinstance(node, str):
             return self._name(node)
         node = rebuild(node, self.adopt)
@@ -146,6 +162,7 @@ class Terms:
         return self._as_column(node) or node
 
     def _name(self, name: str) -> str:
+        """Return the known spelling of a name, or the name itself if it is new or ambiguous."""
         if name in self._kb.names:
             return name
         key = fold(name)
@@ -157,7 +174,7 @@ class Terms:
         return self._names.get(key, name) if key else name
 
     def _as_column(self, atom: Atom) -> Atom | None:
-        """`taxi(c)` is `category(c, taxi)`, where exactly one column has that value."""
+        """Rewrite `taxi(c)` as `category(c, taxi)` if exactly one column has that value. Otherwise return None."""
         value = self._name(template(atom.spelling, 0).removeprefix("is ").removeprefix("a "))
         if len(atom.args) != 1 or value not in self._kb.names_in_facts:
             return None
@@ -166,5 +183,6 @@ class Terms:
 
 
 def _with_variables(atom: Atom, first: str) -> str:
+    """Show a predicate with a variable in each place, starting with `first`."""
     letters = [first, *(letter for letter in "yzuvwrst" if letter != first)][: len(atom.args)]
     return _plain_name(atom) + (f"({', '.join(letters)})" if letters else "")

@@ -10,9 +10,9 @@ from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from whyso.deadline import Deadline
+from whyso.drafting.saved_replies import SavedReplies
 from whyso.errors import WhysoError
 from whyso.graphs.context import Live
-from whyso.graphs.documents.saved import SavedReplies
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Sampler, load_sampler
 from whyso.pacs.state import Tokens
@@ -29,11 +29,12 @@ class Entry(TypedDict):
     text: str
     line: int
     clause: str
+    """The document's own number for it, such as `2.1(a)`. Like `gaps`, this key is saved in checkpoints."""
     section: str
     is_heading: bool
     is_claim: bool
     passage: int | None
-    """None for what the model never reads."""
+    """The number of the passage with which the model reads it. None if the model never does."""
     tries: int
     written: list[str]
     """The model's last lines for it."""
@@ -45,18 +46,19 @@ class Entry(TypedDict):
     doubts: list[str]
     """What is odd about a translation that is kept. It is sent back once."""
     findings: list[str]
-    """The same, from the last check of the whole draft."""
+    """What the last check of the whole draft found odd about it. It too is sent back once."""
     gaps: list[str]
-    """What it needs and nothing supplies. These are not sent back: the easy repair is to drop the condition."""
+    """Notes on conditions that nothing supplies. These are not sent back: the model would just drop the condition."""
     left_out: str
     """Why there is nothing to translate."""
 
 
-def new_entry(text: str, line: int, clause: str = "", *, is_heading: bool = False, left_out: str = "") -> Entry:
+def new_entry(text: str, line: int, number: str = "", *, is_heading: bool = False, left_out: str = "") -> Entry:
+    """Make an entry that the model has not read yet."""
     return Entry(
         text=text,
         line=line,
-        clause=clause,
+        clause=number,
         section="",
         is_heading=is_heading,
         is_claim=False,
@@ -74,6 +76,8 @@ def new_entry(text: str, line: int, clause: str = "", *, is_heading: bool = Fals
 
 
 class Source(TypedDict):
+    """The graph's input."""
+
     # Each lasts one step, or the thread's next document would inherit what it omits.
     text: Annotated[str, EphemeralValue]
     """The document itself. No input names a file."""
@@ -84,11 +88,15 @@ class Source(TypedDict):
     """A sentence to translate in the document's terms, without asserting it."""
 
 
-class Outcome(TypedDict):
+class Output(TypedDict):
+    """The graph's output."""
+
     draft: dict[str, Any]
 
 
-class State(Source, Outcome):
+class State(Source, Output):
+    """The graph's working state."""
+
     title: str
     wanted_terms: list[str]
     entries: list[Entry]
@@ -103,6 +111,8 @@ class State(Source, Outcome):
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentSettings:
+    """How a document is translated. A number that is out of range raises `WhysoError`."""
+
     repairs: int = 2
     """How often a sentence is sent back with what the checks found."""
     part_size: int = 16
@@ -122,6 +132,8 @@ class DocumentSettings:
 
 @dataclass(kw_only=True)
 class DocumentContext:
+    """The model, KB and settings of one run of the graph. A field of the wrong kind raises `WhysoError`."""
+
     model: Annotated[Any, Live] = None
     """A model name, a LangChain chat model or a `Sampler`. None is the embedded default."""
     kb: Annotated[KnowledgeBase, Live] = field(default_factory=KnowledgeBase)
@@ -142,7 +154,7 @@ class DocumentContext:
             self.settings = DocumentSettings(**self.settings)
 
     def is_waiting(self, entry: Entry) -> bool:
-        """Whether the model is still to read the sentence, or to repair it."""
+        """Tell whether the model has yet to read the sentence, or to repair it."""
         if entry["passage"] is None or entry["tries"] > self.settings.repairs:
             return False
         is_doubted = entry["tries"] == 1 and bool(entry["doubts"] or entry["findings"])

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from whyso.graphs.documents.blocks import BULLET, RUN_IN, Block, read_blocks, style_of
-from whyso.graphs.documents.state import Entry, new_entry
+from whyso.drafting.blocks import BULLET, RUN_IN, Block, read_blocks, style_of
+from whyso.drafting.state import Entry, new_entry
 from whyso.words import sentence_spans
 
 LONGEST_SENTENCE = 2_000
@@ -17,7 +17,7 @@ LONGEST_LIST = 600
 # Paragraphs are gathered up to the first size, and a long one is cut at the second.
 USUAL_PASSAGE, LONGEST_PASSAGE = 4, 12
 
-# Words by which a sentence takes back part of an earlier one.
+# Words by which a sentence makes an exception to an earlier one.
 EXCEPTION = re.compile(
     r"\b(?:however|but|except\w*|exempt\w*|instead|nevertheless|notwithstanding|despite|waived?|even (?:if|so)"
     r"|(?:not|never) apply)\b",
@@ -35,6 +35,9 @@ class _Sentence(NamedTuple):
 
 
 def split(text: str) -> list[Entry]:
+    """Cut a document into entries: headings, sentences and what is left out. Each sentence gets its passage and
+    section.
+    """
     entries: list[Entry] = []
     headings: list[Block] = []
     passage, size = -1, 0
@@ -57,9 +60,9 @@ def split(text: str) -> list[Entry]:
         leans_back = REFERS_BACK.match(sentences[0].text) or EXCEPTION.search(sentences[0].text)
         if size + len(sentences) > USUAL_PASSAGE and not leans_back:
             size = 0
-        clause = label if label[:1].isdigit() else next((each.label for each in headings[::-1] if each.label), "")
+        number = label if label[:1].isdigit() else next((each.label for each in headings[::-1] if each.label), "")
         for sentence in sentences:
-            entry = new_entry(sentence.text, sentence.line, clause if clause == label else f"{clause}{label}")
+            entry = new_entry(sentence.text, sentence.line, number if number == label else f"{number}{label}")
             entries.append(entry)
             if len(sentence.text) > LONGEST_SENTENCE:
                 entry["left_out"] = f"It has over {LONGEST_SENTENCE:,} characters. Split it."
@@ -72,6 +75,7 @@ def split(text: str) -> list[Entry]:
 
 
 def _sentences(block: Block) -> list[_Sentence]:
+    """Split a block into sentences, each with its line number. A table row is one sentence."""
     text = block.text
     line_starts = list(accumulate((len(line.text) + 1 for line in block.lines), initial=0))
     spans = [(0, len(text))] if block.kind == "row" else sentence_spans(text)
@@ -82,7 +86,10 @@ def _sentences(block: Block) -> list[_Sentence]:
 
 
 def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, str]] = frozenset()) -> list[_Sentence]:
-    """A lead-in and its items are one sentence: alone, each condition would become a rule that proves too much."""
+    """Return a block's sentences, with any list that it introduces taken from `waiting` and joined to the lead-in.
+
+    Translated alone, each listed condition would become a rule that proves too much.
+    """
     *sentences, lead = _sentences(block)
     outer |= {style_of(block)}
     items: list[list[_Sentence]] = []
@@ -99,6 +106,7 @@ def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, 
 
 
 def _join(pieces: list[str], keep_together: bool) -> Iterator[str]:
+    """Join list items into one text or, if it grows long and they need not `keep_together`, into several."""
     text = ""
     for piece in pieces:
         if len(text) > LONGEST_LIST and not keep_together:
@@ -109,6 +117,7 @@ def _join(pieces: list[str], keep_together: bool) -> Iterator[str]:
 
 
 def _is_item(block: Block, lead: Block, outer: frozenset[tuple[int, str]]) -> bool:
+    """Tell whether a block is an item under `lead`. `outer` holds the styles of the enclosing lists."""
     if block.kind != "prose" or not block.label or style_of(block) in outer:
         return False
     if block.label[0].isdigit() and lead.label[:1].isdigit() and block.depth <= max(lead.depth, 1):

@@ -1,6 +1,6 @@
 import pytest
 
-from whyso.graphs.documents.splitting import LONGEST_PASSAGE, split
+from whyso.drafting.splitting import LONGEST_PASSAGE, split
 
 
 def sentences(text):

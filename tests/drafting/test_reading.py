@@ -3,16 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.graphs.documents.scripted import Translator, drafted, logic
+from tests.drafting.scripted import Translator, drafted, logic
 from whyso import KnowledgeBase
+from whyso.drafting.patterns import reply_pattern
+from whyso.drafting.reading import lines_by_number, read_lines
+from whyso.drafting.terms import Terms
 from whyso.graphs.documents import DocumentSettings, draft_kb
-from whyso.graphs.documents.patterns import reply_pattern
-from whyso.graphs.documents.reading import lines_by_number, read_lines
-from whyso.graphs.documents.terms import Terms
 from whyso.models.sampling import Sample
 from whyso.prompts.loader import load_prompt
 
-LIBRARY = Path(__file__).parents[3] / "benchmarks" / "document_tuning" / "kb"
+LIBRARY = Path(__file__).parents[2] / "benchmarks" / "document_tuning" / "kb"
 
 
 def read(line, sentence="", kb=None, terms=()):
