@@ -17,8 +17,10 @@ LAYERS = [
     {"prompts"},
     {"models"},
     {"pacs"},
+    # Only the vote's graph and its display: the pipeline runs that one, and the other graphs run the pipeline.
     {"graphs"},
-    {"english", "pipeline"},
+    {"english"},
+    {"pipeline"},
     {"reasoner"},
     {"checking", "ranking"},
     {"drafting"},

@@ -22,10 +22,10 @@ from whyso.kb.lint.findings import Finding
 from whyso.logic.formulas import TRUE
 from whyso.logic.printer import visible
 from whyso.logic.statements import Statement
+from whyso.proof.verdict import Verdict
 from whyso.prover.conflicts import kb_conflicts, minimal
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import Budget, World
-from whyso.prover.strict import Verdict
 from whyso.reasoner import KbSource, Reasoner
 from whyso.storage import Json
 

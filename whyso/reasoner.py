@@ -6,9 +6,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from datetime import date, datetime
-from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
@@ -18,7 +16,9 @@ from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
-from whyso.pipeline.first_stages import AskOptions, FirstStages, Mode, Outcome, english_in
+from whyso.pipeline.request import AskOptions, EntailmentSlot, Mode, Models, Request, english_in
+from whyso.pipeline.stages import STAGES, arun, run
+from whyso.prover.search.world import Budget
 from whyso.prover.strict import StrictProver
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
     from whyso.answers.audit import Audit
     from whyso.english.reading import Reading
-    from whyso.english.translator import Translator
     from whyso.kb.document import Document
     from whyso.kb.repairs import Repairs
     from whyso.models.sampling import Model
@@ -59,14 +58,27 @@ class Reasoner:
         prompts: Mapping[str, str] | None = None,
         prompt_folder: str | Path | None = None,
     ) -> None:
-        """`model` is the chat model. `entailment` names the model that bridges, if it is to be another.
+        """Load a KB. No model is loaded until a question needs it.
 
-        `prompts` and `prompt_folder` choose the prompts of every stage. For the vote, those in `pacs` come first.
+        Args:
+            kb: A file or folder, a list of them, or a `KnowledgeBase`.
+            mode: The last stage that a question may reach: `strict`, `bridge` or `abduce`.
+            model: The chat model, which reads English and votes. By default, the embedded one.
+            entailment: The model that bridges, if it is to be another.
+            timeout: Seconds for each question. By default 60, or 300 for English, or 900 in abduce mode.
+            today: The date that `today` stands for. By default, the day of each question.
+            typed: Whether a bridge holds only for the types of the things that it was judged for.
+            pacs: The settings of the vote. Its own prompts come before those named here.
+            prompts: A version or file for each prompt, by name, where it is not to be the default.
+            prompt_folder: A folder of your own prompt files.
+
+        Raises:
+            WhysoError: The KB cannot be read, or a setting is invalid.
         """
         self.mode, self.model, self.timeout = mode, model, timeout
         self.today, self.typed, self.pacs = today, typed, pacs
         self.prompts, self.prompt_folder = prompts or {}, prompt_folder
-        self._entailment_choice = entailment
+        self._entailment = EntailmentSlot(entailment)
         self._settings({})
         if not isinstance(kb, KnowledgeBase):
             kb = KnowledgeBase.load(*([kb] if isinstance(kb, str | os.PathLike) else kb or ()))
@@ -81,10 +93,11 @@ class Reasoner:
 
     @property
     def kb(self) -> KnowledgeBase:
+        """The KB, read again if its files have changed. Raises `WhysoError` if an edit has broken one."""
         return self._current_prover().kb
 
     def with_documents(self, *documents: Document) -> Reasoner:
-        """The same settings and models over a KB that also holds these, such as one user's rows."""
+        """Return a reasoner with the same settings and models, whose KB also holds these, such as one user's rows."""
         other, kb = copy(self), self.kb.with_documents(*documents)
         other._reloading = threading.Lock()
         other._prover = StrictProver(kb)
@@ -92,17 +105,23 @@ class Reasoner:
 
     @property
     def repairs(self) -> Repairs:
+        """The rules that a person has accepted or rejected, which are kept beside the KB's files."""
         from whyso.kb.repairs import Repairs
 
         return Repairs(*self._prover.kb.paths)
 
-    @cached_property
-    def entailment(self) -> Entailment:
-        from whyso.models.entailment import load_entailment
+    @property
+    def _models(self) -> Models:
+        return Models(self.model, self._entailment, self.pacs, self.prompts, self.prompt_folder)
 
-        return load_entailment(
-            self._entailment_choice, self.model, prompts=self.prompts, prompt_folder=self.prompt_folder
-        )
+    @property
+    def entailment(self) -> Entailment:
+        """The model that bridges. The first use loads it, and may raise `ModelError`."""
+        return self._models.entailment()
+
+    @entailment.setter
+    def entailment(self, model: Entailment) -> None:
+        self._entailment = EntailmentSlot(model, model)
 
     def _settings(self, options: AskOptions, english: str | None = None) -> tuple[Mode, Deadline]:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
@@ -122,89 +141,59 @@ class Reasoner:
             raise WhysoError("the context must be text")
         return mode, Deadline(seconds)
 
-    def _vote_settings(self) -> PacsSettings:
-        from whyso.pacs.settings import PacsSettings
-
-        own = self.pacs or PacsSettings()
-        folder = own.prompt_folder or self.prompt_folder
-        return replace(own, prompts={**self.prompts, **own.prompts}, prompt_folder=folder)
-
-    def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
-        """In logic or English. Each stage runs only if the one before has no answer. Bad input raises `WhysoError`."""
+    def prepare(self, query: str, **options: Unpack[AskOptions]) -> Request:
+        """Check the arguments of `ask`, start its clock, and return the request that the stages take."""
         started = perf_counter()
         mode, deadline = self._settings(options, english := english_in(query, options))
-        answer, abduction = self._first_stages(query, english, mode, deadline, options)
-        if abduction:
-            answer = abduction.run(self.model, self._vote_settings(), deadline, options.get("resumable", False))
-        return _finished(answer, started)
-
-    async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
-        """As `ask`, off the event loop. Cancelling it stops the work."""
-        import asyncio
-
-        started = perf_counter()
-        mode, deadline = self._settings(options, english := english_in(query, options))
-        try:
-            answer, abduction = await asyncio.to_thread(self._first_stages, query, english, mode, deadline, options)
-            if abduction:
-                answer = await abduction.arun(
-                    self.model, self._vote_settings(), deadline, options.get("resumable", False)
-                )
-        finally:
-            deadline.cancel()
-        return _finished(answer, started)
-
-    def translate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
-        """How `ask` would read the query and its premises. None for logic, and for what only the vote would read."""
-        mode, deadline = self._settings(options, english := english_in(query, options))
-        return self._reading(query, english, mode, deadline, options)
-
-    async def atranslate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
-        """As `translate`, off the event loop."""
-        import asyncio
-
-        mode, deadline = self._settings(options, english := english_in(query, options))
-        try:
-            return await asyncio.to_thread(self._reading, query, english, mode, deadline, options)
-        finally:
-            deadline.cancel()
-
-    def _stages(self, mode: Mode, deadline: Deadline, options: AskOptions) -> FirstStages:
         with deadline.paused():
             prover = self._current_prover()
         today = self.today.date() if isinstance(self.today, datetime) else self.today or date.today()
-        return FirstStages(prover, today, mode, deadline, options, lambda: self.entailment, self.typed)
+        budget = Budget(deadline)
+        return Request(query, options, english, mode, prover, self._models, today, self.typed, budget, started)
 
-    def _first_stages(
-        self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions
-    ) -> Outcome:
-        stages = self._stages(mode, deadline, options)
-        if english is None:
-            return stages.as_written(query)
-        return stages.in_english(query, stages.translate(query, partial(self._translator, english, stages)))
+    def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
+        """Answer a question. Each stage of the mode runs only if the one before left it open.
 
-    def _reading(
-        self, query: str, english: str | None, mode: Mode, deadline: Deadline, options: AskOptions
-    ) -> Reading | None:
-        if english is None:
-            return None
-        stages = self._stages(mode, deadline, options)
-        return stages.translate(query, partial(self._translator, english, stages))
+        Args:
+            query: A claim in logic or English. In logic, `?x` asks for values.
+            **options: Premises (`given`, `facts`, `assumed`), `mode`, `timeout` and the rest of `AskOptions`.
 
-    def _translator(self, english: str, stages: FirstStages) -> Translator:
-        if stages.mode == "strict" and self.model is None:
-            raise WhysoError(
-                f"{english[:60]!r} is not logic, and strict mode runs no model that you did not name. Write it as "
-                'logic, such as "is located in"(Tabriz, Iran); or, to have the English read, name a model (--model) '
-                "or use bridge mode"
-            )
-        with stages.deadline.paused():
-            from whyso.english.translator import Translator
-            from whyso.models.sampling import load_sampler
+        Returns:
+            The verdict, with its proof and assumptions or with what is missing. Running out of time is the verdict
+            `timeout`, and no error.
 
-            prompt = prompts_for(self, ["question"])["question"]
-            sampler = load_sampler(self.model)
-        return Translator(stages.prover, sampler, stages.entailment, prompt, stages.today, stages.deadline)
+        Raises:
+            WhysoError: The query, a premise or an option is invalid, or an edit has broken the KB.
+            ModelError: A model that the question needs is not installed or cannot be reached.
+            TypeError: There is no such option.
+        """
+        request = self.prepare(query, **options)
+        return run(request, STAGES[request.mode])[0]
+
+    async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
+        """As `ask`, off the event loop. Cancelling it stops the work."""
+        from asyncio import to_thread
+
+        request = await to_thread(self.prepare, query, **options)
+        return (await arun(request, STAGES[request.mode]))[0]
+
+    def translate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
+        """Read English as `ask` would, without answering. It takes the same arguments and raises the same errors.
+
+        Returns:
+            The reading, which `ask(query, reading=...)` reuses. None for logic, and for what only the vote would read.
+        """
+        return _reading_for(self.prepare(query, **options))
+
+    async def atranslate(self, query: str, **options: Unpack[AskOptions]) -> Reading | None:
+        """As `translate`, off the event loop. Cancelling it stops the work."""
+        from asyncio import to_thread
+
+        request = await to_thread(self.prepare, query, **options)
+        try:
+            return await to_thread(_reading_for, request)
+        finally:
+            request.deadline.cancel()
 
     def audit(self, saved: Any) -> list[str]:
         """Return why a saved answer does not stand, or an empty list if it does. See `audit_report`."""
@@ -228,7 +217,7 @@ class Reasoner:
 
 
 def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults: Any) -> Reasoner:
-    """For whatever takes a KB with `Reasoner`'s settings, or a reasoner that has its own."""
+    """Make a reasoner from a KB and settings. A reasoner is returned as it is, and then settings are an error."""
     if not isinstance(kb, Reasoner):
         return Reasoner(kb, **{**defaults, **settings})
     if settings:
@@ -242,17 +231,16 @@ def prompts_for(
     versions: Mapping[str, str] | None = None,
     folder: str | Path | None = None,
 ) -> dict[str, Prompt]:
-    """As the reasoner chooses them, wherever `versions` and `folder` do not."""
+    """Load the named prompts. `versions` and `folder` override the reasoner's own choices."""
     from whyso.prompts.loader import load_prompt
 
     chosen = {**reasoner.prompts, **(versions or {})}
     return {name: load_prompt(name, chosen.get(name), folder or reasoner.prompt_folder) for name in names}
 
 
-def _finished(answer: Answer, started: float) -> Answer:
-    if answer.reading:
-        from whyso.english.answers import assume_translation
+def _reading_for(request: Request) -> Reading | None:
+    if request.english is None:
+        return None
+    from whyso.pipeline.readings import translate
 
-        assume_translation(answer)
-    answer.seconds = round(perf_counter() - started, 6)
-    return answer
+    return translate(request)

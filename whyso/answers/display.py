@@ -46,6 +46,7 @@ def describe_block(block: Json) -> str:
 
 
 def render(answer: Json) -> str:
+    """Write an answer, as `Answer.to_json` gives it, as text for a terminal."""
     verdict = answer["verdict"]
     score = f", score {answer['score']:.2f}" if verdict in ("likely", "unlikely") else ""
     lines = [f"{verdict.upper()} ({_MEANINGS[verdict]}{score}): {' '.join(answer['query'].split())}"]
@@ -85,7 +86,7 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     )
     for number, other in enumerate(answer["other_proofs"], 2):
         yield f"Proof {number} (score {other['score']:.2f}):", _tree(other["proof"])
-    yield "Assumed:", [f"{_assumed(each, answer)}  [score {each['score']:.2f}]" for each in answer["assumptions"]]
+    yield "Assumed:", [f"{_assumed(each, answer)}  [{_source(each)}]" for each in answer["assumptions"]]
     yield (
         "Blocked:",
         [line for each in answer["blocked"] for line in (describe_block(each), f"  blocks {_cite(each)}")],
@@ -93,6 +94,12 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     for number, near in enumerate(answer["near_proofs"]):
         by = [f"  by {_cite(rule)}" for rule in near["rules"][:3]]
         yield "Or given:" if number else "It would follow given:", [*near["missing"], *by]
+
+
+def _source(assumption: Json) -> str:
+    if assumption["kind"] == "draft":
+        return f"DRAFT, {assumption['file']}:{assumption['line']}"
+    return f"score {assumption['score']:.2f}"
 
 
 def _assumed(assumption: Json, answer: Json) -> str:

@@ -72,7 +72,7 @@ class Bridger:
         for candidates in self._candidate_rounds(sides):
             if self._ask_model(candidates) and (finding := self._best_side(sides, page)):
                 return finding
-        return Finding("unknown", notes=self._notes_on_doubts(sides))
+        return Finding("neither", notes=self._notes_on_doubts(sides))
 
     def _candidate_rounds(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
         """Yield the candidate rules in rounds, likeliest and cheapest first.
@@ -175,10 +175,10 @@ class Bridger:
         """
         support, against, *_ = [*(self._prove(side, page, self.culprit) for side in sides), None]
         if support and against and abs(support.score - against.score) < _MARGIN:
-            return Finding("unknown", notes=["The entailment model's guesses point both ways."])
+            return Finding("neither", notes=["The entailment model's guesses point both ways."])
         if support and (not against or support.score > against.score):
-            return Finding("likely", support)
-        return Finding("unlikely", against) if against else None
+            return Finding("supports", support)
+        return Finding("opposes", against) if against else None
 
     def _ask_model(self, candidates: Iterable[Candidate], *, despite_counterexamples: bool = False) -> bool:
         """Have the model judge the new candidates, and add the believed ones as bridges. Returns whether any was added.

@@ -1,6 +1,7 @@
 """English to a checked reading: the chat model proposes one, and it stands only if the checks find the same meaning."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -20,9 +21,9 @@ from whyso.errors import LimitError, ModelError, WhysoError
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.printer import quote
 from whyso.models.sampling import Sampler
-from whyso.pipeline.inquiry import strict_verdict
 from whyso.prompts.prompt import Prompt
 from whyso.prover.question import read_question
+from whyso.prover.search.world import Budget, World
 from whyso.prover.strict import StrictProver
 
 MOST_CHARACTERS = 1000
@@ -85,7 +86,10 @@ class Translator:
 
     def _is_undecided(self, reading: Reading, premises: list[str]) -> bool:
         question = read_question(self.prover.kb, reading.logic or "true", premises, (), self.today)
-        return strict_verdict(self.prover, question, self.deadline) == "unknown"
+        with suppress(OutOfTime):
+            world = World(self.prover.theory, question.premises, self.today, Budget(self.deadline), question.query)
+            return self.prover.decide(world, question.query, slice(1)).side == "neither"
+        return False
 
     def _draft(self, text: Text, earlier_faults: Sequence[str] = ()) -> tuple[Draft, list[str]]:
         """Ask the chat model for a draft. Return it in the KB's spellings, with the faults that the checks find."""

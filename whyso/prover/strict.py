@@ -3,20 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, TypeAlias
+from functools import cached_property
 
 from whyso import limits
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Exists, Formula, Row, free_variables
+from whyso.proof.verdict import Side
 from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
 from whyso.prover.search.attempt import Attempt, Proof, opposite_of
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import Budget, OutOfSteps, World
-
-Verdict: TypeAlias = Literal["proved", "refuted", "likely", "unlikely", "unknown", "inconsistent", "timeout"]
 
 _STEPS_FOR_WHOLE_KB = 400_000
 _STEPS_FOR_DEEPER_WITNESSES = 300_000
@@ -24,26 +23,38 @@ _STEPS_FOR_DEEPER_WITNESSES = 300_000
 
 @dataclass
 class Finding:
-    verdict: Verdict
+    """The side that a search found evidence for, with the proof. It is no verdict: only the gate grants one."""
+
+    side: Side
     proof: Proof = field(default_factory=Proof)
     notes: list[str] = field(default_factory=list)
     # Its tables save the later stages some work.
     search: Search | None = None
     more_bindings: int = 0
 
+    def agrees_with(self, other: "Finding") -> bool:
+        """Whether both take the same side, with the same values for an open query."""
+        mine, theirs = ((each.side, each.proof.bindings, each.more_bindings) for each in (self, other))
+        return mine == theirs
+
 
 class StrictProver:
-    """One for each KB. It remembers nothing of any question."""
+    """Searches one KB. It keeps nothing of any question, so threads can share it."""
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb = kb
         self.theory = Theory.of(kb)
         self._consistent_on: dict[date, bool] = {}
 
+    @cached_property
+    def without_drafts(self) -> "StrictProver":
+        """The prover for the KB's approved statements. Raises `WhysoError` if they are not valid alone."""
+        return StrictProver(self.kb.without_drafts()) if self.kb.drafts else self
+
     def decide(self, world: World, query: Formula, page: slice = slice(None)) -> Finding:
-        """`page` picks which bindings of an open query to prove."""
+        """Search for a proof of the query, and then of its opposite. `page` picks the bindings to prove."""
         finding = self._decide(world, query, page)
-        while finding.verdict != "inconsistent" and world.wanted_deeper_witness:
+        while finding.side != "both" and world.wanted_deeper_witness:
             ending = f"the search for unnamed things stopped at depth {world.witness_depth}"
             if world.witness_depth == limits.WITNESS_DEPTH or world.bounds_met:
                 world.bounds_met[ending] = None
@@ -56,27 +67,27 @@ class StrictProver:
                 world.bounds_met[ending] = None
                 world.witness_depth -= 1
                 break
-        if finding.verdict == "unknown" or finding.proof.bindings:
+        if finding.side == "neither" or finding.proof.bindings:
             finding.notes += [f"A bound ended the search: {bound}." for bound in world.bounds_met]
         return finding
 
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
         if world.premises and (conflict := premise_conflict(world)):
-            return Finding("inconsistent", conflict)
+            return Finding("both", conflict)
         search = Search(world)
         support = Attempt(search, query)
         if support.rows:
-            return self._undisputed(support, "proved", page)
+            return self._undisputed(support, "supports", page)
         if not support.table.is_ground and (some := Attempt(search, Exists(tuple(free_variables(query)), query))).rows:
-            finding = self._undisputed(some, "proved", slice(None))
+            finding = self._undisputed(some, "supports", slice(None))
             finding.notes.append("Something satisfies the query, but no name can be given for it.")
             return finding
         against = Attempt(search, opposite_of(query))
         if against.rows:
-            return self._undisputed(against, "refuted", slice(None))
-        return Finding("unknown", notes=_notes("Not settled", support, against), search=search)
+            return self._undisputed(against, "opposes", slice(None))
+        return Finding("neither", notes=_notes("Not settled", support, against), search=search)
 
-    def _undisputed(self, attempt: Attempt, verdict: Verdict, page: slice) -> Finding:
+    def _undisputed(self, attempt: Attempt, side: Side, page: slice) -> Finding:
         search, world, rows = attempt.search, attempt.search.world, attempt.rows
         if attempt.table.is_ground:
             page, notes = slice(None), []
@@ -93,9 +104,9 @@ class StrictProver:
                 )
                 proof, conflict = attempt.proof(rows[page] or rows[:1]), None if rows else conflict
             if conflict := conflict or conflict_within(proof, world):
-                return Finding("inconsistent", conflict)
+                return Finding("both", conflict)
         del proof.bindings[len(rows[page]) :]
-        return Finding(verdict, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
+        return Finding(side, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
 
     def _is_known_consistent(self, world: World) -> bool:
         """Most KBs can be shown free of conflict once, which spares every proof a check of each step."""

@@ -1,8 +1,9 @@
 """Prove, bridge and abduce as nodes. Each runs only if the one before has no answer."""
 
+import asyncio
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
 from langchain_core.runnables import RunnableLambda
 from langgraph.config import get_stream_writer
@@ -12,36 +13,50 @@ from langgraph.types import Checkpointer
 
 from whyso.answers.answer import Answer
 from whyso.english.reading import Reading
-from whyso.errors import ModelError, WhysoError
+from whyso.errors import WhysoError
 from whyso.graphs.stages import review as reviewing
-from whyso.graphs.stages.state import Asked, Outcome, Question, State
+from whyso.graphs.stages.state import Asked, StagesInput, StagesOutput, State
 from whyso.pacs.state import Update
-from whyso.pipeline.first_stages import is_english, premises_in
+from whyso.pipeline.request import Request, is_english, premises_in
+from whyso.pipeline.stages import STAGES, Progress, arun, run
 from whyso.reasoner import AskOptions, KbSource, Mode, Reasoner, as_reasoner
 
-StagesGraph: TypeAlias = CompiledStateGraph[State, None, Question, Outcome]
+StagesGraph: TypeAlias = CompiledStateGraph[State, None, StagesInput, StagesOutput]
 
-_STAGES: dict[Mode, str] = {"strict": "prove", "bridge": "bridge", "abduce": "abduce"}
+# Each node runs the last stage of one mode.
+_NODES: dict[Mode, str] = {"strict": "prove", "bridge": "bridge", "abduce": "abduce"}
 
 
 def build_graph(
     kb: KbSource | Reasoner = None, *, review: bool = False, checkpointer: Checkpointer = None, **settings: Any
 ) -> StagesGraph:
-    """`settings` are those of `Reasoner`. Its mode names the last stage, and here is `abduce` by default.
+    """Build a LangGraph graph that answers as `Reasoner.ask` does, with a node for each stage.
 
-    `review` stops the run for a person, so it needs a checkpointer: this one, a parent graph's or a server's.
+    Args:
+        kb: What `Reasoner` takes as a KB, or a reasoner.
+        review: Whether to stop for a person to accept or reject each assumption. This needs a checkpointer: the
+            one given here, a parent graph's or a server's.
+        checkpointer: Where LangGraph saves the run.
+        **settings: Those of `Reasoner`. `mode` names the last stage, and here is `abduce` by default.
+
+    Returns:
+        A compiled graph. It takes `query`, and optionally `premises`, `assumed` and `context`. It gives `answer`,
+        as JSON, and the review's `decisions`.
+
+    Raises:
+        WhysoError: The KB cannot be read, a setting is invalid, or settings come with a reasoner that has its own.
     """
     reasoner = as_reasoner(kb, settings, mode="abduce")
-    modes = list(_STAGES)[: list(_STAGES).index(reasoner.mode) + 1]
-    stages = [_STAGES[mode] for mode in modes]
-    builder = StateGraph(State, input_schema=Question, output_schema=Outcome)
+    modes = sorted(STAGES, key=lambda mode: len(STAGES[mode]))[: len(STAGES[reasoner.mode])]
+    stages = [_NODES[mode] for mode in modes]
+    builder = StateGraph(State, input_schema=StagesInput, output_schema=StagesOutput)
     builder.add_node("read_question", _reading_node(reasoner))
     builder.add_edge(START, "read_question")
     builder.add_conditional_edges("read_question", _first_stage, ["prove", *stages[2:]])
     for mode, following in zip(modes, [*stages[1:], None], strict=True):
-        builder.add_node(_STAGES[mode], _stage_node(reasoner, mode))
+        builder.add_node(_NODES[mode], _stage_node(reasoner, mode))
         exits = [each for each in (following, "review" if review else None, END) if each]
-        builder.add_conditional_edges(_STAGES[mode], _after_stage(following, review), exits)
+        builder.add_conditional_edges(_NODES[mode], _after_stage(following, review), exits)
     if review:
         builder.add_node("review", reviewing.review)
         builder.add_conditional_edges("review", lambda state: END if state["answer"] else "prove", ["prove", END])
@@ -55,9 +70,9 @@ def _first_stage(state: State) -> str:
 
 def _after_stage(following: str | None, review: bool) -> Callable[[State], str]:
     def next_node(state: State) -> str:
-        if following and state["answer"]["verdict"] == "unknown":
+        if following and state["progress"]:
             return following
-        is_due = review and state["answer"]["assumptions"] and state["reviews"] < reviewing.MOST_REVIEWS
+        is_due = review and reviewing.open_to_review(state["answer"]) and state["reviews"] < reviewing.MOST_REVIEWS
         return "review" if is_due else END
 
     return next_node
@@ -79,7 +94,7 @@ def _reading_node(reasoner: Reasoner) -> RunnableLambda[State, Update]:
             context=state.get("context"),
             reading=reading.to_json() if reading else None,
         )
-        return {"asked": asked, "answer": {}, "decisions": [], "reviews": 0}
+        return {"asked": asked, "answer": {}, "progress": None, "decisions": [], "reviews": 0}
 
     def read(state: State) -> Update:
         return begun(state, reasoner.translate(state.get("query"), **options(state)))
@@ -91,25 +106,27 @@ def _reading_node(reasoner: Reasoner) -> RunnableLambda[State, Update]:
 
 
 def _stage_node(reasoner: Reasoner, mode: Mode) -> RunnableLambda[State, Update]:
-    # The vote needs no entailment model, and notes for itself that no bridge was tried.
-    passed_over = [ModelError] if (mode, reasoner.mode) == ("bridge", "abduce") else []
+    own_stage = STAGES[mode][-1:]
 
-    def arguments(state: State) -> dict[str, Any]:
-        return {**state["asked"], "mode": mode, "resumable": True}
+    def prepare(state: State) -> Request:
+        # The node's mode sets its timeout. The reasoner's tells the stage which others may follow it.
+        return replace(reasoner.prepare(**state["asked"], mode=mode, resumable=True), mode=reasoner.mode)
 
-    def answered(state: State, answer: Answer) -> Update:
-        answer = reviewing.held_to(state["decisions"], answer)
-        get_stream_writer()({"stage": _STAGES[mode], "verdict": answer.verdict})
-        return {"answer": answer.to_json()}
+    def saved(state: State) -> Progress | None:
+        return cast(Progress | None, state.get("progress"))
 
-    def run(state: State) -> Update:
-        with suppress(*passed_over):
-            return answered(state, reasoner.ask(**arguments(state)))
-        return {}
+    def answered(state: State, found: Answer, progress: Progress | None) -> Update:
+        answer = reviewing.held_to(state["decisions"], found)
+        get_stream_writer()({"stage": _NODES[mode], "verdict": answer.verdict})
+        if answer.verdict != found.verdict:
+            # Its support was rejected, so the next stage may look for another.
+            progress = Progress(notes=[], extras={}, steps=found.steps_searched, witness_depth=1)
+        return {"answer": answer.to_json(), "progress": progress}
 
-    async def arun(state: State) -> Update:
-        with suppress(*passed_over):
-            return answered(state, await reasoner.aask(**arguments(state)))
-        return {}
+    def run_node(state: State) -> Update:
+        return answered(state, *run(prepare(state), own_stage, saved(state)))
 
-    return RunnableLambda(run, arun, name=_STAGES[mode])
+    async def arun_node(state: State) -> Update:
+        return answered(state, *await arun(await asyncio.to_thread(prepare, state), own_stage, saved(state)))
+
+    return RunnableLambda(run_node, arun_node, name=_NODES[mode])

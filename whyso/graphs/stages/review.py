@@ -10,15 +10,21 @@ from whyso.answers.translation import is_the_reading
 from whyso.graphs.stages.state import Asked, Decision, State
 from whyso.logic.parser import parse_statement
 from whyso.pacs.state import Update
-from whyso.pipeline.first_stages import is_english
+from whyso.pipeline.request import is_english
 from whyso.storage import Json
 
 MOST_REVIEWS = 10
 _HOW = 'Resume with a list that has "accept" or "reject" for each assumption, in order.'
 
 
+def open_to_review(answer: Json) -> list[Json]:
+    """The assumptions that a review decides. A draft is not among them: it is approved in its file, for good."""
+    return [each for each in answer["assumptions"] if each["kind"] != "draft"]
+
+
 def review(state: State) -> Update:
-    answer = state["answer"]
+    """Stop for a person's decisions, and then have the question asked again as they leave it."""
+    answer = state["answer"] | {"assumptions": open_to_review(state["answer"])}
     request = {key: answer[key] for key in ("query", "verdict", "assumptions")} | {"how": _HOW}
     reply = interrupt(request)
     # Raising would leave the bad reply in the checkpoint, and the run could never go on.
@@ -28,16 +34,15 @@ def review(state: State) -> Update:
         Decision(statement=each["statement"], kind=_kind(each, answer), accepted=choice)
         for each, choice in zip(answer["assumptions"], choices, strict=True)
     ]
-    update = {"decisions": state["decisions"] + decisions, "reviews": state["reviews"] + 1}
+    update = {"decisions": state["decisions"] + decisions, "reviews": state["reviews"] + 1, "progress": None}
     if any(each["kind"] == "query translation" and not each["accepted"] for each in decisions):
         unread = _unknown(answer["query"], date.fromisoformat(answer["today"]), "Its reading was rejected.")
-        unread.notes.append("Reword the query, or ask it as logic.")
-        return update | {"answer": unread.to_json()}
+        return update | {"answer": unread.with_notes("Reword the query, or ask it as logic.").to_json()}
     return update | {"asked": _revised(state["asked"], decisions, answer["assumptions"]), "answer": {}}
 
 
 def _choices(reply: Any, count: int) -> list[bool] | None:
-    """Only the word itself accepts: an accepted assumption can make an answer verified."""
+    """Read the reply, or return None. Only the word "accept" accepts, since that can make an answer verified."""
     listed = [reply] if isinstance(reply, str) else reply
     if not isinstance(listed, list | tuple) or len(listed) != count:
         return None
@@ -79,14 +84,13 @@ def _revised(asked: Asked, decisions: list[Decision], assumptions: list[Json]) -
 
 
 def held_to(decisions: list[Decision], answer: Answer) -> Answer:
-    """Says which premises a person accepted, and lets no answer rest on what they rejected."""
+    """Note which premises a person accepted. An answer that rests on a rejected one becomes `unknown`."""
     assumed = {each["statement"] for each in answer.assumptions}
     for each in decisions:
         if not each["accepted"] and each["statement"] in assumed:
             return _unknown(answer.query, answer.today, f"The only support found was rejected: {each['statement']}")
     accepted = [each for each in decisions if each["accepted"]]
-    answer.notes += [f"Accepted in review ({each['kind']}): {each['statement']}" for each in accepted]
-    return answer
+    return answer.with_notes(*(f"Accepted in review ({each['kind']}): {each['statement']}" for each in accepted))
 
 
 def _unknown(query: str, today: date, note: str) -> Answer:

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 
-class Question(TypedDict):
+class StagesInput(TypedDict):
     # Each lasts one step, or the thread's next question would inherit what it omits, even from a run that failed.
     query: Annotated[str, EphemeralValue]
     """In logic or English."""
@@ -26,7 +26,7 @@ class Decision(TypedDict):
     accepted: bool
 
 
-class Outcome(TypedDict):
+class StagesOutput(TypedDict):
     answer: dict[str, Any]
     decisions: list[Decision]
 
@@ -42,6 +42,8 @@ class Asked(TypedDict):
     reading: dict[str, Any] | None
 
 
-class State(Question, Outcome):
+class State(StagesInput, StagesOutput):
     asked: Asked
+    progress: dict[str, Any] | None
+    """What the last stage left for the next, so that none repeats a search. None once the question is settled."""
     reviews: int

@@ -217,7 +217,7 @@ class _Explorer:
         facts = [self._world.literal(*gap) for gap in state.gaps]
         added = [Statement(fact, show(fact), origin="premise") for fact in facts]
         world = self._world.with_premises([*self._world.premises, *added])
-        return self._prover.decide(world, self._query, slice(1)).verdict == "proved"
+        return self._prover.decide(world, self._query, slice(1)).side == "supports"
 
     def best(self) -> list[NearProof]:
         """The best explanation that holds up, and those as short that go by other rules."""

@@ -10,8 +10,8 @@ from whyso.errors import LimitError
 from whyso.logic.formulas import Exists, Formula, Not, Row, Value, Var, as_literal, free_variables, negate
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
-from whyso.proof.checker import check_proof
 from whyso.proof.steps import Sources, Step
+from whyso.proof.verdict import CheckedProof
 from whyso.prover.search.grades import Caveat
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
@@ -24,6 +24,8 @@ class Proof:
     # The steps that conclude what was asked: one for each binding of an open query.
     conclusions: list[int] = field(default_factory=list)
     bindings: list[dict[Var, Value]] = field(default_factory=list)
+    # The gate's evidence that the checker passed these steps.
+    checked: CheckedProof | None = field(default=None, repr=False, compare=False)
 
     def statements(self) -> list[Statement]:
         return list(dict.fromkeys(step.statement for step in self.steps if step.statement))
@@ -103,5 +105,5 @@ class Attempt:
                 pairs = zip(self._terms, row, strict=True)
                 proof.bindings.append({term: value for term, value in pairs if isinstance(term, Var)})
         world = self.search.world
-        check_proof(proof.steps, sources or world, world.budget.deadline)
+        proof.checked = CheckedProof(proof.steps, sources or world, world.budget.deadline)
         return proof

@@ -1,0 +1,106 @@
+"""The pipeline's calls to the prover: the search, further proofs, and the explanation."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from whyso.answers import report
+from whyso.errors import WhysoError
+from whyso.logic.formulas import Absent, Formula
+from whyso.logic.statements import Statement
+from whyso.pipeline.request import Request
+from whyso.pipeline.result import Result, draft_assumptions
+from whyso.prover.conflicts import disputed_steps, minimal
+from whyso.prover.explain.whynot import Explanation, explain
+from whyso.prover.question import Question
+from whyso.prover.search.attempt import Proof
+from whyso.prover.search.tabling import Search
+from whyso.prover.search.theory import Theory
+from whyso.prover.search.world import World
+from whyso.prover.strict import StrictProver
+
+_MOST_ABSENCES_EXPLAINED = 5
+_MOST_DRAFTS_NAMED = 10
+
+
+def decide(request: Request, result: Result) -> Result:
+    """Search with everything, then set aside a model's premises and the drafts if the finding is the same without them.
+
+    Looking at the proof would not do: a statement can also act by what it replaces or makes absent.
+    """
+    question = result.question
+    result = _search(request, result, request.prover, question.premises)
+    if result.finding.side == "both":
+        assert result.world is not None
+        return replace(result, finding=replace(result.finding, proof=minimal(result.finding.proof, result.world)))
+    trusted_only = False
+    # The conditions of a what-if are part of the question, so a proof without them would answer another.
+    if not result.is_open and len(question.trusted) < len(question.premises) and not result.supposed:
+        alone = _search(request, result, request.prover, question.trusted)
+        if trusted_only := alone.finding.agrees_with(result.finding):
+            result = alone
+    return _without_drafts(request, result, trusted_only) if request.prover.kb.drafts else result
+
+
+def _search(request: Request, result: Result, prover: StrictProver, premises: Sequence[Statement]) -> Result:
+    query = result.question.query
+    world = World(prover.theory, premises, request.today, request.budget, query)
+    return replace(result, finding=prover.decide(world, query, request.page), world=world)
+
+
+def _without_drafts(request: Request, result: Result, trusted_only: bool) -> Result:
+    # The approved statements may be invalid alone, or unable to answer the question. Then the drafts are needed.
+    with suppress(WhysoError):
+        prover = request.prover.without_drafts
+        # A draft may have decided what a loosely spelt name means, so the question is read again.
+        question: Question = request.parse(result.question.text, result.supposed, prover.kb)
+        alone = _search(request, result, prover, question.trusted if trusted_only else question.premises)
+        if question.query == result.question.query and not alone.is_open:
+            if alone.finding.agrees_with(result.finding):
+                return alone
+            if result.is_open:
+                drafts = draft_assumptions(request.prover.kb, [question.query])[:_MOST_DRAFTS_NAMED]
+                places = "".join(f" {each['statement']} [{each['file']}:{each['line']}]." for each in drafts)
+                note = f"The approved statements alone would settle this. Approve or delete the drafts.{places}"
+                return replace(result, notes=[*result.notes, note])
+    return result
+
+
+def with_other_proofs(
+    request: Request, result: Result, theory: Theory | None = None, is_acceptable: Callable[[Proof], bool] | None = None
+) -> Result:
+    """Add the runners-up that `proofs=` asks for, and put the best proof first. `theory` may hold bridges."""
+    finding, world, wanted = result.finding, result.world, request.options.get("proofs", 1)
+    first = finding.proof
+    if wanted == 1 or world is None or finding.side == "both" or len(first.conclusions) != 1:
+        return result
+    from whyso.prover.explain.alternatives import best_proofs
+
+    def is_undisputed(proof: Proof) -> bool:
+        return not any(disputed_steps(Search(world), proof))
+
+    formula = first.steps[first.conclusions[0]].conclusion
+    best, *others = best_proofs(first, formula, world, theory or world.theory, wanted, is_acceptable or is_undisputed)
+    return replace(result, finding=replace(finding, proof=replace(best, bindings=first.bindings)), other_proofs=others)
+
+
+def with_explanation(request: Request, result: Result) -> Result:
+    """Add what is missing from an open question, or which rules were blocked on the way to a refusal."""
+    finding, world, query = result.finding, result.world, result.question.query
+    if world is None or not result.has_logic or not request.options.get("explain", True):
+        return result
+    prover = request.prover if world.kb is request.prover.kb else request.prover.without_drafts
+    if finding.side == "neither" and "missing" not in result.extras:
+        explanation = explain(prover, finding.search or Search(world), query)
+    elif finding.side == "opposes" and result.method != "pacs" and world.theory.rulebook.has_guards:
+        explanation, steps = Explanation(), finding.proof.steps
+        absent: list[Formula] = [each.conclusion.body for each in steps if isinstance(each.conclusion, Absent)]
+        for wanted in list(dict.fromkeys([query, *absent]))[:_MOST_ABSENCES_EXPLAINED]:
+            found = explain(prover, Search(world), wanted, missing=False).blocks
+            explanation.blocks += [each for each in found if each[:2] not in [b[:2] for b in explanation.blocks]]
+    else:
+        return result
+    near = [report.json_near_proof(each) for each in explanation.near]
+    blocked = [report.json_block(block, world.today) for block in explanation.blocks]
+    explained = {"missing": near[0]["missing"] if near else [], "near_proofs": near, "blocked": blocked}
+    return replace(result, extras=result.extras | explained)

@@ -1,0 +1,123 @@
+"""The pipeline's part in a question in English: translate it, try its other readings, and offer it as logic."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from whyso.deadline import OutOfTime
+from whyso.english.reading import Reading
+from whyso.errors import WhysoError
+from whyso.logic.formulas import Atom, Formula, conjoin, negate
+from whyso.logic.printer import show
+from whyso.pipeline.proving import decide
+from whyso.pipeline.request import Request, premises_in
+from whyso.pipeline.result import Result, grounds_of
+from whyso.proof.verdict import VERIFIED, Side, Verdict, grant
+from whyso.prover.search.attempt import Proof
+from whyso.storage import Json
+
+_SIDES: dict[str, Side] = {"proved": "supports", "likely": "supports", "refuted": "opposes", "unlikely": "opposes"}
+
+
+def translate(request: Request) -> Reading | None:
+    """Read the query and its English premises as logic. None where there is no KB and the vote will read them."""
+    options, kb, models = request.options, request.prover.kb, request.models
+    if (saved := options.get("reading")) is not None:
+        if (reading := Reading.from_json(saved)).text != request.query:
+            raise WhysoError("the reading is of another query. Pass the one that translate() gave for this query")
+        return reading
+    premises = premises_in(options, "facts", "given", "assumed")
+    if request.mode == "abduce" and not kb.signatures:
+        return None
+    if request.mode == "bridge" and not (kb.signatures or premises):
+        remedy = "Name a KB (--kb) or give premises (--given), or let a model reason alone (--mode abduce)."
+        return Reading(request.query, problems=[f"There is nothing to check this against. {remedy}"])
+    # A faulty premise is reported before a model is loaded.
+    request.parse("true")
+    if request.mode == "strict" and models.chat is None:
+        raise WhysoError(
+            f"{(request.english or '')[:60]!r} is not logic, and strict mode runs no model that you did not name. "
+            'Write it as logic, such as "is located in"(Tabriz, Iran); or, to have the English read, name a model '
+            "(--model) or use bridge mode"
+        )
+    with request.deadline.paused():
+        from whyso.english.translator import Translator
+        from whyso.models.sampling import load_sampler
+        from whyso.prompts.loader import load_prompt
+
+        prompt = load_prompt("question", models.prompts.get("question"), models.prompt_folder)
+        sampler = load_sampler(models.chat)
+    translator = Translator(request.prover, sampler, models.entailment, prompt, request.today, request.deadline)
+    return translator.read(request.query, premises)
+
+
+def from_reading(request: Request, reading: Reading | None) -> Result:
+    """Make the question that the stages get from a reading, which may have no logic."""
+    if reading is None:
+        return Result(request.parse("true"), has_logic=False)
+    if reading.logic:
+        question = request.parse(reading.logic, [each["logic"] for each in reading.supposed])
+        return Result(question, reading=reading)
+    is_for_the_vote = request.mode == "abduce" and reading.is_beyond_the_kb
+    notes = ["The time ran out while the English was read. Allow more."] * reading.timed_out
+    unread = Result(request.parse("true"), has_logic=False, reading=reading, notes=notes)
+    return replace(unread, timed_out=reading.timed_out, is_dead_end=not is_for_the_vote)
+
+
+def with_reading(request: Request, result: Result, reading: Reading) -> Result:
+    """Add the reading, and the strict verdict on each other candidate. If one takes the other side, neither counts."""
+    shown = result.extras.get("reading") or reading.to_json() | {"candidates": _tried(request, reading)}
+    side, extras = result.finding.side, result.extras | {"reading": shown}
+    if side in ("supports", "opposes") and result.method != "pacs":
+        if any(_SIDES.get(each["verdict"], side) != side for each in shown["candidates"]):
+            problem = "The readings disagree. Say which you mean, or ask one as logic."
+            disputed = reading.unsettled(problem, is_ambiguous=True)
+            return with_reading(request, from_reading(request, disputed), disputed)
+        extras["exact"] = _exact(request, result)
+    return replace(result, extras=extras)
+
+
+def _strict_verdict(request: Request, claim: str, given: Sequence[str]) -> Verdict:
+    """The verdict that a claim would get if it were asked as logic, with the trusted premises and these."""
+    options = request.options | {"given": [*request.in_logic("given"), *given], "assumed": (), "offset": 0, "limit": 1}
+    strict = replace(request, options=options)  # type: ignore[arg-type]
+    try:
+        request.deadline.check()
+        return grant(grounds_of(decide(strict, Result(strict.parse(claim)))))
+    except OutOfTime:
+        return "timeout"
+
+
+def _tried(request: Request, reading: Reading) -> list[Json]:
+    def verdict(candidate: Json) -> Verdict:
+        supposed = [each["logic"] for each in candidate.get("supposed", ())]
+        try:
+            return _strict_verdict(request, candidate["logic"], supposed)
+        except WhysoError:
+            return "unknown"
+
+    return [each | {"verdict": verdict(each)} for each in reading.candidates]
+
+
+def _exact(request: Request, result: Result) -> Json | None:
+    """The claim in logic that gets a verified answer on the same side, if there is one."""
+    finding, claim, given = result.finding, show(result.question.query), result.supposed
+    if result.method == "bridge":
+        if finding.proof.bindings or not (sources := _bridged_from(finding.proof)):
+            return None
+        claim = show(conjoin(sources) if finding.side == "supports" else negate(conjoin(sources)))
+    # Where the reading is the only assumption, the proof at hand is the proof of the claim.
+    verdict = grant(grounds_of(replace(result, reading=None)))
+    if verdict not in VERIFIED:
+        verdict = _strict_verdict(request, claim, given)
+    is_exact = verdict in VERIFIED and _SIDES[verdict] == finding.side
+    return {"claim": claim, "given": given, "verdict": verdict} if is_exact else None
+
+
+def _bridged_from(proof: Proof) -> list[Formula]:
+    """What the last step starts from, if that step is a bridge: the KB's own words for the claim."""
+    if not proof.conclusions:
+        return []
+    last = proof.steps[proof.conclusions[0]]
+    used = [proof.steps[each].conclusion for each in last.uses]
+    is_bridge = last.statement is not None and last.statement.origin == "assumption"
+    return [each for each in used if not (isinstance(each, Atom) and each.is_type)] if is_bridge else []
