@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import ask, reasoner, verdict
 from whyso import WhysoError
+from whyso.pipeline import stages
 
 BIRDS = """
 penguin(Pingu)
@@ -140,10 +141,10 @@ def test_the_deadline_gives_timeout_and_never_unknown():
     assert (answer.verdict, answer.verified, answer.proof) == ("timeout", False, [])
 
 
-async def test_cancelling_an_async_question_stops_its_thread():
+async def test_cancelling_an_async_question_stops_its_thread(monkeypatch):
     asked, finished = reasoner(ENDLESS), threading.Event()
-    first_stages = asked._first_stages
-    asked._first_stages = lambda *args: (first_stages(*args), finished.set())[0]
+    in_time = stages._in_time
+    monkeypatch.setattr(stages, "_in_time", lambda *args: (in_time(*args), finished.set())[0])
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(asked.aask("n(-1)", timeout=1e6), 0.2)
     assert await asyncio.to_thread(finished.wait, 60)

@@ -7,6 +7,7 @@ shown as a ground that the reader must vouch for (the date, the premises and the
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import product
 from math import isclose, prod
 from typing import Any
 
@@ -79,6 +80,10 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
         require(not (answer["proof"] or answer["bindings"]), f"the verdict {verdict} does not fit a proof")
         result.unchecked.insert(0, "verdict")
         return
+    # An answer that lists no draft must stand on the approved statements alone. Bridges are sought among them all.
+    whole, lists_drafts = prover, any(each["kind"] == "draft" for each in answer["assumptions"])
+    if not lists_drafts and answer["method"] != "bridge":
+        prover = prover.without_drafts
     question = _question(answer, prover)
     world = World(prover.theory, question.premises, question.today, Budget(deadline), question.query)
     premises = {(each.origin, each.text): each for each in question.premises}
@@ -96,9 +101,11 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
         result.unchecked.append("whether the bindings are complete")
     elif not bridges and verdict != "inconsistent":
         # The steps may all hold while the KB has gained a conflict or an empty cell.
-        for claim in claims:
-            now = prover.decide(world, claim).verdict
-            require(now == "proved", f"each step holds, but the KB now makes {show(claim)} {now}")
+        for claim, judge in product(claims, {prover, whole}):
+            seen = world if judge is prover else World(judge.theory, world.premises, world.today, world.budget, claim)
+            side = judge.decide(seen, claim).side
+            now = {"opposes": "false", "both": "inconsistent"}.get(side, "unknown")
+            require(side == "supports", f"each step holds, but the KB now makes {show(claim)} {now}")
         if verdict in ("proved", "likely") and free_variables(question.query):
             result.grounds += _page(answer, prover, world, question.query)
 
@@ -120,7 +127,8 @@ def _citable_assumptions(answer: Json) -> list[Statement]:
     if answer["method"] == "pacs":
         return []
     statements = []
-    for each in assumed:
+    # A step cites a draft as a statement of the KB.
+    for each in (each for each in assumed if each["kind"] != "draft"):
         statements.append(replace(parse_statement(each["statement"], origin="assumption"), score=each["score"]))
         sentence = say(with_types_of(each["sentence"], formula_of(statements[-1])))
         require(sentence == each["sentence"], f"the assumption {each['statement']} has a false `sentence`")

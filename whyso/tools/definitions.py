@@ -74,7 +74,7 @@ class _Question(Tool):
         except MissingExtraError as error:
             answer = _note_no_model(scope.ask(query, **_strict_fallback(options, error)), error)
         if condition := _condition_of(answer):
-            _note_a_false_condition(answer, scope.ask(condition, **_VERDICT_ONLY))
+            answer = _note_a_false_condition(answer, scope.ask(condition, **_VERDICT_ONLY))
         return _with_suggestions(answer, scope)
 
     async def arun(self, scope: Scope) -> Json:
@@ -84,7 +84,7 @@ class _Question(Tool):
         except MissingExtraError as error:
             answer = _note_no_model(await scope.aask(query, **_strict_fallback(options, error)), error)
         if condition := _condition_of(answer):
-            _note_a_false_condition(answer, await scope.aask(condition, **_VERDICT_ONLY))
+            answer = _note_a_false_condition(answer, await scope.aask(condition, **_VERDICT_ONLY))
         # The first suggestion indexes the KB's vocabulary, which must not hold up the event loop.
         return (
             await asyncio.to_thread(_with_suggestions, answer, scope)
@@ -113,8 +113,7 @@ def _strict_fallback(options: AskOptions, error: MissingExtraError) -> AskOption
 
 def _note_no_model(answer: Answer, error: MissingExtraError) -> Answer:
     """Add a note that the answer was found without models, because an extra is not installed."""
-    answer.notes.append(f"No model was tried. {error}")
-    return answer
+    return answer.with_notes(f"No model was tried. {error}")
 
 
 def _condition_of(answer: Answer) -> str | None:
@@ -123,16 +122,17 @@ def _condition_of(answer: Answer) -> str | None:
     return show(claim.left) if isinstance(claim, Implies) else None
 
 
-def _note_a_false_condition(answer: Answer, condition: Answer) -> None:
+def _note_a_false_condition(answer: Answer, condition: Answer) -> Answer:
     """Warn if `A -> B` was proved only because `A` is false.
 
     An agent that writes a what-if as an implication would otherwise take any `B` as confirmed.
     """
     if condition.verdict == "refuted":
-        answer.notes.append(
+        return answer.with_notes(
             "It holds only because its condition is false, and shows nothing about the conclusion. "
             "For a what-if, ask the conclusion and put the condition in `given`."
         )
+    return answer
 
 
 def _with_suggestions(answer: Answer, scope: Scope) -> Json:
