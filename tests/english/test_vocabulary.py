@@ -108,3 +108,8 @@ def test_a_place_after_a_name_says_which_is_meant(text, expected):
 )
 def test_kinds_of_question(text, is_open, has_condition):
     assert (cues.asks_for_values(text), cues.has_condition(text)) == (is_open, has_condition)
+
+
+def test_a_noun_is_content_though_its_verb_only_frames_a_question():
+    assert cues.content("Checking: is it true, provided that you verified it?") == set()
+    assert len(cues.content("the provider's confirmation")) == 2

@@ -2,7 +2,7 @@
 
 import re
 
-from whyso.words import NEGATIONS, sentence_spans, stem, subject_matter, word_set
+from whyso.words import NEGATIONS, fold, sentence_spans, subject_matter, word_set
 
 AUXILIARY = "(?:is|are|was|were|do|does|did|has|have|had|can|could|may|might|must|shall|should|will|would)"
 _CONTRACTED = rf"(?:{AUXILIARY}|ca|wo|sha)n['’]?t"
@@ -53,16 +53,17 @@ _COMPARISONS = [
     ("<", r"(?:less|fewer|lower|smaller|earlier)(?: \w+)? than|under|below|before"),
 ]
 _COMPARISON = re.compile("|".join(rf"\b({words})\b" for _, words in _COMPARISONS), re.IGNORECASE)
-_FRAME = frozenset(
-    map(
-        stem,
-        word_set(
-            """true false untrue correct incorrect right wrong case fact say saying tell know wonder wondering check
-            confirm verify think believe suppose supposing assume assuming imagine given provided unless instead still
-            really actually indeed ever yes possible impossible able unable got list name find show give many much
-            nor neither nobody nothing longer"""
-        ),
-    )
+_FRAMING = word_set(
+    """true false untrue correct incorrect right wrong case fact say tell know wonder check confirm verify think believe
+    suppose assume imagine given provide unless instead still really actually indeed ever yes possible impossible able
+    unable got list name find show give many much nor neither nobody nothing longer"""
+)
+# Only inflections, and not whole stems: `provider` and `confirmation` are subject matter.
+_INFLECTED = frozenset(
+    form
+    for word in _FRAMING
+    for base in [re.sub("e$", "", word)]
+    for form in (word, f"{word}s", f"{base}ed", f"{base}ing", re.sub("y$", "ies", word), re.sub("y$", "ied", word))
 )
 _ASKING = (
     "(?:tell|say|check|know|see|verify|confirm|determine|decide|test|find out|work out|remember|recall)(?: me| us)?"
@@ -180,7 +181,7 @@ def comparison_ending(text: str) -> str | None:
 
 def content(text: str) -> set[str]:
     """Return the text's stems, without function words or those that only frame a question, such as `true`."""
-    return subject_matter(text) - _FRAME
+    return subject_matter(" ".join(word for word in fold(text).split() if word not in _INFLECTED))
 
 
 def without_asides(text: str) -> str:
