@@ -186,6 +186,13 @@ def test_bindings_cannot_be_dropped(kept):
     assert report(answer | {"bindings": [answer["bindings"][each] for each in kept]}).problems
 
 
+def test_bindings_dropped_with_their_proof_do_not_pass_for_a_later_page():
+    last_two = fares("cheap(?t)", offset=1)
+    assert report(last_two | {"offset": 0}).problems
+    del last_two["offset"]
+    assert "only 2 of 3 bindings are listed: 1 come before them and 0 after" in report(last_two).grounds
+
+
 def test_a_page_is_shown_as_one_and_cannot_pass_for_the_whole():
     page = fares("cheap(?t)", offset=1, limit=1)
     assert "only 1 of 3 bindings are listed: 1 come before them and 1 after" in report(page).grounds

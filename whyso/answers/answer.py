@@ -25,8 +25,8 @@ _DIGESTED = (
 
 def digest(answer: Json) -> str:
     """Hash a saved answer, so that `audit` notices an edit. Anyone can rehash, so only the replay is proof."""
-    english = [answer[key] for key in ("reading", "exact") if answer.get(key)]
-    text = json.dumps([answer.get(key) for key in _DIGESTED.split()] + english, sort_keys=True)
+    optional = [answer[key] for key in ("reading", "exact", "offset") if answer.get(key)]
+    text = json.dumps([answer.get(key) for key in _DIGESTED.split()] + optional, sort_keys=True)
     # Other JSON writers save 1.0 as 1.
     return sha256(re.sub(r"\.0(?=[,}\]])", "", text).encode()).hexdigest()
 
@@ -140,6 +140,8 @@ class Answer:
     details: Json = field(default_factory=dict)
     # The checked proofs, best first.
     proofs: list[Proof] = field(default_factory=list, repr=False)
+    # How many bindings come before those listed.
+    offset: int = 0
     # Not stored, so that a copy with other contents cannot inherit them.
     grounds: InitVar[Grounds | None] = None
 

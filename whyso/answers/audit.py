@@ -94,7 +94,7 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     require_same_json(answer["proof"], steps, world)
     cited = list(dict.fromkeys(step.statement for step in steps if step.statement))
     _require_same_summary(answer, question, cited)
-    result.grounds += _grounds(answer, world)
+    result.grounds += _grounds(answer, world, cited)
     result.changes += _changes([*answer["proof"], *answer["conflict"]], world)
     result.unchecked += ["the scores of the assumptions"] * bool(answer["assumptions"])
     if bridges and answer["bindings"]:
@@ -221,14 +221,18 @@ def _page(answer: Json, prover: StrictProver, world: World, query: Formula) -> l
     return [shown] if skipped or more else []
 
 
-def _grounds(answer: Json, world: World) -> Iterator[str]:
+def _grounds(answer: Json, world: World, cited: list[Statement]) -> Iterator[str]:
     """Describe every premise and assumption, and the date. A premise that no step cites can act by what it hides."""
     for premise in world.premises:
         replaced = "".join(f", in place of {each}" for each in _replaced_by(premise, world))
         label = "assuming" if premise.origin == "assumption" else "given"
         yield f"{label} {premise.text}{' (a fact from the host)' * premise.is_record}{replaced}"
     assumed = {each.text for each in world.premises if each.origin == "assumption"}
-    yield from (f"assuming {each['statement']}" for each in answer["assumptions"] if each["statement"] not in assumed)
+    drafts = {each.place for each in world.kb.drafts}
+    others = [each["statement"] for each in answer["assumptions"]] + [
+        each.text for each in cited if each.place in drafts
+    ]
+    yield from (f"assuming {text}" for text in dict.fromkeys(others) if text not in assumed)
     yield f"as of {world.today}"
 
 

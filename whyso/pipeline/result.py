@@ -75,7 +75,7 @@ def to_answer(request: Request, result: Result) -> Answer:
     """Build the answer, with the verdict that the gate grants."""
     question, finding, grounds = result.question, result.finding, grounds_of(result)
     notes = [*(result.reading.problems if result.reading else ()), *finding.notes, *result.notes]
-    fields: dict[str, Any] = {"notes": notes, "more_bindings": finding.more_bindings}
+    fields: dict[str, Any] = {"notes": notes, "more_bindings": finding.more_bindings, "offset": request.page.start}
     if result.has_logic:
         formulas = [question.query, *filter(None, (premise.formula for premise in question.premises))]
         fields |= {"checked": show(question.query), "unknown_terms": unknown_terms(request.prover.kb, formulas)}
