@@ -1,11 +1,13 @@
 """The prefix-tree attention and the int8 layers, against transformers' own forward pass."""
 
+import platform
+
 import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from whyso.models.embedded.int8 import quantize
-from whyso.models.embedded.loading import ARCHITECTURES, native_precision, supports_int8
+from whyso.models.embedded.loading import ARCHITECTURES, native_precision
 from whyso.models.embedded.network import Network, Span
 
 
@@ -36,7 +38,7 @@ def test_rows_that_share_slots_get_the_logits_of_separate_passes(architecture):
     torch.testing.assert_close(network.logits([slots[71], slots[80], slots[81]]), expected, atol=1e-4, rtol=0)
 
 
-@pytest.mark.skipif(not supports_int8(), reason="needs a processor with VNNI")
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="the 8-bit kernels are for x86")
 @torch.inference_mode()
 def test_int8_keeps_small_activations_beside_an_outlier():
     torch.manual_seed(0)

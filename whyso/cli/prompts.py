@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace) -> Iterable[str]:
+    """Yield a line for each prompt: its name, version, hash and description."""
     prompts = list_prompts(arguments.folder)
     labels = [f"{prompt.name} {prompt.version}{'*' * _in_use(prompt, arguments.folder)}" for prompt in prompts]
     for label, prompt in zip(labels, prompts, strict=True):

@@ -78,6 +78,7 @@ def passage_pattern(sentences: int) -> str:
 
 
 def _escape(text: str) -> str:
+    """Escape text for a pattern, including `&` and `~`, which the embedded model's matcher treats as operators."""
     return re.sub(r"[][\\.^$*+?(){}|&~]", r"\\\g<0>", text)
 
 

@@ -48,6 +48,7 @@ class GroundProblem:
         self._query = self._encode(self._grounding.query)
 
     def is_contradictory(self) -> bool:
+        """Whether the solver shows that the statements have no model."""
         return self._solve(self._statements) is False
 
     def entails(self, side: bool = True) -> bool:

@@ -56,4 +56,5 @@ def _annotated(claim: Claim) -> str:
 
 
 def _predicates(atoms: Iterable[Atom]) -> list[str]:
+    """List the distinct predicates of these atoms, each with variables for its arguments."""
     return list(map(term, {atom.signature(): atom for atom in atoms}.values()))

@@ -26,6 +26,7 @@ _MOST_CONSEQUENCES = 24
 
 
 def _words(text: str) -> list[re.Match[str]]:
+    """Return the matches of the text's words, without fillers such as "it" and "the"."""
     return [word for word in _WORD.finditer(text) if word[0].casefold() not in _FILLERS]
 
 

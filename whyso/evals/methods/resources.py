@@ -62,6 +62,7 @@ class Resources:
 
     @cached_property
     def handbook(self) -> Handbook:
+        """The policy document and tables, for `policy-in-prompt`. Raises `WhysoError` if no document was named."""
         if self._document is None:
             raise WhysoError("policy-in-prompt puts a document in the prompt. Name it with --document.")
         return Handbook(Path(self._document), self.paths)

@@ -103,6 +103,7 @@ class Variant:
 
     @cached_property
     def loaded_prompts(self) -> dict[str, Prompt]:
+        """The prompts that the variant's method reads, in the chosen versions, by name."""
         return {name: load_prompt(name, self.prompts.get(name), self.prompt_folder) for name in METHODS[self.family]}
 
     @cached_property

@@ -128,6 +128,7 @@ def to_json(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _figures(dataset: str, variant: str, outcomes: Sequence[GradedResult]) -> Figures:
+    """Compute one variant's figures on one data set from its graded results."""
     counts = Counter(outcome.judgement for outcome in outcomes)
     results = [outcome.result for outcome in outcomes]
     votes = [path for result in results for path in result.attempt.paths for _ in range(path.weight)]

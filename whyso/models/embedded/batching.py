@@ -91,7 +91,7 @@ class Batcher:
 
     def _dismiss(self) -> None:
         """Fail the jobs that are out of time, and remove the rows that are finished or whose job has ended."""
-        for job in {seat.call for seat in [*self._seats, *self._waiting.copy()]}:
+        for job in {seat.job for seat in [*self._seats, *self._waiting.copy()]}:
             try:
                 job.deadline.check()
             except OutOfTime as error:

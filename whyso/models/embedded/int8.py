@@ -20,6 +20,7 @@ SLICE = 1 << 20
 
 @cache
 def _hadamard(size: int, dtype: torch.dtype) -> Tensor:
+    """Return the Hadamard matrix of this size, a power of two. Its entries are 1 and -1."""
     matrix = torch.ones(1, 1)
     while len(matrix) < size:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)

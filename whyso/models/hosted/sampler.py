@@ -114,6 +114,7 @@ class HostedSampler:
         return masked(reply, self._keys)
 
     def _sample(self, requests: Sequence[Request], job: _Job) -> list[Reply]:
+        """Fetch every sample of every request concurrently, and group them into one reply for each request."""
         try:
             replies = [Reply(())] * len(requests)
             if self.use_n:
