@@ -3,6 +3,8 @@ import os
 import pytest
 
 os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
+# Tests write a file and load it at once. tests/kb/test_settling.py covers the wait.
+os.environ["WHYSO_SETTLE_SECONDS"] = "0"
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """KB files, the cache, repairs and the command line."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -79,13 +80,37 @@ def test_a_stale_damaged_or_unwritable_cache_changes_no_answer(folder, isolated_
     assert verdict(folder, "bird(Tweedy)") == "proved"
 
 
+@pytest.mark.parametrize("name", ["bans.xlsx", "bans.ODS", "bans.csv.gz", "bans.sqlite", "bans.json"])
+def test_a_data_file_that_cannot_be_read_is_never_skipped(folder, name):
+    (folder / name).write_text("Acme")
+    with pytest.raises(WhysoError, match=f"{name} is an? .* outside the KB"):
+        Reasoner(folder)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_an_error(folder):
+    os.mkfifo(folder / "bans.csv")
+    with pytest.raises(WhysoError, match="not a regular file"):
+        Reasoner(folder)
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_a_deleted_files_rows_leave_the_cache(folder, isolated_cache, is_running):
+    (folder / "staff.csv").write_text("Name\nZebedee\n")
+    asked = Reasoner(folder, mode="strict")
+    (isolated_cache / "parsed" / "entry-with-no-path").write_bytes(b"Zebedee")
+    (folder / "staff.csv").unlink()
+    (asked if is_running else Reasoner(folder, mode="strict")).ask("bird(Tweety)")
+    assert [b"Zebedee" in entry.read_bytes() for entry in (isolated_cache / "parsed").iterdir()] == [False]
+
+
 def test_the_cache_is_used_and_builds_only_our_own_data(folder, isolated_cache):
     path = folder / "birds.kb"
     first = cache.cached(path, b"", lambda: Reasoner(path).kb.documents[0])
     assert cache.cached(path, b"", pytest.fail).facts == first.facts
     (entry,) = (isolated_cache / "parsed").iterdir()
     payload = pickle.dumps(print)
-    entry.write_bytes(sha256(cache._origin(path, b"") + payload).digest() + payload)
+    entry.write_bytes(cache._heading(path) + sha256(cache._origin(path, b"") + payload).digest() + payload)
     assert cache.cached(path, b"", lambda: "parsed again") == "parsed again"
 
 

@@ -9,7 +9,7 @@ from whyso.cli import import_document
 from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
 from whyso.kb.export import to_text
-from whyso.kb.files import read_bytes
+from whyso.kb.files import read_bytes, refuse_unread_format
 from whyso.kb.importers import FORMATS, Options, Source, format_of, is_rdf, read_together
 from whyso.kb.tables import Layout, read_table
 from whyso.kb.tables.layout import DateOrder, DecimalMark
@@ -17,7 +17,7 @@ from whyso.logic.printer import quote
 
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_DELIMITED = (".tab", ".psv", ".dat")
 _AMBIGUOUS = {".xml": "rdf-xml", ".json": "json-ld", ".n3": "turtle", ".lp": "datalog"}
 _OPTIONS = {
     "document": "kb model term fresh prompt_folder",
@@ -90,12 +90,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _format(path: Path) -> str:
     suffix = path.suffix.lower()
-    if suffix in _WORKBOOKS:
-        raise WhysoError(f'{path} is a workbook. Save the sheet as CSV (in Excel, "CSV UTF-8") and import that.')
     if suffix in _AMBIGUOUS:
         raise WhysoError(
             f"{path} could be several things. If it is {_AMBIGUOUS[suffix]}, add --format {_AMBIGUOUS[suffix]}."
         )
+    if suffix not in _DELIMITED:
+        refuse_unread_format(str(path))
     return "document" if suffix in import_document.SUFFIXES else format_of(str(path)) or "table"
 
 

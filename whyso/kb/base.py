@@ -10,11 +10,13 @@ from typing import Any
 from whyso.errors import WhysoError
 from whyso.kb.blanks import Blanks
 from whyso.kb.document import Document
-from whyso.kb.files import PathLike, Stamp, read_files, survey
+from whyso.kb.files import PathLike, Stamp
+from whyso.kb.merging import reconcile
 from whyso.kb.names import Names
 from whyso.kb.reader import read_text
 from whyso.kb.relation import NO_FACTS, Relation
 from whyso.kb.rulebook import Rulebook
+from whyso.kb.settling import read_if_changed
 from whyso.logic.formulas import Atom, Formula, Not, Row, Signature, Term, atoms
 from whyso.logic.printer import show
 from whyso.logic.statements import Content, Declaration, ForbiddenBridge, Statement
@@ -30,8 +32,10 @@ class KnowledgeBase:
         self._holders: dict[Signature, list[Document]] = {}
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
-        self.blanks = Blanks(self.documents)
-        for document in self.documents:
+        # What is indexed. `documents` keeps the originals, which a reload or a hook's rows start from.
+        self.reconciled = reconcile(self.documents)
+        self.blanks = Blanks(self.reconciled)
+        for document in self.reconciled:
             self._take_in(document)
         self.relations = {signature: self._relation(signature) for signature in self._holders}
         rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
@@ -93,11 +97,11 @@ class KnowledgeBase:
 
     def current(self) -> "KnowledgeBase":
         """This KB, or a new one if any of its files has changed. A broken edit raises; nothing is half loaded."""
-        if not self.paths or (stamps := survey(self.paths)) == self._stamps:
+        if not self.paths or not (changed := read_if_changed(self.paths, self._stamps, self.documents)):
             return self
-        loaded = {document.source: document for document in self.documents if document.source in self._stamps}
+        documents, stamps = changed
         in_memory = [document for document in self.documents if document.source not in self._stamps]
-        return self._successor(read_files(stamps, self._stamps, loaded) + in_memory, stamps)
+        return self._successor(documents + in_memory, stamps)
 
     def _successor(self, documents: list[Document], stamps: dict[str, Stamp]) -> "KnowledgeBase":
         successor = KnowledgeBase(documents)

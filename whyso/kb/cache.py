@@ -1,12 +1,14 @@
 """Keeps each parsed file on disk, so that the next process starts fast.
 
 An entry is used only if it is whole, and was made from these very bytes by this very code.
-In every other case the file is simply parsed again.
+In every other case the file is simply parsed again. Each entry starts with the path of its file, so that it can be
+removed once that file has gone.
 """
 
 import io
 import os
 import pickle
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,6 +19,9 @@ from typing import Any
 from whyso.kb.document import Document
 from whyso.storage import cache_folder, write_atomically
 
+_MARK = b"whyso parsed\0"
+_LONGEST_PATH = 4096
+_SECONDS_TO_WRITE = 600
 _DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.money", "whyso.logic.statements", "whyso.kb.document"}
 _VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction")} | {
     ("datetime", name) for name in ("date", "datetime", "timedelta", "timezone")
@@ -47,18 +52,43 @@ def _origin(path: Path, raw: bytes) -> bytes:
     return sha256(_code_version() + os.fsencode(path) + b"\0" + raw).digest()
 
 
+def _heading(path: Path) -> bytes:
+    return _MARK + os.fsencode(path.absolute()) + b"\0"
+
+
 def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:
+    """Return the stored document for a file with these bytes, or else call `parse` and store its result."""
     # One entry for each file, so that edits do not make the cache grow.
     entry = cache_folder() / "parsed" / sha256(os.fsencode(path.absolute())).hexdigest()
-    origin = _origin(path, raw)
+    heading, origin = _heading(path), _origin(path, raw)
     with suppress(OSError, pickle.UnpicklingError):
-        stored = entry.read_bytes()
+        stored = entry.read_bytes().removeprefix(heading)
         if stored[:32] == sha256(origin + stored[32:]).digest():
             document: Document = _DataUnpickler(io.BytesIO(stored[32:])).load()
             return document
+        # The old rows must go even if the new text does not parse.
+        entry.unlink()
     document = parse()
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         payload = pickle.dumps(document, pickle.HIGHEST_PROTOCOL)
-        write_atomically(entry, sha256(origin + payload).digest() + payload, mode=0o600, durable=False)
+        write_atomically(entry, heading + sha256(origin + payload).digest() + payload, mode=0o600, durable=False)
     return document
+
+
+def forget_deleted_files() -> None:
+    """Remove every entry whose file no longer exists, or that does not say which file it came from."""
+    with suppress(OSError):
+        for entry in (cache_folder() / "parsed").iterdir():
+            with suppress(OSError):
+                if _is_orphan(entry):
+                    entry.unlink()
+
+
+def _is_orphan(entry: Path) -> bool:
+    if entry.suffix == ".tmp":
+        # Another process is writing this entry, unless it was killed long ago.
+        return time.time() - entry.stat().st_mtime > _SECONDS_TO_WRITE
+    with entry.open("rb") as file:
+        start = file.read(len(_MARK) + _LONGEST_PATH)
+    return not (start.startswith(_MARK) and Path(os.fsdecode(start.split(b"\0")[1])).is_file())

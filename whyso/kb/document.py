@@ -1,6 +1,7 @@
 """What one source (a `.kb` file, a table, some text) says. Every reader produces one."""
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from whyso.logic.formulas import Row, Signature, Value
 from whyso.logic.names import canonical
@@ -19,6 +20,24 @@ class LeftOut:
     reason: str
 
 
+class ColumnType(NamedTuple):
+    spelling: str
+    kind: Literal["yes/no", "number", "percentage", "date", "text", "empty"]
+
+
+@dataclass(frozen=True, slots=True)
+class TableShape:
+    """A table's name and header, by which it is checked against other tables. Columns go by canonical name."""
+
+    name: str
+    origin: Literal["file", "rows", "hook"]
+    # Empty for triples and for a table with no key.
+    key: tuple[str, ...]
+    columns: dict[str, ColumnType]
+    # The columns whose header names an identifier, where numbers and codes may mix.
+    identifiers: frozenset[str] = frozenset()
+
+
 @dataclass
 class Document:
     source: str
@@ -32,6 +51,7 @@ class Document:
     tables: set[str] = field(default_factory=set)
     # The key cell of each table's header, with its line: without a header, it would have been the first row.
     header_keys: dict[Signature, tuple[Value, int]] = field(default_factory=dict)
+    shape: TableShape | None = None
     # Pairs of names that the source says are one thing (owl:sameAs), with the line.
     aliases: dict[tuple[Value, Value], int] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
@@ -48,6 +68,7 @@ class Document:
     approved: "Document | None" = None
 
     def signature(self, spelling: str, arity: int, positive: bool = True) -> Signature:
+        """Return the predicate's signature, and remember its first spelling for printing."""
         predicate = canonical(spelling, arity)
         self.spellings.setdefault(predicate, spelling)
         return Signature(predicate, arity, positive)

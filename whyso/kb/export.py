@@ -1,15 +1,20 @@
 """A document as `.kb` text that reads back as the same facts, empty cells and statements."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from whyso.kb.document import SAME_AS, Document
 from whyso.kb.drafts import MARKER
-from whyso.logic.formulas import Atom, Signature
+from whyso.logic.formulas import Atom, Signature, Value
+from whyso.logic.money import currency_of
 from whyso.logic.printer import show_predicate, show_value, visible
+
+# Spreadsheets show a whole number of this many digits or more as 4.40012E+17.
+_ROUNDED_DIGITS = 12
 
 
 def to_text(document: Document) -> str:
-    """In the order of the source's lines, so that what one row says stays together."""
+    """Write the document in the order of its source's lines, so that what one row says stays together."""
     entries = sorted(_entries(document), key=lambda entry: entry[0])
     drafted = {draft.line for draft in document.drafts}
     return "".join(f"{MARKER} {text}\n" if line in drafted else f"{text}\n" for line, text in entries)
@@ -24,7 +29,7 @@ def _entries(document: Document) -> Iterator[tuple[int, str]]:
         head = ("" if signature.positive else "~") + _predicate(document, signature)
         is_type = signature.predicate in document.types and signature.arity == 1 and signature.positive
         for row, line in rows.items():
-            arguments = ", ".join(map(show_value, row))
+            arguments = ", ".join(map(_show, row))
             fact = f"{arguments}: {head}" if is_type else f"{head}({arguments})" if row else head
             yield line, _with_comment(fact, document.comments.get(line, ""))
     for (name, other), line in document.aliases.items():
@@ -32,8 +37,15 @@ def _entries(document: Document) -> Iterator[tuple[int, str]]:
     for signature, blanks in document.blanks.items():
         head = _predicate(document, signature)
         for blank, line in blanks.items():
-            arguments = ", ".join("_" if value is None else show_value(value) for value in blank)
+            arguments = ", ".join("_" if value is None else _show(value) for value in blank)
             yield line, f"empty {head}({arguments})"
+
+
+def _show(value: Value) -> str:
+    """Write a rounded id as text, since its digits in full would pass for an exact number."""
+    if isinstance(value, Decimal) and value.adjusted() + 1 >= _ROUNDED_DIGITS and not currency_of(value):
+        return show_value(str(value) if int(value.as_tuple().exponent) > 0 else value)
+    return show_value(value)
 
 
 def _predicate(document: Document, signature: Signature) -> str:

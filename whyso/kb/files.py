@@ -1,6 +1,7 @@
 """Which files make up a KB, whether they have changed, and how each kind is read."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from hashlib import sha256
@@ -21,16 +22,39 @@ Stamp: TypeAlias = tuple[int, int, int, int]
 
 REPAIRS_FILE = "whyso-repairs.kb"
 _TABLES = (".csv", ".tsv")
-_SUFFIXES = (".kb", *_TABLES, *SUFFIXES)
+# Skipping one of these would drop its rows from every total and exception, so each is an error with a remedy.
+_UNREAD_KINDS = {
+    "a workbook": (".xlsx .xls .xlsm .xlsb .ods .fods .numbers .gsheet", 'Save each sheet as CSV ("CSV UTF-8")'),
+    "a database": (".db .db3 .sqlite .sqlite3 .duckdb .mdb .accdb .dbf .sql", "Export each table as CSV"),
+    "an archive": (".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar", "Unpack it"),
+    "a data file": (
+        ".json .jsonl .ndjson .xml .yaml .yml .parquet .feather .arrow .avro .orc .h5 .hdf5 .pkl .pickle "
+        ".sav .dta .sas7bdat .rds .rdata .tab .psv .dat .n3",
+        "Convert it to CSV, or with `whyso import --format NAME` if it is RDF",
+    ),
+}
+_UNREAD = {suffix: (kind, fix) for kind, (suffixes, fix) in _UNREAD_KINDS.items() for suffix in suffixes.split()}
+_UNREAD_SUFFIXES = tuple(_UNREAD)
+_SUFFIXES = (".kb", *_TABLES, *SUFFIXES, *_UNREAD)
 
 
 def repairs_file(kb_path: PathLike) -> Path:
-    """Inside a folder, or beside a single file."""
+    """Return where a KB's repairs are kept: inside its folder, or beside its single file."""
     path = Path(kb_path)
     return path / REPAIRS_FILE if path.is_dir() else path.with_name(f"{path.stem}.{REPAIRS_FILE}")
 
 
-def _stamp(status: os.stat_result) -> Stamp:
+def refuse_unread_format(file: str) -> None:
+    """Raise `WhysoError` for a spreadsheet, database or data file that Whyso has no reader for."""
+    if file.lower().endswith(_UNREAD_SUFFIXES):
+        kind, remedy = _UNREAD[file[file.rindex(".") :].lower()]
+        raise WhysoError(f"{file} is {kind}, which Whyso cannot read. {remedy}, and keep this file outside the KB")
+
+
+def _stamp(file: str, status: os.stat_result) -> Stamp:
+    if not stat.S_ISREG(status.st_mode):
+        raise WhysoError(f"{file} is a pipe or a device, not a regular file. Save its content to a file and name that")
+    refuse_unread_format(file)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
@@ -48,7 +72,7 @@ def _files_in(folder: str, visited: set[tuple[int, int]]) -> Iterator[tuple[str,
 
 
 def survey(paths: Iterable[str]) -> dict[str, Stamp]:
-    """Every file of the KB, with a stamp that changes when the file does."""
+    """Map every file of the KB to a stamp that changes when the file does."""
     stamps = {}
     for path in paths:
         try:
@@ -61,7 +85,7 @@ def survey(paths: Iterable[str]) -> dict[str, Stamp]:
                 found = [(str(file), file.stat()) for file in files]
         except OSError as error:
             raise _unreadable(error) from None
-        stamps.update({file: _stamp(status) for file, status in found})
+        stamps.update({file: _stamp(file, status) for file, status in found})
     return stamps
 
 
@@ -77,7 +101,7 @@ def read_bytes(file: PathLike) -> bytes:
 
 
 def read_files(stamps: dict[str, Stamp], before: dict[str, Stamp], loaded: dict[str, Document]) -> list[Document]:
-    """Only what has changed is read again. Programs are read as a whole, and so is RDF."""
+    """Return a document for each file, reading only what has changed. Programs are read together, and so is RDF."""
     groups: dict[str | bool, list[str]] = {}
     for file in chain(stamps, before.keys() - stamps.keys()):
         syntax = format_of(file)
@@ -99,6 +123,7 @@ def _read_file(file: str) -> Document:
         text = decode(raw, file)
         if path.suffix.lower() not in _TABLES:
             return read_text(text, file)
+        # Imported here, so that a question whose tables are all in the cache starts sooner.
         from whyso.kb.tables import parse_table
 
         return parse_table(text, path)

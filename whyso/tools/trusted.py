@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar, Unpack
@@ -26,6 +26,7 @@ from whyso.logic.formulas import Value
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
+from whyso.logic.tokens import plain_value
 from whyso.reasoner import AskOptions, Reasoner
 
 Fact: TypeAlias = str | Mapping[str, Rows] | Document
@@ -46,19 +47,23 @@ class HookError(WhysoError):
 
 
 def fact(predicate: str, *values: str | int | float | Decimal | date | UUID) -> str:
-    """A statement in which each value stays one value, whatever quotes or brackets it holds."""
+    """Return the statement `predicate(values...)` for a `facts` hook.
+
+    Each value stays one value, whatever quotes or brackets it holds. A `datetime` keeps its time and offset, and text
+    that plainly spells a whole number or an ISO date is that value. Raises `WhysoError` for a value of another type.
+    """
     return show(atom(predicate, map(_as_value, values)))
 
 
 def _as_value(value: object) -> Value:
     if isinstance(value, str):
-        return normalise(value)
+        return plain_value(normalise(value))
     if isinstance(value, UUID):
         return str(value)
-    if isinstance(value, date):
-        return date(value.year, value.month, value.day)
+    if isinstance(value, date) and isinstance(moment := plain_value(value.isoformat()), date):
+        return moment
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool) and Decimal(value).is_finite():
-        return Decimal(str(value))
+        return value if isinstance(value, Decimal) else Decimal(str(value))
     raise WhysoError(f"a fact's value must be a text, a number or a date, not {value!r:.40}")
 
 
@@ -88,7 +93,7 @@ class TrustedFacts:
         if hook is not None and not takes_arguments(hook, 1):
             raise WhysoError('`facts` is a function of the run\'s context, such as lambda user: ["Ann: manager"]')
         self.reasoner, self.hook = reasoner, hook
-        self._kept: OrderedDict[tuple[tuple[str, str], ...], Reasoner] = OrderedDict()
+        self._kept: OrderedDict[tuple[tuple[str, ...], ...], Reasoner] = OrderedDict()
         self._kept_for: KnowledgeBase | None = None
         self._lock = threading.Lock()
 
@@ -116,10 +121,10 @@ class TrustedFacts:
         return Scope(await asyncio.to_thread(self._with_rows, documents) if documents else self.reasoner, given)
 
     def _with_rows(self, documents: list[Document]) -> Reasoner:
-        """Kept by the rows' whole content and never by who asked, so a hit can show nothing but those very rows."""
+        """Return a reasoner that also holds these rows. It is cached by their content, so users cannot be mixed up."""
         if not documents:
             return self.reasoner
-        key, kb = tuple((document.source, to_text(document)) for document in documents), self.reasoner.kb
+        key, kb = tuple(map(_content, documents)), self.reasoner.kb
         with self._lock:
             if kb is not self._kept_for:
                 self._kept, self._kept_for = OrderedDict(), kb
@@ -137,8 +142,13 @@ class TrustedFacts:
         return reasoner
 
 
+def _content(document: Document) -> tuple[str, ...]:
+    unwritten = (sorted(document.tables), document.shape, document.header_keys, document.blank_reasons)
+    return document.source, to_text(document), repr(unwritten)
+
+
 def wait_for(work: Awaitable[_Result]) -> _Result:
-    """From sync code. In a thread of its own, since this one may already run a loop, as in a notebook."""
+    """Await from sync code, in a new thread, since this one may already run a loop, as in a notebook."""
 
     async def awaited() -> _Result:
         return await work
@@ -148,7 +158,7 @@ def wait_for(work: Awaitable[_Result]) -> _Result:
 
 
 def takes_arguments(function: Any, count: int) -> bool:
-    """So that a host's slip shows when it starts, and not in a user's conversation."""
+    """Whether the function accepts `count` arguments. Checked at start-up, before any user's conversation."""
     try:
         inspect.signature(function).bind(*[None] * count)
     except TypeError:
@@ -182,14 +192,12 @@ def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
             documents += _tables(each)
         else:
             raise WhysoError(f'the hook returned {each!r:.60}. Return statements, or tables as {{"claims": rows}}')
-    return tuple(given), documents
+    marked = [replace(each, shape=replace(each.shape, origin="hook")) if each.shape else each for each in documents]
+    return tuple(given), marked
 
 
 def _tables(tables: Mapping[str, Rows]) -> Iterator[Document]:
-    """No rows name no columns, which `from_rows` refuses. Here they are a user who has none."""
     for name, rows in tables.items():
         if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
             raise WhysoError(f'the hook gave {name!r} no list of rows. Return tables as {{"claims": [row, ...]}}')
-        listed = list(rows) if isinstance(rows, Iterator) and not hasattr(rows, "description") else rows
-        if not isinstance(listed, list | tuple) or listed:
-            yield from_rows(name, listed)
+        yield from_rows(name, rows)

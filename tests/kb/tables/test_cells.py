@@ -1,12 +1,12 @@
 """How the cells of one column are typed."""
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
 
 from whyso.errors import WhysoError
-from whyso.logic.formulas import Signature
+from whyso.logic.money import currency_of
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def values(read):
 def test_numbers(values, cells, separator, expected):
     found = values(cells, separator)
     assert found == [Decimal(each) for each in expected.split()]
-    assert all(type(each) is Decimal for each in found)
+    assert all(isinstance(each, Decimal) for each in found)
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,12 @@ def test_dates(values, cells):
         ("Sales|N/A|NA", "Cell", ["Sales", None, "NA"]),
         ("NO|SE", "Cell", ["NO", "SE"]),
         ("F|F", "Cell", ["F", "F"]),
-        ("00123|456", "Cell", ["00123", "456"]),
-        ("00123|456|A7", "Cell", ["00123", "456", "A7"]),
+        ("00123|456", "Cell", ["00123", 456]),
+        ("00123|456|A7", "Cell", ["00123", 456, "A7"]),
         ("+4915112345678", "Cell", ["+4915112345678"]),
-        ("1001|1002|A17", "Vendor ID", ["1001", "1002", "A17"]),
+        ("1001|1002|A17", "Vendor ID", [1001, 1002, "A17"]),
         ("12E3|EXP 100", "Cell", ["12E3", "EXP 100"]),
-        ("Dune|1984|Emma", "Cell", ["Dune", "1984", "Emma"]),
+        ("Dune|1984|Emma", "Cell", ["Dune", 1984, "Emma"]),
     ],
 )
 def test_other_cells(values, cells, header, expected):
@@ -131,7 +131,7 @@ def test_options_settle_what_is_ambiguous(values):
     assert values("03/04/2026", date_order="mdy") == [date(2026, 3, 4)]
     assert values("03/04/26", date_order="dmy") == [date(2026, 4, 3)]
     assert values("03/04/26", date_order="ymd") == [date(2003, 4, 26)]
-    assert values("meal|Meal|7|N/A", text=["cell"]) == ["meal", "Meal", "7", "N/A"]
+    assert values("meal|Meal|7|N/A", text=["cell"]) == ["meal", "Meal", 7, "N/A"]
 
 
 def test_a_cell_against_the_named_order_is_refused(values):
@@ -144,10 +144,19 @@ def test_one_column_settles_another(said):
     assert {"From(Ann, 2026-04-03)", "Pay(Ann, 1234)"} <= set(facts)
 
 
-def test_a_time_of_day_is_not_dropped(read):
-    document = read("Name,Seen\nAnn,2026-03-04 09:30\n")
-    assert list(document.facts[Signature("seen", 2)]) == [("Ann", "2026-03-04 09:30")]
-    assert "has a time of day" in document.warnings[0]
+def test_a_time_of_day_is_kept(values):
+    found = values("2026-03-04 9:30|31.03.2026 00:00|4 March 2026 12:05:09 am|2026-03-04T23:00+02:00|2026-03-04")
+    times = ["2026-03-04T09:30", "2026-03-31T00:00", "2026-03-04T00:05:09", "2026-03-04T23:00+02:00"]
+    assert found == [*map(datetime.fromisoformat, times), date(2026, 3, 4)]
+    with pytest.raises(WhysoError, match="not a time of day"):
+        values("2026-03-04 25:00")
+
+
+@pytest.mark.parametrize(
+    ("cells", "currency"), [("€5|6 EUR|7", "EUR"), ("US$5", "USD"), ("$5|6", "$"), ("5 kr.", "kr"), ("5%", None)]
+)
+def test_money_keeps_its_currency(values, cells, currency):
+    assert set(map(currency_of, values(cells))) == {currency}
 
 
 def test_a_text_formula_keeps_its_zeros(said):

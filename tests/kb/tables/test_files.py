@@ -15,6 +15,7 @@ from whyso.logic.formulas import Signature
 CLEAN = "Name,Pay,Is manager\nAnn,1200.50,no\nJürgen,80.25,yes\n"
 FACTS = [
     "unique Pay/2",
+    'column "Is manager"/1',
     "Ann: staff",
     "Pay(Ann, 1200.50)",
     '~"Is manager"(Ann)',
@@ -81,6 +82,40 @@ def test_what_is_left_out_is_reported(read):
 def test_subtotals(said):
     table = "Name,Pay\nAnn,1\nBob,2\nSubtotal,3\nCy,4\nSubtotal,4\nGrand total,7\n"
     assert said(table) == said("Name,Pay\nAnn,1\nBob,2\nCy,4\n")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "C1,10\nC2,20\nJan Total,30\nC3,5\nFeb Total,5",
+        "Total Jan,30\nC1,10\nC2,20\nTotal Feb,5\nC3,5",
+        "Total,35\nC1,10\nC2,20\nC3,5",
+    ],
+)
+def test_labelled_totals_are_left_out_wherever_they_stand(said, rows):
+    assert said(f"Claim,Amount\n{rows}") == said("Claim,Amount\nC1,10\nC2,20\nC3,5")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Claim,Amount\nC1,10\nC2,20\n合計,30\nC3,5",
+        "Claim,Amount\nC1,10\nC2,20\n,30",
+        "Claim,Amount\nJanuary,30\nC1,10\nC2,20",
+        "Name,Team,Pay\nAnn,Sales,10\nBob,Sales,20\nYhteensä,,30",
+        "Name,Pay\nAnn,10\nBob,20\nCy,7\nRazem,37",
+        "Name,Pay\nAnn,10\nBob,20\nSales,30\nCy,7\nDee,1\nLegal,8",
+    ],
+)
+def test_a_total_under_any_other_label_is_refused(read, table):
+    with pytest.raises(WhysoError, match="looks like a total row"):
+        read(table)
+
+
+def test_real_rows_may_add_up_by_chance(said):
+    assert "Pay(B1, 30)" in said("Name,Pay\nA1,10\nA2,20\nB1,30")
+    assert "Pay(Cy, 30)" in said("Name,Pay\nAnn,10\nBob,20\nCy,30")
+    assert "Pay(Dee, 37)" in said("Name,Pay\nAnn,10\nBob,20\nCy,7\nDee,37", text=["Name"])
 
 
 def test_a_company_may_be_called_total(said):

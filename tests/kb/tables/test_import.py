@@ -24,11 +24,18 @@ def test_prints_kb_text(table, capsys):
 
 
 def test_options(table, capsys):
-    table.write_text("a,b,c,d,e\nDay|Name|Pay|Room\n03/04/2026|Ann|1.234|12\n")
+    table.write_text("a,b,c,d,e\nDay|Name|Pay|Room\n03/04/2026|Ann|1.234|12.50\n")
     options = "--header-row 2 --separator | --key Name --type person --date-order mdy --decimal-mark comma"
     assert main(["import", str(table), *options.split(), "--text", "Room"]) == 0
     facts = capsys.readouterr().out.splitlines()[3:]
-    assert facts == ["Ann: person", "Day(Ann, 2026-03-04)", "Pay(Ann, 1234)", 'Room(Ann, "12")']
+    assert facts == ["Ann: person", "Day(Ann, 2026-03-04)", "Pay(Ann, 1234)", 'Room(Ann, "12.50")']
+
+
+def test_doubts_survive(table, capsys):
+    table.write_text("Name,Is barred,Account\nAnn,no,4.40012E+17\nBob,,7\n")
+    assert main(["import", str(table)]) == 0
+    wanted = {'column "Is barred"/1', 'empty "Is barred"(Bob)', 'Account(Ann, "4.40012E+17")'}
+    assert wanted <= set(capsys.readouterr().out.splitlines())
 
 
 def test_no_key(table, capsys):

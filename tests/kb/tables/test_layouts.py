@@ -27,7 +27,12 @@ def test_keyed_table(read):
         Signature("note", 1): {("Ann",): 2, ("Bob",): 3},
         Signature("note", 2): {("Ann", None): 2, ("Bob", None): 3},
     }
-    assert [statement.text for statement in document.statements] == ["unique Grade/2", "unique Note/2"]
+    assert [statement.text for statement in document.statements] == [
+        "unique Grade/2",
+        'column "Is manager"/1',
+        "unique Note/2",
+        "column Note/1",
+    ]
     assert document.types == {"staff"}
 
 
@@ -36,7 +41,7 @@ def test_numeric_keys_match_their_references(said):
 
 
 def test_keys_may_mix_numbers_and_codes(said):
-    assert said("Room\n101\n102\nB7\n") == ['"101": staff', '"102": staff', "B7: staff"]
+    assert said("Room\n101\n102\nB7\n") == ["101: staff", "102: staff", "B7: staff"]
 
 
 def test_other_keys(said):
@@ -59,6 +64,7 @@ def test_a_repeat_in_a_plain_list_is_only_reported(read):
 def test_triples(said):
     table = "Subject,Predicate,Object\nAnn,knows,Bob\nAnn,Knows,Cy\nAnn,age,41\nBob,age,\nBob,is tall,no\n"
     assert said(table) == [
+        'column "is tall"/1',
         "knows(Ann, Bob)",
         "knows(Ann, Cy)",
         "age(Ann, 41)",
@@ -71,20 +77,30 @@ def test_one_predicate_of_triples_can_be_kept_as_text(said):
     table = "subject,predicate,object\nAnn,read,1984\nAnn,read,Dune\nAnn,age,41\n"
     with pytest.raises(WhysoError, match="--text 'read'"):
         said(table)
-    assert said(table, text=["read"]) == ['read(Ann, "1984")', "read(Ann, Dune)", "age(Ann, 41)"]
+    assert said(table, text=["read"]) == ["read(Ann, 1984)", "read(Ann, Dune)", "age(Ann, 41)"]
 
 
 def test_an_object_has_the_type_of_the_same_subject(said):
-    assert said("subject,predicate,object\nAnn,read,1984\n1984,pages,328\n") == [
-        'read(Ann, "1984")',
-        'pages("1984", 328)',
-    ]
+    table = "subject,predicate,object\nAnn,read,1.10\n1.10,pages,328\n"
+    assert said(table) == ['read(Ann, "1.10")', 'pages("1.10", 328)']
+
+
+def test_a_table_is_a_source_even_with_no_rows(read):
+    documents = [read("Name,Pay\n"), read("subject,predicate,object\n"), from_rows("Staff", [])]
+    assert [document.tables for document in documents] == [{"staff"}] * 3
+
+
+def test_the_headers_key_cell_is_remembered_unless_it_is_surely_a_header(read):
+    assert read("Acme\nZed\n").header_keys == {Signature("staff", 1): ("Acme", 1)}
+    assert not read("Acme\nZed\n", header_row=1).header_keys
+    assert not read("Vendor\nZed\n", name="vendors.csv").header_keys
 
 
 @pytest.mark.parametrize(
     ("content", "layout", "message"),
     [
         ("Team,Name\nSales,Ann\nSales,Bob\n", {}, ":3: the key 'Sales' is repeated from line 2.*: 'Name'"),
+        ("subject,predicate,object\nAnn,paid,40\nAnn,paid,40\n", {}, ":3: this triple is repeated from line 2"),
         ("Name,Pay\nAnn,5\nann,6\n", {}, "letter case"),
         ("Name,Pay\nAnn,5\n,5\n", {}, ":3: the key 'Name' is empty"),
         ("Day,Claim ID\n2026-01-01,C1\n", {}, "'Claim ID' looks more like one"),
@@ -152,6 +168,7 @@ def test_python_values_stay_exact():
 @pytest.mark.parametrize(
     ("rows", "columns", "message"),
     [
+        ([("Ann", 7), ("Bob", 1), ("Total", 8)], ["Name", "Pay"], "staff:3: this is a total row"),
         ([("Ann", 7)], None, "do not name their columns"),
         ([("Ann", 7), ("Bob",)], ["Name", "Grade"], "staff:2: this row has 1 cells"),
         (["Ann"], ["Name"], "rows must be all tuples or all dicts"),

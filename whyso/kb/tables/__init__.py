@@ -11,7 +11,7 @@ from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
 from whyso.kb.document import Document
 from whyso.kb.tables.delimited import parse_grid
-from whyso.kb.tables.facts import to_document
+from whyso.kb.tables.facts import empty_table, to_document
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.python_rows import Rows, collect_grid
 
@@ -19,7 +19,11 @@ __all__ = ["Layout", "from_rows", "parse_table", "read_table"]
 
 
 def read_table(path: Path, layout: Layout | None = None) -> Document:
-    """The facts of a CSV or TSV file. The rows' type is the file's name, unless `layout` gives one."""
+    """Read a CSV or TSV file, and return its facts as a document for `KnowledgeBase`.
+
+    The rows' type is the file's name, unless `layout` gives one. Raises `WhysoError`, with the line and the remedy,
+    if the file cannot be read or could be read in two ways.
+    """
     try:
         raw = path.read_bytes()
     except OSError as error:
@@ -34,10 +38,13 @@ def parse_table(text: str, path: Path, layout: Layout | None = None) -> Document
 
 
 def from_rows(name: str, rows: Rows, columns: Sequence[str] | None = None, layout: Layout | None = None) -> Document:
-    """The facts of dicts, named tuples, a database cursor, a data frame, or tuples with `columns`.
+    """Return the table `name` as a document for `KnowledgeBase`.
 
+    `rows` are dicts, named tuples, a database cursor, a data frame, or tuples with `columns`.
     Values mean what they would in a file: `"7"` is a number, and None and NaN are empty cells.
+    Raises `WhysoError` for rows that a file of the same cells would be refused for.
     """
     layout = layout or Layout()
     layout = replace(layout, decimal_mark=layout.decimal_mark or ".")
-    return to_document(collect_grid(name, rows, columns, layout), layout.type_name or name, layout)
+    grid, type_name = collect_grid(name, rows, columns, layout), layout.type_name or name
+    return to_document(grid, type_name, layout) if grid else empty_table(type_name, name)

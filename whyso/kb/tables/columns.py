@@ -11,6 +11,7 @@ from whyso.kb.tables.grid import Column, Grid
 from whyso.kb.tables.layout import Layout
 from whyso.logic.formulas import Value
 from whyso.logic.names import loose, template
+from whyso.logic.tokens import plain_value
 
 Kind: TypeAlias = Literal["yes/no", "number", "date", "text", "empty"]
 # A `key` may mix 1001 with A17 and is never yes/no. `verbatim` cells are kept whatever they hold.
@@ -46,8 +47,8 @@ class Typed:
 
 
 def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Layout) -> list[Typed]:
-    """Columns are typed together, because 31/01/2026 in one settles 03/04/2026 in another."""
-    kinds = [_classify(column, role, grid.warnings) for column, role in columns]
+    """Give each column a type and read its cells. 31/01/2026 in one column settles 03/04/2026 in another."""
+    kinds = [_classify(column, role) for column, role in columns]
     number_columns = [column for column, kind in kinds if kind == "number"]
     marks = {mark for column in number_columns for mark in numbers.marks_shown_by(column)}
     orders = {order for column, kind in kinds if kind == "date" for order in dates.orders_shown_by(column)}
@@ -64,7 +65,7 @@ def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Lay
         else:
             if role != "verbatim":
                 _refuse_near_twins(column)
-            values = {cell: cell for cell in column.distinct}
+            values = {cell: plain_value(cell) for cell in column.distinct}
         typed.append(Typed(column, kind, list(map(values.get, column.cells))))
     return typed
 
@@ -78,7 +79,7 @@ def is_value(cell: str) -> bool:
     return numbers.is_number(cell) or dates.is_date(cell) or cell.lower() in ("yes", "true", "false")
 
 
-def _classify(column: Column, role: Role, warnings: list[str]) -> tuple[Column, Kind]:
+def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     """The column's kind, and the column with placeholders such as N/A emptied."""
     if role == "verbatim":
         return column, "text"
@@ -91,9 +92,6 @@ def _classify(column: Column, role: Role, warnings: list[str]) -> tuple[Column, 
         tests = {"yes/no": _yes_no_test(filled), **tests}
     for kind, test in tests.items():
         if _fits(filled, kind, test, may_be_mixed=role == "key" or names_an_identifier(column.name)):
-            if kind == "date" and (timed := next(filter(dates.has_time_of_day, filled.distinct), None)):
-                warnings.append(filled.describe(timed, "has a time of day, so the column is text, not dates."))
-                return filled, "text"
             return filled, "text" if kind == "number" and _holds_identifiers(filled) else kind
     return column, "text"
 
@@ -144,7 +142,7 @@ def _are_codes(numeric_cells: set[str], may_be_mixed: bool) -> bool:
 
 
 def _holds_identifiers(column: Column) -> bool:
-    """One 00123 makes the whole column text, so that its 456 is not a value of another type."""
+    """Whether a column of digits holds codes such as 00123, whose leading zeros must be kept."""
     identifier = next(filter(_LEADING_ZERO_OR_PHONE.fullmatch, column.distinct), None)
     if identifier and (amount := next((cell for cell in column.distinct if {".", ","} & set(cell)), None)):
         raise column.misfit(identifier, f"looks like an identifier, but {column.cite(amount)} is a number")
@@ -152,7 +150,7 @@ def _holds_identifiers(column: Column) -> bool:
 
 
 def _refuse_near_twins(column: Column) -> None:
-    """A rule about `meal` would pass over a `Meal`, and a total would come out short."""
+    """Refuse two spellings of one name in a column: a rule about `meal` would pass over `Meal`."""
     seen: dict[str, str] = {}
     for cell in column.distinct:
         outline = " ".join(loose(unicodedata.normalize("NFKC", cell)).split()).rstrip(".")

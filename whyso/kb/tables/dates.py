@@ -1,7 +1,7 @@
 """Dates as people write them. The order of day and month is never guessed."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import DateOrder
@@ -19,7 +19,7 @@ _DATE = re.compile(
     r"|[0-9]{1,2}(?:[-/.]|\. )[0-9]{1,2}(?:[-/.]|\. )[0-9]{4}"
     r"|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{2}[-.][0-9]{2}[-.][0-9]{2}"
     rf"|{_DAY}\.?[- /]{_MONTH}[.,]?[- /]{_YEAR}|{_MONTH}\.? {_DAY},? {_YEAR}|[0-9]{{4}}-{_MONTH}-{_DAY})"
-    r"(?:(?:T|,? )(?P<time>[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[ap]m)?) ?(?:Z|UTC|[-+][0-9:]{2,5})?)?",
+    r"(?:(?:T|,? )(?P<time>[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[ap]m)?) ?(?P<zone>Z|UTC|[-+][0-9:]{2,5})?)?",
     re.IGNORECASE | re.ASCII,
 )
 _MIDNIGHT = re.compile(r"(?:[0:.]+|12[0:.]+ ?am)", re.IGNORECASE)
@@ -31,8 +31,8 @@ def is_date(cell: str) -> bool:
     return _DATE.fullmatch(cell) is not None
 
 
-def has_time_of_day(cell: str) -> bool:
-    """Spreadsheets and data frames write a plain date as its midnight."""
+def _has_time_of_day(cell: str) -> bool:
+    """Whether the cell has a time other than midnight, which is how spreadsheets write a plain date."""
     parts = _DATE.fullmatch(cell)
     return bool(parts and parts["time"] and not _MIDNIGHT.fullmatch(parts["time"]))
 
@@ -52,12 +52,33 @@ def orders_shown_by(column: Column) -> dict[DateOrder, str]:
 
 
 def read_dates(column: Column, chosen: DateOrder | None, shown_in_table: set[DateOrder]) -> dict[str, date]:
+    """Map each cell to its date. If any cell has a time of day, every cell that shows a time keeps it."""
     shown = {} if chosen else orders_shown_by(column)
     if len(shown) == 2:
         raise column.misfit(shown["mdy"], f"has the month first, but {column.cite(shown['dmy'])} has the day")
     orders = set(shown) or shown_in_table
     order = chosen or (next(iter(orders)) if len(orders) == 1 else None)
-    return {cell: _read_date(column, cell, order, two_digit_years=bool(chosen)) for cell in column.distinct}
+    days = {cell: _read_date(column, cell, order, two_digit_years=bool(chosen)) for cell in column.distinct}
+    if any(map(_has_time_of_day, days)):
+        return {cell: _with_time(column, cell, day) for cell, day in days.items()}
+    return days
+
+
+def _with_time(column: Column, cell: str, day: date) -> date:
+    parts = _DATE.fullmatch(cell)
+    assert parts
+    if not parts["time"]:
+        return day
+    clock = parts["time"].lower()
+    hours, rest = clock.rstrip(" apm").split(":", 1)
+    hour = int(hours)
+    if clock.endswith("m") and hour <= 12:
+        hour = hour % 12 + (12 if clock.endswith("pm") else 0)
+    zone = (parts["zone"] or "").upper().replace("UTC", "Z")
+    try:
+        return datetime.combine(day, time.fromisoformat(f"{hour:02}:{rest}{zone}"))
+    except ValueError:
+        raise column.misfit(cell, "is not a time of day") from None
 
 
 def _parts(cell: str) -> list[str]:

@@ -36,6 +36,7 @@ class _Record(NamedTuple):
 
 
 def parse_grid(text: str, source: str, layout: Layout) -> Grid:
+    """Split the text into named columns, leaving out titles, notes and total rows."""
     text = _INVISIBLE.sub("", normalise(text))
     declared = _SEPARATOR_LINE.match(text)
     stream = io.StringIO(text[declared.end() :] if declared else text, newline="")
@@ -60,7 +61,9 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     body = [record for record in records[position + 1 :] if record.cells != header.cells]
     _drop_footnotes(body, header, source, warnings)
     _check_widths(body, header, source, separator)
-    rows, lines = without_totals([each.cells for each in body], [each.line for each in body], source, warnings)
+    rows, lines = [each.cells for each in body], [each.line for each in body]
+    trust_labels = header.filled[0].casefold() in map(str.casefold, layout.text)
+    rows, lines = without_totals(rows, lines, source, warnings, trust_labels=trust_labels)
     columns = make_columns(source, header.cells[: _width(header)], rows, lines)
     if not layout.header_row:
         _refuse_data_as_header(header, rows, source)
@@ -68,7 +71,7 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
 
 
 def _find_separator(sample: str) -> str:
-    """The one that gives most rows one width. `csv.Sniffer` is misled by titles and decimal commas."""
+    """Return the separator that gives most rows one width. `csv.Sniffer` is misled by titles and decimal commas."""
 
     def rows_of_one_width(separator: str) -> int:
         rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
@@ -136,7 +139,7 @@ def _is_title(record: _Record, below: _Record, widest: int) -> bool:
 
 
 def _refuse_data_as_header(header: _Record, rows: list[list[str]], source: str) -> None:
-    """Without this, a table that has no header would silently lose its first row."""
+    """Refuse a header that looks like data, since a table with no header would lose its first row."""
     suspects = list(filter(is_value, header.filled))
     if rows and not suspects:
         shapes = [re.sub("[0-9]+", "0", cells[0]) for cells in (header.cells, rows[0])]
@@ -149,7 +152,7 @@ def _refuse_data_as_header(header: _Record, rows: list[list[str]], source: str) 
 
 
 def _drop_footnotes(body: list[_Record], header: _Record, source: str, warnings: list[str]) -> None:
-    """Lone remarks such as "Source: payroll" below a table of several columns."""
+    """Remove lone remarks such as "Source: payroll" below a table of several columns."""
     if len(header.filled) == 1:
         return
     start = len(body)
@@ -167,7 +170,7 @@ def _width(header: _Record) -> int:
 
 
 def _check_widths(body: list[_Record], header: _Record, source: str, separator: str) -> None:
-    """A cell too few or too many may have shifted its neighbours into the wrong columns."""
+    """Refuse a row with too few or too many cells, which may have shifted into the wrong columns."""
     width = _width(header)
     for line, cells, _ in body:
         if len(cells) < width:

@@ -2,35 +2,75 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal
 
 from whyso.errors import WhysoError
-from whyso.kb.document import Document
+from whyso.kb.document import ColumnType, Document, TableShape
 from whyso.kb.tables.columns import Role, Typed, names_an_identifier, type_columns
 from whyso.kb.tables.grid import Column, Grid, excerpt
 from whyso.kb.tables.layout import Layout
 from whyso.logic.formulas import Row, Var
 from whyso.logic.names import SLOT, atom, canonical, normalise
 from whyso.logic.printer import show
-from whyso.logic.statements import Declaration, Statement
+from whyso.logic.statements import Declaration, DeclarationKind, Statement
+from whyso.logic.tokens import plain_value
 
 _TRIPLE = ["subject", "predicate", "object"]
 _OTHER_KEY = "name the key with `whyso import --key COLUMN`, once for each of its columns"
 
 
 def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
+    """Type the grid's columns and return its facts, empty cells and declarations."""
     document = Document(grid.source, warnings=grid.warnings)
     grid = replace(grid, columns=_named_columns(grid))
-    type_name = " ".join(normalise(type_name).split())
+    type_name = _tidy(type_name)
+    key: list[Column] = []
+    typed: list[Typed] = []
     if layout.key is None and {_identity(column.name) for column in grid.columns} >= set(_TRIPLE):
-        _add_triples(document, grid, layout)
-        return document
-    verbatim = [_find(grid, name).name for name in layout.text]
-    if layout.key is not None and not layout.key:
-        _add_whole_rows(document, grid, type_name, verbatim, layout)
+        arity, typed = 1, _add_triples(document, grid, layout)
+    elif layout.key is not None and not layout.key:
+        arity = len(grid.columns)
+        _add_whole_rows(document, grid, type_name, [_find(grid, name).name for name in layout.text], layout)
     else:
-        _add_keyed_rows(document, grid, type_name, verbatim, layout)
+        key = [_find(grid, name) for name in layout.key] if layout.key else grid.columns[:1]
+        arity, typed = len(key), _add_keyed_rows(document, grid, type_name, key, layout)
+        if grid.header_line and not layout.header_row and arity == 1:
+            _note_header_key(document, type_name, key[0].name, grid.header_line)
+    document.tables.add(canonical(type_name, arity))
+    origin: Literal["file", "rows"] = "file" if grid.header_line else "rows"
+    columns = {_identity(each.column.name): _column_type(each) for each in typed}
+    identifiers = frozenset(_identity(each.column.name) for each in typed if names_an_identifier(each.column.name))
+    document.shape = TableShape(type_name, origin, tuple(_identity(each.name) for each in key), columns, identifiers)
     return document
+
+
+def empty_table(name: str, source: str) -> Document:
+    """Return a table with no rows and no known columns. It says that its list is empty, not forgotten."""
+    return Document(source, tables={canonical(_tidy(name), 1)})
+
+
+def _tidy(type_name: str) -> str:
+    return " ".join(normalise(type_name).split())
+
+
+def _column_type(typed: Typed) -> ColumnType:
+    is_percentage = typed.kind == "number" and "%" in typed.column.distinct[0]
+    return ColumnType(_spelling(typed.column.name), "percentage" if is_percentage else typed.kind)
+
+
+def _note_header_key(document: Document, type_name: str, cell: str, line: int) -> None:
+    """Remember the header's key cell, which may be a first row, unless it just names the table (`Vendor`)."""
+    own = _identity(cell)
+    if cell and _identity(type_name) not in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies"):
+        document.header_keys[document.signature(type_name, 1)] = (plain_value(cell), line)
+
+
+def _declare(document: Document, grid: Grid, kind: DeclarationKind, spelling: str, arity: int) -> None:
+    if _can_name_predicate(spelling, arity):
+        declaration = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
+        document.statements.append(Statement(declaration, show(declaration), grid.source, grid.header_line))
 
 
 def _spelling(header: str) -> str:
@@ -58,7 +98,7 @@ def _named_columns(grid: Grid) -> list[Column]:
 
 
 def _counts_rows(column: Column) -> bool:
-    """pandas and R write their row numbers as a first column with no name."""
+    """Whether the column only numbers the rows, as the unnamed first column from pandas or R does."""
     return any(list(column.cells) == [str(n + start) for n in range(len(column.cells))] for start in (0, 1))
 
 
@@ -70,8 +110,11 @@ def _find(grid: Grid, name: str) -> Column:
     raise WhysoError(f"{grid.header_place}: there is no column {excerpt(name)}. The columns are {names}.")
 
 
-def _add_keyed_rows(document: Document, grid: Grid, type_name: str, verbatim: list[str], layout: Layout) -> None:
-    key_columns = [_find(grid, name) for name in layout.key] if layout.key else grid.columns[:1]
+def _add_keyed_rows(
+    document: Document, grid: Grid, type_name: str, key_columns: list[Column], layout: Layout
+) -> list[Typed]:
+    """Add the list of keys and a predicate for each other column. Return those columns."""
+    verbatim = [_find(grid, name).name for name in layout.text]
     others = [column for column in grid.columns if all(column is not key for key in key_columns)]
     roles = [_with_role(column, "key", verbatim) for column in key_columns]
     typed = type_columns(grid, roles + [_with_role(column, "value", verbatim) for column in others], layout)
@@ -98,10 +141,11 @@ def _add_keyed_rows(document: Document, grid: Grid, type_name: str, verbatim: li
                 f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
             )
         _add_cells(document, grid, spelling, len(key_columns), keys, each)
-        if each.kind != "yes/no" and _can_name_predicate(spelling, len(key_columns) + 1):
-            variables = [Var(f"?{place + 1}") for place in range(len(key_columns) + 1)]
-            unique = Declaration("unique", atom(spelling, variables))
-            document.statements.append(Statement(unique, show(unique), grid.source, grid.header_line))
+        if each.kind != "yes/no":
+            _declare(document, grid, "unique", spelling, len(key_columns) + 1)
+        if each.kind in ("yes/no", "empty") and _identity(spelling) != _identity(type_name):
+            _declare(document, grid, "column", spelling, len(key_columns))
+    return cells
 
 
 def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column, Role]:
@@ -109,10 +153,11 @@ def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column,
 
 
 def _refuse_unlikely_key(first: Typed, others: list[Column]) -> None:
-    """Dates and amounts are often distinct by chance."""
+    """Refuse dates or amounts as the key beside an ID column, since they are often distinct only by chance."""
     has_fractions = first.kind == "number" and any("." in str(value) for value in first.values)
     identifier = next((column for column in others if names_an_identifier(column.name)), None)
-    if identifier and (first.kind == "date" or has_fractions):
+    has_dates = first.kind == "date" and not any(isinstance(value, datetime) for value in first.values)
+    if identifier and (has_dates or has_fractions):
         raise WhysoError(
             f"{first.column.source}: the first column, {excerpt(first.column.name)}, would be the key, but "
             f"{excerpt(identifier.name)} looks more like one. Move it to the front, or {_OTHER_KEY}."
@@ -139,7 +184,8 @@ def _advice_on_keys(others: list[Column]) -> str:
     return f"{advice} Columns without repeats: {', '.join(candidates)}." if candidates else advice
 
 
-def _add_triples(document: Document, grid: Grid, layout: Layout) -> None:
+def _add_triples(document: Document, grid: Grid, layout: Layout) -> list[Typed]:
+    """Add one fact for each row. Return the objects of each predicate, typed as a column."""
     subjects, predicates, objects = (_find(grid, name) for name in _TRIPLE)
     for column in grid.columns:
         if _identity(column.name) not in _TRIPLE and column.distinct:
@@ -164,13 +210,29 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> None:
     subject_values = dict(zip(subjects.cells, typed_subjects.values, strict=True))
     verbatim += [each.name for each in groups if objects.name in verbatim or _refers_to_names(each, subject_values)]
     roles = [_with_role(group, "value", verbatim) for group in groups]
-    for at, each in zip(positions.values(), type_columns(grid, roles, layout), strict=True):
+    typed = type_columns(grid, roles, layout)
+    for at, each in zip(positions.values(), typed, strict=True):
         keys = [(typed_subjects.values[index],) for index in at]
+        _refuse_repeated_numbers(keys, each)
         _add_cells(document, grid, _spelling(each.column.name), 1, keys, each)
+        if each.kind in ("yes/no", "empty"):
+            _declare(document, grid, "column", _spelling(each.column.name), 1)
+    return typed
+
+
+def _refuse_repeated_numbers(subjects: Sequence[Any], objects: Typed) -> None:
+    """Refuse `Ann,paid,40` twice: it may be two payments, which a total would count once."""
+    seen: dict[Any, int] = {}
+    for subject, value, line in zip(subjects, objects.values, objects.column.lines, strict=True):
+        if isinstance(value, Decimal) and (first := seen.setdefault((subject, value), line)) != line:
+            raise WhysoError(
+                f"{objects.column.source}:{line}: this triple is repeated from line {first}, and a total would count "
+                "it once. Delete one of the two, or use a table with a key for each row."
+            )
 
 
 def _refers_to_names(objects: Column, subjects: dict[str, Any]) -> bool:
-    """An object 456 is a name if the subject 456 is one."""
+    """Whether every object is also a subject that was kept as text, such as the section `1.10`."""
     return bool(objects.distinct) and all(isinstance(subjects.get(cell), str) for cell in objects.distinct)
 
 

@@ -5,10 +5,14 @@ from decimal import Decimal
 
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import DecimalMark
+from whyso.logic.money import CURRENCY_CODES, Money
 
-# Any three capitals would take in identifiers such as "EXP 100".
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW"
-_CURRENCY = rf"(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪]|(?:{_CODES})(?![-−\d])|kr\.?|zł|Kč"
+_CODE_OF_SIGN = {
+    **{"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"},
+    **{"US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD"},
+    **{"R$": "BRL", "S$": "SGD", "kr.": "kr"},
+}
+_CURRENCY = rf"{'|'.join(map(re.escape, _CODE_OF_SIGN))}|[$¥]|kr|(?:{CURRENCY_CODES})(?![-−\d])"
 _DECORATED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-−–+])?(?:(?P<prefix>{_CURRENCY})\s?)?(?P<inner>[-−–(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+][0-9]{1,3})?)"
@@ -67,13 +71,13 @@ def read_numbers(
     column: Column, chosen: DecimalMark | None, shown_in_table: set[DecimalMark], separator: str
 ) -> dict[str, Decimal]:
     """The value of each cell in a column of numbers, all under one decimal mark and in one unit."""
-    _check_units(column)
+    currency = _find_currency(column)
     mark = chosen or _find_mark(column, shown_in_table, separator)
     values = {}
     for cell in column.distinct:
         if (value := read_number(cell, mark)) is None:
             raise column.misfit(cell, f"is not a number with the decimal mark '{mark}'")
-        values[cell] = value
+        values[cell] = Money(value, currency) if currency else value
     return values
 
 
@@ -98,13 +102,16 @@ def _find_mark(column: Column, shown_in_table: set[DecimalMark], separator: str)
     return "."
 
 
-def _check_units(column: Column) -> None:
+def _find_currency(column: Column) -> str | None:
+    """Return the one currency that the column shows, if any. Two units in a column are an error."""
     units: dict[str, str] = {}
     for cell in column.distinct:
         parts = None if _PLAIN.fullmatch(cell) else _DECORATED.fullmatch(cell)
-        units.setdefault((parts["prefix"] or parts["suffix"] or "") if parts else "", cell)
+        unit = (parts["prefix"] or parts["suffix"] or "") if parts else ""
+        units.setdefault(_CODE_OF_SIGN.get(unit, unit), cell)
     if "%" not in units:
         units.pop("", None)
     if len(units) > 1:
         first, second, *_ = units.values()
         raise column.misfit(second, f"is in another unit than {column.cite(first)}")
+    return next((unit for unit in units if unit != "%"), None)

@@ -10,13 +10,18 @@ from typing import Any, TypeAlias
 from whyso.errors import WhysoError
 from whyso.kb.tables.grid import Grid, make_columns
 from whyso.kb.tables.layout import Layout
+from whyso.kb.tables.totals import without_totals
+from whyso.logic.money import currency_of
 from whyso.logic.names import normalise
 
 Rows: TypeAlias = Iterable[Any]
 
 
-def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: Layout) -> Grid:
-    """Rows are numbered from 1. `columns` names the cells of tuples, and picks among those of dicts."""
+def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: Layout) -> Grid | None:
+    """Return the rows as a grid, numbered from 1, or None if there are neither rows nor column names.
+
+    `columns` names the cells of tuples, and picks among those of dicts.
+    """
     own_header, records = _unpack(rows)
     if records and all(isinstance(record, Mapping) for record in records):
         keys = list(dict.fromkeys(field for record in records for field in record))
@@ -25,6 +30,8 @@ def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: L
         own_header = list(columns or keys)
         records = [[record.get(field) for field in own_header] for record in records]
     header = [normalise(str(column)).strip() for column in columns or own_header]
+    if not header and not records:
+        return None
     if not any(header):
         raise WhysoError(f'{name}: the rows do not name their columns. Pass columns=["Name", ...].')
     texts, lines = [], []
@@ -40,6 +47,9 @@ def collect_grid(name: str, rows: Rows, columns: Sequence[str] | None, layout: L
         if any(cells):
             texts.append(cells)
             lines.append(number)
+    # Nobody would see a warning about a hook's rows, so a total row is refused here, and never left out.
+    if totals := set(lines).difference(without_totals(texts, lines, name, [], trust_labels=True)[1]):
+        raise WhysoError(f"{name}:{min(totals)}: this is a total row, which would be counted twice. Leave it out.")
     return Grid(name, make_columns(name, header, texts, lines), lines)
 
 
@@ -75,5 +85,6 @@ def _as_cell(value: object, layout: Layout, name: str, number: int) -> str:
         raise WhysoError(f"{name}:{number}: a cell holds one value, not {value!r:.60}. Convert it, or drop its column.")
     if isinstance(value, Real | Decimal):
         # A float means the digits that it prints as. pandas turns 7 into 7.0 beside a missing value.
-        return str(value).removesuffix(".0").replace(".", layout.decimal_mark or ".")
+        digits = str(value).removesuffix(".0").replace(".", layout.decimal_mark or ".")
+        return f"{digits} {currency}" if (currency := currency_of(value)) else digits
     return str(value)

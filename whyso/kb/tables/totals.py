@@ -1,58 +1,148 @@
-"""Leaves out a spreadsheet's total rows, which would otherwise be counted as one more thing."""
+"""Finds a spreadsheet's total and subtotal rows, which would otherwise be counted as more things.
+
+A row is suspect if its figure is the sum of the rows beside it. Real rows add up by chance too (10, 20, 30), so a
+second sign is needed. A label that says "total" is enough to leave the row out, with a warning. Signs in the table's
+structure work in any language, but are less sure, so they give an error.
+"""
 
 import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import get_args
+from typing import TypeAlias, get_args
 
 from whyso.errors import WhysoError
 from whyso.kb.tables.grid import excerpt
 from whyso.kb.tables.layout import DecimalMark
 from whyso.kb.tables.numbers import is_number, read_number
 
+_Row: TypeAlias = list[str]
+
 _WORD = r"(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)"
 _MENTIONS_TOTAL = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
 _SAYS_ONLY_TOTAL = re.compile(rf"{_WORD} ?:?", re.IGNORECASE)
+_DIGITS, _LETTERS = re.compile("[0-9]+"), re.compile(r"[^\W\d]+")
 # A spreadsheet adds unrounded values and shows rounded ones.
 _ROUNDING = Decimal("0.01")
+_SAMPLE_ROWS = 200
+# With no other sign, fewer rows than this add up by chance too often.
+_FEWEST_TERMS = 3
 
 
 def without_totals(
-    rows: list[list[str]], lines: list[int], source: str, warnings: list[str]
-) -> tuple[list[list[str]], list[int]]:
-    """A total row has a label and only numbers, one of which adds up: a company may be called Total."""
-    kept_rows: list[list[str]] = []
-    kept_lines = []
-    group_start = 0
-    for row, line in zip(rows, lines, strict=True):
-        label = row[0] or next(filter(None, row))
-        if _MENTIONS_TOTAL.search(label) and (figures := _figures(row, label)):
-            is_bare = _SAYS_ONLY_TOTAL.fullmatch(label)
-            # Only the last row may have a longer label, so that adding up stays linear in the table's size.
-            if is_bare or (line == lines[-1] and len(kept_rows) > 1):
-                if _adds_up(figures, kept_rows[group_start:]) or _adds_up(figures, kept_rows):
-                    warnings.append(f"{source}:{line}: left out as a total row: {excerpt(label)}.")
-                    group_start = len(kept_rows)
-                    continue
-                if is_bare:
-                    raise WhysoError(
-                        f"{source}:{line}: {excerpt(label)} looks like a total row, but is not the sum of "
-                        "the rows above. Delete the row, or give it a fuller name if it is data."
-                    )
-        kept_rows.append(row)
-        kept_lines.append(line)
-    return kept_rows, kept_lines
+    rows: list[_Row], lines: list[int], source: str, warnings: list[str], *, trust_labels: bool = False
+) -> tuple[list[_Row], list[int]]:
+    """Return the rows and lines that are data. With `trust_labels`, only rows labelled as totals are suspect."""
+    if not rows or len(rows[0]) == 1:
+        return rows, lines
+    usual = _UsualRow(rows[:_SAMPLE_ROWS])
+    labelled = {at for at, row in enumerate(rows) if _MENTIONS_TOTAL.search(_label(row))}
+    unusual = set() if trust_labels else {at for at, row in enumerate(rows) if usual.differs_from(row)}
+    suspects = labelled | unusual
+    totals: set[int] = set()
+    for at in sorted(suspects):
+        row, label = rows[at], _label(rows[at])
+        figures = _figures(row)
+        has_text = any(cell not in ("", "-", label) and not is_number(cell) for cell in row)
+        runs = [_run(range(at - 1, -1, -1), suspects), _run(range(at + 1, len(rows)), suspects)]
+        is_bare = _SAYS_ONLY_TOTAL.fullmatch(label)
+        # Only a few rows can be a grand total, which keeps the work linear in the table's size.
+        if at in (0, len(rows) - 1) or at - 1 in totals or (is_bare and not totals):
+            runs += [[each for each in side if each not in totals] for side in (range(at), range(at + 1, len(rows)))]
+        terms = max(_count_terms(figures, [rows[each] for each in run]) for run in runs)
+        if at in labelled and figures and not has_text:
+            if terms > 1 or (terms and (is_bare or totals)):
+                warnings.append(f"{source}:{lines[at]}: left out as a total row: {excerpt(label)}.")
+                totals.add(at)
+            elif is_bare or terms or at in unusual:
+                raise WhysoError(
+                    f"{source}:{lines[at]}: {excerpt(label)} looks like a total row, but is not the sum of "
+                    "several rows beside it. Delete the row, or give it another name if it is data."
+                )
+        elif terms > 1 and not trust_labels:
+            raise _suspected_total(source, lines[at], label)
+    kept = [at for at in range(len(rows)) if at not in totals]
+    rows, lines = [rows[at] for at in kept], [lines[at] for at in kept]
+    if not (trust_labels or usual.key_pattern or usual.text_columns):
+        for step, end in ((-1, -1), (1, 0)):
+            if _is_grouped_under_totals(rows[::step]):
+                raise _suspected_total(source, lines[end], _label(rows[end]))
+    return rows, lines
 
 
-def _figures(row: list[str], label: str) -> dict[int, str]:
-    others = {index: cell for index, cell in enumerate(row) if cell not in ("", "-", label)}
-    return others if all(map(is_number, others.values())) else {}
+class _UsualRow:
+    """What most rows have in common: a pattern of key, such as `a0` for C1 and B17, and columns that hold text."""
+
+    def __init__(self, sample: list[_Row]) -> None:
+        pattern, count = Counter(_pattern(row[0]) for row in sample).most_common(1)[0]
+        self.key_pattern = pattern if "0" in pattern and count > 1 and 2 * count >= len(sample) else None
+        self.text_columns = [
+            index
+            for index in range(1, min(map(len, sample)))
+            if 2 * sum(bool(row[index]) and not is_number(row[index]) for row in sample) >= len(sample)
+        ]
+
+    def differs_from(self, row: _Row) -> bool:
+        if not row[0] or (self.key_pattern and _pattern(row[0]) != self.key_pattern):
+            return True
+        lacks_text = "" in row and bool(self.text_columns) and not any(row[index] for index in self.text_columns)
+        return lacks_text and not self.key_pattern
 
 
-def _adds_up(figures: dict[int, str], rows: list[list[str]]) -> bool:
+def _pattern(key: str) -> str:
+    return _LETTERS.sub("a", _DIGITS.sub("0", key))
+
+
+def _suspected_total(source: str, line: int, label: str) -> WhysoError:
+    return WhysoError(
+        f"{source}:{line}: {excerpt(label)} looks like a total row, since it is the sum of the rows beside it. "
+        "Delete the row. If it is data, keep it with `whyso import --text COLUMN`, naming the first column."
+    )
+
+
+def _label(row: _Row) -> str:
+    return row[0] or next(filter(None, row))
+
+
+def _figures(row: _Row) -> dict[int, str]:
+    return {index: cell for index, cell in enumerate(row) if index and is_number(cell)}
+
+
+def _run(positions: range, suspects: set[int]) -> list[int]:
+    """The positions up to the next suspect row."""
+    return list(positions[: next((n for n, at in enumerate(positions) if at in suspects), len(positions))])
+
+
+def _amounts(rows: Sequence[_Row], index: int, mark: DecimalMark) -> Iterator[Decimal]:
+    return (read_number(row[index], mark) or Decimal(0) for row in rows if index < len(row))
+
+
+def _count_terms(figures: dict[int, str], rows: list[_Row]) -> int:
+    """Count the amounts in these rows that add up to one of the figures, or return 0 if no column adds up."""
+    most = 0
     for index, figure in figures.items():
         for mark in get_args(DecimalMark):
-            total = read_number(figure, mark)
-            parts = (read_number(row[index], mark) or 0 for row in rows if index < len(row))
-            if rows and total is not None and abs(total - sum(parts)) <= _ROUNDING:
+            total, amounts = read_number(figure, mark), list(filter(None, _amounts(rows, index, mark)))
+            if rows and total is not None and abs(total - sum(amounts)) <= _ROUNDING:
+                most = max(most, len(amounts), 1)
+    return most
+
+
+def _is_grouped_under_totals(rows: list[_Row]) -> bool:
+    """Whether the rows fall wholly into groups, each led by a row that is its sum in every column."""
+    if len(rows) <= _FEWEST_TERMS or not (columns := _figures(rows[0])):
+        return False
+    for mark in get_args(DecimalMark):
+        sizes, remaining = [], iter(rows)
+        for leader in remaining:
+            rest, size = [read_number(leader[index], mark) or Decimal(0) for index in columns], 0
+            while max(rest) > _ROUNDING and (row := next(remaining, None)):
+                rest = [left - (read_number(row[at], mark) or 0) for left, at in zip(rest, columns, strict=True)]
+                size += 1
+            if not size or max(map(abs, rest)) > _ROUNDING:
+                break
+            sizes.append(size)
+        else:
+            if sum(size for size in sizes if size > 1) >= _FEWEST_TERMS:
                 return True
     return False
