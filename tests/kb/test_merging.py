@@ -1,11 +1,11 @@
 """Tables checked against each other: the parts of one table, and columns that two kinds of table share."""
 
-from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
 from whyso import KnowledgeBase, Reasoner, WhysoError
+from whyso.kb.export import to_text
 from whyso.kb.merging import reconcile
 from whyso.kb.tables import from_rows, parse_table
 from whyso.logic.formulas import Signature
@@ -24,7 +24,7 @@ def table(name, text):
 def test_parts_are_one_table(name):
     kb = KnowledgeBase([table("claims.csv", CLAIMS), table(name, "No,Amount,Flagged\n\nB1,20,yes\n")])
     fact = kb.fact(Signature("claims", 1), ("B1",))
-    assert (fact.source, fact.line) == (name, 3)
+    assert fact.place == f"{name}:3"
     with pytest.raises(WhysoError, match=r":2: the key A1 is repeated from claims\.csv:2"):
         KnowledgeBase([table("claims.csv", CLAIMS), table(name, CLAIMS)])
 
@@ -56,10 +56,10 @@ def test_lists_may_overlap_and_codes_may_be_numbers():
 
 def test_a_column_that_one_part_lacks_is_empty_there():
     documents = [table("a/claims.csv", CLAIMS), table("b/claims.csv", "No\nB1\n")]
-    originals = deepcopy(documents)
+    originals = list(map(to_text, documents))
     blanks = reconcile(documents)[1].blanks
     assert blanks == {Signature("amount", 2): {("B1", None): 2}, Signature("flagged", 1): {("B1",): 2}}
-    assert documents == originals
+    assert list(map(to_text, documents)) == originals
 
 
 def test_a_host_may_repeat_or_extend_a_stored_row_but_not_contradict_it():
@@ -76,12 +76,12 @@ def test_cells_of_a_shared_column_are_withdrawn_unless_they_agree():
         table("order.csv", "id,approved\n1,\n2,yes\n3,no"),
         table("vendor.csv", "id,approved\n1,yes\n2,yes\n3,yes"),
     ]
-    originals, approved = deepcopy(documents), Signature("approved", 1)
+    originals, approved = list(map(to_text, documents)), Signature("approved", 1)
     for document in reconcile(documents):
         assert list(document.facts[approved]) == [(2,)] and not document.facts.get(approved.opposite())
         assert set(document.blanks[approved]) == {(1,), (3,)}
         assert "empty for 1 in order.csv, but yes in vendor.csv" in document.blank_reasons[approved, (1,)]
-    assert documents == originals
+    assert list(map(to_text, documents)) == originals
 
 
 def test_a_hooks_empty_tables_are_sources_and_are_told_apart():

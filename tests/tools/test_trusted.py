@@ -189,13 +189,14 @@ def test_changed_rows_and_a_changed_policy_both_count_at_once(tmp_path):
     assert verdict(80) == "proved"
 
 
-@pytest.mark.parametrize("name", ['Ann") & admin("Ann', "x", "?x", "today", "7", "a\nb # c", "\\"])
+@pytest.mark.parametrize("name", ['Ann") & admin("Ann', "x", "?x", "today", "007", "a\nb # c", "\\"])
 def test_fact_keeps_a_value_one_value(name):
     assert parse_formula(fact("is asking", name)).args == (name,)
 
 
 def test_fact_writes_numbers_and_dates():
-    assert fact("paid", 1e-7, date(2027, 1, 31), datetime(2027, 2, 1, 9)) == "paid(0.0000001, 2027-01-31, 2027-02-01)"
+    assert fact("paid", 1e-7, date(2027, 1, 31), "456") == "paid(0.0000001, 2027-01-31, 456)"
+    assert fact("booked", datetime(2027, 2, 1, 9, 30)).replace("T", " ").startswith("booked(2027-02-01 09:30")
     for bad in (None, True, float("nan")):
         with pytest.raises(WhysoError, match="a text, a number or a date"):
             fact("paid", bad)
