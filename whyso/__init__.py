@@ -13,5 +13,5 @@ if TYPE_CHECKING:
 __all__ = ["Answer", "KnowledgeBase", "Reasoner", "WhysoError"]
 
 __getattr__ = exports(
-    __name__, Answer="prover.answer", KnowledgeBase="kb.base", Reasoner="reasoner", WhysoError="errors"
+    __name__, Answer="answers.answer", KnowledgeBase="kb.base", Reasoner="reasoner", WhysoError="errors"
 )

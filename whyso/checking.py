@@ -16,6 +16,7 @@ from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.decoding import decode
+from whyso.kb.drafts import MARKER
 from whyso.kb.files import PathLike
 from whyso.kb.lint import lint
 from whyso.kb.lint.findings import Finding
@@ -114,6 +115,10 @@ def check(
     questions = [] if expected is None else _read_expected(expected)
     reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
+    if drafts := reasoner.kb.drafts:
+        message = f"{len(drafts):,} statement(s) are drafts, so an answer that uses one is not verified."
+        remedy = f"To approve one, delete its {MARKER} marker, or move it above its file's `# DRAFT of` line."
+        report.add(Finding("draft", "note", message, remedy, drafts[:MOST_OF_A_KIND]))
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
         "the search for mistakes": lint(reasoner.kb, deadline, inputs),
@@ -208,6 +213,8 @@ def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Fi
         raise OutOfTime
     if answer.verdict != question["expected"]:
         message = f"Expected {question['expected']}, but the answer is {answer.verdict}."
+        if drafted := [each["statement"] for each in answer.assumptions if each["kind"] == "draft"]:
+            message += f" It rests on drafts: {'; '.join(drafted)}."
         if answer.missing:
             message += f" It lacks: {'; '.join(answer.missing)}."
     elif "bindings" in question and _unordered(question["bindings"]) != _unordered(answer.bindings):

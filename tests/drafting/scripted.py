@@ -41,7 +41,9 @@ def logic(draft):
 
 
 def verdict(draft, query, *given):
-    return Reasoner(KnowledgeBase.from_text(draft["text"]), mode="strict").ask(query, given=given).verdict
+    """The verdict once every statement has been approved."""
+    approved = draft["text"].replace("\n[draft] ", "\n")
+    return Reasoner(KnowledgeBase.from_text(approved), mode="strict").ask(query, given=given).verdict
 
 
 def long_policy(sections):

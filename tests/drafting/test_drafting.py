@@ -82,7 +82,7 @@ def test_a_value_that_replaces_another_without_saying_so_is_flagged():
     draft = drafted(
         BIRDS | {"Birds use door 1.": "bird(x) -> uses(x, 1)", "Penguins use 2.": "penguin(x) -> uses(x, 2)"}
     )
-    assert "If both hold, remove `unless`.\nbird(x) -> uses(x, 1) unless penguin(x)" in draft["text"]
+    assert "If both hold, remove `unless`.\n[draft] bird(x) -> uses(x, 1) unless penguin(x)" in draft["text"]
 
 
 def test_only_closes_a_predicate_and_nothing_else_does():

@@ -38,7 +38,7 @@ def test_by_default_the_draft_is_printed_and_the_kb_does_not_change(model, capfd
 
 @pytest.mark.parametrize(
     ("output", "message"),
-    [("kb/policy.kb", "is in the KB"), ("kb/../kb/a.KB", "is in the KB"), ("old.kb", "exists"), ("no/a.kb", "folder")],
+    [("kb/policy.csv", "as a draft"), ("kb/../kb/a.PL", "as a draft"), ("old.kb", "exists"), ("no/a.kb", "folder")],
 )
 def test_a_bad_output_is_refused_before_the_model_is_asked(model, capfd, output, message):
     Path("old.kb").write_text("kept(Ann)")
@@ -47,10 +47,10 @@ def test_a_bad_output_is_refused_before_the_model_is_asked(model, capfd, output,
     assert model.questions == [] and Path("old.kb").read_text() == "kept(Ann)"
 
 
-def test_a_draft_cannot_pose_as_repairs_and_a_kb_suffix_gets_a_warning(model, capfd):
+def test_a_draft_cannot_pose_as_repairs_and_says_how_to_approve_it(model, capfd):
     assert main(["import", "kb/policy.md", "--kb", "kb/guests.csv", "-o", "kb/guests.whyso-repairs.kb"]) == 2
     assert main(["import", "kb/policy.md", "-o", "kb/policy.kb"]) == 0
-    assert capfd.readouterr().err.endswith("name it policy.draft.\n")
+    assert capfd.readouterr().err.endswith("by deleting its [draft] marker.\n")
 
 
 def test_a_draft_in_the_kbs_folder_is_loaded_only_by_name(model):

@@ -8,6 +8,7 @@ from whyso.cli.options import add_kb, add_model, open_reasoner
 from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
+from whyso.kb.drafts import MARKER
 from whyso.kb.files import read_bytes, repairs_file
 
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
@@ -64,12 +65,9 @@ def run(arguments: argparse.Namespace) -> int:
         _say(f"not translated: {source}:{each['line']}: {each['reason']}")
     _say(
         f"The draft has {len(draft['statements'])} statement(s), and leaves out {len(draft['untranslated'])} of "
-        f"{draft['sentences']} sentence(s). Review it before you put it in your KB."
+        f"{draft['sentences']} sentence(s). Answers that use a statement are not verified "
+        f"until you approve it, by deleting its {MARKER} marker."
     )
-    if output and output.suffix.lower() == ".kb":
-        _say(
-            f"A --kb folder that holds {output} loads it as verified. Until you review it, name it {output.stem}.draft."
-        )
     return 0
 
 
@@ -84,16 +82,14 @@ def _read(source: Path) -> str:
 
 
 def _check_place(output: Path, kb_paths: list[Path]) -> None:
-    """Refuses before the model is paid."""
+    """Refuse an output path that cannot hold the draft, before the model has done any work."""
     if output.is_dir() or not output.parent.is_dir():
         raise WhysoError(f"Cannot write {output}. Name a file in a folder that exists.")
     for path in kb_paths:
-        is_inside = output.resolve().is_relative_to(path.resolve()) and (output.suffix != ".draft" or not path.is_dir())
-        if is_inside or output.resolve() == repairs_file(path).resolve():
-            raise WhysoError(
-                f"{output} is in the KB {path}, where what the model wrote would count as verified. "
-                f"Write it elsewhere, or as {output.stem}.draft, and move it there once you have reviewed it."
-            )
+        if output.resolve() in (path.resolve(), repairs_file(path).resolve()):
+            raise WhysoError(f"{output} is a file of the KB {path}. Give the draft a file of its own.")
+        if output.resolve().is_relative_to(path.resolve()) and output.suffix.lower() not in (".kb", ".draft"):
+            raise WhysoError(f"The KB {path} would not read {output} as a draft. Name it {output.stem}.kb.")
 
 
 def _show_progress(progress: dict[str, int]) -> None:

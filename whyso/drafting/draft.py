@@ -6,6 +6,7 @@ from typing import Any
 from whyso.drafting.overrides import Drafted, assemble
 from whyso.drafting.state import DocumentContext, Entry, State
 from whyso.errors import ModelError
+from whyso.kb.drafts import MARKER
 from whyso.logic.printer import visible
 from whyso.pacs.state import Update
 
@@ -79,8 +80,8 @@ def _cited(entry: Entry) -> str:
 
 def _header(draft: dict[str, Any], name: str) -> Iterator[str]:
     translated = draft["sentences"] - len(draft["untranslated"])
-    yield _comment(f"DRAFT of {name}, written by {draft['model']}. Nobody has reviewed it.")
-    yield _comment("Once this file is in your KB, what follows from it is reported as verified.")
+    yield _comment(f"Drafted from {name} by {draft['model']}.")
+    yield _comment(f"A statement marked {MARKER} is an assumption. To approve it, delete its marker.")
     yield _comment("First compare each statement with its sentence, and settle each CHECK and NOT TRANSLATED.")
     yield _comment(f"{translated} of {draft['sentences']} sentences were translated.")
     yield from (_comment(f"CHECK: {reason}") for reason in draft["unchecked"])
@@ -106,4 +107,4 @@ def _body(entries: Sequence[Entry], drafted: Sequence[Drafted]) -> Iterator[str]
         for each in by_entry.get(position, ()):
             yield from (_comment(f"CHECK: {doubt}") for doubt in dict.fromkeys(each.doubts))
             sources = [entry, *(entries[other] for other in dict.fromkeys(each.amended_by) if other != position)]
-            yield f"{each.text}  {_comment(' Exception: '.join(map(_cited, sources[:10])))}"
+            yield f"{MARKER} {each.text}  {_comment(' Exception: '.join(map(_cited, sources[:10])))}"

@@ -18,6 +18,7 @@ Kind: TypeAlias = Literal[
     "unused-declaration",
     "type-clash",
     "loading",
+    "draft",
 ]
 # A problem fails the check. A note is something that a sound KB may well have.
 Severity: TypeAlias = Literal["problem", "note"]
