@@ -115,8 +115,8 @@ def test_a_warning_from_loading_is_a_note_that_fails_only_on_request(tmp_path, c
 
 def test_control_characters_do_not_reach_the_terminal(tmp_path, capsys):
     (tmp_path / "a.kb").write_text("bird(Tweety)\n")
-    (tmp_path / "cases.jsonl").write_text("\x1b[2J\n")
-    assert main(["check", "--kb", str(tmp_path), "--expected", str(tmp_path / "cases.jsonl")]) == 1
+    (tmp_path / ".cases.jsonl").write_text("\x1b[2J\n")
+    assert main(["check", "--kb", str(tmp_path), "--expected", str(tmp_path / ".cases.jsonl")]) == 1
     assert "\x1b" not in capsys.readouterr().out
 
 
