@@ -79,7 +79,7 @@ def with_reading(request: Request, result: Result, reading: Reading) -> Result:
 def _strict_verdict(request: Request, claim: str, given: Sequence[str]) -> Verdict:
     """The verdict that a claim would get if it were asked as logic, with the trusted premises and these."""
     options = request.options | {"given": [*request.in_logic("given"), *given], "assumed": (), "offset": 0, "limit": 1}
-    strict = replace(request, options=options)  # type: ignore[arg-type]
+    strict = replace(request, options=options)
     try:
         request.deadline.check()
         return grant(grounds_of(decide(strict, Result(strict.parse(claim)))))

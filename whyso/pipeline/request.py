@@ -127,7 +127,8 @@ class Request:
         return slice(offset, None if limit is None else offset + limit)
 
     def in_logic(self, kind: Literal["given", "assumed"]) -> list[str]:
-        return [each for each in premises_in(self.options, kind) if self.english is None or not is_english(each)]
+        texts = premises_in(self.options, kind) if self.options.get(kind) else []
+        return texts if self.english is None else [each for each in texts if not is_english(each)]
 
     def parse(self, claim: str, supposed: Sequence[str] = (), kb: KnowledgeBase | None = None) -> Question:
         """Read a claim in logic, with those of the request's premises that are in logic. `supposed` are assumptions."""

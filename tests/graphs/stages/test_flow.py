@@ -20,6 +20,7 @@ from whyso.errors import ModelError
 from whyso.graphs.stages import build_graph
 from whyso.graphs.stages.review import MOST_REVIEWS
 from whyso.pacs.settings import PacsSettings
+from whyso.prover.strict import StrictProver
 
 KB = 'Mini: car\nOak: tree\n"has a trunk"(Mini)\n"has a trunk"(Oak)\ncar(x) -> "has wheels"(x)\n'
 THOUGHT = '"has wheels"(x) -> "can move"(x)'
@@ -60,6 +61,15 @@ async def test_the_graph_stops_at_the_first_answer_and_agrees_with_ask(query, st
     assert expected["verdict"] in ("proved", "likely")
     for outcome in (graph.invoke({"query": query}), await graph.ainvoke({"query": query})):
         assert (outcome["answer"]["digest"], outcome["decisions"]) == (expected["digest"], [])
+
+
+def test_no_node_repeats_the_strict_search(monkeypatch):
+    searched, search = [], StrictProver.decide
+    monkeypatch.setattr(StrictProver, "decide", lambda *args: (searched.append(args[2]), search(*args))[1])
+    reasoner(mode="strict").ask(VOTED)
+    strictly = len(searched)
+    assert build_graph(reasoner()).invoke({"query": VOTED})["answer"]["method"] == "pacs"
+    assert len(searched) == 2 * strictly > 0
 
 
 def test_the_mode_names_the_last_stage():

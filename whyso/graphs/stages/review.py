@@ -24,7 +24,7 @@ def open_to_review(answer: Json) -> list[Json]:
 
 def review(state: State) -> Update:
     """Stop for a person's decisions, and then have the question asked again as they leave it."""
-    answer = state["answer"] | {"assumptions": open_to_review(state["answer"])}
+    answer: Json = state["answer"] | {"assumptions": open_to_review(state["answer"])}
     request = {key: answer[key] for key in ("query", "verdict", "assumptions")} | {"how": _HOW}
     reply = interrupt(request)
     # Raising would leave the bad reply in the checkpoint, and the run could never go on.
