@@ -285,7 +285,7 @@ def server():
     ],
 )
 def test_reading_opens_no_other_file_or_address(load, server, tmp_path, suffix, content):
-    (neighbour := tmp_path / "context.json").write_text('{"@context": {"@vocab": "http://e/"}}')
+    (neighbour := tmp_path / "context").write_text('{"@context": {"@vocab": "http://e/"}}')
     for address in (f"http://127.0.0.1:{server.server_port}/context", neighbour.as_uri(), neighbour.name):
         with pytest.raises(WhysoError, match="opens no other file or address"):
             load(**{suffix: content.replace("ADDRESS", address)})
