@@ -69,3 +69,19 @@ def test_the_steps_of_pacs_do_not_import_langgraph():
 
 def test_every_part_has_a_place():
     assert set(map(part_of_file, MODULES)) == set(HEIGHT)
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    from graphlib import TopologicalSorter
+
+    names = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in MODULES}
+    paths = {name.removesuffix(".__init__"): path for name, path in names.items()}
+
+    def module_of(name):
+        return name if name in paths else name.rpartition(".")[0]
+
+    graph = {name: {module_of(each) for each in imports(path)} & paths.keys() - {name} for name, path in paths.items()}
+    assert any(graph.values())
+    # Raises CycleError, which names the modules.
+    TopologicalSorter(graph).prepare()

@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 from whyso import limits
 from whyso.answers.report import json_statement
-from whyso.deadline import Deadline, OutOfTime
+from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.decoding import decode
@@ -23,10 +23,11 @@ from whyso.kb.lint.findings import Finding
 from whyso.logic.formulas import TRUE
 from whyso.logic.printer import visible
 from whyso.logic.statements import Statement
+from whyso.logic.times import Clock
 from whyso.proof.verdict import Verdict
 from whyso.prover.conflicts import kb_conflicts, minimal
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 from whyso.reasoner import KbSource, Reasoner
 from whyso.storage import Json
 
@@ -123,7 +124,7 @@ def check(
     stages = {
         "the search for mistakes": lint(reasoner.kb, deadline, inputs),
         "the expected answers": _wrong_answers(reasoner, questions, deadline, report),
-        "the search for conflicts": _conflicts(reasoner.kb, reasoner.today or date.today(), deadline, report),
+        "the search for conflicts": _conflicts(reasoner.kb, reasoner.clock(), deadline, report),
     }
     for stage, findings in stages.items():
         try:
@@ -137,12 +138,12 @@ def check(
     return report
 
 
-def _conflicts(kb: KnowledgeBase, today: date, deadline: Deadline, report: Report) -> Iterator[Finding]:
+def _conflicts(kb: KnowledgeBase, clock: Clock, deadline: Deadline, report: Report) -> Iterator[Finding]:
     deadline.check()
     theory = Theory.of(kb)
     seen: set[frozenset[tuple[str, str]]] = set()
     for depth in range(1, limits.WITNESS_DEPTH + 1):
-        world = World(theory, (), today, Budget(deadline))
+        world = World(theory, (), clock, Budget(deadline))
         world.witness_depth = depth
         for conflict in kb_conflicts(world):
             statements = sorted(minimal(conflict, world).statements(), key=lambda each: (each.file, each.line))
@@ -155,9 +156,9 @@ def _conflicts(kb: KnowledgeBase, today: date, deadline: Deadline, report: Repor
             given = ", given what the KB does not state" if conflict.uses_absence else ""
             remedy = "Correct or remove one of them, or give a rule an exception with `unless`."
             yield Finding("conflict", "problem", f"These statements cannot all be true{given}.", remedy, statements)
-        if seen or world.bounds_met or not world.wanted_deeper_witness:
+        if seen or world.limits_met or not world.wanted_deeper_witness:
             break
-    bounds = list(world.bounds_met)
+    bounds = list(world.limits_met)
     if world.wanted_deeper_witness:
         bounds.append(f"the search for unnamed things stopped at depth {world.witness_depth}")
     report.incomplete += [f"A bound ended the search for conflicts: {bound}." for bound in bounds]

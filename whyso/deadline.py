@@ -33,3 +33,29 @@ class Deadline:
             yield
         finally:
             self._end += monotonic() - start
+
+
+class OutOfSteps(Exception):
+    """An optional piece of work has used up its share. Any search that it was running is spoilt."""
+
+
+class Budget:
+    """Counts search steps, and is where the deadline is looked at."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline, self.steps = deadline, 0
+        self._last_step = math.inf
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        self.deadline.check()
+        if self.steps > self._last_step:
+            raise OutOfSteps
+
+    @contextmanager
+    def at_most(self, steps: int) -> Iterator[None]:
+        outer, self._last_step = self._last_step, min(self._last_step, self.steps + steps)
+        try:
+            yield
+        finally:
+            self._last_step = outer

@@ -43,3 +43,11 @@ class MissingExtraError(ModelError):
 
 class ProofError(WhysoError):
     """The checker rejected a proof."""
+
+
+class BadValue(Exception):
+    """Values that cannot be computed with or compared. It never reaches a caller: the prover adds the rule."""
+
+
+class Undetermined(Exception):
+    """Missing or mismatched data leaves a value open. It never reaches a caller: the answer is `unknown`."""

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 from whyso.answers.answer import Answer
 from whyso.bridging.entailment import Entailment
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
+from whyso.logic.times import Clock
 from whyso.pipeline.request import AskOptions, EntailmentSlot, Mode, Models, Request, english_in
 from whyso.pipeline.stages import STAGES, arun, run
-from whyso.prover.search.world import Budget
 from whyso.prover.strict import StrictProver
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class Reasoner:
         entailment: Entailment | Model = None,
         timeout: float | None = None,
         today: date | None = None,
+        now: datetime | None = None,
+        timezone: str | None = None,
         typed: bool = True,
         pacs: PacsSettings | None = None,
         prompts: Mapping[str, str] | None = None,
@@ -67,6 +69,8 @@ class Reasoner:
             entailment: The model that bridges, if it is to be another.
             timeout: Seconds for each question. By default 60, or 300 for English, or 900 in abduce mode.
             today: The date that `today` stands for. By default, the day of each question.
+            now: The time that `now()` stands for, which also sets `today`. By default, that of each question.
+            timezone: The zone of times that have no offset, such as `Europe/London`.
             typed: Whether a bridge holds only for the types of the things that it was judged for.
             pacs: The settings of the vote. Its own prompts come before those named here.
             prompts: A version or file for each prompt, by name, where it is not to be the default.
@@ -76,7 +80,8 @@ class Reasoner:
             WhysoError: The KB cannot be read, or a setting is invalid.
         """
         self.mode, self.model, self.timeout = mode, model, timeout
-        self.today, self.typed, self.pacs = today, typed, pacs
+        self.today, self.now, self.timezone, self.typed, self.pacs = today, now, timezone, typed, pacs
+        self.clock()
         self.prompts, self.prompt_folder = prompts or {}, prompt_folder
         self._entailment = EntailmentSlot(entailment)
         self._settings({})
@@ -123,11 +128,13 @@ class Reasoner:
     def entailment(self, model: Entailment) -> None:
         self._entailment = EntailmentSlot(model, model)
 
+    def clock(self) -> Clock:
+        """The date, time and zone of a question that is asked at this moment."""
+        return Clock.read(self.today, self.now, self.timezone)
+
     def _settings(self, options: AskOptions, english: str | None = None) -> tuple[Mode, Deadline]:
         if unknown := options.keys() - AskOptions.__annotations__.keys():
             raise TypeError(f"ask() has no option {', '.join(sorted(unknown))}")
-        if not isinstance(self.today, date | None):
-            raise WhysoError(f"today cannot be {self.today!r}. Give a date, such as datetime.date(2027, 1, 31)")
         mode = options.get("mode", self.mode)
         if mode not in get_args(Mode):
             raise WhysoError(f"there is no mode {mode!r}. Choose one of: {', '.join(get_args(Mode))}")
@@ -147,9 +154,8 @@ class Reasoner:
         mode, deadline = self._settings(options, english := english_in(query, options))
         with deadline.paused():
             prover = self._current_prover()
-        today = self.today.date() if isinstance(self.today, datetime) else self.today or date.today()
         budget = Budget(deadline)
-        return Request(query, options, english, mode, prover, self._models, today, self.typed, budget, started)
+        return Request(query, options, english, mode, prover, self._models, self.clock(), self.typed, budget, started)
 
     def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
         """Answer a question. Each stage of the mode runs only if the one before left it open.

@@ -40,7 +40,7 @@ def test_spellings_that_mean_the_same(written, meant):
 
 def test_values_are_typed_and_identifiers_keep_their_zeros():
     fact = parse_formula('p(-1.50, 2027-01-31, 00123, "75", 李, हिन्दी)')
-    assert fact.args == (Decimal("-1.5"), date(2027, 1, 31), "00123", "75", "李", "हिन्दी")
+    assert fact.args == (Decimal("-1.5"), date(2027, 1, 31), "00123", Decimal(75), "李", "हिन्दी")
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,16 @@ import pytest
 from tests.support import TODAY
 from whyso import KnowledgeBase
 from whyso.answers.saved_proof import kb_statement
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import ProofError
 from whyso.logic.formulas import Absent
 from whyso.logic.parser import parse_formula, parse_statement
+from whyso.logic.times import Clock
 from whyso.logic.tokens import read_value
 from whyso.proof.checker import check_proof
 from whyso.proof.steps import Step
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 
 
 def step(kind, conclusion, *uses, by=None, **binding):
@@ -39,7 +40,7 @@ def cases(conclusion, *uses, supposing):
 
 
 def check(kb, steps):
-    world = World(Theory.of(kb), (), TODAY, Budget(Deadline()))
+    world = World(Theory.of(kb), (), Clock(TODAY), Budget(Deadline()))
 
     def cited(statement):
         """The KB's own statement where it has one, since the checker accepts no copy of a rule."""

@@ -10,12 +10,13 @@ import pytest
 import whyso
 from tests.support import TODAY, ask, reasoner
 from whyso import Answer
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import ProofError
 from whyso.logic.parser import parse_query
+from whyso.logic.times import Clock
 from whyso.proof.steps import Step
 from whyso.proof.verdict import CheckedProof, Grounds, grant
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 
 BIRDS = "bird(Tweety)\nbird(x) -> flies(x)"
 FLIES = parse_query("flies(Tweety)")
@@ -55,7 +56,7 @@ def test_a_cited_assumption_counts_even_if_the_caller_leaves_it_out():
 
 def test_steps_that_the_checker_has_not_passed_are_no_evidence():
     assert grant(Grounds(FLIES, "supports", ask(BIRDS, "flies(Tweety)").proofs[0], ())) == "likely"
-    world = World(reasoner(BIRDS).prepare("true").prover.theory, (), TODAY, Budget(Deadline()))
+    world = World(reasoner(BIRDS).prepare("true").prover.theory, (), Clock(TODAY), Budget(Deadline()))
     with pytest.raises(ProofError):
         CheckedProof([Step("combined", FLIES)], world, Deadline())
 

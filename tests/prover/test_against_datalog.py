@@ -9,14 +9,15 @@ import pytest
 from pyDatalog import pyDatalog
 
 from tests.support import TODAY, ask, reasoner
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import ProofError
 from whyso.logic.formulas import Absent
 from whyso.logic.parser import parse_formula
+from whyso.logic.times import Clock
 from whyso.proof.checker import check_proof
 from whyso.proof.steps import Step
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 
 SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "60")))
 NAMES = ["ann", "bob", "cy", "dee", "eve"]
@@ -112,7 +113,7 @@ def test_horn_programs_agree(oracle, seed):
 
 def checker_finds(asked, text):
     """Whether the checker, which has a search of its own, rejects the claim that this cannot be derived."""
-    world = World(Theory.of(asked.kb), (), TODAY, Budget(Deadline()))
+    world = World(Theory.of(asked.kb), (), Clock(TODAY), Budget(Deadline()))
     try:
         check_proof([Step("absent", Absent(parse_formula(text)))], world, Deadline())
     except ProofError:
@@ -211,7 +212,13 @@ def test_stratified_policies_agree_with_clingo(seed):
     rules = [random_policy_rule(rng, level, closed) for level in range(1, 5) for _ in range(rng.randint(1, 2))]
     program = "".join(f"{fact}." for fact in facts) + "".join(theirs for _, theirs in rules)
     truth = set(map(str, clingo_model(program)))
-    lines = [*facts, *(ours for ours, _ in rules), *(f"closed {name}/1" for name in sorted(closed))]
+    lines = [
+        *facts,
+        *(ours for ours, _ in rules),
+        "closed cost/2",
+        "closed link/2",
+        *(f"closed {name}/1" for name in sorted(closed)),
+    ]
     rng.shuffle(lines)
     text = "\n".join(lines)
     asked = reasoner(text)

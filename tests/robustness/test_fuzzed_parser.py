@@ -13,6 +13,7 @@ from whyso.kb.reader import read_text
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula, parse_statement
 from whyso.logic.printer import quote, show
+from whyso.logic.tokens import plain_value
 
 
 @examples(500)
@@ -36,7 +37,7 @@ def test_any_name_survives_quoting_and_printing(predicate, name):
         fact = parse_formula(f"{quote(predicate)}({quote(name)})")
     except ParseError:
         assume(False)
-    assert fact == atom(normalise(predicate), [normalise(name)])
+    assert fact == atom(normalise(predicate), [plain_value(normalise(name))])
     assert parse_formula(show(fact)) == fact
 
 

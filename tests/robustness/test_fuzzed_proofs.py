@@ -16,16 +16,17 @@ from tests.robustness.fuzzing import FORMULAS, TEXTS, examples
 from tests.support import TODAY, reasoner
 from whyso import WhysoError
 from whyso.answers.answer import digest
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import ProofError
 from whyso.logic.formulas import FALSE, Forall, Var, constants, negate, substitute
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
+from whyso.logic.times import Clock
 from whyso.logic.witnesses import is_witness
 from whyso.proof.checker import check_proof
 from whyso.proof.steps import Step
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 
 
 def forgeries(rng, steps, statements):
@@ -64,7 +65,7 @@ def test_the_checker_accepts_no_step_that_does_not_follow(seed):
     for query in ["person(Ann)", *rng.sample(texts, 2), *(random_atom(rng, []) for _ in range(5))]:
         for proof in asked.ask(query, explain=False).proofs:
             steps += [replace(step, uses=tuple(len(steps) + used for used in step.uses)) for step in proof.steps]
-    world = World(Theory.of(asked.kb), (), TODAY, Budget(Deadline()))
+    world = World(Theory.of(asked.kb), (), Clock(TODAY), Budget(Deadline()))
     accepted = set()
     for forged in forgeries(rng, steps, asked.kb.statements or [steps[0].statement]):
         with suppress(ProofError):

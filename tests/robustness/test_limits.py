@@ -14,7 +14,7 @@ from tests.support import ask, reasoner
 from whyso import KnowledgeBase, WhysoError, limits
 from whyso.answers.answer import digest
 from whyso.errors import LimitError
-from whyso.kb.cycles import components
+from whyso.kb.graphs import strongly_connected_components
 from whyso.kb.rulebook import Rulebook
 
 XORS = "(" * 40 + "a" + "".join(f" xor p{at})" for at in range(40))
@@ -118,7 +118,7 @@ def test_a_chain_of_closed_predicates_loads_in_linear_work(monkeypatch):
 @examples(100)
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), max_size=12))
 def test_nodes_share_a_component_if_each_leads_to_the_other(edges):
-    group = components(range(7), lambda node: [end for start, end in edges if start == node])
+    group = strongly_connected_components(range(7), lambda node: [end for start, end in edges if start == node])
     reach = {*edges, *((node, node) for node in range(7))}
     for middle in range(7):
         reach |= {(a, d) for a, b in reach for c, d in reach if b == middle == c}

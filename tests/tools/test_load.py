@@ -11,7 +11,8 @@ import pytest
 
 from tests.test_docs import ROOT
 from tests.tools.support import acall, call, tool_call, toolkit
-from whyso.prover.search.world import Budget, World
+from whyso.deadline import Budget
+from whyso.prover.search.world import World
 from whyso.tools import WhysoToolkit
 
 CALLS = [

@@ -62,10 +62,10 @@ class TestIntegration(StandardSuite, ToolsIntegrationTests):
 
 
 @pytest.mark.parametrize("is_async", [False, True])
-async def test_parallel_calls_of_every_tool_survive_a_checkpoint(tools, tmp_path, is_async):
+async def test_parallel_calls_of_every_tool_survive_a_checkpoint(tools, tmp_path_factory, is_async):
     names = [name for name in TOOL_NAMES if name != "repair_rule"] * 2
     calls = [tool_call(name, str(number), **ARGUMENTS[name]) for number, name in enumerate(names)]
-    file, config = str(tmp_path / "runs.sqlite"), {"configurable": {"thread_id": "1"}}
+    file, config = str(tmp_path_factory.mktemp("runs") / "runs.sqlite"), {"configurable": {"thread_id": "1"}}
 
     def agent(saver):
         return create_agent(calling(calls), list(tools.values()), checkpointer=saver)

@@ -4,7 +4,7 @@ import json
 import re
 from copy import copy
 from dataclasses import InitVar, dataclass, field, fields
-from datetime import date
+from datetime import date, datetime
 from hashlib import sha256
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
@@ -25,7 +25,7 @@ _DIGESTED = (
 
 def digest(answer: Json) -> str:
     """Hash a saved answer, so that `audit` notices an edit. Anyone can rehash, so only the replay is proof."""
-    optional = [answer[key] for key in ("reading", "exact", "offset") if answer.get(key)]
+    optional = [answer[key] for key in ("reading", "exact", "offset", "now", "timezone") if answer.get(key)]
     text = json.dumps([answer.get(key) for key in _DIGESTED.split()] + optional, sort_keys=True)
     # Other JSON writers save 1.0 as 1.
     return sha256(re.sub(r"\.0(?=[,}\]])", "", text).encode()).hexdigest()
@@ -142,6 +142,9 @@ class Answer:
     proofs: list[Proof] = field(default_factory=list, repr=False)
     # How many bindings come before those listed.
     offset: int = 0
+    # What `now()` stood for, if the KB or the question uses it, and the host's zone, if it set one.
+    now: datetime | None = None
+    timezone: str | None = None
     # Not stored, so that a copy with other contents cannot inherit them.
     grounds: InitVar[Grounds | None] = None
 
@@ -168,20 +171,25 @@ class Answer:
     @property
     def proof(self) -> list[Json]:
         """The best proof's steps. Each comes after those that it uses."""
-        return json_steps(self.proofs[0].steps, self.today) if self.proofs else []
+        return json_steps(self.proofs[0].steps) if self.proofs else []
 
     def to_json(self) -> Json:
         """Return the answer as plain data, which `Reasoner.audit` can check again later."""
         plain: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
         details, proofs = plain.pop("details"), plain.pop("proofs")
-        others = [{"score": each.score, "proof": json_steps(each.steps, self.today)} for each in proofs[1:]]
+        others = [{"score": each.score, "proof": json_steps(each.steps)} for each in proofs[1:]]
         head = {
             "format": FORMAT_VERSION,
             "query": self.query,
             "verdict": self.verdict,
             "verified": self.verified,
         }
-        body = plain | {"today": self.today.isoformat(), "proof": self.proof, "other_proofs": others}
+        body = plain | {
+            "today": self.today.isoformat(),
+            "now": self.now and self.now.isoformat(),
+            "proof": self.proof,
+            "other_proofs": others,
+        }
         answer: Json = head | details | head | body
         return answer | {"digest": digest(answer)}
 

@@ -6,7 +6,7 @@ shown as a ground that the reader must vouch for (the date, the premises and the
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
 from itertools import product
 from math import isclose, prod
 from typing import Any
@@ -15,21 +15,24 @@ from whyso.answers.answer import FORMAT_VERSION, digest
 from whyso.answers.report import json_value
 from whyso.answers.saved_proof import kb_statement, read_steps, require, require_same_json, with_types_of
 from whyso.answers.translation import translation_statement
-from whyso.deadline import Deadline, OutOfTime
+from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import WhysoError
+from whyso.kb.definitions import respelt
 from whyso.kb.names import Names
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import FALSE, Formula, Value, Var, constants, free_variables, negate, values_in
 from whyso.logic.parser import formula_of, parse_statement
-from whyso.logic.printer import show
+from whyso.logic.printer import show, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
+from whyso.logic.times import Clock
 from whyso.logic.tokens import plain_value
 from whyso.proof.checker import check_proof
+from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Step
 from whyso.prover.question import Question, read_question
 from whyso.prover.search.attempt import opposite_of
-from whyso.prover.search.world import Budget, World, ground_facts
+from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
 from whyso.storage import Json
 
@@ -85,13 +88,13 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     if not lists_drafts and answer["method"] != "bridge":
         prover = prover.without_drafts
     question = _question(answer, prover)
-    world = World(prover.theory, question.premises, question.today, Budget(deadline), question.query)
+    world = World(prover.theory, question.premises, question.clock, Budget(deadline), question.query)
     premises = {(each.origin, each.text): each for each in question.premises}
     bridges = {("assumption", each.text): each for each in assumptions if ("assumption", each.text) not in premises}
     steps = read_steps(answer["proof"], world, bridges | premises)
     check_proof(steps, world.assuming(bridges.values()), deadline)
     claims = _claims(answer, question.query, steps)
-    require_same_json(answer["proof"], steps, world)
+    require_same_json(answer["proof"], steps)
     cited = list(dict.fromkeys(step.statement for step in steps if step.statement))
     _require_same_summary(answer, question, cited)
     result.grounds += _grounds(answer, world, cited)
@@ -102,7 +105,7 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     elif not bridges and verdict != "inconsistent":
         # The steps may all hold while the KB has gained a conflict or an empty cell.
         for claim, judge in product(claims, {prover, whole}):
-            seen = world if judge is prover else World(judge.theory, world.premises, world.today, world.budget, claim)
+            seen = world if judge is prover else World(judge.theory, world.premises, world.clock, world.budget, claim)
             side = judge.decide(seen, claim).side
             now = {"opposes": "false", "both": "inconsistent"}.get(side, "unknown")
             require(side == "supports", f"each step holds, but the KB now makes {show(claim)} {now}")
@@ -147,11 +150,12 @@ def _question(answer: Json, prover: StrictProver) -> Question:
     facts, given, assumed = texts.values()
     require(not (answer["verified"] and assumed), "a verified answer cannot rest on a model's premises")
     written = answer["reading"]["logic"] if answer.get("reading") else answer["query"]
+    now = datetime.fromisoformat(answer["now"]) if answer.get("now") else None
+    clock = Clock.read(date.fromisoformat(answer["today"]), now, answer.get("timezone"))
     question, asked = (
-        read_question(prover.kb, text, given, assumed, date.fromisoformat(answer["today"]), facts=facts)
-        for text in (answer["checked"], written)
+        read_question(prover.kb, text, given, assumed, clock, facts=facts) for text in (answer["checked"], written)
     )
-    spelt = Names(set(constants(question.query))).resolve(asked.query, "query")
+    spelt = respelt(asked.query, Names(set(constants(question.query))), "query")
     require(spelt == question.query, "what was checked is not what the query says")
     return question
 
@@ -233,7 +237,12 @@ def _grounds(answer: Json, world: World, cited: list[Statement]) -> Iterator[str
         each.text for each in cited if each.place in drafts
     ]
     yield from (f"assuming {text}" for text in dict.fromkeys(others) if text not in assumed)
-    yield f"as of {world.today}"
+    clock = world.clock
+    yield (
+        f"as of {clock.today}"
+        + f", with now() at {clock.now and show_value(clock.now)}" * bool(clock.now)
+        + f", in {clock.timezone}" * bool(clock.timezone)
+    )
 
 
 def _replaced_by(premise: Statement, world: World) -> Iterator[str]:

@@ -1,16 +1,14 @@
 """Proofs and explanations as plain JSON."""
 
-from datetime import date
 from decimal import Decimal
-from fractions import Fraction
-from typing import Any
 
-from whyso.logic.formulas import Absent, Aggregate, Compare, Value, Var, substitute, walk
-from whyso.logic.printer import show, show_value
+from whyso.logic.formulas import Absent, Compare, Record, Value
+from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.sentences import say
-from whyso.logic.statements import Declaration, Statement
-from whyso.logic.values import OPPOSITE, BadValue, Undetermined, compare, evaluate
+from whyso.logic.statements import Statement
+from whyso.logic.values import OPPOSITE
 from whyso.proof.steps import Binding, Step
+from whyso.proof.workings import Reading, Working
 from whyso.prover.explain.whynot import Block, NearProof
 from whyso.storage import Json
 
@@ -24,7 +22,7 @@ def json_value(value: Value) -> str | int | float:
             return int(value)
         if Decimal(repr(float(value))) == value:
             return float(value)
-    return show_value(value) if isinstance(value, Decimal | Fraction | date) else value
+    return str(value) if isinstance(value, str) else show_value(value)
 
 
 def json_statement(statement: Statement) -> Json:
@@ -55,11 +53,11 @@ def _json_binding(binding: Binding) -> list[list[str]]:
     return [[name, show_value(value)] for name, value in binding]
 
 
-def json_steps(steps: list[Step], today: date) -> list[Json]:
-    return [_json_step(number, steps, today) for number in range(len(steps))]
+def json_steps(steps: list[Step]) -> list[Json]:
+    return [_json_step(number, steps) for number in range(len(steps))]
 
 
-def _json_step(number: int, steps: list[Step], today: date) -> Json:
+def _json_step(number: int, steps: list[Step]) -> Json:
     step = steps[number]
     conclusion, statement = step.conclusion, step.statement
     is_assumed = statement is not None and statement.origin == "assumption"
@@ -74,8 +72,14 @@ def _json_step(number: int, steps: list[Step], today: date) -> Json:
         shown |= json_statement(statement)
     if step.binding:
         shown["binding"] = _json_binding(step.binding)
-        if values := _comparisons(step, [steps[used] for used in step.uses], today):
+        if values := list(filter(None, map(_comparison, step.workings))):
             shown["values"] = values
+    if step.readings:
+        shown["reads"] = list(map(_json_reading, step.readings))
+    if step.because:
+        shown["because"] = step.because
+    if isinstance(conclusion, Absent) and conclusion.besides_defaults:
+        shown["besides_defaults"] = True
     if step.supposed:
         shown["supposed"] = [
             {"clause": show(clause), "sentence": say(clause), "binding": _json_binding(binding)}
@@ -84,31 +88,22 @@ def _json_step(number: int, steps: list[Step], today: date) -> Json:
     return shown
 
 
-def _comparisons(step: Step, used: list[Step], today: date) -> list[str]:
-    """The step's comparisons as they came out, such as `92 > 75`."""
-    content = step.statement.content if step.statement else step.conclusion
-    if isinstance(content, Declaration) or (
-        step.statement and not any(sign in step.statement.text for sign in "<>=≤≥≠")
-    ):
-        return []
-    totals = {each.conclusion.left: each.conclusion.right for each in used if isinstance(each.conclusion, Compare)}
-    values = {Var(name): value for name, value in step.binding}
+def _comparison(working: Working) -> str | None:
+    """A comparison as it came out, such as `92 > 75`. None for one that only names a record."""
+    comparison, left, right, held, _ = working
+    if isinstance(left, Record):
+        return None
+    symbol = comparison.operator if held else OPPOSITE[comparison.operator]
+    return show(Compare(symbol, comparison.left if symbol.endswith("is") else left, right))
 
-    def total(aggregate: Aggregate) -> Any:
-        if (known := totals.get(substitute(aggregate, values))) is None:
-            raise Undetermined
-        return known
 
-    outcomes = []
-    for node in walk(content):  # type: ignore[arg-type]
-        if isinstance(node, Compare):
-            try:
-                left, right = (evaluate(side, values, today, total) for side in (node.left, node.right))
-                symbol = node.operator if compare(node.operator, left, right) else OPPOSITE[node.operator]
-            except (BadValue, Undetermined):
-                continue
-            outcomes.append(show(Compare(symbol, left, right)))
-    return outcomes
+def _json_reading(reading: Reading) -> Json:
+    place = {"file": reading.file} if reading.file else {}
+    return (
+        {"path": show_path(reading.path), "value": show_value(reading.value)}
+        | place
+        | ({"line": reading.line} if reading.line else {})
+    )
 
 
 def json_near_proof(near: NearProof) -> Json:
@@ -119,12 +114,12 @@ def json_near_proof(near: NearProof) -> Json:
     }
 
 
-def json_block(block: Block, today: date) -> Json:
+def json_block(block: Block) -> Json:
     shown = json_statement(block.rule)
     if isinstance(block.condition, Absent):
         assert block.proof is not None
         exception = block.condition.body
-        steps = json_steps(block.proof.steps, today)
+        steps = json_steps(block.proof.steps)
         values = [value for step in steps for value in step.get("values", ())]
         return shown | {
             "exception": show(exception),

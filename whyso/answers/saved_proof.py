@@ -8,14 +8,31 @@ from typing import Any, cast, get_args
 from rapidfuzz.distance import Prefix
 
 from whyso.answers.report import json_steps
-from whyso.errors import ProofError
-from whyso.logic.formulas import Absent, Atom, Formula, Value, Var, atoms, rebuild, substitute
+from whyso.errors import BadValue, ProofError, Undetermined
+from whyso.logic.expressions import evaluate
+from whyso.logic.formulas import (
+    Absent,
+    Applied,
+    Atom,
+    Expression,
+    Formula,
+    Not,
+    Or,
+    Value,
+    Var,
+    atoms,
+    rebuild,
+    substitute,
+)
 from whyso.logic.parser import parse_formula, parse_query, parse_statement
+from whyso.logic.printer import show
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
 from whyso.logic.tokens import WITNESS_MARK
+from whyso.proof.bounds import Bounds
+from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Binding, Kind, Step
-from whyso.prover.search.world import World, ground_facts
+from whyso.prover.search.world import World
 from whyso.storage import Json
 
 # An author may change these without changing what the KB says.
@@ -35,9 +52,9 @@ def read_steps(saved: list[Json], world: World, citable: Mapping[tuple[str, str]
     return [_step(each, world, citable) for each in saved]
 
 
-def require_same_json(saved: list[Json], steps: list[Step], world: World) -> None:
+def require_same_json(saved: list[Json], steps: list[Step]) -> None:
     """Write the steps as an answer would, and raise `ProofError` at the first field that was saved otherwise."""
-    for number, (old, new) in enumerate(zip(saved, json_steps(steps, world.today), strict=True), 1):
+    for number, (old, new) in enumerate(zip(saved, json_steps(steps), strict=True), 1):
         if old != new:
             old, new = _derived(old), _derived(new)
             for key in sorted(old.keys() | new.keys()):
@@ -48,22 +65,24 @@ def _derived(step: Json) -> Json:
     """Return the fields that a step's conclusion, statement and binding determine."""
     fields = {key: value for key, value in step.items() if key not in _READ + _CITATION}
     fields["supposed"] = list(map(_derived, step.get("supposed", ())))
+    fields["reads"] = [(each["path"], each["value"]) for each in step.get("reads", ())]
     fields["values"] = list(map(_formula, step.get("values", ())))
     return fields
 
 
 def kb_statement(text: str, world: World) -> Statement | None:
     """Return the KB's statement that says the same as the text, wherever it now is."""
-    written = parse_statement(text)
+    written = world.kb.definitions.resolve(parse_statement(text), None)
     if len(facts := ground_facts(written)) == 1:
         return world.kb.fact(*facts[0])
-    return world.kb.contents.get(world.kb.names.resolve_statement(written).content)
+    return world.kb.contents.get(world.kb.definitions.resolve(written, world.kb.names).content)
 
 
 def _step(saved: Json, world: World, citable: Mapping[tuple[str, str], Statement]) -> Step:
     kind, text = saved["kind"], saved["conclusion"]
     # In a total, ?c is the total's own variable and not a question.
     conclusion = parse_formula(text) if kind == "total" else _formula(text)
+    conclusion = _in_kb(conclusion, world, is_derived=kind in ("fact", "rule", "assumption"))
     statement = None
     if "statement" in saved:
         origin, cited = saved["origin"], saved["statement"]
@@ -77,12 +96,14 @@ def _step(saved: Json, world: World, citable: Mapping[tuple[str, str], Statement
     require(kind in get_args(Kind), f"step {saved['id']} is of no known kind")
     return Step(
         kind,
-        with_types_of(saved["sentence"], Absent(conclusion) if kind == "absent" else conclusion),
+        with_types_of(
+            saved["sentence"], Absent(conclusion, "besides_defaults" in saved) if kind == "absent" else conclusion
+        ),
         statement,
         tuple(used - 1 for used in saved["uses"]),
-        _binding(saved.get("binding", [])),
+        _binding(saved.get("binding", []), world),
         tuple(
-            (with_types_of(each["sentence"], _formula(each["clause"])), _binding(each["binding"]))
+            (with_types_of(each["sentence"], _in_kb(_formula(each["clause"]), world)), _binding(each["binding"], world))
             for each in saved.get("supposed", ())
         ),
     )
@@ -95,8 +116,27 @@ def _formula(text: str) -> Formula:
     return substitute(parse_query(masked), {Var(mask): name for name, mask in witnesses.items()})
 
 
-def _binding(saved: list[list[str]]) -> Binding:
-    values = (cast(Atom, _formula(f"value({text})")).args for _, text in saved)
+def _in_kb(formula: Formula, world: World, *, is_derived: bool = True) -> Formula:
+    """Resolve the functions of a printed formula. In a derived fact, a path stands for that very record."""
+    resolved = world.kb.definitions.resolve(Statement(formula, "", "the proof", origin="premise", is_record=True), None)
+
+    def with_values(node: Any) -> Any:
+        if isinstance(node, Applied):
+            return node.atom.with_args(_value(arg, world) for arg in node.args)
+        return rebuild(node, with_values) if isinstance(node, Not | Or) else node
+
+    return cast(Formula, with_values(resolved.content) if is_derived else resolved.content)
+
+
+def _value(expression: Expression, world: World) -> Value:
+    try:
+        return evaluate(expression, {}, Bounds.of(world))
+    except (BadValue, Undetermined) as problem:
+        raise ProofError(f"the proof has the value {show(expression)}, but {problem}") from None
+
+
+def _binding(saved: list[list[str]], world: World) -> Binding:
+    values = (cast(Atom, _in_kb(_formula(f"value({text})"), world)).args for _, text in saved)
     return tuple((name, cast(Value, value)) for (name, _), (value,) in zip(saved, values, strict=True))
 
 

@@ -10,7 +10,6 @@ reads, or ends in a condition that nothing states.
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,6 +18,7 @@ from whyso.bridging.entailment import Entailment
 from whyso.bridging.forbidden import offending_assumption
 from whyso.bridging.open_goals import OpenGoal, asked_goals, open_goals_below
 from whyso.bridging.scores import SURE, are_synonyms, believed_rules, shortlist
+from whyso.deadline import OutOfSteps
 from whyso.logic.formulas import (
     Absent,
     Atom,
@@ -32,12 +32,12 @@ from whyso.logic.formulas import (
 from whyso.logic.printer import show
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
+from whyso.proof.bounds import Bounds
 from whyso.prover.conflicts import dispute
 from whyso.prover.search.attempt import Attempt, Proof, opposite_of
-from whyso.prover.search.doubts import unused_premises
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import OutOfSteps, World
+from whyso.prover.search.world import World
 from whyso.prover.strict import Finding
 
 _ROUNDS = 2
@@ -108,7 +108,7 @@ class Bridger:
         """
         world, predicate = self.world, goal.signature._replace(positive=True)
         is_recorded = predicate in world.closed or predicate in world.theory.rulebook.unique
-        return not (is_recorded or predicate in world.theory.with_blanks)
+        return not (is_recorded or predicate in world.kb.blanks.signatures or predicate in world.kb.rulebook.columns)
 
     def _is_new(self, goal: OpenGoal) -> bool:
         """Whether the goal's predicate occurs nowhere in the KB."""
@@ -220,8 +220,7 @@ class Bridger:
         A bridge that `culprit_in` blames is dropped first.
         """
         # A premise that no rule reads puts every absence in doubt, unless the proof bridges from it.
-        world, unused = copy(self.world), unused_premises(self.world)
-        world.unused_premises = []
+        world, unused = self.world.assuming(self.theory.bridges), Bounds.of(self.world).facts.unused_premises
         while (attempt := Attempt(Search(world, splits_cases=False), formula, self.theory)).rows:
             rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
             proof = attempt.proof(rows, self.world.assuming(self.theory.bridges))
@@ -273,7 +272,7 @@ class Bridger:
 
     def _notes_on_doubts(self, sides: list[Formula]) -> list[str]:
         """Explain an `unknown` caused by an unused premise, if the model reads that premise as a rule's exception."""
-        if not (self.world.theory.rulebook.defeasible and (unused := unused_premises(self.world))):
+        if not (self.world.theory.rulebook.defeasible and (unused := Bounds.of(self.world).facts.unused_premises)):
             return []
         search = Search(self.world.with_premises([each for each in self.world.premises if each not in unused]))
         proofs = [attempt.proof() for side in sides if (attempt := Attempt(search, side)).rows]

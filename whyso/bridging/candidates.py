@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from whyso.bridging.links import Link, linked_to
 from whyso.bridging.open_goals import OpenGoal
-from whyso.kb.names import is_slip
+from whyso.deadline import OutOfSteps
 from whyso.logic.formulas import (
     Atom,
     Forall,
@@ -26,10 +26,11 @@ from whyso.logic.formulas import (
     free_variables,
     negate,
 )
+from whyso.logic.lookalikes import is_typo
 from whyso.logic.statements import Declaration
 from whyso.logic.witnesses import is_witness
 from whyso.prover.search.tabling import Search
-from whyso.prover.search.world import OutOfSteps, World
+from whyso.prover.search.world import World
 
 _STEPS_FOR_A_PROBE, _STEPS_FOR_THE_QUERY = 2_000, 50_000
 _MOST_EXAMPLES = 200
@@ -189,7 +190,7 @@ class CandidateFinder:
         if origin[:2] == goal[:2]:
             return origin == goal and list(source.places) != sorted(source.places)
         # A misspelling is reported instead. Models take words a letter apart for one, even when they are two.
-        if is_slip(origin.predicate, goal.predicate):
+        if is_typo(origin.predicate, goal.predicate):
             return False
         if goal not in self._links:
             self._links[goal] = linked_to(goal, self._world.theory.rulebook)

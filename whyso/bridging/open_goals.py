@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from whyso.bridging.links import consequences
+from whyso.deadline import OutOfSteps
 from whyso.logic.formulas import And, Atom, Exists, Formula, Implies, Not, Or, Pattern, Signature, Var
 from whyso.logic.witnesses import is_witness
 from whyso.prover.search.attempt import Attempt
 from whyso.prover.search.tabling import Search, Table
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import OutOfSteps, World
+from whyso.prover.search.world import World
 
 _STEPS_TO_FIND_GOALS = 20_000
 _MOST_GOALS, _MOST_GOALS_OF_A_PREDICATE = 300, 100
@@ -57,7 +58,7 @@ def open_goals_below(formula: Formula, world: World, theory: Theory) -> list[Ope
     denials = [later.opposite() for each in opposites for later in consequences(each, theory.rulebook)]
     search = Search(world, splits_cases=False, tables_facts=True)
     with suppress(OutOfSteps), world.budget.at_most(_STEPS_TO_FIND_GOALS):
-        Attempt(search, formula, theory.with_gaps().with_facts(denials))
+        Attempt(search, formula, theory.with_idle_rules().with_facts(denials))
     by_predicate: dict[Signature, dict[OpenGoal, None]] = {}
     for (procedure, pattern), table in search.tables.items():
         signature = procedure.signature

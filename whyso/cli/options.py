@@ -2,9 +2,10 @@
 
 import argparse
 import sys
-from datetime import date
+from datetime import date, datetime
 
 from whyso.cli.output import plain
+from whyso.logic.tokens import plain_value
 from whyso.reasoner import Reasoner
 
 
@@ -28,6 +29,23 @@ def add_timeout(parser: argparse.ArgumentParser) -> None:
 
 def add_today(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--today", type=_day, metavar="DATE", help="the date that `today` stands for")
+
+
+def add_time(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--now", type=_time, metavar="TIME", help="the time that `now()` stands for, such as 2027-01-31T15:00"
+    )
+    parser.add_argument(
+        "--timezone", metavar="ZONE", help="the zone of times that have no offset, such as Europe/London"
+    )
+
+
+def _time(text: str) -> datetime:
+    if not isinstance(time := plain_value(text), datetime):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a time. Write it as 2027-01-31T15:00, with an offset if you like"
+        )
+    return time
 
 
 def add_model(parser: argparse._ActionsContainer) -> None:
@@ -66,11 +84,12 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
     add_models(parser)
     add_timeout(parser)
     add_today(parser)
+    add_time(parser)
 
 
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:
     """Build the reasoner that the parsed options describe, and print the KB's warnings."""
-    names = ("mode", "model", "entailment", "timeout", "today", "prompt_folder")
+    names = ("mode", "model", "entailment", "timeout", "today", "now", "timezone", "prompt_folder")
     settings = {name: value for name, value in vars(arguments).items() if name in names}
     reasoner = Reasoner(arguments.kb, prompts=dict(getattr(arguments, "prompt", ())), **settings)
     for warning in reasoner.kb.warnings:

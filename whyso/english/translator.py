@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
 
 from whyso.bridging.entailment import Entailment
-from whyso.deadline import Deadline, OutOfTime
+from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.english import checks, cues
 from whyso.english.cues import without_asides
 from whyso.english.interpretation import Interpretation
@@ -20,10 +19,11 @@ from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError, ModelError, WhysoError
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.printer import quote
+from whyso.logic.times import Clock
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
 from whyso.prover.question import read_question
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
 
 MOST_CHARACTERS = 1000
@@ -38,7 +38,7 @@ class Translator:
     sampler: Sampler
     entailment: Callable[[], Entailment]
     prompt: Prompt
-    today: date
+    clock: Clock
     deadline: Deadline
 
     def read(self, query: str, premises: Sequence[str]) -> Reading:
@@ -50,7 +50,7 @@ class Translator:
         known = [each for each in premises if each not in english]
         _require_limits(query, english)
         # A mistake in the logic is reported before any model runs.
-        read_question(self.prover.kb, query if looks_like_logic(query) else "true", known, (), self.today)
+        read_question(self.prover.kb, query if looks_like_logic(query) else "true", known, (), self.clock)
         supposed = []
         try:
             for premise in english:
@@ -76,7 +76,7 @@ class Translator:
         if reading.logic:
             try:
                 assumed = [*(each["logic"] for each in reading.supposed), *[reading.logic] * is_premise]
-                read_question(self.prover.kb, reading.logic, premises, assumed, self.today)
+                read_question(self.prover.kb, reading.logic, premises, assumed, self.clock)
             except WhysoError as error:
                 return reading.unsettled(f"The reading cannot be asked: {error}")
             if not (faults or is_premise) and self._is_undecided(reading, premises):
@@ -85,9 +85,9 @@ class Translator:
         return reading
 
     def _is_undecided(self, reading: Reading, premises: list[str]) -> bool:
-        question = read_question(self.prover.kb, reading.logic or "true", premises, (), self.today)
+        question = read_question(self.prover.kb, reading.logic or "true", premises, (), self.clock)
         with suppress(OutOfTime):
-            world = World(self.prover.theory, question.premises, self.today, Budget(self.deadline), question.query)
+            world = World(self.prover.theory, question.premises, self.clock, Budget(self.deadline), question.query)
             return self.prover.decide(world, question.query, slice(1)).side == "neither"
         return False
 

@@ -1,14 +1,16 @@
 """A knowledge base: the facts and rules of its documents, indexed. It never changes once built."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from whyso.errors import WhysoError
+from whyso import limits
+from whyso.errors import LimitError, WhysoError
 from whyso.kb.blanks import Blanks
+from whyso.kb.definitions import Definitions
 from whyso.kb.document import Document
 from whyso.kb.files import PathLike, Stamp
 from whyso.kb.merging import reconcile
@@ -17,8 +19,25 @@ from whyso.kb.reader import read_text
 from whyso.kb.relation import NO_FACTS, Relation
 from whyso.kb.rulebook import Rulebook
 from whyso.kb.settling import read_if_changed
-from whyso.logic.formulas import Atom, Formula, Not, Row, Signature, Term, atoms
+from whyso.logic.clauses import QUERY, Clause, Witness
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Atom,
+    Call,
+    Formula,
+    Node,
+    Not,
+    Row,
+    Signature,
+    TableName,
+    Term,
+    Value,
+    atoms,
+    walk,
+)
 from whyso.logic.printer import show
+from whyso.logic.records import Table
 from whyso.logic.statements import Content, Declaration, ForbiddenBridge, Statement
 
 
@@ -33,18 +52,30 @@ class KnowledgeBase:
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
         # What is indexed. `documents` keeps the originals, which a reload or a hook's rows start from.
-        self.reconciled = reconcile(self.documents)
+        documents = reconcile(self.documents)
+        written = [statement for document in documents for statement in document.statements]
+        self.definitions = Definitions(written)
+        self.reconciled = list(map(self.definitions.with_constants, documents))
         self.blanks = Blanks(self.reconciled)
+        # Every table by the canonical form of its name: as a source of facts, and as a collection of records.
+        self.tables: set[str] = set()
+        self.records: dict[str, Table] = {}
+        self.header_keys: dict[Signature, list[tuple[Value, str]]] = {}
         for document in self.reconciled:
             self._take_in(document)
         self.relations = {signature: self._relation(signature) for signature in self._holders}
-        rows = chain(*(relation.rows for relation in self.relations.values()), *self.blanks.cells.values())
-        values: set[Any] = set(chain.from_iterable(rows))
-        values.discard(None)
-        self.names_in_facts = in_facts = Names(values)
-        written = (statement for document in self.documents for statement in document.statements)
-        self.statements = [in_facts.resolve_statement(statement) for statement in written]
-        self.names = in_facts.including(self.statements)
+        # A table's list of keys is complete, and so is a table with no rows, of whatever arity.
+        self.lists = {Signature(name, 1) for name in self.tables}
+        self.empty_tables = self.tables - {signature.predicate for signature in self.relations}
+        self.aliases = _alias_groups(pair for document in self.reconciled for pair in document.aliases)
+        # No rule is respelt to match one user's rows, or the user root would get the rights of Root.
+        shared = Names(_values_in(each for each in self.reconciled if not _is_from_a_hook(each)))
+        from_hooks = _values_in(filter(_is_from_a_hook, self.reconciled))
+        self.names_in_facts = Names(from_hooks, shared) if from_hooks else shared
+        self.definitions.relations, self.definitions.names = self.relations, self.names_in_facts
+        self.statements = [self.definitions.resolve(statement, shared) for statement in written]
+        self.names = self.names_in_facts.including(self.statements)
+        self.names_in_rules = set(self.names.own) if self.names is not self.names_in_facts else set()
         self.rulebook = Rulebook(self.statements)
         self.rulebook.validate(self.statements)
         self.signatures = {Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)}
@@ -57,6 +88,10 @@ class KnowledgeBase:
     def _take_in(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings
         self.types |= document.types
+        self.tables |= document.tables
+        self.records |= document.records
+        for signature, (name, line) in document.header_keys.items():
+            self.header_keys.setdefault(signature, []).append((name, f"{document.source}:{line}"))
         for signature, rows in document.facts.items():
             if rows:
                 self._holders.setdefault(signature, []).append(document)
@@ -67,6 +102,8 @@ class KnowledgeBase:
 
     def _note_vocabulary(self, statement: Statement) -> None:
         formula = statement.formula
+        if isinstance(declared := statement.content, Declaration):
+            self.spellings.setdefault(declared.atom.predicate, declared.atom.spelling)
         if formula and "today" in statement.text and self.takes_today_for_a_date(formula):
             raise WhysoError(
                 f"{statement.place}: as an argument, today could be a name or the date. "
@@ -126,6 +163,44 @@ class KnowledgeBase:
         """The approved part. Raises `WhysoError` if that is not valid alone, as when it needs a drafted `closed`."""
         return KnowledgeBase(document.approved or document for document in self.documents) if self.drafts else self
 
+    def require_room(self, entries: int, place: str) -> None:
+        """Refuse a search that holds too many goals and answers. Time alone would let it fill gigabytes."""
+        facts = sum(len(relation.rows) for relation in self.relations.values())
+        if entries > (most := limits.SEARCH_ENTRIES + limits.SEARCH_ENTRIES_PER_FACT * facts):
+            raise LimitError(
+                f"{place}: the search has grown past {most:,} goals and answers. Ask about one name, relate the "
+                "rule's variables to each other, or bound its arithmetic with a condition such as n < 100"
+            )
+
+    def _nodes_of_guards(self) -> Iterator[tuple[Clause, Node]]:
+        for clause in self.rulebook.own_clauses:
+            guards = (each for each in clause.guards if not isinstance(each, Witness))
+            yield from ((clause, node) for guard in guards for node in walk(guard))
+
+    @cached_property
+    def reads_records(self) -> bool:
+        return any(isinstance(node, TableName) for _, node in self._nodes_of_guards())
+
+    @cached_property
+    def reads_the_time(self) -> bool:
+        return any(isinstance(node, Call) and node.name == "now" for _, node in self._nodes_of_guards())
+
+    @cached_property
+    def undefined_names(self) -> set[Value]:
+        """The unquoted names that rules only compare with. Beside a number, each is an undeclared constant."""
+        bare = {name for statement in self.statements for name in statement.bare_names}
+        formulas = filter(None, (statement.formula for statement in self.statements))
+        return set(bare - {arg for formula in formulas for atom in atoms(formula) for arg in atom.args})
+
+    def statement_with(self, part: Node) -> Statement:
+        """The rule that an exception or total is part of, for an error to cite. If there is none, it is the query's."""
+        return self._owners.get(part, QUERY)
+
+    @cached_property
+    def _owners(self) -> dict[Node, Statement]:
+        scopes = ((clause, node) for clause, node in self._nodes_of_guards() if isinstance(node, Absent | Aggregate))
+        return {node: clause.statement for clause, node in scopes}
+
     @cached_property
     def contents(self) -> dict[Content, Statement]:
         return {statement.content: statement for statement in reversed(self.statements)}
@@ -150,3 +225,28 @@ class KnowledgeBase:
                 fact = self.literal(signature, row)
                 return Statement(fact, show(fact), document.source, line, document.comments.get(line, ""))
         return None
+
+
+def _is_from_a_hook(document: Document) -> bool:
+    return document.shape is not None and document.shape.origin == "hook"
+
+
+def _values_in(documents: Iterable[Document]) -> set[Any]:
+    values: set[Any] = set()
+    for document in documents:
+        values.update(*map(chain.from_iterable, document.facts.values()))
+        values.update(*map(chain.from_iterable, document.blanks.values()))
+        values.update(document.record_values, chain.from_iterable(document.aliases))
+    values.discard(None)
+    return values
+
+
+def _alias_groups(pairs: Iterable[tuple[Value, Value]]) -> dict[Value, set[Value]]:
+    """Map each name to all those, itself included, that are said to be the same thing, directly or not."""
+    groups: dict[Value, set[Value]] = {}
+    for pair in pairs:
+        small, large = sorted((groups.setdefault(name, {name}) for name in pair), key=len)
+        if small is not large:
+            large |= small
+            groups.update(dict.fromkeys(small, large))
+    return groups

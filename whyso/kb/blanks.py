@@ -10,7 +10,9 @@ from whyso.logic.formulas import Pattern, Signature
 class Blanks:
     def __init__(self, documents: Iterable[Document]) -> None:
         self.cells: dict[Signature, dict[Pattern, str]] = {}
+        self._reasons: dict[tuple[Signature, Pattern], str] = {}
         for document in documents:
+            self._reasons.update(document.blank_reasons)
             for signature, cells in document.blanks.items():
                 places = {cell: f"{document.source}:{line}" for cell, line in cells.items()}
                 self.cells.setdefault(signature, {}).update(places)
@@ -25,9 +27,14 @@ class Blanks:
                     self._by_shape.setdefault(signed, {})[shape] = Relation(alike)
         self.signatures = frozenset(self._by_shape)
 
-    def matching(self, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, str]]:
-        """The cells that could satisfy the pattern if they were filled in, each with its file and row."""
+    def relations(self, signature: Signature) -> list[Relation]:
+        """The empty cells of one predicate, as rows with None for the value."""
+        return list(self._by_shape[signature].values()) if signature in self._by_shape else []
+
+    def matching(self, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, str, str | None]]:
+        """The cells that could satisfy the pattern if they were filled in, each with its place and cause."""
+        predicate = signature.unsigned()
         for shape, relation in self._by_shape.get(signature, {}).items():
             known = tuple(value if filled else None for value, filled in zip(pattern, shape, strict=True))
             for cell in relation.match(known):
-                yield cell, self.cells[Signature(*signature[:2])][cell]
+                yield cell, self.cells[predicate][cell], self._reasons.get((predicate, cell))

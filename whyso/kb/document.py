@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from whyso.logic.formulas import Row, Signature, Value
 from whyso.logic.names import canonical
+from whyso.logic.records import Table
 from whyso.logic.statements import Statement
 
 # The predicate whose facts are a document's aliases in `.kb` text.
@@ -54,6 +55,10 @@ class Document:
     shape: TableShape | None = None
     # Pairs of names that the source says are one thing (owl:sameAs), with the line.
     aliases: dict[tuple[Value, Value], int] = field(default_factory=dict)
+    # Each table as a collection of records, by the canonical form of its name.
+    records: dict[str, Table] = field(default_factory=dict)
+    # The texts in those records, keys included, that no fact holds.
+    record_values: set[Value] = field(default_factory=set)
     spellings: dict[str, str] = field(default_factory=dict)
     # Predicates written as `name: type`, which read as "name is a type".
     types: set[str] = field(default_factory=set)

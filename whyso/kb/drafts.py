@@ -11,7 +11,7 @@ from typing import NamedTuple
 from whyso.errors import WhysoError
 from whyso.logic.formulas import Forall, Formula, Implies, atoms
 from whyso.logic.lines import PendingStatement
-from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Statement
+from whyso.logic.statements import Declaration, Directive, EmptyCell, Statement
 
 # No statement can start with a bracket, so a marker that a reader overlooks is a syntax error and never an approval.
 MARKER = "[draft]"
@@ -37,7 +37,9 @@ def split_drafts(text: str, source: str) -> SplitText | None:
     drafts: dict[int, str] = {}
     pending: PendingStatement | None = None
     start, is_below_header = 0, False
-    for number, written in enumerate(re.split(r"\r\n?|\n", text), 1):
+    text, end = re.sub(r"\r\n?", "\n", text), 0
+    for number, written in enumerate(text.split("\n"), 1):
+        end += len(written) + 1
         # Joining two files leaves the second one's byte order mark before its first line.
         line = written.removeprefix("\ufeff")
         if pending is None and line.lstrip()[:1] not in ("", "#"):
@@ -53,7 +55,7 @@ def split_drafts(text: str, source: str) -> SplitText | None:
             drafts[start] += f"{line}\n"
         if pending is not None:
             pending.add(line)
-            pending = None if pending.complete else pending
+            pending = None if pending.ends_before(text, end) else pending
         is_below_header = is_below_header or _HEADER.search(line) is not None
     return SplitText("\n".join(with_drafts), "\n".join(approved), drafts) if drafts else None
 
@@ -81,7 +83,7 @@ def _concluded(statement: Statement) -> set[str]:
     content = statement.content
     if isinstance(content, Declaration | EmptyCell):
         return {content.atom.predicate}
-    if isinstance(content, ForbiddenBridge):
+    if isinstance(content, Directive):
         return set()
     while isinstance(content, Forall | Implies):
         content = content.body if isinstance(content, Forall) else content.right

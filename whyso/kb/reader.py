@@ -10,7 +10,8 @@ from whyso.logic.formulas import Row, Signature, Var, ground_literals
 from whyso.logic.lines import FACT_LINE, PendingStatement, fact_predicate, fact_tokens, fact_value
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_statement
-from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge, Statement
+from whyso.logic.printer import show
+from whyso.logic.statements import Declaration, Directive, EmptyCell, Statement, defaulted_predicate
 from whyso.logic.tokens import BadToken
 
 
@@ -50,7 +51,8 @@ def _read_statements(text: str, source: str) -> Document:
     by_arity = Memo(lambda arity: Memo(lambda token: rows_of(token, arity)))
     pending: PendingStatement | None = None
     start = length = 0
-    for line, match in enumerate(FACT_LINE.finditer(text.replace("\r\n", "\n").replace("\r", "\n")), 1):
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    for line, match in enumerate(FACT_LINE.finditer(text), 1):
         if pending is None:
             predicate, first, second, further, subject, kind, comment = match.groups()
             try:
@@ -73,7 +75,7 @@ def _read_statements(text: str, source: str) -> Document:
         pending.add(match[0])
         written.append(match[0])
         length += len(match[0])
-        if pending.complete or length > limits.STATEMENT_CHARACTERS:
+        if pending.ends_before(text, match.end()) or length > limits.STATEMENT_CHARACTERS:
             add_statement(document, parse_statement("\n".join(written), source=source, line=start))
             pending = None
     if pending is not None:
@@ -91,8 +93,11 @@ def add_statement(document: Document, statement: Statement) -> None:
         row = tuple(None if isinstance(arg, Var) else arg for arg in cell.args)
         blanks = document.blanks.setdefault(document.signature(cell.spelling, len(row)), {})
         blanks.setdefault(row, statement.line)
-    elif isinstance(content, Declaration | ForbiddenBridge) or not (facts := ground_literals(content)):
+    elif isinstance(content, Directive) or not (facts := ground_literals(content)):
         document.statements.append(statement)
+        if (predicate := defaulted_predicate(statement)) and len(predicate.args) > 1:
+            unique = Declaration("unique", predicate.with_args(Var(f"?{n + 1}") for n in range(len(predicate.args))))
+            document.statements.append(Statement(unique, show(unique), statement.file, statement.line))
     else:
         for atom, positive in facts:
             document.rows(atom.spelling, len(atom.args), positive).setdefault(cast(Row, atom.args), statement.line)

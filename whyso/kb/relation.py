@@ -5,7 +5,9 @@ from collections.abc import Collection
 from operator import itemgetter
 from typing import Any
 
-from whyso.logic.formulas import Pattern
+from whyso.logic.formulas import Pattern, Value
+from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.values import is_number
 
 
 class Relation:
@@ -14,6 +16,21 @@ class Relation:
         # Threads may build one index twice. Both results are equal, so that needs no lock.
         self._indexes: dict[tuple[int, ...], dict[Any, tuple[Any, ...]]] = {}
         self._fan_outs: dict[int, float] = {}
+        self._lookalikes: dict[int, LookalikeIndex] = {}
+
+    def column(self, place: int) -> Collection[Value]:
+        """The distinct values in one argument place."""
+        return self.index((place,))
+
+    def lookalikes(self, place: int, value: Value) -> list[Value]:
+        """The other values in this place that may be this one written another way."""
+        if (index := self._lookalikes.get(place)) is None:
+            index = self._lookalikes[place] = LookalikeIndex(self.column(place))
+        return index.of(value)
+
+    def holds_numbers(self, place: int) -> bool:
+        """Whether there are facts, and each has a number in this place."""
+        return bool(self.rows) and all(map(is_number, map(itemgetter(place), self.rows)))
 
     def fan_out(self, place: int) -> float:
         """How many rows share a value in this place, on average."""

@@ -2,15 +2,49 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
-from whyso.kb.cycles import components
-from whyso.kb.heads import Heads
-from whyso.logic.clauses import Clause, Literal, Witness, clauses_of, rests_on_absence, ways_to_prove
-from whyso.logic.formulas import Absent, Aggregate, Compare, Node, Row, Signature, Var, children, free_variables
+from whyso.kb.definitions import refusal
+from whyso.kb.graphs import strongly_connected_components
+from whyso.logic.clauses import (
+    Clause,
+    Literal,
+    Witness,
+    as_written,
+    assignment,
+    clauses_of,
+    rests_on_absence,
+    scopes_in,
+    ways_to_prove,
+    ways_to_satisfy,
+)
+from whyso.logic.formulas import Absent, Aggregate, Compare, Row, Signature, Term, Var, children, free_variables
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.statements import Declaration, Statement
+
+
+class Heads:
+    """The clauses that can conclude one literal, indexed by a constant in that conclusion."""
+
+    def __init__(self, signature: Signature, clauses: Iterable[Clause]) -> None:
+        heads = [
+            (clause, head)
+            for clause in clauses
+            for head in clause.literals
+            if head.signature == signature and (head is clause.conclusion or not clause.defeasible)
+        ]
+        self._heads = heads
+        self._by_constant: dict[tuple[int, Term] | None, list[int]] = {}
+        for number, (_, head) in enumerate(heads):
+            fixed = next((pair for pair in enumerate(head.atom.args) if not isinstance(pair[1], Var)), None)
+            self._by_constant.setdefault(fixed, []).append(number)
+
+    def near(self, row: Row) -> list[tuple[Clause, Literal]]:
+        """Those that may match the row, in the order written."""
+        groups = [self._by_constant.get(key, ()) for key in (None, *enumerate(row))]
+        return [self._heads[number] for number in sorted(chain(*groups))]
 
 
 class Rulebook:
@@ -23,6 +57,8 @@ class Rulebook:
         declared = [each.content for each in statements if isinstance(each.content, Declaration)]
         self.closed: frozenset[Signature] = parent.closed if parent else _declared(declared, "closed")
         self.unique: frozenset[Signature] = parent.unique if parent else _declared(declared, "unique")
+        self.exact: frozenset[Signature] = parent.exact if parent else _declared(declared, "exact")
+        self.columns: frozenset[Signature] = parent.columns if parent else _declared(declared, "column")
         self.own_clauses: list[Clause] = []
         for statement in statements:
             self.own_clauses += clauses_of(statement, self.closed)
@@ -52,6 +88,9 @@ class Rulebook:
             return own
         return [*self.parent.clauses_with(signature), *own] if own else self.parent.clauses_with(signature)
 
+    def all_clauses(self) -> list[Clause]:
+        return [*(self.parent.all_clauses() if self.parent else ()), *self.own_clauses]
+
     def heads_near(self, signature: Signature, row: Row) -> list[tuple[Clause, Literal]]:
         """The clauses that may conclude this literal, as written or backwards, each with the part that does."""
         if (heads := self._heads.get(signature)) is None and signature in self._by_literal:
@@ -64,15 +103,27 @@ class Rulebook:
             yield signature, False
         for guard in clause.guards:
             for scope in () if isinstance(guard, Witness) else scopes_in(guard):
-                for way in ways_to_prove(scope.body, self.closed):
-                    yield from ((signature, True) for signature, _ in self.dependencies(way))
+                yield from ((signature, True) for signature in self.read_by(scope))
+
+    def read_by(self, scope: Absent | Aggregate) -> Iterator[Signature]:
+        """What an exception or total asks about. A default asks about the conditions of the other rules."""
+        for way in ways_to_satisfy(scope, self.closed):
+            for signature, _ in self.dependencies(way):
+                if (
+                    isinstance(scope, Absent)
+                    and scope.besides_defaults
+                    and signature == way.literals[0].atom.signature()
+                ):
+                    yield from (needed for needed, _ in self.needs(signature, with_defaults=False))
+                else:
+                    yield signature
 
     def validate(self, statements: Iterable[Statement]) -> None:
         for statement in statements:
             for atom in statement.negated_as_failure:
                 if atom.signature() not in self.closed:
                     name = show_predicate(atom)
-                    raise _refusal(
+                    raise refusal(
                         statement,
                         f"`not` after :- could mean unknown or false. Declare `closed {name}/{len(atom.args)}` "
                         f"if what cannot be derived is false, or write ~{name}(...) for what is known to be false",
@@ -83,26 +134,28 @@ class Rulebook:
                 require_bound_values(clause, self.closed)
         if self.own_clauses:
             heads = {clause: clause.conclusion.signature for clause in self.defeasible if clause.conclusion}
-            group = components(heads.values(), lambda each: (needed for needed, _ in self._needs(each)))
+            group = strongly_connected_components(
+                heads.values(), lambda each: (needed for needed, _ in self.needs(each))
+            )
             for clause, head in heads.items():
                 if any(complete and group[needed] == group[head] for needed, complete in self.dependencies(clause)):
                     self._refuse_cycle(clause)
 
-    def _needs(self, signature: Signature) -> Iterator[tuple[Signature, Clause]]:
+    def needs(self, signature: Signature, *, with_defaults: bool = True) -> Iterator[tuple[Signature, Clause]]:
         """What the rules that conclude this ask about."""
         for rule in self.clauses_with(signature):
-            if rule.conclusion is not None and rule.conclusion.signature == signature:
+            if rule.conclusion and rule.conclusion.signature == signature and (with_defaults or not rule.is_default):
                 yield from ((needed, rule) for needed, _ in self.dependencies(rule))
 
     def _validate_conclusion(self, clause: Clause) -> None:
         concluded = [literal for literal in clause.literals if literal.concluded]
         if clause.defeasible and len(concluded) > 1:
             problem = "a rule with an exception or a total cannot conclude alternatives. Write one rule for each"
-            raise _refusal(clause.statement, problem)
+            raise refusal(clause.statement, problem)
         unnamed = {guard.variable for guard in clause.guards if isinstance(guard, Witness)}
         for literal in concluded:
             if literal.signature in self.closed and (len(concluded) > 1 or unnamed.intersection(literal.atom.args)):
-                raise _refusal(
+                raise refusal(
                     clause.statement,
                     f"{show_predicate(literal.atom)} is closed, so only a fact or a rule with one conclusion "
                     "may conclude it. Say what it holds of, or drop `closed`",
@@ -117,7 +170,7 @@ class Rulebook:
         queue = deque(route)
         while head.signature not in route:
             current = queue.popleft()
-            for signature, rule in self._needs(current):
+            for signature, rule in self.needs(current):
                 if signature not in route:
                     route[signature] = current, rule
                     queue.append(signature)
@@ -136,31 +189,8 @@ def _declared(declarations: list[Declaration], kind: str) -> frozenset[Signature
     return frozenset(each.atom.signature() for each in declarations if each.kind == kind)
 
 
-def _refusal(statement: Statement, problem: str) -> WhysoError:
-    return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
-
-
 def witnesses_in(clauses: Iterable[Clause]) -> list[Witness]:
     return list(dict.fromkeys(each for clause in clauses for each in clause.guards if isinstance(each, Witness)))
-
-
-def scopes_in(node: Node) -> Iterator[Absent | Aggregate]:
-    """The outermost exceptions and totals."""
-    if isinstance(node, Absent | Aggregate):
-        yield node
-    else:
-        for child in children(node):
-            yield from scopes_in(child)
-
-
-def assignment(comparison: Compare, bound: set[Var]) -> tuple[Var, Node] | None:
-    """The variable that `m = n + 1` gives a value to, and what it is computed from."""
-    for target, source in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
-        is_open = isinstance(target, Var) and target not in bound
-        if comparison.operator == "=" and is_open and bound.issuperset(free_variables(source)):
-            assert isinstance(target, Var)
-            return target, source
-    return None
 
 
 def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: Iterable[Var] = ()) -> None:
@@ -174,18 +204,24 @@ def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: It
         compares_names = comparison.operator in ("=", "!=") and all(
             isinstance(side, Var | str) for side in children(comparison)
         )
-        for variable in free_variables(comparison):
+        for variable in sorted(free_variables(comparison), key=lambda each: each.name.startswith("'")):
             if variable not in bound and not compares_names:
-                raise _refusal(
+                raise refusal(
                     clause.statement,
-                    f"nothing gives {variable.name} a value in `{show(comparison)}`. "
+                    f"nothing gives {variable.name} a value in `{show(as_written(comparison))}`. "
                     f"Add a condition that does, as in: amount(c, {variable.name}) & {variable.name} <= 75",
                 )
     for guard in filter(rests_on_absence, clause.guards):
         assert not isinstance(guard, Witness)
         for scope in scopes_in(guard):
-            for way in ways_to_prove(scope.body, closed, clause.statement):
+            own = (
+                [each for each in free_variables(scope.term) if each in scope.variables]
+                if isinstance(scope, Aggregate)
+                else []
+            )
+            for way in ways_to_prove(scope.body, closed, clause.statement) if own else ():
+                for variable in (each for each in own if each not in way.variables()):
+                    problem = f"an alternative in this total does not use {variable.name}. Use it in each"
+                    raise refusal(clause.statement, problem)
+            for way in ways_to_satisfy(scope, closed, clause.statement):
                 require_bound_values(way, closed, free_variables(scope))
-                if isinstance(scope, Aggregate) and scope.variables[0] not in way.variables():
-                    problem = f"an alternative in this total does not use {scope.variables[0].name}. Use it in each"
-                    raise _refusal(clause.statement, problem)

@@ -1,11 +1,11 @@
 """Clause form. A clause says: if all its guards hold, then one of its literals is true."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
@@ -14,30 +14,44 @@ from whyso.logic.formulas import (
     Absent,
     Aggregate,
     And,
+    Applied,
     Atom,
+    Call,
     Compare,
     Exists,
+    Expression,
+    Field,
     Forall,
     Formula,
     Iff,
     Implies,
+    Node,
     Not,
     Or,
     Signature,
+    TableName,
+    Term,
     Truth,
+    ValueOf,
     Var,
     Xor,
+    children,
+    conjoin,
     conjuncts,
     free_variables,
+    is_term,
+    negate,
+    rebuild,
     substitute,
     walk,
 )
+from whyso.logic.printer import INPUTS
 from whyso.logic.statements import Statement
 from whyso.logic.values import OPPOSITE
 
 # The value of a total's variable in an alternative that lacks it. No user's name is empty.
 UNUSED = ""
-_QUERY = Statement(FALSE, "the query", "query", origin="premise")
+QUERY = Statement(FALSE, "the query", "query", origin="premise")
 
 
 class Literal(NamedTuple):
@@ -45,6 +59,8 @@ class Literal(NamedTuple):
     signature: Signature
     # As written, it is part of the conclusion and not of a condition.
     concluded: bool
+    # It stands for a term such as `fee(b)`, so having no answer is a missing value.
+    is_term: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +82,7 @@ class Clause:
     literals: tuple[Literal, ...]
     guards: tuple[Guard, ...]
     statement: Statement
-    # It reasons from absence, so it runs forward only.
+    # It reasons from absence or uses a predicate as a term, so it runs forward only.
     defeasible: bool
 
     @property
@@ -78,6 +94,10 @@ class Clause:
     @property
     def is_horn(self) -> bool:
         return sum(literal.signature.positive for literal in self.literals) <= 1
+
+    @property
+    def is_default(self) -> bool:
+        return any(isinstance(guard, Absent) and guard.besides_defaults for guard in self.guards)
 
     def conditions(self, conclusion: Literal | None) -> Iterator[tuple[Signature, Atom]]:
         """What must be true for `conclusion` to be the only literal left."""
@@ -101,17 +121,84 @@ def written_name(variable: Var) -> str:
     return variable.name.rstrip("'")
 
 
+def scopes_in(node: Node) -> Iterator[Absent | Aggregate]:
+    """The outermost exceptions and totals."""
+    if isinstance(node, Absent | Aggregate):
+        yield node
+    else:
+        for child in children(node):
+            yield from scopes_in(child)
+
+
+def assignment(comparison: Compare, bound: Container[Var]) -> tuple[Var, Expression] | None:
+    """The variable that `m = n + 1` or `m in o.items` would give a value to, and what that comes from."""
+    if comparison.operator not in ("=", "in"):
+        return None
+    sides = [(comparison.left, comparison.right), (comparison.right, comparison.left)]
+    for target, source in sides[: 2 if comparison.operator == "=" else 1]:
+        if isinstance(target, Var) and target not in bound and all(each in bound for each in free_variables(source)):
+            return target, source
+    return None
+
+
+def as_written(comparison: Compare) -> Node:
+    """The comparison, or just the expression if clause form made the comparison to name a computed argument."""
+    is_ours = isinstance(comparison.left, Var) and comparison.left.name.startswith("'")
+    return comparison.right if is_ours and comparison.operator == "=" else comparison
+
+
+def narrowing(variable: Var, guards: Iterable[Guard], bound: Container[Var]) -> tuple[str, Expression] | None:
+    """For `o in orders & o.user = u` with `u` known: the field and value by which to look the records up."""
+    for guard in guards:
+        if isinstance(guard, Compare) and guard.operator == "=" and not rests_on_absence(guard):
+            for path, value in ((guard.left, guard.right), (guard.right, guard.left)):
+                if isinstance(path, Field) and path.base is variable and all(v in bound for v in free_variables(value)):
+                    return path.name, value
+    return None
+
+
+def scans_a_table(test: Compare) -> bool:
+    """Whether `x in c` goes through a whole table or its keys, and not just a list in one record."""
+    source = test.right.args[0] if isinstance(test.right, Call) and test.right.args else test.right
+    return test.operator == "in" and isinstance(source, TableName) and source.name not in INPUTS
+
+
+def _is_comparison(formula: Formula) -> bool:
+    if isinstance(formula, Not | And | Or):
+        return all(_is_comparison(part) for part in children(formula))  # type: ignore[arg-type]
+    return isinstance(formula, Compare)
+
+
 def is_closed(formula: Formula, closed: Container[Signature]) -> bool:
-    """Whether the formula is false wherever it cannot be derived."""
+    """Whether the formula is false wherever it cannot be derived. A collection holds no items but its own."""
     match formula:
         case Atom():
             return formula.signature() in closed
+        case Applied():
+            return formula.atom.signature() in closed
         case And() | Or():
-            parts = [part for part in formula.parts if not isinstance(part, Compare)]
+            parts = [part for part in formula.parts if not _is_comparison(part)]
             return bool(parts) and all(is_closed(part, closed) for part in parts)
         case Exists():
-            return is_closed(formula.body, closed)
+            parts = list(conjuncts(formula.body))
+            ranges = any(isinstance(p, Compare) and p.operator == "in" and p.left in formula.variables for p in parts)
+            is_decided = all(_is_comparison(part) or is_closed(_without_not(part), closed) for part in parts)
+            return (ranges and is_decided) or is_closed(formula.body, closed)
     return False
+
+
+def _without_not(formula: Formula) -> Formula:
+    return formula.body if isinstance(formula, Not) else formula
+
+
+def counterexample(formula: Formula, closed: Container[Signature]) -> Exists | None:
+    """For `forall i (i in o.items -> i.price < 5)`: what would refute it. It holds if there is no such thing."""
+    if not (isinstance(formula, Forall) and isinstance(rule := formula.body, Implies)):
+        return None
+    if not any(isinstance(part, Compare) and part.operator == "in" for part in conjuncts(rule.left)):
+        return None
+    example = Exists(formula.variables, conjoin([rule.left, negate(rule.right)]))
+    return example if is_closed(example, closed) else None
 
 
 def only_value(formula: Exists, unique: Container[Signature]) -> Atom | None:
@@ -165,6 +252,7 @@ class _Clausifier:
         self._statement, self._closed = statement, closed
         self._times_bound: Counter[Var] = Counter()
         self._witnesses: dict[Var, Witness] = {}
+        self._terms: dict[Node, Var] = {}
 
     def clauses(self, formula: Formula) -> list[Clause]:
         if not isinstance(formula, Forall):
@@ -185,7 +273,7 @@ class _Clausifier:
             return None
         guards: list[Guard] = [part for part in parts if not isinstance(part, Literal)]
         defeasible = any(map(rests_on_absence, guards)) or any(
-            each.signature in self._closed and not each.concluded for each in literals
+            each.is_term or (each.signature in self._closed and not each.concluded) for each in literals
         )
         if self._witnesses:
             needed = Clause(literals, tuple(guards), self._statement, defeasible).variables()
@@ -209,7 +297,13 @@ class _Clausifier:
             return [(Literal(atom, atom.signature(positive), concluded),)]
         if positive and not concluded and is_closed(formula, self._closed):
             return [(Absent(substitute(formula, names)),)]
+        if not (positive or concluded) and (example := counterexample(formula, self._closed)):
+            return [(Absent(substitute(example, names)),)]
+        needed: list[_Part] = []
         match formula:
+            case Applied():
+                atom = formula.atom.with_args(self._term(substitute(arg, names), needed) for arg in formula.args)
+                return [(Literal(atom, atom.signature(positive), concluded), *needed)]
             case Truth():
                 return [] if formula.value == positive else [()]
             case Not():
@@ -229,7 +323,10 @@ class _Clausifier:
                 return self._disjunctions(formula.body, positive, concluded, self._bind(formula, positive, names))
             case Compare():
                 symbol = OPPOSITE[formula.operator] if positive else formula.operator
-                return [(substitute(Compare(symbol, formula.left, formula.right), names),)]
+                comparison = self._without_terms(
+                    substitute(Compare(symbol, formula.left, formula.right), names), needed
+                )
+                return [(*needed, comparison)]
             case Absent():
                 if positive:
                     raise WhysoError(
@@ -237,6 +334,25 @@ class _Clausifier:
                         "condition of another. State it alone: bird(x) -> flies(x) unless penguin(x)"
                     )
                 return [(substitute(formula, names),)]
+
+    def _fresh(self, expression: Node) -> Var:
+        """The variable for a computed value. It is the clause's own, so a proof's binding leaves it out."""
+        return self._terms.setdefault(expression, Var(f"'{len(self._terms)}"))
+
+    def _term(self, argument: Expression, needed: list[_Part]) -> Term:
+        """Name a computed argument by a variable, and add the condition that gives it its value."""
+        if is_term(value := self._without_terms(argument, needed)):
+            return value  # type: ignore[no-any-return]
+        needed.append(Compare("=", self._fresh(argument), value))
+        return self._fresh(argument)
+
+    def _without_terms(self, node: Node, needed: list[_Part]) -> Any:
+        """Replace each `fee(b)` by a variable v, and add the condition `fee(b, v)`."""
+        if isinstance(node, ValueOf):
+            atom = node.atom.with_args((*(self._term(arg, needed) for arg in node.args), self._fresh(node)))
+            needed.append(Literal(atom, atom.signature(False), False, is_term=True))
+            return atom.args[-1]
+        return node if isinstance(node, Aggregate) else rebuild(node, lambda child: self._without_terms(child, needed))
 
     def _bind(self, formula: Forall | Exists, positive: bool, names: dict[Var, Var]) -> dict[Var, Var]:
         inner = dict(names)
@@ -250,6 +366,18 @@ class _Clausifier:
         return inner
 
 
-def ways_to_prove(formula: Formula, closed: Container[Signature], within: Statement = _QUERY) -> list[Clause]:
+def ways_to_prove(formula: Formula, closed: Container[Signature], within: Statement = QUERY) -> list[Clause]:
     """The clauses of `formula -> false`. The conditions of any one of them establish the formula."""
     return clauses_of(replace(within, content=Implies(formula, FALSE)), closed)
+
+
+# In `ways_to_satisfy`, these hold what a `count` counts, and what any other total is of.
+COUNTED, MEASURED = Var("'counted"), Var("'measured")
+
+
+def ways_to_satisfy(scope: Absent | Aggregate, closed: Container[Signature], within: Statement = QUERY) -> list[Clause]:
+    """As `ways_to_prove`, for an exception or a total. A total's ways also compute its term."""
+    if isinstance(scope, Absent):
+        return ways_to_prove(scope.body, closed, within)
+    term = Compare("=", COUNTED if scope.operator == "count" else MEASURED, scope.term)
+    return ways_to_prove(conjoin([scope.body, term]), closed, within)

@@ -23,6 +23,14 @@ FACT_LINE = re.compile(
 )
 _FURTHER_ARGUMENTS = re.compile(_TERM)
 _COMMA_IN_NUMBER = re.compile(r"(?<![\w.-])-?[0-9]+,[0-9]")
+_ACTION_RULE = re.compile(r"\s*(?:permit|forbid|confirm)\s+call\s")
+_NAMES_EVERY_TOOL = re.compile(rf"{_ACTION_RULE.pattern}(?:[^*]*,)?\s*\*\s*")
+_DECLARES = re.compile(r"\s*(?:closed|unique|exact|column|empty)\s")
+# These words are operators only after a value. After another operator, each is a name.
+_ENDS_IN_A_WORD_OPERATOR = re.compile(
+    rf"""(?:\b(?!(?:{"|".join(sorted(KEYWORDS))})\s)\w+|[\]}})"”]|call\s+\*)\s+(?:if|because|in|contains|with)$"""
+)
+_RUNS_ON = re.compile(r'(?:\s|#.*)*+(?:(?P<because>because\s+["“„])|if\s)')
 
 
 def comma_in_number(text: str) -> int | None:
@@ -82,17 +90,28 @@ class PendingStatement:
 
     def add(self, line: str) -> None:
         code = line
-        for piece in re.finditer(rf"{STRING}|[()#]", line):
+        for piece in re.finditer(rf"{STRING}|[][{{}}()#]", line):
             if piece[0] == "#":
                 code = line[: piece.start()]
                 self.comments.append(line[piece.end() :].strip())
                 break
-            self._open_brackets += (piece[0] == "(") - (piece[0] == ")")
+            self._open_brackets += (piece[0] in "([{") - (piece[0] in ")]}")
             self.deepest = max(self.deepest, self._open_brackets)
         self.lines.append(code.rstrip())
         if tail := code.rstrip()[-40:]:
             last_word = re.search(rf"{WORD}$", tail)
             self._ends_in_operator = last_word[0] in KEYWORDS if last_word else tail[-1] in "~&|<>=-+*/,;:¬∧∨⊕→↔⟷≤≥≠"
+            if _ENDS_IN_A_WORD_OPERATOR.search(tail) and not _DECLARES.match(self.lines[0]):
+                self._ends_in_operator = True
+            elif tail[-1] == "*" and _NAMES_EVERY_TOOL.fullmatch(code):
+                self._ends_in_operator = False
+
+    def ends_before(self, text: str, position: int = 0) -> bool:
+        """Whether the statement is whole, given the text that follows. `because` or `if` may start the next line."""
+        if not self.complete:
+            return False
+        found = _RUNS_ON.match(text, position)
+        return found is None or not (found["because"] or _ACTION_RULE.match(self.lines[0]))
 
     @property
     def complete(self) -> bool:

@@ -3,30 +3,42 @@
 import json
 import re
 from collections import Counter
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from json.encoder import encode_basestring
+from typing import Any
 
 from whyso.logic.formulas import (
     Absent,
     Aggregate,
     And,
+    Applied,
     Arithmetic,
     Atom,
+    Call,
     Compare,
+    Duration,
     Exists,
+    Field,
     Forall,
     Formula,
     Iff,
     Implies,
+    Index,
     Node,
     Not,
     Or,
+    Record,
+    Rival,
+    SetOf,
+    TableName,
     Today,
     Truth,
     Value,
+    ValueOf,
     Var,
     Xor,
     conjoin,
@@ -34,12 +46,16 @@ from whyso.logic.formulas import (
     free_variables,
     walk,
 )
-from whyso.logic.statements import Declaration, EmptyCell, ForbiddenBridge
-from whyso.logic.tokens import KEYWORDS
+from whyso.logic.money import currency_of
+from whyso.logic.statements import EVERY_TOOL, ActionRule, Constant, Declaration, Directive, EmptyCell, ForbiddenBridge
+from whyso.logic.tokens import KEYWORDS, number
 
 _RESERVED = KEYWORDS | {"true", "false", "today"}
 _BARE_WORD = re.compile(r"[^\W\d_]\w*")
-_QUALIFIED, _IFF, _IMPLIES, _XOR, _OR, _AND, _UNARY, _COMPARE, _SUM, _PRODUCT, _ATOM = range(11)
+FUNCTION_NAMES = frozenset("min max abs floor ceil mod round lower size keys now date year month day weekday".split())  # noqa: SIM905
+# The records that an action check supplies.
+INPUTS = ("args", "context", "history")
+_QUALIFIED, _IFF, _IMPLIES, _XOR, _OR, _AND, _UNARY, _COMPARE, _SUM, _PRODUCT, _FACTOR, _ATOM = range(12)
 
 
 def quote(name: str) -> str:
@@ -66,10 +82,60 @@ def show_value(value: Value) -> str:
     if isinstance(value, str):
         is_bare = len(value) > 1 and _BARE_WORD.fullmatch(value) and value not in _RESERVED
         return value if is_bare else quote(value)
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+    if isinstance(value, Decimal | Fraction):
+        return _show_number(value)
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="auto" if value.second or value.microsecond else "minutes")
+    if isinstance(value, Record):
+        return show_path(value.path)
+    return _show_duration(value) if isinstance(value, Duration) else str(value)
 
 
-def show(node: Node | Declaration | ForbiddenBridge | EmptyCell) -> str:
+def plain_text(value: Value) -> str:
+    """The value as it stands in a sentence: a name has no quotes."""
+    return str(value) if isinstance(value, str) else show_value(value)
+
+
+def _show_number(value: Decimal | Fraction) -> str:
+    digits, slash, divisor = (f"{value:f}" if isinstance(value, Decimal) else str(value)).partition("/")
+    if (currency := currency_of(value)) is not None:
+        sign, unsigned = "-" * digits.startswith("-"), digits.lstrip("-")
+        digits = f"{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{unsigned}"
+    return digits + slash + divisor
+
+
+def _show_duration(duration: Duration) -> str:
+    seconds = duration.seconds
+    clock = next((each for each in ((3600, "hour"), (60, "minute")) if not seconds % each[0]), (1, "second"))
+    months = (duration.months, "month") if duration.months % 12 else (duration.months // 12, "year")
+    parts = [
+        (number(Fraction(amount)), unit)
+        for amount, unit in (months, (duration.days, "day"), (seconds / clock[0], clock[1]))
+    ]
+    return " + ".join(_in_units(show_value(amount), f"{unit}s") for amount, unit in parts if amount) or "0 days"
+
+
+def _in_units(amount: str, unit: str) -> str:
+    return (
+        f"1 {unit[:-1]}"
+        if amount == "1"
+        else f"({amount}) {unit}"
+        if "/" in amount and "(" not in amount
+        else f"{amount} {unit}"
+    )
+
+
+def show_path(path: Sequence[Any]) -> str:
+    """A place in a table as an expression that reads it, such as `orders["#W1"].items[0]`."""
+    root, *keys = path
+    text = f"keys({show_value(root)})" if isinstance(root, Record) else show_value(root)
+    for depth, key in enumerate(keys):
+        is_field = (depth or root in INPUTS) and isinstance(key, str) and _BARE_WORD.fullmatch(key)
+        text += f".{key}" if is_field else f"[{show_value(key)}]"
+    return text
+
+
+def show(node: Node | Directive) -> str:
     match node:
         case Atom() if node.args and Var not in map(type, node.args):
             return f"{show_predicate(node)}({', '.join(map(show_value, node.args))})"  # type: ignore[arg-type]
@@ -79,12 +145,24 @@ def show(node: Node | Declaration | ForbiddenBridge | EmptyCell) -> str:
             return f"forbid bridge {show(node.rule)}"
         case EmptyCell():
             return f"empty {show(node.atom)}{'' if node.atom.args else '()'}"
+        case Constant():
+            return f"const {node.name} = {show(node.value)}"
+        case ActionRule():
+            tools = ", ".join(
+                tool if tool == EVERY_TOOL or _BARE_WORD.fullmatch(tool) else quote(tool) for tool in node.tools
+            )
+            condition, qualifiers = _Printer(frozenset(), list(walk(node.condition))).conditions(node.condition)
+            return f"{node.effect} call {tools}{'' if condition in ('', 'true') else f' if {condition}'}{qualifiers}"
     inner = list(walk(node))
     binders = [each for each in inner if isinstance(each, Forall | Exists | Aggregate)]
     printer = _Printer(frozenset(variable.name for binder in binders for variable in binder.variables), inner)
-    if isinstance(node, Forall) and _can_be_implicit(node, inner, binders):
+    if isinstance(node, Forall) and (_is_default(node.body) or _can_be_implicit(node, inner, binders)):
         node = node.body
     return printer.show(node, _QUALIFIED)
+
+
+def _is_default(rule: Node) -> bool:
+    return isinstance(rule, Implies) and any(isinstance(c, Absent) and c.besides_defaults for c in conjuncts(rule.left))
 
 
 def _can_be_implicit(rule: Forall, inner: list[Node], binders: list[Forall | Exists | Aggregate]) -> bool:
@@ -106,22 +184,43 @@ class _Printer:
         text, precedence = self._text(node)
         return f"({text})" if precedence < context else text
 
-    def atom(self, atom: Atom) -> str:
-        name = show_predicate(atom)
-        return f"{name}({', '.join(self._text(arg)[0] for arg in atom.args)})" if atom.args else name
+    def _listed(self, nodes: Iterable[Node]) -> str:
+        return ", ".join(self._text(node)[0] for node in nodes)
 
     def _text(self, node: Node) -> tuple[str, int]:
         match node:
             case str():
                 return quote(node) if node in self._variable_names else show_value(node), _ATOM
-            case Decimal() | date():
+            case Decimal() | date() | Record():
                 return show_value(node), _ATOM
             case Fraction():
                 return show_value(node), _PRODUCT
+            case Duration():
+                return (text := show_value(node)), _SUM if "+" in text else _FACTOR
             case Var():
                 return node.name, _ATOM
             case Atom():
-                return self.atom(node), _ATOM
+                return show_predicate(node) + (f"({self._listed(node.args)})" if node.args else ""), _ATOM
+            case Applied() | ValueOf():
+                name = show_predicate(node.atom)
+                is_taken = name == "has" if isinstance(node, Applied) else name in FUNCTION_NAMES
+                return f"{quote(name) if is_taken else name}({self._listed(node.args)})", _ATOM
+            case Call(mark="unit"):
+                return _in_units(self.show(node.args[0], _ATOM), node.name), _FACTOR
+            case Call():
+                name = quote(node.name) if node.mark == '"' else node.mark + node.name
+                return f"{name}({self._listed(node.args)})", _ATOM
+            case TableName():
+                return show_value(node.spelling or node.name), _ATOM
+            case Field():
+                name = node.name if _BARE_WORD.fullmatch(node.name) else quote(node.name)
+                return f"{self.show(node.base, _ATOM)}.{name}", _ATOM
+            case Index():
+                return f"{self.show(node.base, _ATOM)}[{self._text(node.key)[0]}]", _ATOM
+            case SetOf():
+                return f"{{{self._listed(node.items)}}}", _ATOM
+            case Rival():
+                return self._text(node.atom.args[-1])
             case Truth():
                 return str(node.value).lower(), _ATOM
             case Today():
@@ -144,6 +243,10 @@ class _Printer:
                 return f"{keyword} {names} ({self.show(node.body, _QUALIFIED)})", _UNARY
             case Absent():
                 return f"unless {self.show(node.body, _IFF)}", _ATOM
+            case Compare("is"):
+                return self._text(node.left)
+            case Compare() if node.operator.startswith("not ") and node.operator != "not in":
+                return self._text(Not(Compare(node.operator.removeprefix("not "), node.left, node.right)))
             case Compare():
                 return f"{self.show(node.left, _SUM)} {node.operator} {self.show(node.right, _SUM)}", _COMPARE
             case Arithmetic():
@@ -153,24 +256,27 @@ class _Printer:
                     level,
                 )
             case Aggregate():
-                return f"{node.operator}({node.variables[0].name} : {self.show(node.body, _IFF)})", _ATOM
+                return f"{node.operator}({self.show(node.term, _SUM)} : {self.show(node.body, _IFF)})", _ATOM
 
-    def _rule(self, rule: Implies) -> tuple[str, int]:
-        conditions = list(conjuncts(rule.left))
+    def conditions(self, formula: Formula) -> tuple[str, str]:
+        """A rule's plain conditions, and the `unless` and `where` parts that follow its conclusion."""
+        conditions = list(conjuncts(formula))
         types: list[Atom] = []
         while len(conditions) > 1 and self._is_typing(last := conditions[-1]):
             assert isinstance(last, Atom)
             types.insert(0, last)
             conditions.pop()
-        exceptions = [condition for condition in conditions if isinstance(condition, Absent)]
-        conditions = [condition for condition in conditions if not isinstance(condition, Absent)]
-        text = self.show(rule.right, _IMPLIES if conditions else _XOR)
-        if conditions:
-            text = f"{self.show(conjoin(conditions), _XOR)} -> {text}"
-        text += "".join(f" {self.show(exception, _ATOM)}" for exception in exceptions)
+        exceptions = [each for each in conditions if isinstance(each, Absent) and not each.besides_defaults]
+        conditions = [each for each in conditions if not isinstance(each, Absent)]
+        qualifiers = "".join(f" {self.show(exception, _ATOM)}" for exception in exceptions)
         if types:
-            text += " where " + ", ".join(f"{self.show(t.args[0], _ATOM)}: {show_predicate(t)}" for t in types)
-        return text, _QUALIFIED if types or exceptions else _IMPLIES
+            qualifiers += " where " + ", ".join(f"{self.show(t.args[0], _ATOM)}: {show_predicate(t)}" for t in types)
+        return self.show(conjoin(conditions), _XOR) if conditions else "", qualifiers
+
+    def _rule(self, rule: Implies) -> tuple[str, int]:
+        conditions, qualifiers = self.conditions(rule.left)
+        text = f"{conditions} -> {self.show(rule.right, _IMPLIES)}" if conditions else self.show(rule.right, _XOR)
+        return "default " * _is_default(rule) + text + qualifiers, _QUALIFIED if qualifiers else _IMPLIES
 
     def _is_typing(self, condition: Formula) -> bool:
         """After `where`, the parser takes only a variable that the statement uses elsewhere."""

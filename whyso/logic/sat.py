@@ -1,6 +1,6 @@
 """The SAT solver under a deadline, and minimal contradictions among propositional clauses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from whyso.deadline import Deadline
@@ -35,3 +35,15 @@ def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[i
             if len(rest) < len(core) and not is_satisfiable(solver, rest, deadline):
                 core = sorted(solver.get_core())
     return [switch - first_switch for switch in core]
+
+
+def are_contradictory(clauses: Iterable[Iterable[tuple[str, Any, bool]]], deadline: Deadline) -> bool:
+    """Whether these clauses cannot all hold. Each literal is a predicate, its arguments and its sign."""
+    from pysat.formula import IDPool
+    from pysat.solvers import Solver
+
+    pool = IDPool()
+    with Solver(name="glucose4") as solver:
+        for literals in clauses:
+            solver.add_clause([pool.id(literal[:2]) * (1 if literal[2] else -1) for literal in literals])
+        return not is_satisfiable(solver, (), deadline)

@@ -1,10 +1,14 @@
 """Formulas as sentences, for people and for the entailment model."""
 
+from typing import cast
+
 from whyso.logic.formulas import (
     Absent,
     Aggregate,
     And,
+    Applied,
     Atom,
+    Call,
     Compare,
     Exists,
     Forall,
@@ -16,10 +20,12 @@ from whyso.logic.formulas import (
     Or,
     Term,
     Truth,
+    ValueOf,
     Var,
     Xor,
     conjoin,
     conjuncts,
+    is_term,
 )
 from whyso.logic.names import SLOT, template
 from whyso.logic.printer import quote, show, show_value
@@ -45,6 +51,15 @@ _AUXILIARIES = frozenset(
     ]
 )
 _NOT_VERBS = ("ss", "us", "is", "ics")
+_TOTALS = {"sum": "total of", "count": "number of", "min": "least", "max": "greatest", "avg": "average of"}
+# Each test as it reads, and as its negation does.
+_TESTS = {
+    "in": ("is in", "is not in"),
+    "is": ("is", "is not"),
+    "starts with": ("starts with", "does not start with"),
+    "ends with": ("ends with", "does not end with"),
+    "contains": ("contains", "does not contain"),
+}
 
 
 def say_term(term: Term) -> str:
@@ -77,24 +92,26 @@ def sentence_pattern(atom: Atom) -> str:
     return pattern
 
 
-def say_literal(atom: Atom, positive: bool = True) -> str:
-    pattern = sentence_pattern(atom)
+def say_literal(atom: Atom | Applied, positive: bool = True) -> str:
+    pattern = sentence_pattern(atom if isinstance(atom, Atom) else atom.atom)
     if not positive:
         subject, _, rest = pattern.partition(" ")
         verb, _, rest = rest.partition(" ")
         negates_simply = subject == "_" and verb.lower() in _AUXILIARIES
         pattern = f"_ {verb} not {rest}".strip() if negates_simply else f"it is not true that {pattern}"
-    names = map(say_term, atom.args)
+    names = (say_term(cast(Term, arg)) if is_term(arg) else _say_value(arg) for arg in atom.args)
     sentence = SLOT.sub(lambda _: next(names), pattern)
     return sentence if sentence.isprintable() else quote(sentence)[1:-1]
 
 
 def say(formula: Formula) -> str:
     match formula:
-        case Atom():
+        case Atom() | Applied():
             return say_literal(formula)
-        case Not(Atom() as atom):
+        case Not(Atom() | Applied() as atom):
             return say_literal(atom, positive=False)
+        case Not(Compare(test) as comparison) if test in _TESTS:
+            return say(Compare(f"not {test}", comparison.left, comparison.right))
         case Not():
             return f"it is not true that {_part(formula.body)}"
         case Truth():
@@ -116,16 +133,25 @@ def say(formula: Formula) -> str:
         case Forall() | Exists():
             names = ", ".join(variable.name for variable in formula.variables)
             return f"for {'every' if isinstance(formula, Forall) else 'some'} {names}, {say(formula.body)}"
+        case Absent(besides_defaults=True):
+            return f"nothing but a default shows that {_part(formula.body)}"
         case Absent():
             return f"nothing shows that {_part(formula.body)}"
+        case Compare("is" | "not is", Call("has", (path,))):
+            return f"{_say_value(path)} has {'a' if formula.operator == 'is' else 'no'} value"
+        case Compare("is" | "not is"):
+            return f"{_say_value(formula.left)} is {'yes' if formula.operator == 'is' else 'no'}"
         case Compare():
-            return f"{_say_value(formula.left)} {formula.operator} {_say_value(formula.right)}"
+            test = formula.operator.removeprefix("not ")
+            words = _TESTS[test][test != formula.operator] if test in _TESTS else test
+            return f"{_say_value(formula.left)} {words} {_say_value(formula.right)}"
 
 
 def _say_value(node: Node) -> str:
     if isinstance(node, Aggregate):
-        total = "total" if node.operator == "sum" else "number"
-        return f"the {total} of {node.variables[0].name} where ({say(node.body)})"
+        return f"the {_TOTALS[node.operator]} {show(node.term)} where ({say(node.body)})"
+    if isinstance(node, ValueOf) and node.args:
+        return f"the {node.atom.predicate} of {' and '.join(map(_say_value, node.args))}"
     return show(node)
 
 
@@ -137,7 +163,7 @@ def _say_rule(rule: Implies) -> str:
 
 
 def _part(formula: Formula) -> str:
-    is_simple = isinstance(formula, Atom | Truth | Compare | Absent) or (
+    is_simple = isinstance(formula, Atom | Applied | Truth | Compare | Absent) or (
         isinstance(formula, Not) and isinstance(formula.body, Atom)
     )
     return say(formula) if is_simple else f"({say(formula)})"

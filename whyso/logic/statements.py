@@ -8,16 +8,23 @@ from whyso.logic.formulas import (
     And,
     Atom,
     Compare,
+    Expression,
     Forall,
     Formula,
     Implies,
     Not,
+    Rival,
     Var,
+    atoms,
+    conjoin,
     free_variables,
+    walk,
 )
 
 # As `!=`, except that a number and a date simply differ. Only `unique` uses it.
 DIFFERS = "≠"
+# Holds of a `unique` fact if doubtful data could give it no other value. Only the prover uses it.
+IS_ONLY_VALUE = "is the only value"
 
 # closed  what cannot be derived is false
 # unique  the last argument has one value for the others
@@ -42,8 +49,8 @@ class Declaration:
         else:
             *key, value = self.atom.args
             other = Var("?other")
-            differs = Compare(DIFFERS, value, other)
-            rule = Implies(And((self.atom, differs)), Not(self.atom.with_args((*key, other))))
+            refuted = self.atom.with_args((*key, other))
+            rule = Implies(And((self.atom, Compare(DIFFERS, value, Rival(refuted)))), Not(refuted))
         return Forall(tuple(free_variables(rule)), rule)
 
 
@@ -59,7 +66,38 @@ class EmptyCell:
     atom: Atom
 
 
-Content: TypeAlias = Formula | Declaration | ForbiddenBridge | EmptyCell
+@dataclass(frozen=True, slots=True)
+class Constant:
+    """`const LIMIT = 75`"""
+
+    name: str
+    value: Expression
+
+
+Effect: TypeAlias = Literal["permit", "forbid", "confirm"]
+EVERY_TOOL = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class ActionRule:
+    """`permit call refund if CONDITION`. The rule applies if some values of the condition's variables satisfy it."""
+
+    effect: Effect
+    tools: tuple[str, ...]
+    condition: Formula
+
+    def conclusion(self, tool: str) -> Atom:
+        return Atom(f"{self.effect} call", (tool,), f"{self.effect} call")
+
+    def as_rule(self) -> Formula:
+        """The same as an ordinary rule, so that a proof can cite it and the checker replay it."""
+        rule = Implies(self.condition, conjoin(map(self.conclusion, self.tools)))
+        return Forall(variables, rule) if (variables := tuple(free_variables(rule))) else rule
+
+
+# What only a KB file may say.
+Directive: TypeAlias = Declaration | ForbiddenBridge | EmptyCell | Constant | ActionRule
+Content: TypeAlias = Formula | Directive
 
 # `premise` is trusted. `assumption` is whatever a model made or an agent passed in.
 Origin: TypeAlias = Literal["kb", "premise", "assumption"]
@@ -78,14 +116,28 @@ class Statement:
     negated_as_failure: tuple[Atom, ...] = ()
     # A premise from the host's records. Like a KB, those may say more than any rule reads.
     is_record: bool = False
+    # The pieces of its `because` text: words, and the expressions between braces.
+    because: tuple[Expression, ...] = ()
+    # Names written without quotes. Each may be a constant, or a variable or number that was mistyped.
+    bare_names: frozenset[str] = frozenset()
 
     @property
     def formula(self) -> Formula | None:
         """What the statement says, if it says anything that a proof can use."""
-        if isinstance(self.content, Declaration):
-            return self.content.as_rule()
-        return None if isinstance(self.content, ForbiddenBridge | EmptyCell) else self.content
+        content = self.content
+        if not isinstance(content, Directive):
+            return content
+        return content.as_rule() if isinstance(content, Declaration | ActionRule) else None
 
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.origin == "kb" else self.file or self.origin
+
+
+def defaulted_predicate(statement: Statement) -> Atom | None:
+    """The predicate to which a `default` statement gives a value. None for any other statement."""
+    if statement.text.startswith("default") and (formula := statement.formula):
+        for node in walk(formula):
+            if isinstance(node, Absent) and node.besides_defaults:
+                return next(atoms(node))
+    return None

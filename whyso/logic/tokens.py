@@ -6,9 +6,11 @@ from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
+from typing import cast
 
 from whyso import limits
 from whyso.logic.formulas import Value
+from whyso.logic.money import CURRENCY_CODES, Money
 from whyso.logic.names import SLOT, normalise, template
 
 # `\w` leaves out the combining marks and joiners that many scripts need inside a word.
@@ -21,6 +23,9 @@ NUMBER = rf"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?{WORD_END}"
 # Wider than the one date format, so that 31/01/2027 is an error and never a division.
 DATE = r"(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.](?:[0-9]{4}|[0-9]{2}))" + WORD_END
 CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?:Z|[-+][0-9]{2}:?[0-9]{2})?"
+TIME = rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}[T ]{CLOCK}"
+_SIGNS = {"$": "$", "¥": "¥", "€": "EUR", "£": "GBP"}
+MONEY = rf"[{''.join(_SIGNS)}]{NUMBER}|{NUMBER} (?:{CURRENCY_CODES}|kr){WORD_END}"
 KEYWORDS = frozenset({"not", "and", "or", "xor", "forall", "exists", "where", "unless"})
 # Starts the name of "some thing" that an existential statement says there is.
 WITNESS_MARK = "∃"
@@ -83,6 +88,17 @@ def read_value(token: str) -> Value:
     if name.startswith(WITNESS_MARK):
         raise BadToken(f'a name cannot start with {WITNESS_MARK}. Write for example "some {name[1:]}"')
     return plain_value(name)
+
+
+def read_money(token: str) -> Money:
+    amount, currency = (token[1:], _SIGNS[token[0]]) if token[0] in _SIGNS else token.split()
+    return Money(cast(Decimal, read_value(amount)), currency)
+
+
+def read_time(token: str) -> datetime:
+    if not isinstance(time := plain_value(token), datetime):
+        raise BadToken(f"{token} is not a time of the calendar. Write a time as 2027-01-31T15:00")
+    return time
 
 
 def plain_value(text: str) -> Value:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar
 
@@ -13,16 +14,23 @@ from whyso.logic.formulas import (
     Absent,
     Aggregate,
     And,
-    Arithmetic,
+    Applied,
     Atom,
+    Call,
+    Compare,
     Exists,
+    Expression,
+    Field,
     Forall,
     Formula,
     Iff,
     Implies,
+    Index,
     Node,
     Not,
+    TableName,
     Var,
+    applied,
     atoms,
     children,
     conjoin,
@@ -31,7 +39,7 @@ from whyso.logic.formulas import (
     rebuild,
     walk,
 )
-from whyso.logic.names import normalise
+from whyso.logic.names import canonical, normalise
 from whyso.logic.syntax import Listed, Misread, SpeltNot
 
 Read = TypeVar("Read")
@@ -45,6 +53,19 @@ def _is_rule(formula: Formula) -> bool:
     return any(isinstance(node, Implies | Iff) for node in walk(formula))
 
 
+def _record_variables(formula: Formula) -> set[str]:
+    """Words that are given a value and then have a field read, as `item` is in `item in o.items & item.price > 5`."""
+    nodes = list(walk(formula))
+    bases = {node.base for node in nodes if isinstance(node, Field | Index) and isinstance(node.base, Token)}
+    given = (node.left for node in nodes if isinstance(node, Compare) and node.operator in ("in", "="))
+    return {normalise(str(word)) for word in given if isinstance(word, Token) and word in bases}
+
+
+def _table(node: Any) -> Any:
+    """Where a collection should stand, a name is that of a table."""
+    return TableName(canonical(node, 1), node) if isinstance(node, str) else node
+
+
 class Binder:
     """Turns one statement's tokens into variables and names, and closes the formula."""
 
@@ -53,13 +74,15 @@ class Binder:
         self._query, self._prolog, self._rule = query, prolog, _is_rule(formula)
         self._uses = _occurrences(formula)
         binders = [node for node in walk(formula) if isinstance(node, Forall | Exists | Aggregate)]
-        self._totalled = {node.variables[0].name for node in binders if isinstance(node, Aggregate)}
+        self._totalled = {each.name for node in binders if isinstance(node, Aggregate) for each in node.variables}
+        self._record_variables = _record_variables(formula)
         self._quantified = {each.name for node in binders if not isinstance(node, Aggregate) for each in node.variables}
         self._fresh: Iterator[Var] = (Var(f"?_{number}") for number in count(1) if f"?_{number}" not in self._uses)
         self._visible = self._words_in_scope(formula)
         self._summing = False
         self._in_total = False
         self.negated_as_failure: list[Atom] = []
+        self.bare_names: set[str] = set()
 
     def close(self) -> Formula:
         body: Formula = self._bind(self._formula, frozenset(), concluded=not self._query)
@@ -67,6 +90,15 @@ class Binder:
             raise Misread(f"a statement has at most {limits.VARIABLES_PER_STATEMENT} variables. Split it into several")
         universal = [each for each in free_variables(body) if not self._is_asked_for(each.name)]
         return Forall(tuple(universal), body) if universal else body
+
+    def explanation(self, expression: Expression, variables: list[Var]) -> Expression:
+        """An expression in a `because` text. It may use only the variables that the rule gives values to."""
+        self._uses.update(_occurrences(expression))
+        bound: Expression = self._bind(expression, frozenset(each.name for each in variables), concluded=False)
+        for variable in free_variables(bound):
+            if variable not in variables:
+                raise Misread(f"the `because` text uses {variable.name}, which the rule's conditions give no value")
+        return bound
 
     def _is_asked_for(self, name: str) -> bool:
         return self._query and name.startswith("?") and not name.startswith("?_")
@@ -85,7 +117,7 @@ class Binder:
         match node:
             case Token():
                 return self._term(node, bound)
-            case Atom():
+            case Atom() | Applied():
                 return self._atom(node, bound, concluded)
             case Listed():
                 if not (self._prolog or self._in_total):
@@ -106,33 +138,30 @@ class Binder:
             case Not():
                 return Not(self._negated(lambda: inside(node.body, concluded=False)))
             case Absent():
-                return Absent(self._exception(node.body, bound))
+                return Absent(self._exception(node.body, bound), node.besides_defaults)
             case Forall() | Exists():
                 inner = bound | {variable.name for variable in node.variables}
                 return type(node)(node.variables, self._bind(node.body, inner, concluded=concluded))
             case Aggregate():
                 return self._aggregate(node, bound)
-            case Arithmetic():
-                arithmetic = rebuild(node, inside)
-                for operand in children(arithmetic):
-                    if isinstance(operand, str):
-                        raise Misread(
-                            f"{operand} is a name, not a value to compute with. "
-                            f'Write ?{operand} for a variable, and quote a name with punctuation: "EXP-1003"'
-                        )
-                return arithmetic
+            case Field() | Index():
+                path = rebuild(node, inside)
+                return replace(path, base=_table(path.base))
+            case Compare("in" | "not in"):
+                return Compare(node.operator, inside(node.left), _table(inside(node.right)))
+            case Call("keys" | "size", (Token() as word,)) if node.mark != '"':
+                return replace(node, args=(_table(inside(word)),))
         return rebuild(node, inside)
 
-    def _scope(self, written: Formula, bound: frozenset[str]) -> tuple[Formula, tuple[Var, ...]]:
-        """The body of an exception or a total, and its own variables: those the rule around it lacks."""
+    def _scope(self, written: list[Any], bound: frozenset[str]) -> tuple[list[Any], list[Var]]:
+        """The parts of an exception or a total, and their variables that the rule around them lacks."""
         around = self._visible
-        self._visible = around | self._words_in_scope(written)
-        body = self._bind(written, bound, concluded=False)
+        self._visible = around.union(*map(self._words_in_scope, written))
+        parts = [self._bind(part, bound, concluded=False) for part in written]
         self._visible = around
         shared = around | bound | ({f"?{word}" for word in around} if self._prolog else set())
-        return body, tuple(
-            each for each in free_variables(body) if each.name not in shared and not self._is_asked_for(each.name)
-        )
+        variables = dict.fromkeys(each for part in parts for each in free_variables(part))
+        return parts, [each for each in variables if each.name not in shared]
 
     def _words_in_scope(self, node: Node) -> set[str]:
         if isinstance(node, Token):
@@ -143,7 +172,8 @@ class Binder:
 
     def _exception(self, written: Formula, bound: frozenset[str]) -> Formula:
         """`unless owes(x, y)` means unless x owes anyone, when the rest of the rule has no y."""
-        body, local = self._negated(lambda: self._scope(written, bound))
+        (body,), variables = self._negated(lambda: self._scope([written], bound))
+        local = tuple(each for each in variables if not self._is_asked_for(each.name))
         return Exists(local, body) if local else body
 
     def _negated(self, read: Callable[[], Read]) -> Read:
@@ -153,21 +183,25 @@ class Binder:
         return result
 
     def _aggregate(self, node: Aggregate, bound: frozenset[str]) -> Aggregate:
-        target = node.variables[0]
         outer = self._summing, self._rule, self._in_total
         self._summing = self._rule = self._in_total = True
-        body, local = self._scope(node.body, bound | {target.name})
+        (term, body), local = self._scope([node.term, node.body], bound | {each.name for each in node.variables})
         self._summing, self._rule, self._in_total = outer
-        if target not in free_variables(body):
-            raise Misread(f"the condition does not use {target.name}. Write: sum(n : amount(c, n))")
-        return Aggregate(node.operator, (target, *local), body)
+        # `count(c : by(c, ?e)) > 2` asks for each ?e. In `sum(?x : fare(?f, ?x))` the mark asks for nothing.
+        if not any(each.name.startswith("?") for each in free_variables(term)):
+            local = [each for each in local if not self._is_asked_for(each.name)]
+        own = (*node.variables, *local)
+        for variable in own:
+            if variable not in free_variables(body):
+                raise Misread(f"the condition does not use {variable.name}. Write: sum(n : amount(c, n))")
+        return Aggregate(node.operator, own, body, term)
 
-    def _atom(self, node: Atom, bound: frozenset[str], concluded: bool) -> Formula:
+    def _atom(self, node: Atom | Applied, bound: frozenset[str], concluded: bool) -> Formula:
         anonymous = []
         args = []
         for arg in node.args:
             if not isinstance(arg, Token) or arg != "_":
-                args.append(self._term(arg, bound) if isinstance(arg, Token) else arg)
+                args.append(self._bind(arg, bound, concluded=False))
                 continue
             if not self._prolog and (concluded or not (self._rule or self._query)):
                 raise Misread(
@@ -177,9 +211,10 @@ class Binder:
                 )
             anonymous.append(next(self._fresh))
             args.append(anonymous[-1])
-        read = node.with_args(args)
+        read = applied(node if isinstance(node, Atom) else node.atom, args)
         if (
-            node.is_type
+            isinstance(node, Atom)
+            and node.is_type
             and self._rule
             and (not isinstance(args[0], Var) or self._uses[normalise(str(node.args[0]))] < 2)
         ):
@@ -205,7 +240,9 @@ class Binder:
         if word == "_":
             raise Misread(f'{word} cannot be a name without quotes. Write "{word}"', token)
         capitalised = word[0].isupper()
-        if not (word[0] == "?" or tokens.is_lone_letter(word) or (self._prolog and (capitalised or word[0] == "_"))):
+        is_marked = word[0] == "?" or (self._prolog and (capitalised or word[0] == "_"))
+        if not (is_marked or tokens.is_lone_letter(word) or word in self._record_variables):
+            self.bare_names.add(word)
             return word
         name = word.removeprefix("?")
         if word != name and tokens.is_lone_letter(name) and name in self._uses and self._rule:
@@ -220,4 +257,4 @@ class Binder:
                 token,
             )
         # Spelt so that it is a variable in any kind of statement.
-        return Var(word if word[0] == "?" or len(word) == 1 else f"?{word}")
+        return Var(f"?{word}" if is_marked and word[0] != "?" and len(word) > 1 else word)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from whyso.deadline import Deadline, OutOfTime
+from whyso.deadline import Budget, Deadline, OutOfSteps, OutOfTime
 from whyso.errors import WhysoError
 from whyso.logic.formulas import Forall, Formula, Implies, Signature, Value, Var, conjoin, negate
 from whyso.logic.parser import parse_statement
@@ -12,7 +12,7 @@ from whyso.logic.statements import Statement
 from whyso.prover.question import Question
 from whyso.prover.search.attempt import Attempt
 from whyso.prover.search.tabling import Search
-from whyso.prover.search.world import Budget, OutOfSteps, World
+from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
 
 _MOST_STEPS = 200_000
@@ -26,7 +26,7 @@ def narrowed(texts: list[str], prover: StrictProver, question: Question, holds: 
     budget = Budget(deadline)
     with suppress(WhysoError, OutOfSteps, OutOfTime), budget.at_most(_MOST_STEPS):
         thoughts = [parse_statement(text, origin="assumption") for text in texts]
-        world = World(prover.theory, [*question.premises, *thoughts], question.today, budget, question.query)
+        world = World(prover.theory, [*question.premises, *thoughts], question.clock, budget, question.query)
         steps = Attempt(Search(world), question.query if holds else negate(question.query)).proof().steps
         uses = {thought: [dict(step.binding) for step in steps if step.statement is thought] for thought in thoughts}
         return [_typed(thought, uses[thought], world) or text for thought, text in zip(thoughts, texts, strict=True)]

@@ -44,7 +44,7 @@ def decide(request: Request, result: Result) -> Result:
 
 def _search(request: Request, result: Result, prover: StrictProver, premises: Sequence[Statement]) -> Result:
     query = result.question.query
-    world = World(prover.theory, premises, request.today, request.budget, query)
+    world = World(prover.theory, premises, request.clock, request.budget, query)
     return replace(result, finding=prover.decide(world, query, request.page), world=world)
 
 
@@ -101,6 +101,6 @@ def with_explanation(request: Request, result: Result) -> Result:
     else:
         return result
     near = [report.json_near_proof(each) for each in explanation.near]
-    blocked = [report.json_block(block, world.today) for block in explanation.blocks]
+    blocked = [report.json_block(block) for block in explanation.blocks]
     explained = {"missing": near[0]["missing"] if near else [], "near_proofs": near, "blocked": blocked}
     return replace(result, extras=result.extras | explained)

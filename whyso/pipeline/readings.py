@@ -46,7 +46,7 @@ def translate(request: Request) -> Reading | None:
 
         prompt = load_prompt("question", models.prompts.get("question"), models.prompt_folder)
         sampler = load_sampler(models.chat)
-    translator = Translator(request.prover, sampler, models.entailment, prompt, request.today, request.deadline)
+    translator = Translator(request.prover, sampler, models.entailment, prompt, request.clock, request.deadline)
     return translator.read(request.query, premises)
 
 

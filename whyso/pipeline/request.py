@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
+from whyso.logic.times import Clock
 from whyso.prover.question import Question, read_question
-from whyso.prover.search.world import Budget
 from whyso.prover.strict import StrictProver
 from whyso.storage import Json
 
@@ -111,7 +110,7 @@ class Request:
     mode: Mode
     prover: StrictProver
     models: Models
-    today: date
+    clock: Clock
     typed: bool
     budget: Budget
     started: float
@@ -134,4 +133,4 @@ class Request:
         """Read a claim in logic, with those of the request's premises that are in logic. `supposed` are assumptions."""
         given, assumed = self.in_logic("given"), [*self.in_logic("assumed"), *supposed]
         rejected, facts = self.options.get("rejected", ()), self.options.get("facts", ())
-        return read_question(kb or self.prover.kb, claim, given, assumed, self.today, rejected, facts)
+        return read_question(kb or self.prover.kb, claim, given, assumed, self.clock, rejected, facts)

@@ -83,6 +83,10 @@ def to_answer(request: Request, result: Result) -> Answer:
         fields["premises"] = [report.json_statement(premise) for premise in result.world.premises]
         if finding.side != "neither" and result.method != "pacs":
             fields |= _proof_fields(result, result.world)
+    if request.prover.kb.reads_the_time or any(
+        "now(" in text for text in (fields.get("checked", ""), *(each.text for each in question.premises))
+    ):
+        fields["now"] = request.clock.now
     fields |= result.extras
     if (reading := result.reading) and reading.logic and finding.side != "neither":
         fields["assumptions"] = [reading_assumption(reading.to_json()), *fields.get("assumptions", ())]
@@ -91,8 +95,9 @@ def to_answer(request: Request, result: Result) -> Answer:
     return Answer(
         request.query,
         "timeout" if result.timed_out else grant(grounds),
-        request.today,
+        request.clock.today,
         method=result.method,
+        timezone=request.clock.timezone,
         steps_searched=request.budget.steps,
         seconds=round(perf_counter() - request.started, 6),
         grounds=grounds,

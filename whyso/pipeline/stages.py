@@ -130,7 +130,7 @@ def _begin(request: Request, saved: Progress | None) -> Result:
     question, world = result.question, None
     request.budget.steps = saved["steps"]
     if saved["witness_depth"] is not None:
-        world = World(request.prover.theory, question.premises, question.today, request.budget, question.query)
+        world = World(request.prover.theory, question.premises, question.clock, request.budget, question.query)
         world.witness_depth = saved["witness_depth"]
     return replace(result, world=world, notes=saved["notes"], extras=saved["extras"])
 

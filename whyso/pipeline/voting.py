@@ -7,7 +7,7 @@ from typing import Any
 
 from whyso.answers.answer import Answer
 from whyso.answers.report import json_assumption
-from whyso.deadline import OutOfTime
+from whyso.deadline import Budget, OutOfTime
 from whyso.logic.names import atom
 from whyso.logic.printer import show
 from whyso.pacs.background import as_premise, background
@@ -17,7 +17,7 @@ from whyso.pipeline.request import Request, is_english, premises_in
 from whyso.pipeline.result import Result, draft_assumptions
 from whyso.proof.verdict import Side
 from whyso.prover.question import Question
-from whyso.prover.search.world import Budget, World
+from whyso.prover.search.world import World
 from whyso.storage import Json
 
 _LONGEST_NAME = 4
@@ -35,7 +35,7 @@ def _subject(request: Request, result: Result) -> Question:
 
 
 def _world(request: Request, question: Question) -> World:
-    return World(request.prover.theory, question.premises, question.today, Budget(request.deadline), question.query)
+    return World(request.prover.theory, question.premises, question.clock, Budget(request.deadline), question.query)
 
 
 def vote_arguments(request: Request, result: Result) -> dict[str, Any]:

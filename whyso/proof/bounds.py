@@ -1,185 +1,537 @@
-"""The checker's own way to confirm that something cannot be derived, or that a total left nothing out.
+"""The two bounds of a goal: what certainly follows, and what possibly does.
 
-It runs the rules forward as written, for the goals that are asked, until nothing is new. It is plain and slow
-on purpose, and shares nothing with the prover's search. What only a contrapositive or a case split
-derives reaches it as a lemma that the proof has already established.
+An answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubts.py` and at values that
+cannot be computed, and pass through every join and rule. Negation as failure holds only if nothing is even possible,
+and a total has a value only if every possible member is certain.
+
+This is plain tabled evaluation, and shares no code with the prover's search. It does not split cases: what only a case
+split derives reaches it as a lemma that the proof has established.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
-from typing import TypeAlias
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
-from whyso.deadline import Deadline
-from whyso.logic.clauses import (
-    UNUSED,
-    Clause,
-    Guard,
-    Literal,
-    Witness,
-    guard_variables,
-    rests_on_absence,
-    ways_to_prove,
-)
+from whyso import limits
+from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
+from whyso.logic.clauses import Witness, as_written
+from whyso.logic.expressions import Values, evaluate, holds, members
 from whyso.logic.formulas import (
     Absent,
     Aggregate,
-    Atom,
+    Compare,
     Expression,
     Formula,
     Pattern,
     Row,
     Signature,
-    Term,
     Value,
     Var,
-    as_literal,
-    free_variables,
     substitute,
-    values_in,
 )
-from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
-from whyso.proof.steps import Sources
+from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.printer import show, show_path
+from whyso.logic.values import total_of
+from whyso.logic.witnesses import is_witness
+from whyso.proof.doubts import UNKNOWN, Doubt, DoubtfulFacts, Doubts, InDoubt, PossibleRow, doubts_from
+from whyso.proof.evidence import Evidence
+from whyso.proof.joins import Anything, Gap, Match, Mode, Step, Test
+from whyso.proof.plans import Plan, ScopePlan, goal_plans, question_plan, scope_plan, unvalued_things
 
-_Goal: TypeAlias = tuple[Signature, Pattern]
-_Values: TypeAlias = dict[Var, Value]
-_Conditions: TypeAlias = list[tuple[Signature, Atom]]
-
-
-def _unify(args: Iterable[Term], row: Pattern, values: _Values) -> _Values | None:
-    values = dict(values)
-    for arg, value in zip(args, row, strict=True):
-        if value is not None and (values.setdefault(arg, value) if isinstance(arg, Var) else arg) != value:
-            return None
-    return values
-
-
-def _pattern(args: Iterable[Term], values: _Values) -> Pattern:
-    return tuple(values.get(arg) if isinstance(arg, Var) else arg for arg in args)
+_MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
+# Deeper goals wait in a queue, since Python's stack is short.
+_DEEPEST_CALL = 20
+# An answer that holds in one case of a split. The prover has tried the split, so this matters only beside a doubt.
+_BY_CASES: Doubts = (Doubt("it holds in one case"),)
 
 
-class ForwardEvaluator:
-    def __init__(self, sources: Sources, lemmas: list[Formula], deadline: Deadline) -> None:
-        self._sources, self._lemmas, self._deadline = sources, lemmas, deadline
-        self._established: dict[Signature, list[Pattern]] = defaultdict(list)
-        for atom, positive in filter(None, map(as_literal, lemmas)):
-            self._established[atom.signature(positive)].append(_pattern(atom.args, {}))
-        self._compound_lemmas = [lemma for lemma in lemmas if as_literal(lemma) is None]
-        self._answers: dict[_Goal, set[Pattern]] = {}
-        self._askers: dict[_Goal, set[_Goal | None]] = defaultdict(set)
-        self._stale: dict[_Goal | None, None] = {}
-        self._inner: ForwardEvaluator | None = None
+def both(first: Doubts, second: Doubts) -> Doubts:
+    """The doubts of an answer that needs two others."""
+    if not first or first is _BY_CASES:
+        return second or first
+    return first if not second or second is _BY_CASES else tuple(dict.fromkeys(first + second))[:_MOST_DOUBTS]
 
-    def solve(self, formula: Formula, variables: Sequence[Var]) -> list[Row]:
-        ways = ways_to_prove(formula, self._sources.closed)
-        unused: dict[Clause, _Values] = {
-            way: dict.fromkeys(set(variables).difference(way.variables()), UNUSED) for way in ways
-        }
-        instances = (values_in(lemma, formula) for lemma in self._compound_lemmas)
-        by_lemma = {_pattern(variables, values) for values in instances if values is not None}
-        while True:
-            found = by_lemma.union(row for way in ways for row in self._apply(way, None, variables, unused[way], None))
-            if not self._stale:
-                return [tuple(value for value in row if value is not None) for row in found]
-            while self._stale:
-                if (goal := self._stale.popitem()[0]) is not None:
-                    self._revise(goal)
 
-    def _revise(self, goal: _Goal) -> None:
-        signature, pattern = goal
-        found: set[Pattern] = set()
-        for clause in self._sources.clauses_with(signature):
-            head = clause.conclusion
-            if head and head.signature == signature and (values := _unify(head.atom.args, pattern, {})) is not None:
-                found.update(self._apply(clause, head, head.atom.args, values, goal))
-        if not found <= self._answers[goal]:
-            self._answers[goal] |= found
-            self._stale.update(dict.fromkeys(self._askers[goal]))
+class Lemmas(Protocol):
+    """Answers that only a case split, or a thing with no name, shows."""
 
-    def _apply(
-        self, clause: Clause, head: Literal | None, args: Sequence[Term], values: _Values, asker: _Goal | None
-    ) -> Iterator[Pattern]:
-        for solution in self._join(list(clause.conditions(head)), list(clause.guards), values, asker):
-            yield from (_pattern(args, whole) for whole in self._completed(solution, args))
+    def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]: ...
 
-    def _completed(self, values: _Values, terms: Iterable[Term]) -> Iterator[_Values]:
-        """A variable that no condition gives a value stands for everything."""
-        free = list(dict.fromkeys(term for term in terms if isinstance(term, Var) and term not in values))
-        for choice in product(self._sources.things() if free else (), repeat=len(free)):
-            self._deadline.check()
-            yield values | dict(zip(free, choice, strict=True))
+    def solutions(self, scope: Absent | Aggregate, values: Values) -> Iterable[Row]:
+        """Values of a total's own variables that satisfy it. For an exception that holds, one empty row."""
 
-    def _known(self, signature: Signature, pattern: Pattern, asker: _Goal | None) -> Iterable[Pattern]:
-        if not self._sources.clauses_with(signature):
-            return self._sources.match(signature, pattern)
-        goal = signature, pattern
-        if goal not in self._answers:
-            lemmas = [row for row in self._established[signature] if _agrees(row, pattern)]
-            self._answers[goal] = {*self._sources.match(signature, pattern), *lemmas}
-            self._stale[goal] = None
-        self._askers[goal].add(asker)
-        return self._answers[goal]
 
-    def _join(
-        self, conditions: _Conditions, guards: list[Guard], values: _Values, asker: _Goal | None
-    ) -> Iterator[_Values]:
-        self._deadline.check()
-        for guard in guards:
-            if conditions and rests_on_absence(guard):
-                continue
-            if (outcomes := self._guard(guard, values)) is not None:
-                for extended in outcomes:
-                    yield from self._join(conditions, [each for each in guards if each is not guard], extended, asker)
-                return
-        if not conditions and not guards:
-            yield values
-            return
-        if not conditions:
-            lacking = next(each for each in guard_variables(guards[0]) if each not in values)
-            for extended in self._completed(values, [lacking]):
-                yield from self._join([], guards, extended, asker)
-            return
+class Total(NamedTuple):
+    value: Value
+    # Each member: the term's value, then those of the total's own variables.
+    members: list[Row]
 
-        def openness(condition: tuple[Signature, Atom]) -> tuple[bool, bool, int]:
-            free = _pattern(condition[1].args, values).count(None)
-            return bool(free) and not condition[0].positive, free == condition[0].arity > 0, free
 
-        signature, atom = chosen = min(conditions, key=openness)
-        rest = [condition for condition in conditions if condition is not chosen]
-        for row in self._known(signature, _pattern(atom.args, values), asker):
-            if (unified := _unify(atom.args, row, values)) is not None:
-                yield from self._join(rest, guards, unified, asker)
+@dataclass(slots=True, eq=False)
+class _Goal:
+    signature: Signature | None
+    pattern: Pattern
+    mode: Mode
+    is_ground: bool
+    answers: dict[tuple[Any, ...], Doubts] = field(default_factory=dict)
+    waiters: list["_Waiter"] = field(default_factory=list)
+    is_complete: bool = False
+    has_waited: bool = False
 
-    def _guard(self, guard: Guard, values: _Values) -> list[_Values] | None:
-        """The ways in which the guard holds, or None while it still lacks a value."""
-        if isinstance(guard, Witness):
-            return []
-        unbound = [variable for variable in guard_variables(guard) if variable not in values]
+
+# A rule that has stopped at a goal: its plan, steps and next step, its values and doubts, and its own goal.
+_Waiter: TypeAlias = tuple[Plan, list[Step], int, dict[Var, Any], Doubts, _Goal]
+
+
+@dataclass(slots=True)
+class _Stratum:
+    """The work that one exception or total has to finish before its rule goes on."""
+
+    level: int
+    goals: dict[Any, _Goal] = field(default_factory=dict)
+    unstarted: list[_Goal] = field(default_factory=list)
+    deliveries: deque[tuple[_Waiter, tuple[Any, ...], Doubts]] = field(default_factory=deque)
+
+
+class Bounds:
+    """Evaluates exceptions and totals on one question's evidence. It is the `Context` in which expressions compute.
+
+    With `is_wary`, as for a rule that forbids a call, `~p` possibly holds wherever `p` is not certain.
+    """
+
+    workings: list[tuple[Expression, Value]] | None = None
+
+    def __init__(self, evidence: Evidence, lemmas: Lemmas | None = None, *, is_wary: bool = False) -> None:
+        self._evidence, self._program, self._lemmas = evidence, evidence.program, lemmas
+        self._unwary = Bounds(evidence, lemmas) if is_wary else None
+        self.facts = DoubtfulFacts(evidence)
+        self.clock, self.table = evidence.clock, evidence.table
+        self.require_different, self.has_other_spellings = self.facts.require_different, self.facts.has_other_spellings
+        # The lemmas that gave an answer which the rules alone did not.
+        self.lemmas_used: list[tuple[Any, Any, Row]] = []
+        self._complete: dict[Any, _Goal] = {}
+        self._totals: dict[Any, Total] = {}
+        self._stratum = _Stratum(0)
+        self._depth = self._entries = 0
+        self._fuel = _STEPS_BETWEEN_CHECKS
+        self._is_refuting = False
+
+    @staticmethod
+    def of(evidence: Evidence) -> "Bounds":
+        """The bounds without lemmas. They are kept with the evidence, so that nothing is evaluated twice."""
+        evidence.bounds = evidence.bounds or Bounds(evidence)
+        return cast(Bounds, evidence.bounds)
+
+    # What the checker and the prover ask
+
+    def absence(self, exception: Absent, values: Values) -> Doubts | None:
+        """None if the exception certainly holds. Otherwise the doubts about its absence, of which there may be none."""
+        answers, doubts = self._scope(scope_plan(self._program, exception), values)
+        return None if answers else doubts
+
+    def total(self, aggregate: Aggregate, values: Values) -> Value:
+        return self.totalled(aggregate, values).value
+
+    def totalled(self, aggregate: Aggregate, values: Values) -> Total:
+        """The total and its members. Raises `Undetermined` if a member is in doubt, or there is none to average."""
+        plan = scope_plan(self._program, aggregate)
+        if (key := (plan, *map(values.get, plan.outer))) in self._totals:
+            return self._totals[key]
+        rows, doubts = self._scope(plan, values)
+        if doubts:
+            raise InDoubt(doubts)
+        terms = [row[0] for row in rows]
+        if aggregate.operator == "count":
+            value = self._count(plan, rows)
+        elif terms or aggregate.operator == "sum":
+            value = total_of(aggregate.operator, terms, self.clock)
+        else:
+            raise Undetermined(f"{show(substitute(aggregate, values))} is of nothing, so it has no value")
+        return self._totals.setdefault(key, Total(value, [row[: 1 + len(aggregate.variables)] for row in rows]))
+
+    def _count(self, plan: ScopePlan, rows: list[Row]) -> Value:
+        """Equal items of a list count once for each position. Two lookalikes may be one thing."""
+        counted = {(row[0], row[-1]) for row in rows}
+        if any(map(is_witness, things := {thing for thing, position in counted if not position})):
+            raise Undetermined("a total involves something that is only said to exist, and has no name")
+        lookalikes = LookalikeIndex(things)
+        for thing in things:
+            for other in (*lookalikes.of(thing), *(things & self._evidence.kb.aliases.get(thing, set()) - {thing})):
+                try:
+                    self.require_different(thing, other)
+                except Undetermined as problem:
+                    clause = plan.plans[0].clause
+                    raise InDoubt(doubts_from(problem, clause.guards[-1], clause)) from None
+        return Decimal(len(counted))
+
+    def solutions(self, formula: Formula, variables: Sequence[Var] = ()) -> dict[tuple[Any, ...], Doubts]:
+        """Every possible value of the variables for which the formula holds, with its doubts."""
+        goal = self._solve(question_plan(self._program, formula, tuple(variables)), {})
+        return {row: doubts for row, doubts in goal.answers.items() if doubts is not _BY_CASES}
+
+    def value_of(self, signature: Signature, key: Row) -> Value:
+        answers = self._answers(signature, (*key, None), "value")
+        for row in (row for row, doubts in answers.items() if not doubts):
+            return cast(Value, row[-1])
+        raise InDoubt(next(iter(answers.values()), (self.facts.no_value(signature, key),)))
+
+    def require_refutable(self, signature: Signature, row: Row, stated: Value) -> None:
+        """Of two rival facts, neither may be in doubt. If both are certain, the conflict must be found."""
+        rivals = [row, (*row[:-1], stated)]
+        doubts: list[Doubts | None] = [None]
+        if not self._is_refuting:
+            self._is_refuting = True
+            try:
+                doubts = [self._answers(signature, each, "plain").get(each) for each in rivals]
+            finally:
+                self._is_refuting = False
+        if doubts != [(), ()]:
+            self.facts.require_another_value(row[-1], stated)
+        for each in doubts:
+            if each and each is not _BY_CASES:
+                raise InDoubt(each)
+
+    def require_only_value(self, signature: Signature, row: Row) -> None:
+        """Raise unless no other value is possible where this `unique` fact is certain."""
+        for other, doubts in self._answers(signature, (*row[:-1], None), "plain").items():
+            if other != row and doubts and doubts is not _BY_CASES:
+                raise InDoubt(doubts)
+
+    # Strata
+
+    def _answers(self, signature: Signature, pattern: Pattern, mode: Mode) -> dict[tuple[Any, ...], Doubts]:
+        if (key := (signature, pattern, mode)) not in self._complete:
+            self._complete[key] = self._finished(_Goal(signature, pattern, mode, None not in pattern), None, {})
+        return self._complete[key].answers
+
+    def _scope(self, plan: ScopePlan, values: Values) -> tuple[list[Row], Doubts]:
+        """The certain solutions of an exception or total, and the doubts about there being more."""
+        outer = {variable: values[variable] for variable in plan.outer}
+        goal = self._solve(plan, outer)
+        doubts = self.facts.about_question((*outer.values(), *plan.names))
+        for each in filter(None, goal.answers.values()):
+            doubts = both(doubts, each) if each is not _BY_CASES else doubts
+        return [row for row, each in goal.answers.items() if not each], doubts
+
+    def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> _Goal:
+        if (key := (plan, *outer.values())) not in self._complete:
+            goal = self._finished(_Goal(None, (), "plain", plan.is_ground), plan, outer)
+            if self._lemmas and plan.scope and not (plan.is_ground and goal.answers.get(()) == ()):
+                self._add_solutions(goal, plan, outer)
+            self._complete[key] = goal
+        return self._complete[key]
+
+    def _add_solutions(self, goal: _Goal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
+        scope = plan.scope
+        assert self._lemmas and scope
+        own = scope.variables if isinstance(scope, Aggregate) else ()
+        certain = {row[1 : 1 + len(own)] for row, doubts in goal.answers.items() if not doubts}
+        for row in self._lemmas.solutions(scope, outer):
+            if row not in certain:
+                self.lemmas_used.append((scope, outer, row))
+                values = outer | dict(zip(own, row, strict=True))
+                goal.answers[
+                    (evaluate(scope.term, values, self), *row, (), ()) if isinstance(scope, Aggregate) else ()
+                ] = ()
+
+    def _finished(self, root: _Goal, scope: ScopePlan | None, outer: dict[Var, Any]) -> _Goal:
+        """Answer the goal completely, in a stratum of its own."""
+        around = self._stratum
+        if around.level >= limits.ABSENCE_LEVELS:
+            raise LimitError(f"exceptions and totals nest more than {limits.ABSENCE_LEVELS} deep. Flatten these rules")
+        self._stratum = stratum = _Stratum(around.level + 1)
         try:
-            if isinstance(guard, Absent):
-                return None if unbound else [] if self._nested().solve(substitute(guard.body, values), ()) else [values]
-            if not unbound:
-                holds = compare(guard.operator, self._value(guard.left, values), self._value(guard.right, values))
-                return [values] if holds else []
-            for target, source in ((guard.left, guard.right), (guard.right, guard.left)):
-                if guard.operator == "=" and [target] == unbound and target not in free_variables(source):
-                    return [values | {unbound[0]: self._value(source, values)}]
-        except (BadValue, Undetermined):
+            if scope is None:
+                stratum.goals[root.signature, root.pattern, root.mode] = root
+                self._start(root)
+            for plan in scope.plans if scope else ():
+                if self._run(plan, plan.steps, 0, dict(outer), (), root):
+                    break
+            if stratum.goals:
+                self._drain(stratum, root)
+        except RecursionError:
+            raise TooDeepError from None
+        finally:
+            self._stratum = around
+        return root
+
+    def _drain(self, stratum: _Stratum, root: _Goal) -> None:
+        """Run recursive goals until nothing is new. Only then can a lemma be needed, or a value be missing."""
+        tried: dict[Any, set[_Goal]] = {self._add_lemmas: set(), self._add_missing_values: set()}
+        while not root.is_complete:
+            if stratum.deliveries:
+                (plan, steps, at, values, doubts, goal), row, own = stratum.deliveries.popleft()
+                if not goal.is_complete:
+                    self._extend(plan, steps, at, values, both(doubts, own), goal, row)
+            elif stratum.unstarted:
+                self._start(stratum.unstarted.pop())
+            else:
+                for finish, done in tried.items():
+                    if goals := [each for each in stratum.goals.values() if each not in done]:
+                        done.update(goals)
+                        for goal in goals:
+                            finish(goal)
+                        break
+                else:
+                    for goal in stratum.goals.values():
+                        goal.is_complete, goal.waiters = True, []
+                    self._complete.update(stratum.goals)
+                    return
+
+    # Goals
+
+    def _goal(self, signature: Signature, pattern: Pattern, mode: Mode) -> _Goal:
+        key = signature, pattern, mode
+        if (goal := self._complete.get(key) or self._stratum.goals.get(key)) is None:
+            goal = self._stratum.goals[key] = _Goal(signature, pattern, mode, None not in pattern)
+            if self._depth >= _DEEPEST_CALL:
+                self._stratum.unstarted.append(goal)
+                return goal
+            self._start(goal)
+            if not (goal.has_waited or goal.is_complete):
+                self._add_lemmas(goal)
+                self._add_missing_values(goal)
+            if goal.is_complete or not goal.has_waited:
+                goal.is_complete = True
+                self._complete[key] = self._stratum.goals.pop(key)
+        return goal
+
+    def _start(self, goal: _Goal) -> None:
+        signature, pattern = cast(Signature, goal.signature), goal.pattern
+        plans, holds_values = goal_plans(
+            self._program, signature, tuple([each is not None for each in pattern]), goal.mode
+        )
+        self._depth += 1
+        try:
+            for row, doubts in self._stored(signature, pattern, holds_values, ()) if goal.mode != "value" else ():
+                self._add(goal, tuple([r if p is None else p for p, r in zip(pattern, row, strict=True)]), doubts)
+            for plan in plans:
+                if goal.is_complete:
+                    break
+                # Run backwards to a fact that is denied outright, a rule could only find a conflict.
+                if not (plan.is_backwards and goal.is_ground and self._evidence.match(signature.opposite(), pattern)):
+                    self._apply(plan, goal)
+        finally:
+            self._depth -= 1
+
+    def _apply(self, plan: Plan, goal: _Goal) -> None:
+        values: dict[Var, Any] = {}
+        doubts: Doubts | None = ()
+        for place, (term, wanted) in enumerate(zip(plan.head, goal.pattern, strict=True)):
+            if wanted is not None:
+                stated = values.setdefault(term, wanted) if type(term) is Var else term
+                if (doubts := self._agreement(goal.signature, place, wanted, stated, doubts)) is None:
+                    return
+        self._run(plan, plan.steps, 0, values, cast(Doubts, doubts), goal)
+
+    def _agreement(self, signature: Any, place: int, wanted: Any, stated: Any, doubts: Any) -> Doubts | None:
+        """The doubts if the two values are taken to be one. None if they cannot be."""
+        if wanted is stated or wanted == stated or wanted is UNKNOWN or stated is UNKNOWN:
+            return cast(Doubts, doubts)
+        mismatch = self.facts.mismatch(signature, place, wanted, stated)
+        return None if mismatch is None else both(doubts, mismatch)
+
+    def _stored(
+        self, signature: Signature, pattern: Pattern, holds_values: bool, exact: Sequence[int]
+    ) -> list[PossibleRow]:
+        lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
+        found = self._evidence.match(signature, lookup)
+        rows: list[PossibleRow] = [(row, ()) for row in found]
+        if not (found and None not in pattern):
+            rows += self.facts.rows(signature, pattern, found, holds_values, exact)
+            if self._unwary and not signature.positive:
+                rows += self._unless_certain(signature.opposite(), pattern)
+        return rows
+
+    def _unless_certain(self, affirmed: Signature, pattern: Pattern) -> list[PossibleRow]:
+        assert self._unwary is not None
+        row = tuple([UNKNOWN if each is None else each for each in pattern])
+        if UNKNOWN not in row and self._unwary._answers(affirmed, row, "plain").get(row) == ():
             return []
-        return None
+        return [(row, (Doubt(f"nothing shows that {self.facts.shown(affirmed, row)}"),))]
 
-    def _value(self, expression: Expression, values: _Values) -> Value:
-        def total(aggregate: Aggregate) -> Value:
-            ground = substitute(aggregate, values)
-            return total_of(ground, self._nested().solve(ground.body, ground.variables))
+    def _add(self, goal: _Goal, row: tuple[Any, ...], doubts: Doubts) -> None:
+        if (known := goal.answers.get(row)) is not None and not (
+            known and (not doubts or (known is _BY_CASES and doubts is not known))
+        ):
+            if known:
+                goal.answers[row] = both(known, doubts)
+            return
+        goal.answers[row] = doubts
+        goal.is_complete = goal.is_ground and not doubts
+        self._entries += 1
+        if goal.waiters:
+            self._stratum.deliveries.extend((waiter, row, doubts) for waiter in goal.waiters)
 
-        return evaluate(expression, values, self._sources.today, total)
+    def _add_lemmas(self, goal: _Goal) -> None:
+        if (
+            self._lemmas
+            and goal.signature
+            and goal.mode in ("plain", "members")
+            and not goal.is_complete
+            and UNKNOWN not in goal.pattern
+        ):
+            for row in self._lemmas.rows(goal.signature, goal.pattern):
+                if goal.answers.get(row) != ():
+                    self.lemmas_used.append((goal.signature, goal.pattern, row))
+                    self._add(goal, row, ())
 
-    def _nested(self) -> "ForwardEvaluator":
-        """What an exception asks about must be complete before the rule goes on."""
-        self._inner = self._inner or ForwardEvaluator(self._sources, self._lemmas, self._deadline)
-        return self._inner
+    def _add_missing_values(self, goal: _Goal) -> None:
+        """In `value` mode, a key with no certain answer may have any value."""
+        if goal.mode != "value":
+            return
+        signature, key = cast(Signature, goal.signature), goal.pattern[:-1]
+        valued = {row[:-1] for row, doubts in goal.answers.items() if not doubts}
+        if None in key:
+            for row, doubts in self._answers(signature, goal.pattern, "members").items():
+                if doubts and row[:-1] not in valued:
+                    self._add(goal, row, doubts)
+        elif key not in valued or UNKNOWN in key:
+            known = next((each for each in goal.answers.values() if each and each is not _BY_CASES), None)
+            self._add(goal, (*key, UNKNOWN), known or (self.facts.no_value(signature, key),))
 
+    # Joins. Each returns True once its goal needs no more answers.
 
-def _agrees(row: Pattern, pattern: Pattern) -> bool:
-    return all(wanted is None or wanted == value for value, wanted in zip(row, pattern, strict=True))
+    def _run(self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: _Goal) -> bool:
+        self._fuel -= 1
+        if self._fuel < 0:
+            self._take_stock(plan)
+        while at < len(steps):
+            step = steps[at]
+            at += 1
+            if type(step) is Test:
+                if step.target is not None and step.guard.operator == "in":  # type: ignore[union-attr]
+                    return self._range(plan, steps, at, values, doubts, goal)
+                if (outcome := self._test(step, values)) is None:
+                    return False
+                doubts = both(doubts, outcome) if outcome else doubts
+            elif type(step) is Match:
+                for row, own in self._matches(step, values, (plan, steps, at, values, doubts, goal)):
+                    if self._extend(plan, steps, at, values, both(doubts, own) if own else doubts, goal, row):
+                        return True
+                return False
+            elif type(step) is Gap:
+                for thing in self._unvalued(step, values):
+                    if self._run(plan, step.rest(), 0, values | {step.variable: thing}, doubts, goal):
+                        return True
+            else:
+                return self._anything(plan, steps, at, values, doubts, goal)
+        self._add(goal, plan.answer(values, goal.pattern), doubts)
+        return goal.is_complete
+
+    def _matches(self, step: Match, values: Values, waiter: _Waiter) -> Iterable[PossibleRow]:
+        pattern = tuple([values[each] if type(each) is Var else each for each in step.pattern])
+        if not (step.is_derived or self._lemmas):
+            rows = self._stored(step.signature, pattern, step.holds_values, step.exact)
+        else:
+            goal = self._goal(step.signature, pattern, step.mode)
+            if not goal.is_complete:
+                goal.waiters.append((*waiter[:3], dict(values), *waiter[4:]))
+                waiter[-1].has_waited = True
+            rows = list(goal.answers.items())
+        if step.by_cases and not (None not in pattern and self._evidence.match(step.signature.opposite(), pattern)):
+            rows.append((tuple([UNKNOWN if each is None else each for each in pattern]), _BY_CASES))
+        return rows
+
+    def _extend(
+        self,
+        plan: Plan,
+        steps: list[Step],
+        at: int,
+        values: dict[Var, Any],
+        doubts: Any,
+        goal: _Goal,
+        row: Sequence[Any],
+    ) -> bool:
+        """Go on with one answer to the condition before step `at`."""
+        step = cast(Match, steps[at - 1])
+        for place, variable in step.gives:
+            values[variable] = row[place]
+        for place, term in step.checks:
+            wanted = values[term] if type(term) is Var else term
+            if (doubts := self._agreement(step.signature, place, wanted, row[place], doubts)) is None:
+                return False
+        return self._run(plan, steps, at, values, doubts, goal)
+
+    def _test(self, step: Test, values: dict[Var, Any]) -> Doubts | None:
+        """Run a guard. Returns its doubts, or None if it certainly fails."""
+        guard, target = step.guard, step.target
+        if type(guard) is Witness:
+            return None
+        try:
+            for variable in step.reads:
+                if values[variable] is UNKNOWN:
+                    # Whatever made the value unknown has put the rule in doubt already.
+                    raise InDoubt(())
+            if type(guard) is Absent:
+                return self.absence(guard, values)
+            if target is None:
+                return () if holds(cast(Compare, guard), values, self) else None
+            values[target] = evaluate(cast(Expression, step.source), values, self)
+        except (Undetermined, BadValue) as problem:
+            if target is not None:
+                values[target] = UNKNOWN
+            return doubts_from(problem, guard, step.clause)
+        return ()
+
+    def _range(
+        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: _Goal
+    ) -> bool:
+        step = cast(Test, steps[at - 1])
+        items: list[tuple[Any, Any, Doubts]] = []
+        try:
+            if any(values[variable] is UNKNOWN for variable in step.reads):
+                raise InDoubt(())
+            by_field = None if UNKNOWN in values.values() else step.narrowing
+            for position, item in members(cast(Expression, step.source), values, self, by_field):
+                empty = () if item is not None else (Doubt(f"{show_path((*position[0], position[1]))} is empty"),)  # type: ignore[index]
+                items.append((position, UNKNOWN if item is None else item, empty))
+        except (Undetermined, BadValue) as problem:
+            items.append((None, UNKNOWN, doubts_from(problem, step.guard, step.clause)))
+        for position, item, own in items:
+            values[cast(Var, step.target)] = item
+            if step.position:
+                values[step.position] = position
+            if self._run(plan, steps, at, values, both(doubts, own) if own else doubts, goal):
+                return True
+        return False
+
+    def _anything(
+        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: _Goal
+    ) -> bool:
+        variable, test = cast(Anything, steps[at - 1])
+        if test is None:
+            return any(
+                self._run(plan, steps, at, values | {variable: each}, doubts, goal) for each in self._evidence.things
+            )
+        if plan.is_backwards:
+            return False
+        shown = show(as_written(cast(Compare, test.guard)))
+        problem = BadValue(f"nothing gives {variable.name} a value in `{shown}`. Ask about one value")
+        return self._run(
+            plan,
+            steps,
+            at,
+            values | {variable: UNKNOWN},
+            both(doubts, doubts_from(problem, test.guard, test.clause)),
+            goal,
+        )
+
+    def _unvalued(self, gap: Gap, values: Values) -> Iterable[Value]:
+        things = unvalued_things(self._program, gap.picked_from, gap.valued_in)
+        if not (gap.computed_from or self._evidence.given):
+            return things
+        more = [row[place] for signature, place in gap.picked_from for row in self._evidence.given.get(signature, ())]
+        for match, place in gap.computed_from:
+            pattern = tuple([values[each] if type(each) is Var else each for each in match.pattern])
+            more += (row[place] for row in self._answers(match.signature, pattern, "plain"))
+        return dict.fromkeys([*things, *(each for each in more if each is not UNKNOWN)])
+
+    def _take_stock(self, plan: Plan) -> None:
+        """Look at the clock, and at the memory: time alone would let a goal fill gigabytes."""
+        self._fuel = _STEPS_BETWEEN_CHECKS
+        self._evidence.budget.spend(_STEPS_BETWEEN_CHECKS)
+        if self._entries > limits.SEARCH_ENTRIES:
+            self._evidence.kb.require_room(self._entries, plan.clause.statement.place)

@@ -2,50 +2,61 @@
 
 A `rule` step holds if the statement is false when the steps used are true and the conclusion is false.
 That is judged on the formula itself, so a fault in clause form cannot lead to a wrong proof.
+An `absent` or `total` step holds if the two bounds of `bounds.py` agree with it, and with each other.
 """
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 from whyso.deadline import Deadline
-from whyso.errors import ProofError, TooDeepError
-from whyso.logic.clauses import is_closed, only_value
+from whyso.errors import BadValue, ProofError, TooDeepError, Undetermined
+from whyso.logic.clauses import counterexample, is_closed, only_value
+from whyso.logic.expressions import Values, evaluate, holds
 from whyso.logic.formulas import (
     FALSE,
     Absent,
     Aggregate,
     And,
+    Applied,
     Atom,
     Compare,
     Exists,
+    Expression,
     Forall,
     Formula,
     Iff,
     Implies,
     Not,
     Or,
+    Pattern,
+    Row,
+    Signature,
     Truth,
     Value,
     Var,
     Xor,
     as_literal,
-    constants,
     free_variables,
     negate,
     substitute,
+    values_in,
 )
-from whyso.logic.sat import is_satisfiable
-from whyso.logic.values import BadValue, Undetermined, compare, evaluate, total_of
+from whyso.logic.printer import show
+from whyso.logic.sat import are_contradictory
 from whyso.logic.witnesses import witness_name
-from whyso.proof.bounds import ForwardEvaluator
-from whyso.proof.steps import Binding, Sources, Step
+from whyso.proof.bounds import Bounds
+from whyso.proof.evidence import Evidence
+from whyso.proof.steps import Binding, Step
+from whyso.proof.workings import computed_parts, filled_in, work_out
 
 _Key = tuple[str, tuple[Any, ...], bool]
 
 
-def check_proof(steps: Sequence[Step], sources: Sources, deadline: Deadline) -> None:
-    """Raise `ProofError` unless every step follows from the sources and the steps before it."""
+def check_proof(steps: Sequence[Step], evidence: Evidence, deadline: Deadline) -> None:
+    """Raise `ProofError` unless every step follows from the evidence and the steps before it."""
     from_absence: set[int] = set()
     for number, step in enumerate(steps):
         if number % 64 == 63:
@@ -56,12 +67,12 @@ def check_proof(steps: Sequence[Step], sources: Sources, deadline: Deadline) -> 
             from_absence.add(number)
         if (step.statement is not None) != (step.kind in ("fact", "rule")):
             raise ProofError(f"step {number + 1} must cite a statement if, and only if, it is a fact or rule")
-        if step.statement is not None and not sources.has_statement(step.statement):
+        if step.statement is not None and not evidence.has_statement(step.statement, _fact_of(step.conclusion)):
             raise ProofError(f"step {number + 1} cites a statement that is not there: {step.statement.text}")
         used = [steps[index].conclusion for index in step.uses]
         try:
-            follows = _follows(step, used, number in from_absence, sources, deadline)
-        except BadValue:
+            follows = _follows(step, used, number in from_absence, evidence, deadline)
+        except (BadValue, Undetermined):
             follows = False
         except RecursionError:
             raise TooDeepError from None
@@ -69,38 +80,75 @@ def check_proof(steps: Sequence[Step], sources: Sources, deadline: Deadline) -> 
             raise ProofError(f"step {number + 1} does not follow from what it cites")
 
 
-def _follows(step: Step, used: list[Formula], from_absence: bool, sources: Sources, deadline: Deadline) -> bool:
+def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evidence, deadline: Deadline) -> bool:
     conclusion = step.conclusion
     match step.kind, conclusion:
         case "fact", _:
             return step.statement is not None and (
                 step.statement.content is conclusion or step.statement.content == conclusion
             )
-        case "rule", _:
-            rule = step.statement.formula if step.statement else None
-            scene = _Scene(sources, deadline, used, step.binding, denied=conclusion, forward_only=from_absence)
-            return rule is not None and scene.settles(rule, False, {}, True)
+        case "rule", _ if step.statement and (rule := step.statement.formula):
+            scene = _Scene(evidence, deadline, used, step.binding, denied=conclusion, forward_only=from_absence)
+            return scene.settles(rule, False, {}, True) and scene.annotate(step, rule)
         case "combined", _:
-            return _Scene(sources, deadline, used, step.binding).settles(conclusion, True, {}, False)
+            scene = _Scene(evidence, deadline, used, step.binding)
+            return scene.settles(conclusion, True, {}, False) and scene.annotate(step, conclusion)
         case "conflict", Truth(False):
             return any(negate(formula) in used for formula in used)
         case "cases", _:
             instances_hold = all(
-                _Scene(sources, deadline, [], binding, denied=clause).settles(conclusion, True, {}, False)
+                _Scene(evidence, deadline, [], binding, denied=clause).settles(conclusion, True, {}, False)
                 for clause, binding in step.supposed
             )
-            clauses = used + [clause for clause, _ in step.supposed]
-            return instances_hold and not from_absence and _cannot_all_hold(clauses, deadline)
-        case "absent", Absent(body):
-            return _names_are_known(body, sources) and not ForwardEvaluator(sources, used, deadline).solve(body, ())
-        case "total", Compare("=", Aggregate() as aggregate, value):
-            solutions = ForwardEvaluator(sources, used, deadline).solve(aggregate.body, aggregate.variables)
-            return _names_are_known(aggregate.body, sources) and total_of(aggregate, solutions) == value
+            clauses = filter(
+                lambda each: each is not None, map(_literals, used + [clause for clause, _ in step.supposed])
+            )
+            return instances_hold and not from_absence and are_contradictory(cast(Any, clauses), deadline)
+        case "absent", Absent() as exception:
+            return any(bounds.absence(*_instance(step, exception)) == () for bounds in _bounds(evidence, used))
+        case "total", Compare("=", Aggregate() as aggregate, claimed):
+            for bounds in _bounds(evidence, used):
+                with suppress(BadValue, Undetermined):
+                    value, step.members = bounds.totalled(*_instance(step, aggregate))
+                    if value == evaluate(claimed, {}, bounds):
+                        return True
     return False
 
 
-def _names_are_known(formula: Formula, sources: Sources) -> bool:
-    return all(sources.mentions(value) for value in constants(formula) if isinstance(value, str))
+def _instance(step: Step, ground: Any) -> tuple[Any, Values]:
+    """The rule's own exception or total with its values, if that is what the step concludes."""
+    return step.instance_of if step.instance_of and substitute(*step.instance_of) == ground else (ground, {})
+
+
+def _bounds(evidence: Evidence, used: list[Formula]) -> Iterator[Bounds]:
+    """First by the rules alone, then with the steps used, which may hold what only a case split derives."""
+    yield Bounds.of(evidence)
+    if used:
+        yield Bounds(evidence, _Established(used))
+
+
+class _Established:
+    """The conclusions of earlier steps, as lemmas."""
+
+    def __init__(self, used: list[Formula]) -> None:
+        self._used = used
+        self._facts: dict[Signature, list[Row]] = {}
+        for signature, row in filter(None, map(_fact_of, used)):
+            self._facts.setdefault(signature, []).append(row)
+
+    def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]:
+        rows = self._facts.get(signature, ())
+        return [row for row in rows if all(each in (None, value) for each, value in zip(pattern, row, strict=True))]
+
+    def solutions(self, scope: Absent | Aggregate, values: Values) -> Iterable[Row]:
+        body, own = substitute(scope.body, values), scope.variables if isinstance(scope, Aggregate) else ()
+        instances = (values_in(lemma, body) for lemma in self._used)
+        return [tuple(found[each] for each in own) for found in instances if found is not None]
+
+
+def _fact_of(formula: Formula) -> tuple[Signature, Row] | None:
+    literal = as_literal(formula)
+    return literal and (literal[0].signature(literal[1]), cast(Row, literal[0].args))
 
 
 def _literals(clause: Formula) -> list[_Key] | None:
@@ -114,24 +162,14 @@ def _literals(clause: Formula) -> list[_Key] | None:
     return keys
 
 
-def _cannot_all_hold(formulas: Iterable[Formula], deadline: Deadline) -> bool:
-    from pysat.formula import IDPool
-    from pysat.solvers import Solver
-
-    pool = IDPool()
-    with Solver(name="glucose4") as solver:
-        for formula in formulas:
-            if (literals := _literals(formula)) is not None:
-                solver.add_clause([pool.id(key[:2]) * (1 if key[2] else -1) for key in literals])
-        return not is_satisfiable(solver, (), deadline)
-
-
 class _Scene:
-    """What one step takes as true and as false. Everything else is undecided."""
+    """What one step takes as true and as false. Everything else is undecided. Expressions are computed in it."""
+
+    workings: list[tuple[Expression, Value]] | None = None
 
     def __init__(
         self,
-        sources: Sources,
+        evidence: Evidence,
         deadline: Deadline,
         used: list[Formula],
         binding: Binding,
@@ -139,7 +177,8 @@ class _Scene:
         denied: Formula = FALSE,
         forward_only: bool = False,
     ) -> None:
-        self._sources, self._deadline, self._binding, self._forward_only = sources, deadline, binding, forward_only
+        self.clock, self.table = evidence.clock, evidence.table
+        self._evidence, self._deadline, self._binding, self._forward_only = evidence, deadline, binding, forward_only
         self._true: set[_Key] = set()
         self._other: list[Formula] = []
         for formula in used:
@@ -150,16 +189,19 @@ class _Scene:
         # A conclusion that is no ground clause denies nothing, and the step then fails.
         self._false = _literals(denied) or ()
 
-    def settles(self, formula: Formula, value: bool, values: dict[str, Value], concluded: bool) -> bool:
+    def settles(self, formula: Formula, value: bool, values: dict[Var, Value], concluded: bool) -> bool:
         """Whether the formula is bound to have this truth value."""
-        if isinstance(formula, Atom):
-            args = tuple([values.get(arg.name) if isinstance(arg, Var) else arg for arg in formula.args])
+        if type(formula) is Atom:
+            args = tuple([values.get(arg) if type(arg) is Var else arg for arg in formula.args])
             as_condition = (formula.predicate, args, value) in self._true
             if as_condition and not (self._forward_only and concluded):
                 return True
             return (formula.predicate, args, not value) in self._false and (concluded or not self._forward_only)
-        may_be_absent = self._other and not value and is_closed(formula, self._sources.closed)
-        if may_be_absent and Absent(_ground(formula, values)) in self._other:
+        if (
+            self._other
+            and (absent := self._absence_that_settles(formula, value))
+            and self._is_used(Absent(absent), values)
+        ):
             return True
         match formula:
             case And() | Or():
@@ -182,11 +224,25 @@ class _Scene:
             case Truth():
                 return formula.value == value
             case Absent():
-                return value and _ground(formula, values) in self._other
-            case Compare():
-                return self._compares(formula, values) == value
+                return value and self._is_used(formula, values)
+        try:
+            if isinstance(formula, Applied):
+                atom = formula.atom.with_args(evaluate(arg, values, self) for arg in formula.args)
+                return self.settles(atom, value, values, concluded)
+            return holds(cast(Compare, formula), values, self) == value
+        except (Undetermined, BadValue):
+            return False
 
-    def _settles_pair(self, pair: Iff | Xor, value: bool, values: dict[str, Value], concluded: bool) -> bool:
+    def _absence_that_settles(self, formula: Formula, value: bool) -> Formula | None:
+        """A closed formula is false if it is absent. "Every item ..." is true if a counterexample is."""
+        closed = self._evidence.closed
+        return counterexample(formula, closed) if value else formula if is_closed(formula, closed) else None
+
+    def _is_used(self, absence: Absent, values: Values) -> bool:
+        ground = substitute(absence, values)
+        return ground in self._other or any(_is_same(ground, each) for each in self._other)
+
+    def _settles_pair(self, pair: Iff | Xor, value: bool, values: dict[Var, Value], concluded: bool) -> bool:
         self._deadline.check()
         differ = isinstance(pair, Iff) != value
         return any(
@@ -198,41 +254,67 @@ class _Scene:
             )
         )
 
-    def _instances(self, formula: Forall | Exists, value: bool, values: dict[str, Value]) -> Iterator[dict[str, Value]]:
-        names = [variable.name for variable in formula.variables]
-        outer = {name: each for name, each in values.items() if name not in names}
+    def _instances(self, formula: Forall | Exists, value: bool, values: dict[Var, Value]) -> Iterator[dict[Var, Value]]:
+        variables = formula.variables
+        outer = {variable: each for variable, each in values.items() if variable not in variables}
         if isinstance(formula, Exists) == value:
             # One example settles it, so any values will do. The step's binding says which to try.
-            choices = [[pair for pair in self._binding if pair[0] == name] for name in names]
+            choices = [[(each, tried) for name, tried in self._binding if name == each.name] for each in variables]
             for choice in product(*filter(None, choices)):
                 self._deadline.check()
                 yield outer | dict(choice)
             return
-        if isinstance(formula, Exists) and (condition := only_value(formula, self._sources.unique)):
-            for name, value_tried in self._binding:
-                if name == names[0] and self.settles(condition, True, outer | {name: value_tried}, False):
-                    yield outer | {name: value_tried}
+        if isinstance(formula, Exists) and (condition := only_value(formula, self._evidence.unique)):
+            for name, tried in self._binding:
+                if name == variables[0].name and self.settles(condition, True, outer | {variables[0]: tried}, False):
+                    self.require_only_value(*cast(Any, _fact_of(substitute(condition, outer | {variables[0]: tried}))))
+                    yield outer | {variables[0]: tried}
         # It must hold of everything, which only its own witness can stand for.
-        parameters = [variable.name for variable in free_variables(formula)]
-        if all(name in values for name in parameters):
-            row = tuple(values[name] for name in parameters)
-            outer |= {each.name: witness_name(formula, each, row) for each in formula.variables}
+        parameters = free_variables(formula)
+        if all(each in values for each in parameters):
+            row = tuple(values[each] for each in parameters)
+            outer |= {each: witness_name(formula, each, row) for each in variables}
         yield outer
 
-    def _compares(self, comparison: Compare, values: dict[str, Value]) -> bool | None:
-        def total(aggregate: Aggregate) -> Value:
-            for known in self._other:
-                if isinstance(known, Compare) and known.operator == "=" and known.left == aggregate:
-                    return evaluate(known.right, {}, self._sources.today, total)
-            raise Undetermined
+    def annotate(self, step: Step, formula: Formula) -> bool:
+        """Note in a step that holds what it computed. Always true."""
+        because = step.statement.because if step.statement else ()
+        if (parts := computed_parts(step.statement, formula)) or because:
+            values = {Var(name): value for name, value in step.binding}
+            step.workings, step.readings = work_out(parts, values, self)
+            step.because = filled_in(because, values, Bounds.of(self._evidence))
+        return True
 
-        ground = _ground(comparison, values)
-        try:
-            left, right = (evaluate(side, {}, self._sources.today, total) for side in (ground.left, ground.right))
-            return compare(ground.operator, left, right)
-        except (Undetermined, BadValue):
-            return None
+    # What an expression may ask. A total and a predicate's value must be among the steps used.
+
+    def total(self, aggregate: Aggregate, values: Values) -> Value:
+        ground = substitute(aggregate, values)
+        totals = [each for each in self._other if isinstance(each, Compare) and each.operator == "="]
+        for is_same in (operator.eq, _is_same):
+            for known in (each for each in totals if is_same(each.left, ground)):
+                return evaluate(known.right, {}, self)
+        raise Undetermined("no step gives this total")
+
+    def value_of(self, signature: Signature, key: Row) -> Value:
+        for predicate, args, positive in self._true:
+            if positive and predicate == signature.predicate and args and args[:-1] == key:
+                return cast(Value, args[-1])
+        raise Undetermined("no step gives this value")
+
+    def require_different(self, left: Value, right: Value) -> None:
+        Bounds.of(self._evidence).require_different(left, right)
+
+    def has_other_spellings(self, value: Value) -> bool:
+        return True
+
+    def require_refutable(self, signature: Signature, row: Row, stated: Value) -> None:
+        Bounds.of(self._evidence).require_refutable(signature, row, stated)
+
+    def require_only_value(self, signature: Signature, row: Row) -> None:
+        Bounds.of(self._evidence).require_only_value(signature, row)
 
 
-def _ground(formula: Any, values: dict[str, Value]) -> Any:
-    return substitute(formula, {Var(name): value for name, value in values.items()})
+def _is_same(one: Any, other: Any) -> bool:
+    """A saved proof has a record's path where a fresh one has the record, and the two print alike."""
+    is_alike = type(one) is type(other) and getattr(one, "besides_defaults", 0) == getattr(other, "besides_defaults", 0)
+    return is_alike and show(one) == show(other)

@@ -1,13 +1,12 @@
 """What a proof is: a list of steps, each resting on earlier ones."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date
-from typing import Literal, Protocol, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
-from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Formula, Pattern, Row, Signature, Value
+from whyso.logic.formulas import Absent, Aggregate, Formula, Row, Value, Var
 from whyso.logic.statements import Statement
+from whyso.proof.workings import Reading, Working
 
 # Values for a statement's variables. A name appears twice if the statement binds it twice.
 Binding: TypeAlias = tuple[tuple[str, Value], ...]
@@ -31,27 +30,14 @@ class Step:
     binding: Binding = ()
     # For `cases`: ground clauses that follow from the negated conclusion.
     supposed: tuple[tuple[Formula, Binding], ...] = ()
+    # For `absent` and `total`: the rule's own exception or total, and the values that make it the conclusion.
+    # It spares the checker planning each instance anew.
+    instance_of: tuple[Absent | Aggregate, Mapping[Var, Value]] | None = field(default=None, compare=False, repr=False)
 
-
-class Sources(Protocol):
-    """What a proof may rest on."""
-
-    today: date
-
-    def has_statement(self, statement: Statement) -> bool: ...
-
-    def match(self, signature: Signature, pattern: Pattern) -> Iterable[Row]:
-        """The stored facts that agree with the pattern, where None is any value."""
-
-    def clauses_with(self, signature: Signature) -> Sequence[Clause]: ...
-
-    def things(self) -> Sequence[Value]:
-        """What a variable ranges over when no condition gives it a value."""
-
-    def mentions(self, name: str) -> bool: ...
-
-    @property
-    def unique(self) -> frozenset[Signature]: ...
-
-    @property
-    def closed(self) -> frozenset[Signature]: ...
+    # The checker fills in the rest, for people to read.
+    workings: Sequence[Working] = field(default=(), compare=False, repr=False)
+    readings: Sequence[Reading] = field(default=(), compare=False, repr=False)
+    # For `total`: each member's value, followed by those of the total's own variables.
+    members: Sequence[Row] = field(default=(), compare=False, repr=False)
+    # The rule's `because` text with its values. None if it has none, or one of them is missing.
+    because: str | None = field(default=None, compare=False, repr=False)

@@ -8,7 +8,8 @@ from whyso.deadline import Deadline
 from whyso.errors import ProofError
 from whyso.logic.formulas import Exists, Formula, Not, free_variables, negate, values_in
 from whyso.proof.checker import check_proof
-from whyso.proof.steps import Sources, Step
+from whyso.proof.evidence import Evidence
+from whyso.proof.steps import Step
 
 Verdict: TypeAlias = Literal["proved", "refuted", "likely", "unlikely", "unknown", "inconsistent", "timeout"]
 VERIFIED: tuple[Verdict, ...] = ("proved", "refuted")
@@ -25,9 +26,9 @@ class CheckedProof:
 
     __slots__ = ("steps",)
 
-    def __init__(self, steps: Sequence[Step], sources: Sources, deadline: Deadline) -> None:
+    def __init__(self, steps: Sequence[Step], evidence: Evidence, deadline: Deadline) -> None:
         self.steps = tuple(steps)
-        check_proof(self.steps, sources, deadline)
+        check_proof(self.steps, evidence, deadline)
 
 
 @dataclass(frozen=True)

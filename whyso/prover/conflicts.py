@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from whyso.deadline import OutOfSteps
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import FALSE, Formula, Row, Signature, as_literal, negate
 from whyso.logic.statements import Declaration, Statement
 from whyso.proof.checker import check_proof
+from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Step
 from whyso.prover.search.attempt import Attempt, Proof
 from whyso.prover.search.cases import CaseSplit, refute
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.trace import Trace
-from whyso.prover.search.world import OutOfSteps, World, ground_facts
+from whyso.prover.search.world import World
 
 _MOST_STATEMENTS_TO_MINIMISE = 60
 _MOST_NAMES_TO_FOLLOW = 50
@@ -76,7 +78,7 @@ def premise_conflict(world: World) -> Proof | None:
     facts = [clause for premise in world.premises if ground_facts(premise) for clause in clauses_of(premise)]
     seeds = [*facts, *world.theory.rulebook.own_clauses]
     split = refute(Search(without_premises, splits_cases=False), seeds, must_use_a_seed=True)
-    world.bounds_met |= without_premises.bounds_met
+    world.limits_met |= without_premises.limits_met
     world.wanted_deeper_witness |= without_premises.wanted_deeper_witness
     return _from_split(split, world) if split else None
 
@@ -131,7 +133,7 @@ def kb_conflicts(world: World) -> Iterator[Proof]:
 
 
 def _contradiction_among(statements: list[Statement], world: World) -> CaseSplit | None:
-    alone = World(Theory.of(KnowledgeBase()), (), world.today, world.budget)
+    alone = World(Theory.of(KnowledgeBase()), (), world.clock, world.budget)
     alone.witness_depth = world.witness_depth
     alone.spelt_as, alone.names = world, alone.names.including(statements)
     return refute(Search(alone, splits_cases=False), [clause for each in statements for clause in clauses_of(each)])

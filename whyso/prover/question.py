@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.names import Names
 from whyso.kb.rulebook import require_bound_values
+from whyso.kb.what_ifs import as_flat_fact
 from whyso.logic.clauses import ways_to_prove
 from whyso.logic.formulas import Formula, as_literal, ground_literals, substitute
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.statements import Origin, Statement
+from whyso.logic.times import Clock
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Question:
     query: Formula
     comment: str
     premises: tuple[Statement, ...]
-    today: date
+    clock: Clock
     # What no model may assume for this question, beside the KB's own forbidden bridges.
     rejected: tuple[Formula, ...] = ()
 
@@ -41,7 +42,7 @@ def read_question(
     query: str,
     given: Sequence[str],
     assumed: Sequence[str],
-    today: date,
+    clock: Clock,
     rejected: Sequence[str] = (),
     facts: Sequence[str] = (),
 ) -> Question:
@@ -50,9 +51,15 @@ def read_question(
     def resolved(statement: Statement, names: Names) -> Statement:
         formula = formula_of(statement)
         if "today" in statement.text and kb.takes_today_for_a_date(formula):
-            formula = substitute(formula, {"today": today})
-        formula = names.resolve(formula, statement.file)
-        return statement if formula is statement.content else replace(statement, content=formula)
+            statement = replace(statement, content=substitute(formula, {"today": clock.today}))
+        if statement.is_record and ground_literals(formula):
+            # The host's names are data. The user root must not be respelt as the admin Root.
+            return statement
+        statement = kb.definitions.resolve(
+            statement, None if statement.is_record else names, is_query=statement.file == "query"
+        )
+        fact = as_flat_fact(kb, statement) if kb.records and statement.file != "query" else None
+        return replace(statement, content=fact) if fact else statement
 
     if not isinstance(query, str):
         raise WhysoError('the query must be text, such as "bird(Tweety)"')
@@ -63,10 +70,11 @@ def read_question(
     for group in filter(None, (trusted, _parsed(assumed, "assumption"))):
         known = names
         # Facts first, so that a rule among the premises can refer to a name that they introduce.
+        are_facts = [bool(ground_literals(formula_of(premise))) for premise in group]
         for facts_turn in (True, False):
             group = [
-                resolved(premise, names) if bool(ground_literals(formula_of(premise))) == facts_turn else premise
-                for premise in group
+                resolved(each, names) if is_fact == facts_turn else each
+                for each, is_fact in zip(group, are_facts, strict=True)
             ]
             names = known.including(each for each in group if not facts_turn or ground_literals(formula_of(each)))
         premises += group
@@ -74,4 +82,4 @@ def read_question(
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)
     refused = tuple(formula_of(resolved(each, names)) for each in _parsed(rejected, "premise"))
-    return Question(query, formula, asked.comment, tuple(premises), today, refused)
+    return Question(query, formula, asked.comment, tuple(premises), clock, refused)

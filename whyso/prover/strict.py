@@ -1,22 +1,26 @@
 """The first stage: what follows from the KB and the premises alone."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from whyso import limits
-from whyso.deadline import Deadline, OutOfTime
-from whyso.errors import WhysoError
+from whyso.deadline import Budget, Deadline, OutOfSteps, OutOfTime
+from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.formulas import Exists, Formula, Row, free_variables
+from whyso.logic.formulas import Exists, Formula, Row, atoms, free_variables, negate
+from whyso.logic.times import Clock
+from whyso.proof.bounds import Bounds
+from whyso.proof.doubts import Doubt
 from whyso.proof.verdict import Side
 from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
 from whyso.prover.search.attempt import Attempt, Proof, opposite_of
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import Budget, OutOfSteps, World
+from whyso.prover.search.world import World
 
+_MOST_NOTES, _STEPS_FOR_NOTES = 10, 20_000
 _STEPS_FOR_WHOLE_KB = 400_000
 _STEPS_FOR_DEEPER_WITNESSES = 300_000
 
@@ -44,31 +48,35 @@ class StrictProver:
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb = kb
         self.theory = Theory.of(kb)
-        self._consistent_on: dict[date, bool] = {}
+        self._consistent_on: dict[Clock, bool] = {}
 
     @cached_property
     def without_drafts(self) -> "StrictProver":
         """The prover for the KB's approved statements. Raises `WhysoError` if they are not valid alone."""
         return StrictProver(self.kb.without_drafts()) if self.kb.drafts else self
 
-    def decide(self, world: World, query: Formula, page: slice = slice(None)) -> Finding:
+    def decide(self, world: World, query: Formula, page: slice = slice(None), *, with_notes: bool = True) -> Finding:
         """Search for a proof of the query, and then of its opposite. `page` picks the bindings to prove."""
         finding = self._decide(world, query, page)
         while finding.side != "both" and world.wanted_deeper_witness:
             ending = f"the search for unnamed things stopped at depth {world.witness_depth}"
-            if world.witness_depth == limits.WITNESS_DEPTH or world.bounds_met:
-                world.bounds_met[ending] = None
+            if world.witness_depth == limits.WITNESS_DEPTH or world.limits_met:
+                world.limits_met[ending] = None
                 break
             world.witness_depth, world.wanted_deeper_witness = world.witness_depth + 1, False
             try:
                 with world.budget.at_most(_STEPS_FOR_DEEPER_WITNESSES):
                     finding = self._decide(world, query, page)
             except OutOfSteps:
-                world.bounds_met[ending] = None
+                world.limits_met[ending] = None
                 world.witness_depth -= 1
                 break
         if finding.side == "neither" or finding.proof.bindings:
-            finding.notes += [f"A bound ended the search: {bound}." for bound in world.bounds_met]
+            lead = "There may be more answers" if finding.proof.bindings else "Not settled"
+            if with_notes:
+                further = _notes_on_data(world, query, lead, has_answers=bool(finding.proof.bindings))
+                finding.notes = list(dict.fromkeys(finding.notes + further))
+            finding.notes += [f"A bound ended the search: {bound}." for bound in world.limits_met]
         return finding
 
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
@@ -110,15 +118,21 @@ class StrictProver:
 
     def _is_known_consistent(self, world: World) -> bool:
         """Most KBs can be shown free of conflict once, which spares every proof a check of each step."""
-        if world.bounds_met or world.wanted_deeper_witness or (world.premises and world.theory.rulebook.defeasible):
+        if (
+            world.limits_met
+            or world.wanted_deeper_witness
+            or (world.premises and (world.theory.rulebook.defeasible or self.kb.reads_records))
+        ):
             return False
-        if (known := self._consistent_on.get(world.today)) is None:
+        if world.inputs or self.kb.reads_the_time:
+            return False
+        if (known := self._consistent_on.get(clock := replace(world.clock, now=None))) is None:
             known = False
             # It is only a short cut, so it must leave the question time to do without it.
-            whole = World(self.theory, (), world.today, Budget(Deadline(world.budget.deadline.remaining() / 2)))
+            whole = World(self.theory, (), clock, Budget(Deadline(world.budget.deadline.remaining() / 2)))
             with suppress(OutOfSteps, OutOfTime), whole.budget.at_most(_STEPS_FOR_WHOLE_KB):
-                known = not (any(kb_conflicts(whole)) or whole.bounds_met or whole.wanted_deeper_witness)
-            self._consistent_on[world.today] = known
+                known = not (any(kb_conflicts(whole)) or whole.limits_met or whole.wanted_deeper_witness)
+            self._consistent_on[clock] = known
         return known
 
 
@@ -136,4 +150,19 @@ def _notes(lead: str, *attempts: Attempt) -> list[str]:
     for doubt in doubts:
         if doubt.kind == "error":
             raise WhysoError(doubt.text)
-    return [f"{lead}: {doubt.text}." for doubt in doubts[:10]]
+    return [f"{lead}: {doubt.text}." for doubt in doubts[:_MOST_NOTES]]
+
+
+def _notes_on_data(world: World, query: Formula, lead: str, *, has_answers: bool) -> list[str]:
+    """The missing or mismatched data that could give the query an answer. The search follows only what is certain."""
+    kb, bounds = world.kb, Bounds.of(world)
+    if not (kb.tables or kb.blanks.cells or world.theory.rulebook.has_guards):
+        return []
+    doubts: list[Doubt] = []
+    variables = free_variables(query)
+    with suppress(OutOfSteps, LimitError), world.budget.at_most(_STEPS_FOR_NOTES + 4 * world.budget.steps):
+        for formula in [query] if variables else [query, negate(query)]:
+            doubts += (doubt for each in bounds.solutions(formula, variables).values() for doubt in each)
+    unknown = {each.signature() for each in atoms(query)} - kb.signatures
+    texts = () if unknown and not has_answers else dict.fromkeys(doubt.text for doubt in doubts if not doubt.is_error)
+    return [f"{lead}: {text}." for text in islice(texts, _MOST_NOTES)]

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -145,7 +144,7 @@ class _Briefing(AgentMiddleware[Any, Any]):
         A small model invents names if it is further away.
         """
         *_, (_, text) = self._prompt.render(
-            today=f"{scope.reasoner.today or date.today():%Y-%m-%d}",
+            today=f"{scope.reasoner.clock().today:%Y-%m-%d}",
             # Sorted, so that a small KB's list is the same for every question and a model reads it once.
             predicates="\n".join(sorted(map(_usage, listed))),
             closest="; ".join(map(_usage, listed[:_CLOSEST])),

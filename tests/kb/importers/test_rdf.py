@@ -35,8 +35,10 @@ def turtle(load):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(
     ("suffix", "syntax"),
-    {"ttl": "turtle", "nt": "nt", "rdf": "xml", "owl": "pretty-xml", "jsonld": "json-ld", "trig": "trig"}.items()
-    | {("owl", "turtle"), ("owl", "nt"), ("nq", "nt")},
+    sorted(
+        {"ttl": "turtle", "nt": "nt", "rdf": "xml", "owl": "pretty-xml", "jsonld": "json-ld", "trig": "trig"}.items()
+        | {("owl", "turtle"), ("owl", "nt"), ("nq", "nt")}
+    ),
     ids=str,
 )
 def test_each_syntax_gives_the_same_kb(load, suffix, syntax):

@@ -93,7 +93,7 @@ def _normalised_question(
 ) -> tuple[Formula, set[Formula | None]]:
     """Parse a query and premises for comparison, ignoring the query's negation and its variables' names."""
     assert reasoner.today
-    question = read_question(reasoner.kb, query, premises, (), reasoner.today)
+    question = read_question(reasoner.kb, query, premises, (), reasoner.clock())
     claim = question.query.body if isinstance(question.query, Not) else question.query
     numbered = {each: Var(f"?{number}") for number, each in enumerate(free_variables(claim))}
     return substitute(claim, numbered), {premise.formula for premise in question.premises}

@@ -6,15 +6,15 @@ from datetime import date
 from decimal import Decimal
 from itertools import combinations
 
+from whyso.errors import BadValue, Undetermined
+from whyso.kb.definitions import fixed_truth
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
-from whyso.kb.rulebook import scopes_in
-from whyso.logic.clauses import Clause, Literal
+from whyso.logic.clauses import Clause, Literal, scopes_in
 from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var, atoms
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import Statement
-from whyso.logic.values import BadValue, compare
 
 _MIRRORED = {"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
 _OUTCOMES = {"<": "<", "<=": "<=", "=": "=", "!=": "<>", ">=": "=>", ">": ">"}
@@ -32,12 +32,12 @@ def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
 
 
 def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> bool:
-    with suppress(BadValue):
+    with suppress(BadValue, Undetermined):
         for (symbol, limit), (other_symbol, other_limit) in ((first, second), (second, first)):
             if symbol == "=":
-                return not compare(other_symbol, limit, other_limit)
+                return not fixed_truth(other_symbol, limit, other_limit)
             if symbol[0] == ">" and other_symbol[0] == "<":
-                return compare(">" if symbol[1:] and other_symbol[1:] else ">=", limit, other_limit)
+                return fixed_truth(">" if symbol[1:] and other_symbol[1:] else ">=", limit, other_limit)
     return False
 
 
@@ -45,11 +45,11 @@ def _is_never_met(test: Compare) -> bool:
     """Tell whether a comparison is false for all values, as `n > n` and `3 > 5` are."""
     if test.left == test.right:
         return "=" not in _OUTCOMES[test.operator]
-    with suppress(BadValue):
+    with suppress(BadValue, Undetermined):
         return (
             isinstance(test.left, Value)
             and isinstance(test.right, Value)
-            and not compare(test.operator, test.left, test.right)
+            and not fixed_truth(test.operator, test.left, test.right)
         )
     return False
 

@@ -5,13 +5,15 @@ from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
 
+from whyso.deadline import OutOfSteps
 from whyso.errors import ProofError
 from whyso.logic.formulas import Formula
 from whyso.logic.statements import Statement
+from whyso.proof.evidence import ground_facts
 from whyso.prover.search.attempt import Attempt, Proof
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
-from whyso.prover.search.world import OutOfSteps, World, ground_facts
+from whyso.prover.search.world import World
 
 _STEPS_FOR_EACH_PROOF, _STEPS_TO_START_A_SEARCH = 300_000, 200
 
@@ -55,10 +57,10 @@ def _contents(proof: Proof) -> frozenset[object]:
 def _proof_without(banned: frozenset[Statement], formula: Formula, world: World, theory: Theory) -> Proof | None:
     withheld = [fact for statement in banned for fact in ground_facts(statement)]
     premises = [each for each in world.premises if not (each in banned and ground_facts(each))]
-    reduced = World(world.base, premises, world.today, world.budget, world.query, withheld)
-    reduced.theory = world.theory
+    reduced = world.with_premises(premises, withheld)
+    reduced.program = reduced.theory = world.theory
     attempt = Attempt(Search(reduced, splits_cases=False, banned=banned), formula, theory)
     # Withholding a fact can make it look absent. The checker sees the whole world, and rejects that.
     with suppress(ProofError):
-        return attempt.proof(sources=world.assuming(theory.bridges)) if attempt.rows else None
+        return attempt.proof(evidence=world.assuming(theory.bridges)) if attempt.rows else None
     return None

@@ -9,12 +9,25 @@ from itertools import combinations, islice
 from math import floor
 from typing import Any, NamedTuple, TypeAlias
 
-from whyso.kb.rulebook import assignment
-from whyso.logic.clauses import Clause, Guard, Literal, Witness, guard_variables, rests_on_absence
-from whyso.logic.formulas import Absent, Arithmetic, Atom, Compare, Row, Signature, Value, Var, substitute, walk
+from whyso.errors import BadValue, Undetermined
+from whyso.logic.clauses import Clause, Guard, Literal, Witness, assignment, guard_variables, rests_on_absence
+from whyso.logic.expressions import evaluate, holds, members
+from whyso.logic.formulas import (
+    Absent,
+    Arithmetic,
+    Atom,
+    Compare,
+    Expression,
+    Row,
+    Signature,
+    Value,
+    Var,
+    free_variables,
+    substitute,
+    walk,
+)
 from whyso.logic.tokens import number
-from whyso.logic.values import BadValue, Undetermined, compare, compute
-from whyso.prover.search import guards
+from whyso.logic.values import compute, total_of
 from whyso.prover.search.tabling import Search
 
 Gap: TypeAlias = tuple[Signature, Row]
@@ -89,12 +102,15 @@ class PartialMatcher:
     ) -> Iterator[Match]:
         self._world.budget.spend(3)
         for guard in pending:
-            if not (conditions and rests_on_absence(guard)) and (outcome := self._run(guard, match.values)):
-                holds, values = outcome
-                if holds or spare:
-                    rest = [each for each in pending if each is not guard]
-                    match = match._replace(values=values, failed=match.failed if holds else (*match.failed, guard))
-                    yield from self._extend(match, conditions, rest, skipped, spare - (not holds))
+            if (
+                not (conditions and rests_on_absence(guard))
+                and (outcomes := self._run(guard, match.values)) is not None
+            ):
+                rest = [each for each in pending if each is not guard]
+                for is_met, values in outcomes:
+                    if is_met or spare:
+                        tried = match._replace(values=values, failed=match.failed if is_met else (*match.failed, guard))
+                        yield from self._extend(tried, conditions, rest, skipped, spare - (not is_met))
                 return
         if not conditions:
             yield from self._finish(match, pending, skipped, spare)
@@ -132,27 +148,38 @@ class PartialMatcher:
             return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
         return self._search.solve(world.theory.procedure(signature), pattern).certain_rows()
 
-    def _run(self, guard: Guard, values: _Values) -> tuple[bool, _Values] | None:
-        """Whether the guard holds, and the values after it. None while it lacks a value."""
+    def _run(self, guard: Guard, values: _Values) -> list[tuple[bool, _Values]] | None:
+        """Each way to run the guard: whether it holds, and the values after it. None while it lacks a value."""
         unbound = [variable for variable in guard_variables(guard) if variable not in values]
         if isinstance(guard, Witness):
             if any(parameter in unbound for parameter in guard.parameters):
                 return None
             name = self._world.witness(guard, tuple(values[each] for each in guard.parameters))
-            return name is not None and values.get(guard.variable, name) == name, {guard.variable: name} | values
+            return [(name is not None and values.get(guard.variable, name) == name, {guard.variable: name} | values)]
+        bounds = self._search.bounds_for(guard)
         if isinstance(guard, Absent):
-            return None if unbound else (not guards.scope_table(self._search, guard, values).is_settled, values)
+            return None if unbound else [(bounds.absence(guard, values) is not None, values)]
         if not unbound:
-            return self._compares(guard, values) is not False, values
-        if assigned := assignment(guard, set(values)):
-            value = guards.value_of(self._search, assigned[1], values)  # type: ignore[arg-type]
-            return None if value is None else (True, values | {assigned[0]: value})
+            return [(self._compares(guard, values) is not False, values)]
+        if assigned := assignment(guard, values):
+            variable, source = assigned
+            with suppress(BadValue, Undetermined):
+                if guard.operator == "=":
+                    return [(True, values | {variable: evaluate(source, values, bounds)})]
+                items = islice(members(source, values, bounds), _MOST_ANSWERS_TRIED)
+                return [(True, values | {variable: item}) for _, item in items if item is not None]
+        return None
+
+    def value_of(self, expression: Expression, values: _Values) -> Value | None:
+        """None where the value is in doubt or cannot be computed."""
+        with suppress(BadValue, Undetermined):
+            if values.keys() >= set(free_variables(expression)):
+                return evaluate(expression, values, self._search.bounds_for(expression))
         return None
 
     def _compares(self, guard: Compare, values: _Values) -> bool | None:
-        left, right = (guards.value_of(self._search, side, values) for side in (guard.left, guard.right))
         with suppress(BadValue, Undetermined):
-            return None if left is None or right is None else compare(guard.operator, left, right)
+            return holds(guard, values, self._search.bounds_for(guard))
         return None
 
     def _finish(self, match: Match, pending: list[Guard], skipped: list[_Condition], spare: int) -> Iterator[Match]:
@@ -182,33 +209,33 @@ class PartialMatcher:
         edges = [self._near_edge(test, variable, values) for test in tests]
         candidates = [value for near in edges for value in near]
         turns = [near[0] for near in edges if near and not isinstance(near[0], date)]
-        candidates += [compute("/", compute("+", *pair), Decimal(2)) for pair in combinations(turns, 2)]
+        candidates += [total_of("avg", pair, self._world.clock) for pair in combinations(turns, 2)]
         is_computed_with = any(
             test.operator not in ("=", "!=") or any(isinstance(node, Arithmetic) for node in walk(test))
             for test in tests
         )
         name = variable.name.strip("?_'")
-        return candidates or ([Decimal(1), self._world.today] if is_computed_with else [f"some {name}"])
+        return candidates or ([Decimal(1), self._world.clock.today] if is_computed_with else [f"some {name}"])
 
     def _near_edge(self, test: Compare, variable: Var, values: _Values) -> list[Value]:
         """The number or date at which a linear comparison turns, and its two neighbours."""
 
         def distance(candidate: Value) -> Fraction | None:
             known = values | {variable: candidate}
-            left, right = (guards.value_of(self._search, side, known) for side in (test.left, test.right))
+            left, right = (self.value_of(side, known) for side in (test.left, test.right))
             with suppress(BadValue, Undetermined):
-                gap = None if left is None or right is None else compute("-", left, right)
+                gap = None if left is None or right is None else compute("-", left, right, self._world.clock)
                 return Fraction(gap) if isinstance(gap, Decimal | Fraction) else None
             return None
 
-        today = self._world.today
+        today = self._world.clock.today
         for origin, after in ((Decimal(0), Decimal(1)), (today, today + timedelta(days=1))):
             here, there = distance(origin), distance(after)
             if here is not None and there is not None and here != there:
                 steps = here / (here - there)
                 edge = Fraction(floor(steps)) if isinstance(origin, date) else steps
                 with suppress(BadValue):
-                    return [compute("+", origin, number(edge + shift)) for shift in (0, 1, -1)]
+                    return [compute("+", origin, number(edge + shift), self._world.clock) for shift in (0, 1, -1)]
         return []
 
 
@@ -216,7 +243,7 @@ def _with_assignments_inlined(pending: list[Guard], values: _Values, open_variab
     """`m = n * 2 & m > 10` says of n what `n * 2 > 10` does."""
     tests = [guard for guard in pending if isinstance(guard, Compare)]
     for test in tests[:]:
-        if assigned := assignment(test, {*values, *open_variables}):
+        if test.operator == "=" and (assigned := assignment(test, {*values, *open_variables})):
             replacement: Any = dict([assigned])
             tests += [substitute(each, replacement) for each in tests if each is not test]
     return tests

@@ -12,6 +12,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from whyso.deadline import OutOfSteps
 from whyso.errors import WhysoError
 from whyso.logic.clauses import Witness, ways_to_prove
 from whyso.logic.formulas import Absent, Compare, Formula, Signature, as_literal, free_variables, substitute
@@ -20,10 +21,8 @@ from whyso.logic.statements import Declaration, Statement
 from whyso.logic.values import OPPOSITE
 from whyso.logic.witnesses import is_witness
 from whyso.prover.explain.partial import Gap, Match, PartialMatcher
-from whyso.prover.search import guards
 from whyso.prover.search.attempt import Attempt, Proof
 from whyso.prover.search.tabling import Search
-from whyso.prover.search.world import OutOfSteps
 from whyso.prover.strict import StrictProver
 
 _STEPS_TO_EXPLORE = 150_000
@@ -89,7 +88,7 @@ class _Explorer:
             self._note_nearest(matches := self._matcher.nearest(way, None, {}))
             for match in matches:
                 self._follow(_State((), (), 0), None, match)
-        if self._world.kb.blanks.cells and wants_missing:
+        if (self._world.kb.blanks.cells or self._world.kb.rulebook.columns) and wants_missing:
             self._offer_empty_cells()
         has_guards = self._world.theory.rulebook.has_guards
         remaining = None if wants_missing else _STATES_FOR_BLOCKS * 5
@@ -108,11 +107,7 @@ class _Explorer:
 
     def _offer_empty_cells(self) -> None:
         """Where only empty cells stand between an exception and its absence, a "no" in each may settle it."""
-        cells = [
-            doubt.cell
-            for doubt in Attempt(self._search, self._query).doubts
-            if doubt.cell and None not in doubt.cell[1]
-        ]
+        cells = [doubt.cell for doubt in Attempt(self._search, self._query).doubts if doubt.cell]
         if cells:
             self._push(_State(tuple((signature.opposite(), row) for signature, row in cells), (), 1))
 
@@ -170,12 +165,18 @@ class _Explorer:
                 isinstance(rule.content, Declaration) and rule.content.kind == "unique"
             ):
                 continue
+            if isinstance(condition, Absent) and condition.besides_defaults:
+                continue
             if isinstance(condition, Absent):
                 exception = Attempt(Search(self._world), condition.body)
                 self.blocks[rule, condition] = Block(rule, condition, None, exception.proof())
             else:
-                left, right = (guards.value_of(self._search, side, {}) for side in (condition.left, condition.right))
-                assert left is not None and right is not None
+                values = (self._matcher.value_of(side, {}) for side in (condition.left, condition.right))
+                left, right = (
+                    side if value is None else value
+                    for side, value in zip((condition.left, condition.right), values, strict=True)
+                )
+                left = condition.left if condition.operator.endswith("is") else left
                 self.blocks[rule, condition] = Block(
                     rule, condition, Compare(OPPOSITE[condition.operator], left, right), None
                 )
@@ -217,7 +218,7 @@ class _Explorer:
         facts = [self._world.literal(*gap) for gap in state.gaps]
         added = [Statement(fact, show(fact), origin="premise") for fact in facts]
         world = self._world.with_premises([*self._world.premises, *added])
-        return self._prover.decide(world, self._query, slice(1)).side == "supports"
+        return self._prover.decide(world, self._query, slice(1), with_notes=False).side == "supports"
 
     def best(self) -> list[NearProof]:
         """The best explanation that holds up, and those as short that go by other rules."""

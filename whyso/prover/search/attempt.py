@@ -9,8 +9,10 @@ from whyso import limits
 from whyso.errors import LimitError
 from whyso.logic.formulas import Exists, Formula, Not, Row, Value, Var, as_literal, free_variables, negate
 from whyso.logic.statements import Statement
+from whyso.logic.values import sort_key
 from whyso.logic.witnesses import is_witness
-from whyso.proof.steps import Sources, Step
+from whyso.proof.evidence import Evidence
+from whyso.proof.steps import Step
 from whyso.proof.verdict import CheckedProof
 from whyso.prover.search.grades import Caveat
 from whyso.prover.search.tabling import Search
@@ -81,7 +83,7 @@ class Attempt:
 
     def _order(self, row: Row) -> tuple[Any, ...]:
         grade = self.table.answers[row].grade
-        return grade[:3], [(isinstance(value, str), hasattr(value, "year"), value) for value in row]
+        return grade[:3], list(map(sort_key, row))
 
     @property
     def doubts(self) -> list[Caveat]:
@@ -89,7 +91,7 @@ class Attempt:
         grades = (derivation.grade for derivation in self.table.answers.values())
         return list(dict.fromkeys(caveat for grade in grades for caveat in grade.caveats[: grade.doubts]))
 
-    def proof(self, rows: Iterable[Row] | None = None, sources: Sources | None = None) -> Proof:
+    def proof(self, rows: Iterable[Row] | None = None, evidence: Evidence | None = None) -> Proof:
         """Every proof passes the checker here, before anyone sees it."""
         rows = self.rows if rows is None else list(rows)
         if len(rows) > limits.BINDINGS_PER_ANSWER:
@@ -105,5 +107,5 @@ class Attempt:
                 pairs = zip(self._terms, row, strict=True)
                 proof.bindings.append({term: value for term, value in pairs if isinstance(term, Var)})
         world = self.search.world
-        proof.checked = CheckedProof(proof.steps, sources or world, world.budget.deadline)
+        proof.checked = CheckedProof(proof.steps, evidence or world, world.budget.deadline)
         return proof

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from whyso import limits
 from whyso.kb.relation import NO_FACTS
@@ -19,10 +19,32 @@ from whyso.logic.clauses import Clause, Literal, ways_to_prove
 from whyso.logic.formulas import Formula, Pattern, Row, Signature, Var, substitute
 from whyso.logic.sat import minimal_core
 from whyso.prover.search.procedures import DOMAIN, Goal, Procedure, Rule, domain_procedure
-from whyso.prover.search.relevance import can_need_cases, relevant_clauses
+from whyso.prover.search.relevance import can_need_cases, question_can_need_cases, relevant_clauses
+from whyso.prover.search.world import World
 
-if TYPE_CHECKING:
-    from whyso.prover.search.tabling import Search, Table
+
+class Table(Protocol):
+    """What a case split needs of a goal's table."""
+
+    procedure: Procedure
+    pattern: Pattern
+    is_settled: bool
+
+    def certain_rows(self) -> list[Any]: ...
+
+
+class Search(Protocol):
+    """What a case split needs of the search that calls it."""
+
+    world: World
+
+    @property
+    def lemmas(self) -> Search: ...
+
+    def without_splits(self) -> Search: ...
+
+    def solve(self, procedure: Procedure, pattern: Pattern) -> Table: ...
+
 
 GroundLiteral: TypeAlias = tuple[Signature, Row]
 _MOST_CANDIDATES = 2_000
@@ -40,7 +62,7 @@ class CaseSplit(NamedTuple):
 
     instances: list[Instance]
     seeds: frozenset[Clause]
-    lemmas: Search
+    lemmas: Any
 
 
 def answers(search: Search, table: Table) -> Iterator[tuple[Row, CaseSplit]]:
@@ -53,7 +75,7 @@ def answers(search: Search, table: Table) -> Iterator[tuple[Row, CaseSplit]]:
         formula = world.literal(signature, variables)
     elif procedure.question is not None:
         formula, variables = procedure.question
-        if not _question_can_need_cases(search, formula):
+        if not question_can_need_cases(world, formula):
             return
     else:
         return
@@ -63,17 +85,6 @@ def answers(search: Search, table: Table) -> Iterator[tuple[Row, CaseSplit]]:
             supposed = ways_to_prove(substitute(formula, dict(zip(variables, row, strict=True))), ())
             if split := refute(search.lemmas, supposed):
                 yield row, split
-
-
-def _question_can_need_cases(search: Search, formula: Formula) -> bool:
-    ways = ways_to_prove(formula, ())
-    conditions = [signature for way in ways for signature, _ in way.conditions(None)]
-    if not any(can_need_cases(search.world, signature) for signature in conditions):
-        # Over Horn clauses, "A or B" follows only if one of them does.
-        return not all(signature.positive for signature in conditions) and (
-            len(ways) > 1 or any(way.variables() for way in ways)
-        )
-    return True
 
 
 def _candidates(search: Search, formula: Formula, variables: tuple[Var, ...], pattern: Pattern) -> list[Any]:
@@ -91,7 +102,7 @@ def _candidates(search: Search, formula: Formula, variables: tuple[Var, ...], pa
         choices = product(*(domain if value is None else [value] for value in pattern))
         rows = [row for row, _ in zip(choices, range(_MOST_CANDIDATES + 1), strict=False)]
     if len(rows) > _MOST_CANDIDATES:
-        search.world.bounds_met[f"case splits were tried for only {_MOST_CANDIDATES:,} candidate answers"] = None
+        search.world.limits_met[f"case splits were tried for only {_MOST_CANDIDATES:,} candidate answers"] = None
     return rows[:_MOST_CANDIDATES]
 
 
@@ -99,7 +110,7 @@ class _Possibilities:
     """What could be true if each rule made all of its alternatives true."""
 
     def __init__(self, search: Search, clauses: list[Clause]) -> None:
-        self._search = type(search)(search.world, splits_cases=False)
+        self._search = search.without_splits()
         self.holders: dict[Signature, list[tuple[Clause, Literal]]] = {}
         for clause in clauses:
             for literal in clause.literals:
@@ -211,7 +222,7 @@ def refute(lemmas: Search, seeds: Sequence[Clause], *, must_use_a_seed: bool = F
         if not has_more:
             return None
         if size >= limits.GROUND_CLAUSES:
-            world.bounds_met[f"a case split was given up at {limits.GROUND_CLAUSES:,} ground clauses"] = None
+            world.limits_met[f"a case split was given up at {limits.GROUND_CLAUSES:,} ground clauses"] = None
             return None
         size = min(4 * size, limits.GROUND_CLAUSES)
 

@@ -7,6 +7,8 @@ it is followed only to say why the answer is `unknown`.
 from math import prod
 from typing import Any, Literal, NamedTuple
 
+from whyso.proof.doubts import Doubts
+
 MOST_BRIDGES = 2
 _MOST_DOUBTS = 4
 
@@ -16,7 +18,7 @@ class Caveat(NamedTuple):
     kind: Literal["type", "predicate", "doubt", "error"]
     text: str
     score: float = 1.0
-    # The empty cell that a doubt is about, as a signature and a row.
+    # The yes/no fact that nobody filled in, if that is what a doubt is about.
     cell: tuple[Any, ...] = ()
 
 
@@ -32,7 +34,7 @@ CERTAIN = Grade(0, -1.0, -1.0, ())
 
 def grade_of(*caveats: Caveat) -> Grade:
     """A bridge counts once, however often the proof uses it."""
-    distinct = sorted(set(caveats))
+    distinct = sorted(set(caveats), key=lambda each: each[:3])
     bridges = [each for each in distinct if each.kind in ("type", "predicate")]
     doubts = [each for each in distinct if each.kind in ("doubt", "error")][:_MOST_DOUBTS]
     return Grade(
@@ -43,8 +45,10 @@ def grade_of(*caveats: Caveat) -> Grade:
     )
 
 
-def doubted(text: str) -> Grade:
-    return grade_of(Caveat("doubt", text))
+def doubted(doubts: Doubts) -> Grade:
+    return grade_of(
+        *(Caveat("error" if each.is_error else "doubt", each.text, cell=each.cell or ()) for each in doubts)
+    )
 
 
 def combine(first: Grade, second: Grade) -> Grade:

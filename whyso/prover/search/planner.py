@@ -7,17 +7,36 @@ each row that a condition has matched. A variable is a position in that tuple, f
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from whyso.deadline import Deadline
-from whyso.kb.rulebook import assignment, scopes_in
-from whyso.logic.clauses import Guard, Witness, guard_variables, rests_on_absence
-from whyso.logic.formulas import Compare, Pattern, Signature, Term, Value, Var, children, free_variables
+from whyso.logic.clauses import (
+    Guard,
+    Witness,
+    assignment,
+    guard_variables,
+    narrowing,
+    rests_on_absence,
+    scans_a_table,
+    scopes_in,
+)
+from whyso.logic.formulas import (
+    Compare,
+    Expression,
+    Pattern,
+    Rival,
+    Signature,
+    Term,
+    Value,
+    Var,
+    children,
+    free_variables,
+    is_term,
+)
 from whyso.prover.search.closure import rules_for
-from whyso.prover.search.procedures import Goal, Procedure, Rule
+from whyso.prover.search.procedures import Goal, Procedure, Rule, Values
 from whyso.prover.search.selectivity import expected_answers
 
-Values: TypeAlias = tuple[Any, ...]
 Picker: TypeAlias = Callable[[Values], Any]
 
 _MANY_RULES = 8
@@ -58,6 +77,9 @@ class Test(NamedTuple):
     guard: Guard
     reads: dict[Var, int]
     gives: tuple[Var, ...]
+    # What `=` or `in` takes its value from, and the field by which a table can be looked up.
+    source: Expression | None = None
+    narrowing: tuple[str, Expression] | None = None
 
 
 class Unbound(NamedTuple):
@@ -115,7 +137,7 @@ def plans_for(procedure: Procedure, pattern: Pattern, deadline: Deadline) -> Pla
     shape = tuple([value is not None for value in pattern])
     if (plans := procedure.plans.get(shape)) is None:
         plans = procedure.plans[shape] = Plans(procedure, shape, deadline)
-    return plans
+    return cast(Plans, plans)
 
 
 class _Planner:
@@ -141,7 +163,7 @@ class _Planner:
 
     def plan(self) -> Plan | None:
         while self._goals or self._guards or self._open(self._rule.head):
-            if self._place_guard(self._goals == []):
+            if self._place_guard():
                 continue
             if self._goals:
                 self._goals.remove(goal := self._cheapest_goal())
@@ -161,15 +183,34 @@ class _Planner:
     def _open(self, terms: Iterable[Term]) -> list[Any]:
         return [term for term in terms if term not in self._positions]
 
-    def _place_guard(self, goals_are_done: bool) -> bool:
-        for guard in self._guards:
-            if (goals_are_done or not rests_on_absence(guard)) and (gives := self._gives(guard)) is not None:
-                self._guards.remove(guard)
-                reads = {each: self._positions[each] for each in guard_variables(guard) if each not in gives}
-                self._steps.append(Test(guard, reads, gives))
-                self._append(gives)
-                return True
-        return False
+    def _place_guard(self) -> bool:
+        """Run the cheapest guard that has its values, unless a goal should come first."""
+        ready = [test for guard in self._guards if (test := self._test(guard))]
+        if not ready:
+            return False
+        test = min(ready, key=_lateness)
+        goals = [goal for goal in self._goals if self._is_callable(goal)]
+        has_narrow_goal = any(len(self._open(goal.args)) < len(goal.args) for goal in goals)
+        has_ground_goal = any(not self._open(goal.args) for goal in goals)
+        if (False, has_ground_goal, has_narrow_goal, bool(goals))[_lateness(test)]:
+            return False
+        self._guards.remove(test.guard)
+        self._steps.append(test)
+        self._append(test.gives)
+        return True
+
+    def _test(self, guard: Guard) -> Test | None:
+        if (gives := self._gives(guard)) is None:
+            return None
+        reads = {each: self._positions[each] for each in guard_variables(guard) if each not in gives}
+        if not (gives and isinstance(guard, Compare) and (assigned := assignment(guard, self._positions))):
+            return Test(guard, reads, gives)
+        by_field = narrowing(gives[0], self._guards, self._positions) if guard.operator == "in" else None
+        reads |= {each: self._positions[each] for each in (free_variables(by_field[1]) if by_field else ())}
+        return Test(guard, reads, gives, assigned[1], by_field)
+
+    def _is_callable(self, goal: Goal) -> bool:
+        return goal.procedure.is_callable(tuple(arg in self._positions for arg in goal.args))
 
     def _gives(self, guard: Guard) -> tuple[Var, ...] | None:
         """The variables that the guard would bind, or None if it is too early to run it."""
@@ -177,7 +218,7 @@ class _Planner:
             return ()
         if isinstance(guard, Witness):
             return tuple(unbound) if unbound == [guard.variable] or guard.variable not in unbound else None
-        assigned = assignment(guard, set(self._positions)) if isinstance(guard, Compare) else None
+        assigned = assignment(guard, self._positions) if isinstance(guard, Compare) else None
         return (assigned[0],) if assigned else None
 
     def _cheapest_goal(self) -> Goal:
@@ -189,9 +230,10 @@ class _Planner:
             return leading
         return min(self._goals, key=self._cost)
 
-    def _cost(self, goal: Goal) -> tuple[float, bool, bool]:
+    def _cost(self, goal: Goal) -> tuple[bool, float, bool, bool]:
         known = tuple(place for place, arg in enumerate(goal.args) if arg in self._positions)
-        return expected_answers(goal, known), goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
+        is_recursive, is_unrelated = goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
+        return not self._is_callable(goal), expected_answers(goal, known), is_recursive, is_unrelated
 
     def _place_goal(self, goal: Goal) -> None:
         known = [self._positions.get(arg, 0) for arg in goal.args]
@@ -223,13 +265,15 @@ class _Planner:
         """A variable that nothing binds ranges over everything, unless the rule computes with it."""
         for guard in self._guards:
             is_arithmetic = isinstance(guard, Compare) and not (
-                guard.operator in ("=", "!=", "≠") and all(isinstance(side, Term) for side in children(guard))
+                guard.operator in ("=", "!=", "≠")
+                and all(is_term(side) or isinstance(side, Rival) for side in children(guard))
             )
             if is_arithmetic and not rests_on_absence(guard) and not self._may_be_named(guard):
                 if self._rule.role == "contrapositive":
                     return False
                 self._guards.remove(guard)
-                self._steps.append(Unbound(guard, self._open(free_variables(guard))[0]))  # type: ignore[arg-type]
+                lacking = sorted(self._open(guard_variables(guard)), key=lambda each: each.name.startswith("'"))
+                self._steps.append(Unbound(guard, lacking[0]))
                 self._positions.update(dict.fromkeys(self._open(guard_variables(guard)), 0))
                 return True
         parameters = [each for guard in self._guards if isinstance(guard, Witness) for each in guard.parameters]
@@ -245,6 +289,15 @@ class _Planner:
         """Whether a total or a witness that is still to come can give the guard its values."""
         later = [each for each in self._guards if isinstance(each, Witness) or rests_on_absence(each)]
         return any(self._open(guard_variables(each)) for each in later if each is not guard)
+
+
+def _lateness(test: Test) -> int:
+    """0 for a plain test, 1 to go through a list or look up records, 2 to scan a table, 3 for an exception or total."""
+    if rests_on_absence(test.guard):
+        return 3
+    if not (test.gives and isinstance(test.guard, Compare) and test.guard.operator == "in"):
+        return 0
+    return 2 if scans_a_table(test.guard) and not test.narrowing else 1
 
 
 def _scope_variables(guard: Guard) -> list[Var]:

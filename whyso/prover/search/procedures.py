@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal, TypeAlias
 
 from whyso.kb.relation import Relation
 from whyso.logic.clauses import Clause, Guard, Witness
 from whyso.logic.formulas import Formula, Signature, Term, Var
 from whyso.prover.search.grades import CERTAIN, Grade
 
-if TYPE_CHECKING:
-    from whyso.prover.search.planner import Plans
+# A running rule's values, as one flat tuple. planner.py says which is where.
+Values: TypeAlias = tuple[Any, ...]
 
 # Every value that a question can speak of. No user's predicate is empty, so this one is free.
 DOMAIN = Signature("", 1)
@@ -42,7 +42,17 @@ class Rule:
 class Procedure:
     """Its rules are made when first needed, so a question pays only for the part of the KB that it reaches."""
 
-    __slots__ = ("_make_rules", "_rules", "domain", "facts", "plans", "question", "signature", "uses_absence")
+    __slots__ = (
+        "_make_rules",
+        "_rules",
+        "domain",
+        "facts",
+        "is_callable",
+        "plans",
+        "question",
+        "signature",
+        "uses_absence",
+    )
 
     def __init__(
         self,
@@ -53,7 +63,10 @@ class Procedure:
         facts: Relation | None = None,
         question: tuple[Formula, tuple[Var, ...]] | None = None,
         uses_absence: bool = False,
+        is_callable: Callable[[tuple[bool, ...]], bool] = lambda _: True,
     ) -> None:
+        # Whether its rules can compute what they need when these arguments are known.
+        self.is_callable = is_callable
         self._make_rules = make_rules
         self._rules: Sequence[Rule] | None = None
         self.domain = domain or self
@@ -63,7 +76,8 @@ class Procedure:
             question,
             uses_absence,
         )
-        self.plans: dict[tuple[bool, ...], Plans] = {}
+        # planner.py keeps its plans here, by which arguments are known.
+        self.plans: dict[tuple[bool, ...], Any] = {}
 
     @property
     def rules(self) -> Sequence[Rule]:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from whyso.kb.rulebook import Rulebook
-from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Signature
+from whyso.logic.clauses import Clause, scopes_in, ways_to_prove
+from whyso.logic.formulas import Absent, Aggregate, Formula, Signature
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
@@ -73,10 +73,35 @@ def _opposing(theory: Theory, supposed: Signature) -> list[Clause]:
     return _without_pure(reached, lambda each: each == supposed or each in theory.derivable)
 
 
-def clauses_for_cases(theory: Theory, goal: Signature) -> list[Clause]:
-    """The clauses that a case split for this positive literal could use. None if they offer no alternatives."""
-    clauses = _opposing(theory, goal.opposite())
-    return [] if all(clause.is_horn for clause in clauses) else clauses
+def question_can_need_cases(world: World, formula: Formula) -> bool:
+    """False if backward search alone finds every proof of this compound formula."""
+    ways = ways_to_prove(formula, ())
+    conditions = [signature for way in ways for signature, _ in way.conditions(None)]
+    if not any(can_need_cases(world, signature) for signature in conditions):
+        # Over Horn clauses, "A or B" follows only if one of them does.
+        return not all(signature.positive for signature in conditions) and (
+            len(ways) > 1 or any(way.variables() for way in ways)
+        )
+    return True
+
+
+def scope_can_need_cases(world: World, scope: Absent | Aggregate) -> bool:
+    """False if the bounds need no lemma to answer this exception or total, or any that it depends on."""
+    rulebook = world.theory.rulebook
+    scopes, reached = [scope], set[Signature]()
+    for each in scopes:
+        if rulebook.witnesses or question_can_need_cases(world, each.body):
+            return True
+        pending = list(rulebook.read_by(each))
+        while pending:
+            if (signature := pending.pop()) not in reached:
+                reached.add(signature)
+                if can_need_cases(world, signature):
+                    return True
+                for needed, clause in rulebook.needs(signature):
+                    pending.append(needed)
+                    scopes += (inner for g in clause.guards for inner in scopes_in(g) if inner not in scopes)  # type: ignore[arg-type]
+    return False
 
 
 def _used_twice(clauses: list[Clause], supposed: Signature) -> bool:

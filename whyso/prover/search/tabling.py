@@ -7,7 +7,7 @@ equation 15, so the first answer to a goal is its best. The same search serves s
 """
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from heapq import heappop, heappush
 from itertools import count
 from types import MappingProxyType
@@ -15,13 +15,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 from whyso import limits
 from whyso.errors import LimitError, TooDeepError
-from whyso.logic.formulas import Pattern
+from whyso.logic.clauses import scopes_in
+from whyso.logic.formulas import Absent, Aggregate, Pattern, Row, Signature, Var, free_variables
 from whyso.logic.statements import Statement
+from whyso.proof.bounds import Bounds
 from whyso.prover.search import cases, guards
-from whyso.prover.search.doubts import empty_cells
 from whyso.prover.search.grades import CERTAIN, Grade, combine, has_too_many_bridges
-from whyso.prover.search.planner import Lookup, Plan, Plans, Same, Values, plans_for
-from whyso.prover.search.procedures import Procedure
+from whyso.prover.search.planner import Lookup, Plan, Plans, Same, plans_for
+from whyso.prover.search.procedures import Procedure, Values
+from whyso.prover.search.relevance import can_need_cases, scope_can_need_cases
 from whyso.prover.search.world import World
 
 _STEPS_BETWEEN_CHECKS = 500
@@ -80,18 +82,17 @@ class Search:
         self.tables: dict[tuple[Procedure, Pattern], Table] = {}
         self._amended, self._deadline = world.amended, world.budget.deadline
         self._tables_facts = tables_facts
-        # Answers that the rules as written do not give: those of contrapositives and case splits.
-        self.unwritten: dict[tuple[Table, Any], None] = {}
         self._unexpanded: deque[Table] = deque()
         self._queue: list[tuple[Grade, int, int, Table, Any, Derivation]] = []
         self._order = count()
-        self._entries, self._most_entries = 0, limits.SEARCH_ENTRIES
+        self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
         # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
         self._to_split: dict[Table, None] = {}
         self._split: set[Table] = set()
         self._inner: Search | None = None
         self._lemmas: Search | None = None
+        self._bounds_with_lemmas: Bounds | None = None
 
     @property
     def inner(self) -> "Search":
@@ -104,8 +105,39 @@ class Search:
             self._inner = Search(self.world, level=self.level + 1)
         return self._inner
 
-    def nested(self) -> list["Search"]:
-        return [self, *(self._inner.nested() if self._inner else ())]
+    def bounds_for(self, node: Any) -> Bounds:
+        """The bounds in which to compute a guard. This search helps them where a case split can matter."""
+        if not self.needs_lemmas(node):
+            return Bounds.of(self.world)
+        self._bounds_with_lemmas = self._bounds_with_lemmas or Bounds(self.world, self)
+        return self._bounds_with_lemmas
+
+    def needs_lemmas(self, node: Any) -> bool:
+        world = self.world
+        return world.theory.remembered(
+            ("lemmas", id(node)), lambda: (any(scope_can_need_cases(world, each) for each in scopes_in(node)), node)
+        )[0]
+
+    def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]:
+        """A goal's answers, as lemmas for the bounds."""
+        if not (self.world.theory.rulebook.witnesses or can_need_cases(self.world, signature)):
+            return ()
+        return self.inner.solve(self.world.theory.procedure(signature), pattern).certain_rows()
+
+    def solutions(self, scope: Absent | Aggregate, values: Mapping[Var, Any]) -> Iterable[Row]:
+        """An exception's or total's solutions, as lemmas for the bounds."""
+        if isinstance(scope, Absent) and scope.besides_defaults:
+            return ()
+        return [row[len(free_variables(scope)) :] for row in self.scope_table(scope, values).certain_rows()]
+
+    def scope_table(self, scope: Absent | Aggregate, values: Mapping[Var, Any]) -> Table:
+        """Every solution of an exception or total. Each row has the shared variables' values, then its own."""
+        own = (None,) * len(scope.variables) if isinstance(scope, Aggregate) else ()
+        pattern = tuple(values[each] for each in free_variables(scope)) + own
+        return self.inner.solve(self.world.theory.members(scope), pattern)
+
+    def without_splits(self) -> "Search":
+        return Search(self.world, splits_cases=False)
 
     @property
     def lemmas(self) -> "Search":
@@ -144,7 +176,6 @@ class Search:
         found = [] if table.is_settled else list(cases.answers(self, table))
         for row, split in found:
             self._offer(table, row, Derivation(CERTAIN, 1, split, ()))
-            self.unwritten[table, row] = None
         return bool(found)
 
     def _table(self, procedure: Procedure, pattern: Pattern) -> Table:
@@ -196,9 +227,6 @@ class Search:
         if table.procedure.facts is not None and (signature := table.procedure.signature) is not None:
             for row in self.world.match(signature, table.pattern):
                 self._offer(table, row, _STORED)
-            if signature in self._amended:
-                for guess, grade in empty_cells(self.world, signature, table.pattern):
-                    self._offer(table, guess, Derivation(grade, 0, None, ()))
 
     def _offer(self, table: Table, row: Any, derivation: Derivation) -> None:
         grade, length = derivation.grade, derivation.length
@@ -221,14 +249,16 @@ class Search:
         if self._fuel < 0:
             self._fuel = _STEPS_BETWEEN_CHECKS
             self.world.budget.spend(_STEPS_BETWEEN_CHECKS)
-            if self._entries > self._most_entries:
-                self._require_room(plan)
+            if self._entries > limits.SEARCH_ENTRIES:
+                self.world.kb.require_room(
+                    self._entries, plan.rule.clause.statement.place if plan.rule.clause else "query"
+                )
         for step in plan.steps_from[at]:
             at += 1
             if type(step) is Lookup:
                 if step.still_needed is not None and self._is_repeat(target, step, values, grade):
                     return
-                # After an empty cell some value is missing, and only a table can take that into account.
+                # After a doubt some value may be missing, and only a table can take that into account.
                 if step.stored is None or (
                     (self._amended or grade is not CERTAIN or self._tables_facts)
                     and (self._tables_facts or grade.doubts or step.signature in self._amended)
@@ -247,29 +277,17 @@ class Search:
                 first, second = values[step.first], values[step.second]
                 if first != second and first is not None and second is not None:
                     return
-            elif (outcome := guards.run(self, step, plan.rule, values)) is None:  # type: ignore[arg-type]
-                return
             else:
-                values, grade = values + outcome[0], combine(grade, outcome[1])
+                bounds = self.bounds_for(step.guard)  # type: ignore[union-attr]
+                if not (solutions := guards.run(self.world, bounds, step, plan.rule, values)):  # type: ignore[arg-type]
+                    return
+                for given, own in solutions[:-1]:
+                    self._join(plan, at, values + given, combine(grade, own), length, target)
+                    if target.is_settled:
+                        return
+                values, grade = values + solutions[-1][0], combine(grade, solutions[-1][1])
         row = plan.head(values)
-        if plan.rule.role == "contrapositive":
-            # Run backwards, a rule would let any row's empty cell cast doubt on every other row.
-            if any(caveat.cell and caveat.cell[1][0] not in row for caveat in grade.caveats):
-                return
-            if self.level:
-                self.unwritten[target, row] = None
         self._offer(target, row, Derivation(grade, length + 1, plan, values))
-
-    def _require_room(self, plan: Plan) -> None:
-        """Time alone would let a search fill gigabytes."""
-        facts = sum(len(relation.rows) for relation in self.world.kb.relations.values())
-        self._most_entries = limits.SEARCH_ENTRIES + limits.SEARCH_ENTRIES_PER_FACT * facts
-        if self._entries > self._most_entries:
-            raise LimitError(
-                f"{plan.rule.clause.statement.place if plan.rule.clause else 'query'}: the search has grown past "
-                f"{self._most_entries:,} goals and answers. Ask about one name, relate the rule's variables "
-                "to each other, or bound its arithmetic with a condition such as n < 100"
-            )
 
     def _wait(self, step: Lookup, waiter: _Waiter) -> None:
         plan, at, values, grade, length, target = waiter

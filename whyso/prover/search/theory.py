@@ -4,26 +4,40 @@ Every clause is used in every direction, which is unit-resulting hyperresolution
 reasoning from absence: it runs forward only, and what it concludes never feeds a contrapositive.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any, TypeVar, cast
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.relation import NO_FACTS
 from whyso.kb.rulebook import Rulebook
-from whyso.logic.clauses import UNUSED, Clause, Literal, only_value, ways_to_prove
-from whyso.logic.formulas import And, Exists, Formula, Not, Signature, Term, Var, conjoin, conjuncts
-from whyso.logic.statements import Statement
+from whyso.logic.clauses import MEASURED, UNUSED, Clause, Literal, only_value, ways_to_prove
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    And,
+    Compare,
+    Exists,
+    Formula,
+    Not,
+    Rival,
+    Signature,
+    Term,
+    Var,
+    atoms,
+    conjoin,
+    conjuncts,
+    free_variables,
+)
+from whyso.logic.statements import IS_ONLY_VALUE, Declaration, Statement
+from whyso.proof.program import Program
 from whyso.prover.search.grades import CERTAIN, Caveat, Grade, grade_of
 from whyso.prover.search.procedures import Goal, Procedure, Role, Rule, domain_procedure
 
-Kept = TypeVar("Kept")
-_MOST_REMEMBERED = 256
 
-
-class Theory:
-    """It holds no answers and no question's facts, so all questions and threads share one."""
+class Theory(Program):
+    """A program with a procedure for each literal. All questions and threads share one."""
 
     def __init__(
         self,
@@ -32,37 +46,28 @@ class Theory:
         derivable: set[Signature],
         bridges: Iterable[Statement] = (),
     ) -> None:
-        self.kb, self.rulebook, self.derivable = kb, rulebook, derivable
+        super().__init__(kb, rulebook, derivable)
         self.bridges = frozenset(bridges)
-        self.with_blanks = kb.blanks.signatures
         heads = (clause.conclusion for clause in rulebook.defeasible)
         self.from_absence: set[Signature] = set()
-        self._spread(self.from_absence, [head.signature for head in heads if head], self._written_conclusion)
+        self.spread(self.from_absence, [head.signature for head in heads if head], self._written_conclusion)
         self.domain = domain_procedure(rulebook.witnesses)
         self._procedures: dict[tuple[Signature, bool], Procedure] = {}
-        self._memory: dict[Hashable, Any] = {}
         # relevance.py notes here which literals can need a case split.
         self.needs_cases: dict[Signature, bool] = {}
 
     @classmethod
     def of(cls, kb: KnowledgeBase) -> "Theory":
         theory = cls(kb, kb.rulebook, set())
-        return theory._grown(chain(kb.relations, theory.with_blanks), kb.rulebook.own_clauses)
+        columns = (each for column in kb.rulebook.columns for each in (column, column.opposite()))
+        return theory.grown(chain(kb.relations, kb.blanks.signatures, columns), kb.rulebook.own_clauses)
 
     def with_facts(self, signatures: Iterable[Signature]) -> "Theory":
         if not (new := frozenset(signatures) - self.derivable):
             return self
         return self.remembered(
-            new, lambda: Theory(self.kb, self.rulebook, set(self.derivable), self.bridges)._grown(new, ())
+            new, lambda: Theory(self.kb, self.rulebook, set(self.derivable), self.bridges).grown(new, ())
         )
-
-    def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """For what follows from the rules alone. Bounded, since questions can ask for ever new things."""
-        if (kept := self._memory.get(key)) is None:
-            if len(self._memory) >= _MOST_REMEMBERED + len(self.rulebook.defeasible) * 4:
-                self._memory.clear()
-            kept = self._memory[key] = make()
-        return cast(Kept, kept)
 
     def with_rules(
         self, statements: Sequence[Statement], deadline: Deadline | None = None, *, bridges: bool = False
@@ -71,28 +76,7 @@ class Theory:
         if not bridges:
             rulebook.validate(statements)
         theory = Theory(self.kb, rulebook, set(self.derivable), statements if bridges else ())
-        return theory._grown((), rulebook.own_clauses)
-
-    def _grown(self, stored: Iterable[Signature], clauses: Iterable[Clause]) -> "Theory":
-        seeds = [*stored, *chain.from_iterable(map(self._derivable_literals, clauses))]
-        self._spread(self.derivable, seeds, self._derivable_literals)
-        return self
-
-    def _spread(
-        self, reached: set[Signature], seeds: list[Signature], follow: Callable[[Clause], Iterable[Signature]]
-    ) -> None:
-        while seeds:
-            if (signature := seeds.pop()) not in reached:
-                reached.add(signature)
-                for clause in self.rulebook.clauses_with(signature.opposite()):
-                    seeds.extend(follow(clause))
-
-    def _derivable_literals(self, clause: Clause) -> list[Signature]:
-        literals = clause.literals
-        unmet = [each for each in literals if each.signature.opposite() not in self.derivable]
-        if len(unmet) > 1:
-            return []
-        return [each.signature for each in unmet or literals if each.concluded or not clause.defeasible]
+        return theory.grown((), rulebook.own_clauses)
 
     def _written_conclusion(self, clause: Clause) -> Iterator[Signature]:
         head = clause.conclusion
@@ -109,6 +93,7 @@ class Theory:
                 signature=signature,
                 facts=self.kb.relations.get(signature, NO_FACTS),
                 uses_absence=uses_absence,
+                is_callable=partial(self.is_callable, signature),
             )
             procedure = self._procedures.setdefault((signature, uses_absence), procedure)
         return procedure
@@ -119,7 +104,9 @@ class Theory:
                 if literal.signature != signature:
                     continue
                 written = literal is clause.conclusion
-                if clause.defeasible and not (written and uses_absence):
+                # The rule of `unique` is its own contrapositive.
+                is_one_way = clause.defeasible or isinstance(clause.statement.content, Declaration)
+                if (is_one_way and not written) or (clause.defeasible and not uses_absence):
                     continue
                 if (goals := self._goals(clause, literal, classical=not (written and uses_absence))) is not None:
                     role: Role = "written" if written else "contrapositive"
@@ -146,7 +133,7 @@ class Theory:
         rule = Rule(tuple(clause.variables()), goals, clause.guards, clause, "contrapositive")
         return Procedure(lambda: [rule], self.domain)
 
-    def with_gaps(self) -> "Theory":
+    def with_idle_rules(self) -> "Theory":
         """Keeps the rules that cannot fire, so that a search shows which goals they lack."""
         rulebook: Rulebook | None = self.rulebook
         wanted: list[Signature] = []
@@ -162,7 +149,8 @@ class Theory:
         denied = formula.body if isinstance(formula, Not) else None
         if isinstance(denied, Exists) and (condition := only_value(denied, self.rulebook.unique)):
             rest = conjoin(part for part in conjuncts(denied.body) if part is not condition)
-            ways += ways_to_prove(Exists(denied.variables, And((condition, Not(rest)))), self.rulebook.closed)
+            alone = Compare(IS_ONLY_VALUE, Rival(condition), condition.args[-1])
+            ways += ways_to_prove(Exists(denied.variables, And((condition, Not(rest), alone))), self.rulebook.closed)
         rules = [
             Rule(_solution(way, variables, optional), goals, way.guards, way)
             for way in ways
@@ -174,9 +162,18 @@ class Theory:
         )
         return Procedure(lambda: rules, self.domain, question=(formula, variables), uses_absence=uses_absence)
 
-    def exception(self, formula: Formula, outer: tuple[Var, ...], own: tuple[Var, ...]) -> Procedure:
-        """As `question`, for what a rule asks again and again."""
-        return self.remembered((formula, outer, own), lambda: self.question(formula, outer + own, own))
+    def members(self, scope: Absent | Aggregate) -> Procedure:
+        """Concludes the values of an exception's or total's shared variables, and then of its own, that satisfy it."""
+
+        def make() -> Procedure:
+            if isinstance(scope, Absent):
+                return self.question(scope.body, tuple(free_variables(scope)))
+            # A proof of the total cites the facts behind its term too.
+            valued = [Compare("=", MEASURED, scope.term)] if any(atoms(scope.term)) else []
+            variables = (*free_variables(scope), *scope.variables)
+            return self.question(conjoin([scope.body, *valued]), variables, scope.variables)
+
+        return self.remembered(("members", id(scope)), lambda: (self.remembered(("members", scope), make), scope))[0]
 
 
 def _solution(way: Clause, variables: tuple[Var, ...], optional: tuple[Var, ...]) -> tuple[Term, ...]:

@@ -3,15 +3,25 @@
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
-from whyso.kb.rulebook import scopes_in
-from whyso.logic.clauses import Witness, written_name
-from whyso.logic.formulas import FALSE, Absent, And, Compare, Formula, Row, Var, disjoin, substitute
+from whyso.logic.clauses import Witness, scopes_in, written_name
+from whyso.logic.formulas import (
+    FALSE,
+    Absent,
+    And,
+    Compare,
+    Formula,
+    Row,
+    Signature,
+    Var,
+    disjoin,
+    free_variables,
+    substitute,
+)
+from whyso.proof.bounds import Bounds
 from whyso.proof.steps import Binding, Step
-from whyso.prover.search import guards
 from whyso.prover.search.cases import CaseSplit, Instance
-from whyso.prover.search.grades import CERTAIN
-from whyso.prover.search.planner import Lookup, Plan, Values
-from whyso.prover.search.procedures import DOMAIN, Procedure
+from whyso.prover.search.planner import Lookup, Plan
+from whyso.prover.search.procedures import DOMAIN, Procedure, Values
 from whyso.prover.search.tabling import Search, Table
 
 # One answer of one table. Steps ask for these by yielding them, since a proof may be thousands deep.
@@ -111,22 +121,32 @@ class Trace:
         return uses
 
     def _scope(self, search: Search, scope: Any, known: dict[Var, Any]) -> _Recipe:
-        ground = substitute(scope, known)
-        if ground not in self._numbers:
-            table, inner = guards.scope_table(search, scope, known), search.inner
-            uses: dict[int, None] = {}
-            for row, (_, _, reason, values) in table.answers.items():
-                if isinstance(reason, Plan):
-                    uses.update(dict.fromkeys((yield from self._conditions(inner, reason, values))))
-                else:
-                    uses[(yield inner, table, row)] = None
-            for wanted in _beyond_written_rules(inner) if table.procedure.uses_absence else ():
-                uses[(yield wanted)] = None
-            if isinstance(scope, Absent):
-                step = Step("absent", ground, None, tuple(uses))
+        """The step for an exception or total. It uses a total's members, and the lemmas that the bounds need."""
+        values = {each: known[each] for each in free_variables(scope)}
+        if (ground := substitute(scope, values)) in self._numbers:
+            return self._numbers[ground]
+        bounds = Bounds(search.world, search) if search.needs_lemmas(scope) else Bounds.of(search.world)
+        uses: dict[int, None] = {}
+        if isinstance(scope, Absent):
+            bounds.absence(scope, values)
+            step = Step("absent", ground)
+        else:
+            step = Step("total", Compare("=", ground, bounds.total(scope, values)))
+            table = search.scope_table(scope, values)
+            for row in table.certain_rows():
+                if isinstance(reason := table.answers[row].reason, Plan):
+                    uses.update(
+                        dict.fromkeys((yield from self._conditions(search.inner, reason, table.answers[row].values)))
+                    )
+        for goal, given, row in bounds.lemmas_used:
+            if isinstance(goal, Signature):
+                table = search.inner.solve(search.world.theory.procedure(goal), given)
             else:
-                step = Step("total", Compare("=", ground, guards.total(search, scope, known)), None, tuple(uses))
-            self._numbers[ground] = self.add(step)
+                table = search.scope_table(goal, given)
+                row = (*table.pattern[: len(table.pattern) - len(row)], *row)
+            uses[(yield search.inner, table, row)] = None
+        step.uses, step.instance_of = tuple(uses), (scope, values)
+        self._numbers[ground] = self.add(step)
         return self._numbers[ground]
 
     def _unfold_hops(self, search: Search, table: Table, row: Row, jump: Plan, values: Values) -> _Recipe:
@@ -169,15 +189,3 @@ class Trace:
 
 def _disjunction(search: Search, instance: Instance) -> Formula:
     return disjoin(search.world.literal(*literal) for literal in instance.literals)
-
-
-def _beyond_written_rules(search: Search) -> list[_Wanted]:
-    """Exceptions within exceptions that only a contrapositive or case split shows. The checker is told of them."""
-    return [
-        (each, table, row)
-        for each in search.nested()[1:]
-        for table, row in list(each.unwritten)
-        if (table.procedure.signature or table.procedure.question)
-        and row in table.answers
-        and table.answers[row].grade is CERTAIN
-    ]

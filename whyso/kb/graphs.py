@@ -6,8 +6,10 @@ from typing import TypeVar
 Node = TypeVar("Node", bound=Hashable)
 
 
-def components(starts: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> dict[Node, Node]:
-    """Each node that the starts lead to, with a node that it shares with those that it leads to and back from."""
+def strongly_connected_components(
+    starts: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
+) -> dict[Node, Node]:
+    """Map each node that is reachable from the starts to a representative of its component."""
     leaders: dict[Node, Node] = {}
     order: dict[Node, int] = {}
     unplaced: list[Node] = []

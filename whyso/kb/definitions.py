@@ -1,0 +1,314 @@
+"""Gives a parsed statement its meaning in one KB: its constants, its functions and the spelling of its names."""
+
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from dataclasses import replace
+from datetime import date
+from typing import Any, cast
+
+from whyso import limits
+from whyso.errors import BadValue, Undetermined, WhysoError
+from whyso.kb.document import Document
+from whyso.kb.names import Names, closest
+from whyso.kb.relation import Relation
+from whyso.logic.expressions import FUNCTIONS, Context, evaluate, holds
+from whyso.logic.formulas import (
+    Aggregate,
+    Applied,
+    Arithmetic,
+    Atom,
+    Call,
+    Compare,
+    Expression,
+    Field,
+    Index,
+    Node,
+    SetOf,
+    Signature,
+    TableName,
+    Today,
+    Value,
+    ValueOf,
+    Var,
+    applied,
+    atoms,
+    children,
+    constants,
+    is_term,
+    rebuild,
+    substitute,
+    walk,
+)
+from whyso.logic.lookalikes import look_alike
+from whyso.logic.names import SLOT, atom, canonical
+from whyso.logic.printer import INPUTS, quote, show
+from whyso.logic.statements import ActionRule, Constant, Declaration, EmptyCell, ForbiddenBridge, Statement
+from whyso.logic.times import Clock
+from whyso.logic.values import ORDERINGS, TEXT_TESTS, is_number
+
+# What other languages call our functions.
+_OUR_SPELLING = {
+    **dict.fromkeys(("len", "length", "count"), "size(o.items), or count(c : claim(c))"),
+    **dict.fromkeys(("sum", "avg", "average", "mean"), "sum(i.price : i in o.items), and likewise avg"),
+    **dict.fromkeys(("if", "iif", "ifs", "coalesce", "ifnull"), "one rule for each case, and `default` for the rest"),
+    **dict.fromkeys(("upper", "lowercase", "tolower"), "lower(s)"),
+    **dict.fromkeys(("int", "trunc", "ceiling"), "floor(n) or ceil(n)"),
+    **dict.fromkeys(("datediff", "timedelta", "days", "hours"), "now() - t <= 24 hours, or d + 3 days"),
+    "today": "today, with no brackets",
+}
+
+
+def refusal(statement: Statement, problem: str) -> WhysoError:
+    return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
+
+
+class _NoQuestion:
+    """The context of an expression that needs none."""
+
+    clock, workings = Clock(date.min), None
+
+    @staticmethod
+    def require_different(left: Value, right: Value) -> None:
+        if look_alike(left, right):
+            raise Undetermined(f"{show(left)} may be {show(right)} written another way")
+
+
+def fixed_truth(symbol: str, left: Value, right: Value) -> bool:
+    """Compare two values outside any question. Raises `BadValue` or `Undetermined` where a question would."""
+    return holds(Compare(symbol, left, right), {}, cast(Context, _NoQuestion))
+
+
+def fixed_value(expression: Expression) -> Value | None:
+    """The expression's value, if it is the same in every question."""
+    for node in walk(expression):
+        if isinstance(node, Var | Today | TableName | Aggregate | ValueOf | SetOf) or node == Call("now", ()):
+            return None
+    try:
+        return evaluate(expression, {}, cast(Context, _NoQuestion))
+    except (BadValue, Undetermined):
+        return None
+
+
+class Definitions:
+    """What the words of a statement refer to. Raises `WhysoError` for one that could mean two things, or nothing."""
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        self._written: dict[str, Statement] = {}
+        self._constants: dict[str, Expression] = {}
+        self._unique: set[Signature] = set()
+        self._statements = statements = list(statements)
+        # The KB sets these two, once it has replaced the constants in its facts.
+        self.relations: Mapping[Signature, Relation] = {}
+        self.names: Container[Value] = ()
+        for statement in statements:
+            if isinstance(content := statement.content, Declaration) and content.kind == "unique":
+                self._unique.add(content.atom.signature())
+            elif isinstance(content, Constant):
+                first = self._written.setdefault(content.name, statement)
+                if first.content != content:
+                    raise refusal(statement, f"{content.name} has another value at {first.place}. Keep one of them")
+        self._concluded: set[Signature] | None = None
+
+    def _constant(self, name: str, within: tuple[str, ...]) -> Expression:
+        if name not in self._constants:
+            statement = self._written[name]
+            if name in within or len(within) > limits.NESTING:
+                raise refusal(statement, f"{name} is defined by itself, or through too many others. Give it a value")
+            value = self._expanded(cast(Constant, statement.content).value, statement, (*within, name))
+            if sum(1 for _ in walk(value)) > limits.STATEMENT_CHARACTERS:
+                raise refusal(statement, f"written out, {name} is longer than a statement may be. Give it a value")
+            self._constants[name] = value
+        return self._constants[name]
+
+    def with_constants(self, document: Document) -> Document:
+        """The document with each constant in its facts replaced by its value. A table's cells are only ever data."""
+        if not self._written:
+            return document
+        used = {each for rows in document.facts.values() for row in rows for each in row if each in self._written}
+        if document.tables:
+            for name in sorted(map(str, used | (self._written.keys() & document.record_values))):
+                raise refusal(self._written[name], f"{name} is also a value in {document.source}. Rename the constant")
+        values: dict[Value, Value | None] = {name: fixed_value(self._constant(str(name), ())) for name in used}
+        for name in (str(name) for name, value in values.items() if value is None):
+            raise refusal(
+                self._written[name], f"{name} is not one fixed value, so a fact in {document.source} cannot use it"
+            )
+        facts = {
+            signature: {tuple(values.get(each, each) for each in row): line for row, line in rows.items()}
+            for signature, rows in (document.facts.items() if used else ())
+        }
+        return replace(document, facts=facts) if used else document  # type: ignore[arg-type]
+
+    def resolve(self, statement: Statement, names: Names | None, *, is_query: bool = False) -> Statement:
+        """The statement as the KB means it. With `names`, a name that the KB spells otherwise takes that spelling."""
+
+        def resolved(node: Any) -> Any:
+            if type(node) is not Atom or self._written:
+                node = self._expanded(node, statement)
+                if statement.bare_names:
+                    self._refuse_names_for_numbers(node, statement, is_query)
+            return node if names is None else respelt(node, names, statement.place)
+
+        match content := statement.content:
+            case Declaration() | EmptyCell():
+                return statement
+            case Constant():
+                content = Constant(content.name, self._constant(content.name, ()))
+            case ForbiddenBridge():
+                content = ForbiddenBridge(resolved(content.rule))
+            case ActionRule():
+                content = replace(content, condition=resolved(content.condition))
+            case _:
+                content = resolved(content)
+        if content is statement.content and not statement.because:
+            return statement
+        because = tuple(each if isinstance(each, str) else resolved(each) for each in statement.because)
+        return replace(statement, content=content, because=because)
+
+    def _expanded(self, root: Any, statement: Statement, within: tuple[str, ...] = ()) -> Any:
+        """Replace constants by their values, and decide which function each call means."""
+        bare: Collection[Value] = (
+            statement.bare_names if statement.bare_names or type(root) is not Atom else constants(root)
+        )
+        # A constant is for what people write. The host's facts and a saved proof hold only data.
+        bare = () if statement.is_record else bare
+        if self._written.keys().isdisjoint(bare) and not any(
+            type(n) in (Call, Arithmetic, Applied) for n in walk(root)
+        ):
+            return root
+
+        def change(node: Any) -> Any:
+            name = node.spelling if type(node) is TableName else node
+            if isinstance(name, str) and name in self._written and name in bare:
+                value = self._constant(name, within)
+                return TableName(canonical(value, 1), value) if name is not node and isinstance(value, str) else value
+            if isinstance(node, Atom | Applied):
+                args = [each if (fixed := fixed_value(each)) is None else fixed for each in map(change, node.args)]
+                is_fact = node is root and statement.origin == "kb"
+                return rebuild(node, change) if is_fact else applied(node if type(node) is Atom else node.atom, args)  # type: ignore[union-attr]
+            node = rebuild(node, change)
+            if type(node) is Arithmetic:
+                for word in (side for side in children(node) if isinstance(side, str)):
+                    raise refusal(
+                        statement,
+                        f"{word} is a name, not a value to compute with. Write ?{word} for a variable, declare "
+                        f'const {word} = ..., or quote a name that has punctuation: "EXP-1003"',
+                    )
+            return self._function(node, statement) if type(node) is Call else node
+
+        return change(root)
+
+    def _function(self, call: Call, statement: Statement) -> Call | ValueOf:
+        if call.mark == "unit" or (call.name == "has" and isinstance(call.args[0] if call.args else 0, Field | Index)):
+            return call
+        predicate = atom(call.name, [Var("_")] * (len(call.args) + 1))
+        built_in = FUNCTIONS.get(call.name) if call.mark != '"' else None
+        fits = built_in is not None and len(call.args) in built_in.arities
+        is_predicate = call.mark != "@" and self._is_stated(predicate.signature())
+        arguments = ", ".join(map(show, call.args))
+        if fits and is_predicate:
+            raise refusal(
+                statement,
+                f"{show(call)} could be the built-in or this KB's {call.name}/{len(predicate.args)}. "
+                f'Write @{call.name}({arguments}) for the built-in, or "{call.name}"({arguments}) for the KB\'s',
+            )
+        if fits:
+            return call
+        if is_predicate and predicate.signature() in self._unique and not SLOT.fullmatch(call.name):
+            args = (each.spelling if type(each) is TableName else each for each in call.args)
+            return ValueOf(predicate, tuple(args))
+        declaration = f"unique {show(predicate.with_args(()))}/{len(predicate.args)}"
+        if is_predicate:
+            remedy = f"Declare `{declaration}` if it has one value, or name the value: {show(predicate)[:-2]}n)"
+        elif spelling := built_in.example if built_in else _OUR_SPELLING.get(call.name.lower()):
+            remedy = f"Write {spelling}"
+        else:
+            near = closest(call.name, [*FUNCTIONS, *(each.predicate for each in self._unique)], cutoff=70)
+            remedy = (
+                f"The closest is {quote(near[0])}. " if near else ""
+            ) + f"For a predicate's value, declare `{declaration}`"
+        raise refusal(statement, f"{show(call)} is not a function with one value. {remedy}")
+
+    def _is_stated(self, signature: Signature) -> bool:
+        if self._concluded is None:
+            formulas = filter(None, (each.formula for each in self._statements))
+            self._concluded = {each.signature() for formula in formulas for each in atoms(formula)}
+        return signature in self._concluded or signature in self.relations
+
+    def _refuse_names_for_numbers(self, formula: Node, statement: Statement, is_query: bool) -> None:
+        """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
+        uses = list(atoms(formula))
+
+        def is_numeric(node: Node) -> bool:
+            if isinstance(node, Var):
+                return any(self._holds_numbers(each, each.args.index(node)) for each in uses if node in each.args)
+            if isinstance(node, ValueOf):
+                return self._holds_numbers(node.atom, len(node.args))
+            return (
+                is_number(node)
+                or isinstance(node, Arithmetic)
+                or (isinstance(node, Aggregate) and node.operator in ("sum", "count", "avg"))
+            )
+
+        suspects = [
+            word
+            for use in ([] if is_query else uses)
+            for place, word in enumerate(use.args)
+            if word in statement.bare_names and self._holds_numbers(use, place)
+        ]
+        for test in (node for node in walk(formula) if isinstance(node, Compare) and node.operator not in TEXT_TESTS):
+            for word, other in ((test.left, test.right), (test.right, test.left)):
+                if isinstance(word, str) and word in statement.bare_names:
+                    if (
+                        word.lower() in ("null", "none", "nil")
+                        and isinstance(other, Field | Index)
+                        and word not in self.names
+                    ):
+                        raise refusal(statement, f"test for a missing value with has({show(other)}), or ~has(...)")
+                    if test.operator in ORDERINGS or is_numeric(other):
+                        suspects.append(word)
+        for word in suspects:
+            raise refusal(
+                statement,
+                f"{word} is a name, and stands where a number should. Write a number with no separators, ?{word} for "
+                f'a variable, `const {word} = 5` for a constant, or "{word}" in quotes if the name is meant',
+            )
+
+    def _holds_numbers(self, use: Atom, place: int) -> bool:
+        relation = self.relations.get(use.signature())
+        return relation is not None and relation.holds_numbers(place)
+
+
+def respelt(root: Any, names: Names, place: str) -> Any:
+    """Spell each name as the KB does, except where it is compared with text that the KB does not hold."""
+    if not (unknown := [value for value in constants(root) if isinstance(value, str) and value not in names]):
+        return root
+    is_foreign = _foreign_values(root)
+
+    def change(node: Any) -> Any:
+        if isinstance(node, str):
+            return names.resolve_name(node, place) if node in unknown else node
+        is_literal = isinstance(node, Compare) and (
+            node.operator in TEXT_TESTS or is_foreign(node.left) or is_foreign(node.right)
+        )
+        if is_literal or (isinstance(node, Index) and is_foreign(node.base)) or isinstance(node, Call):
+            return rebuild(node, lambda side: side if is_term(side) or type(side) is SetOf else change(side))
+        return rebuild(node, change)
+
+    return substitute(root, {name: change(name) for name in unknown}) if type(root) is Atom else change(root)
+
+
+def _foreign_values(root: Node) -> Callable[[Node], bool]:
+    """A test for values that come from a tool call, or from `lower`."""
+    variables: set[Node] = set()
+
+    def is_foreign(node: Node) -> bool:
+        while isinstance(node, Field | Index):
+            node = node.base
+        if isinstance(node, TableName | Call):
+            return node.name in (*INPUTS, "lower")
+        return isinstance(node, Var) and node in variables
+
+    tests = [node for node in walk(root) if isinstance(node, Compare) and isinstance(node.left, Var)]
+    for _ in tests:
+        variables.update([each.left for each in tests if is_foreign(each.right)])
+    return is_foreign

@@ -1,0 +1,95 @@
+"""Premises about a table's records. A what-if changes a cell for its field and for its flat predicate alike."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple, cast
+
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.formulas import NO, YES, Atom, Compare, Field, Index, Not, Row, Signature, TableName, Value, is_term
+from whyso.logic.printer import show_path
+from whyso.logic.records import MemoryTable, Table, field_key
+from whyso.logic.statements import Statement
+
+
+class Assignment(NamedTuple):
+    """A premise such as `orders["#W1"].status = cancelled`."""
+
+    table: str
+    keys: tuple[Value, ...]
+    value: Value
+
+
+def field_assignment(premise: Statement) -> Assignment | None:
+    match premise.content:
+        case Compare("=", path, value) if is_term(value):
+            pass
+        case Compare("is", path):
+            value = YES
+        case Not(Compare("is", path)):
+            value = NO
+        case _:
+            return None
+    keys: list[Any] = []
+    while isinstance(path, Field) or (isinstance(path, Index) and is_term(path.key)):
+        keys.insert(0, path.name if isinstance(path, Field) else path.key)
+        path = path.base
+    return Assignment(path.name, tuple(keys), cast(Value, value)) if isinstance(path, TableName) and keys[1:] else None
+
+
+def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]:
+    if (table := kb.records.get(assigned.table)) is None or len(assigned.keys) != 2:
+        return []
+    field = field_key(dict.fromkeys(table.flat_fields.values()), str(assigned.keys[1]))
+    return [signature for signature, each in table.flat_fields.items() if each == field]
+
+
+def as_flat_fact(kb: KnowledgeBase, premise: Statement) -> Atom | None:
+    """The fact that says the same as a premise on a top-level value of a record."""
+    if (assigned := field_assignment(premise)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
+        for signature in _flat_predicates(kb, assigned):
+            if signature.arity == 2:
+                return kb.atom(signature, (assigned.keys[0], assigned.value))
+    return None
+
+
+def flat_cell(kb: KnowledgeBase, assigned: Assignment) -> list[tuple[Signature, Row]]:
+    """The yes/no fact that the premise denies."""
+    denied = (each._replace(positive=assigned.value != YES) for each in _flat_predicates(kb, assigned))
+    return [(signature, assigned.keys[:1]) for signature in denied if signature.arity == 1]
+
+
+def amended_table(table: Table, facts: Sequence[tuple[Signature, Row]], assignments: Iterable[Assignment]) -> Table:
+    """The table with the rows that the premises add or change."""
+    rows: dict[Value, Any] = {}
+    for signature, row in facts:
+        if signature == Signature(table.name, 1) and row[0] not in table:
+            rows[row[0]] = {table.key_field: row[0]} if table.key_field else {}
+    for signature, row in facts:
+        field = table.flat_fields.get(signature.unsigned()) if signature.arity == 1 or signature.positive else None
+        if field and (row[0] in rows or row[0] in table):
+            value = row[1] if signature.arity == 2 else YES if signature.positive else NO
+            rows[row[0]] = {**(rows[row[0]] if row[0] in rows else table[row[0]]), field: value}
+    for assigned in (each for each in assignments if each.table == table.name):
+        key = assigned.keys[0]
+        rows[key] = _with_value(rows[key] if key in rows else table.get(key), assigned, 1)
+    if not rows:
+        return table
+    amended = MemoryTable(table.name, rows, "premise", is_positional=table.is_positional, base=table)
+    amended.key_field, amended.flat_fields = table.key_field, table.flat_fields
+    return amended
+
+
+def _with_value(data: Any, assigned: Assignment, depth: int) -> Any:
+    """A copy of the data in which the rest of the path has the premise's value."""
+    if depth == len(assigned.keys):
+        return assigned.value
+    key = assigned.keys[depth]
+    if isinstance(data, list) and isinstance(key, Decimal) and key == int(key) and -len(data) <= key < len(data):
+        at = int(key) % len(data)
+        return [*data[:at], _with_value(data[at], assigned, depth + 1), *data[at + 1 :]]
+    if not isinstance(data, dict | None):
+        path = show_path((assigned.table, *assigned.keys[: depth + 1]))
+        raise WhysoError(f"a premise cannot give {path} a value, since the record has no such place. Check the path")
+    key = field_key(data, key) if data and isinstance(key, str) else key
+    return {**(data or {}), key: _with_value((data or {}).get(key), assigned, depth + 1)}

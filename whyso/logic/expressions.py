@@ -1,0 +1,411 @@
+"""What an expression is worth, and whether a comparison holds.
+
+Both raise `Undetermined` where missing or mismatched data leaves the result open, and `BadValue` where the
+values make no sense together. The search, the bounds and the checker all compute through these functions.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil, floor
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from whyso import limits
+from whyso.errors import BadValue, Undetermined
+from whyso.logic import records, times
+from whyso.logic.formulas import (
+    NO,
+    YES,
+    Aggregate,
+    Arithmetic,
+    Call,
+    Compare,
+    Duration,
+    Expression,
+    Field,
+    Index,
+    Record,
+    Rival,
+    Row,
+    SetOf,
+    Signature,
+    TableName,
+    Today,
+    Value,
+    ValueOf,
+    Var,
+    YesNo,
+)
+from whyso.logic.lookalikes import folded
+from whyso.logic.money import currency_of
+from whyso.logic.printer import show, show_value
+from whyso.logic.statements import DIFFERS, IS_ONLY_VALUE
+from whyso.logic.times import Clock
+from whyso.logic.tokens import plain_value
+from whyso.logic.values import (
+    ORDERINGS,
+    common_currency,
+    compute,
+    described,
+    exact_result,
+    extreme,
+    is_number,
+    kind_of,
+    on_one_scale,
+)
+from whyso.logic.witnesses import is_witness
+
+Values: TypeAlias = Mapping[Var, Any]
+_YES_NO = {"true": YES, "yes": YES, "false": NO, "no": NO}
+
+
+class Context(Protocol):
+    """What an expression may ask of the question around it."""
+
+    clock: Clock
+    # If it is a list, each computed part of an expression is added to it with its value, innermost first.
+    workings: list[tuple[Expression, Value]] | None
+
+    def table(self, name: TableName) -> Record: ...
+
+    def total(self, aggregate: Aggregate, values: Values) -> Value: ...
+
+    def value_of(self, signature: Signature, key: Row) -> Value: ...
+
+    def require_different(self, left: Value, right: Value) -> None:
+        """Raise `Undetermined` if these unequal values may be one thing."""
+
+    def has_other_spellings(self, value: Value) -> bool:
+        """Whether `require_different` could doubt it beside a value that is not its lookalike."""
+
+    def require_refutable(self, signature: Signature, row: Row, stated: Value) -> None:
+        """Raise `Undetermined` if `unique` should not refute this fact, although another value is stated."""
+
+    def require_only_value(self, signature: Signature, row: Row) -> None:
+        """Raise `Undetermined` if another value is possible beside that of this `unique` fact."""
+
+
+def evaluate(expression: Expression, values: Values, context: Context) -> Value:
+    if type(expression) is Var:
+        if (known := values.get(expression)) is None:
+            raise Undetermined(f"{expression.name} has no value")
+        return known  # type: ignore[no-any-return]
+    if (rule := _RULES.get(type(expression))) is None:
+        return expression  # type: ignore[return-value]
+    value = rule(expression, values, context)
+    if context.workings is not None:
+        context.workings.append((expression, value))
+    return value
+
+
+def _field(path: Field, values: Values, context: Context) -> Value:
+    record = records.collection(evaluate(path.base, values, context), path.name)
+    if (found := records.field(record, path.name)) is None:
+        raise records.missing(record, path.name)
+    return found
+
+
+def _index(path: Index, values: Values, context: Context) -> Value:
+    record, key = records.collection(evaluate(path.base, values, context), "keys"), evaluate(path.key, values, context)
+    if (found := records.entry(record, key)) is None:
+        raise records.missing(record, key)
+    return found
+
+
+def _if_present(path: Expression, values: Values, context: Context) -> Value | None:
+    """The path's value, or None if it certainly has none. A key that is missing or misspelt leaves that open."""
+    if not isinstance(path, Field | Index):
+        return evaluate(path, values, context)
+    key = path.name if isinstance(path, Field) else evaluate(path.key, values, context)
+    if (base := _if_present(path.base, values, context)) is None:
+        return None
+    record = records.collection(base, show_value(key))
+    found = records.field(record, path.name) if isinstance(path, Field) else records.entry(record, key)
+    if found is None:
+        own_key = key if isinstance(path, Index) or type(record.data) is list else records.field_key(record.data, key)  # type: ignore[arg-type]
+        if any(each != own_key for each in records.keys_like(record, key)):
+            raise records.missing(record, key)
+    return found
+
+
+def _call(call: Call, values: Values, context: Context) -> Value:
+    if call.name == "has":
+        return NO if _if_present(call.args[0], values, context) is None else YES
+    args = [evaluate(arg, values, context) for arg in call.args]
+    if any(map(is_witness, args)):
+        raise Undetermined(f"{show(call)} involves something that is only said to exist, and has no name")
+    if call.name in times.UNITS:
+        return times.scaled(times.UNITS[call.name], _exact(args[0]))
+    return FUNCTIONS[call.name].apply(context.clock, *args)
+
+
+def _set(items: SetOf, values: Values, context: Context) -> Value:
+    raise BadValue(f"a set stands only after `in`, as in: x in {show(items)}")
+
+
+_RULES: dict[type, Callable[[Any, Values, Context], Value]] = {
+    Field: _field,
+    Index: _index,
+    Call: _call,
+    SetOf: _set,
+    Today: lambda _, values, context: context.clock.today,
+    TableName: lambda name, values, context: context.table(name),
+    Aggregate: lambda total, values, context: context.total(total, values),
+    Rival: lambda rival, values, context: evaluate(rival.atom.args[-1], values, context),
+    Arithmetic: lambda sum_, values, context: compute(
+        sum_.operator, evaluate(sum_.left, values, context), evaluate(sum_.right, values, context), context.clock
+    ),
+    ValueOf: lambda term, values, context: context.value_of(
+        term.atom.signature(), tuple([evaluate(arg, values, context) for arg in term.args])
+    ),
+}
+
+
+def _exact(value: Value) -> Fraction:
+    if not is_number(value):
+        raise BadValue(f"{described(value)} stands where a number should")
+    return Fraction(value)
+
+
+def _numeric(function: Callable[[Fraction], Fraction | int]) -> Callable[[Clock, Value], Value]:
+    return lambda _, value: exact_result(Fraction(function(_exact(value))), currency_of(value))
+
+
+def _round(_: Clock, value: Value, places: Value = Decimal(0)) -> Value:
+    """Halves go away from zero, as on an invoice."""
+    if _exact(places).denominator != 1 or abs(_exact(places)) > limits.NUMBER_DIGITS:
+        raise BadValue(f"round takes a whole number of places, not {show_value(places)}")
+    exact, scale = _exact(value), Fraction(10) ** int(_exact(places))
+    return exact_result(
+        floor(abs(exact) * scale + Fraction(1, 2)) / scale * (-1 if exact < 0 else 1), currency_of(value)
+    )
+
+
+def _mod(_: Clock, value: Value, divisor: Value) -> Value:
+    if not _exact(divisor):
+        raise BadValue(f"{show_value(value)} is divided by zero. Add a condition such as n != 0")
+    return exact_result(_exact(value) % _exact(divisor), common_currency(value, divisor))
+
+
+def _abs(clock: Clock, value: Value) -> Value:
+    if isinstance(value, Duration):
+        return extreme("max", [value, times.scaled(value, Fraction(-1))], clock)
+    return exact_result(abs(_exact(value)), currency_of(value))
+
+
+def _day(clock: Clock, value: Value) -> date:
+    if not isinstance(value, date):
+        raise BadValue(f"{described(value)} stands where a date or time should. Write a date as 2027-01-31")
+    return clock.day_of(value)
+
+
+def _now(clock: Clock) -> Value:
+    if clock.now is None:
+        raise BadValue(
+            "now() has no value, since only today's date was set. Set the time too: --now, or now= in Python"
+        )
+    return clock.now
+
+
+def _text(value: Value) -> str:
+    """A whole number or date reads as its plain spelling, since text that spelt it has become that value."""
+    if isinstance(value, Record | Duration):
+        raise BadValue(f"{described(value)} stands where text should")
+    return value if isinstance(value, str) else show_value(value)
+
+
+def _keys(_: Clock, value: Value) -> Value:
+    record = records.collection(value, "keys")
+    return Record(records.keys_of(record), (record,))
+
+
+class Function(NamedTuple):
+    apply: Callable[..., Value]
+    arities: Sequence[int]
+    example: str
+
+
+_SEVERAL = range(2, 100)
+FUNCTIONS = {
+    "min": Function(lambda clock, *values: extreme("min", values, clock), _SEVERAL, "min(a, b), or min(x : x in list)"),
+    "max": Function(lambda clock, *values: extreme("max", values, clock), _SEVERAL, "max(a, b), or max(x : x in list)"),
+    "abs": Function(_abs, [1], "abs(n)"),
+    "floor": Function(_numeric(floor), [1], "floor(n)"),
+    "ceil": Function(_numeric(ceil), [1], "ceil(n)"),
+    "mod": Function(_mod, [2], "mod(n, 2)"),
+    "round": Function(_round, [1, 2], "round(n, 2)"),
+    "lower": Function(
+        lambda _, value: plain_value(value.lower()) if isinstance(value, str) else value, [1], "lower(s)"
+    ),
+    "size": Function(lambda _, c: Decimal(len(c.data if isinstance(c, Record) else _text(c))), [1], "size(o.items)"),
+    "keys": Function(_keys, [1], "keys(o.payments)"),
+    "now": Function(_now, [0], "now()"),
+    "date": Function(_day, [1], "date(t)"),
+    "year": Function(lambda clock, value: Decimal(_day(clock, value).year), [1], "year(d)"),
+    "month": Function(lambda clock, value: Decimal(_day(clock, value).month), [1], "month(d)"),
+    "day": Function(lambda clock, value: Decimal(_day(clock, value).day), [1], "day(d)"),
+    "weekday": Function(lambda clock, value: Decimal(_day(clock, value).isoweekday()), [1], "weekday(d)"),
+}
+
+
+def are_equal(left: Value, right: Value, context: Context) -> bool:
+    """Whether two values are the same. False only if they certainly differ."""
+    if left == right:
+        return True
+    if type(left) is not str or type(right) is not str:
+        kinds = {kind_of(left), kind_of(right)}
+        if kinds == {"number"}:
+            common_currency(left, right)
+        elif kinds in ({"time"}, {"duration"}):
+            one, other = on_one_scale(left, right, context.clock)
+            return bool(one == other)
+        elif isinstance(left, Record) and isinstance(right, Record):
+            return _have_equal_content(left, right, context)
+        elif isinstance(left, YesNo) or isinstance(right, YesNo):
+            return _as_yes_no(left) == _as_yes_no(right)
+        elif len(kinds) == 2 and kinds != {"date", "time"} and kinds not in ({"name", k} for k in _SPELT_AS_TEXT):
+            raise BadValue(f"cannot compare {described(left)} with {described(right)}. Compare values of one kind")
+    if is_witness(left) or is_witness(right):
+        raise Undetermined("a comparison involves something that is only said to exist, and has no name")
+    context.require_different(left, right)
+    return False
+
+
+_SPELT_AS_TEXT = ("number", "date", "time")
+
+
+def _have_equal_content(left: Record, right: Record, context: Context) -> bool:
+    """Two items of one list or table are two things. Any other records are compared by what they hold."""
+    if left.is_item and right.is_item and left.path[:-1] == right.path[:-1]:
+        return False
+    if kind_of(left) != kind_of(right) or (kind_of(left) == "list" and len(left.data) != len(right.data)):
+        return False
+    keys = dict.fromkeys([*records.keys_of(left), *records.keys_of(right)])
+    return not _any_of(lambda key: not are_equal(_entry(left, key), _entry(right, key), context), keys)
+
+
+def _entry(record: Record, key: Value) -> Value:
+    if (found := records.entry(record, key)) is None:
+        raise records.missing(record, key)
+    return found
+
+
+def _any_of(test: Callable[[Any], bool], items: Iterable[Any]) -> bool:
+    """True if the test certainly holds of an item, whatever is open about the others."""
+    problem: Exception | None = None
+    for item in items:
+        try:
+            if test(item):
+                return True
+        except (Undetermined, BadValue) as open_question:
+            problem = problem or open_question
+    if problem:
+        raise problem
+    return False
+
+
+def _as_yes_no(value: Value) -> YesNo:
+    if isinstance(value, str) and (meant := _YES_NO.get(value.lower())):
+        return meant
+    raise Undetermined(f"{described(value)} stands where yes or no should. Correct the data, or compare it with =")
+
+
+class Member(NamedTuple):
+    """One item of a collection. `value` is None for an empty one, and `position` None in a set written out."""
+
+    position: tuple[Any, ...] | None
+    value: Value | None
+
+
+def members(
+    collection: Expression, values: Values, context: Context, narrowing: tuple[str, Expression] | None = None
+) -> Iterator[Member]:
+    """What `x in collection` ranges over. With `narrowing`, a table may leave out records whose field differs."""
+    if type(collection) is SetOf:
+        return (Member(None, evaluate(item, values, context)) for item in collection.items)
+    record, keys = records.collection(evaluate(collection, values, context), "items for `in`"), None
+    if narrowing and isinstance(record.data, records.Table):
+        try:
+            wanted = evaluate(narrowing[1], values, context)
+            if type(wanted) in (str, Decimal) and not context.has_other_spellings(wanted):
+                keys = record.data.keys_where(narrowing[0], wanted)
+        except (Undetermined, BadValue):
+            pass  # The comparison itself will report it, for each record.
+    return (Member((record.path, key), value) for key, value in records.entries(record, keys))
+
+
+def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
+    if type(collection) is SetOf:
+        return _any_of(lambda item: are_equal(value, evaluate(item, values, context), context), collection.items)
+    if type(collection) is Call and collection.name == "keys":
+        keyed = records.collection(evaluate(collection.args[0], values, context), "keys")
+        if isinstance(keyed.data, records.Table):
+            return value in keyed.data or _any_of(lambda k: are_equal(value, k, context), keyed.data.keys_like(value))
+    record = records.collection(evaluate(collection, values, context), "items for `in`")
+    if isinstance(value, Record) and value.path[:-1] == record.path:
+        return True
+    return _any_of(lambda key: are_equal(value, _entry(record, key), context), records.keys_of(record))
+
+
+_TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "starts with": str.startswith,
+    "ends with": str.endswith,
+    "contains": str.__contains__,
+}
+
+
+def _passes_text_test(test: str, left: Value, right: Value) -> bool:
+    if is_witness(left) or is_witness(right):
+        raise Undetermined("a comparison involves something that is only said to exist, and has no name")
+    text, part = _text(left), _text(right)
+    if _TEXT_TESTS[test](text, part):
+        return True
+    if _TEXT_TESTS[test](folded(text), folded(part) or part):
+        raise Undetermined(
+            f"{show_value(left)} {test} {show_value(right)} but for letter case, accents or spacing. "
+            "Correct the data, or test lower(s)"
+        )
+    return False
+
+
+def _sides(comparison: Compare, values: Values, context: Context) -> tuple[Value, Value]:
+    """The two values to compare. `today - born >= 18 years` is read as `today >= born + 18 years`."""
+    left, right = evaluate(comparison.left, values, context), evaluate(comparison.right, values, context)
+    if type(left) is Duration or type(right) is Duration:
+        for span, length, turned in ((comparison.left, right, False), (comparison.right, left, True)):
+            if type(span) is Arithmetic and span.operator == "-" and type(length) is Duration:
+                end, start = evaluate(span.left, values, context), evaluate(span.right, values, context)
+                if isinstance(start, date) and isinstance(end, date) and (length.months or type(start) is date):
+                    limit = context.clock.after(start, length)
+                    return (limit, end) if turned else (end, limit)
+    return left, right
+
+
+def _rival_fact(rival: Any, values: Values, context: Context) -> tuple[Signature, Row]:
+    return rival.atom.signature(), tuple([evaluate(arg, values, context) for arg in rival.atom.args])
+
+
+def holds(comparison: Compare, values: Values, context: Context) -> bool:
+    symbol = comparison.operator
+    if symbol in ORDERINGS:
+        return bool(ORDERINGS[symbol](*on_one_scale(*_sides(comparison, values, context), context.clock)))
+    if symbol == "=" or symbol == "!=":
+        return are_equal(*_sides(comparison, values, context), context) == (symbol == "=")
+    test = symbol.removeprefix("not ")
+    left = evaluate(comparison.left, values, context)
+    if test == "in":
+        return _is_member(left, comparison.right, values, context) == (test == symbol)
+    if test == "is":
+        return (_as_yes_no(left) == YES) == (test == symbol)
+    right = evaluate(comparison.right, values, context)
+    if test == DIFFERS:
+        if left != right:
+            context.require_refutable(*_rival_fact(comparison.right, values, context), left)
+        return left != right
+    if test == IS_ONLY_VALUE:
+        context.require_only_value(*_rival_fact(comparison.left, values, context))
+        return True
+    if test == "contains" and isinstance(left, Record):
+        return _is_member(right, left, values, context) == (test == symbol)
+    return _passes_text_test(test, left, right) == (test == symbol)

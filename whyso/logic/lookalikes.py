@@ -1,0 +1,193 @@
+"""Values that are not equal, yet may stand for one thing: `Müller` and `MULLER`, or `123` and `00123`.
+
+A lookalike never proves anything. It only stops a verdict that needs the two to be different.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from datetime import date, datetime, timedelta
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+from typing import Any
+
+from whyso.logic.formulas import Value
+from whyso.logic.names import is_identifier, loose
+from whyso.logic.tokens import plain_value
+
+_SHORTEST_NAME_WITH_A_TYPO = 5
+_MARKS = str.maketrans({**dict.fromkeys("‐‑‒–—−", "-"), **dict.fromkeys("‘’`´", "'"), "ı": "i"})
+# `T1_11` and `T11_1` are two ids, and `A-` is not `A`, so these marks count as spacing only beside a letter.
+_SPACING = re.compile(r"\s+|(?<!\d)_|_(?!\d)|(?<=[^\W\d])-(?=\w)|(?<=\d)-(?=[^\W\d])")
+_LEADING_ZEROS = re.compile(r"(?<![\d.,:])0+(?=\d)")
+_NUMERAL = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[,_]\d{3})+)(?:\.\d+)?(?:e\+?\d{1,2})?")
+_LIST_MARK = re.compile(r"[,;|\n]| / ")
+_YES_NO = {"yes": "true", "no": "false"}
+# A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
+_DIGITS_SHOWN, _DIGITS_KEPT = 11, 15
+_WIDEST_OFFSET = timedelta(hours=14)
+
+
+def _without_accent(letter: str) -> str:
+    """Unicode splits most accents off. For `ø` and `ł`, only the letter's name tells what lies beneath."""
+    if "\u0300" <= letter <= "\u036f" or unicodedata.category(letter) == "Cf":
+        return ""
+    plain = re.fullmatch(r"LATIN SMALL LETTER (\w) WITH .*", unicodedata.name(letter, ""))
+    return plain[1].lower() if plain else letter
+
+
+def folded(text: str) -> str:
+    """The text without its letter case, accents and width, and with single spaces."""
+    if not text.isascii():
+        text = "".join(map(_without_accent, unicodedata.normalize("NFKD", text).casefold().translate(_MARKS)))
+    return " ".join(text.lower().split())
+
+
+def outline(value: Value) -> Value:
+    """What two spellings of one value have in common."""
+    return _text_outline(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=1 << 14)
+def _text_outline(text: str) -> Value:
+    text = folded(text).rstrip(".")
+    if text.isalpha():
+        return _YES_NO.get(text, text)
+    if isinstance(value := plain_value(text.upper()), date):
+        return value
+    text = _SPACING.sub("", text)
+    if _NUMERAL.fullmatch(text):
+        return Decimal(text.replace(",", ""))
+    return _LEADING_ZEROS.sub("", text)
+
+
+def _parts(value: Value) -> frozenset[Value]:
+    """What a cell holds beside its whole value: the items of a list, or the day of a time."""
+    if isinstance(value, str) and _LIST_MARK.search(value) and isinstance(outline(value), str):
+        return frozenset(
+            outline(item) for item in _LIST_MARK.split(value.strip("[]{}").replace("'", "")) if item.strip()
+        )
+    time = outline(value)
+    return frozenset([time.date()]) if isinstance(time, datetime) else frozenset()
+
+
+def _lists_overlap(first: str, second: str) -> bool:
+    """`Acme, Inc.` and `Zed, Inc.` are names. `nuts, soy` and `nuts, milk` are lists that share an item."""
+    one, other = _parts(first), _parts(second)
+    if not (shared := one & other):
+        return False
+    in_lower_case = {outline(item) for item in first.split(",") if item == item.lower()}
+    return one <= other or other <= one or "," not in first or "," not in second or bool(shared & in_lower_case)
+
+
+def _is_inexact(value: Value) -> bool:
+    """Whether it looks like an id that a spreadsheet rounded, such as 4.40012E+17."""
+    if not isinstance(value, Decimal) or value.adjusted() < _DIGITS_SHOWN:
+        return False
+    _, digits, exponent = value.as_tuple()
+    return int(exponent) > 0 or (value.adjusted() >= _DIGITS_KEPT and not any(digits[_DIGITS_KEPT:]))
+
+
+def _rounds_to(number: Value, rounded: Value) -> bool:
+    if not (isinstance(number, Decimal) and isinstance(rounded, Decimal) and _is_inexact(rounded)):
+        return False
+    digits = len("".join(map(str, rounded.as_tuple().digits)).rstrip("0"))
+    shown = digits if int(rounded.as_tuple().exponent) > 0 else max(digits, 6)
+    return any(Context(shown, rounding).plus(number) == rounded for rounding in (ROUND_HALF_UP, ROUND_DOWN))
+
+
+def _may_be_one_moment(first: Value, second: Value) -> bool:
+    """A time with no offset may be local to anywhere."""
+    if not (isinstance(first, datetime) and isinstance(second, datetime)):
+        return False
+    local, fixed = (first, second) if first.tzinfo is None else (second, first)
+    if local.tzinfo is not None or (offset := fixed.utcoffset()) is None:
+        return False
+    gap = local - fixed.replace(tzinfo=None) + offset
+    return abs(gap) <= _WIDEST_OFFSET and not gap % timedelta(minutes=15)
+
+
+def look_alike(first: Value, second: Value) -> bool:
+    """Whether two different values may be one thing, or one may be an item or the day of the other."""
+    one, other = outline(first), outline(second)
+    if one == other:
+        return True
+    if type(one) is str and type(other) is str and not _LIST_MARK.search(f"{first}{second}"):
+        return False
+    if one in _parts(second) or other in _parts(first):
+        return True
+    if isinstance(first, str) and isinstance(second, str) and isinstance(one, str) and isinstance(other, str):
+        return _lists_overlap(first, second)
+    return _rounds_to(one, other) or _rounds_to(other, one) or _may_be_one_moment(one, other)
+
+
+def is_typo(first: Value, second: Value, *, identifiers: bool = False) -> bool:
+    """Whether two different names are a keystroke apart. Identifiers often are, and usually on purpose."""
+    if not (isinstance(first, str) and isinstance(second, str)) or first == second:
+        return False
+    if outline(first) == outline(second):
+        return True
+    if max(len(first), len(second)) < _SHORTEST_NAME_WITH_A_TYPO or (is_identifier(first) and not identifiers):
+        return False
+    from rapidfuzz.distance import OSA  # It is slow to import, and most questions never get here.
+
+    return OSA.distance(loose(first), loose(second), score_cutoff=1) <= 1
+
+
+def _family(value: Value) -> Any:
+    """Rounded ids and times in unknown zones have no one outline, so each is compared with a whole family."""
+    if isinstance(value, datetime):
+        return "local times" if value.tzinfo is None else "times with offsets"
+    if isinstance(value, Decimal) and value.adjusted() >= _DIGITS_SHOWN:
+        return "rounded ids" if _is_inexact(value) else "long ids"
+    return None
+
+
+_RELATED_FAMILIES = {
+    "local times": ["times with offsets"],
+    "times with offsets": ["local times"],
+    "long ids": ["rounded ids"],
+    "rounded ids": ["long ids", "rounded ids"],
+}
+
+
+class LookalikeIndex:
+    """Finds a value's lookalikes among many values, without comparing it with each."""
+
+    def __init__(self, values: Collection[Any]) -> None:
+        self._values = values
+        self._by_outline: dict[Value, list[Value]] = {}
+        self._by_part: dict[Value, list[Value]] = {}
+        self._by_family: dict[str, list[Value]] = {}
+        for value in values:
+            key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
+            if key != value:
+                self._by_outline.setdefault(key, []).append(value)
+            if type(key) is not str and (family := _family(key)):
+                self._by_family.setdefault(family, []).append(value)
+            if isinstance(key, datetime) or (type(key) is str and _LIST_MARK.search(value)):
+                for part in _parts(value):
+                    self._by_part.setdefault(part, []).append(value)
+        # With no two values alike, a value that is here needs no further look.
+        self._is_clean = not (self._by_part or self._by_family) and all(
+            len(group) == 1 and key not in values for key, group in self._by_outline.items()
+        )
+
+    def _with_outline(self, key: Value) -> Iterable[Value]:
+        others = self._by_outline.get(key, ())
+        return (key, *others) if key in self._values else others
+
+    def of(self, value: Value) -> list[Value]:
+        """The indexed values, other than this one, that look like it."""
+        if self._is_clean and value in self._values:
+            return []
+        key = outline(value)
+        found = [*self._with_outline(key), *self._by_part.get(key, ())]
+        for part in _parts(value):
+            alone = list(self._with_outline(part))
+            found += alone
+            if isinstance(key, str):
+                found += (each for each in self._by_part.get(part, ()) if alone or look_alike(value, each))
+        for family in _RELATED_FAMILIES.get(_family(key), ()) if self._by_family else ():
+            found += (each for each in self._by_family.get(family, ()) if look_alike(value, each))
+        return [each for each in dict.fromkeys(found) if each != value]

@@ -1,0 +1,174 @@
+"""Collections of records, and reading a field, entry or item from one.
+
+Records hold plain Python data: a `dict` for a map, a `list`, a `Value`, or None for a missing value.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from whyso.errors import BadValue, Undetermined
+from whyso.logic.formulas import Record, Signature, Value
+from whyso.logic.lookalikes import LookalikeIndex, look_alike
+from whyso.logic.names import canonical
+from whyso.logic.printer import show_path, show_value
+from whyso.logic.values import described
+
+# Fewer rows than this are read faster than they are indexed.
+_ROWS_WORTH_AN_INDEX = 16
+
+
+class Table(Mapping[Value, Any]):
+    """A source of records: a file, a sheet, a database table or a host's rows. It maps each key to a record.
+
+    A source supplies the three methods of `Mapping` and `place`. It overrides the others where it can be faster.
+    """
+
+    name: str
+    # Keyed by position, from 0, for want of a key of its own.
+    is_positional: bool = False
+    # The field that holds a record's key, and the field behind each of the table's flat predicates.
+    key_field: str | None = None
+    flat_fields: Mapping[Signature, str] = MappingProxyType({})
+
+    @abstractmethod
+    def place(self, key: Value) -> tuple[str, int]:
+        """The file and line of a record, for a proof to cite. The line is 0 if the source has none."""
+
+    def keys_like(self, key: Value) -> list[Value]:
+        """The other keys that look like this one."""
+        return self._key_lookalikes.of(key)
+
+    def keys_where(self, field: str, value: Value) -> Iterable[Value]:
+        """The keys of at least those records whose field is this value, looks like it, or is missing."""
+        if len(self) < _ROWS_WORTH_AN_INDEX:
+            return self
+        if field not in self._indexes:
+            groups: dict[Any, list[Value]] = {}
+            for key, row in self.items():
+                found = row.get(field_key(row, field)) if isinstance(row, dict) else None
+                # Only texts and plain numbers compare by equality alone. Any other record is always looked at.
+                groups.setdefault(found if type(found) in (str, Decimal) else None, []).append(key)
+            self._indexes[field] = groups, LookalikeIndex(groups.keys() - {None})
+        groups, lookalikes = self._indexes[field]
+        return [key for each in (value, *lookalikes.of(value), None) for key in groups.get(each, ())]
+
+    @cached_property
+    def _key_lookalikes(self) -> LookalikeIndex:
+        return LookalikeIndex(self)
+
+    @cached_property
+    def _indexes(self) -> dict[str, tuple[dict[Any, list[Value]], LookalikeIndex]]:
+        return {}
+
+
+class MemoryTable(Table):
+    """A table whose records are all at hand. With a `base`, these are changes laid over that table."""
+
+    def __init__(
+        self,
+        name: str,
+        rows: dict[Value, Any],
+        source: str = "",
+        lines: Mapping[Value, int] | None = None,
+        *,
+        is_positional: bool = False,
+        base: Table | None = None,
+    ) -> None:
+        self.name, self.rows, self.source, self.lines, self.base = name, rows, source, lines or {}, base
+        self.is_positional = is_positional
+
+    def __getitem__(self, key: Value) -> Any:
+        return self.rows[key] if self.base is None or key in self.rows else self.base[key]
+
+    def __iter__(self) -> Iterator[Value]:
+        if self.base is not None:
+            yield from (key for key in self.base if key not in self.rows)
+        yield from self.rows
+
+    def __len__(self) -> int:
+        return len(self.rows) if self.base is None else len(self.base) + sum(k not in self.base for k in self.rows)
+
+    def place(self, key: Value) -> tuple[str, int]:
+        if self.base is not None and key not in self.rows:
+            return self.base.place(key)
+        return self.source, self.lines.get(key, 0)
+
+    def keys_like(self, key: Value) -> list[Value]:
+        if self.base is None:
+            return super().keys_like(key)
+        return [*self.base.keys_like(key), *(each for each in self.rows if each != key and look_alike(key, each))]
+
+    def keys_where(self, field: str, value: Value) -> Iterable[Value]:
+        if self.base is None:
+            return super().keys_where(field, value)
+        return [*(key for key in self.base.keys_where(field, value) if key not in self.rows), *self.rows]
+
+
+def field_key(data: Mapping[Any, Any], name: str) -> Any:
+    """The key that `.name` means: itself, or else the only one that differs in letter case or `_` for space."""
+    if name in data:
+        return name
+    wanted = canonical(name, 1)
+    matches = [key for key in data if isinstance(key, str) and canonical(key, 1) == wanted]
+    return matches[0] if len(matches) == 1 else name
+
+
+def _wrapped(record: Record, key: Value, found: Any) -> Any:
+    if type(found) is dict or type(found) is list:
+        return Record(found, (*record.path, key), type(record.data) is not dict)
+    return found
+
+
+def collection(value: Value, wanted: str) -> Record:
+    if type(value) is not Record:
+        raise BadValue(f"{described(value)} is not a record, list or table, so it has no {wanted}")
+    return value
+
+
+def entry(record: Record, key: Value) -> Value | None:
+    """The value under a key or at a position. None if it is absent or empty."""
+    data = record.data
+    if type(data) is not dict and (type(data) is list or data.is_positional):
+        if not isinstance(key, Decimal) or key != int(key) or not -len(data) <= key < len(data):
+            return None
+        key = Decimal(int(key) % len(data))
+        return _wrapped(record, key, data[int(key) if type(data) is list else key])  # type: ignore[no-any-return]
+    return _wrapped(record, key, data.get(key))  # type: ignore[no-any-return]
+
+
+def field(record: Record, name: str) -> Value | None:
+    """The value of `record.name`. None if it is absent or empty."""
+    return None if type(record.data) is list else entry(record, field_key(record.data, name))
+
+
+def keys_like(record: Record, key: Value) -> list[Value]:
+    """The keys of a map or table that look like this one, which it lacks."""
+    if isinstance(record.data, Table):
+        return record.data.keys_like(key)
+    return [each for each in keys_of(record) if each != key and look_alike(key, each)]
+
+
+def keys_of(record: Record) -> list[Value]:
+    return list(map(Decimal, range(len(record.data)))) if type(record.data) is list else list(record.data)
+
+
+def entries(record: Record, keys: Iterable[Value] | None = None) -> Iterator[tuple[Value, Value | None]]:
+    """Each key with its value: of a table's records, a list's items or a map's values."""
+    data = record.data
+    if keys is not None:
+        pairs: Iterable[tuple[Value, Any]] = ((key, data[key]) for key in keys)
+    else:
+        pairs = zip(keys_of(record), data, strict=True) if type(data) is list else data.items()
+    return ((key, _wrapped(record, key, found)) for key, found in pairs)
+
+
+def missing(record: Record, key: Value) -> Undetermined:
+    """Why `record[key]` has no value, and what to do about it."""
+    path = show_path((*record.path, key))
+    if others := keys_like(record, key):
+        return Undetermined(f"{path} is missing, but {show_value(others[0])} may be that key written another way")
+    return Undetermined(f"{path} is missing. Supply it, or test for it with has(...)")

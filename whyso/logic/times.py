@@ -1,0 +1,133 @@
+"""The calendar and the clock: adding durations, and comparing times that may or may not have an offset."""
+
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from fractions import Fraction
+from zoneinfo import ZoneInfo
+
+from whyso.errors import BadValue, Undetermined, WhysoError
+from whyso.logic.formulas import Duration
+
+SECONDS_IN_A_DAY = 86_400
+UNITS = {
+    "years": Duration(months=12),
+    "months": Duration(months=1),
+    "weeks": Duration(days=7),
+    "days": Duration(days=1),
+    "hours": Duration(seconds=Fraction(3600)),
+    "minutes": Duration(seconds=Fraction(60)),
+    "seconds": Duration(seconds=Fraction(1)),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """When a question is asked. `now` is None if the host gave only a date. `timezone` is an IANA name."""
+
+    today: date
+    now: datetime | None = None
+    timezone: str | None = None
+
+    @classmethod
+    def read(cls, today: date | None = None, now: datetime | None = None, timezone: str | None = None) -> "Clock":
+        """The clock that the host's settings describe. What they leave out comes from the system's clock."""
+        if not isinstance(today, date | None):
+            raise WhysoError(f"today cannot be {today!r}. Give a date, such as datetime.date(2027, 1, 31)")
+        if not isinstance(now, datetime | None):
+            raise WhysoError(f"now cannot be {now!r}. Give a time, such as datetime.datetime(2027, 1, 31, 15, 0)")
+        zone = None if timezone is None else _zone(timezone)
+        if isinstance(today, datetime):
+            today = today.date()
+        if now is None and today is None:
+            now = datetime.now(UTC).astimezone(zone).replace(microsecond=0)
+        if now is not None:
+            # With a fixed offset, a time means the same after it has been saved and read again.
+            now = datetime.fromisoformat(now.isoformat())
+            today = today or (now.astimezone(zone) if zone and now.tzinfo else now).date()
+        assert today is not None
+        return cls(today, now, None if timezone is None else str(timezone))
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return None if self.timezone is None else _zone(self.timezone)
+
+    def day_of(self, moment: date) -> date:
+        """The date of a time, in the host's zone if it has one."""
+        if not isinstance(moment, datetime):
+            return moment
+        return (moment.astimezone(self.zone) if self.timezone and moment.tzinfo else moment).date()
+
+    def instant(self, time: datetime) -> datetime:
+        """The time in UTC. One with no offset is taken to be in the host's zone."""
+        if time.tzinfo is None:
+            if self.timezone is None:
+                raise BadValue(
+                    f"{time.isoformat()} has no offset, and is compared with a time that has one. "
+                    "Say which zone it is in: --timezone Europe/London, or timezone= in Python"
+                )
+            time = time.replace(tzinfo=self.zone)
+            if time.utcoffset() != time.replace(fold=1).utcoffset():
+                raise Undetermined(f"the clocks changed around {time:%Y-%m-%dT%H:%M}. Give that time its offset")
+        return time.astimezone(UTC)
+
+    def between(self, start: datetime, end: datetime) -> Duration:
+        """The time that passes from `start` to `end`."""
+        if self.timezone or (start.tzinfo is None) != (end.tzinfo is None):
+            start, end = self.instant(start), self.instant(end)
+        return Duration(seconds=Fraction((end - start) // timedelta(microseconds=1), 10**6))
+
+    def after(self, moment: date, duration: Duration) -> date:
+        """The date or time plus the duration. A month's end is clamped: 31 January plus a month is 28 February."""
+        try:
+            if isinstance(moment, datetime):
+                return self._time_after(moment, duration)
+            days, rest = divmod(duration.seconds, SECONDS_IN_A_DAY)
+            if rest:
+                raise BadValue(f"the date {moment} has no time of day to add hours to. Use a time, or whole days")
+            return _add_months(moment, duration.months) + timedelta(days=duration.days + days)
+        except (OverflowError, ValueError):
+            raise BadValue(f"adding to {moment.isoformat()} goes past the calendar. Use a shorter duration") from None
+
+    def _time_after(self, time: datetime, duration: Duration) -> datetime:
+        time = _add_months(time, duration.months) + timedelta(days=duration.days)  # type: ignore[assignment]
+        elapsed = timedelta(microseconds=round(duration.seconds * 10**6))
+        if time.tzinfo is not None or self.timezone is None or not elapsed:
+            return time + elapsed
+        later = (self.instant(time) + elapsed).astimezone(self.zone)
+        is_repeated_hour = later.utcoffset() != later.replace(fold=1 - later.fold).utcoffset()
+        return later.astimezone(UTC) if is_repeated_hour else later.replace(tzinfo=None)
+
+
+def _zone(name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise WhysoError(f"there is no time zone {name!r}. Give an IANA name, such as Europe/London or UTC") from None
+
+
+def _add_months(moment: date, months: int) -> date:
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1])) if months else moment
+
+
+def scaled(duration: Duration, factor: Fraction) -> Duration:
+    """The duration times a number. Part of a day becomes hours, but part of a month has no one length."""
+    months, days = duration.months * factor, duration.days * factor
+    if months.denominator != 1:
+        raise BadValue("part of a month has no fixed length. Use whole months, or days")
+    return Duration(int(months), int(days), duration.seconds * factor + (days - int(days)) * SECONDS_IN_A_DAY)
+
+
+def combined(first: Duration, second: Duration) -> Duration:
+    return Duration(first.months + second.months, first.days + second.days, first.seconds + second.seconds)
+
+
+def lengths(first: Duration, second: Duration) -> tuple[Fraction, Fraction]:
+    """The two durations in one unit, so that they can be compared or divided."""
+    one, other = (each.days * SECONDS_IN_A_DAY + each.seconds for each in (first, second))
+    if not (first.months or second.months):
+        return one, other
+    if one or other:
+        raise BadValue("months and years have no fixed length in days. Add them to a date: born + 18 years <= today")
+    return Fraction(first.months), Fraction(second.months)

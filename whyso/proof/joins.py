@@ -1,0 +1,309 @@
+"""Puts a rule's conditions in an order for `bounds.py` to run.
+
+The order changes the cost, but not what is certain. Nor does it change what is possible: where a condition would
+pass over the things that have no value for it, a `Gap` step visits those things too.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeAlias
+from typing import Literal as OneOf
+
+from whyso.logic.clauses import (
+    Clause,
+    Guard,
+    Literal,
+    Witness,
+    assignment,
+    guard_variables,
+    narrowing,
+    rests_on_absence,
+    scans_a_table,
+)
+from whyso.logic.formulas import Compare, Expression, SetOf, Signature, Term, Var, children, is_term
+from whyso.proof.program import Column, Program, compared_conditions, conditions_ending_in
+
+# How a goal is answered.
+# plain      by facts and rules
+# classical  without negation as failure, since a contrapositive asks
+# value      as plain, and a key with no certain answer has a missing value
+# members    as plain, with the conditions that give the last argument in `value` mode
+# stated     as plain, without defaults or missing rows
+Mode: TypeAlias = OneOf["plain", "classical", "value", "members", "stated"]
+
+
+@dataclass(slots=True)
+class Match:
+    """A condition that facts or rules answer. `pattern` has None where the value is still to be found."""
+
+    signature: Signature
+    pattern: tuple[Any, ...]
+    mode: Mode
+    is_derived: bool
+    holds_values: bool = False
+    gives: list[tuple[int, Var]] = field(default_factory=list)
+    # Places that the answer is compared with afterwards.
+    checks: list[tuple[int, Term]] = field(default_factory=list)
+    # Places whose variable an `exact` predicate of the same rule has.
+    exact: tuple[int, ...] = ()
+    # It is the negation of one alternative, which a case split could suppose.
+    by_cases: bool = False
+
+
+@dataclass(slots=True)
+class Gap:
+    """Runs `rest` for each thing that other conditions pick out, and that lacks a value which the next one reads."""
+
+    variable: Var
+    # Where the things come from: stored columns, and conditions that have to be answered to find out.
+    picked_from: frozenset[Column]
+    computed_from: list[tuple[Match, int]]
+    # The columns in which a thing should have a row. None if no one column tells.
+    valued_in: frozenset[Column] | None
+    rest: Callable[[], list["Step"]]
+
+
+@dataclass(slots=True)
+class Test:
+    """A comparison, exception or total. It gives `target` the value of `source`, or each item of it."""
+
+    guard: Guard
+    reads: tuple[Var, ...]
+    clause: Clause
+    target: Var | None = None
+    source: Expression | None = None
+    narrowing: tuple[str, Expression] | None = None
+    # In a total, this variable takes the item's position, so that equal items are two solutions.
+    position: Var | None = None
+
+
+class Anything(NamedTuple):
+    """A variable that no condition gives a value. It ranges over everything, unless `computed_in` needs a number."""
+
+    variable: Var
+    computed_in: Test | None = None
+
+
+Step: TypeAlias = Match | Gap | Test | Anything
+
+
+class Condition(NamedTuple):
+    signature: Signature
+    args: tuple[Term, ...]
+    mode: Mode
+    holds_values: bool
+    by_cases: bool
+
+
+class Planner:
+    """Plans one clause, used to conclude `head`, or to satisfy an exception or total if there is none."""
+
+    def __init__(
+        self,
+        program: Program,
+        clause: Clause,
+        head: Literal | None,
+        mode: Mode,
+        *,
+        totalled: Sequence[Var] | None = None,
+    ) -> None:
+        self._program, self._clause, self._head = program, clause, head
+        exact = (each.atom for each in clause.literals if each.atom.signature() in program.rulebook.exact)
+        self._exact = {arg for atom in exact for arg in atom.args if isinstance(arg, Var)}
+        tests = [each for each in clause.guards if isinstance(each, Compare) and each.operator == "in"]
+        ranges = [each for each in tests if each.left in (totalled or ()) and not isinstance(each.right, SetOf)]
+        self.positions = {guard: Var(f"'at{number}") for number, guard in enumerate(ranges)}
+        self._compared = set(compared_conditions(clause))
+        self._members = set(conditions_ending_in(clause, head.atom.args[-1:])) if head and mode == "members" else set()
+        self._conditions = [
+            self._condition(each, mode, in_total=totalled is not None) for each in clause.literals if each is not head
+        ]
+
+    def _condition(self, literal: Literal, mode: Mode, *, in_total: bool) -> Condition:
+        program, clause, head = self._program, self._clause, self._head
+        signature, is_compared = literal.signature.opposite(), literal in self._compared
+        holds_values = program.holds_values(signature, is_compared=is_compared)
+        is_backwards = head is not None and head is not clause.conclusion
+        own: Mode = "classical" if mode == "classical" or is_backwards else "plain"
+        if mode == "stated" and head is None:
+            own, holds_values = "stated", False
+        elif own == "plain" and signature.positive and program.heads(signature):
+            is_member = signature.arity > 1 and (
+                literal in self._members or (in_total and (is_compared or program.is_measure(signature)))
+            )
+            is_open = signature not in program.rulebook.closed and signature not in program.rulebook.columns
+            if is_open and (holds_values or literal.is_term or is_member):
+                own, holds_values = "value", False
+        may_split = head is not None and head.signature.positive and not clause.defeasible
+        return Condition(signature, literal.atom.args, own, holds_values, may_split and program.is_refutable(signature))
+
+    def plan(self, bound: Iterable[Var], wanted: Sequence[Term]) -> list[Step]:
+        """The steps that satisfy the clause when these variables are known, and give `wanted` their values."""
+        return self._plan(self._conditions, list(self._clause.guards), frozenset(bound), wanted)
+
+    def _plan(
+        self, conditions: list[Condition], guards: list[Guard], known: frozenset[Var], wanted: Sequence[Term]
+    ) -> list[Step]:
+        steps: list[Step] = []
+        conditions, guards, bound = conditions[:], guards[:], set(known)
+        while conditions or guards:
+            tests = [test for guard in guards if (test := self._test(guard, guards, bound))]
+            test = min(tests, key=_cost_of_test, default=None)
+            cost, chosen = min(
+                ((self._cost(each, guards, bound), each) for each in conditions),
+                default=((9, False, 0, ""), None),
+                key=lambda pair: pair[0],
+            )
+            if test and _cost_of_test(test) <= cost[0]:
+                guards.remove(test.guard)
+                steps += self._with_position(test, bound)
+                bound.update([test.target] if test.target else [])
+            elif chosen is not None:
+                others = [each for each in conditions if each is not chosen]
+                rest = partial(self._plan, conditions, guards[:], wanted=wanted)
+                steps += self._gaps(chosen, others, frozenset(bound), rest)
+                steps.append(match := self._match(chosen, bound))
+                bound.update(variable for _, variable in match.gives)
+                conditions = others
+            else:
+                steps.append(anything := self._anything(guards, bound))
+                bound.add(anything.variable)
+        return steps + [
+            Anything(each)
+            for each in dict.fromkeys(wanted)
+            if isinstance(each, Var) and each not in bound and each not in self.positions.values()
+        ]
+
+    def _test(self, guard: Guard, guards: list[Guard], bound: set[Var]) -> Test | None:
+        """The guard as a step, or None while it lacks a value."""
+        reads = tuple(each for each in guard_variables(guard) if each in bound)
+        if isinstance(guard, Witness) or len(reads) == len(guard_variables(guard)):
+            return Test(guard, reads, self._clause)
+        if not isinstance(guard, Compare) or (assigned := assignment(guard, bound)) is None:
+            return None
+        by_field = narrowing(assigned[0], guards, bound) if guard.operator == "in" else None
+        return Test(guard, reads, self._clause, *assigned, by_field)
+
+    def _with_position(self, test: Test, bound: set[Var]) -> list[Step]:
+        if not isinstance(guard := test.guard, Compare) or (position := self.positions.get(guard)) is None:
+            return [test]
+        test.position = position
+        if test.target is not None:
+            return [test]
+        # The variable is known already. Each position that holds its value is still a solution.
+        test.target, test.source = Var(f"{position.name} item"), guard.right
+        same = Compare("=", test.target, guard.left)
+        return [test, Test(same, tuple(guard_variables(same)), self._clause)]
+
+    def _cost(self, condition: Condition, guards: list[Guard], bound: set[Var]) -> tuple[float, bool, float, str]:
+        """Lower runs first. The first number is on the scale of `_cost_of_test`, and the name settles a tie."""
+        program, signature = self._program, condition.signature
+        known = tuple(not isinstance(arg, Var) or arg in bound for arg in condition.args)
+        is_derived = bool(program.heads(signature))
+        if all(known):
+            return 2, is_derived, 0, signature.predicate
+        unknown = {arg for arg, has in zip(condition.args, known, strict=True) if not has}
+        given_by_guards = {
+            side
+            for each in guards
+            if isinstance(each, Compare) and each.operator in ("=", "in")
+            for side in children(each)
+            if isinstance(side, Var)
+        }
+        reads_values = any(
+            arg in unknown & given_by_guards and self._valued_in(condition, place) != frozenset()
+            for place, arg in enumerate(condition.args)
+        )
+        has_no_one_column = any(not has and self._valued_in(condition, at) is None for at, has in enumerate(known))
+        is_yes_no = signature.unsigned() in program.rulebook.columns
+        if not program.is_callable(signature, known):
+            rank = 8.5
+        elif reads_values or has_no_one_column or not (signature.positive or is_yes_no):
+            rank = 8
+        else:
+            rank = 5 if any(known) else 7
+        relation = program.kb.relations.get(signature)
+        places = tuple(place for place, has in enumerate(known) if has)
+        answers = (
+            min(relation.fan_out(place) for place in places)
+            if relation and places
+            else len(relation.rows)
+            if relation
+            else 0
+        )
+        return rank, is_derived, answers, signature.predicate
+
+    def _match(self, condition: Condition, bound: Iterable[Var]) -> Match:
+        signature, args, mode, holds_values, by_cases = condition
+        pattern: list[Term | None] = [None if isinstance(arg, Var) and arg not in bound else arg for arg in args]
+        if mode == "value":
+            pattern[-1] = None
+        is_derived = bool(self._program.directions(signature)) or mode == "value"
+        match = Match(signature, tuple(pattern), mode, is_derived, holds_values, by_cases=by_cases)
+        match.exact = tuple(place for place, arg in enumerate(args) if arg in self._exact)
+        for place, arg in enumerate(args):
+            if pattern[place] is None and isinstance(arg, Var) and arg not in bound and args.index(arg) == place:
+                match.gives.append((place, arg))
+            elif pattern[place] is None:
+                match.checks.append((place, arg))
+        return match
+
+    def _valued_in(self, condition: Condition, place: int) -> frozenset[Column] | None:
+        """The value columns that the condition reads for the thing in this place. None if no one column tells."""
+        program, signature = self._program, condition.signature
+        if condition.mode == "value" and place < signature.arity - 1:
+            return None
+        columns = frozenset(
+            each
+            for each in program.origins(signature, place).columns
+            if each.place < program.key_length(each.signature)
+            if (condition.holds_values if each.signature == signature else program.holds_values(each.signature))
+        )
+        return None if any(program.key_length(each.signature) > 1 for each in columns) else columns
+
+    def _gaps(
+        self, chosen: Condition, others: list[Condition], bound: frozenset[Var], rest: Callable[..., list[Step]]
+    ) -> list[Gap]:
+        program, gaps = self._program, []
+        for place, variable in enumerate(chosen.args):
+            if not isinstance(variable, Var) or variable in bound:
+                continue
+            pickers = [each for each in others if variable in each.args]
+            if not pickers or (valued_in := self._valued_in(chosen, place)) == frozenset():
+                continue
+            # A complete list among the other conditions holds every thing that matters.
+            pickers = [
+                each for each in pickers if each.signature in program.kb.lists and not program.heads(each.signature)
+            ][:1] or pickers
+            origins = [
+                (each, at, program.origins(each.signature, at))
+                for each in pickers
+                for at in [each.args.index(variable)]
+            ]
+            stored = frozenset(column for _, _, origin in origins for column in origin.columns)
+            computed = [(self._match(each, bound), at) for each, at, origin in origins if origin.is_computed]
+            gaps.append(Gap(variable, stored, computed, valued_in, cache(partial(rest, known=bound | {variable}))))
+        return gaps
+
+    def _anything(self, guards: list[Guard], bound: set[Var]) -> Anything:
+        in_scopes = [each for each in guards if rests_on_absence(each)]
+        guard = (in_scopes or guards)[0]
+        variables = [each for each in guard_variables(guard) if each not in bound]
+        if isinstance(guard, Compare) and guard.operator == "=" and len(variables) > 1 and guard.left in variables:
+            variables.remove(guard.left)  # type: ignore[arg-type]
+        compares_names = (
+            isinstance(guard, Compare)
+            and guard.operator in ("=", "!=", "≠")
+            and not any(not is_term(side) and guard.operator != "≠" for side in children(guard))
+        )
+        return Anything(variables[0], None if in_scopes or compares_names else Test(guard, (), self._clause))
+
+
+def _cost_of_test(test: Test) -> int:
+    """A plain test first, then known facts (2), exceptions and totals, small collections, and last a whole table."""
+    if rests_on_absence(test.guard):
+        return 3 if test.target else 6
+    if test.target is None or not isinstance(test.guard, Compare) or test.guard.operator != "in":
+        return 1
+    return 6 if scans_a_table(test.guard) and not test.narrowing else 4

@@ -1,0 +1,166 @@
+"""The plans that `bounds.py` runs for a goal, an exception or a total. Each is made once, and kept with the program."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from whyso.logic.clauses import COUNTED, MEASURED, UNUSED, Clause, Literal, ways_to_prove, ways_to_satisfy
+from whyso.logic.formulas import (
+    FALSE,
+    Absent,
+    Aggregate,
+    Applied,
+    Atom,
+    Call,
+    Compare,
+    Formula,
+    Index,
+    Pattern,
+    SetOf,
+    Signature,
+    Term,
+    Value,
+    ValueOf,
+    Var,
+    children,
+    free_variables,
+    is_term,
+    walk,
+)
+from whyso.logic.statements import Statement
+from whyso.proof.joins import Match, Mode, Planner, Step
+from whyso.proof.program import Column, Program
+
+_NO_CLAUSE = Clause((), (), Statement(FALSE, "", "query", origin="premise"), False)
+
+
+@dataclass(slots=True)
+class Plan:
+    clause: Clause
+    head: tuple[Term, ...]
+    steps: list[Step]
+    # It runs against the written direction, as a contrapositive does.
+    is_backwards: bool = False
+    # In a total: the positions that tell solutions apart, and those among them that tell counted things apart.
+    positions: tuple[tuple[Var, ...], ...] = ()
+
+    def answer(self, values: Mapping[Var, Any], pattern: Pattern) -> tuple[Any, ...]:
+        """The head under these values. Where the goal asked for a value, the answer has it, and not its lookalike."""
+        row = [values[term] if type(term) is Var else term for term in self.head]
+        for place, wanted in enumerate(pattern):
+            if wanted is not None:
+                row[place] = wanted
+        for group in self.positions:
+            row.append(tuple([values[each] for each in group]))
+        return tuple(row)
+
+
+@dataclass(slots=True, eq=False)
+class ScopePlan:
+    scope: Absent | Aggregate | None
+    outer: tuple[Var, ...]
+    plans: list[Plan]
+    # It asks only whether there is a solution.
+    is_ground: bool
+    # The things that it names outright.
+    names: Sequence[Value] = ()
+
+
+def goal_plans(program: Program, signature: Signature, known: tuple[bool, ...], mode: Mode) -> tuple[list[Plan], bool]:
+    """How rules answer a goal with these arguments known, and whether a key with no stored fact has a missing value."""
+
+    def make() -> tuple[list[Plan], bool]:
+        if mode == "value":
+            args = tuple(Var(f"'{place}") for place in range(signature.arity))
+            pattern = tuple(arg if has else None for arg, has in zip(args, known, strict=True))
+            gives = [(place, arg) for place, arg in enumerate(args) if not known[place]]
+            return [Plan(_NO_CLAUSE, args, [Match(signature, pattern, "plain", True, gives=gives)])], False
+        plans = [
+            _plan(program, clause, head, known, mode)
+            for clause, head in program.directions(signature)
+            if not (clause.defeasible and mode == "classical") and not (clause.is_default and mode == "stated")
+        ]
+        # Where rules may give the value too, `value` mode tells whether it is missing.
+        is_for_facts = (
+            mode == "classical" or not program.heads(signature) or signature.unsigned() in program.rulebook.columns
+        )
+        return plans, mode != "stated" and is_for_facts and program.holds_values(signature)
+
+    return program.remembered((signature, known, mode), make)
+
+
+def _plan(program: Program, clause: Clause, head: Literal, known: tuple[bool, ...], mode: Mode) -> Plan:
+    bound = [arg for arg, has in zip(head.atom.args, known, strict=True) if has and isinstance(arg, Var)]
+    steps = Planner(program, clause, head, mode).plan(bound, head.atom.args)
+    return Plan(clause, head.atom.args, steps, is_backwards=not head.concluded)
+
+
+def scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
+    """A formula is slow to hash, so the plan is first sought by the scope's identity, which the entry keeps alive."""
+    return program.remembered(
+        id(scope), lambda: (program.remembered(scope, lambda: _scope_plan(program, scope)), scope)
+    )[0]
+
+
+def _scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
+    outer, plans = tuple(free_variables(scope)), []
+    for way in ways_to_satisfy(scope, program.rulebook.closed, program.kb.statement_with(scope)):
+        if isinstance(scope, Absent):
+            planner = Planner(program, way, None, "stated" if scope.besides_defaults else "plain")
+            plans.append(Plan(way, (), planner.plan(outer, ())))
+            continue
+        # A variable that only another alternative has must not multiply this one's solutions.
+        own = (each if each in way.variables() else UNUSED for each in scope.variables)
+        head = (COUNTED if scope.operator == "count" else MEASURED, *own)
+        planner = Planner(program, way, None, "plain", totalled=scope.variables)
+        of_term = (
+            position for guard, position in planner.positions.items() if guard.left in free_variables(scope.term)
+        )
+        plans.append(
+            Plan(way, head, planner.plan(outer, head), positions=(tuple(planner.positions.values()), tuple(of_term)))
+        )
+    return ScopePlan(scope, outer, plans, isinstance(scope, Absent), _named_things(scope))
+
+
+def _named_things(scope: Absent | Aggregate) -> list[Value]:
+    """The constants that stand for things, which a threshold or the text of a test does not."""
+    named: list[Any] = []
+    for node in walk(scope):
+        if isinstance(node, Atom | Applied | ValueOf | Index):
+            named += (each for each in children(node) if is_term(each))
+        elif isinstance(node, Compare) and node.operator in ("=", "!=", "in", "not in"):
+            sides = (item for side in children(node) for item in (side.items if isinstance(side, SetOf) else (side,)))
+            if not any(isinstance(side, Call) for side in children(node)):
+                named += (each for each in sides if isinstance(each, str))
+    return [each for each in dict.fromkeys(named) if not isinstance(each, Var)]
+
+
+def question_plan(program: Program, formula: Formula, variables: tuple[Var, ...]) -> ScopePlan:
+    def make() -> tuple[ScopePlan, Formula]:
+        plans = []
+        for way in ways_to_prove(formula, program.rulebook.closed, program.kb.statement_with(formula)):
+            head = tuple(each if each in way.variables() else UNUSED for each in variables)
+            plans.append(Plan(way, head, Planner(program, way, None, "plain").plan((), head)))
+        return ScopePlan(None, (), plans, not variables), formula
+
+    return program.remembered((id(formula), variables), make)[0]
+
+
+def unvalued_things(
+    program: Program, picked_from: frozenset[Column], valued_in: frozenset[Column] | None
+) -> Collection[Value]:
+    """The things in any of the first columns that lack a row in one of the second. With None, all of them."""
+
+    def things(signature: Signature, place: int) -> set[Value]:
+        relations = [*filter(None, [program.kb.relations.get(signature)]), *program.kb.blanks.relations(signature)]
+        return set().union(*(relation.column(place) for relation in relations)) - {None}
+
+    def find() -> list[Value]:
+        picked = set().union(*(things(*column) for column in picked_from))
+        lacking = picked if valued_in is None else set()
+        for signature, place in valued_in or ():
+            is_yes_no = signature.unsigned() in program.rulebook.columns
+            lacking |= picked - things(signature, place) - (things(signature.opposite(), place) if is_yes_no else set())
+        return sorted(lacking, key=str)
+
+    return program.remembered(("unvalued", picked_from, valued_in), find)

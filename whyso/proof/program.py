@@ -1,0 +1,265 @@
+"""What is known of a KB's predicates before any question: which hold values, and which have no source."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.rulebook import Rulebook
+from whyso.logic.clauses import (
+    COUNTED,
+    Clause,
+    Literal,
+    Witness,
+    assignment,
+    guard_variables,
+    scopes_in,
+    ways_to_satisfy,
+)
+from whyso.logic.formulas import Aggregate, Compare, Field, Index, Node, Signature, Term, Var, children, free_variables
+from whyso.logic.lookalikes import is_typo
+from whyso.logic.statements import Declaration
+
+Kept = TypeVar("Kept")
+_MOST_REMEMBERED = 4096
+_DEEPEST_MODE_ANALYSIS = 40
+
+
+class Column(NamedTuple):
+    """One argument place of a stored predicate."""
+
+    signature: Signature
+    place: int
+
+
+class Origins(NamedTuple):
+    """The stored columns from which an argument of a predicate can get its values, through any rules."""
+
+    columns: frozenset[Column]
+    # A rule can also compute a value there, or take it from a record.
+    is_computed: bool
+
+
+class Program:
+    """A KB with one set of rules. It holds nothing of any question, so all questions and threads share one."""
+
+    def __init__(self, kb: KnowledgeBase, rulebook: Rulebook, derivable: set[Signature]) -> None:
+        self.kb, self.rulebook = kb, rulebook
+        # The literals that some facts and rules could give, judged by predicates alone.
+        self.derivable = derivable
+        self._memory: dict[Hashable, Any] = {}
+
+    def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """For what follows from the KB alone. Bounded, since questions can ask for ever new things."""
+        try:
+            return cast(Kept, self._memory[key])
+        except KeyError:
+            if len(self._memory) >= _MOST_REMEMBERED + len(self.kb.statements) * 16:
+                self._memory.clear()
+            made = self._memory[key] = make()
+            return made
+
+    def grown(self, stored: Iterable[Signature], clauses: Iterable[Clause]) -> Self:
+        """Add to `derivable` all that these facts and clauses lead to."""
+        seeds = [*stored, *chain.from_iterable(map(self._derivable_literals, clauses))]
+        self.spread(self.derivable, seeds, self._derivable_literals)
+        return self
+
+    def spread(
+        self, reached: set[Signature], seeds: list[Signature], follow: Callable[[Clause], Iterable[Signature]]
+    ) -> None:
+        """Add the seeds to `reached`, and then what `follow` gives for each clause that reads one."""
+        while seeds:
+            if (signature := seeds.pop()) not in reached:
+                reached.add(signature)
+                for clause in self.rulebook.clauses_with(signature.opposite()):
+                    seeds.extend(follow(clause))
+
+    def _derivable_literals(self, clause: Clause) -> list[Signature]:
+        unmet = [each for each in clause.literals if each.signature.opposite() not in self.derivable]
+        if len(unmet) > 1:
+            return []
+        return [each.signature for each in unmet or clause.literals if each.concluded or not clause.defeasible]
+
+    def heads(self, signature: Signature) -> list[tuple[Clause, Literal]]:
+        """The rules that conclude this literal as written, alone or as one alternative. Declarations are no rules."""
+        return self.remembered(
+            ("heads", signature),
+            lambda: [
+                (clause, literal)
+                for clause in self.rulebook.clauses_with(signature)
+                for literal in clause.literals
+                if literal.concluded and literal.signature == signature
+                if not isinstance(clause.statement.content, Declaration)
+            ],
+        )
+
+    def directions(self, signature: Signature) -> list[tuple[Clause, Literal]]:
+        """Each way for a clause to give this literal: as written, or backwards if its conclusion can be denied."""
+
+        def can_run(clause: Clause, head: Literal) -> bool:
+            if head is clause.conclusion:
+                return True
+            if clause.defeasible or isinstance(clause.statement.content, Declaration):
+                return False
+            denials = (each for each, _ in clause.conditions(head) if not each.positive)
+            return all(each in self.derivable or (signature.positive and self.is_refutable(each)) for each in denials)
+
+        def find() -> list[tuple[Clause, Literal]]:
+            uses = ((clause, each) for clause in self.rulebook.clauses_with(signature) for each in clause.literals)
+            return [(clause, head) for clause, head in uses if head.signature == signature and can_run(clause, head)]
+
+        return self.remembered(("directions", signature), find)
+
+    def is_refutable(self, denial: Signature) -> bool:
+        """Whether this is a negative literal whose opposite some rule reads, so that a case split could try both."""
+        readers = () if denial.positive else self.rulebook.clauses_with(denial)
+        return any(not (each.defeasible or isinstance(each.statement.content, Declaration)) for each in readers)
+
+    def is_supplied(self, predicate: Signature) -> bool:
+        """Whether a column, a table, a fact or a rule in the KB says anything of the predicate."""
+        kb = self.kb
+        return (
+            predicate in kb.lists
+            or predicate.predicate in kb.empty_tables
+            or predicate in kb.blanks.cells
+            or predicate in self.rulebook.columns
+            or any(each in kb.relations or self.heads(each) for each in (predicate, predicate.opposite()))
+        )
+
+    def near_miss(self, predicate: Signature) -> Signature | None:
+        """A predicate with facts or rules whose name is nearly that of this one, which has none."""
+
+        def find() -> Signature | None:
+            for other in sorted(self.kb.signatures - {predicate}):
+                is_misspelt = other in self.derivable and is_typo(predicate.predicate, other.predicate)
+                if is_misspelt or (other not in self.kb.in_rules and is_nearly(predicate.predicate, other.predicate)):
+                    return other
+            return None
+
+        return None if self.is_supplied(predicate) else self.remembered(("near miss", predicate), find)
+
+    def holds_values(self, signature: Signature, *, is_compared: bool = False) -> bool:
+        """Whether a key with no stored fact has a missing value. `is_compared` tells what the rule at hand does."""
+        predicate = signature.unsigned()
+        if predicate in self.rulebook.closed or predicate in self.kb.lists:
+            return False
+        if predicate in self.rulebook.columns:
+            return True
+        is_stored = predicate in self.kb.relations or predicate in self.kb.blanks.cells or not self.heads(predicate)
+        return signature.positive and is_stored and (is_compared or self.is_measure(predicate))
+
+    def is_measure(self, predicate: Signature) -> bool:
+        """Whether the predicate is `unique`, or some rule compares or computes with its last argument."""
+        return predicate in self.rulebook.unique or predicate in self._compared
+
+    def key_length(self, signature: Signature) -> int:
+        """How many arguments pick out the thing that a value belongs to."""
+        return signature.arity - (signature.unsigned() not in self.rulebook.columns)
+
+    @cached_property
+    def _compared(self) -> set[Signature]:
+        clauses = [each for each in self.rulebook.all_clauses() if each.guards]
+        pending: list[Signature] = []
+        for clause in clauses:
+            if not isinstance(clause.statement.content, Declaration):
+                pending += (each.atom.signature() for each in compared_conditions(clause))
+                scopes = (s for guard in clause.guards if not isinstance(guard, Witness) for s in scopes_in(guard))
+                clauses += (way for scope in scopes for way in ways_to_satisfy(scope, self.rulebook.closed))
+        found: set[Signature] = set()
+        while pending:
+            if (predicate := pending.pop()) not in found:
+                found.add(predicate)
+                for clause, head in self.heads(predicate):
+                    pending += (each.atom.signature() for each in conditions_ending_in(clause, head.atom.args[-1:]))
+        return found
+
+    def origins(self, signature: Signature, place: int) -> Origins:
+        def find() -> Origins:
+            reached, is_computed = [Column(signature, place)], False
+            seen = set(reached)
+            for column in reached:
+                for clause, head in self.heads(column.signature):
+                    variable = head.atom.args[column.place]
+                    feeding = {
+                        Column(each, at)
+                        for each, atom in clause.conditions(head)
+                        for at, arg in enumerate(atom.args)
+                        if arg is variable
+                    }
+                    is_computed = is_computed or not feeding
+                    reached += feeding - seen
+                    seen |= feeding
+            return Origins(frozenset(seen), is_computed)
+
+        return self.remembered(("origins", signature, place), find)
+
+    def is_callable(self, signature: Signature, known: tuple[bool, ...], depth: int = 0) -> bool:
+        """Whether its rules can run with only these arguments known. `a >= b -> larger(a, b, a)` needs two."""
+        if not self._has_rules_that_need_arguments or all(known) or depth > _DEEPEST_MODE_ANALYSIS:
+            return True
+        if (key := ("callable", signature, known)) not in self._memory:
+            # A recursive rule is judged by its other conditions.
+            self._memory[key] = True
+            self._memory[key] = all(
+                self._binds_all(
+                    clause, head, [arg for arg, has in zip(head.atom.args, known, strict=True) if has], depth
+                )
+                for clause, head in self.heads(signature)
+            )
+        return bool(self._memory.get(key, True))
+
+    @cached_property
+    def _has_rules_that_need_arguments(self) -> bool:
+        rules = (each for each in self.rulebook.all_clauses() if not isinstance(each.statement.content, Declaration))
+        return not all(
+            self._binds_all(each, each.conclusion, [], _DEEPEST_MODE_ANALYSIS) for each in rules if each.guards
+        )
+
+    def _binds_all(self, clause: Clause, head: Literal | None, given: list[Term], depth: int) -> bool:
+        bound, size = {each for each in given if isinstance(each, Var)}, -1
+        tests = [guard for guard in clause.guards if isinstance(guard, Compare)]
+        while size < len(bound):
+            size = len(bound)
+            bound.update(assigned[0] for test in tests if (assigned := assignment(test, bound)))
+            for signature, atom in clause.conditions(head):
+                known = tuple(not isinstance(arg, Var) or arg in bound for arg in atom.args)
+                if depth >= _DEEPEST_MODE_ANALYSIS or self.is_callable(signature, known, depth + 1):
+                    bound.update(free_variables(atom))
+        return all(bound.issuperset(guard_variables(test)) for test in tests)
+
+
+def conditions_ending_in(clause: Clause, variables: Iterable[Term]) -> Iterator[Literal]:
+    """The rule's positive conditions whose last argument is one of these variables."""
+    wanted = {each for each in variables if isinstance(each, Var)}
+    for literal in clause.literals:
+        if not (literal.concluded or literal.signature.positive) and wanted.intersection(literal.atom.args[-1:]):
+            yield literal
+
+
+def compared_conditions(clause: Clause) -> Iterator[Literal]:
+    """The conditions whose last argument the rule compares or computes with. To count things is not to compute."""
+    compared: list[Var] = []
+    for guard in clause.guards:
+        if isinstance(guard, Compare) and guard.left is not COUNTED:
+            compared += _operands(guard)
+    return conditions_ending_in(clause, compared)
+
+
+def _operands(node: Node) -> list[Var]:
+    """A variable that a total shares, or that is the key of a record, only picks a thing out."""
+    if isinstance(node, Aggregate | Field | Index):
+        return []
+    return (
+        [node]
+        if isinstance(node, Var) and node.name[0] != "'"
+        else [each for child in children(node) for each in _operands(child)]
+    )
+
+
+def is_nearly(predicate: str, other: str) -> bool:
+    """One letter off, or the same but for a unit or a leading verb: `amount (eur)`, `is flagged`."""
+    bare = [re.sub(r"^(is|has|was) |\W*\(.*\)$|\W+$", "", each) for each in (predicate, other)]
+    return bare[0] == bare[1] or is_typo(*bare)
