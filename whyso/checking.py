@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from time import perf_counter
 from typing import Any, get_args
@@ -91,6 +91,8 @@ def check(
     expected: PathLike | Iterable[Mapping[str, Any]] | None = None,
     inputs: Collection[str] = (),
     today: date | None = None,
+    now: datetime | None = None,
+    timezone: str | None = None,
     timeout: float | None = None,
 ) -> Report:
     """Find the conflicts and likely mistakes in a KB, and test the answers expected of it.
@@ -99,7 +101,9 @@ def check(
         kb: Paths or a `KnowledgeBase`, which is asked strictly, or a `Reasoner`, which answers in its own mode.
         expected: A JSON Lines file of questions with their `expected` verdicts, or a list of such objects.
         inputs: The predicates whose facts arrive as premises.
-        today: The date that `today` stands for. A `Reasoner` has its own.
+        today: The date that `today` stands for. A `Reasoner` has its own, as it has a time and a zone.
+        now: The time that `now()` stands for, which also sets `today`.
+        timezone: The IANA name of the zone of times that have no offset.
         timeout: Seconds for the whole check, 300 by default.
 
     Returns:
@@ -109,12 +113,13 @@ def check(
         WhysoError: The KB or the expected answers cannot be read, or an option is invalid.
     """
     started = perf_counter()
-    if isinstance(kb, Reasoner) and today not in (None, kb.today):
-        raise WhysoError("the reasoner has its own date. Pass `today` to Reasoner(...) instead")
+    for name, value in {"today": today, "now": now, "timezone": timezone}.items():
+        if isinstance(kb, Reasoner) and value not in (None, getattr(kb, name)):
+            raise WhysoError(f"the reasoner has its own date and time. Pass `{name}` to Reasoner(...) instead")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
         raise WhysoError(f"the timeout cannot be {timeout!r}. Give a number of seconds, such as 300")
     questions = [] if expected is None else _read_expected(expected)
-    reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today)
+    reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today, now=now, timezone=timezone)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
     if drafts := reasoner.kb.drafts:
         message = f"{len(drafts):,} statement(s) are drafts, so an answer that uses one is not verified."

@@ -1,4 +1,4 @@
-"""Each slip is found at its line, and the sound KBs that resemble it pass."""
+"""Each mistake is found at its line, and the sound KBs that resemble it pass."""
 
 import pytest
 

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mode", choices=["strict", "bridge", "abduce"], default="bridge", help="of the tools (default: bridge)")
     options.add_models(parser)
     options.add_timeout(parser)
-    options.add_today(parser)
+    options.add_clock(parser)
     add("--guard", action="store_true", help="check each reply against the KB too, and withhold a refuted one")
     options.add_prompts(parser)
 

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--expected", metavar="FILE", help=summary)
     summary = "a predicate whose facts arrive as premises (may be repeated)"
     parser.add_argument("--input", action="append", default=[], metavar="PREDICATE", help=summary)
-    options.add_today(parser)
+    options.add_clock(parser)
     summary = f"seconds for the whole check, after loading (default: {DEFAULT_SECONDS:.0f})"
     parser.add_argument("--timeout", type=float, metavar="S", help=summary)
     parser.add_argument("--fail-on-notes", action="store_true", help="exit with 1 on a note too")
@@ -26,6 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
         expected=arguments.expected,
         inputs=arguments.input,
         today=arguments.today,
+        now=arguments.now,
+        timezone=arguments.timezone,
         timeout=arguments.timeout,
     )
     if arguments.json:

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
-from whyso.cli.options import add_kb, add_today
+from whyso.cli.options import add_clock, add_kb
 from whyso.cli.output import plain
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case, Split, digest
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_kb(parser)
     add("--document", type=Path, metavar="FILE", help="the policy's text, for the method policy-in-prompt")
-    add_today(parser)
+    add_clock(parser)
 
     add = parser.add_argument_group("variants (repeat an option to compare its values)").add_argument
     add(
@@ -115,6 +115,8 @@ def run(arguments: argparse.Namespace) -> int:
             kb=arguments.kb,
             document=arguments.document,
             today=arguments.today,
+            now=arguments.now,
+            timezone=arguments.timezone,
             entailment=arguments.entailment,
             concurrency=arguments.concurrency,
             timeout=arguments.timeout,

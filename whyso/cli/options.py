@@ -27,11 +27,9 @@ def add_timeout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=float, metavar="S", help=summary)
 
 
-def add_today(parser: argparse.ArgumentParser) -> None:
+def add_clock(parser: argparse.ArgumentParser) -> None:
+    """Add `--today`, `--now` and `--timezone`."""
     parser.add_argument("--today", type=_day, metavar="DATE", help="the date that `today` stands for")
-
-
-def add_time(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--now", type=_time, metavar="TIME", help="the time that `now()` stands for, such as 2027-01-31T15:00"
     )
@@ -83,8 +81,7 @@ def add_reasoning(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mode", choices=["strict", "bridge", "abduce"], default="bridge", help=summary)
     add_models(parser)
     add_timeout(parser)
-    add_today(parser)
-    add_time(parser)
+    add_clock(parser)
 
 
 def open_reasoner(arguments: argparse.Namespace) -> Reasoner:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from time import monotonic
 
@@ -19,6 +19,7 @@ from whyso.evals.methods.resources import Resources
 from whyso.evals.methods.variants import Variant
 from whyso.evals.results import Attempt, Evaluation, GradedResult, Result
 from whyso.logic.detect import looks_like_logic
+from whyso.logic.times import Clock
 
 # This many model errors in a row mean a wrong key or address, and not bad luck.
 _MODEL_ERRORS_TO_STOP = 5
@@ -32,6 +33,8 @@ def evaluate(
     kb: str | Path | Sequence[str | Path] = (),
     document: str | Path | None = None,
     today: date | None = None,
+    now: datetime | None = None,
+    timezone: str | None = None,
     entailment: str | None = None,
     concurrency: int = 8,
     timeout: float = 600,
@@ -50,6 +53,8 @@ def evaluate(
         kb: The KB's files or folders, for the methods that read one.
         document: The policy's text file, for the method `policy-in-prompt`.
         today: The date that `today` stands for.
+        now: The time that `now()` stands for. It has no default, so that a run can be continued later.
+        timezone: The IANA name of the zone of times that have no offset.
         entailment: The model that bridges, if it is not the variant's own.
         concurrency: How many cases run at a time.
         timeout: Seconds for one case.
@@ -68,7 +73,8 @@ def evaluate(
     for index, variant in enumerate(variants):
         if variant.label in (other.label for other in variants[:index]):
             raise WhysoError(f"The variant {variant.label} is there twice. Name it once.")
-    resources = Resources([kb] if isinstance(kb, str | Path) else kb, today, entailment, document)
+    clock = Clock.read(today or (None if now else date.today()), now, timezone)
+    resources = Resources([kb] if isinstance(kb, str | Path) else kb, clock, entailment, document)
     settled = {variant: (variant.fingerprint, resources.fingerprint(variant)) for variant in variants}
     # Case by case, so that a run cut short is still paired, and variants share a case's prompt prefix.
     jobs = [

@@ -13,7 +13,8 @@ from whyso.errors import WhysoError
 from whyso.kb.cache import cached
 from whyso.kb.decoding import decode
 from whyso.kb.document import Document
-from whyso.kb.importers import SUFFIXES, Source, format_of, is_rdf, read_together
+from whyso.kb.importers import SUFFIXES, format_of, is_rdf, read_together
+from whyso.kb.importers.sources import Source
 from whyso.kb.reader import read_text
 
 PathLike: TypeAlias = str | os.PathLike[str]

@@ -26,7 +26,7 @@ _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
 def looks_like_logic(text: str) -> bool:
-    """True also for logic with a slip in it, which deserves the parser's error and not a model's guess."""
+    """True also for logic with a typo in it, which deserves the parser's error and not a model's guess."""
     if _ONE_CALL.fullmatch(text):
         return True
     if _QUESTION.fullmatch(text):

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 
 from whyso.deadline import Deadline
 from whyso.evals.cases import SIDES, Case, Side, as_message, digest, require_well_formed
@@ -49,13 +48,13 @@ def chain_of_thought(
 
 
 def read_policy(
-    case: Case, sampler: Sampler, prompt: Prompt, deadline: Deadline, handbook: Handbook, today: date
+    case: Case, sampler: Sampler, prompt: Prompt, deadline: Deadline, handbook: Handbook, today: str
 ) -> tuple[Attempt, str]:
     """Answer by one greedy chain of thought, with the policy document and its tables in the prompt."""
     question = as_message(case)
     rows = "\n".join(handbook.rows(question))
     messages = prompt.render(
-        document=handbook.document, tables=handbook.tables, today=str(today), rows=rows, question=question
+        document=handbook.document, tables=handbook.tables, today=today, rows=rows, question=question
     )
     attempt, chain = _sample_and_vote(Request(messages, max_tokens=REASONING_TOKENS, temperature=0), sampler, deadline)
     return replace(attempt, marks={"called verified": claims_proof(chain)}), "\n\n".join(filter(None, [rows, chain]))

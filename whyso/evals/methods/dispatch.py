@@ -34,7 +34,7 @@ def run_variant(
         return converse(case, variant, sampler, resources.reasoner(variant, meters, deadline), deadline)
     if variant.family == "policy-in-prompt":
         prompt = prompts["policy_in_prompt"]
-        return baselines.read_policy(case, sampler, prompt, deadline, resources.handbook, resources.today)
+        return baselines.read_policy(case, sampler, prompt, deadline, resources.handbook, resources.as_of)
     if variant.family == "translate":
         from whyso.evals.methods.translate import translate_and_prove
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from copy import copy
-from datetime import date
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +18,7 @@ from whyso.evals.methods.retrieval import Retriever
 from whyso.evals.methods.variants import Variant
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import survey
+from whyso.logic.times import Clock
 from whyso.models.entailment import load_entailment
 from whyso.models.entailment.chat import ChatEntailment
 from whyso.models.sampling import Sampler, load_sampler
@@ -41,9 +41,13 @@ class Resources:
     """The KB, models and indexes that the variants share. Call `prepare` for each variant before running it."""
 
     def __init__(
-        self, paths: Sequence[str | Path], today: date | None, entailment: str | None, document: str | Path | None
+        self, paths: Sequence[str | Path], clock: Clock, entailment: str | None, document: str | Path | None
     ) -> None:
-        self.paths, self.today = paths, today or date.today()
+        self.paths, self._clock = paths, clock
+        # The date, then the time and zone if they are set, as prompts show it and results' keys hold it.
+        self.as_of = " ".join(
+            str(each) for each in (clock.today, clock.now and f"at {clock.now.isoformat()}", clock.timezone) if each
+        )
         self._entailment, self._document = entailment, document
         self._reasoners: dict[Variant, Reasoner] = {}
         self._chatters: dict[Variant, Sampler] = {}
@@ -78,9 +82,9 @@ class Resources:
         if variant.family == "retrieval-cot":
             return self._contents
         if variant.family == "policy-in-prompt":
-            return self.handbook.document, self.handbook.table_texts, str(self.today)
+            return self.handbook.document, self.handbook.table_texts, self.as_of
         if self._uses_reasoner(variant):
-            return self._contents, str(self.today), self._entailment if variant.bridges or variant.is_agent else None
+            return self._contents, self.as_of, self._entailment if variant.bridges or variant.is_agent else None
         return None
 
     def prepare(self, variant: Variant) -> None:
@@ -108,7 +112,9 @@ class Resources:
                 self._kb,
                 mode="abduce" if variant.is_pacs else "bridge" if variant.bridges else "strict",
                 entailment=judge,
-                today=self.today,
+                today=self._clock.today,
+                now=self._clock.now,
+                timezone=self._clock.timezone,
                 typed=variant.family != "llm-th-untyped",
                 pacs=variant.pacs,
                 **prompts,

@@ -5,9 +5,9 @@ A KB's files of one family are read together: what a name in one of them means d
 
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import NamedTuple
 
 from whyso.kb.document import Document
+from whyso.kb.importers.sources import Options, Source
 
 PROGRAMS = {".pl": "prolog", ".pro": "prolog", ".prolog": "prolog", ".dl": "datalog", ".datalog": "datalog"}
 GRAPHS = {
@@ -22,23 +22,6 @@ GRAPHS = {
 }
 SUFFIXES = PROGRAMS | GRAPHS
 FORMATS = (*dict.fromkeys(PROGRAMS.values()), "souffle", *dict.fromkeys(GRAPHS.values()))
-
-
-class Source(NamedTuple):
-    name: str
-    raw: bytes
-    format: str
-    may_be_unrelated: bool = False
-    """True for a file found in a folder, where a `.pl` file may be Perl."""
-
-
-class Options(NamedTuple):
-    closed: bool = False
-    """Programs: what cannot be derived is false, as in Prolog, and not just unknown."""
-    language: str = "en"
-    """RDF: whose labels become the names."""
-    local_names: bool = False
-    """RDF: name things by the end of their IRI, whatever their labels."""
 
 
 def format_of(file: str) -> str | None:
