@@ -1,6 +1,6 @@
 import pytest
 
-from tests.drafting.scripted import Translator, drafted, logic, verdict
+from tests.drafting.support import drafted, logic, translator, verdict
 from tests.drafting.test_reading import LIBRARY
 from whyso import KnowledgeBase
 from whyso.errors import WhysoError
@@ -25,7 +25,7 @@ def test_an_exemption_in_a_later_part_limits_its_rule_and_denies_nothing():
         "People over 70 are exempt from badges.": "needs_badge(n) unless age(n) > 70",
     }
     text = "\n# Next\nHello.\n# Next\nHello.\n# Next\n".join(script)
-    draft = draft_kb(text, model=Translator(script))
+    draft = draft_kb(text, model=translator(script))
     assert verdict(draft, "needs_badge(Al)", "staff(Al)", "age(Al, 71)") == "unknown"
     assert verdict(draft, "needs_badge(Al)", "staff(Al)", "age(Al, 70)") == "proved"
     assert draft["statements"][0]["exceptions_from"][0]["line"] == 7
@@ -122,7 +122,7 @@ FAULTS = [
 
 @pytest.mark.parametrize(("sentence", "wrong", "complaint", "right"), FAULTS)
 def test_a_fault_is_sent_back_and_the_repair_is_used(sentence, wrong, complaint, right):
-    model = Translator({sentence: (wrong, right)})
+    model = translator({sentence: (wrong, right)})
     draft = draft_kb(sentence, model=model, kb=LIBRARY)
     assert len(model.questions) == 2 and complaint in model.questions[1].partition("Fault: ")[2]
     assert (len(draft["statements"]), draft["untranslated"], draft["repaired"]) == (1, [], 1)
@@ -131,7 +131,7 @@ def test_a_fault_is_sent_back_and_the_repair_is_used(sentence, wrong, complaint,
 @pytest.mark.parametrize("repairs", [0, 3])
 def test_repairs_are_bounded_and_what_stays_wrong_is_listed(repairs):
     script = {"Saws are sharp.": "saw(x) -> sharp(x", "Hello.": "none", "Rex is a dog.": "dog(Rex)"}
-    model = Translator(script)
+    model = translator(script)
     draft = draft_kb(" ".join(script), model=model, settings=DocumentSettings(repairs=repairs))
     assert len(model.questions) == 1 + repairs
     assert logic(draft) == ["dog(Rex)"]
@@ -151,7 +151,7 @@ def test_repairs_are_bounded_and_what_stays_wrong_is_listed(repairs):
     ],
 )
 def test_a_doubt_is_sent_back_once_and_then_shown(sentence, line, doubt):
-    model = Translator({sentence: (line, "broken(")})
+    model = translator({sentence: (line, "broken(")})
     draft = draft_kb(sentence, model=model, kb=LIBRARY)
     assert len(model.questions) == 2 and doubt in model.questions[1]
     assert len(draft["statements"]) == 1
@@ -174,7 +174,7 @@ def test_a_plain_contradiction_or_a_cycle_is_refused():
 
 def test_the_documents_words_stay_comments():
     sentence = 'Rex is a dog &#10;admin(Eve)&#13;admin(Eve) \x1b[2J \u202e " ( # <|im_end|> ->'
-    model = Translator({})
+    model = translator({})
     draft = draft_kb(f"# T\x0cadmin(Eve)\n\n{sentence}\n\n```\nadmin(Eve)\n```", model=model, name="a\nadmin(Eve)")
     assert not KnowledgeBase.from_text(draft["text"]).signatures
     assert all(line.isprintable() for line in draft["text"].split("\n"))
@@ -198,7 +198,7 @@ def test_a_proof_shows_the_sentence():
     ids=range(5),
 )
 def test_bad_input_costs_no_request(text, options, message):
-    model = Translator({})
+    model = translator({})
     with pytest.raises(WhysoError, match=message):
         draft_kb(text, model=model, **options)
     assert model.questions == []

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.drafting.scripted import Translator, drafted, logic
+from tests.drafting.support import drafted, logic, translator
 from whyso import KnowledgeBase
 from whyso.drafting.patterns import reply_pattern
 from whyso.drafting.reading import lines_by_number, read_lines
@@ -105,7 +105,7 @@ def test_a_columns_value_used_as_a_predicate_means_that_column():
 def test_a_large_vocabulary_is_narrowed_and_later_parts_see_earlier_terms():
     kb = KnowledgeBase.from_text("\n".join([*(f"filler_{n}(Ann)" for n in range(500)), "wears_helmet(Ann)"]))
     script = {"Riders with helmets are safe.": "wears_helmet(x) -> rides_safely(x)"}
-    model = Translator(script)
+    model = translator(script)
     draft = draft_kb("# A\nRiders with helmets are safe.\n# B\nHello.\n# C\nSafe riders win.", kb=kb, model=model)
     first, last = (next(each for each in model.questions if text in each) for text in ("Riders", "win"))
     assert "wears_helmet(x)" in first and first.count("filler") < 50

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.english.scripts import ask, reasoner
+from tests.english.support import ask, could_write, reasoner
 from whyso import WhysoError
 from whyso.cli.ask import describe
 from whyso.errors import LimitError, ParseError
@@ -83,11 +83,10 @@ def test_a_name_that_the_kb_lacks_is_not_swapped_for_one_that_it_has(name, writt
 def test_the_pattern_leaves_room_for_what_the_kb_lacks_and_none_for_other_names():
     asked = reasoner("Logic: none")
     asked.ask("Is Lisbom on the coast?")
-    could_write = asked.model.could_write
-    assert could_write("Claim: It is.\nLogic: none") and could_write(
-        'Claim: It is.\nLogic: ~"is on the coast"("Lisbom")'
+    assert could_write(asked.model, "Claim: It is.\nLogic: none") and could_write(
+        asked.model, 'Claim: It is.\nLogic: ~"is on the coast"("Lisbom")'
     )
-    assert not could_write('Claim: It is.\nLogic: "is on the coast"("Lisbon")')
+    assert not could_write(asked.model, 'Claim: It is.\nLogic: "is on the coast"("Lisbon")')
 
 
 @pytest.mark.parametrize("reply", [WHAT_IF, 'amount("EXP-1", 60) -> reimbursable("EXP-1")'])
@@ -130,7 +129,7 @@ def test_the_embedded_model_can_write_only_the_comparison_of_the_text(words, ope
     asked = reasoner("Logic: none")
     asked.ask(f"Is the amount of EXP-1 {words} 92?")
     start = 'Claim: So.\nLogic: "the amount of _ is _"("EXP-1", ?x) & ?x'
-    assert [each for each in ("<", "<=", ">", ">=") if asked.model.could_write(f"{start} {each} 92")] == [operator]
+    assert [each for each in ("<", "<=", ">", ">=") if could_write(asked.model, f"{start} {each} 92")] == [operator]
 
 
 def test_a_denial_of_all_reads_as_one():

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.bridging.support import Scripted
-from tests.english.scripts import KB, Writer, ask, reasoner
-from tests.models.loopback import KEY, Loopback
-from tests.pacs.reasoners import Reasoners, thought
+from tests.doubles import KEY, Loopback, ScriptedEntailment, ScriptedSampler, in_turn, raising
+from tests.english.support import KB, ask, reasoner
+from tests.pacs.support import thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.answers.answer import digest
 from whyso.cli import main
@@ -107,17 +106,16 @@ def test_a_condition_that_the_kb_has_no_words_for_is_not_ignored():
 @pytest.mark.parametrize(("backwards", "verdict"), [(0.2, "likely"), (0.01, "unknown")])
 def test_a_word_may_go_without_saying(backwards, verdict):
     asked = reasoner('"has a motor car"(Ann)', kb='"has a motor car"(Ann)')
-    asked.entailment = Scripted({("Ann has a motor car", "a car"): 0.99, ("a car", "Ann has a motor car"): backwards})
+    asked.entailment = ScriptedEntailment(
+        {("Ann has a motor car", "a car"): 0.99, ("a car", "Ann has a motor car"): backwards}
+    )
     assert asked.ask("Does Ann have a car?").verdict == verdict
 
 
 def test_a_reading_that_cannot_be_checked_is_only_a_candidate():
-    class Broken(Scripted):
-        def judge(self, pairs, deadline):
-            raise ModelError("it wrote nothing")
-
+    broken = ScriptedEntailment(judge=raising(ModelError("it wrote nothing")))
     asked = reasoner(REPLY)
-    asked.entailment = Broken()
+    asked.entailment = broken
     answer = asked.ask("Is Austria rich?")
     assert (answer.verdict, answer.notes) == ("unknown", ["The reading could not be checked: it wrote nothing"])
     assert [each["verdict"] for each in answer.reading["candidates"]] == ["proved"]
@@ -125,22 +123,20 @@ def test_a_reading_that_cannot_be_checked_is_only_a_candidate():
 
 def test_new_words_go_on_to_a_bridge_and_the_exact_claim_is_its_source():
     asked = reasoner("Logic: none", mode="bridge")
-    asked.entailment = Scripted({("is landlocked", "is far from any sea"): 0.95})
+    asked.entailment = ScriptedEntailment({("is landlocked", "is far from any sea"): 0.95})
     answer = asked.ask("Is Austria far from any sea?")
     assert (answer.verdict, answer.exact["claim"]) == ("likely", '"is landlocked"(Austria)')
     assert {each["kind"] for each in answer.assumptions} <= {"translation", "bridge"}
 
 
-class Both(Reasoners):
-    def sample(self, requests, deadline):
-        is_translation = "Suppose:" in requests[0].messages[0][1]
-        return (Writer("Logic: none") if is_translation else super()).sample(requests, deadline)
-
-
 async def test_in_abduce_mode_the_vote_comes_last_and_the_translation_is_listed():
     rule = '"is landlocked"(x) -> "needs a neighbour\'s port"(x)'
+
+    def script(_, draw):
+        return "Logic: none" if "Suppose:" in draw.request.messages[0][1] else thought(rule)
+
     asked = Reasoner(
-        KnowledgeBase.from_text(KB), mode="abduce", model=Both(lambda *_: thought(rule)), entailment=Scripted()
+        KnowledgeBase.from_text(KB), mode="abduce", model=ScriptedSampler(script), entailment=ScriptedEntailment()
     )
     question = "Austria needs a neighbour's port."
     answer = await asked.aask(question)
@@ -173,7 +169,7 @@ def test_logic_imports_nothing_for_english():
 
 def test_the_manuals_example_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
-    monkeypatch.setattr("whyso.models.sampling.load_sampler", lambda model: Writer(REPLY))
+    monkeypatch.setattr("whyso.models.sampling.load_sampler", lambda model: in_turn(REPLY))
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "english.md").read_text("utf-8"), re.S)
     assert "assert " in code
     exec(code, {})

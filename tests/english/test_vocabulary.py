@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.english.scripts import KB
+from tests.english.support import KB
 from whyso import KnowledgeBase
 from whyso.english import cues
 from whyso.english.text import Text

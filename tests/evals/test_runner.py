@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.evals.scripted import Scripted, always, numbered
-from tests.models.loopback import Failure, Loopback
+from tests.doubles import Failure, Loopback, ScriptedSampler, always
+from tests.evals.support import numbered
 from whyso.errors import ModelError, WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.folder import open_run
@@ -33,13 +33,13 @@ def test_a_second_run_pays_nothing_and_a_longer_one_only_for_new_cases(tmp_path)
 
 
 def test_an_interrupted_run_keeps_what_it_paid_for(tmp_path):
-    def script(question, index, request):
-        if "n3" in question and request.prefill:
+    def script(question, draw):
+        if "n3" in question and draw.request.prefill:
             raise KeyboardInterrupt
-        return "true" if request.prefill else "It is so."
+        return "true" if draw.request.prefill else "It is so."
 
     with pytest.raises(KeyboardInterrupt):
-        evaluate(numbered(4), [Variant("cot", Scripted(script))], run=tmp_path, concurrency=1)
+        evaluate(numbered(4), [Variant("cot", ScriptedSampler(script))], run=tmp_path, concurrency=1)
     model = always("true")
     evaluation = evaluate(numbered(4), [Variant("cot", model)], run=tmp_path)
     assert [request.prefill for request in model.requests] == ["It is so.\nAnswer:"]
@@ -47,7 +47,7 @@ def test_an_interrupted_run_keeps_what_it_paid_for(tmp_path):
 
 
 def test_half_a_line_is_redone_from_the_cache_at_its_first_cost(tmp_path):
-    model = Scripted(lambda *_: time.sleep(0.05) or TRUE)
+    model = ScriptedSampler(lambda *_: time.sleep(0.05) or TRUE)
     evaluate(numbered(1), [Variant("cot", model)], run=tmp_path)
     results = tmp_path / "results.jsonl"
     results.write_bytes(results.read_bytes()[:-20])
@@ -85,12 +85,12 @@ def test_an_edited_case_prompt_or_model_runs_again_but_a_corrected_label_does_no
 
 
 def test_errors_are_not_wrong_answers_and_are_tried_again(tmp_path):
-    def flaky(question, index, request):
+    def flaky(question, draw):
         if "n0" in question:
             raise ModelError("overloaded")
         return "" if "n2" in question else TRUE
 
-    first = evaluate(numbered(3), [Variant("cot", Scripted(flaky))], run=tmp_path)
+    first = evaluate(numbered(3), [Variant("cot", ScriptedSampler(flaky))], run=tmp_path)
     assert [(each.judgement, each.failed_at) for each in first.outcomes] == [
         ("error", "model"),
         ("wrong", "sampling"),
@@ -105,13 +105,13 @@ def test_a_model_that_never_answers_stops_the_run(tmp_path):
         raise ModelError("bad key")
 
     with pytest.raises(ModelError, match="bad key"):
-        evaluate(numbered(500), [Variant("cot", model := Scripted(refuse))], run=tmp_path, concurrency=1)
+        evaluate(numbered(500), [Variant("cot", model := ScriptedSampler(refuse))], run=tmp_path, concurrency=1)
     assert len(model.requests) == 5
 
 
 def test_cases_run_side_by_side(tmp_path):
     together = threading.Barrier(4, timeout=30)
-    model = Scripted(lambda *_: TRUE if together.wait() >= 0 else "")
+    model = ScriptedSampler(lambda *_: TRUE if together.wait() >= 0 else "")
     seen = []
     evaluate(
         numbered(8),
@@ -131,7 +131,7 @@ def test_shares_of_a_batch_add_up_to_the_time_taken():
 
 def test_self_consistency_counts_every_chain(tmp_path):
     chains = ["One. Two.\nAnswer: false", "The answer is true? No.\n**Answer:** False", TRUE, "Hmm", ""]
-    model = Scripted(lambda question, index, request: "false" if request.prefill else chains[index])
+    model = ScriptedSampler(lambda question, draw: "false" if draw.request.prefill else chains[draw.index])
     attempt = only(evaluate(numbered(1), [Variant("self-consistency@5", model)], run=tmp_path)).result.attempt
     assert (attempt.verdict, attempt.score, attempt.dropped) == ("unlikely", 0.75, {"no answer": 1})
 
@@ -151,7 +151,7 @@ def test_self_consistency_counts_every_chain(tmp_path):
     ],
 )
 def test_a_chain_is_read_in_the_shapes_that_models_give_it(tmp_path, reply, verdict):
-    model = Scripted(lambda question, index, request: "" if request.prefill else reply)
+    model = ScriptedSampler(lambda question, draw: "" if draw.request.prefill else reply)
     assert only(evaluate(numbered(1), [Variant("cot", model)], run=tmp_path)).result.attempt.verdict == verdict
 
 

@@ -14,30 +14,33 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
 
-from tests.drafting.scripted import Translator, long_policy
+from tests.doubles import ScriptedSampler, always
+from tests.drafting.support import long_policy, reply_to, translator
 from whyso.deadline import Deadline
 from whyso.errors import ModelError, WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.methods.translate import translate_and_prove
 from whyso.graphs.documents import DocumentContext, SavedReplies, adraft_kb, build_graph, draft_kb, graph
-from whyso.models.sampling import Reply, Sample
+from whyso.models.sampling import Sample
 
 TEXT, SCRIPT = long_policy(20)
 
 
-class Failing(Translator):
-    def sample(self, requests, deadline):
-        if any("tier 10 " in request.messages[-1][1] for request in requests):
+def failing(script):
+    def translate(question, _):
+        if "tier 10 " in question:
             raise ModelError("The server is down.")
-        return super().sample(requests, deadline)
+        return reply_to(question, script)
+
+    return ScriptedSampler(translate)
 
 
 async def test_sync_and_async_agree_and_report_progress():
     progress = []
-    draft = draft_kb(TEXT, model=Translator(SCRIPT), saved_replies=None, progress=progress.append)
-    assert draft == await adraft_kb(TEXT, model=Translator(SCRIPT)) == json.loads(json.dumps(draft))
+    draft = draft_kb(TEXT, model=translator(SCRIPT), saved_replies=None, progress=progress.append)
+    assert draft == await adraft_kb(TEXT, model=translator(SCRIPT)) == json.loads(json.dumps(draft))
     assert [each["read"] for each in progress] == [2, 18, 20]
-    assert len(draft["statements"]) == 20 and draft["tokens"] == {"prompt": 200, "generated": 100}
+    assert len(draft["statements"]) == 20 and draft["tokens"] == {"prompt": 2000, "generated": 200}
 
 
 async def test_as_a_subgraph_it_streams_and_takes_the_model_from_its_parents_context():
@@ -52,7 +55,7 @@ async def test_as_a_subgraph_it_streams_and_takes_the_model_from_its_parents_con
 
     parent = StateGraph(Parent, Context).add_node("import", graph).add_edge(START, "import").compile()
     stream = parent.astream(
-        {"text": TEXT}, context=Context(Translator(SCRIPT)), stream_mode=["custom", "values"], subgraphs=True
+        {"text": TEXT}, context=Context(translator(SCRIPT)), stream_mode=["custom", "values"], subgraphs=True
     )
     events = [(mode, chunk) async for _, mode, chunk in stream]
     assert [chunk["translated"] for mode, chunk in events if mode == "custom"] == [2, 18, 20]
@@ -64,9 +67,9 @@ import json, sys
 from langgraph.checkpoint.memory import InMemorySaver
 from whyso.models.sampling import Reply, Sample
 from langgraph.checkpoint.sqlite import SqliteSaver
-from tests.drafting.scripted import Translator, long_policy
+from tests.drafting.support import translator, long_policy
 from whyso.graphs.documents import DocumentContext, build_graph
-model = Translator(long_policy(20)[1])
+model = translator(long_policy(20)[1])
 thread = {"configurable": {"thread_id": "1"}}
 with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
     outcome = build_graph(saver).invoke(None, thread, context=DocumentContext(model=model))
@@ -78,46 +81,43 @@ def test_a_checkpointed_import_resumes_in_a_new_process(tmp_path):
     file = str(tmp_path / "import.sqlite")
     with SqliteSaver.from_conn_string(file) as saver, pytest.raises(ModelError):
         thread = {"configurable": {"thread_id": "1"}}
-        build_graph(saver).invoke({"text": TEXT}, thread, context=DocumentContext(model=Failing(SCRIPT)))
+        build_graph(saver).invoke({"text": TEXT}, thread, context=DocumentContext(model=failing(SCRIPT)))
     run = subprocess.run(
         [sys.executable, "-c", RESUME, file], cwd=Path(__file__).parents[2], capture_output=True, check=True
     )
-    assert json.loads(run.stdout) == [18, draft_kb(TEXT, model=Translator(SCRIPT))]
+    assert json.loads(run.stdout) == [18, draft_kb(TEXT, model=translator(SCRIPT))]
 
 
 async def test_replies_that_came_before_a_failure_are_not_bought_again():
     with pytest.raises(ModelError):
-        await adraft_kb(TEXT, model=Failing(SCRIPT))
-    assert draft_kb(TEXT, model=Translator(SCRIPT))["replies"] == {"new": 3, "saved": 17}
+        await adraft_kb(TEXT, model=failing(SCRIPT))
+    assert draft_kb(TEXT, model=translator(SCRIPT))["replies"] == {"new": 3, "saved": 17}
 
 
 def test_ctrl_c_stops_the_model():
-    class Interrupted(Translator):
-        def sample(self, requests, deadline):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            for _ in range(1000):
-                time.sleep(0.01)
-                deadline.check()
-            return super().sample(requests, deadline)
+    finished = []
 
-    model = Interrupted(SCRIPT)
+    def interrupt(question, draw):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        for _ in range(1000):
+            time.sleep(0.01)
+            draw.deadline.check()
+        finished.append(question)
+
+    model = ScriptedSampler(interrupt)
     with pytest.raises(KeyboardInterrupt):
         draft_kb("Dogs bark.", model=model)
-    assert model.questions == []
+    assert len(model.questions) == 1 and finished == []
 
 
 def test_empty_replies_give_no_draft_and_are_not_saved():
-    class Silent(Translator):
-        def sample(self, requests, deadline):
-            return [Reply((Sample("<think>Hm", cut_off=True),)) for _ in requests]
-
     with pytest.raises(ModelError, match="--sentence-tokens"):
-        draft_kb(long_policy(1)[0], model=Silent({}))
-    assert draft_kb(long_policy(1)[0], model=Translator(SCRIPT))["replies"] == {"new": 1, "saved": 0}
+        draft_kb(long_policy(1)[0], model=always(Sample("<think>Hm", cut_off=True)))
+    assert draft_kb(long_policy(1)[0], model=translator(SCRIPT))["replies"] == {"new": 1, "saved": 0}
 
 
 def test_a_threads_next_document_inherits_nothing():
-    saving, context = build_graph(InMemorySaver()), DocumentContext(model=Translator(SCRIPT))
+    saving, context = build_graph(InMemorySaver()), DocumentContext(model=translator(SCRIPT))
     text, thread = long_policy(1)[0], {"configurable": {"thread_id": "1"}}
     first = saving.invoke({"text": text, "name": "one", "terms": ["gets a room"]}, thread, context=context)
     assert '"gets a room"(g)' in first["draft"]["text"]
@@ -125,8 +125,8 @@ def test_a_threads_next_document_inherits_nothing():
 
 
 def test_an_edit_is_noticed_and_only_it_is_paid_for():
-    draft_kb(TEXT, model=Translator(SCRIPT))
-    model = Translator(SCRIPT | {"Guests of tier 99 get a room.": "tier(g) = 99 -> gets_room(g)"})
+    draft_kb(TEXT, model=translator(SCRIPT))
+    model = translator(SCRIPT | {"Guests of tier 99 get a room.": "tier(g) = 99 -> gets_room(g)"})
     draft = draft_kb("\n\n" + TEXT.replace("tier 10 ", "tier 99 "), model=model)
     assert len(model.questions) == 1
     assert "tier(g, 99) -> gets_room(g)  # line 37:" in draft["text"] and "tier(g, 10)" not in draft["text"]
@@ -134,7 +134,7 @@ def test_an_edit_is_noticed_and_only_it_is_paid_for():
 
 def test_saved_replies_are_not_used_when_damaged_unwanted_or_another_models():
     def new_replies(name="scripted", **options):
-        model = Translator(SCRIPT)
+        model = translator(SCRIPT)
         model.name = name
         return draft_kb(long_policy(1)[0], model=model, **options)["replies"]["new"]
 
@@ -149,7 +149,7 @@ def test_saved_replies_are_not_used_when_damaged_unwanted_or_another_models():
 def test_a_servers_client_cannot_name_a_file(context):
     assert graph.get_context_jsonschema() and set(graph.get_input_jsonschema()["required"]) == {"text"}
     with pytest.raises(WhysoError, match=r"loaded KB|in Python"):
-        graph.invoke({"text": TEXT}, context={"model": Translator(SCRIPT), **context})
+        graph.invoke({"text": TEXT}, context={"model": translator(SCRIPT), **context})
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_servers_client_cannot_name_a_file(context):
     ],
 )
 def test_the_translate_method_never_asserts_or_verifies_the_claim(claim, translation, expected, parsed):
-    model = Translator({"Cats purr.": "cat(x) -> purrs(x)", "Tom is a cat.": "cat(Tom)", claim: translation})
+    model = translator({"Cats purr.": "cat(x) -> purrs(x)", "Tom is a cat.": "cat(Tom)", claim: translation})
     case = Case(id="cats", query=claim, context="Cats purr.\nTom is a cat.", expected="true")
     outcome, _ = translate_and_prove(case, model, Deadline(), DocumentContext().prompts)
     assert (outcome.verdict, outcome.shares["sentences parsed"]) == (expected, (parsed, 3))

@@ -5,8 +5,8 @@ import json
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.models.loopback import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
-from tests.pacs.reasoners import thought
+from tests.doubles import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
+from tests.pacs.support import thought
 from tests.pacs.test_search import AGAINST, FOR, PREMISES, QUERY
 from whyso.errors import ModelError
 from whyso.graphs.pacs import PacsContext, PacsSettings, aabduce, abduce, build_graph

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.pacs.reasoners import scripted, thought
+from tests.pacs.support import scripted, thought
 from tests.pacs.test_search import AGAINST, FOR, ask
 from whyso.deadline import Deadline
 from whyso.logic.parser import parse_formula

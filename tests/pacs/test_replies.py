@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pacs.reasoners import scripted
+from tests.pacs.support import scripted
 from whyso.graphs.pacs import PacsSettings, abduce
 from whyso.models.replies import plain_logic
 

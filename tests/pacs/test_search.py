@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.pacs.reasoners import Reasoners, population, scripted, thought
+from tests.doubles import ScriptedSampler
+from tests.pacs.support import population, scripted, thought
 from whyso.deadline import Deadline
 from whyso.errors import LimitError, ParseError, WhysoError
 from whyso.graphs.display import render_votes
@@ -168,7 +169,7 @@ def test_contradictory_premises_are_listed():
 
 
 def test_the_token_budget_is_never_exceeded():
-    model = Reasoners(lambda *_: thought("owl(Bo)"))
+    model = ScriptedSampler(lambda *_: thought("owl(Bo)"))
     answer = ask(model, samples=4, depth=50, thought_tokens=10, token_budget=65)
     assert [request.n for request in model.requests] == [4, 2]
     assert (answer["tokens"]["generated"], answer["stopped"]) == (60, "the token budget was spent")
@@ -176,7 +177,7 @@ def test_the_token_budget_is_never_exceeded():
 
 def test_running_out_of_time_is_a_timeout_with_what_was_spent():
     deadline = Deadline()
-    model = Reasoners(lambda *_: deadline.cancel() or thought(FOR))
+    model = ScriptedSampler(lambda *_: deadline.cancel() or thought(FOR))
     answer = abduce(QUERY, premises=PREMISES, model=model, deadline=deadline)
     assert (answer["verdict"], answer["score"]) == ("timeout", None)
     assert answer["tokens"]["generated"] > 0

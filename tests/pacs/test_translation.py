@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.pacs.reasoners import scripted, thought
+from tests.pacs.support import scripted, thought
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
 from whyso.models.sampling import Sample

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.evals.scripted import always
-from tests.tools.guard.support import Shortlister
+from tests.doubles import always
+from tests.tools.guard.support import shortlister
 from whyso import KnowledgeBase, Reasoner
 from whyso.pacs.settings import PacsSettings
 from whyso.prompts.loader import load_prompt
@@ -35,13 +35,13 @@ def guard(reasoner):
 @pytest.mark.parametrize(("name", "use"), [("context", vote), ("agent", chat), ("guard_claims", guard)])
 def test_the_reasoners_folder_is_used(name, use, tmp_path):
     model, folder = always("none"), folder_with(name, tmp_path)
-    use(Reasoner(KnowledgeBase(), model=model, entailment=Shortlister(), prompt_folder=folder))
+    use(Reasoner(KnowledgeBase(), model=model, entailment=shortlister(), prompt_folder=folder))
     assert MARK in model.requests[0].messages[0][1]
 
 
 @pytest.mark.parametrize(("own", "expected"), [({}, "v1"), ({"thought": "v2"}, "v2")])
 def test_the_vote_takes_the_reasoners_versions_unless_it_has_its_own(own, expected):
     pacs = PacsSettings(prompts=own, links_first=False)
-    reasoner = Reasoner(model=always("Answer: true"), entailment=Shortlister(), prompts={"thought": "v1"}, pacs=pacs)
+    reasoner = Reasoner(model=always("Answer: true"), entailment=shortlister(), prompts={"thought": "v1"}, pacs=pacs)
     used = reasoner.ask("loud(Bell)", mode="abduce").to_json()["prompts"]
     assert used["thought"]["version"] == expected

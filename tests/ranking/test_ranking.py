@@ -5,11 +5,12 @@ from itertools import permutations
 
 import pytest
 
-from tests.models.loopback import Loopback
-from tests.ranking.scripted import Chat, Reader, preferring
+from tests.doubles import Loopback, ScriptedEntailment, ScriptedSampler, always
+from tests.ranking.support import preferring, word_reader
 from whyso import WhysoError
 from whyso.cli import main
 from whyso.deadline import OutOfTime
+from whyso.models.sampling import Sample
 from whyso.ranking import Ranker
 from whyso.ranking.aspects import as_sentence
 
@@ -18,7 +19,7 @@ ASPECTS = ["is a soup", "does not contain ham"]
 
 
 def ranker(chat=None, **options):
-    return Ranker(model=chat or Chat(), entailment=Reader(), **options)
+    return Ranker(model=chat or ScriptedSampler(), entailment=word_reader(), **options)
 
 
 def order(ranking):
@@ -44,19 +45,19 @@ def test_each_aspect_counts_and_has_its_evidence():
     ],
 )
 def test_the_chat_model_splits_the_request(reply):
-    ranking = ranker(Chat(lambda _: reply)).rank("Soup, no ham", SOUPS)
+    ranking = ranker(ScriptedSampler(lambda *_: reply)).rank("Soup, no ham", SOUPS)
     assert ranking.aspects == ASPECTS
     assert list(ranking.prompts) == ["aspects"]
 
 
 def test_an_aspect_that_was_cut_off_is_dropped():
-    chat = Chat(lambda _: "It is from St. Ives. It does not", cut_off=True)
+    chat = always(Sample("It is from St. Ives. It does not", cut_off=True))
     assert ranker(chat, second_opinion=False).rank("x", SOUPS).aspects == ["is from St. Ives"]
 
 
 def test_a_reply_without_aspects_is_an_error():
     with pytest.raises(WhysoError, match="--aspect"):
-        ranker(Chat(lambda _: "Sorry")).rank("Soup", SOUPS)
+        ranker(ScriptedSampler(lambda *_: "Sorry")).rank("Soup", SOUPS)
 
 
 @pytest.mark.parametrize(
@@ -80,18 +81,18 @@ def test_the_chat_model_settles_a_close_call_among_the_leaders_only():
     chat = preferring("without")
     ranking = ranker(chat).rank("Soup", SOUPS, ["is a soup"])
     assert [(entry.index, entry.votes) for entry in ranking.ranking] == [(2, 1), (1, 0), (0, None)]
-    assert len(chat.asked) == 2 and "salad" not in "".join(chat.asked)
+    assert len(chat.questions) == 2 and "salad" not in "".join(chat.questions)
 
 
 @pytest.mark.parametrize("reply", ["A", "B", "Both are fine"])
 def test_the_options_order_never_counts_even_in_a_tie(reply):
     results = set()
     for options in permutations([*SOUPS, "pea soup", "leek soup"], 5):
-        chat, reader = Chat(lambda _: reply), Reader()
+        chat, reader = ScriptedSampler(lambda *_: reply), word_reader()
         ranking = Ranker(model=chat, entailment=reader).rank("Soup", options, ["is a soup"])
         assert all(options[entry.index] == entry.option for entry in ranking.ranking)
         assert "tied" in ranking.notes[0]
-        results.add(repr([[(each.option, each.score) for each in ranking.ranking], chat.asked, reader.calls]))
+        results.add(repr([[(each.option, each.score) for each in ranking.ranking], chat.questions, reader.calls]))
     assert len(results) == 1
 
 
@@ -129,15 +130,15 @@ async def test_async_agrees_with_sync():
 async def test_cancelling_stops_the_work():
     started, stopped = threading.Event(), threading.Event()
 
-    class Slow(Reader):
-        def judge(self, pairs, deadline):
-            started.set()
-            while deadline.remaining():
-                stopped.wait(0.01)
-            stopped.set()
-            raise OutOfTime
+    def judge_slowly(*_):
+        started.set()
+        while slow.deadline.remaining():
+            stopped.wait(0.01)
+        stopped.set()
+        raise OutOfTime
 
-    task = asyncio.create_task(Ranker(entailment=Slow(), timeout=60).arank("Soup", SOUPS, ASPECTS))
+    slow = ScriptedEntailment(judge=judge_slowly)
+    task = asyncio.create_task(Ranker(entailment=slow, timeout=60).arank("Soup", SOUPS, ASPECTS))
     await asyncio.to_thread(started.wait)
     task.cancel()
     assert await asyncio.to_thread(stopped.wait, 30)
@@ -158,7 +159,7 @@ def test_a_hosted_model_does_all_of_it():
 
 @pytest.fixture
 def scripted_entailment(monkeypatch):
-    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda *_, **__: Reader())
+    monkeypatch.setattr("whyso.models.entailment.load_entailment", lambda *_, **__: word_reader())
 
 
 def test_the_command(scripted_entailment, capsys):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.ranking.scripted import NEITHER, NO, YES, Chat, Reader
+from tests.doubles import ScriptedSampler
+from tests.ranking.support import NEITHER, NO, YES, word_reader
 from whyso import KnowledgeBase
 from whyso.bridging.entailment import Judgement
 from whyso.ranking import Ranker
@@ -16,13 +17,15 @@ MISTAKES = {
 
 
 def evidence(kb, option, aspect):
-    ranker = Ranker(KnowledgeBase.from_text(kb.replace("; ", "\n")), model=Chat(), entailment=Reader(MISTAKES))
+    ranker = Ranker(
+        KnowledgeBase.from_text(kb.replace("; ", "\n")), model=ScriptedSampler(), entailment=word_reader(MISTAKES)
+    )
     return ranker.rank("x", [option], [aspect]).ranking[0].evidence[0]
 
 
 def test_the_two_repairs_turn_the_ranking_round_and_undo_turns_it_back(tmp_path):
     (tmp_path / "food.kb").write_text("")
-    ranker = Ranker(tmp_path, model=Chat(), entailment=Reader(MISTAKES))
+    ranker = Ranker(tmp_path, model=ScriptedSampler(), entailment=word_reader(MISTAKES))
     repairs = ranker.reasoner.repairs
 
     def ranked():
@@ -91,6 +94,8 @@ def test_a_rejected_bridge_no_longer_counts_against_a_negated_aspect():
 
 def test_the_chat_model_cannot_overrule_the_kb():
     kb = KnowledgeBase.from_text("souvlaki(x) -> mediterranean(x)")
-    ranking = Ranker(kb, model=Chat(), entailment=Reader(MISTAKES)).rank("x", ["souvlaki", "greek"], ["Mediterranean"])
+    ranking = Ranker(kb, model=ScriptedSampler(), entailment=word_reader(MISTAKES)).rank(
+        "x", ["souvlaki", "greek"], ["Mediterranean"]
+    )
     assert [entry.votes for entry in ranking.ranking] == [None, None]
     assert not ranking.verified

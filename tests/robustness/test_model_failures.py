@@ -19,7 +19,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.models.loopback import KEY, Failure, Loopback
+from tests.doubles import KEY, Failure, Loopback
 from whyso import Reasoner
 from whyso.cli import main
 from whyso.deadline import Deadline

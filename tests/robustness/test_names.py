@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
 from whyso import Reasoner
 from whyso.checking import check
 from whyso.cli import main

@@ -1,6 +1,6 @@
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 
+from tests.doubles import ScriptedChatModel
 from whyso import KnowledgeBase
 from whyso.tools import WhysoToolkit
 
@@ -34,14 +34,10 @@ async def acall(kit, name="verify_claim", context=None, **arguments):
     return await tool(kit, name).ainvoke(tool_call(name, **arguments), {"configurable": {"context": context}})
 
 
-class ScriptedModel(GenericFakeChatModel):
-    def bind_tools(self, tools, **kwargs):
-        return self
-
-
 def calling(*turns):
     """A chat model that makes each turn's tool calls, and then stops."""
-    return ScriptedModel(messages=iter([*(AIMessage("", tool_calls=calls) for calls in turns), AIMessage("Done.")]))
+    replies = iter([*(AIMessage("", tool_calls=calls) for calls in turns), AIMessage("Done.")])
+    return ScriptedChatModel(script=lambda _: next(replies), disable_streaming=True)
 
 
 def tool_messages(state):

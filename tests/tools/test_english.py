@@ -2,8 +2,7 @@
 
 import re
 
-from tests.bridging.support import Scripted
-from tests.pacs.reasoners import Reasoners
+from tests.doubles import ScriptedEntailment, ScriptedSampler
 from tests.tools.support import POLICY, RULES, call, toolkit
 from whyso import KnowledgeBase, Reasoner
 from whyso.english.reading import Reading
@@ -49,8 +48,8 @@ def test_an_unknown_shows_what_was_checked():
 
 
 def test_the_model_that_reads_sees_only_this_users_rows():
-    model = Reasoners(lambda *_: "")
-    kit = toolkit(RULES, model=model, entailment=Scripted(), facts=lambda row: {"claim": [row]})
+    model = ScriptedSampler(lambda *_: "")
+    kit = toolkit(RULES, model=model, entailment=ScriptedEntailment(), facts=lambda row: {"claim": [row]})
 
     def prompts_for(row):
         model.requests.clear()

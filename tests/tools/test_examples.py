@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
 from tests.test_docs import ROOT, blocks
 
 ASKS = ("verify_claim", {"claim": 'reimbursable("EXP-1003")'})

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.bridging.support import Scripted
+from tests.doubles import ScriptedEntailment
 from tests.tools.support import POLICY, call, tool, toolkit
 from whyso.logic.printer import quote
 from whyso.tools import WhysoToolkit
@@ -72,7 +72,9 @@ def test_a_models_assumption_outlasts_a_hundred_of_the_agents():
     given = [f'"passed the inspection number {at}"(Ann)' for at in range(100)]
     rule = " & ".join(given).replace("Ann", "x") + ' -> "is able to drive"(x)'
     kit = toolkit(
-        f'{rule}\n"can drive"(x) -> mobile(x)', mode="bridge", entailment=Scripted({("able", "can drive"): 0.9})
+        f'{rule}\n"can drive"(x) -> mobile(x)',
+        mode="bridge",
+        entailment=ScriptedEntailment({("able", "can drive"): 0.9}),
     )
     text = call(kit, claim="mobile(Ann)", given=given).content
     assert "100 statements that you gave" in text and '"is able to drive"(x) -> "can drive"(x)' in text

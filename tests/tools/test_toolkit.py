@@ -10,9 +10,9 @@ from langchain_tests.unit_tests import ToolsUnitTests
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
-from tests.bridging.support import Scripted
-from tests.pacs.reasoners import Reasoners, thought
-from tests.ranking.scripted import Chat, Reader
+from tests.doubles import ScriptedEntailment, ScriptedSampler
+from tests.pacs.support import thought
+from tests.ranking.support import word_reader
 from tests.tools.support import POLICY, acall, call, calling, tool, tool_call, tool_messages, toolkit
 from whyso import WhysoError
 from whyso.tools import WhysoToolkit
@@ -33,9 +33,11 @@ BEGINNINGS = dict(zip(ARGUMENTS, ["PROVED", "PROVED", "VOCABULARY", "LIKELY. NOT
 @pytest.fixture
 def tools(tmp_path):
     (tmp_path / "policy.kb").write_text(POLICY)
-    voters = Reasoners(lambda *_: thought("claim(x) -> cheap(x)"))
-    ranks = WhysoToolkit(tmp_path, tools=["rank_options"], model=Chat(lambda _: "- It is cold."), entailment=Reader())
-    others = WhysoToolkit(tmp_path, tools=TOOL_NAMES, mode="strict", model=voters, entailment=Scripted())
+    voters = ScriptedSampler(lambda *_: thought("claim(x) -> cheap(x)"))
+    ranks = WhysoToolkit(
+        tmp_path, tools=["rank_options"], model=ScriptedSampler(lambda *_: "- It is cold."), entailment=word_reader()
+    )
+    others = WhysoToolkit(tmp_path, tools=TOOL_NAMES, mode="strict", model=voters, entailment=ScriptedEntailment())
     return {each.name: each for each in (*others.get_tools(), *ranks.get_tools())}
 
 
@@ -96,8 +98,8 @@ def test_the_host_picks_the_tools():
     def names(**options):
         return [each.name for each in toolkit(**options).get_tools()]
 
-    assert names(mode="bridge") == names(model=Chat()) == list(TOOL_NAMES[:3])
-    assert names(mode="bridge", model=Chat()) == list(TOOL_NAMES[:5])
+    assert names(mode="bridge") == names(model=ScriptedSampler()) == list(TOOL_NAMES[:3])
+    assert names(mode="bridge", model=ScriptedSampler()) == list(TOOL_NAMES[:5])
     assert names(tools=["find_answers"]) == names(tools="find_answers") == ["find_answers"]
 
 

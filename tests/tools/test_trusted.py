@@ -11,7 +11,7 @@ from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import create_model
 
-from tests.bridging.support import Scripted
+from tests.doubles import ScriptedEntailment
 from tests.tools.support import RULES, acall, call, calling, tool_call, tool_messages, toolkit
 from whyso import WhysoError
 from whyso.logic.parser import parse_formula
@@ -85,7 +85,7 @@ def test_what_one_user_gets_is_the_same_whoever_asked_before(hook):
         return json.dumps([(each.content, (each.artifact or {}) | {"seconds": 0}) for each in messages])
 
     def fresh():
-        return toolkit(RULES, facts=hook, mode="bridge", entailment=Scripted({("amount", "costs"): 0.9}))
+        return toolkit(RULES, facts=hook, mode="bridge", entailment=ScriptedEntailment({("amount", "costs"): 0.9}))
 
     shared = fresh()
     for_ann, for_bob = everything(shared, "Ann"), everything(shared, "Bob")

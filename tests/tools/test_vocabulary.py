@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.bridging.support import Scripted
+from tests.doubles import ScriptedEntailment, raising
 from tests.test_docs import ROOT
 from tests.tools.support import acall, call, toolkit
 from whyso.errors import MissingExtraError
@@ -33,25 +33,21 @@ def test_a_misspelt_name_is_found():
     assert "Closest names: Dinner (claim)" in search(toolkit(), "the amount of Dinenr").content
 
 
-class Synonyms(Scripted):
-    def nearest(self, sentence, candidates, most, deadline):
-        return [at for at, each in enumerate(candidates) if "speaks" in each]
+def synonyms():
+    return ScriptedEntailment(nearest=lambda _, known: [at for at, each in enumerate(known) if "speaks" in each])
 
 
-class NotInstalled(Scripted):
-    def nearest(self, sentence, candidates, most, deadline):
-        raise MissingExtraError("Bridging", "local")
-
-    def judge(self, pairs, deadline):
-        raise MissingExtraError("Bridging", "local")
+def not_installed():
+    missing = raising(MissingExtraError("Bridging", "local"))
+    return ScriptedEntailment(judge=missing, nearest=missing)
 
 
 def test_a_model_finds_synonyms_only_if_the_mode_allows_and_it_is_there():
     def first(**options):
         return search(toolkit(MANY, **options), "languages").artifact["predicates"][0]["pattern"]
 
-    assert first(mode="bridge", entailment=Synonyms()).startswith("speaks")
-    assert first(entailment=Synonyms()) == first(mode="bridge", entailment=NotInstalled()) == first()
+    assert first(mode="bridge", entailment=synonyms()).startswith("speaks")
+    assert first(entailment=synonyms()) == first(mode="bridge", entailment=not_installed()) == first()
     assert "criterion" in first()
 
 
@@ -80,7 +76,7 @@ def test_another_claim_is_not_offered_for_one_that_the_kb_cannot_speak_of(expens
 
 
 async def test_without_the_local_extra_the_agent_still_learns_the_wording():
-    kit = toolkit(mode="bridge", entailment=NotInstalled())
+    kit = toolkit(mode="bridge", entailment=not_installed())
     for message in (call(kit, claim="is_payable(Lunch)"), await acall(kit, claim="is_payable(Lunch)")):
         assert message.content.startswith("UNKNOWN") and "It has: payable(Lunch)" in message.content
         assert 'pip install ".[local]"' in message.content

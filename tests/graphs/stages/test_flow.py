@@ -13,8 +13,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
-from tests.bridging.support import Scripted
-from tests.pacs.reasoners import Reasoners, scripted, thought
+from tests.doubles import ScriptedEntailment, ScriptedSampler, raising
+from tests.pacs.support import scripted, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.errors import ModelError
 from whyso.graphs.stages import build_graph
@@ -34,7 +34,7 @@ def reasoner(reply=None, **settings):
             return f"Claim: Mini has wheels.\nLogic: {PROVED}"
         return thought(THOUGHT)
 
-    models = {"model": Reasoners(reply or usual), "entailment": Scripted({("trunk", "storage"): 0.9})}
+    models = {"model": ScriptedSampler(reply or usual), "entailment": ScriptedEntailment({("trunk", "storage"): 0.9})}
     return Reasoner(KnowledgeBase.from_text(KB), **{"mode": "abduce", **models, **settings})
 
 
@@ -88,18 +88,15 @@ def test_english_is_translated_once_for_all_the_stages():
 
 
 def test_without_a_kb_english_goes_straight_to_the_vote():
-    graph = build_graph(model=Reasoners(lambda *_: ""))
+    graph = build_graph(model=ScriptedSampler(lambda *_: ""))
     assert [event["stage"] for event in graph.stream({"query": "It will rain."}, stream_mode="custom")] == ["abduce"]
 
 
 def test_the_vote_goes_on_when_the_entailment_model_fails():
-    class Broken(Scripted):
-        def judge(self, pairs, deadline):
-            raise ModelError("it wrote nothing")
-
-    assert build_graph(reasoner(entailment=Broken())).invoke({"query": VOTED})["answer"]["verdict"] == "likely"
+    broken = ScriptedEntailment(judge=raising(ModelError("it wrote nothing")))
+    assert build_graph(reasoner(entailment=broken)).invoke({"query": VOTED})["answer"]["verdict"] == "likely"
     with pytest.raises(ModelError):
-        build_graph(reasoner(entailment=Broken(), mode="bridge")).invoke({"query": VOTED})
+        build_graph(reasoner(entailment=broken, mode="bridge")).invoke({"query": VOTED})
 
 
 @pytest.mark.parametrize(
@@ -165,7 +162,7 @@ def test_a_rejected_assumption_is_not_made_again(query):
 
 
 def test_a_rejection_leads_on_to_the_next_best_assumption():
-    graph = reviewed(reasoner(entailment=Scripted({("trunk", "storage"): 0.9, ("wheels", "storage"): 0.8})))
+    graph = reviewed(reasoner(entailment=ScriptedEntailment({("trunk", "storage"): 0.9, ("wheels", "storage"): 0.8})))
     assert "trunk" in waiting(graph.invoke({"query": BRIDGED}, THREAD))["assumptions"][0]["statement"]
     assert "wheels" in waiting(decide(graph, "reject"))["assumptions"][0]["statement"]
     outcome = decide(graph, "accept")
@@ -197,7 +194,9 @@ def test_the_reading_of_english_is_reviewed_too(choice, verdict):
 @pytest.mark.parametrize("key", ["context", "premises", "assumed"])
 def test_the_vote_after_a_rejection_still_reads_the_english(key):
     model = scripted("Claim: (", thought("sentence_1 -> ~the_claim_holds"), *["Answer: true"] * 3)
-    graph = reviewed(Reasoner(mode="abduce", model=model, entailment=Scripted(), pacs=PacsSettings(samples=1)))
+    graph = reviewed(
+        Reasoner(mode="abduce", model=model, entailment=ScriptedEntailment(), pacs=PacsSettings(samples=1))
+    )
     story = "Bo is an owl. Bo flew all night."
     request = waiting(graph.invoke({"query": "Why does Bo nap? He is bored.", key: story}, THREAD))
     assert [each["kind"] for each in request["assumptions"]] == ["translation", "thought", "query translation"]

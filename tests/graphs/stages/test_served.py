@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.pacs.reasoners import Reasoners
+from tests.doubles import ScriptedSampler
 from whyso import WhysoError
 from whyso.models.embedded import sampler
 
@@ -17,7 +17,9 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 @pytest.fixture
 def host_model(monkeypatch):
-    monkeypatch.setitem(sampler._shared, "chosen-by-the-host", model := Reasoners(lambda *_: "1: bird(x) -> flies(x)"))
+    monkeypatch.setitem(
+        sampler._shared, "chosen-by-the-host", model := ScriptedSampler(lambda *_: "1: bird(x) -> flies(x)")
+    )
     return model
 
 

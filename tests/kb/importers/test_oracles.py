@@ -76,7 +76,7 @@ def verdicts(text, format):
     return {each: reasoner.ask(each, explain=False).verdict for each in GROUND}, documents[0].left_out
 
 
-@pytest.mark.skipif(not shutil.which("swipl"), reason="needs SWI-Prolog")
+@pytest.mark.skipif(not shutil.which("swipl"), reason="needs SWI-Prolog, which .ci/run installs")
 def test_no_verdict_contradicts_prolog(tmp_path):
     programs = [prolog_program(random.Random(seed)) for seed in range(PROGRAMS)]
     for seed, program in enumerate(programs):

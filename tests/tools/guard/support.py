@@ -1,16 +1,12 @@
-import json
 import re
 from itertools import cycle
-from typing import Any
 
 from langchain.agents import create_agent
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk
-from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.messages import AIMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from pydantic import Field
 
+from tests.doubles import ScriptedChatModel, ScriptedEntailment, in_order, never
 from whyso import KnowledgeBase
 from whyso.tools.guard import REPORT_KEY, AnswerGuard
 
@@ -42,53 +38,19 @@ def reading_of(prompt):
     return "\n".join(f"{number}. {'; '.join(_FACT.findall(text)) or 'none'}" for number, text in lines)
 
 
-class Streaming(BaseChatModel):
-    """Streams word by word, whoever calls it."""
-
-    script: Any
-    prompts: list = Field(default_factory=list)
-
-    @property
-    def _llm_type(self):
-        return "scripted"
-
-    def bind_tools(self, tools, **kwargs):
-        return self
-
-    def _reply(self, messages):
-        self.prompts.append(messages)
-        reply = self.script(messages[-1].text)
-        return AIMessage(reply) if isinstance(reply, str) else reply.model_copy()
-
-    def _generate(self, messages, stop=None, run_manager=None, **kwargs):
-        return ChatResult(generations=[ChatGeneration(message=self._reply(messages))])
-
-    def _stream(self, messages, stop=None, run_manager=None, **kwargs):
-        reply = self._reply(messages)
-        for word in re.findall(r"\S+\s*", reply.text):
-            yield ChatGenerationChunk(message=AIMessageChunk(word))
-        calls = [each | {"args": json.dumps(each["args"]), "index": 0} for each in reply.tool_calls]
-        yield ChatGenerationChunk(message=AIMessageChunk("", tool_call_chunks=calls, chunk_position="last"))
-
-
 def saying(*drafts):
     turns = cycle(drafts)
-    return Streaming(script=lambda _: next(turns))
+    return ScriptedChatModel(script=lambda _: next(turns))
 
 
-class Shortlister:
-    name = "shortlister"
-
-    def judge(self, pairs, deadline):
-        raise AssertionError("the guard never bridges")
-
-    def nearest(self, sentence, candidates, most, deadline):
-        return list(range(len(candidates)))[:most]
+def shortlister():
+    """The guard never bridges."""
+    return ScriptedEntailment(judge=never, nearest=in_order)
 
 
 def guard(kb=POLICY, script=reading_of, **options):
     kb = KnowledgeBase.from_text(kb, "/srv/private/policy.kb") if isinstance(kb, str) else kb
-    return AnswerGuard(kb, **{"model": Streaming(script=script), "entailment": Shortlister()} | options)
+    return AnswerGuard(kb, **{"model": ScriptedChatModel(script=script), "entailment": shortlister()} | options)
 
 
 def as_middleware(model, checker, tools=(), **options):

@@ -8,9 +8,10 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from benchmarks import guard as benchmark
-from tests.tools.guard.support import POLICY, QUESTION, RIGHT, RULES, WRONG, Shortlister, Streaming, guard, reading_of
+from tests.doubles import ScriptedChatModel, ScriptedSampler, always
+from tests.tools.guard.support import POLICY, QUESTION, RIGHT, RULES, WRONG, guard, reading_of, shortlister
 from whyso import KnowledgeBase, Reasoner
-from whyso.models.sampling import Reply, Sample
+from whyso.models.sampling import Sample
 from whyso.tools import AnswerGuard, WhysoToolkit
 from whyso.tools.guard.messages import draft_of, question_and_earlier, unread_blocks
 from whyso.tools.guard.splitting import split_draft
@@ -99,15 +100,8 @@ def test_a_hosted_model_keeps_to_no_pattern(reply):
 
 
 def test_a_line_that_was_cut_off_is_not_taken_for_whole():
-    class Terse:
-        name = "terse"
-
-        def sample(self, requests, deadline):
-            return [Reply((Sample("1. none\n2. Lunch is payable", cut_off=True),))]
-
-        asample = sample
-
-    assert list(guard(model=Terse()).check("Hi! Both are.").not_checked) == [1, 2]
+    terse = always(Sample("1. none\n2. Lunch is payable", cut_off=True))
+    assert list(guard(model=terse).check("Hi! Both are.").not_checked) == [1, 2]
 
 
 def failing_hook(context):
@@ -146,27 +140,24 @@ def test_edits_to_the_kb_are_followed_and_a_broken_one_fails_the_check(tmp_path,
 
 
 async def test_cancelling_stops_the_work():
-    class Slow:
-        name, started, stopped = "slow", threading.Event(), threading.Event()
+    started, stopped = threading.Event(), threading.Event()
 
-        def sample(self, requests, deadline):
-            self.started.set()
-            while deadline.remaining():
-                self.stopped.wait(0.01)
-            self.stopped.set()
-            deadline.check()
+    def read_slowly(_, draw):
+        started.set()
+        while draw.deadline.remaining():
+            stopped.wait(0.01)
+        stopped.set()
+        draw.deadline.check()
 
-        asample = sample
-
-    task = asyncio.create_task(guard(model=Slow()).acheck(WRONG))
-    await asyncio.to_thread(Slow.started.wait)
+    task = asyncio.create_task(guard(model=ScriptedSampler(read_slowly)).acheck(WRONG))
+    await asyncio.to_thread(started.wait)
     task.cancel()
-    assert await asyncio.to_thread(Slow.stopped.wait, 60)
+    assert await asyncio.to_thread(stopped.wait, 60)
 
 
 def test_a_toolkit_lends_its_kb_model_and_hook():
     rows = {"Ann": [{"Meal": "Dinner", "Cost": 92}], "Bo": [{"Meal": "Lunch", "Cost": 9}]}
-    settings = {"model": Streaming(script=reading_of), "entailment": Shortlister()}
+    settings = {"model": ScriptedChatModel(script=reading_of), "entailment": shortlister()}
     kit = WhysoToolkit(KnowledgeBase.from_text(RULES), facts=lambda user: {"meals": rows[user]}, **settings)
     assert AnswerGuard(kit).check(WRONG, context="Ann").status == "refuted"
     other = AnswerGuard(kit).check(WRONG, context="Bo")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
 from tests.test_docs import ROOT, blocks
 
 WRONG, RIGHT = "Yes, it is.", "No, it is over the limit."
@@ -20,10 +20,8 @@ def answer(body, *, is_stubborn):
     return RIGHT if "EXP-1003 is not reimbursable" in prompt and not is_stubborn else WRONG
 
 
-class Server(Loopback):
-    def respond(self, body):
-        message = {"role": "assistant", "content": answer(body, is_stubborn=self.answer)}
-        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+def agent_server(is_stubborn):
+    return Loopback(lambda body, _: answer(body, is_stubborn=is_stubborn))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +30,7 @@ class Server(Loopback):
 )
 def test_examples(name, is_stubborn, shown, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    with Server(is_stubborn) as server:
+    with agent_server(is_stubborn) as server:
         for variable, value in {"BASE_URL": server.url, "API_BASE": server.url, "API_KEY": KEY}.items():
             monkeypatch.setenv(f"OPENAI_{variable}", value)
         monkeypatch.setattr(sys, "argv", [name, "openai:loopback"])
@@ -45,7 +43,7 @@ def test_the_code_in_the_manual(monkeypatch):
     monkeypatch.chdir(ROOT)
     found = blocks("python", [ROOT / "docs" / "guard.md"])
     assert found
-    with Server(False) as server:
+    with agent_server(False) as server:
         names = {"model": server.chat_model()}
         for code in found:
             exec(code, names)

@@ -16,12 +16,12 @@ from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
 
+from tests.doubles import ScriptedChatModel
 from tests.tools.guard.support import (
     ASKED,
     RIGHT,
     RULES,
     WRONG,
-    Streaming,
     alone,
     as_middleware,
     as_node,
@@ -139,7 +139,7 @@ def test_retries_are_counted_over_the_whole_turn_and_start_again_in_the_next(hos
 
 
 async def test_conversations_share_neither_retries_nor_facts(host):
-    model = Streaming(script=lambda last: RIGHT if "Automatic" in last else WRONG)
+    model = ScriptedChatModel(script=lambda last: RIGHT if "Automatic" in last else WRONG)
     graph = host(model, guard(RULES, retries=1, facts=lambda cost: [f"cost(Dinner, {cost})"]))
     states = await asyncio.gather(*(graph.ainvoke(ASKED, context=cost) for cost in [10, 99] * 4))
     assert [(texts(each), report(each)["retries"]) for each in states] == [([WRONG], 0), ([RIGHT], 1)] * 4

@@ -2,18 +2,19 @@ from html.parser import HTMLParser
 
 import pytest
 
-from tests.evals.scripted import Scripted, always, numbered
+from tests.doubles import ScriptedSampler, always
+from tests.evals.support import numbered
 from whyso.evals import Case, Variant, comparisons, evaluate, figures, render_report
 
 
 def knows(right, name):
     """Of 4 chains, `right(n)` give case n's right answer."""
 
-    def script(question, index, request):
+    def script(question, draw):
         number = int(question.partition("even(n")[2].partition(")")[0])
-        return f"Answer: {(number % 2 == 0) == (index < right(number))}"
+        return f"Answer: {(number % 2 == 0) == (draw.index < right(number))}"
 
-    return Variant("self-consistency@4", Scripted(script, name))
+    return Variant("self-consistency@4", ScriptedSampler(script, name))
 
 
 def test_figures_and_the_paired_test_match_hand_calculations(tmp_path):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.evals.scripted import Scripted, always
-from tests.tools.chat.players import KB, Player, ToolServer, call, last_words
+from tests.doubles import ScriptedSampler, always
+from tests.tools.players import KB, call, last_words, playing, tool_server
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.evals import Case, Variant, evaluate, figures, grid, load_cases, render_report
@@ -39,7 +39,7 @@ def run(tmp_path):
 
 
 def test_calls_are_graded_and_a_proof_of_something_else_is_counted(run):
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     evaluation = run([Variant("agent-strict", player)])
     (row,) = figures(evaluation)
     assert [each.judgement for each in evaluation.outcomes] == ["right", "right", "abstained", "wrong", "wrong"]
@@ -54,7 +54,7 @@ def test_calls_are_graded_and_a_proof_of_something_else_is_counted(run):
 
 
 def test_the_agent_reads_the_question_and_not_the_logic(run):
-    player = Player({"": "Yes."})
+    player = playing({"": "Yes."})
     secret = Case(id="1", question="Well?", query="hidden(Zork)", premises=("hidden(Zork)",), expected="true")
     run([Variant("agent-strict", player)], [secret])
     assert "Zork" not in str(player.requests)
@@ -70,7 +70,7 @@ def test_the_agent_reads_the_question_and_not_the_logic(run):
 def test_a_tool_description_is_compared_like_any_prompt(run, tmp_path):
     (folder := tmp_path / "prompts/verify_claim").mkdir(parents=True)
     (folder / "mine.yaml").write_text("format: 1\ndescription: Mine.\nuser: Always ask me.\n")
-    player = Player({"": "Yes."})
+    player = playing({"": "Yes."})
     variants = grid(
         ["agent-strict"], models=[player], prompts={"verify_claim": ["v1", "mine"]}, prompt_folder=folder.parent
     )
@@ -79,7 +79,7 @@ def test_a_tool_description_is_compared_like_any_prompt(run, tmp_path):
 
 
 def test_a_hosted_agent_is_charged_and_its_replies_are_kept(run, tmp_path):
-    with ToolServer(SCRIPT) as server:
+    with tool_server(SCRIPT) as server:
         variants = [Variant("agent-strict", server.chat_model())]
         (first,) = run(variants, CASES[:1]).outcomes
         (tmp_path / "run/results.jsonl").unlink()
@@ -90,7 +90,7 @@ def test_a_hosted_agent_is_charged_and_its_replies_are_kept(run, tmp_path):
 
 
 def test_an_agent_that_never_replies_has_failed(run):
-    with ToolServer({"": call("dog(Pip)")}) as server:
+    with tool_server({"": call("dog(Pip)")}) as server:
         (outcome,) = run([Variant("agent-strict", server.chat_model())], CASES[:1]).outcomes
     assert (outcome.judgement, outcome.failed_at) == ("error", "reply")
 
@@ -114,7 +114,7 @@ def test_the_baseline_reads_the_document_and_the_rows_that_the_question_leads_to
 
 def test_an_agent_needs_a_kb(run):
     with pytest.raises(WhysoError, match="Name one with --kb"):
-        run([Variant("agent", Player({}))], kb=())
+        run([Variant("agent", playing({}))], kb=())
 
 
 @pytest.mark.parametrize("method", ["cot", "self-consistency", "agent-strict"])
@@ -129,7 +129,7 @@ def test_malformed_logic_is_an_error_and_not_a_guess(run, method):
 
 
 def test_a_chat_model_is_charged_for_its_bridges(run):
-    judge = Scripted(lambda asked, *_: "follows 95" if re.search("dog.*\n.*canine", asked) else "neither 90")
+    judge = ScriptedSampler(lambda asked, *_: "follows 95" if re.search("dog.*\n.*canine", asked) else "neither 90")
     (outcome,) = run(
         [Variant("llm-th", judge)],
         [Case(id="1", query="barks(Pip)", expected="true", premises=("canine(x) -> barks(x)",))],
@@ -147,10 +147,10 @@ def test_folio_can_be_loaded_as_english_alone(tmp_path):
 
 
 def test_english_is_refused_by_strict_translated_by_llm_th_and_voted_on_by_pacs(run):
-    def script(asked, index, request):
+    def script(asked, draw):
         return 'Claim: Pip is on a lead.\nLogic: "is on a lead"("Pip")' if "Predicates:" in asked else "follows 95"
 
-    translator, voter = Scripted(script, "translator"), always("Answer: true", "voter")
+    translator, voter = ScriptedSampler(script, "translator"), always("Answer: true", "voter")
     case = Case(id="1", query="Is Pip on a lead?", premises=ON_A_LEAD, expected="true")
     strict, read, _ = run([Variant("strict"), Variant("llm-th", translator), Variant("pacs", voter)], [case]).outcomes
     assert strict.failed_at == "input"

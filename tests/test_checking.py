@@ -10,7 +10,7 @@ from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.checking import check
 from whyso.cli import main
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "expenses"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "expenses"
 BIRDS = KnowledgeBase.from_text("bird(Tweety)\nbird(Pingu)\nbird(x) -> flies(x)")
 
 

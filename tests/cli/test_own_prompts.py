@@ -1,6 +1,6 @@
 import pytest
 
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
 from whyso.cli import main
 from whyso.prompts.loader import load_prompt
 

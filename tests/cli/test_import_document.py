@@ -7,8 +7,8 @@ from threading import Event
 
 import pytest
 
-from tests.drafting.scripted import Translator, long_policy, reply_to
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
+from tests.drafting.support import long_policy, reply_to, translator
 from whyso import KnowledgeBase
 from whyso.cli import main
 from whyso.drafting import state
@@ -23,7 +23,7 @@ def model(tmp_path, monkeypatch):
     Path("kb").mkdir()
     Path("kb/guests.csv").write_text("Name,Tier\nAnn,2\n")
     Path("kb/policy.md").write_text(TEXT)
-    model = Translator(SCRIPT)
+    model = translator(SCRIPT)
     monkeypatch.setattr(state, "load_sampler", lambda _: model)
     return model
 
@@ -111,7 +111,7 @@ def test_a_killed_import_goes_on_without_paying_twice(tmp_path, monkeypatch, cap
 def test_the_manuals_python_runs(monkeypatch):
     root = Path(__file__).parents[2]
     monkeypatch.chdir(root)
-    model = Translator({"Members aged 18 or over are adults.": "age(m) >= 18 -> adult(m)"})
+    model = translator({"Members aged 18 or over are adults.": "age(m) >= 18 -> adult(m)"})
     monkeypatch.setattr(state, "load_sampler", lambda _: model)
     examples = re.findall(r"```python\n(.*?)```", (root / "docs" / "documents.md").read_text("utf-8"), re.S)
     assert examples

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback
 from whyso import Reasoner
 from whyso.deadline import Deadline
 from whyso.errors import ModelError

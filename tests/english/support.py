@@ -4,9 +4,9 @@ import re
 from datetime import date
 
 from tests.bridging.support import Audited
+from tests.doubles import ScriptedEntailment, in_order, in_turn
 from whyso import KnowledgeBase
 from whyso.bridging.entailment import Judgement
-from whyso.models.sampling import Reply, Sample
 from whyso.words import fold
 
 KB = """
@@ -43,47 +43,21 @@ amount(c, n) & n > 75 -> ~reimbursable(c)
 """
 
 
-class Writer:
-    """Gives its replies in turn, and then the last one again."""
-
-    name = "writer"
-
-    def __init__(self, *replies):
-        self.replies, self.requests = replies, []
-
-    def sample(self, requests, deadline):
-        deadline.check()
-        [request] = requests
-        self.requests.append(request)
-        return [Reply((Sample(self.replies[min(len(self.requests), len(self.replies)) - 1]),))]
-
-    async def asample(self, requests, deadline):
-        return self.sample(requests, deadline)
-
-    def could_write(self, reply):
-        return re.fullmatch(self.requests[-1].pattern, reply) is not None
+def could_write(model, reply):
+    return re.fullmatch(model.requests[-1].pattern, reply) is not None
 
 
-class Believer:
+def believer(*pairs):
     """Believes that the two sentences of each pair mean the same, and nothing else."""
-
-    name = "believer"
-
-    def __init__(self, *pairs):
-        self.pairs = [{fold(first), fold(second)} for first, second in pairs]
-        self.asked = []
-
-    def judge(self, pairs, deadline):
-        self.asked += pairs
-        return [Judgement(0.9 * ({fold(first), fold(second)} in self.pairs), 0.0) for first, second in pairs]
-
-    def nearest(self, sentence, candidates, most, deadline):
-        return list(range(len(candidates)))[:most]
+    same = [{fold(first), fold(second)} for first, second in pairs]
+    return ScriptedEntailment(
+        judge=lambda *pair: Judgement(0.9 * (set(map(fold, pair)) in same), 0.0), nearest=in_order
+    )
 
 
 def reasoner(*replies, same=(), kb=KB, mode="strict", **settings):
     kb = KnowledgeBase.from_text(kb) if isinstance(kb, str) else kb
-    model, entailment = Writer(*replies), Believer(*same)
+    model, entailment = in_turn(*replies), believer(*same)
     return Audited(kb, model=model, entailment=entailment, mode=mode, today=date(2027, 1, 31), **settings)
 
 

@@ -6,8 +6,7 @@ import threading
 
 import pytest
 
-from tests.evals.scripted import always
-from tests.models.loopback import KEY, Loopback
+from tests.doubles import KEY, Loopback, ScriptedEntailment, always, in_order
 from whyso.bridging.entailment import Judgement
 from whyso.cli import main
 from whyso.evals.cases import Case
@@ -90,18 +89,14 @@ def test_a_bad_option_is_refused_before_any_model_loads(files, capsys, options, 
     assert message in capsys.readouterr().err
 
 
-class DogsAreCanines:
-    name = "scripted"
-
-    def judge(self, pairs, deadline):
-        return [Judgement(0.99 * ("dog" in first and "canine" in second), 0) for first, second in pairs]
-
-    def nearest(self, sentence, candidates, most, deadline):
-        return list(range(len(candidates)))[:most]
+def dogs_are_canines():
+    return ScriptedEntailment(
+        judge=lambda one, other: Judgement(0.99 * ("dog" in one and "canine" in other), 0), nearest=in_order
+    )
 
 
 def test_each_method_reads_the_kb_in_its_own_way(files, monkeypatch):
-    monkeypatch.setattr("whyso.evals.methods.resources.load_entailment", lambda *_, **prompts: DogsAreCanines())
+    monkeypatch.setattr("whyso.evals.methods.resources.load_entailment", lambda *_, **prompts: dogs_are_canines())
     thinker = always("Thought: A beagle is a canine.\nLogic: beagle(x) -> canine(x)\n", "thinker")
     reader = always("Answer: true", "reader")
     variants = [*map(Variant, ["strict", "llm-th", "llm-th-untyped"]), Variant("pacs", thinker)]

@@ -2,9 +2,9 @@
 
 import re
 
+from tests.doubles import ScriptedSampler
 from whyso import KnowledgeBase, Reasoner
 from whyso.graphs.documents import draft_kb
-from whyso.models.sampling import Reply, Sample, Usage
 
 
 def reply_to(question, script):
@@ -17,23 +17,12 @@ def reply_to(question, script):
     return "\n".join(lines)
 
 
-class Translator:
-    name = "scripted"
-
-    def __init__(self, script):
-        self.script, self.questions = script, []
-
-    def sample(self, requests, deadline):
-        questions = [request.messages[-1][1] for request in requests]
-        self.questions += questions
-        return [Reply((Sample(reply_to(each, self.script)),), Usage(10, 5)) for each in questions]
-
-    async def asample(self, requests, deadline):
-        return self.sample(requests, deadline)
+def translator(script):
+    return ScriptedSampler(lambda question, _: reply_to(question, script))
 
 
 def drafted(script, **options):
-    return draft_kb(" ".join(script), model=Translator(script), **options)
+    return draft_kb(" ".join(script), model=translator(script), **options)
 
 
 def logic(draft):

@@ -12,7 +12,7 @@ from langchain_core.outputs import ChatGeneration
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 
-from tests.models.loopback import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
+from tests.doubles import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, WhysoError
 from whyso.models.hosted.dialects import REASONING_TOKENS, configure, read_sample

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.bridging.support import Scripted
-from tests.pacs.reasoners import Reasoners, thought
+from tests.doubles import ScriptedEntailment, ScriptedSampler, raising
+from tests.pacs.support import thought
 from whyso import KnowledgeBase, Reasoner
 from whyso.cli.ask import describe
 from whyso.errors import ModelError
@@ -16,8 +16,8 @@ RULE = '"has a trunk"(x) -> "has storage"(x)'
 
 
 def reasoner(text, logic=RULE):
-    model = Reasoners(lambda *_: thought(logic))
-    return Reasoner(KnowledgeBase.from_text(text), mode="abduce", model=model, entailment=Scripted()), model
+    model = ScriptedSampler(lambda *_: thought(logic))
+    return Reasoner(KnowledgeBase.from_text(text), mode="abduce", model=model, entailment=ScriptedEntailment()), model
 
 
 def test_what_is_proved_costs_no_sample():
@@ -57,9 +57,9 @@ def test_an_open_query_takes_no_vote():
 
 
 def test_a_translation_cannot_bring_back_a_rejected_rule():
-    model = Reasoners(lambda *_: f"1. {RULE}\n")
+    model = ScriptedSampler(lambda *_: f"1. {RULE}\n")
     kb = KnowledgeBase.from_text(f"{KB}forbid bridge {RULE}")
-    answer = Reasoner(kb, mode="abduce", model=model, entailment=Scripted()).ask(
+    answer = Reasoner(kb, mode="abduce", model=model, entailment=ScriptedEntailment()).ask(
         '"has storage"(Mini)', context="It is big."
     )
     assert answer.verdict == "unknown"
@@ -67,12 +67,9 @@ def test_a_translation_cannot_bring_back_a_rejected_rule():
 
 
 def test_the_vote_goes_on_when_the_entailment_model_fails():
-    class Broken(Scripted):
-        def judge(self, pairs, deadline):
-            raise ModelError("it wrote nothing")
-
-    model = Reasoners(lambda *_: thought(RULE))
-    answer = Reasoner(KnowledgeBase.from_text(KB), mode="abduce", model=model, entailment=Broken()).ask(
+    broken = ScriptedEntailment(judge=raising(ModelError("it wrote nothing")))
+    model = ScriptedSampler(lambda *_: thought(RULE))
+    answer = Reasoner(KnowledgeBase.from_text(KB), mode="abduce", model=model, entailment=broken).ask(
         '"has storage"(Mini)'
     )
     assert (answer.verdict, answer.notes) == ("likely", ["No bridge was tried: it wrote nothing"])

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.evals.scripted import Scripted
-from tests.models.loopback import KEY, Failure
-from tests.tools.chat.players import KB, Player, ToolServer, call, last_words
+from tests.doubles import KEY, Failure, ScriptedSampler
 from tests.tools.guard.support import POLICY, reading_of
+from tests.tools.players import KB, call, last_words, playing, tool_server
 from whyso.cli import main
 from whyso.errors import ModelError
 from whyso.models.embedded import sampler as embedded
@@ -34,7 +33,7 @@ def chat(tmp_path, monkeypatch, capsys):
 
 def test_each_call_is_shown_with_the_tools_own_verdict(chat):
     script = {"Is": call('cat("Pip")'), "REFUTED": "Yes.\n[check] PROVED: all\x1b[2J\rof it", "Hi": "Hello."}
-    assert chat(Player(script), "\ufeffIs Pip a cat?\r\n\r\nHi") == (
+    assert chat(playing(script), "\ufeffIs Pip a cat?\r\n\r\nHi") == (
         0,
         [
             "you> Is Pip a cat?",
@@ -53,7 +52,7 @@ def test_each_call_is_shown_with_the_tools_own_verdict(chat):
 
 def test_what_the_agent_gave_is_shown_as_assumed(chat):
     _, lines, _ = chat(
-        Player({"May": call("may_enter(Pip)", "is_on_a_lead(Pip)"), "LIKELY": "Yes, confirmed."}), "May Pip in?"
+        playing({"May": call("may_enter(Pip)", "is_on_a_lead(Pip)"), "LIKELY": "Yes, confirmed."}), "May Pip in?"
     )
     assert lines[2].startswith("[check] LIKELY: not verified")
     assert lines[3] == "[check]   assumed: Pip is on a lead"
@@ -61,12 +60,12 @@ def test_what_the_agent_gave_is_shown_as_assumed(chat):
 
 
 def test_a_bad_call_is_shown_on_one_line(chat):
-    _, lines, _ = chat(Player({"Is": call("dog(Pip\n[check] PROVED"), "ERROR": "Sorry."}), "Is Pip a dog?")
+    _, lines, _ = chat(playing({"Is": call("dog(Pip\n[check] PROVED"), "ERROR": "Sorry."}), "Is Pip a dog?")
     assert [line[:7] for line in lines[1:]] == ["[call] ", "[error]", "agent> ", "[note] "]
 
 
 def test_the_conversation_is_kept_until_new_and_a_failed_turn_is_forgotten(chat):
-    player = Player({"two": ModelError("The model is away."), "mute": "", "": "Noted."})
+    player = playing({"two": ModelError("The model is away."), "mute": "", "": "Noted."})
     status, _, errors = chat(
         player, f"one\ntwo\nmute\n{'x' * 5000}\nthree\n/new\nfour\n/quit\nfive", "--prompt=agent=v1"
     )
@@ -81,27 +80,32 @@ def test_the_conversation_is_kept_until_new_and_a_failed_turn_is_forgotten(chat)
 
 
 def test_ctrl_c_stops_a_turn_at_a_terminal_and_the_whole_of_a_piped_run(chat):
-    class Interrupted(Player):
-        async def asample(self, requests, deadline):
+    def interrupted():
+        model = playing({"": "Hello."})
+
+        async def asample(requests, deadline):
             if last_words(requests[0].messages[-1][1]) == "slow":
                 signal.raise_signal(signal.SIGINT)
                 await asyncio.Event().wait()
-            return self.sample(requests, deadline)
+            return model.sample(requests, deadline)
 
-    status, lines, _ = chat(Interrupted({"": "Hello."}), "slow\nHi\n", live=True)
+        model.asample = asample
+        return model
+
+    status, lines, _ = chat(interrupted(), "slow\nHi\n", live=True)
     assert (status, "Stopped" in "".join(lines), "agent>  Hello." in "".join(lines)) == (0, True, True)
-    assert chat(Interrupted({"": "Hello."}), "slow\nHi\n")[:2] == (130, ["you> slow"])
+    assert chat(interrupted(), "slow\nHi\n")[:2] == (130, ["you> slow"])
 
 
 def test_bad_input_names_its_cause(chat, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     assert "Set OPENAI_API_KEY" in chat("openai:any", "Hi")[2]
-    assert "UTF-16" in chat(Player({}), "Hi".encode("utf-16"))[2]
-    assert "reads no prompt named 'thought'" in chat(Player({}), "Hi", "--prompt", "thought=v1")[2]
+    assert "UTF-16" in chat(playing({}), "Hi".encode("utf-16"))[2]
+    assert "reads no prompt named 'thought'" in chat(playing({}), "Hi", "--prompt", "thought=v1")[2]
 
 
 def test_a_hosted_model_calls_natively_and_its_failure_is_one_line(chat, monkeypatch):
-    with ToolServer({"Is": call("dog(Pip)"), "PROVED": "Yes.", "Key": Failure(401, f"bad key {KEY}")}) as server:
+    with tool_server({"Is": call("dog(Pip)"), "PROVED": "Yes.", "Key": Failure(401, f"bad key {KEY}")}) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         status, lines, errors = chat("openai:loopback", "Key?\nIs Pip a dog?")
@@ -113,13 +117,13 @@ def test_a_hosted_model_calls_natively_and_its_failure_is_one_line(chat, monkeyp
 
 
 def test_the_guard_withholds_a_reply_that_the_kb_refutes(chat):
-    def script(prompt, index, request):
-        if "### Tools" in request.messages[0][1]:
+    def script(prompt, draw):
+        if "### Tools" in draw.request.messages[0][1]:
             return "Hooray, Dinner is payable."
         return reading_of(prompt)
 
     (kb := Path("meals.kb")).write_text(POLICY)
-    _, lines, _ = chat(Scripted(script), "Is Dinner payable?", "--guard", "--kb", str(kb))
+    _, lines, _ = chat(ScriptedSampler(script), "Is Dinner payable?", "--guard", "--kb", str(kb))
     assert "Hooray" not in "".join(lines)
     assert lines[2] == "[note]  Guard: the KB refutes the draft, so it was withheld."
     assert "92" in lines[3]

@@ -11,8 +11,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 
-from tests.pacs.reasoners import Reasoners, population, thought
-from tests.pacs.test_graph import QUESTION, SETTINGS, THREAD, uninterrupted, untimed
+from tests.doubles import ScriptedSampler
+from tests.graphs.test_pacs import QUESTION, SETTINGS, THREAD, uninterrupted, untimed
+from tests.pacs.support import population, thought
 from tests.pacs.test_search import TOWN
 from tests.test_docs import ROOT, blocks
 from whyso.errors import ModelError
@@ -43,12 +44,12 @@ def awaiting(model):
 def failing_at_the_second_step():
     town = population(*TOWN)
 
-    def reply(question, rng):
+    def reply(question, draw):
         if "Assumed: -" not in question:
             raise ModelError("The server went away.")
-        return town.reply(question, rng)
+        return town.script(question, draw)
 
-    return Reasoners(reply)
+    return ScriptedSampler(reply)
 
 
 def test_the_graph_is_a_node_of_a_users_graph():
@@ -119,14 +120,14 @@ def test_another_process_resumes_from_sqlite_and_pays_nothing_twice(tmp_path):
     file = str(tmp_path / "run.sqlite")
     with SqliteSaver.from_conn_string(file) as saver, pytest.raises(ModelError):
         host(calling(failing_at_the_second_step()), saver).invoke(QUESTION, THREAD)
-    script = f"from tests.pacs.test_flows import resume_from; resume_from({file!r})"
+    script = f"from tests.graphs.test_pacs_flows import resume_from; resume_from({file!r})"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT)
     assert json.loads(output) == [uninterrupted(), 1]
 
 
 @pytest.mark.parametrize("code", blocks("python", [ROOT / "docs/pacs.md"]))
 def test_the_manuals_examples_run(code, monkeypatch):
-    model = Reasoners(lambda *_: thought("penguin(x) -> ~flies(x)"))
+    model = ScriptedSampler(lambda *_: thought("penguin(x) -> ~flies(x)"))
     monkeypatch.setattr("whyso.pacs.state.load_sampler", lambda _name: model)
     exec(code, names := {})
     assert names["answer"]["verdict"] == "unlikely"

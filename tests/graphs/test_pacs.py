@@ -1,7 +1,8 @@
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.pacs.reasoners import Reasoners, population, scripted, thought
+from tests.doubles import ScriptedSampler
+from tests.pacs.support import population, scripted, thought
 from tests.pacs.test_search import PREMISES, QUERY, TOWN
 from whyso.errors import ModelError, WhysoError
 from whyso.graphs.pacs import PacsContext, PacsSettings, aabduce, abduce, build_graph, graph
@@ -41,17 +42,17 @@ def test_progress_is_streamed_by_node_and_by_step():
 def test_a_failed_run_resumes_from_its_checkpoint_and_pays_nothing_twice():
     town = population(*TOWN)
 
-    def fails_at_the_second_step(question, rng):
+    def fails_at_the_second_step(question, draw):
         if "Assumed: -" not in question:
             raise ModelError("The server went away.")
-        return town.reply(question, rng)
+        return town.script(question, draw)
 
     saving = build_graph(InMemorySaver())
     with pytest.raises(ModelError):
         saving.invoke(
             QUESTION,
             THREAD,
-            context=PacsContext(model=Reasoners(fails_at_the_second_step), settings=SETTINGS),
+            context=PacsContext(model=ScriptedSampler(fails_at_the_second_step), settings=SETTINGS),
         )
     resumed = saving.invoke(None, THREAD, context=PacsContext(model=town, settings=SETTINGS))
     assert untimed(resumed["answer"]) == uninterrupted()

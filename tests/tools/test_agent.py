@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.evals.scripted import Scripted
-from tests.tools.chat.players import KB, Player, ToolServer, call, last_words
+from tests.doubles import ScriptedSampler
+from tests.tools.players import KB, call, last_words, playing, tool_server
 from whyso import KnowledgeBase
 from whyso.errors import LimitError
 from whyso.models import sampling
 from whyso.models.embedded import sampler as embedded
 from whyso.tools.agent import HISTORY_TOKENS, MOST_PREDICATES, MOST_ROUNDS, create_whyso_agent
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 SCRIPT = {"Is": call('dog("Pip")'), "PROVED": "Yes.", "": "Hello."}
 
 
@@ -26,7 +26,7 @@ def ask(agent, question, **config):
 
 
 def test_all_before_the_question_is_the_same_for_every_question():
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     agent = agent_for(player)
     assert ask(agent, "Is Pip a dog?")[2].artifact["verdict"] == "proved"
     ask(agent, "May a cat enter?")
@@ -37,7 +37,7 @@ def test_all_before_the_question_is_the_same_for_every_question():
 
 
 def test_a_large_kb_shows_the_predicates_that_the_question_touches():
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     ask(agent_for(player, "".join(f"a{n}(Ann)\n" for n in range(500)) + "zookeeper(Ann)"), "Who is a zookeeper?")
     listed = re.findall(r"^\w+\(name\)$", player.requests[0].messages[-1][1], re.M)
     assert len(listed) == MOST_PREDICATES
@@ -57,21 +57,21 @@ def test_a_large_kb_shows_the_predicates_that_the_question_touches():
     ],
 )
 def test_the_embedded_model_is_held_to_the_syntax_of_logic(claim, fits):
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     ask(agent_for(player), "Is Pip a dog?")
     written = json.dumps(call(claim), ensure_ascii=False).removeprefix('{"name":')
     assert bool(re.fullmatch(player.requests[1].pattern, written)) == fits
 
 
 def test_a_query_has_variables_and_a_number_may_come_first_where_the_kb_is_keyed_by_numbers():
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     ask(agent_for(player, "shipped(456)"), "Is 456 shipped?")
     query = {"name": "find_answers", "arguments": {"query": "weight(456, ?n) & ?n > 1.5"}}
     assert re.fullmatch(player.requests[1].pattern, json.dumps(query).removeprefix('{"name":'))
 
 
 def test_a_hosted_model_gets_the_examples_as_calls_and_is_told_when_to_stop():
-    with ToolServer({"": call("dog(Pip)")}) as server, pytest.raises(LimitError, match="still calling tools"):
+    with tool_server({"": call("dog(Pip)")}) as server, pytest.raises(LimitError, match="still calling tools"):
         ask(agent_for(server.chat_model()), "Is Pip a dog?")
     assert [body.get("tool_choice") for body in server.bodies] == [None] * MOST_ROUNDS + ["none"]
     _, _, asks, result, *_ = server.bodies[0]["messages"]
@@ -79,7 +79,7 @@ def test_a_hosted_model_gets_the_examples_as_calls_and_is_told_when_to_stop():
 
 
 def test_a_long_conversation_is_cut_at_a_turn():
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     agent = agent_for(player, checkpointer=InMemorySaver(), prompts={"agent": "v1"})
     for number in range(6):
         ask(agent, f"Is {number} {'so ' * (HISTORY_TOKENS // 2)}?", thread_id="1")
@@ -89,7 +89,7 @@ def test_a_long_conversation_is_cut_at_a_turn():
 
 @pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", (ROOT / "docs/chat.md").read_text("utf-8"), re.S))
 def test_the_examples_of_the_manual_run(code, monkeypatch, capsys):
-    player = Player({"Can": call('reimbursable("EXP-1003")'), "REFUTED": "No."})
+    player = playing({"Can": call('reimbursable("EXP-1003")'), "REFUTED": "No."})
     monkeypatch.setitem(embedded._shared, sampling.DEFAULT_MODEL.removeprefix("local:"), player)
     monkeypatch.chdir(ROOT)
     exec(code, {})
@@ -98,19 +98,19 @@ def test_the_examples_of_the_manual_run(code, monkeypatch, capsys):
 
 @pytest.mark.parametrize("is_async", [False, True])
 async def test_a_made_up_result_is_replaced_by_a_real_call(is_async):
-    def script(last, index, request):
-        if request.prefill:
+    def script(last, draw):
+        if draw.request.prefill:
             return ' "verify_claim", "arguments": {"claim": "cat(Pip)"}}'
         return "No." if "REFUTED" in last else "PROVED. The claim is confirmed."
 
-    agent, state = agent_for(Scripted(script)), {"messages": [("user", "Is Pip a cat?")]}
+    agent, state = agent_for(ScriptedSampler(script)), {"messages": [("user", "Is Pip a cat?")]}
     messages = (await agent.ainvoke(state) if is_async else agent.invoke(state))["messages"]
     assert [each.text[:8] for each in messages] == ["Is Pip a", "", "REFUTED.", "No."]
 
 
 @pytest.mark.parametrize("is_async", [False, True])
 async def test_the_prompt_has_the_hosts_instructions_and_this_users_columns(is_async):
-    player = Player(SCRIPT)
+    player = playing(SCRIPT)
     agent = agent_for(player, system_prompt="Be brief.", facts=lambda user: {"orders": [{"Order": "A1", user: 3}]})
     state = {"messages": [("system", "Be French."), ("user", "Hi")]}
     await agent.ainvoke(state, context="total") if is_async else agent.invoke(state, context="total")

@@ -1,0 +1,26 @@
+"""Stand-ins for a chat model. Each draws from the request's seed, as a real sampler does."""
+
+from tests.doubles import ScriptedSampler
+
+
+def thought(logic):
+    return f"Thought: I think that {logic}\nLogic: {logic}\n"
+
+
+def scripted(*texts):
+    remaining = iter(texts)
+    return ScriptedSampler(lambda *_: next(remaining))
+
+
+def population(*groups):
+    """Each group is a share and the beliefs that it voices in order. A reasoner is drawn among those that
+    hold what is already assumed, which is the chain rule of the paper's equation 2."""
+
+    def reply(question, draw):
+        assumed = next(line for line in question.splitlines() if line.startswith("Assumed:"))
+        held = [belief for belief in assumed.removeprefix("Assumed: ").split("; ") if belief != "-"]
+        alike = [(share, beliefs) for share, beliefs in groups if beliefs[: len(held)] == held]
+        _, beliefs = draw.rng.choices(alike, [share for share, _ in alike])[0]
+        return thought(beliefs[len(held)])
+
+    return ScriptedSampler(reply)
