@@ -8,6 +8,9 @@ CONDITIONS_PER_RULE = 200
 VARIABLES_PER_STATEMENT = 200
 ABSENCE_LEVELS = 25
 BATCH_LINE_CHARACTERS = 10_000_000
+# One JSON file, one table from Python, or one tool call's arguments.
+DATA_NESTING = 100
+DATA_VALUES = 20_000_000
 BINDINGS_PER_ANSWER = 200_000
 # What one search may hold (answers and goals), which bounds its memory. A large KB raises it.
 SEARCH_ENTRIES = 1_000_000

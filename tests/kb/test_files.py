@@ -80,7 +80,7 @@ def test_a_stale_damaged_or_unwritable_cache_changes_no_answer(folder, isolated_
     assert verdict(folder, "bird(Tweedy)") == "proved"
 
 
-@pytest.mark.parametrize("name", ["bans.xlsx", "bans.ODS", "bans.csv.gz", "bans.sqlite", "bans.json"])
+@pytest.mark.parametrize("name", ["bans.xls", "bans.ODS", "bans.csv.gz", "bans.sqlite", "bans.yaml"])
 def test_a_data_file_that_cannot_be_read_is_never_skipped(folder, name):
     (folder / name).write_text("Acme")
     with pytest.raises(WhysoError, match=f"{name} is an? .* outside the KB"):

@@ -1,6 +1,6 @@
 """What one source (a `.kb` file, a table, some text) says. Every reader produces one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from whyso.logic.formulas import Row, Signature, Value
@@ -10,6 +10,7 @@ from whyso.logic.statements import Statement
 
 # The predicate whose facts are a document's aliases in `.kb` text.
 SAME_AS = "may be the same as"
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class TableShape:
     columns: dict[str, ColumnType]
     # The columns whose header names an identifier, where numbers and codes may mix.
     identifiers: frozenset[str] = frozenset()
+    # Named by a sheet or a JSON key, which another file may use for something else.
+    is_inner: bool = False
 
 
 @dataclass
@@ -59,6 +62,8 @@ class Document:
     records: dict[str, Table] = field(default_factory=dict)
     # The texts in those records, keys included, that no fact holds.
     record_values: set[Value] = field(default_factory=set)
+    # The further tables of a file that holds several: a workbook's sheets, or the lists in a JSON object.
+    inner: list["Document"] = field(default_factory=list)
     spellings: dict[str, str] = field(default_factory=dict)
     # Predicates written as `name: type`, which read as "name is a type".
     types: set[str] = field(default_factory=set)
@@ -71,6 +76,11 @@ class Document:
     # The statements and facts above that no person has approved, and, if there are any, the document without them.
     drafts: list[Statement] = field(default_factory=list)
     approved: "Document | None" = None
+
+    def add_inner(self, table: "Document") -> None:
+        table.shape = table.shape and replace(table.shape, is_inner=True)
+        self.inner.append(table)
+        self.warnings += table.warnings
 
     def signature(self, spelling: str, arity: int, positive: bool = True) -> Signature:
         """Return the predicate's signature, and remember its first spelling for printing."""

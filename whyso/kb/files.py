@@ -12,7 +12,7 @@ from typing import TypeAlias
 from whyso.errors import WhysoError
 from whyso.kb.cache import cached
 from whyso.kb.decoding import decode
-from whyso.kb.document import Document
+from whyso.kb.document import JSON_SUFFIXES, Document
 from whyso.kb.importers import SUFFIXES, format_of, is_rdf, read_together
 from whyso.kb.importers.sources import Source
 from whyso.kb.reader import read_text
@@ -22,16 +22,16 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Stamp: TypeAlias = tuple[int, int, int, int]
 
 REPAIRS_FILE = "whyso-repairs.kb"
-_TABLES = (".csv", ".tsv")
+_TABLES = (".csv", ".tsv", *JSON_SUFFIXES)
 # Skipping one of these would drop its rows from every total and exception, so each is an error with a remedy.
 _UNREAD_KINDS = {
     "a workbook": (".xlsx .xls .xlsm .xlsb .ods .fods .numbers .gsheet", 'Save each sheet as CSV ("CSV UTF-8")'),
     "a database": (".db .db3 .sqlite .sqlite3 .duckdb .mdb .accdb .dbf .sql", "Export each table as CSV"),
     "an archive": (".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar", "Unpack it"),
     "a data file": (
-        ".json .jsonl .ndjson .xml .yaml .yml .parquet .feather .arrow .avro .orc .h5 .hdf5 .pkl .pickle "
+        ".xml .yaml .yml .parquet .feather .arrow .avro .orc .h5 .hdf5 .pkl .pickle "
         ".sav .dta .sas7bdat .rds .rdata .tab .psv .dat .n3",
-        "Convert it to CSV, or with `whyso import --format NAME` if it is RDF",
+        "Convert it to CSV or JSON, or with `whyso import --format NAME` if it is RDF",
     ),
 }
 _UNREAD = {suffix: (kind, fix) for kind, (suffixes, fix) in _UNREAD_KINDS.items() for suffix in suffixes.split()}

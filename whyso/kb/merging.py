@@ -11,13 +11,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from whyso.errors import WhysoError
 from whyso.kb.document import ColumnType, Document, TableShape
+from whyso.kb.record_views import JoinedTable
 from whyso.logic.formulas import Row, Signature, Value
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_value
+from whyso.logic.records import Table
 
 # How browsers and file managers name a second file. A year, as in `tax (2026)`, is not a copy's number.
 _COPY = r"(?:copy|kopie|copie|copia|cópia)"
@@ -27,11 +30,11 @@ _POSSIBLE_COPY_MARK = re.compile(rf"[ _-]{_COPY}(?: ?[0-9]{{1,3}})?$", re.IGNORE
 
 
 def reconcile(documents: Iterable[Document]) -> list[Document]:
-    """Return the documents to index, in the same order. The originals, which may be cached, are never changed.
+    """Return the documents to index, each with its inner ones. The originals, which may be cached, are never changed.
 
     Raises `WhysoError` if the parts of one table repeat a key, or give a column two types.
     """
-    documents = list(documents)
+    documents = [each for document in documents for each in (document, *document.inner)]
     parts = {at: _Part(document, document.shape) for at, document in enumerate(documents) if document.shape}
     names = {canonical(part.name, 1) for part in parts.values()}
     tables: dict[tuple[str, int], list[_Part]] = {}
@@ -43,19 +46,50 @@ def reconcile(documents: Iterable[Document]) -> list[Document]:
         tables.setdefault((canonical(part.name, 1), len(part.shape.key)), []).append(part)
     for table in tables.values():
         if len(table) > 1:
+            _check_wrappers(table)
+            _number_rows(table)
             _check_columns(table)
             _check_repeats(table)
             _fill_missing_columns(table)
     _withdraw_disagreements(list(tables.values()))
-    return [parts[at].document if at in parts else document for at, document in enumerate(documents)]
+    return _with_joined_records([parts[at].document if at in parts else each for at, each in enumerate(documents)])
+
+
+def _with_joined_records(documents: list[Document]) -> list[Document]:
+    """Give every part of a table the records of all its parts. A file that was named twice counts once."""
+    parts: dict[str, dict[object, Table]] = {}
+    for at, document in enumerate(documents):
+        for name, table in document.records.items():
+            parts.setdefault(name, {}).setdefault((_file_of(document) or at, table.name), table)
+    joined = {}
+    for name, tables in parts.items():
+        first, *others = [table for table in tables.values() if table or table.headers] or tables.values()
+        if any(other.is_positional != first.is_positional for other in others):
+            sources = " and ".join(each.source for each in documents if name in each.records)
+            raise WhysoError(f"{sources} are all named {name}, but are not keyed alike. Rename one of them.")
+        joined[name] = JoinedTable(name, [first, *others]) if others else first
+    shared = [
+        {name: joined[name] for name, table in each.records.items() if joined[name] is not table} for each in documents
+    ]
+    return [
+        replace(each, records=each.records | new) if new else each for each, new in zip(documents, shared, strict=True)
+    ]
+
+
+def _file_of(document: Document) -> str | None:
+    return os.path.realpath(document.source) if document.shape and document.shape.origin == "file" else None
 
 
 class _Part:
     """One table's document. It is copied before its first change."""
 
     def __init__(self, document: Document, shape: TableShape) -> None:
+        self.name, self.source = shape.name, document.source
+        self.hold(document, shape)
+
+    def hold(self, document: Document, shape: TableShape) -> None:
         self.document = self._original = document
-        self.shape, self.name, self.source = shape, shape.name, document.source
+        self.shape, self.records = shape, document.records.get(canonical(shape.name, 1))
         self.columns = dict(shape.columns)
         self.key_size = len(shape.key)
         self.keys = document.facts.get(Signature(canonical(shape.name, self.key_size), self.key_size), {})
@@ -72,6 +106,7 @@ class _Part:
                 tables=set(original.tables),
                 types=set(original.types),
                 header_keys=dict(original.header_keys),
+                records=dict(original.records),
             )
         return self.document
 
@@ -82,11 +117,27 @@ class _Part:
             signature = document.signature(name, self.key_size)
             document.facts[signature] = self.keys
             document.tables.add(signature.predicate)
+            if self.records is not None:
+                document.records[canonical(name, 1)] = self.records
             if self.key_size == 1:
                 document.types.add(signature.predicate)
             for header_key in self._original.header_keys.values():
                 document.header_keys[signature] = header_key
         self.name = name
+
+    @property
+    def is_keyless(self) -> bool:
+        return (
+            self.shape.key == ("",)
+            and self.records is not None
+            and self.records.is_positional
+            and not self.records.lists_values
+        )
+
+    def has_a_fixed_key(self, keyless: "_Part") -> bool:
+        """Whether its key is more than a first column that happens not to repeat in this part."""
+        is_stored = self.shape.origin == "file" and keyless.shape.origin != "file"
+        return is_stored or self.shape.key[0] not in keyless.columns
 
     def cells(self, column: str) -> dict[Row, Value | bool]:
         """Map each key to its cell in the column, leaving out empty cells."""
@@ -110,6 +161,49 @@ class _Part:
         if cell is not None:
             row = key if isinstance(cell, bool) else (*key, cell)
             document.rows(column.spelling, len(row), cell is not False).pop(row, None)
+
+
+def _check_wrappers(table: list[_Part]) -> None:
+    """Refuse to join the `data` of `orders.json` with the `data` of `users.json`, or two files' `Sheet1`."""
+    inner = [part for part in table if part.shape.is_inner]
+    for part in inner[1:]:
+        if Path(part.source).name != Path(inner[0].source).name and part.columns.keys() != inner[0].columns.keys():
+            raise WhysoError(
+                f"{inner[0].source} and {part.source} each hold a table named {part.name}, with different columns. "
+                "Rename one table, or give both the same columns if they are parts of one."
+            )
+
+
+def _number_rows(table: list[_Part]) -> None:
+    """If any part has no key, key them all by position, running on from part to part."""
+    keyless = next((part for part in table if part.is_keyless), None)
+    if keyless is None:
+        return
+    # Imported here, so that a question whose tables are all in the cache starts sooner.
+    from whyso.kb.tables.records import by_position
+
+    starts: dict[object, int] = {}
+    seen: dict[str, tuple[str, str, int]] = {}
+    end = 0
+    for part in table:
+        if (records := part.records) is None or (not part.is_keyless and part.has_a_fixed_key(keyless)):
+            raise WhysoError(
+                f"{keyless.source} and {part.source} are one table, but only the second has a key for each row. "
+                "Give every row its own key, or rename one table."
+            )
+        rows, lines = list(records.values()), [records.place(key)[1] for key in records]
+        if (start := starts.setdefault(_file_of(part.document) or part, end)) == end:
+            end += len(rows)
+            # A second download of a ledger repeats the rows of the first.
+            for row, line in zip(map(repr, rows), lines, strict=True) if part.shape.origin == "file" else ():
+                name, source, other_line = seen.setdefault(row, (part.shape.name, part.source, line))
+                if name != part.shape.name:
+                    raise WhysoError(
+                        f"{part.source}:{line}: this row is repeated from {source}:{other_line}, which is part "
+                        "of the same table. Keep one of the two, or rename one table."
+                    )
+        numbered = by_position(part.name, rows, part.source, lines, part.shape.origin, start)
+        part.hold(numbered, cast(TableShape, numbered.shape))
 
 
 def _check_columns(table: list[_Part]) -> None:

@@ -4,7 +4,7 @@ Records hold plain Python data: a `dict` for a map, a `list`, a `Value`, or None
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from types import MappingProxyType
@@ -33,14 +33,21 @@ class Table(Mapping[Value, Any]):
     # The field that holds a record's key, and the field behind each of the table's flat predicates.
     key_field: str | None = None
     flat_fields: Mapping[Signature, str] = MappingProxyType({})
+    # A list of plain values, whose flat predicate holds of the values themselves.
+    lists_values: bool = False
+    # Each header's key cell that may be a first row, with its file and line.
+    headers: Sequence[tuple[Value, str]] = ()
+    # The tables inside a JSON object such as {"data": [...], "count": 3}, which may be taken for one of them.
+    wraps: Sequence[str] = ()
 
     @abstractmethod
     def place(self, key: Value) -> tuple[str, int]:
         """The file and line of a record, for a proof to cite. The line is 0 if the source has none."""
 
     def keys_like(self, key: Value) -> list[Value]:
-        """The other keys that look like this one."""
-        return self._key_lookalikes.of(key)
+        """The other keys that look like this one, and any header that may be its row."""
+        headers = [name for name, _ in self.headers if key not in self and (name == key or look_alike(key, name))]
+        return [*self._key_lookalikes.of(key), *headers]
 
     def keys_where(self, field: str, value: Value) -> Iterable[Value]:
         """The keys of at least those records whose field is this value, looks like it, or is missing."""
@@ -108,12 +115,17 @@ class MemoryTable(Table):
         return [*(key for key in self.base.keys_where(field, value) if key not in self.rows), *self.rows]
 
 
+def row_name(table: str, position: int) -> str:
+    """What flat facts call a row that has no key. A bare number would also stand for a row of any other table."""
+    return f"{table}[{position}]"
+
+
 def field_key(data: Mapping[Any, Any], name: str) -> Any:
     """The key that `.name` means: itself, or else the only one that differs in letter case or `_` for space."""
     if name in data:
         return name
-    wanted = canonical(name, 1)
-    matches = [key for key in data if isinstance(key, str) and canonical(key, 1) == wanted]
+    wanted = canonical(name.rstrip("?: "), 1)
+    matches = [key for key in data if isinstance(key, str) and canonical(key.rstrip("?: "), 1) == wanted]
     return matches[0] if len(matches) == 1 else name
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import pickle
 import threading
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
@@ -26,6 +27,7 @@ from whyso.logic.formulas import Value
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
+from whyso.logic.records import MemoryTable
 from whyso.logic.tokens import plain_value
 from whyso.reasoner import AskOptions, Reasoner
 
@@ -144,7 +146,10 @@ class TrustedFacts:
 
 def _content(document: Document) -> tuple[str, ...]:
     unwritten = (sorted(document.tables), document.shape, document.header_keys, document.blank_reasons)
-    return document.source, to_text(document), repr(unwritten)
+    # A flat table's records say no more than its facts. Unlike `repr`, a pickle tells true from "true".
+    nested = [(name, table.rows) for name, table in document.records.items() if isinstance(table, MemoryTable)]
+    inner = [text for each in document.inner for text in _content(each)]
+    return document.source, to_text(document), repr(unwritten), pickle.dumps(nested).hex(), *inner
 
 
 def wait_for(work: Awaitable[_Result]) -> _Result:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
-from whyso.kb.document import Document
+from whyso.kb.document import JSON_SUFFIXES, Document
 from whyso.kb.tables.delimited import parse_grid
 from whyso.kb.tables.facts import empty_table, to_document
+from whyso.kb.tables.json_files import parse_json
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.python_rows import Rows, collect_grid
 
@@ -34,6 +35,8 @@ def read_table(path: Path, layout: Layout | None = None) -> Document:
 def parse_table(text: str, path: Path, layout: Layout | None = None) -> Document:
     """As `read_table`, for a caller that already has the file's text."""
     layout = layout or Layout()
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return parse_json(text, path, layout.type_name)
     return to_document(parse_grid(text, str(path), layout), layout.type_name or path.stem, layout)
 
 

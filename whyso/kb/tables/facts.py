@@ -8,12 +8,14 @@ from typing import Any, Literal
 
 from whyso.errors import WhysoError
 from whyso.kb.document import ColumnType, Document, TableShape
+from whyso.kb.record_views import FactTable
 from whyso.kb.tables.columns import Role, Typed, names_an_identifier, type_columns
 from whyso.kb.tables.grid import Column, Grid, excerpt
 from whyso.kb.tables.layout import Layout
-from whyso.logic.formulas import Row, Var
+from whyso.logic.formulas import NO, YES, Row, Signature, Value, Var
 from whyso.logic.names import SLOT, atom, canonical, normalise
 from whyso.logic.printer import show
+from whyso.logic.records import MemoryTable
 from whyso.logic.statements import Declaration, DeclarationKind, Statement
 from whyso.logic.tokens import plain_value
 
@@ -25,10 +27,10 @@ def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
     """Type the grid's columns and return its facts, empty cells and declarations."""
     document = Document(grid.source, warnings=grid.warnings)
     grid = replace(grid, columns=_named_columns(grid))
-    type_name = _tidy(type_name)
+    type_name = tidy(type_name)
     key: list[Column] = []
     typed: list[Typed] = []
-    if layout.key is None and {_identity(column.name) for column in grid.columns} >= set(_TRIPLE):
+    if layout.key is None and {identity(column.name) for column in grid.columns} >= set(_TRIPLE):
         arity, typed = 1, _add_triples(document, grid, layout)
     elif layout.key is not None and not layout.key:
         arity = len(grid.columns)
@@ -40,45 +42,41 @@ def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
             _note_header_key(document, type_name, key[0].name, grid.header_line)
     document.tables.add(canonical(type_name, arity))
     origin: Literal["file", "rows"] = "file" if grid.header_line else "rows"
-    columns = {_identity(each.column.name): _column_type(each) for each in typed}
-    identifiers = frozenset(_identity(each.column.name) for each in typed if names_an_identifier(each.column.name))
-    document.shape = TableShape(type_name, origin, tuple(_identity(each.name) for each in key), columns, identifiers)
+    columns = {identity(each.column.name): _column_type(each) for each in typed}
+    identifiers = frozenset(identity(each.column.name) for each in typed if names_an_identifier(each.column.name))
+    document.shape = TableShape(type_name, origin, tuple(identity(each.name) for each in key), columns, identifiers)
     return document
 
 
 def empty_table(name: str, source: str) -> Document:
     """Return a table with no rows and no known columns. It says that its list is empty, not forgotten."""
-    return Document(source, tables={canonical(_tidy(name), 1)})
+    name = canonical(tidy(name), 1)
+    return Document(source, tables={name}, records={name: MemoryTable(name, {}, source)})
 
 
-def _tidy(type_name: str) -> str:
+def tidy(type_name: str) -> str:
     return " ".join(normalise(type_name).split())
 
 
 def _column_type(typed: Typed) -> ColumnType:
     is_percentage = typed.kind == "number" and "%" in typed.column.distinct[0]
-    return ColumnType(_spelling(typed.column.name), "percentage" if is_percentage else typed.kind)
+    return ColumnType(spelling_of(typed.column.name), "percentage" if is_percentage else typed.kind)
 
 
 def _note_header_key(document: Document, type_name: str, cell: str, line: int) -> None:
     """Remember the header's key cell, which may be a first row, unless it just names the table (`Vendor`)."""
-    own = _identity(cell)
-    if cell and _identity(type_name) not in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies"):
+    own = identity(cell)
+    if cell and identity(type_name) not in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies"):
         document.header_keys[document.signature(type_name, 1)] = (plain_value(cell), line)
+        document.records[canonical(type_name, 1)].headers = [(plain_value(cell), f"{document.source}:{line}")]
 
 
-def _declare(document: Document, grid: Grid, kind: DeclarationKind, spelling: str, arity: int) -> None:
-    if _can_name_predicate(spelling, arity):
-        declaration = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
-        document.statements.append(Statement(declaration, show(declaration), grid.source, grid.header_line))
-
-
-def _spelling(header: str) -> str:
+def spelling_of(header: str) -> str:
     return header.rstrip("?: ") or header
 
 
-def _identity(header: str) -> str:
-    return canonical(_spelling(header), 0)
+def identity(header: str) -> str:
+    return canonical(spelling_of(header), 0)
 
 
 def _named_columns(grid: Grid) -> list[Column]:
@@ -89,7 +87,7 @@ def _named_columns(grid: Grid) -> list[Column]:
     for column in columns:
         if not column.name and column is not columns[0]:
             raise column.error(column.distinct[0], "is under an empty header. Name the column, or delete it.")
-        if (twin := seen.setdefault(_identity(column.name), column)) is not column:
+        if (twin := seen.setdefault(identity(column.name), column)) is not column:
             raise WhysoError(
                 f"{grid.header_place}: the columns {excerpt(twin.name)} and {excerpt(column.name)} "
                 "would be one predicate. Rename one of them."
@@ -104,7 +102,7 @@ def _counts_rows(column: Column) -> bool:
 
 def _find(grid: Grid, name: str) -> Column:
     for column in grid.columns:
-        if _identity(column.name) == _identity(normalise(name)):
+        if identity(column.name) == identity(normalise(name)):
             return column
     names = ", ".join(excerpt(column.name) for column in grid.columns)
     raise WhysoError(f"{grid.header_place}: there is no column {excerpt(name)}. The columns are {names}.")
@@ -130,21 +128,30 @@ def _add_keyed_rows(
         if others:
             raise WhysoError(f"{repeat} {_advice_on_keys(others)}")
         document.warnings.append(repeat)
-    _add_facts(document, grid, type_name, len(key_columns), dict(zip(keys, grid.lines, strict=True)))
-    if len(key_columns) == 1:
-        document.types.add(document.signature(type_name, 1).predicate)
+    writer, size = FactWriter(document, grid.header_line), len(key_columns)
+    listed = writer.add_list(type_name, size, dict(zip(keys, grid.lines, strict=True)))
+    columns: dict[Value, Any] = {}
+    flat_fields: dict[Signature, Any] = {}
     for each in cells:
-        spelling = _spelling(each.column.name)
-        if each.kind == "yes/no" and _identity(spelling) == _identity(type_name):
+        spelling, field = spelling_of(each.column.name), plain_value(each.column.name)
+        if each.kind == "yes/no" and identity(spelling) == identity(type_name):
             raise WhysoError(
                 f"{grid.header_place}: the table's name makes every row {excerpt(type_name)}, which the "
                 f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
             )
-        _add_cells(document, grid, spelling, len(key_columns), keys, each)
-        if each.kind != "yes/no":
-            _declare(document, grid, "unique", spelling, len(key_columns) + 1)
-        if each.kind in ("yes/no", "empty") and _identity(spelling) != _identity(type_name):
-            _declare(document, grid, "column", spelling, len(key_columns))
+        signatures = writer.add_column(type_name, spelling, size, keys, each.kind, each.values, grid.lines)
+        flat_fields.update(dict.fromkeys(signatures, field))
+        signs = {signatures[0]: YES, signatures[0].opposite(): NO} if each.kind == "yes/no" else {signatures[-1]: None}
+        columns[field] = [(document.facts[sign], value) for sign, value in signs.items() if sign in document.facts]
+    key_fields = [plain_value(column.name) for column in key_columns if column.name]
+    table = FactTable(canonical(type_name, 1), grid.source, listed, key_fields, columns)
+    if size == 1:
+        table.key_field, table.flat_fields = key_columns[0].name or None, flat_fields
+    else:
+        table.is_positional = True
+    document.records[table.name] = table
+    # A matrix is indexed by the names of its columns.
+    document.record_values.update(columns)
     return cells
 
 
@@ -188,7 +195,7 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> list[Typed]:
     """Add one fact for each row. Return the objects of each predicate, typed as a column."""
     subjects, predicates, objects = (_find(grid, name) for name in _TRIPLE)
     for column in grid.columns:
-        if _identity(column.name) not in _TRIPLE and column.distinct:
+        if identity(column.name) not in _TRIPLE and column.distinct:
             raise WhysoError(
                 f"{grid.header_place}: triples have no place for the column {excerpt(column.name)}, which "
                 "may limit when they hold. Delete it, or give one fact per row with `whyso import --no-key`."
@@ -202,7 +209,7 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> list[Typed]:
     _require_filled(typed_predicates, "the predicate")
     positions: dict[str, list[int]] = {}
     for index, name in enumerate(predicates.cells):
-        positions.setdefault(canonical(_spelling(name), 2), []).append(index)
+        positions.setdefault(canonical(spelling_of(name), 2), []).append(index)
     groups = [
         Column(grid.source, predicates.cells[at[0]], [objects.cells[i] for i in at], [grid.lines[i] for i in at])
         for at in positions.values()
@@ -210,13 +217,13 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> list[Typed]:
     subject_values = dict(zip(subjects.cells, typed_subjects.values, strict=True))
     verbatim += [each.name for each in groups if objects.name in verbatim or _refers_to_names(each, subject_values)]
     roles = [_with_role(group, "value", verbatim) for group in groups]
-    typed = type_columns(grid, roles, layout)
+    typed, writer = type_columns(grid, roles, layout), FactWriter(document, grid.header_line)
     for at, each in zip(positions.values(), typed, strict=True):
         keys = [(typed_subjects.values[index],) for index in at]
         _refuse_repeated_numbers(keys, each)
-        _add_cells(document, grid, _spelling(each.column.name), 1, keys, each)
+        writer.add_cells(spelling_of(each.column.name), 1, keys, each.kind, each.values, each.column.lines)
         if each.kind in ("yes/no", "empty"):
-            _declare(document, grid, "column", _spelling(each.column.name), 1)
+            writer.declare("column", spelling_of(each.column.name), 1)
     return typed
 
 
@@ -247,44 +254,86 @@ def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[st
             "Delete one of the two, or add a column that tells them apart."
         )
     lines = dict(zip(rows, grid.lines, strict=True))
-    _add_facts(document, grid, name, len(typed), {row: line for row, line in lines.items() if None not in row})
-    _add_blanks(document, name, len(typed), {row: line for row, line in lines.items() if None in row})
+    writer = FactWriter(document, grid.header_line)
+    writer.add_facts(name, len(typed), {row: line for row, line in lines.items() if None not in row})
+    writer.add_blanks(name, len(typed), {row: line for row, line in lines.items() if None in row})
+    table = FactTable(canonical(name, 1), grid.source, lines, [plain_value(each.name) for each in grid.columns], {})
+    table.is_positional = True
+    document.records[table.name] = table
 
 
-def _add_cells(document: Document, grid: Grid, spelling: str, key_size: int, keys: Sequence[Any], typed: Typed) -> None:
-    values: list[Any] = typed.values
-    lines = typed.column.lines
-    if typed.kind == "yes/no":
-        for sign in (True, False):
-            rows = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is sign}
-            _add_facts(document, grid, spelling, key_size, rows, positive=sign)
-    elif typed.kind != "empty" or not _can_name_predicate(spelling, key_size):
-        rows = {(*key, v): line for key, v, line in zip(keys, values, lines, strict=True) if v is not None}
-        _add_facts(document, grid, spelling, key_size + 1, rows)
-    empty = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is None}
-    # With no cell to go by, a column may be meant for either shape.
-    if typed.kind in ("yes/no", "empty"):
-        _add_blanks(document, spelling, key_size, empty)
-    if typed.kind != "yes/no":
-        _add_blanks(document, spelling, key_size + 1, {(*key, None): line for key, line in empty.items()})
+class FactWriter:
+    """Adds a table's facts, empty cells and declarations to its document."""
+
+    def __init__(self, document: Document, header_line: int = 0) -> None:
+        self._document, self._header_line = document, header_line
+
+    def add_list(self, name: str, key_size: int, keys: dict[Any, int]) -> dict[Any, int]:
+        """Add the list of keys, and return it as the document holds it."""
+        self.add_facts(name, key_size, keys)
+        signature = self._document.signature(name, key_size)
+        if key_size == 1:
+            self._document.types.add(signature.predicate)
+        return self._document.facts.get(signature, {})
+
+    def add_column(
+        self,
+        table: str,
+        spelling: str,
+        key_size: int,
+        keys: Sequence[Any],
+        kind: str,
+        values: list[Any],
+        lines: Sequence[int],
+    ) -> list[Signature]:
+        """Add a column that has one cell for each key. Return its predicates: an empty one may be of either shape."""
+        self.add_cells(spelling, key_size, keys, kind, values, lines)
+        declared: dict[DeclarationKind, int] = {}
+        if kind != "yes/no":
+            declared["unique"] = key_size + 1
+        if kind in ("yes/no", "empty") and identity(spelling) != identity(table):
+            declared["column"] = key_size
+        for each, arity in declared.items():
+            self.declare(each, spelling, arity)
+        return [Signature(canonical(spelling, arity), arity) for arity in sorted(declared.values())]
+
+    def add_cells(
+        self, spelling: str, key_size: int, keys: Sequence[Any], kind: str, values: list[Any], lines: Sequence[int]
+    ) -> None:
+        if kind == "yes/no":
+            for sign in (True, False):
+                rows = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is sign}
+                self.add_facts(spelling, key_size, rows, positive=sign)
+        elif kind != "empty" or not can_name_predicate(spelling, key_size):
+            rows = {(*key, v): line for key, v, line in zip(keys, values, lines, strict=True) if v is not None}
+            self.add_facts(spelling, key_size + 1, rows)
+        empty = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is None}
+        # With no cell to go by, a column may be meant for either shape.
+        if kind in ("yes/no", "empty"):
+            self.add_blanks(spelling, key_size, empty)
+        if kind != "yes/no":
+            self.add_blanks(spelling, key_size + 1, {(*key, None): line for key, line in empty.items()})
+
+    def add_facts(self, spelling: str, arity: int, rows: dict[Row, int], *, positive: bool = True) -> None:
+        if not can_name_predicate(spelling, arity):
+            source = self._document.source
+            raise WhysoError(
+                f"{f'{source}:{self._header_line}' if self._header_line else source}: {excerpt(spelling)} cannot name "
+                f"a predicate. Give it words, and either no lone _ or {arity}, one for each argument."
+            )
+        if rows:
+            self._document.rows(spelling, arity, positive).update(rows)
+
+    def add_blanks(self, spelling: str, arity: int, rows: dict[Any, int]) -> None:
+        if rows and can_name_predicate(spelling, arity):
+            self._document.blanks.setdefault(self._document.signature(spelling, arity), {}).update(rows)
+
+    def declare(self, kind: DeclarationKind, spelling: str, arity: int) -> None:
+        if can_name_predicate(spelling, arity):
+            declared = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
+            document = self._document
+            document.statements.append(Statement(declared, show(declared), document.source, self._header_line))
 
 
-def _add_facts(
-    document: Document, grid: Grid, spelling: str, arity: int, rows: dict[Row, int], *, positive: bool = True
-) -> None:
-    if not _can_name_predicate(spelling, arity):
-        raise WhysoError(
-            f"{grid.header_place}: {excerpt(spelling)} cannot name a predicate. "
-            f"Give it words, and either no lone _ or {arity}, one for each argument."
-        )
-    if rows:
-        document.rows(spelling, arity, positive).update(rows)
-
-
-def _add_blanks(document: Document, spelling: str, arity: int, rows: dict[Any, int]) -> None:
-    if rows and _can_name_predicate(spelling, arity):
-        document.blanks.setdefault(document.signature(spelling, arity), {}).update(rows)
-
-
-def _can_name_predicate(spelling: str, arity: int) -> bool:
+def can_name_predicate(spelling: str, arity: int) -> bool:
     return bool(spelling.strip("_ ")) and len(SLOT.findall(spelling)) in (0, arity)

@@ -1,0 +1,128 @@
+"""The collections of records that documents hold: a view of a table's facts, and the parts of a table as one."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property, reduce
+from itertools import accumulate, chain
+from typing import Any
+
+from whyso.errors import Undetermined
+from whyso.logic.formulas import Pattern, Row, Value
+from whyso.logic.printer import show_path
+from whyso.logic.records import Table, field_key
+
+
+def _position(key: Value, size: int) -> int:
+    if isinstance(key, Decimal) and 0 <= key < size and key == int(key):
+        return int(key)
+    raise KeyError(key)
+
+
+class FactTable(Table):
+    """A flat table, whose records are built from its facts when they are read, so that no cell is stored twice.
+
+    `keys` maps each row's key to its line, and `key_fields` names the key's cells. `columns` gives each other field
+    its facts, paired with the value that they stand for if the column is yes/no.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        source: str,
+        keys: Mapping[Pattern, int],
+        key_fields: Sequence[Value],
+        columns: dict[Value, list[tuple[Mapping[Row, int], Value | None]]],
+    ) -> None:
+        self.name, self._source, self._keys, self._key_fields, self._columns = name, source, keys, key_fields, columns
+
+    @cached_property
+    def _rows(self) -> list[Pattern]:
+        return list(self._keys)
+
+    @cached_property
+    def _positions(self) -> dict[Pattern, int]:
+        return {key: at for at, key in enumerate(self._keys)}
+
+    @cached_property
+    def _cells(self) -> dict[Value, list[Value | None]]:
+        cells: dict[Value, list[Value | None]] = {}
+        for name, parts in self._columns.items():
+            column = cells[name] = [None] * len(self)
+            for facts, yes_no in parts:
+                for row in facts:
+                    column[self._positions[row if yes_no else row[:-1]]] = yes_no or row[-1]
+        return cells
+
+    def _find(self, key: Value) -> int:
+        return _position(key, len(self)) if self.is_positional else self._positions[key,]
+
+    def __getitem__(self, key: Value) -> dict[Value, Any]:
+        at = self._find(key)
+        record = dict(zip(self._key_fields, self._rows[at], strict=False))
+        return record | {name: column[at] for name, column in self._cells.items()}
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(Decimal, range(len(self))) if self.is_positional else (key for (key,) in self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def place(self, key: Value) -> tuple[str, int]:
+        return self._source, self._keys[self._rows[self._find(key)]] if key in self else 0
+
+
+class JoinedTable(Table):
+    """The parts of one table. Positions run on from part to part, and a later part may add fields to a record."""
+
+    def __init__(self, name: str, parts: Sequence[Table]) -> None:
+        self.name, self._parts = name, parts
+        self.is_positional, self.key_field = parts[0].is_positional, parts[0].key_field
+        self.flat_fields = {signature: field for part in parts[::-1] for signature, field in part.flat_fields.items()}
+        self.headers = [header for part in parts for header in part.headers]
+        self.wraps = [table for part in parts for table in part.wraps]
+        self.lists_values = parts[0].lists_values
+        self._starts = [0, *accumulate(map(len, parts))]
+
+    def _holders(self, key: Value) -> list[tuple[Table, Value]]:
+        if not self.is_positional:
+            return [(part, key) for part in self._parts if key in part]
+        position = _position(key, len(self))
+        at = bisect_right(self._starts, position) - 1
+        return [(self._parts[at], Decimal(position - self._starts[at]))]
+
+    def __getitem__(self, key: Value) -> Any:
+        if not (found := [part[own] for part, own in self._holders(key)]):
+            raise KeyError(key)
+        try:
+            return reduce(_combined, found)
+        except ValueError:
+            sources = " and ".join(part.place(own)[0] for part, own in self._holders(key))
+            raise Undetermined(f"{show_path((self.name, key))} differs between {sources}. Keep one") from None
+
+    def __contains__(self, key: Any) -> bool:
+        return super().__contains__(key) if self.is_positional else any(key in part for part in self._parts)
+
+    @cached_property
+    def _keys(self) -> dict[Value, None]:
+        return dict.fromkeys(chain(*self._parts))
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(Decimal, range(len(self))) if self.is_positional else iter(self._keys)
+
+    def __len__(self) -> int:
+        return self._starts[-1] if self.is_positional else len(self._keys)
+
+    def place(self, key: Value) -> tuple[str, int]:
+        part, own = self._holders(key)[-1] if key in self else (self._parts[0], key)
+        return part.place(own)
+
+
+def _combined(record: Any, other: Any) -> Any:
+    """One record with the fields of both. Raises `ValueError` if they contradict each other."""
+    if isinstance(record, dict) and isinstance(other, dict):
+        cells = {field_key(record, name) if isinstance(name, str) else name: cell for name, cell in other.items()}
+        return record | {name: _combined(record.get(name), cell) for name, cell in cells.items()}
+    if record is None or other is None or record == other:
+        return other if record is None else record
+    raise ValueError
