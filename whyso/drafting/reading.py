@@ -35,7 +35,7 @@ from whyso.logic.formulas import (
     rebuild,
     walk,
 )
-from whyso.logic.parser import parse_formula, parse_statement
+from whyso.logic.parser import parse_reply, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import Declaration
 from whyso.logic.tokens import STRING
@@ -126,7 +126,7 @@ def _parsed(line: str, sentence: str) -> Formula:
 
     if _EVERYONE.match(sentence) and re.fullmatch(r"~?\w+\(x\)", line):
         line = f"forall x ({line})"
-    formula = parse_formula(expand(_COMPOUND.sub(quoted, line)))
+    formula = parse_reply(expand(_COMPOUND.sub(quoted, line)))
     if not any(atoms(formula)):
         raise WhysoError("It has no predicate.")
     return _without_repeats(formula)  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from whyso.errors import ParseError
 from whyso.logic.formulas import Formula
-from whyso.logic.parser import parse_query
+from whyso.logic.parser import parse_reply
 from whyso.models.replies import json_object, reply_lines, says_none, split_label
 
 _LABELS = (
@@ -73,7 +73,7 @@ def _formula(line: str, *, is_labelled: bool) -> Formula | None:
     """
     spans = re.findall(r"`([^`]+\([^`]+)`", line)
     line = (spans[0] if len(spans) == 1 else line).strip("`$ ")
-    return parse_query(line) if line and not says_none(line) and (is_labelled or "(" in line) else None
+    return parse_reply(line, query=True) if line and not says_none(line) and (is_labelled or "(" in line) else None
 
 
 def _lines(reply: str) -> list[str]:

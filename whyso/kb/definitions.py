@@ -38,6 +38,7 @@ from whyso.logic.formulas import (
     substitute,
     walk,
 )
+from whyso.logic.hints import DURATION_FORMS, TEXT_TEST_FORMS
 from whyso.logic.lookalikes import look_alike
 from whyso.logic.names import SLOT, atom, canonical
 from whyso.logic.printer import INPUTS, quote, show
@@ -53,12 +54,23 @@ _OUR_SPELLING = {
     **dict.fromkeys(("upper", "lowercase", "tolower"), "lower(s)"),
     **dict.fromkeys(("int", "trunc", "ceiling"), "floor(n) or ceil(n)"),
     **dict.fromkeys(("datediff", "timedelta", "days", "hours"), "now() - t <= 24 hours, or d + 3 days"),
+    **dict.fromkeys(("startswith", "starts_with", "endswith", "ends_with", "contains", "like"), TEXT_TEST_FORMS),
+    "has": "has(o.note), as a condition on a field",
     "today": "today, with no brackets",
 }
 
 
 def refusal(statement: Statement, problem: str) -> WhysoError:
     return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
+
+
+def _likely_meant(word: str) -> str:
+    """Advice on a bare word that stands where a value to compute with should."""
+    if word == "now":
+        return "Write now() for the time. "
+    if word[0].isdigit():
+        return f"Write a number with no separators, a time as 2027-01-31T15:00, and a duration as in {DURATION_FORMS}. "
+    return f"Write ?{word} for a variable, or declare `const {word} = 5` for a constant. "
 
 
 class _NoQuestion:
@@ -190,8 +202,8 @@ class Definitions:
                 for word in (side for side in children(node) if isinstance(side, str)):
                     raise refusal(
                         statement,
-                        f"{word} is a name, not a value to compute with. Write ?{word} for a variable, declare "
-                        f'const {word} = ..., or quote a name that has punctuation: "EXP-1003"',
+                        f"{word} is a name, not a value to compute with. {_likely_meant(word)}"
+                        'Quote a name that has punctuation: "EXP-1003"',
                     )
             return self._function(node, statement) if type(node) is Call else node
 
@@ -269,8 +281,8 @@ class Definitions:
         for word in suspects:
             raise refusal(
                 statement,
-                f"{word} is a name, and stands where a number should. Write a number with no separators, ?{word} for "
-                f'a variable, `const {word} = 5` for a constant, or "{word}" in quotes if the name is meant',
+                f"{word} is a name, and stands where a number should. {_likely_meant(word)}"
+                f'Write "{word}" in quotes if the name is meant',
             )
 
     def _holds_numbers(self, use: Atom, place: int) -> bool:

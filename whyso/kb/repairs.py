@@ -66,9 +66,11 @@ def _shape(formula: Formula) -> tuple[frozenset[Formula], Formula]:
 
 def _entries(path: Path, lines: list[str]) -> Iterator[_Entry]:
     pending, start = PendingStatement(), 0
+    text, position = "\n".join(lines), 0
     for number, line in enumerate(lines):
         pending.add(line)
-        if pending.complete or number == len(lines) - 1:
+        position += len(line) + 1
+        if pending.ends_before(text, position) or number == len(lines) - 1:
             if "".join(pending.lines).strip():
                 statement = parse_statement("\n".join(lines[start : number + 1]), source=str(path), line=start + 1)
                 content, span = statement.content, range(start, number + 1)
@@ -134,6 +136,8 @@ class Repairs:
             )
         conditions, conclusion = _shape(formula)
         text = show(formula if decision == "accepted" else ForbiddenBridge(formula))
+        if statement.because and decision == "accepted":
+            text = statement.text
 
         def is_superseded(entry: _Entry) -> bool:
             its_conditions, its_conclusion = _shape(entry.formula)

@@ -3,7 +3,7 @@
 import re
 
 from whyso.errors import ParseError
-from whyso.logic.parser import parse_query
+from whyso.logic.parser import is_basic, parse_query
 from whyso.logic.tokens import KEYWORDS
 
 _OPENING = "(?:Is|Are|Was|Were|Do|Does|Did|Can|Could|Has|Have|Will|Would|What|Which|Who|Why|When|Where|How)"
@@ -22,6 +22,7 @@ _BRACKET_IN_PROSE = re.compile(
 )
 _KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
 _ONE_CALL = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
+_ONLY_WORDS = re.compile(r'\w[\w\s.,$€£¥"“”-]*')
 _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
@@ -34,10 +35,11 @@ def looks_like_logic(text: str) -> bool:
     if _has_the_marks_of_logic(text):
         return True
     try:
-        parse_query(text)
+        query = parse_query(text)
     except ParseError:
         return False
-    return True
+    # `Ann in Sales` and `Node.js` parse, but only a symbol or an opening quote shows that logic was meant.
+    return is_basic(query) or not _ONLY_WORDS.fullmatch(text.strip())
 
 
 def _has_the_marks_of_logic(text: str) -> bool:

@@ -30,6 +30,7 @@ _DECLARES = re.compile(r"\s*(?:closed|unique|exact|column|empty)\s")
 _ENDS_IN_A_WORD_OPERATOR = re.compile(
     rf"""(?:\b(?!(?:{"|".join(sorted(KEYWORDS))})\s)\w+|[\]}})"”]|call\s+\*)\s+(?:if|because|in|contains|with)$"""
 )
+_ENDS_IN_A_QUANTIFIED_NAME = re.compile(r"(?:[∀∃]|\b(?:forall|exists)\b)\s*\??\w+(?:\s*,\s*\??\w+)*+\s+\w+$")
 _RUNS_ON = re.compile(r'(?:\s|#.*)*+(?:(?P<because>because\s+["“„])|if\s)')
 
 
@@ -101,8 +102,8 @@ class PendingStatement:
         if tail := code.rstrip()[-40:]:
             last_word = re.search(rf"{WORD}$", tail)
             self._ends_in_operator = last_word[0] in KEYWORDS if last_word else tail[-1] in "~&|<>=-+*/,;:¬∧∨⊕→↔⟷≤≥≠"
-            if _ENDS_IN_A_WORD_OPERATOR.search(tail) and not _DECLARES.match(self.lines[0]):
-                self._ends_in_operator = True
+            if _ENDS_IN_A_WORD_OPERATOR.search(tail):
+                self._ends_in_operator = not (_DECLARES.match(self.lines[0]) or _ENDS_IN_A_QUANTIFIED_NAME.search(tail))
             elif tail[-1] == "*" and _NAMES_EVERY_TOOL.fullmatch(code):
                 self._ends_in_operator = False
 

@@ -2,7 +2,23 @@
 
 from whyso import limits
 from whyso.errors import ParseError
-from whyso.logic.formulas import TRUE, Formula
+from whyso.logic.formulas import (
+    TRUE,
+    Absent,
+    Aggregate,
+    Applied,
+    Call,
+    Compare,
+    Field,
+    Formula,
+    Index,
+    Node,
+    SetOf,
+    TableName,
+    ValueOf,
+    Var,
+    walk,
+)
 from whyso.logic.lines import PendingStatement, plain_fact
 from whyso.logic.statements import Directive, Origin, Statement
 
@@ -44,3 +60,30 @@ def formula_of(statement: Statement) -> Formula:
         problem = "only a KB file can declare this. Here, write a fact or rule such as bird(Tweety)"
         raise ParseError(problem, source=statement.file, line=statement.line, column=1, text=statement.text)
     return statement.content
+
+
+def is_basic(formula: Formula) -> bool:
+    """Whether the formula has only what models are taught: predicates, comparisons, arithmetic, `sum` and `count`."""
+    return all(map(_is_basic, walk(formula)))
+
+
+def _is_basic(node: Node) -> bool:
+    match node:
+        case Compare():
+            return not node.operator[0].isalpha()
+        case Aggregate():
+            return node.operator in ("sum", "count") and isinstance(node.term, Var)
+        case Absent():
+            return not node.besides_defaults
+    return not isinstance(node, Applied | Call | Field | Index | SetOf | TableName | ValueOf)
+
+
+def parse_reply(text: str, *, query: bool = False) -> Formula:
+    """Parse a model's logic, which must be basic.
+
+    A model that writes `loves(Ann, father(Bob))` or `Ann in Sales` means something else than the language does.
+    """
+    if not is_basic(formula := parse_query(text) if query else parse_formula(text)):
+        problem = "an argument is a name, a number or a variable, with no function, field or set: likes(Ann, x)"
+        raise ParseError(problem, source="query" if query else "statement", line=1, column=1, text=text)
+    return formula

@@ -324,6 +324,9 @@ class _Builder(Transformer[Token, Any]):
             )
         sides = [_operand(side) for side in chain[::2]]
         symbols = [_COMPARISONS.get(each, " ".join(each.split())) for each in chain[1::2]]
+        for symbol, left, right in zip(symbols, sides, sides[1:], strict=False):
+            if isinstance(left, SetOf) or (isinstance(right, SetOf) and not symbol.endswith("in")):
+                raise Misread("a set stands only after `in`, as in: x in {Gold, Silver}", chain[1])
         if len(symbols) > 1 and not (set(symbols) <= {"<", "<="} or set(symbols) <= {">", ">="}):
             raise Misread("a range runs one way, as in 1 < n <= 5. Join other comparisons with &", chain[3])
         return conjoin(map(Compare, symbols, sides, sides[1:]))
@@ -364,8 +367,11 @@ class _Builder(Transformer[Token, Any]):
 
     def aggregate(self, operator: Token, term: Any, body: Any) -> Expression:
         if operator not in TOTALS:
-            raise Misread(f"the totals are {', '.join(TOTALS)}, as in: sum(n : amount(c, n))", operator)
-        if isinstance(term, Token) and term.type in ("WORD", "QUERY_VARIABLE") and term != "today":
+            raise Misread(
+                f"the totals are {', '.join(TOTALS)}, as in: sum(n : amount(c, n)). For any or all, write exists or forall",
+                operator,
+            )
+        if isinstance(term, Token) and term.type in ("WORD", "QUERY_VARIABLE"):
             return Aggregate(str(operator), (variable := _variable(term),), _formula(body), variable)
         return Aggregate(str(operator), (), _formula(body), _operand(term))
 
@@ -393,7 +399,7 @@ def _parser() -> Lark:
     slash = "\\/"
     grammar = files("whyso.logic").joinpath("grammar.lark").read_text("utf-8")
     grammar = grammar.replace("_WORD_END", f"/{tokens.WORD_END}/").replace("_ANY_WORD", f"/{tokens.WORD}/")
-    grammar = grammar.replace("_BEFORE_A_NAME", r'/(?=\s+(?!(and|or|xor|where|unless)\s)[\w"“”„])/')
+    grammar = grammar.replace("_BEFORE_A_NAME", r'/(?=\s+(?!(and|or|xor|where|unless)\b)[\w"“”„])/')
     grammar += "".join(f"{name}: /{pattern.replace('/', slash)}/\n" for name, pattern in terminals.items())
     return Lark(grammar, parser="lalr", transformer=_Builder(), maybe_placeholders=False)
 

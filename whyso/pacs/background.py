@@ -6,9 +6,9 @@ from typing import cast
 
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Absent, Compare, Formula, Row, Signature, Var, atoms, constants, walk
+from whyso.logic.formulas import Absent, Applied, Compare, Formula, Row, Signature, Var, atoms, constants, walk
 from whyso.logic.printer import show
-from whyso.logic.statements import Declaration, Statement
+from whyso.logic.statements import Directive, Statement
 from whyso.prover.question import Question
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.world import World
@@ -23,11 +23,11 @@ def as_premise(formula: Formula, comment: str) -> str:
 
 
 def _is_first_order(statement: Statement) -> bool:
-    """Whether PACS can use the statement: it is no declaration, and has no `unless` or comparison."""
+    """Whether PACS can use the statement: it is no directive, and has no `unless`, comparison or function."""
     formula = statement.formula
-    if formula is None or isinstance(statement.content, Declaration):
+    if formula is None or isinstance(statement.content, Directive):
         return False
-    return not any(isinstance(node, Absent | Compare) for node in walk(formula))
+    return not any(isinstance(node, Absent | Applied | Compare) for node in walk(formula))
 
 
 def background(world: World, question: Question) -> list[str]:
@@ -63,7 +63,11 @@ def _derived(world: World, question: Question) -> Iterator[tuple[Signature, Row]
     """Yield the facts that the rules conclude about the query's own names, which saves passing on those rules."""
     search, theory = Search(world, splits_cases=False), world.theory
     rows = (row for atom in atoms(question.query) for row in (atom.args, *((arg,) for arg in atom.args)))
-    heads = (clause.conclusion for clause in world.kb.rulebook.own_clauses)
+    heads = (
+        clause.conclusion
+        for clause in world.kb.rulebook.own_clauses
+        if not isinstance(clause.statement.content, Directive)
+    )
     concluded = dict.fromkeys(head.signature for head in heads if head and head.signature in theory.derivable)
     for row in dict.fromkeys(cast(Row, row) for row in rows if Var not in map(type, row)):
         for signature in concluded:

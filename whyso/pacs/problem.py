@@ -9,7 +9,7 @@ from whyso.errors import LimitError, ParseError, WhysoError
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import Formula, constants, free_variables, substitute
 from whyso.logic.names import is_identifier, loose
-from whyso.logic.parser import formula_of, parse_formula, parse_statement
+from whyso.logic.parser import formula_of, parse_formula, parse_reply, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import ForbiddenBridge
 from whyso.pacs.state import Path, Question, SearchContext, Sentence, State, Tokens, Update
@@ -117,7 +117,7 @@ def tidy_logic(text: str, known: Iterable[Formula]) -> str | None:
     None if it does not parse.
     """
     try:
-        return show(_with_known_names(read_logic(text), known))
+        return show(_with_known_names(parse_reply(text), known))
     except ParseError:
         return None
 
