@@ -29,7 +29,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.parser import parse_formula
-from whyso.logic.statements import Declaration, Statement
+from whyso.logic.statements import Directive, Statement
 from whyso.logic.values import OPPOSITE
 
 
@@ -89,7 +89,7 @@ def assemble(entries: Sequence[Entry], kb: KnowledgeBase, *, classical: bool) ->
 
 
 def _rule_of(statement: Statement) -> Rule | None:
-    return None if isinstance(statement.content, Declaration) or not statement.formula else as_rule(statement.formula)
+    return None if isinstance(statement.content, Directive) or not statement.formula else as_rule(statement.formula)
 
 
 def _is_limited_by(rule: Rule | None, exception: Rule) -> bool:

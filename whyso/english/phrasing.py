@@ -77,7 +77,7 @@ def _restriction(part: Formula, vocabulary: Vocabulary) -> tuple[Var, str] | Non
     """Return the variable that a type or comparison restricts, with a phrase such as `some city` or `at least 7`."""
     if (
         isinstance(part, Compare)
-        and part.operator != "!="
+        and part.operator in _OF_AMOUNTS
         and isinstance(part.left, Var)
         and not free_variables(part.right)
     ):

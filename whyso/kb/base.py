@@ -38,7 +38,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.printer import show
 from whyso.logic.records import Table
-from whyso.logic.statements import Content, Declaration, ForbiddenBridge, Statement
+from whyso.logic.statements import ActionRule, Content, Declaration, ForbiddenBridge, Statement
 
 
 class KnowledgeBase:
@@ -101,7 +101,8 @@ class KnowledgeBase:
         return Relation(parts[0] if len(parts) == 1 else dict.fromkeys(chain(*parts)))
 
     def _note_vocabulary(self, statement: Statement) -> None:
-        formula = statement.formula
+        # What a rule on a tool call concludes is no predicate that anyone may ask about, state or bridge to.
+        formula = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
         if isinstance(declared := statement.content, Declaration):
             self.spellings.setdefault(declared.atom.predicate, declared.atom.spelling)
         if formula and "today" in statement.text and self.takes_today_for_a_date(formula):

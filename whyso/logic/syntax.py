@@ -368,7 +368,7 @@ class _Builder(Transformer[Token, Any]):
     def aggregate(self, operator: Token, term: Any, body: Any) -> Expression:
         if operator not in TOTALS:
             raise Misread(
-                f"the totals are {', '.join(TOTALS)}, as in: sum(n : amount(c, n)). For any or all, write exists or forall",
+                f"the totals are {', '.join(TOTALS)}: sum(n : amount(c, n)). For any or all, write exists or forall",
                 operator,
             )
         if isinstance(term, Token) and term.type in ("WORD", "QUERY_VARIABLE"):

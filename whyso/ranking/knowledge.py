@@ -149,7 +149,13 @@ class Knowledge:
         reached, seen = list(known), set()
         for signature in reached:
             for clause in self.kb.rulebook.clauses_with(signature.opposite()):
-                if (head := clause.conclusion) and head.signature[1:] == (1, True) and head.signature not in seen:
+                head = clause.conclusion
+                if (
+                    head
+                    and head.signature in self.kb.signatures
+                    and head.signature.arity == 1
+                    and head.signature not in seen
+                ):
                     seen.add(head.signature)
                     reached.append(head.signature)
                     yield head.signature
