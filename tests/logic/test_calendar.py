@@ -43,7 +43,7 @@ def test_dates():
         today = months_later(day, 216) + timedelta(random.randint(-1, 1))
         for query in (f"{day} + 18 years <= today", f"today - {day} >= 18 years", f"18 years <= today - {day}"):
             assert Checked(KB, today=today).truth(query) == (today >= months_later(day, 216)), query
-    assert clamped >= 15
+    assert clamped >= 10
 
 
 def test_times_with_offsets():

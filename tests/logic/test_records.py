@@ -103,7 +103,7 @@ def test_rules_and_totals(seed):
             assert asked.truth(f"{flag}({key})") == expected[key][flag], (flag, key)
     for key, own in expected.items():
         assert numbers(asked, f"fee({key}, ?n)") == numbers(asked, f"?n = fee({key})") == [own["fee"]]
-        assert asked.truth(f"fee({key}, {own['fee'] + 1})") is False
+        assert asked.truth(f"fee({key}, {float(own['fee'] + 1)})") is False
         assert numbers(asked, f"?n = count(i : i in orders[{key}].items)") == [len(own["prices"])]
         for name, function in {"sum": sum, "min": min, "max": max, "avg": mean}.items():
             wanted = [function(own["prices"])] if own["prices"] or name == "sum" else []
@@ -131,7 +131,8 @@ def test_missing_fields_never_flip_a_verdict_and_order_never_matters(seed):
     decided = 0
     for key, own in expected.items():
         for query, truth in [*((f"{flag}({key})", own[flag]) for flag in FLAGS), (f"fee({key}) = 5", own["fee"] == 5)]:
-            assert (found := first.truth(query)) in (truth, None), query
+            found = first.truth(query)
+            assert found in (truth, None), query
             assert [each.truth(query) for each in others] == [found, found], query
             decided += found is not None
     assert decided >= 3

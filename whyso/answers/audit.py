@@ -13,14 +13,14 @@ from typing import Any
 
 from whyso.answers.answer import FORMAT_VERSION, digest
 from whyso.answers.report import json_value
-from whyso.answers.saved_proof import kb_statement, read_steps, require, require_same_json, with_types_of
+from whyso.answers.saved_proof import kb_statement, read_steps, require, require_same_json, values_of, with_types_of
 from whyso.answers.translation import translation_statement
 from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.definitions import respelt
 from whyso.kb.names import Names
 from whyso.kb.relation import NO_FACTS
-from whyso.logic.formulas import FALSE, Formula, Value, Var, constants, free_variables, negate, values_in
+from whyso.logic.formulas import FALSE, Formula, Value, Var, constants, free_variables, negate
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.printer import show, show_value
 from whyso.logic.sentences import say
@@ -93,7 +93,7 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     bridges = {("assumption", each.text): each for each in assumptions if ("assumption", each.text) not in premises}
     steps = read_steps(answer["proof"], world, bridges | premises)
     check_proof(steps, world.assuming(bridges.values()), deadline)
-    claims = _claims(answer, question.query, steps)
+    claims = _claims(answer, question.query, steps, world)
     require_same_json(answer["proof"], steps)
     cited = list(dict.fromkeys(step.statement for step in steps if step.statement))
     _require_same_summary(answer, question, cited)
@@ -171,11 +171,11 @@ def _key_of(values: dict[Var, Value]) -> frozenset[tuple[str, Any]]:
     return _binding_key({variable.name[1:]: json_value(value) for variable, value in values.items()})
 
 
-def _claims(answer: Json, query: Formula, steps: list[Step]) -> list[Formula]:
+def _claims(answer: Json, query: Formula, steps: list[Step], world: World) -> list[Formula]:
     """Return the formulas that the answer asserts, after checking that the proof concludes each."""
     verdict, concluded = answer["verdict"], dict.fromkeys(step.conclusion for step in steps)
     if verdict in ("proved", "likely") and free_variables(query):
-        instances = {_key_of(values): each for each in concluded if (values := values_in(each, query))}
+        instances = {_key_of(values): each for each in concluded if (values := values_of(query, each, world))}
         listed = dict.fromkeys(map(_binding_key, answer["bindings"]))
         require(len(listed) == len(answer["bindings"]), "a binding is listed twice")
         require(instances.keys() >= listed.keys(), "the proof does not conclude every binding")

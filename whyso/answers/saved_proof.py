@@ -16,11 +16,14 @@ from whyso.logic.formulas import (
     Atom,
     Expression,
     Formula,
+    Node,
     Not,
     Or,
     Value,
     Var,
     atoms,
+    children,
+    free_variables,
     rebuild,
     substitute,
 )
@@ -133,6 +136,29 @@ def _value(expression: Expression, world: World) -> Value:
         return evaluate(expression, {}, Bounds.of(world))
     except (BadValue, Undetermined) as problem:
         raise ProofError(f"the proof has the value {show(expression)}, but {problem}") from None
+
+
+def values_of(query: Formula, conclusion: Formula, world: World) -> dict[Var, Value] | None:
+    """Return the values for which a saved conclusion is an instance of the query, if there are any.
+
+    A record or a duration is saved as the expression that gives it, such as `orders["#W1"]` or `90 minutes`.
+    """
+    written: dict[Var, Any] = {}
+    asked, pairs = free_variables(query), [(cast(Node, query), cast(Node, conclusion))]
+    while pairs:
+        own, found = pairs.pop()
+        if own in asked:
+            written.setdefault(cast(Var, own), found)
+        else:
+            pairs += zip(children(own), children(found), strict=False)
+    if len(written) < len(asked) or any(isinstance(each, Formula) or free_variables(each) for each in written.values()):
+        return None
+    try:
+        values = {variable: _value(each, world) for variable, each in written.items()}
+    except ProofError:
+        return None
+    instance = substitute(query, values)
+    return values if instance == conclusion or show(instance) == show(conclusion) else None
 
 
 def _binding(saved: list[list[str]], world: World) -> Binding:

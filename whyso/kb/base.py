@@ -73,6 +73,7 @@ class KnowledgeBase:
         from_hooks = _values_in(filter(_is_from_a_hook, self.reconciled))
         self.names_in_facts = Names(from_hooks, shared) if from_hooks else shared
         self.definitions.relations, self.definitions.names = self.relations, self.names_in_facts
+        self.definitions.tables = self.tables
         self.statements = [self.definitions.resolve(statement, shared) for statement in written]
         self.names = self.names_in_facts.including(self.statements)
         self.names_in_rules = set(self.names.own) if self.names is not self.names_in_facts else set()

@@ -108,7 +108,8 @@ class Definitions:
         self._constants: dict[str, Expression] = {}
         self._unique: set[Signature] = set()
         self._statements = statements = list(statements)
-        # The KB sets these two, once it has replaced the constants in its facts.
+        # The KB sets these, once it has replaced the constants in its facts.
+        self.tables: Container[str] = ()
         self.relations: Mapping[Signature, Relation] = {}
         self.names: Container[Value] = ()
         for statement in statements:
@@ -192,7 +193,8 @@ class Definitions:
             name = node.spelling if type(node) is TableName else node
             if isinstance(name, str) and name in self._written and name in bare:
                 value = self._constant(name, within)
-                return TableName(canonical(value, 1), value) if name is not node and isinstance(value, str) else value
+                is_table = name is not node and isinstance(value, str) and canonical(value, 1) in self.tables
+                return TableName(canonical(value, 1), value) if is_table else value  # type: ignore[arg-type]
             if isinstance(node, Atom | Applied):
                 args = [each if (fixed := fixed_value(each)) is None else fixed for each in map(change, node.args)]
                 is_fact = node is root and statement.origin == "kb"
@@ -222,6 +224,13 @@ class Definitions:
                 statement,
                 f"{show(call)} could be the built-in or this KB's {call.name}/{len(predicate.args)}. "
                 f'Write @{call.name}({arguments}) for the built-in, or "{call.name}"({arguments}) for the KB\'s',
+            )
+        text = call.args[0] if fits and call.name == "size" and not statement.is_record else None
+        if isinstance(text, str) and canonical(text, 1) in self.tables:
+            raise refusal(
+                statement,
+                f"{show(call)} would count letters, but there is a table of that name. For its records, "
+                f"write size(keys({quote(text)}))",
             )
         if fits:
             return call

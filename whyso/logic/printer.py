@@ -209,6 +209,9 @@ class _Printer:
                 return _in_units(self.show(node.args[0], _ATOM), node.name), _FACTOR
             case Call():
                 name = quote(node.name) if node.mark == '"' else node.mark + node.name
+                # In `size(orders)`, a bare name is that of a table.
+                if node.name == "size" and len(node.args) == 1 and isinstance(node.args[0], str):
+                    return f"{name}({quote(node.args[0])})", _ATOM
                 return f"{name}({self._listed(node.args)})", _ATOM
             case TableName():
                 return show_value(node.spelling or node.name), _ATOM

@@ -1,7 +1,7 @@
 """The calendar and the clock: adding durations, and comparing times that may or may not have an offset."""
 
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from fractions import Fraction
 from zoneinfo import ZoneInfo
@@ -90,7 +90,14 @@ class Clock:
             raise BadValue(f"adding to {moment.isoformat()} goes past the calendar. Use a shorter duration") from None
 
     def _time_after(self, time: datetime, duration: Duration) -> datetime:
-        time = _add_months(time, duration.months) + timedelta(days=duration.days)  # type: ignore[assignment]
+        if self.timezone and time.tzinfo and (duration.months or duration.days):
+            # The host's calendar decides, so that one instant gives one result however it is written.
+            local = self._time_after(
+                time.astimezone(self.zone).replace(tzinfo=None), replace(duration, seconds=Fraction(0))
+            )
+            time = datetime.fromisoformat(self.instant(local).astimezone(self.zone).isoformat())
+        else:
+            time = _add_months(time, duration.months) + timedelta(days=duration.days)  # type: ignore[assignment]
         elapsed = timedelta(microseconds=round(duration.seconds * 10**6))
         if time.tzinfo is not None or self.timezone is None or not elapsed:
             return time + elapsed

@@ -149,7 +149,7 @@ class Binder:
                 return replace(path, base=_table(path.base))
             case Compare("in" | "not in"):
                 return Compare(node.operator, inside(node.left), _table(inside(node.right)))
-            case Call("keys" | "size", (Token() as word,)) if node.mark != '"':
+            case Call("keys", (word,)) | Call("size", (Token() as word,)) if node.mark != '"':
                 return replace(node, args=(_table(inside(word)),))
         return rebuild(node, inside)
 

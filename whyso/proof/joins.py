@@ -22,6 +22,7 @@ from whyso.logic.clauses import (
     scans_a_table,
 )
 from whyso.logic.formulas import Compare, Expression, SetOf, Signature, Term, Var, children, is_term
+from whyso.logic.printer import show
 from whyso.proof.program import Column, Program, compared_conditions, conditions_ending_in
 
 # How a goal is answered.
@@ -149,7 +150,7 @@ class Planner:
         conditions, guards, bound = conditions[:], guards[:], set(known)
         while conditions or guards:
             tests = [test for guard in guards if (test := self._test(guard, guards, bound))]
-            test = min(tests, key=_cost_of_test, default=None)
+            test = min(tests, key=lambda each: (_cost_of_test(each), _source_of(each)), default=None)
             cost, chosen = min(
                 ((self._cost(each, guards, bound), each) for each in conditions),
                 default=((9, False, 0, ""), None),
@@ -298,6 +299,11 @@ class Planner:
             and not any(not is_term(side) and guard.operator != "≠" for side in children(guard))
         )
         return Anything(variables[0], None if in_scopes or compares_names else Test(guard, (), self._clause))
+
+
+def _source_of(test: Test) -> str:
+    """Settles a tie. If one of two sources of a variable is missing, which runs first decides what is possible."""
+    return "" if test.source is None else show(test.source)
 
 
 def _cost_of_test(test: Test) -> int:
