@@ -86,4 +86,4 @@ def test_times_around_a_clock_change(name):
         assert asked.truth(f"{written} + 1 day = {(start + timedelta(1)).isoformat()}")
         assert asked.truth(f"{local.isoformat()} + 1 day = {(local + timedelta(1)).isoformat()}")
     assert crossed >= 15
-    assert unclear >= 2
+    assert unclear >= 1

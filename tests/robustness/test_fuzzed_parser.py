@@ -5,9 +5,10 @@ from contextlib import suppress
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from tests.logic.support import kb_with
 from tests.robustness.fuzzing import FACTS, FORMULAS, STATEMENTS, TEXTS, examples, mistyped
-from tests.support import reasoner
-from whyso import WhysoError
+from whyso import Reasoner, WhysoError
+from whyso.checking import check
 from whyso.errors import ParseError, ProofError
 from whyso.kb.reader import read_text
 from whyso.logic.names import atom, normalise
@@ -65,12 +66,14 @@ def test_the_fast_path_reads_a_file_as_the_grammar_does(lines):
     st.sampled_from(["kb", "given", "assumed"]),
 )
 def test_a_question_gives_our_error_or_an_answer_that_stands(statement, query, place):
-    facts = "p(Ann)\nq(Ann, Bob)\nr(Bob, 2)\nr(Ann, 2027-01-31)\n"
+    facts = "unique r/2\np(Ann)\nq(Ann, Bob)\nr(Bob, 2)\nr(Ann, 2027-01-31)\no in orders -> p(o)\n"
     with suppress(WhysoError):
         try:
-            asked = reasoner(facts + statement * (place == "kb"))
+            orders = {"W1": {"gift": True, "items": [1, 1], "f": [{"f": 2}]}, "Ann": {"f": None}}
+            asked = Reasoner(kb_with(facts + statement * (place == "kb"), orders=orders), mode="strict")
             answer = asked.ask(query, **({} if place == "kb" else {place: [statement]}))
         except ProofError as error:
             raise AssertionError("the prover built a wrong proof") from error
+        assert check(asked.kb).to_json()
         assert str(answer)
         assert asked.audit(answer.to_json()) == []

@@ -22,7 +22,7 @@ _BRACKET_IN_PROSE = re.compile(
 )
 _KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
 _ONE_CALL = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
-_ONLY_WORDS = re.compile(r'\w[\w\s.,$€£¥"“”-]*')
+_ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,$€£¥"“”-]*')
 _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
@@ -38,7 +38,7 @@ def looks_like_logic(text: str) -> bool:
         query = parse_query(text)
     except ParseError:
         return False
-    # `Ann in Sales` and `Node.js` parse, but only a symbol or an opening quote shows that logic was meant.
+    # `Ann in Sales` and `Mr.Smith and Bob` parse, but only a symbol or an opening quote shows that logic was meant.
     return is_basic(query) or not _ONLY_WORDS.fullmatch(text.strip())
 
 

@@ -20,6 +20,8 @@ class Caveat(NamedTuple):
     score: float = 1.0
     # The yes/no fact that nobody filled in, if that is what a doubt is about.
     cell: tuple[Any, ...] = ()
+    # The error is that a rule was asked without an argument that it needs.
+    lacks_argument: bool = False
 
 
 class Grade(NamedTuple):
@@ -35,6 +37,9 @@ CERTAIN = Grade(0, -1.0, -1.0, ())
 def grade_of(*caveats: Caveat) -> Grade:
     """A bridge counts once, however often the proof uses it."""
     distinct = sorted(set(caveats), key=lambda each: each[:3])
+    if any(each.kind == "doubt" for each in distinct):
+        # A missing value was passed on as that argument, so the data is at fault and not the question.
+        distinct = [each for each in distinct if not each.lacks_argument]
     bridges = [each for each in distinct if each.kind in ("type", "predicate")]
     doubts = [each for each in distinct if each.kind in ("doubt", "error")][:_MOST_DOUBTS]
     return Grade(

@@ -15,7 +15,7 @@ from whyso.logic.printer import show
 from whyso.logic.witnesses import is_witness
 from whyso.proof.bounds import Bounds
 from whyso.proof.doubts import Doubt, Doubts, doubts_from
-from whyso.prover.search.grades import CERTAIN, Grade, doubted
+from whyso.prover.search.grades import CERTAIN, Caveat, Grade, doubted, grade_of
 from whyso.prover.search.planner import Test, Unbound
 from whyso.prover.search.procedures import Rule, Values
 from whyso.prover.search.world import World
@@ -32,7 +32,8 @@ def run(world: World, bounds: Bounds, step: Test | Unbound, rule: Rule, values: 
     if isinstance(step, Unbound):
         shown = show(as_written(cast(Compare, guard)))
         problem = BadValue(f"nothing gives {step.variable.name} a value in `{shown}`. Ask about one value")
-        return [((), doubted(doubts_from(problem, guard, rule.clause)))]
+        (doubt,) = doubts_from(problem, guard, rule.clause)
+        return [((), grade_of(Caveat("error", doubt.text, lacks_argument=True)))]
     known = {variable: values[position] for variable, position in step.reads.items()}
     if None in known.values():
         # Whatever left this value out has put the rule in doubt already.
