@@ -9,7 +9,6 @@ unique amount/2
 closed blocked/1
 claim(c) & amount(c, n) & n <= 75 -> payable(c) unless alcohol(c)  # 75 a meal
 amount(c, n) & n > 75 -> ~payable(c)
-closed alcohol/1
 """
 POLICY = RULES + "Lunch: claim\nDinner: claim\namount(Lunch, 20)\namount(Dinner, 92)\n"
 

@@ -1,0 +1,282 @@
+"""Each kind of doubtful data: the answer is `unknown`, its note names the cause, and the remedy gives a verdict."""
+
+import json
+
+import pytest
+
+from tests.support import TODAY, ask, reasoner
+from whyso import Reasoner, WhysoError
+from whyso.logic.lookalikes import LookalikeIndex, look_alike
+from whyso.logic.tokens import plain_value
+from whyso.tools import WhysoToolkit, fact
+
+HIRE = "driver(d) -> hired(d) unless banned(d)\n"
+DRIVERS = "Name,Town\nIda,Ely\nJon,Rye\n"
+CRATES = """
+crate(K1)
+crate(K2)
+mass(K1, 4)
+mass(K2, 9.5)
+mass(k, m) & m <= 9 -> toll(k, 1)
+mass(k, m) & m >= 10 -> toll(k, 5)
+"""
+
+
+def answer_in(folder, files, query):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    asked = Reasoner(folder, mode="strict", today=TODAY)
+    answer = asked.ask(query)
+    assert asked.audit(json.loads(json.dumps(answer.to_json()))) == []
+    return answer
+
+
+# The files, the query, what the note says, and the line that settles it with its verdict.
+DOUBTS = {
+    "an absent row": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "checks.csv": "Name,Banned\nJon,no\n"},
+        "hired(Ida)",
+        "banned(Ida) has no value",
+        ("closed Banned/1", "proved"),
+    ),
+    "a stored value that a rule compares": (
+        {"a.kb": f"{HIRE}Ida: driver\npoints(Jon, 3)\npoints(d, n) & n > 11 -> banned(d)"},
+        "hired(Ida)",
+        "points(Ida, _) has no value",
+        ("closed points/2", "proved"),
+    ),
+    "a value that reaches the comparison through a rule": (
+        {"a.kb": f"{HIRE}Ida: driver\nfines(Jon, 3)\nfines(d, n) -> points(d, n)\npoints(d, n) & n > 11 -> banned(d)"},
+        "hired(Ida)",
+        "fines(Ida, _) has no value",
+        ("closed fines/2", "proved"),
+    ),
+    "a member of a total with no row": (
+        {"driver.csv": DRIVERS, "trips.csv": "Name,Miles\nIda,50\n", "a.kb": ""},
+        "sum(n : miles(d, n) & driver(d)) = 50",
+        "Miles(Jon, _) has no value",
+        ("closed Miles/2", "proved"),
+    ),
+    "a member that only a derived condition picks out": (
+        {"driver.csv": DRIVERS, "trips.csv": "Name,Miles\nIda,50\n", "a.kb": "town(d, Rye) -> local(d)\n"},
+        "sum(n : miles(d, n) & local(d)) = 0",
+        "Miles(Jon, _) has no value",
+        ("closed Miles/2", "proved"),
+    ),
+    "a member with no derived value": (
+        {"a.kb": CRATES},
+        "sum(n : crate(k) & toll(k, n)) = 1",
+        "toll(K2, _) has no value",
+        ("closed toll/2", "proved"),
+    ),
+    "a member with no derived value, one rule down": (
+        {"a.kb": f"{CRATES}crate(k) & toll(k, n) -> charge(k, n)"},
+        "sum(n : charge(k, n)) = 1",
+        "toll(K2, _) has no value",
+        ("closed toll/2", "proved"),
+    ),
+    "a counted member with no derived value": (
+        {"a.kb": CRATES},
+        "count(k : crate(k) & toll(k, n) & n > 2) = 0",
+        "toll(K2, _) has no value",
+        ("closed toll/2", "proved"),
+    ),
+    "a predicate with no source": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS},
+        "hired(Ida)",
+        "no column, fact or rule gives banned/1",
+        ("closed banned/1", "proved"),
+    ),
+    "a lookalike in a join": (
+        {"a.kb": f"{HIRE}flooded(ELY)\ntown(d, t) & flooded(t) -> banned(d)\n", "driver.csv": DRIVERS},
+        "hired(Ida)",
+        "Ely may be ELY written another way",
+        ("exact flooded/1", "proved"),
+    ),
+    "a lookalike beside !=": (
+        {"a.kb": "wrote(Ida, P1)\nsigned(IDA, P1)\nwrote(a, p) & signed(b, p) & a != b -> reviewed(p)\n"},
+        "reviewed(P1)",
+        "Ida may be IDA written another way",
+        ("exact wrote/2", "proved"),
+    ),
+    "a lookalike in a count": (
+        {"a.kb": "signed(Ida, P1)\nsigned(IDA, P1)\n"},
+        "count(a : signed(a, P1)) = 2",
+        "written another way",
+        ("exact signed/2", "proved"),
+    ),
+    "a lookalike key beside unique": (
+        {"a.kb": 'unique seat/2\nseat("AB1", 4)\nseat("ab1", 5)\n'},
+        'seat("AB1", 5)',
+        "AB1 may be ab1 written another way",
+        ("exact seat/2", "refuted"),
+    ),
+    "a table with no header": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Ida\nKim\n"},
+        "hired(Ida)",
+        "Ida was read as a header",
+        None,
+    ),
+    "a column of two kinds of table": (
+        {"a.kb": "van(v) -> ready(v) unless insured(v)\n", "van.csv": "No,Insured\n1,no\n", "cab.csv": "No,Insured\n1,yes\n"},
+        "ready(1)",
+        "Insured(1) is in doubt",
+        None,
+    ),
+    "a text test from another language": (
+        {"a.kb": 'plate(V1, "ZZ-4")\nplate(v, p) -> legal(v) unless endsWith(p, "4")\n'},
+        "legal(V1)",
+        's ends with "X"',
+        None,
+    ),
+    "stored text beside a number": (
+        {"a.kb": 'mass(K1, heavy)\nmass(K2, 3)\nmass(k, m) & m > 5 -> big(k)\nclosed big/1\n'},
+        "big(K1)",
+        "heavy is text",
+        None,
+    ),
+    "an empty cell behind a contrapositive": (
+        {"a.kb": f"{HIRE}Ida: driver\n~banned(d) -> insured(d)\nempty insured(Ida)\n"},
+        "hired(Ida)",
+        "insured(Ida) may have been left out",
+        ("insured(Ida)", "proved"),
+    ),
+    "an empty cell behind a case split": (
+        {"a.kb": f"{HIRE}Ida: driver\nlate(Ida) | rude(Ida)\nlate(d) -> banned(d)\nrude(d) & warned(d) -> banned(d)\n"
+        "empty warned(Ida)\n"},
+        "hired(Ida)",
+        "warned(Ida) may have been left out",
+        ("~warned(Ida)", "proved"),
+    ),
+    "an alias in a graph": (
+        {"a.kb": f"{HIRE}Ida: driver\n", "g.ttl": "@prefix : <http://e/> . :Pat a :Banned; "
+        "<http://www.w3.org/2002/07/owl#sameAs> :Kit . :Kit <http://www.w3.org/2002/07/owl#sameAs> :Ida ."},
+        "hired(Ida)",
+        "Ida may be Pat",
+        None,
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("files", "query", "cause", "remedy"), DOUBTS.values(), ids=DOUBTS)
+def test_a_doubt_gives_unknown_with_its_cause_and_remedy(tmp_path, files, query, cause, remedy):
+    answer = answer_in(tmp_path, files, query)
+    notes = " ".join(answer.notes).lower()
+    assert answer.verdict == "unknown" and cause.lower() in notes
+    if remedy:
+        line, verdict = remedy
+        assert f"`{line.lower()}`" in notes or not line.startswith(("closed", "exact"))
+        assert answer_in(tmp_path, {"a.kb": f"{files['a.kb']}\n{line}\n"}, query).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("files", "query"),
+    [
+        ({"a.kb": HIRE, "driver.csv": DRIVERS, "checks.csv": "Name,Banned\nJon,no\n"}, "hired(Jon)"),
+        ({"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name,Reason\nJon,speed\n"}, "hired(Ida)"),
+        ({"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name\n"}, "hired(Ida)"),
+        ({"a.kb": f"{HIRE}Ida: driver"}, "hired(Ida)"),
+        ({"driver.csv": DRIVERS, "trips.csv": "Name,Miles\nIda,50\n"}, "sum(n : miles(d, n)) = 50"),
+        ({"a.kb": f'{HIRE}"Roe, Inc.": driver\nbanned("Doe, Inc.")'}, 'hired("Roe, Inc.")'),
+        ({"a.kb": "zip(Ida, 501)\nzip(d, z) & area(z) -> near(d)", "area.csv": "Zip code\n007\n501\n"}, "near(Ida)"),
+        ({"a.kb": 'due(B1, "2027-02-01")\nshut(2027-02-01)'}, "exists d. due(B1, d) & shut(d)"),
+    ],
+)
+def test_clean_data_keeps_its_verdict(tmp_path, files, query):
+    assert answer_in(tmp_path, files, query).verdict == "proved"
+
+
+def test_closed_clears_neither_an_empty_cell_nor_a_doubt_from_a_rule(tmp_path):
+    files = {"a.kb": f"{HIRE}closed banned/1", "driver.csv": "Name,Banned\nIda,\nJon,no\n"}
+    assert answer_in(tmp_path, files, "hired(Ida)").verdict == "unknown"
+    assert (
+        ask(f"{HIRE}closed banned/1\nIda: driver\npoints(d, n) & n > 11 -> banned(d)", "hired(Ida)").verdict
+        == "unknown"
+    )
+
+
+ALIKE = [
+    ("Søren Ødegård", "SOREN  ODEGARD"),
+    ("ＡＣＭＥ", "acme"),
+    ("DE44 5001", "de445001"),
+    ("Ann\u00a0Lee", "ann_lee"),
+    ("0042", "42"),
+    ("INV-007", "inv-7"),
+    ("2027-01-05T09:30", "2027-01-05"),
+    ("2027-01-05T09:30", "2027-01-05T08:30Z"),
+    ("egg; fish", "fish"),
+    ("egg, fish", "fish, milk"),
+    ("9.87654E+15", "9876543210987654"),
+    ("9876543210987650", "9876543210987654"),
+]
+UNLIKE = [
+    ("A+", "A-"),
+    ("T1_11", "T11_1"),
+    ("1.05", "1.5"),
+    ("2027-01-05T09:30", "2027-01-05T10:30"),
+    ("Roe, Inc.", "Doe, Inc."),
+    ("9876543210987654", "9876543210987655"),
+    ("李", "里"),
+]
+
+
+@pytest.mark.parametrize(("one", "other"), ALIKE + UNLIKE)
+def test_the_index_finds_just_the_values_that_look_alike(one, other):
+    expected, pair = (one, other) in ALIKE, [plain_value(one), plain_value(other)]
+    for first, second in (pair, pair[::-1]):
+        assert look_alike(first, second) == expected
+        assert LookalikeIndex({second, "Zoe"}).of(first) == [second] * expected
+
+
+def test_a_lookalike_proves_nothing():
+    assert ask("owner(IDA)\nuser(Ida)\nuser(u) & owner(u) -> allowed", "allowed").verdict == "unknown"
+
+
+def verdict_for_a_user(text, facts, claim, given=()):
+    tool = WhysoToolkit(kb=reasoner(text), facts=lambda _: facts).get_tools()[0]
+    call = {"type": "tool_call", "id": "1", "name": tool.name, "args": {"claim": claim, "given": list(given)}}
+    return tool.invoke(call, {"configurable": {"context": "someone"}}).artifact["verdict"]
+
+
+@pytest.mark.parametrize("facts", [[fact("caller", "ops")], {"caller": [{"Name": "ops"}]}])
+@pytest.mark.parametrize("rule", ["owner(Ops)\ncaller(u) & owner(u) -> allowed", "caller(Ops) -> allowed"])
+def test_a_hosts_name_is_never_respelt(rule, facts):
+    assert verdict_for_a_user(rule, facts, "allowed") == "unknown"
+
+
+def test_a_hosts_row_may_lack_a_field_or_a_table():
+    text = "unique days/2\ndays(l, n) & n > 9 -> refused(l)\nloan(l) -> granted(l) unless refused(l) unless barred(l)"
+    whole, short = {"Loan": "L1", "Days": 2}, {"Loan": "L1"}
+    assert verdict_for_a_user(text, {"loan": [whole], "barred": []}, "granted(L1)") == "proved"
+    assert verdict_for_a_user(text, {"loan": [short], "barred": []}, "granted(L1)") == "unknown"
+    assert verdict_for_a_user(text, {"loan": [whole]}, "granted(L1)") == "unknown"
+
+
+def test_a_what_if_replaces_the_hosts_value():
+    text = "unique tier/2\ntier(u, gold) -> lounge(u)"
+    assert verdict_for_a_user(text, [fact("tier", "U1", "blue")], "lounge(U1)", ["tier(U1, gold)"]) == "likely"
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "message"),
+    [
+        ("paid(Ida, 5)\nuser(u) -> clear(u) unless paid(u, sum_due)", "true", "sum_due is a name"),
+        ("rank(Ida, 5)\nrank(u, n) & n != TOP -> low(u)", "true", "const TOP"),
+        ("rank(Ida, 5)\nrank(u, n) & n = 1_000 -> low(u)", "true", "no separators"),
+        ("low(U) :- rank(U, N), N < 1,000.", "true", "no separator"),
+        ("cost(A1, $5)\ncost(A2, 5 EUR)", "sum(n : cost(c, n)) = 10", "different currencies"),
+        ("cost(A1, £5)", "exists n. cost(A1, n) & n < ¥9", "different currencies"),
+    ],
+)
+def test_a_value_that_cannot_be_meant_is_an_error(text, query, message):
+    with pytest.raises(WhysoError, match=message):
+        reasoner(text).ask(query)
+
+
+def test_a_proof_names_no_one_whom_it_does_not_need():
+    rules = "unique cost/2\nclosed capped/1\nby(c, p) & cost(c, n) -> due(c, n) unless capped(p)\n~capped(p) & by(c, p) -> fine(c)"
+    facts = "".join(f"\nby(C{n}, Person{n})\ncost(C{n}, {n})" for n in range(1, 9))
+    text = f"{rules}{facts}\nby(_, p) & t = sum(n : by(c, p) & due(c, n) & fine(c)) -> owes(p, t)\nowes(p, t) & t > 99 -> ~ok(p)"
+    saved = json.dumps(ask(text, "owes(Person3, ?t)").to_json())
+    assert "Person3" in saved and not any(f"Person{n}" in saved for n in (1, 2, 4, 5, 6, 7, 8))
