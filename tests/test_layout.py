@@ -14,6 +14,7 @@ LAYERS = [
     {"prover"},
     {"bridging"},
     {"answers"},
+    {"actions"},
     {"prompts"},
     {"models"},
     {"pacs"},
@@ -59,7 +60,7 @@ def test_a_part_imports_only_those_before_it(part):
     assert own
     ours = [name for name in imported if name.startswith("whyso.")]
     assert [name for name in ours if HEIGHT[part_of(name.split(".")[1:])] > HEIGHT[part]] == []
-    assert HEIGHT[part] > HEIGHT["answers"] or [name for name in imported if name.startswith(HEAVY)] == []
+    assert HEIGHT[part] > HEIGHT["actions"] or [name for name in imported if name.startswith(HEAVY)] == []
 
 
 def test_the_steps_of_pacs_do_not_import_langgraph():

@@ -97,6 +97,11 @@ class Reasoner:
             return self._prover
 
     @property
+    def prover(self) -> StrictProver:
+        """The prover for the KB as its files now are."""
+        return self._current_prover()
+
+    @property
     def kb(self) -> KnowledgeBase:
         """The KB, read again if its files have changed. Raises `WhysoError` if an edit has broken one."""
         return self._current_prover().kb
@@ -209,7 +214,7 @@ class Reasoner:
         """Re-check a saved answer against the current KB, with no model.
 
         Args:
-            saved: The result of `Answer.to_json`.
+            saved: The result of `Answer.to_json` or `Decision.to_json`.
 
         Returns:
             Its problems, the premises and date that it rests on, and the fields that were not checked.
@@ -217,9 +222,11 @@ class Reasoner:
         Raises:
             WhysoError: `saved` is not an answer, or comes from a newer Whyso.
         """
+        from whyso.actions.audit import audit_decision
         from whyso.answers.audit import audit
 
-        return audit(saved, self._current_prover(), self._settings({})[1])
+        replay = audit_decision if isinstance(saved, dict) and saved.get("kind") == "decision" else audit
+        return replay(saved, self._current_prover(), self._settings({})[1])
 
 
 def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults: Any) -> Reasoner:

@@ -26,7 +26,12 @@ _DIGESTED = (
 def digest(answer: Json) -> str:
     """Hash a saved answer, so that `audit` notices an edit. Anyone can rehash, so only the replay is proof."""
     optional = [answer[key] for key in ("reading", "exact", "offset", "now", "timezone") if answer.get(key)]
-    text = json.dumps([answer.get(key) for key in _DIGESTED.split()] + optional, sort_keys=True)
+    return hash_of([answer.get(key) for key in _DIGESTED.split()] + optional)
+
+
+def hash_of(data: object) -> str:
+    """Hash JSON data, whichever JSON writer has saved it."""
+    text = json.dumps(data, sort_keys=True)
     # Other JSON writers save 1.0 as 1.
     return sha256(re.sub(r"\.0(?=[,}\]])", "", text).encode()).hexdigest()
 

@@ -5,6 +5,7 @@ shown as a ground that the reader must vouch for (the date, the premises and the
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from itertools import product
@@ -65,15 +66,22 @@ def audit(answer: Any, prover: StrictProver, deadline: Deadline) -> Audit:
     result = Audit(unchecked=[key for key in _EXPLANATIONS.split() if answer.get(key)])
     if answer.get("digest") != digest(answer):
         result.problems.append("the answer was edited after it was given")
-    try:
+    with reporting_problems(result):
         _replay(answer, prover, deadline, result)
+    return result
+
+
+@contextmanager
+def reporting_problems(result: Audit) -> Iterator[None]:
+    """Add whatever stops a replay to the audit's problems."""
+    try:
+        yield
     except OutOfTime:
         result.problems.append("the time ran out before the proof was checked. Allow more with --timeout")
     except WhysoError as error:
         result.problems.append(str(error))
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         result.problems.append(f"the answer is malformed ({type(error).__name__}: {error})")
-    return result
 
 
 def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audit) -> None:

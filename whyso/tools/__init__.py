@@ -6,6 +6,7 @@
 - `summary.py`, `failures.py`, `page.py`: the text that the agent reads.
 - `trusted.py`: facts that the host supplies.
 - `guard/`: checks an agent's replies.
+- `actions/`: checks an agent's tool calls.
 - `agent.py`, `transcript.py`: the agent behind `whyso chat`.
 """
 
@@ -14,11 +15,19 @@ from typing import TYPE_CHECKING
 from whyso.lazy import exports
 
 if TYPE_CHECKING:
+    from whyso.tools.actions.guard import ActionGuard
     from whyso.tools.agent import create_whyso_agent
     from whyso.tools.guard import AnswerGuard
     from whyso.tools.toolkit import WhysoToolkit
     from whyso.tools.trusted import fact
 
-__all__ = ["AnswerGuard", "WhysoToolkit", "create_whyso_agent", "fact"]
+__all__ = ["ActionGuard", "AnswerGuard", "WhysoToolkit", "create_whyso_agent", "fact"]
 
-__getattr__ = exports(__name__, AnswerGuard="guard", WhysoToolkit="toolkit", create_whyso_agent="agent", fact="trusted")
+__getattr__ = exports(
+    __name__,
+    ActionGuard="actions.guard",
+    AnswerGuard="guard",
+    WhysoToolkit="toolkit",
+    create_whyso_agent="agent",
+    fact="trusted",
+)

@@ -1,0 +1,98 @@
+"""Decides one tool call. It runs only if a `permit` certainly applies and no `forbid` possibly does.
+
+A model's drafts can only restrict: a permit must hold both with and without them, and a forbid applies either way.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from whyso.actions.decision import NO_PERMIT, NOT_CHECKED, Decision, Ground, Outcome
+from whyso.actions.grounds import possible_grounds
+from whyso.actions.inputs import History, read_inputs
+from whyso.actions.rules import ToolRules, rules_for
+from whyso.deadline import Budget, Deadline, OutOfTime
+from whyso.errors import LimitError, WhysoError
+from whyso.logic.times import Clock
+from whyso.proof.verdict import Grounds, grant
+from whyso.prover.question import read_question
+from whyso.prover.search.attempt import Proof
+from whyso.prover.search.world import World
+from whyso.prover.strict import StrictProver
+
+_log = logging.getLogger("whyso")
+
+
+def authorize(
+    prover: StrictProver,
+    tool: str,
+    args: Any,
+    *,
+    context: Any = None,
+    history: History | None = (),
+    facts: Sequence[str] = (),
+    clock: Clock,
+    deadline: Deadline,
+) -> Decision:
+    """Decide the call. It raises nothing: any error blocks the call. A `history` of None is unknown, and not empty."""
+    inputs: dict[str, Any] = {}
+    try:
+        if not isinstance(tool, str):
+            raise WhysoError(f"a tool's name must be text, not {tool!r:.40}")
+        provers = [prover.without_drafts, prover] if prover.kb.drafts else [prover]
+        rules = [rules_for(each, tool) for each in provers]
+        inputs = read_inputs(rules, args, context, history)
+        worlds = [world_of_call(each, inputs, facts, clock, deadline) for each in provers]
+        verdict, grounds, proof = _decide(provers, rules, worlds)
+        for limit in (limit for world in worlds for limit in world.limits_met):
+            raise LimitError(limit)
+        deadline.check()
+    except Exception as error:
+        return unchecked(tool, error, inputs, clock)
+    reasons = list(dict.fromkeys([each.reason for each in grounds if each.reason])) if grounds else [NO_PERMIT]
+    return Decision(tool, verdict, reasons, tuple(grounds), None, proof.steps if proof else (), inputs, facts, clock)
+
+
+def unchecked(tool: Any, error: Exception, inputs: Mapping[str, Any], clock: Clock | None = None) -> Decision:
+    """Block a call that could not be checked. The cause goes to the host only."""
+    is_expected = isinstance(error, WhysoError | OutOfTime)
+    cause = "the time ran out" if isinstance(error, OutOfTime) else str(error) if is_expected else repr(error)
+    _log.warning("The call of %r was blocked unchecked: %s", tool, cause, exc_info=None if is_expected else error)
+    return Decision(str(tool), "blocked", [NOT_CHECKED], error=cause, inputs=inputs, clock=clock)
+
+
+def world_of_call(
+    prover: StrictProver, inputs: Mapping[str, Any], facts: Sequence[str], clock: Clock, deadline: Deadline
+) -> World:
+    """The evidence on which a call is decided. `facts` are the statements that the host vouches for."""
+    premises = read_question(prover.kb, "true", (), (), clock, facts=facts).premises if facts else ()
+    return World(prover.theory, premises, clock, Budget(deadline), inputs=inputs)
+
+
+def _decide(
+    provers: list[StrictProver], rules: list[ToolRules], worlds: list[World]
+) -> tuple[Outcome, list[Ground], Proof | None]:
+    proofs = list(map(_proof_of_a_permit, provers, rules, worlds))
+    if (proof := proofs[0]) is None or proofs[-1] is None:
+        return "blocked", [], None
+    permits = [Ground(each) for each in proof.statements() if each in rules[0].permits]
+    if forbids := _merged(map(possible_grounds, worlds, [each.forbids for each in rules])):
+        return "blocked", permits + forbids, proof
+    if confirms := _merged(map(possible_grounds, worlds, [each.confirms for each in rules])):
+        return "needs confirmation", permits + confirms, proof
+    return "allowed", permits, proof
+
+
+def _proof_of_a_permit(prover: StrictProver, rules: ToolRules, world: World) -> Proof | None:
+    for goal in rules.goals:
+        finding = prover.decide(world, goal, with_notes=False)
+        # A column that happens to be called "permit call" is no permit.
+        cites_a_permit = any(step.statement in rules.permits for step in finding.proof.steps)
+        if cites_a_permit and grant(Grounds(goal, finding.side, finding.proof.checked, ())) == "proved":
+            return finding.proof
+    return None
+
+
+def _merged(found: Any) -> list[Ground]:
+    """Join the grounds found without the drafts and with them, listing a rule's reason once."""
+    return list({(each.rule.text, each.reason): each for grounds in found for each in grounds}.values())
