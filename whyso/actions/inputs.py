@@ -53,7 +53,7 @@ def _from_json(value: Any) -> Any:
 
 def read_inputs(rules: Collection[ToolRules], args: Any, context: Any, history: History | None) -> dict[str, Any]:
     """Convert what any of these rules read. Raises `WhysoError` if the call is malformed."""
-    inputs = {"args": to_data(args)}
+    inputs = {"args": to_data(args, "args")}
     if type(inputs["args"]) is not dict:
         raise WhysoError(f"a call's arguments must be a mapping of names to values, not {type(args).__name__}")
     if context is not None and (named := [each.context_fields for each in rules if "context" in each.inputs]):
@@ -75,9 +75,11 @@ def _fields_of(context: Any, names: frozenset[str]) -> dict[str, Any]:
     """The fields that rules name. The rest of a host's context may hold connections and secrets."""
     if isinstance(context, Mapping):
         return {key: value for key, value in context.items() if isinstance(key, str) and _may_be_named(key, names)}
-    keys = {*names, *(key for key in getattr(context, "__dict__", ()) if _may_be_named(key, names))}
+    keys = {key for key in (*names, *getattr(context, "__dict__", ())) if _may_be_named(key, names)}
     # A method is no field: the text "Ann" has no `context.title`.
-    return {key: value for key in sorted(keys) if not callable(value := getattr(context, key, None))}
+    return {
+        key: value for key in sorted(keys) if hasattr(context, key) and not callable(value := getattr(context, key))
+    }
 
 
 @lru_cache(maxsize=4096)
