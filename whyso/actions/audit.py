@@ -42,7 +42,15 @@ def _replay(saved: Json, prover: StrictProver, deadline: Deadline, result: Audit
     clock, facts = Clock.read(date.fromisoformat(saved["today"]), now, saved["timezone"]), saved["facts"]
     context, history = inputs.get("context"), inputs.get("history")
     again = authorize(
-        prover, tool, inputs["args"], context=context, history=history, facts=facts, clock=clock, deadline=deadline
+        prover,
+        tool,
+        inputs["args"],
+        context=context,
+        history=history,
+        facts=facts,
+        clock=clock,
+        deadline=deadline,
+        needs_permit=saved["needs_permit"],
     )
     require(again.error is None, f"the call cannot be checked now: {again.error}")
     require(again.verdict == verdict, f"the verdict is now `{again.verdict}`. {' '.join(again.reasons)}".strip())
@@ -57,6 +65,7 @@ def _replay(saved: Json, prover: StrictProver, deadline: Deadline, result: Audit
         goals = rules_for(approved, tool).goals
         require(any(step.conclusion in goals for step in steps), "the proof does not conclude a permit for this tool")
         require_same_json(saved["proof"], steps)
+    result.grounds += ["taking the tool for one of Whyso's own, which need no permit"] * (not saved["needs_permit"])
     result.grounds += [f"with {name} {json.dumps(data, ensure_ascii=False)}" for name, data in inputs.items()]
     result.grounds += [f"given {fact} (a fact from the host)" for fact in facts]
     result.grounds.append(f"as of {saved['now'] or saved['today']}" + f", in {clock.timezone}" * bool(clock.timezone))

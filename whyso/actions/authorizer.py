@@ -4,7 +4,7 @@ A model's drafts can only restrict: a permit must hold both with and without the
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from whyso.actions.decision import NO_PERMIT, NOT_CHECKED, Decision, Ground, Outcome
@@ -33,6 +33,7 @@ def authorize(
     facts: Sequence[str] = (),
     clock: Clock,
     deadline: Deadline,
+    needs_permit: bool = True,
 ) -> Decision:
     """Decide the call. It raises nothing: any error blocks the call. A `history` of None is unknown, and not empty."""
     inputs: dict[str, Any] = {}
@@ -43,14 +44,16 @@ def authorize(
         rules = [rules_for(each, tool) for each in provers]
         inputs = read_inputs(rules, args, context, history)
         worlds = [world_of_call(each, inputs, facts, clock, deadline) for each in provers]
-        verdict, grounds, proof = _decide(provers, rules, worlds)
+        verdict, grounds, proof = _decide(provers, rules, worlds, needs_permit)
         for limit in (limit for world in worlds for limit in world.limits_met):
             raise LimitError(limit)
         deadline.check()
     except Exception as error:
         return unchecked(tool, error, inputs, clock)
-    reasons = list(dict.fromkeys([each.reason for each in grounds if each.reason])) if grounds else [NO_PERMIT]
-    return Decision(tool, verdict, reasons, tuple(grounds), None, proof.steps if proof else (), inputs, facts, clock)
+    if verdict == "blocked" and not grounds:
+        return Decision(tool, verdict, [NO_PERMIT], (), None, (), inputs, facts, clock, rules[0].permits)
+    reasons = list(dict.fromkeys([each.reason for each in grounds if each.reason]))
+    return Decision(tool, verdict, reasons, tuple(grounds), None, proof.steps, inputs, facts, clock, (), needs_permit)
 
 
 def unchecked(tool: Any, error: Exception, inputs: Mapping[str, Any], clock: Clock | None = None) -> Decision:
@@ -70,11 +73,11 @@ def world_of_call(
 
 
 def _decide(
-    provers: list[StrictProver], rules: list[ToolRules], worlds: list[World]
-) -> tuple[Outcome, list[Ground], Proof | None]:
-    proofs = list(map(_proof_of_a_permit, provers, rules, worlds))
+    provers: list[StrictProver], rules: list[ToolRules], worlds: list[World], needs_permit: bool
+) -> tuple[Outcome, list[Ground], Proof]:
+    proofs = list(map(_proof_of_a_permit, provers, rules, worlds)) if needs_permit else [Proof()]
     if (proof := proofs[0]) is None or proofs[-1] is None:
-        return "blocked", [], None
+        return "blocked", [], Proof()
     permits = [Ground(each) for each in proof.statements() if each in rules[0].permits]
     if forbids := _merged(map(possible_grounds, worlds, [each.forbids for each in rules])):
         return "blocked", permits + forbids, proof
@@ -93,6 +96,6 @@ def _proof_of_a_permit(prover: StrictProver, rules: ToolRules, world: World) -> 
     return None
 
 
-def _merged(found: Any) -> list[Ground]:
+def _merged(found: Iterable[list[Ground]]) -> list[Ground]:
     """Join the grounds found without the drafts and with them, listing a rule's reason once."""
     return list({(each.rule.text, each.reason): each for grounds in found for each in grounds}.values())

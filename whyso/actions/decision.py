@@ -55,6 +55,10 @@ class Decision:
     """The call's `args`, and as much of `context` and `history` as the rules read."""
     facts: Sequence[str] = field(default=(), repr=False)
     clock: Clock | None = field(default=None, repr=False)
+    unmet_permits: Sequence[Statement] = field(default=(), repr=False)
+    """If no permit applies, those that name the tool."""
+    needs_permit: bool = field(default=True, repr=False)
+    """False for Whyso's own read-only tools, which only a forbid can stop."""
 
     @property
     def allowed(self) -> bool:
@@ -89,6 +93,7 @@ class Decision:
                 for each in self.grounds
             ],
             "error": self.error,
+            "needs_permit": self.needs_permit,
             "proof": json_steps(list(self.proof)),
             "inputs": json_data(dict(self.inputs)),
             "facts": list(self.facts),

@@ -37,7 +37,11 @@ class PastCall:
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        return self.data_without_result | {"result": to_data(_from_json(self.result))}
+        result = None
+        # A result that is no data is a missing value. It must not block every later call.
+        with suppress(WhysoError):
+            result = to_data(_from_json(self.result))
+        return self.data_without_result | {"result": result}
 
 
 History: TypeAlias = Iterable[PastCall | Mapping[str, Any]]
@@ -46,7 +50,7 @@ History: TypeAlias = Iterable[PastCall | Mapping[str, Any]]
 def _from_json(value: Any) -> Any:
     """Read text that is a JSON object or list, which is how most tools return a record."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             return json.loads(value, parse_float=Decimal)
     return value
 

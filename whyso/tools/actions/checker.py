@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from whyso.actions.authorizer import authorize, unchecked
@@ -63,19 +64,30 @@ class CallChecker:
         """As `check`, off the event loop. Cancelling it stops the work."""
         return await self.areport(await self.adecide(name, args, context, history))
 
-    def decide(self, name: str, args: Any, context: Any = None, history: History | None = ()) -> Decision:
+    def decide(
+        self, name: str, args: Any, context: Any = None, history: History | None = (), *, needs_permit: bool = True
+    ) -> Decision:
         """As `check`, without telling `on_decision`."""
+        deadline = self._deadline()
         try:
-            return _authorize(self.trusted.scope(context), name, args, context, history, self._deadline())
+            return _authorizer(self.trusted.scope(context), deadline)(
+                name, args, context=context, history=history, needs_permit=needs_permit
+            )
         except Exception as error:
             return unchecked(name, error, {})
 
-    async def adecide(self, name: str, args: Any, context: Any = None, history: History | None = ()) -> Decision:
+    async def adecide(
+        self, name: str, args: Any, context: Any = None, history: History | None = (), *, needs_permit: bool = True
+    ) -> Decision:
         """As `acheck`, without telling `on_decision`."""
         deadline = self._deadline()
         try:
             scope = await asyncio.wait_for(self.trusted.ascope(context), deadline.remaining())
-            return await asyncio.to_thread(_authorize, scope, name, args, context, history, deadline)
+            return await asyncio.to_thread(
+                lambda: _authorizer(scope, deadline)(
+                    name, args, context=context, history=history, needs_permit=needs_permit
+                )
+            )
         except Exception as error:
             return unchecked(name, error, {})
         finally:
@@ -111,13 +123,10 @@ class CallChecker:
         return Deadline(DEFAULT_SECONDS["strict"] if timeout is None else timeout)
 
 
-def _authorize(scope: Scope, name: str, args: Any, context: Any, history: Any, deadline: Deadline) -> Decision:
+def _authorizer(scope: Scope, deadline: Deadline) -> Callable[..., Decision]:
     with deadline.paused():
         prover = scope.reasoner.prover
-    clock = scope.reasoner.clock()
-    return authorize(
-        prover, name, args, context=context, history=history, facts=scope.given, clock=clock, deadline=deadline
-    )
+    return partial(authorize, prover, facts=scope.given, clock=scope.reasoner.clock(), deadline=deadline)
 
 
 def _unlogged(decision: Decision, error: Exception) -> Decision:
