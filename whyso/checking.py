@@ -20,6 +20,7 @@ from whyso.kb.drafts import MARKER
 from whyso.kb.files import PathLike
 from whyso.kb.lint import lint
 from whyso.kb.lint.findings import Finding
+from whyso.kb.lint.schemas import read_schemas
 from whyso.logic.formulas import TRUE
 from whyso.logic.printer import visible
 from whyso.logic.statements import Statement
@@ -90,6 +91,7 @@ def check(
     *,
     expected: PathLike | Iterable[Mapping[str, Any]] | None = None,
     inputs: Collection[str] = (),
+    tools: PathLike | Iterable[Any] | None = None,
     today: date | None = None,
     now: datetime | None = None,
     timezone: str | None = None,
@@ -101,6 +103,8 @@ def check(
         kb: Paths or a `KnowledgeBase`, which is asked strictly, or a `Reasoner`, which answers in its own mode.
         expected: A JSON Lines file of questions with their `expected` verdicts, or a list of such objects.
         inputs: The predicates whose facts arrive as premises.
+        tools: The tools that the rules on calls are about: a JSON file of their definitions, or a list of definitions,
+            LangChain tools, MCP tools or functions.
         today: The date that `today` stands for. A `Reasoner` has its own, as it has a time and a zone.
         now: The time that `now()` stands for, which also sets `today`.
         timezone: The IANA name of the zone of times that have no offset.
@@ -110,7 +114,7 @@ def check(
         The findings. The report has `passed` only if there is no problem and the check ran to its end.
 
     Raises:
-        WhysoError: The KB or the expected answers cannot be read, or an option is invalid.
+        WhysoError: The KB, the tools or the expected answers cannot be read, or an option is invalid.
     """
     started = perf_counter()
     for name, value in {"today": today, "now": now, "timezone": timezone}.items():
@@ -119,6 +123,7 @@ def check(
     if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
         raise WhysoError(f"the timeout cannot be {timeout!r}. Give a number of seconds, such as 300")
     questions = [] if expected is None else _read_expected(expected)
+    schemas = None if tools is None else _read_tools(tools)
     reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today, now=now, timezone=timezone)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
     if drafts := reasoner.kb.drafts:
@@ -127,7 +132,7 @@ def check(
         report.add(Finding("draft", "note", message, remedy, drafts[:MOST_OF_A_KIND]))
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
-        "the search for mistakes": lint(reasoner.kb, deadline, inputs),
+        "the search for mistakes": lint(reasoner.kb, deadline, inputs, schemas),
         "the expected answers": _wrong_answers(reasoner, questions, deadline, report),
         "the search for conflicts": _conflicts(reasoner.kb, reasoner.clock(), deadline, report),
     }
@@ -169,15 +174,43 @@ def _conflicts(kb: KnowledgeBase, clock: Clock, deadline: Deadline, report: Repo
     report.incomplete += [f"A bound ended the search for conflicts: {bound}." for bound in bounds]
 
 
+def _read_file(source: str) -> str:
+    try:
+        return decode(Path(source).read_bytes(), source)
+    except OSError as error:
+        raise WhysoError(f"cannot read {source}: {error.strerror}. Check the path and its permissions") from None
+
+
+def _read_tools(tools: PathLike | Iterable[Any]) -> dict[str, Json]:
+    if not isinstance(tools, str | os.PathLike):
+        return read_schemas(tools if isinstance(tools, Mapping) else list(map(_definition, tools)), "`tools`")
+    try:
+        definitions = json.loads(_read_file(source := os.fspath(tools)))
+    except (ValueError, RecursionError) as error:
+        raise WhysoError(f"{source} is not JSON ({error}). Save the list of tools that the model is sent") from None
+    return read_schemas(definitions, source)
+
+
+def _definition(tool: Any) -> Any:
+    """Return a tool as the JSON that a model is sent."""
+    if isinstance(tool, Mapping):
+        return tool
+    if isinstance(schema := getattr(tool, "input_schema", None), dict):
+        return {"name": tool.name, "input_schema": schema}
+    # Imported here, since no other check needs LangChain, which is slow to load.
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    try:
+        return convert_to_openai_tool(tool)
+    except ValueError:
+        raise WhysoError(f"{tool!r:.60} is not a tool. Give a LangChain tool, a function or a definition") from None
+
+
 def _read_expected(expected: PathLike | Iterable[Mapping[str, Any]]) -> list[Statement]:
     """Return each expected answer as a statement holding its line of JSON, so that a finding can cite it."""
     if isinstance(expected, str | os.PathLike):
         source = os.fspath(expected)
-        try:
-            text = decode(Path(source).read_bytes(), source)
-        except OSError as error:
-            raise WhysoError(f"cannot read {source}: {error.strerror}. Check the path and its permissions") from None
-        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        lines = _read_file(source).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     else:
         listed = list(expected) if isinstance(expected, Iterable) else [expected]
         if not all(isinstance(question, Mapping) for question in listed):

@@ -13,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--expected", metavar="FILE", help=summary)
     summary = "a predicate whose facts arrive as premises (may be repeated)"
     parser.add_argument("--input", action="append", default=[], metavar="PREDICATE", help=summary)
+    summary = "JSON with the tools' schemas, as OpenAI, Anthropic or MCP lists them"
+    parser.add_argument("--tools", metavar="FILE", help=summary)
     options.add_clock(parser)
     summary = f"seconds for the whole check, after loading (default: {DEFAULT_SECONDS:.0f})"
     parser.add_argument("--timeout", type=float, metavar="S", help=summary)
@@ -25,6 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.kb,
         expected=arguments.expected,
         inputs=arguments.input,
+        tools=arguments.tools,
         today=arguments.today,
         now=arguments.now,
         timezone=arguments.timezone,

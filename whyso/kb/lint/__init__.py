@@ -1,12 +1,13 @@
 """Finds likely mistakes in a KB without running it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.lint import names, predicates, rules, types, variables
+from whyso.kb.lint import names, predicates, rules, tools, types, variables
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.usage import Usage
+from whyso.storage import Json
 
 _CHECKS = (
     predicates.two_arities,
@@ -24,10 +25,17 @@ _CHECKS = (
 )
 
 
-def lint(kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str] = ()) -> Iterator[Finding]:
-    """Yield the findings, and raise `OutOfTime` at the deadline. `inputs` are predicates that arrive as premises."""
+def lint(
+    kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str] = (), schemas: Mapping[str, Json] | None = None
+) -> Iterator[Finding]:
+    """Yield the findings, and raise `OutOfTime` at the deadline.
+
+    `inputs` are predicates that arrive as premises, and `schemas` describe each tool's arguments.
+    """
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
     usage = Usage(kb, deadline, inputs)
     for find in _CHECKS:
         yield from usage.in_time(find(usage))
+    if schemas is not None:
+        yield from tools.against_schemas(usage, schemas)

@@ -19,6 +19,10 @@ Kind: TypeAlias = Literal[
     "type-clash",
     "loading",
     "draft",
+    "unknown-tool",
+    "unknown-argument",
+    "unknown-value",
+    "unnamed-tool",
 ]
 # A problem fails the check. A note is something that a sound KB may well have.
 Severity: TypeAlias = Literal["problem", "note"]

@@ -21,9 +21,14 @@ _OUTCOMES = {"<": "<", "<=": "<=", "=": "=", "!=": "<>", ">=": "=>", ">": ">"}
 _MOST_CITED = 3
 
 
+def _comparisons(clause: Clause) -> list[Compare]:
+    """Return the rule's tests of equality and order. Tests such as `in` and `contains` are not analysed."""
+    return [guard for guard in clause.guards if isinstance(guard, Compare) and guard.operator in _OUTCOMES]
+
+
 def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
     """Yield each comparison of a variable with a constant, turned so that the variable comes first."""
-    for guard in clause.guards:
+    for guard in _comparisons(clause):
         match guard:
             case Compare(symbol, Var() as variable, str() | Decimal() | date() as limit):
                 yield variable, symbol, limit
@@ -86,9 +91,9 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
     for guard in clause.guards:
         if isinstance(guard, Absent) and guard.body in conditions:
             return f"{show(guard.body)} is both a condition and an exception"
-        if isinstance(guard, Compare) and _is_never_met(guard):
-            return f"no value meets {show(guard)}"
-    for one_test, other_test in combinations([each for each in clause.guards if isinstance(each, Compare)], 2):
+    for test in filter(_is_never_met, _comparisons(clause)):
+        return f"no value meets {show(test)}"
+    for one_test, other_test in combinations(_comparisons(clause), 2):
         if _outcomes(one_test, one_test).isdisjoint(_outcomes(other_test, one_test)):
             return f"no value meets both {show(one_test)} and {show(other_test)}"
     for first, second in combinations(bounds_of(clause), 2):
