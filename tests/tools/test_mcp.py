@@ -1,16 +1,18 @@
 """The official client against `whyso mcp`. Every server here is on loopback, and the test starts it."""
 
+import asyncio
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from starlette.testclient import TestClient
 
@@ -45,7 +47,30 @@ async def test_it_serves_the_same_tools_and_texts():
             assert (result.content[0].text, result.is_error) == (message.content, message.status == "error")
         result = await client.call_tool("verify_claim", {"claim": "flies(Pig)", "given": ["flies(Pig)"]})
         assert result.structured_content == {"verdict": "likely", "verified": False, "text": result.content[0].text}
-        assert "Call one of: verify_claim" in (await client.call_tool("repair_rule", {})).content[0].text
+        assert set(listed[0].output_schema["properties"]) == set(result.structured_content)
+        with pytest.raises(MCPError, match="Call one of: verify_claim") as raised:
+            await client.call_tool("repair_rule", {})
+        assert raised.value.code == -32602
+
+
+@pytest.mark.parametrize("offset", ["null", "", None, "0"])
+async def test_an_offset_may_arrive_as_text(offset):
+    async with Client(toolkit().mcp_server()) as client:
+        result = await client.call_tool("find_answers", {"query": "payable(?c)", "offset": offset})
+    assert not result.is_error and "Lunch" in result.content[0].text
+
+
+async def test_slow_calls_do_not_stall_the_others():
+    # More than a loop's own pool has threads on any machine. No call ends until all have begun.
+    everyone = threading.Barrier(40, timeout=30)
+
+    def slow(_):
+        everyone.wait()
+        return []
+
+    async with Client(toolkit(facts=slow).mcp_server()) as client:
+        calls = [client.call_tool("verify_claim", {"claim": "payable(Lunch)"}) for _ in range(everyone.parties)]
+        assert all(result.structured_content["verified"] for result in await asyncio.gather(*calls))
 
 
 def post(app, then=None, **headers):

@@ -20,6 +20,11 @@ def _as_list(value: Any) -> Any:
     return [value] if value.strip() else None
 
 
+def _none_if_blank(value: Any) -> Any:
+    """Accept "" or "null" for an optional number, as hosts that send every argument as text write it."""
+    return None if isinstance(value, str) and value.strip() in ("", "null") else value
+
+
 def _at_most(most: int, things: str) -> AfterValidator:
     """Make a validator that limits a length.
 
@@ -62,4 +67,4 @@ Given = Annotated[
 ]
 Background = Annotated[str | None, _at_most(_MOST_BACKGROUND_CHARACTERS, "characters"), AfterValidator(_valid_unicode)]
 Options = Annotated[list[Words], BeforeValidator(_as_list), _at_most(_MOST_OPTIONS, "options")]
-Offset = Annotated[int | None, AfterValidator(lambda offset: max(0, offset or 0))]
+Offset = Annotated[int | None, BeforeValidator(_none_if_blank), AfterValidator(lambda offset: max(0, offset or 0))]

@@ -6,16 +6,18 @@ import ipaddress
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import Any
+from weakref import WeakSet
 
 from whyso.errors import MissingExtraError, WhysoError
 from whyso.tools.toolset import ToolSet
 
 try:
     import uvicorn
-    from mcp import types
+    from mcp import MCPError, types
     from mcp.server import Server, ServerRequestContext
     from mcp.server.stdio import stdio_server
     from mcp.server.transport_security import TransportSecuritySettings
@@ -28,13 +30,33 @@ TOKEN_VARIABLE = "WHYSO_MCP_TOKEN"
 _SHORTEST_TOKEN = 16
 _MAKE_A_TOKEN = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
 _SECONDS_TO_FINISH = 3
+_MOST_CALLS_AT_ONCE = 256
+_OUTPUT_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "text": {"type": "string", "description": "The result, as the model should read it."},
+        "verdict": {"type": "string", "description": "The answer to a question, such as proved, likely or unknown."},
+        "verified": {
+            "type": "boolean",
+            "description": "Whether a checked proof gives the verdict, with no assumption.",
+        },
+    },
+    "required": ["text"],
+}
+_widened_loops: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 
 
 def make_server(toolset: ToolSet) -> Server[Any]:
     """Build an MCP server that lists and runs the set's tools."""
     hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools = [
-        types.Tool(name=each.name, description=each.description, input_schema=each.schema(), annotations=hints)
+        types.Tool(
+            name=each.name,
+            description=each.description,
+            input_schema=each.schema(),
+            output_schema=_OUTPUT_SCHEMA,
+            annotations=hints,
+        )
         for each in toolset.unattended()
     ]
 
@@ -42,6 +64,10 @@ def make_server(toolset: ToolSet) -> Server[Any]:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(request: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        if call.name not in toolset.definitions:
+            known = ", ".join(toolset.definitions)
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {call.name!r:.60}. Call one of: {known}.")
+        _allow_many_calls()
         result = await toolset.acall(call.name, call.arguments, request)
         content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
         if result.artifact is None:
@@ -51,6 +77,13 @@ def make_server(toolset: ToolSet) -> Server[Any]:
         return types.CallToolResult(content=content, structured_content=fields | {"text": result.text})
 
     return Server("whyso", version=version("whyso"), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _allow_many_calls() -> None:
+    """Give the running loop a thread for each call. By default it has six on two cores, which slow calls can fill."""
+    if (loop := asyncio.get_running_loop()) not in _widened_loops:
+        _widened_loops.add(loop)
+        loop.set_default_executor(ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, thread_name_prefix="whyso-call"))
 
 
 def serve_stdio(server: Server[Any]) -> None:
