@@ -71,6 +71,12 @@ class BlockedRule(Citation):
     condition: NotRequired[str]
     exception: NotRequired[str]
     proof: NotRequired[list[Json]]
+    goal: NotRequired[str]
+    working: NotRequired[list[str]]
+    reads: NotRequired[list[Json]]
+    cause: NotRequired[list[Json]]
+    denial: NotRequired[list[Json]]
+    way_out: NotRequired[Json]
 
 
 class MissingFacts(TypedDict):
@@ -198,5 +204,9 @@ class Answer:
         answer: Json = head | details | head | body
         return answer | {"digest": digest(answer)}
 
+    def to_text(self, *, full: bool = False) -> str:
+        """Return the answer as text: the result and its decisive reasons, or with `full` every step of the proof."""
+        return render(self.to_json(), full=full)
+
     def __str__(self) -> str:
-        return render(self.to_json())
+        return self.to_text()

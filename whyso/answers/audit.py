@@ -107,6 +107,7 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     _require_same_summary(answer, question, cited)
     result.grounds += _grounds(answer, world, cited)
     result.changes += _changes([*answer["proof"], *answer["conflict"]], world)
+    result.changes += _moved_values(answer["proof"], steps)
     result.unchecked += ["the scores of the assumptions"] * bool(answer["assumptions"])
     if bridges and answer["bindings"]:
         result.unchecked.append("whether the bindings are complete")
@@ -279,3 +280,14 @@ def _changes(citations: list[Json], world: World) -> list[str]:
                 moved[f"{now.text} is now at {now.place}"] = None
     more = len(moved) - _MOST_MOVES_SHOWN
     return [*commented, *list(moved)[:_MOST_MOVES_SHOWN], *[f"{more:,} more statement(s) have moved"] * (more > 0)]
+
+
+def _moved_values(saved: list[Json], steps: list[Step]) -> list[str]:
+    """Describe each value from a record that is no longer in the file and line that the answer gives."""
+    moved = {
+        f"{old['path']} is now at {new.file or 'no file'}{f':{new.line}' * bool(new.line)}": None
+        for each, step in zip(saved, steps, strict=True)
+        for old, new in zip(each.get("reads", ()), step.readings, strict=True)
+        if (old.get("file", ""), old.get("line", 0)) != (new.file, new.line)
+    }
+    return list(moved)[:_MOST_MOVES_SHOWN]

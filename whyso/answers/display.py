@@ -1,13 +1,13 @@
-"""An answer as text for people: the verdict, a proof tree in sentences, and what is assumed or missing."""
+"""An answer as text for people: the result, the reasons for it, and what is assumed or missing."""
 
 from collections.abc import Iterator
-from itertools import islice
 
+from whyso.answers.outline import further_grounds, grounds, outline, way_out
 from whyso.answers.translation import is_the_reading
 from whyso.logic.printer import quote, visible
 from whyso.storage import Json
 
-_MOST_STEPS, _MOST_BINDINGS, _DEEPEST_INDENT = 150, 50, 20
+_MOST_BINDINGS, _DEEPEST_INDENT = 50, 20
 _MEANINGS = {
     "proved": "verified",
     "refuted": "verified",
@@ -20,8 +20,9 @@ _MEANINGS = {
 
 
 def place(cited: Json) -> str:
-    if cited["origin"] == "kb":
-        return f"{cited['file']}:{cited['line']}"
+    """Say where a statement, or a value from a record, comes from."""
+    if cited.get("origin", "kb") == "kb":
+        return ":".join(str(cited[key]) for key in ("file", "line") if key in cited)
     return "premise" if cited["origin"] == "premise" else f"ASSUMED, score {cited['score']:.2f}"
 
 
@@ -40,19 +41,15 @@ def describe_binding(binding: Json) -> str:
     return ", ".join(f"{name} = {quote(value) if isinstance(value, str) else value}" for name, value in binding.items())
 
 
-def describe_block(block: Json) -> str:
-    values = f" ({', '.join(block['values'])})" if "exception" in block and block["values"] else ""
-    return f"{block['reason']}{values}"
-
-
-def render(answer: Json) -> str:
-    """Write an answer, as `Answer.to_json` gives it, as text for a terminal."""
+def render(answer: Json, *, full: bool = False) -> str:
+    """Write an answer, as `Answer.to_json` gives it, as text for a terminal. With `full`, show every proof step."""
     verdict = answer["verdict"]
     score = f", score {answer['score']:.2f}" if verdict in ("likely", "unlikely") else ""
     lines = [f"{verdict.upper()} ({_MEANINGS[verdict]}{score}): {' '.join(answer['query'].split())}"]
-    for title, entries in _sections(answer):
+    for title, entries in _sections(answer, full):
         if listed := [f"  {entry}" for entry in entries]:
             lines += [title, *listed]
+    lines += filter(None, [way_out(answer["blocked"])])
     lines += map(describe_term, answer["unknown_terms"])
     return "\n".join(map(visible, [*lines, *answer["notes"], *_exact(answer["exact"])]))
 
@@ -70,7 +67,7 @@ def _reading(reading: Json) -> list[str]:
     return [f"{reading['sentence']}{verdict}", f"  {reading['logic']}", *supposed]
 
 
-def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
+def _sections(answer: Json, full: bool) -> Iterator[tuple[str, list[str]]]:
     if reading := answer["reading"]:
         yield "Read as:", _reading(reading) if reading["logic"] else []
         title = "It could also mean:" if reading["logic"] else "It could mean:"
@@ -80,17 +77,14 @@ def _sections(answer: Json) -> Iterator[tuple[str, list[str]]]:
     shown = [describe_binding(binding) for binding in bindings[:_MOST_BINDINGS]]
     yield "Answers:", shown + [f"and {left_out:,} more (see --json)"] * bool(left_out)
     yield "Conflict:", [_cite(statement) for statement in answer["conflict"]]
-    yield (
-        "Proof of the first answer:" if len(bindings) > 1 else "Proof:",
-        _tree(answer["proof"], first=bool(bindings)),
-    )
+    explained = _tree if full else _outline
+    title = ("Proof of the first answer:" if full else "The first, because:") if len(bindings) > 1 else None
+    yield title or ("Proof:" if full else "Because:"), explained(answer["proof"], bool(bindings))
     for number, other in enumerate(answer["other_proofs"], 2):
-        yield f"Proof {number} (score {other['score']:.2f}):", _tree(other["proof"])
+        yield f"Proof {number} (score {other['score']:.2f}):", explained(other["proof"], False)
     yield "Assumed:", [f"{_assumed(each, answer)}  [{_source(each)}]" for each in answer["assumptions"]]
-    yield (
-        "Blocked:",
-        [line for each in answer["blocked"] for line in (describe_block(each), f"  blocks {_cite(each)}")],
-    )
+    heading, blocked = further_grounds(answer)
+    yield heading, grounds(blocked, place)
     for number, near in enumerate(answer["near_proofs"]):
         by = [f"  by {_cite(rule)}" for rule in near["rules"][:3]]
         yield "Or given:" if number else "It would follow given:", [*near["missing"], *by]
@@ -109,13 +103,22 @@ def _assumed(assumption: Json, answer: Json) -> str:
     return "that the reading above is right" if is_the_reading(assumption, answer) else statement
 
 
-def _tree(steps: list[Json], *, first: bool = False) -> list[str]:
+def root_of(steps: list[Json], is_first_binding: bool) -> int:
+    """The id of the step that concludes the query, or its first binding."""
+    used = {number for step in steps for number in step["uses"]}
+    roots: list[int] = [step["id"] for step in steps if step["id"] not in used]
+    return roots[0 if is_first_binding else -1]
+
+
+def _outline(steps: list[Json], is_first_binding: bool) -> list[str]:
     if not steps:
         return []
-    used = {number for step in steps for number in step["uses"]}
-    roots = [step["id"] for step in steps if step["id"] not in used]
-    lines = list(islice(_walk(steps, roots[0] if first else roots[-1]), _MOST_STEPS + 1))
-    return lines if len(lines) <= _MOST_STEPS else [*lines[:-1], f"... {len(steps):,} steps in all (see --json)"]
+    lines, is_abridged = outline(steps, root_of(steps, is_first_binding), place)
+    return lines + [f"({len(steps):,} steps in all: see --full)"] * is_abridged
+
+
+def _tree(steps: list[Json], is_first_binding: bool) -> list[str]:
+    return list(_walk(steps, root_of(steps, is_first_binding))) if steps else []
 
 
 def _walk(steps: list[Json], root: int) -> Iterator[str]:
@@ -139,5 +142,6 @@ def _walk(steps: list[Json], root: int) -> Iterator[str]:
         elif step["kind"] == "cases":
             yield f"{indent}  by cases, since these cannot all hold:"
         yield from (f"{indent}  {each['sentence']}  [supposing the opposite]" for each in step.get("supposed", ()))
-        yield from (f"{indent}  {value}" for value in step.get("values", ()))
+        yield from (f"{indent}  {value}" for value in step.get("working", ()))
+        yield from (f"{indent}  {each['path']} = {each['value']}  [{place(each)}]" for each in step.get("reads", ()))
         stack += [(used, depth + 1) for used in reversed(step["uses"])]

@@ -2,14 +2,16 @@
 
 from decimal import Decimal
 
-from whyso.logic.formulas import Absent, Compare, Record, Value
+from whyso.answers.arithmetic import calculations, total_with_members
+from whyso.logic.formulas import Absent, Aggregate, Compare, Record, Value, Var
 from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
-from whyso.logic.values import OPPOSITE
 from whyso.proof.steps import Binding, Step
 from whyso.proof.workings import Reading, Working
-from whyso.prover.explain.whynot import Block, NearProof
+from whyso.prover.explain.grounds import Ground, outcome
+from whyso.prover.explain.ways_out import Change
+from whyso.prover.explain.whynot import NearProof
 from whyso.storage import Json
 
 _LARGEST_EXACT_INTEGER = 2**53
@@ -74,6 +76,8 @@ def _json_step(number: int, steps: list[Step]) -> Json:
         shown["binding"] = _json_binding(step.binding)
         if values := list(filter(None, map(_comparison, step.workings))):
             shown["values"] = values
+    if working := _working(step):
+        shown["working"] = working
     if step.readings:
         shown["reads"] = list(map(_json_reading, step.readings))
     if step.because:
@@ -88,13 +92,15 @@ def _json_step(number: int, steps: list[Step]) -> Json:
     return shown
 
 
+def _working(step: Step) -> list[str]:
+    if isinstance(total := step.conclusion, Compare) and isinstance(total.left, Aggregate) and step.kind == "total":
+        return [total_with_members(total.left, step.members, total.right)]
+    return calculations(step.workings, {Var(name): value for name, value in step.binding}) if step.workings else []
+
+
 def _comparison(working: Working) -> str | None:
     """A comparison as it came out, such as `92 > 75`. None for one that only names a record."""
-    comparison, left, right, held, _ = working
-    if isinstance(left, Record):
-        return None
-    symbol = comparison.operator if held else OPPOSITE[comparison.operator]
-    return show(Compare(symbol, comparison.left if symbol.endswith("is") else left, right))
+    return None if working.comparison is None or isinstance(working.left, Record) else show(outcome(working))
 
 
 def _json_reading(reading: Reading) -> Json:
@@ -114,22 +120,28 @@ def json_near_proof(near: NearProof) -> Json:
     }
 
 
-def json_block(block: Block) -> Json:
-    shown = json_statement(block.rule)
-    if isinstance(block.condition, Absent):
-        assert block.proof is not None
-        exception = block.condition.body
-        steps = json_steps(block.proof.steps)
+def json_ground(ground: Ground, change: Change | None) -> Json:
+    """One entry of `blocked`. `change` is its part of the way out."""
+    shown = json_statement(ground.rule)
+    if ground.goal is not None:
+        shown["goal"] = say(ground.goal)
+    if ground.denial:
+        shown["denial"] = json_steps(ground.denial.steps)
+    if ground.cause and ground.cause is not ground.proof:
+        shown["cause"] = json_steps(ground.cause.steps)
+    if change:
+        shown["way_out"] = {"change": show(change.fact), "sentence": change.sentence}
+    if ground.proof:
+        steps = json_steps(ground.proof.steps)
         values = [value for step in steps for value in step.get("values", ())]
-        return shown | {
-            "exception": show(exception),
-            "reason": say(exception),
-            "values": values,
-            "proof": steps,
-        }
-    assert block.values is not None
-    return shown | {
-        "condition": show(block.condition),
-        "reason": show(block.values),
-        "values": [show(block.values)],
-    }
+        exception = ground.condition
+        return shown | {"exception": show(exception), "reason": say(exception), "values": values, "proof": steps}
+    shown["condition"] = show(ground.condition)
+    if ground.instead is None:
+        return shown | {"reason": say(Absent(ground.condition)), "values": []}
+    if not isinstance(ground.instead, Compare):
+        return shown | {"reason": f"{say(ground.instead)}, and the rule needs {show(ground.condition)}", "values": []}
+    reason = show(ground.instead)
+    working = [*(total_with_members(*each) for each in ground.totals), *calculations(ground.workings, ground.values)]
+    reads = {"reads": list(map(_json_reading, ground.readings))} if ground.readings else {}
+    return shown | {"reason": reason, "values": [reason], "working": working} | reads

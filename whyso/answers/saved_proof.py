@@ -42,6 +42,7 @@ from whyso.storage import Json
 _CITATION = ("file", "line", "comment")
 # The steps are built from these, so the proof checker has judged them.
 _READ = ("conclusion", "clause", "binding", "statement")
+_TRAILING_ZEROS = re.compile(r'("(?:\\.|[^"\\])*")|(?<=\d)(?:(\.\d*[1-9])0*|\.0+)\b')
 _WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[^" ]* [0-9a-f]+)"')
 
 
@@ -58,6 +59,9 @@ def read_steps(saved: list[Json], world: World, citable: Mapping[tuple[str, str]
 def require_same_json(saved: list[Json], steps: list[Step]) -> None:
     """Write the steps as an answer would, and raise `ProofError` at the first field that was saved otherwise."""
     for number, (old, new) in enumerate(zip(saved, json_steps(steps), strict=True), 1):
+        if "working" not in old:
+            # Earlier versions did not save it, and nothing is shown in its place.
+            new.pop("working", None)
         if old != new:
             old, new = _derived(old), _derived(new)
             for key in sorted(old.keys() | new.keys()):
@@ -70,6 +74,8 @@ def _derived(step: Json) -> Json:
     fields["supposed"] = list(map(_derived, step.get("supposed", ())))
     fields["reads"] = [(each["path"], each["value"]) for each in step.get("reads", ())]
     fields["values"] = list(map(_formula, step.get("values", ())))
+    # 92.00 is 92, however the KB now writes it.
+    fields["working"] = [_TRAILING_ZEROS.sub(r"\1\2", line) for line in step.get("working", ())]
     return fields
 
 

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--context", metavar="TEXT", help="English background, for abduce mode")
     parser.add_argument("--proofs", type=int, default=1, metavar="K", help="give the best K proofs")
     parser.add_argument("--limit", type=int, metavar="N", help="give at most N answers to an open query")
+    parser.add_argument("--full", action="store_true", help="show every step of the proof")
     parser.add_argument("--json", action="store_true", help="print the full answer as JSON")
     options.add_prompts(parser)
     vote = parser.add_argument_group("abduce mode")
@@ -40,11 +41,10 @@ def _pacs_settings(arguments: argparse.Namespace) -> PacsSettings:
     return PacsSettings(**{name: value for name, value in chosen.items() if value is not None})
 
 
-def describe(answer: Answer) -> str:
+def describe(answer: Answer, *, full: bool = False) -> str:
     """Return an answer as text for the terminal, followed by its votes if PACS gave it."""
-    if answer.method != "pacs":
-        return plain(str(answer))
-    return plain(f"{answer}\n\n{render_votes(answer.to_json())}")
+    text = answer.to_text(full=full)
+    return plain(f"{text}\n\n{render_votes(answer.to_json())}" if answer.method == "pacs" else text)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -69,5 +69,5 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.json:
         batch.print_json(ask({"query": arguments.query}).to_json(), indent=2)
     else:
-        print(describe(ask({"query": arguments.query})))
+        print(describe(ask({"query": arguments.query}), full=arguments.full))
     return 0

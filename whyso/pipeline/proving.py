@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from whyso.answers import report
 from whyso.errors import WhysoError
-from whyso.logic.formulas import Absent, Formula
 from whyso.logic.statements import Statement
 from whyso.pipeline.request import Request
 from whyso.pipeline.result import Result, draft_assumptions
 from whyso.prover.conflicts import disputed_steps, minimal
-from whyso.prover.explain.whynot import Explanation, explain
+from whyso.prover.explain.grounds import grounds_against
+from whyso.prover.explain.partial import PartialMatcher
+from whyso.prover.explain.ways_out import way_out
+from whyso.prover.explain.whynot import near_proofs
 from whyso.prover.question import Question
 from whyso.prover.search.attempt import Proof
 from whyso.prover.search.tabling import Search
@@ -19,7 +21,6 @@ from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
 
-_MOST_ABSENCES_EXPLAINED = 5
 _MOST_DRAFTS_NAMED = 10
 
 
@@ -85,22 +86,17 @@ def with_other_proofs(
 
 
 def with_explanation(request: Request, result: Result) -> Result:
-    """Add what is missing from an open question, or which rules were blocked on the way to a refusal."""
+    """Add what an open question lacks, or every ground of a refusal, and the nearest way out."""
     finding, world, query = result.finding, result.world, result.question.query
     if world is None or not result.has_logic or not request.options.get("explain", True):
         return result
-    prover = request.prover if world.kb is request.prover.kb else request.prover.without_drafts
-    if finding.side == "neither" and "missing" not in result.extras:
-        explanation = explain(prover, finding.search or Search(world), query)
-    elif finding.side == "opposes" and result.method != "pacs" and world.theory.rulebook.has_guards:
-        explanation, steps = Explanation(), finding.proof.steps
-        absent: list[Formula] = [each.conclusion.body for each in steps if isinstance(each.conclusion, Absent)]
-        for wanted in list(dict.fromkeys([query, *absent]))[:_MOST_ABSENCES_EXPLAINED]:
-            found = explain(prover, Search(world), wanted, missing=False).blocks
-            explanation.blocks += [each for each in found if each[:2] not in [b[:2] for b in explanation.blocks]]
-    else:
+    is_refuted = finding.side == "opposes" and result.method != "pacs"
+    if not (is_refuted or (finding.side == "neither" and "missing" not in result.extras)):
         return result
-    near = [report.json_near_proof(each) for each in explanation.near]
-    blocked = [report.json_block(block) for block in explanation.blocks]
+    matcher = PartialMatcher(finding.search if finding.search and finding.search.world is world else Search(world))
+    near = [] if is_refuted else [report.json_near_proof(each) for each in near_proofs(matcher, query)]
+    grounds = grounds_against(matcher, query, is_refuted=is_refuted)
+    changes = way_out(matcher, query, grounds) if grounds and not near else {}
+    blocked = [report.json_ground(ground, changes.get(at)) for at, ground in enumerate(grounds)]
     explained = {"missing": near[0]["missing"] if near else [], "near_proofs": near, "blocked": blocked}
     return replace(result, extras=result.extras | explained)

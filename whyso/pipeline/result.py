@@ -78,7 +78,9 @@ def to_answer(request: Request, result: Result) -> Answer:
     fields: dict[str, Any] = {"notes": notes, "more_bindings": finding.more_bindings, "offset": request.page.start}
     if result.has_logic:
         formulas = [question.query, *filter(None, (premise.formula for premise in question.premises))]
-        fields |= {"checked": show(question.query), "unknown_terms": unknown_terms(request.prover.kb, formulas)}
+        from_host = [each.formula for each in question.premises if each.is_record and each.formula]
+        terms = unknown_terms(request.prover.kb, formulas, from_host)
+        fields |= {"checked": show(question.query), "unknown_terms": terms}
     if result.world:
         fields["premises"] = [report.json_statement(premise) for premise in result.world.premises]
         if finding.side != "neither" and result.method != "pacs":

@@ -50,7 +50,7 @@ from whyso.logic.witnesses import witness_name
 from whyso.proof.bounds import Bounds
 from whyso.proof.evidence import Evidence
 from whyso.proof.steps import Binding, Step
-from whyso.proof.workings import computed_parts, filled_in, work_out
+from whyso.proof.workings import computed_parts, filled_in, read_by_members, work_out
 
 _Key = tuple[str, tuple[Any, ...], bool]
 
@@ -109,8 +109,9 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evid
         case "total", Compare("=", Aggregate() as aggregate, claimed):
             for bounds in _bounds(evidence, used):
                 with suppress(BadValue, Undetermined):
-                    value, step.members = bounds.totalled(*_instance(step, aggregate))
+                    value, step.members = bounds.totalled(*(instance := _instance(step, aggregate)))
                     if value == evaluate(claimed, {}, bounds):
+                        step.readings = read_by_members(*instance, step.members, bounds)
                         return True
     return False
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from whyso.errors import BadValue, Undetermined
 from whyso.logic.expressions import Context, Values, evaluate, holds
 from whyso.logic.formulas import (
+    Aggregate,
     Applied,
     Compare,
     Expression,
@@ -16,15 +17,18 @@ from whyso.logic.formulas import (
     Index,
     Node,
     Record,
+    Row,
     SetOf,
     TableName,
     Value,
     is_term,
     walk,
 )
-from whyso.logic.printer import plain_text
+from whyso.logic.printer import plain_text, show_path
 from whyso.logic.records import Table, field_key
 from whyso.logic.statements import Declaration, Statement
+
+MOST_MEMBERS_SHOWN = 12
 
 
 class Reading(NamedTuple):
@@ -37,9 +41,9 @@ class Reading(NamedTuple):
 
 
 class Working(NamedTuple):
-    """One comparison as written, with its two values and whether it held."""
+    """One comparison as written, with its two values and whether it held. A computed argument has no comparison."""
 
-    comparison: Compare
+    comparison: Compare | None
     left: Value
     right: Value | SetOf
     held: bool
@@ -79,11 +83,31 @@ def work_out(nodes: Iterable[Node], values: Values, context: Context) -> tuple[l
                 right = node.right if isinstance(node.right, SetOf) else evaluate(node.right, values, context)
                 workings.append(Working(node, left, right, held, own))
             else:
-                evaluate(node, values, context)  # type: ignore[arg-type]
+                value = evaluate(node, values, context)  # type: ignore[arg-type]
+                workings.append(Working(None, value, value, True, own))
             parts += own
         context.workings = None
     paths = (each for each in parts if type(each[0]) in (Field, Index) and type(each[1]) is not Record)
     return workings, list(dict.fromkeys(_reading(path, value, values, context) for path, value in paths))  # type: ignore[arg-type]
+
+
+class Recorder:
+    """A context that notes the parts of one expression, but not what the rules behind its terms compute."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self.workings = context, None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], context: Context) -> list[Reading]:
+    """What the term of a short total reads from records, in the order of the paths."""
+    if len(members) > MOST_MEMBERS_SHOWN or not any(type(node) in (Field, Index) for node in walk(total.term)):
+        return []
+    scenes = ({**values, **dict(zip(total.variables, row[1:], strict=False))} for row in members)
+    found = {each for scene in scenes for each in work_out([total.term], scene, cast(Context, Recorder(context)))[1]}
+    return sorted(found, key=lambda reading: show_path(reading.path))
 
 
 def _reading(path: Field | Index, value: Value, values: Values, context: Context) -> Reading:

@@ -49,6 +49,11 @@ class Page:
             self.lines.append(line)
         return not self.is_cut
 
+    def insist(self, line: str) -> None:
+        """Add a line whole, even past the budget. A value that is cut short would be a wrong value."""
+        self.lines.append(line := harmless(line))
+        self.room -= count_tokens(line) + 1
+
     def extend(self, lines: Iterable[str], longest: int | None = None) -> int:
         """Add lines until one does not fit. Return how many were added."""
         return len(list(takewhile(lambda line: self.add(line, longest), lines)))

@@ -3,13 +3,15 @@
 Only the first line starts with a verdict. Every other starts with a label of ours, so no name can pass for one.
 """
 
+import sys
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from whyso.answers.display import describe_binding, describe_block, describe_term
+from whyso.answers.display import describe_binding, describe_term, root_of
+from whyso.answers.outline import further_grounds, grounds, is_data, outline, way_out
 from whyso.answers.translation import is_the_reading
-from whyso.logic.formulas import atoms, free_variables
-from whyso.logic.parser import parse_formula, parse_query
+from whyso.logic.formulas import free_variables
+from whyso.logic.parser import parse_query
 from whyso.storage import Json
 from whyso.tools.page import DEFAULT_TOKENS, Page, count_tokens
 
@@ -33,6 +35,7 @@ _MISWORDED = "The knowledge base words this differently. Call again with the wor
 _UNREAD = "The English has no one reading, so nothing was checked. Call again with the claim in logic."
 _SHORTEST_ASSUMPTION = 30
 _ROOM_FOR_PAGING = 35
+_MOST_LINES_OF_GROUNDS = 6
 
 
 def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0) -> str:
@@ -45,10 +48,11 @@ def summarise(answer: Json, max_tokens: int = DEFAULT_TOKENS, *, offset: int = 0
     page.add(f"{answer['verdict'].upper()}. {_meaning(answer, is_open)}")
     _add_assumptions(page, answer)
     page.extend(_readings(answer))
-    page.extend(_warnings(answer))
     if answer["bindings"]:
         _add_bindings(page, answer, offset)
-    elif is_open and offset and answer["verdict"] in ("proved", "likely"):
+        return str(page)
+    page.extend(_warnings(answer))
+    if is_open and offset and answer["verdict"] in ("proved", "likely"):
         page.add(f"No more answers: there are at most {offset:,}.")
     else:
         page.extend(_reasons(answer))
@@ -112,7 +116,9 @@ def _readings(answer: Json) -> Iterator[str]:
 
 def _source(cited: Json) -> str:
     """Cite a statement as `file:line` without its folder, or by its origin if it has no file."""
-    return f"{PurePath(cited['file']).name}:{cited['line']}" if "file" in cited else cited["origin"]
+    if "file" not in cited:
+        return str(cited.get("origin", ""))
+    return PurePath(cited["file"]).name + (f":{cited['line']}" if "line" in cited else "")
 
 
 def _warnings(answer: Json) -> Iterator[str]:
@@ -121,7 +127,7 @@ def _warnings(answer: Json) -> Iterator[str]:
     if answer["verified"] and any(each["origin"] == "assumption" for each in answer["premises"]):
         yield "Note: this holds without `given`, which made no difference."
     if answer["verdict"] not in ("likely", "unlikely") or answer["method"] == "strict":
-        for term in _unknown_terms(answer):
+        for term in answer["unknown_terms"]:
             if wordings := answer.get("suggestions", {}).get(f"{term['name']}/{term.get('arity')}"):
                 yield f"{describe_term(term | {'closest': []})} It has: {'; '.join(wordings)}"
             else:
@@ -132,46 +138,46 @@ def _warnings(answer: Json) -> Iterator[str]:
     yield from (f"Note: {note}" for note in answer["notes"])
 
 
-def _unknown_terms(answer: Json) -> list[Json]:
-    """Return the answer's unknown terms, except those that the host's trusted facts supply."""
-    if not answer["unknown_terms"]:
-        return []
-    trusted = (parse_formula(each["statement"]) for each in answer["premises"] if each["origin"] == "premise")
-    supplied = [atom for formula in trusted for atom in atoms(formula)]
-    known = {(atom.spelling, len(atom.args)) for atom in supplied} | {
-        (arg, None) for atom in supplied for arg in atom.args
-    }
-    return [term for term in answer["unknown_terms"] if (term["name"], term.get("arity")) not in known]
-
-
 def _add_bindings(page: Page, answer: Json, offset: int) -> None:
-    """List as many of an open query's answers as fit, and the offset from which to fetch the rest."""
-    bindings, heading = answer["bindings"], len(page.lines)
-    total = offset + len(bindings) + answer["more_bindings"]
+    """List as many of an open query's answers as fit, and the offset from which to fetch the rest.
+
+    The first comes whole and before any warning, whatever room is left. A lone answer is followed by its reasons.
+    """
+    first, *others = (f"- {describe_binding(binding)}" for binding in answer["bindings"])
+    total, heading = offset + 1 + len(others) + answer["more_bindings"], len(page.lines)
     page.room -= _ROOM_FOR_PAGING
-    last = offset + page.extend(f"- {describe_binding(binding)}" for binding in bindings)
-    page.is_cut = last == offset
-    if not page.is_cut:
-        page.lines.insert(heading, f"Answers {offset + 1:,} to {last:,} of {total:,}:")
-        if last < total:
-            page.lines.append(f"[cut: for the rest, call find_answers with offset={last}]")
+    page.insist(first)
+    rest = len(page.lines)
+    page.extend(_warnings(answer))
+    warnings, page.lines[rest:] = page.lines[rest:], []
+    last = offset + 1 + page.extend(others, longest=sys.maxsize)
+    page.lines.insert(heading, f"Answers {offset + 1:,} to {last:,} of {total:,}:")
+    page.lines += warnings
+    if last < total:
+        page.is_cut = False
+        page.lines.append(f"[cut: for the rest, call find_answers with offset={last}]")
+    elif total == 1:
+        page.extend(_reasons(answer))
 
 
 def _reasons(answer: Json) -> Iterator[str]:
-    """Yield the lines that explain the verdict: blocked rules, missing facts and the steps of the proof."""
-    blocks = [
-        f"Blocked: {describe_block(each)}, in {each['statement']} [{_source(each)}]" for each in answer["blocked"]
-    ]
-    # A proof from absence says only that nothing was found. The blocked rules say why.
-    are_the_reason = not answer["proof"] or any(step["kind"] == "absent" for step in answer["proof"])
-    yield from blocks if are_the_reason else ()
+    """Yield the lines that explain the verdict: every ground of a refusal, the way out, and the decisive rules."""
+    steps = [] if answer["conflict"] else answer["proof"]
+    heading, blocked = further_grounds(answer)
+    proof = outline(steps, root_of(steps, bool(answer["bindings"])), _source)[0] if steps else []
+    explained = [grounds([each], _source) for each in blocked]
+    if blocked and len(proof) + sum(map(len, explained)) > _MOST_LINES_OF_GROUNDS:
+        # The data gives way, so that a cut does not hide the last ground.
+        proof, *explained = ([line for line in each if not is_data(line)] for each in (proof, *explained))
+    yield from _listed("Because:", proof)
+    yield from _listed(heading, [line for each in explained for line in each])
+    yield from filter(None, [way_out(answer["blocked"])])
     if answer["missing"]:
         yield f"It would follow given: {'; '.join(answer['missing'])}"
-    steps = [] if answer["conflict"] else [step for step in reversed(answer["proof"]) if step["kind"] != "combined"]
-    if steps:
-        yield "Because:"
-    for step in steps:
-        values = f" ({', '.join(step['values'])})" if "values" in step else ""
-        source = f" [{_source(step)}]" if "statement" in step else ""
-        yield f"- {step['sentence']}{values}{source}" + (f" # {step['comment']}" if "comment" in step else "")
-    yield from () if are_the_reason else blocks
+
+
+def _listed(title: str, lines: list[str]) -> Iterator[str]:
+    yield from [title] if lines else ()
+    for line in lines:
+        text = line.lstrip(" ")
+        yield f"{line.removesuffix(text)}- {text}"

@@ -1,7 +1,7 @@
 """Partial matches of one rule: the conditions that hold, the facts that are missing, and what blocks it."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -9,7 +9,8 @@ from itertools import combinations, islice
 from math import floor
 from typing import Any, NamedTuple, TypeAlias
 
-from whyso.errors import BadValue, Undetermined
+from whyso.deadline import OutOfSteps
+from whyso.errors import BadValue, Undetermined, WhysoError
 from whyso.logic.clauses import Clause, Guard, Literal, Witness, assignment, guard_variables, rests_on_absence
 from whyso.logic.expressions import evaluate, holds, members
 from whyso.logic.formulas import (
@@ -26,11 +27,12 @@ from whyso.logic.formulas import (
     substitute,
     walk,
 )
+from whyso.logic.statements import Declaration
 from whyso.logic.tokens import number
 from whyso.logic.values import compute, total_of
+from whyso.proof.evidence import Fact
 from whyso.prover.search.tabling import Search
 
-Gap: TypeAlias = tuple[Signature, Row]
 _Values: TypeAlias = dict[Any, Any]
 _Condition: TypeAlias = tuple[Signature, Atom]
 
@@ -40,34 +42,84 @@ _MOST_NAMES_TO_ENUMERATE = 2_000
 
 
 class Match(NamedTuple):
+    """A rule with values for its variables, and what keeps it from applying to them."""
+
     clause: Clause
     values: _Values
-    missing: tuple[Gap, ...]
+    missing: tuple[Fact, ...]
     # Comparisons that are false, and exceptions that apply.
     failed: tuple[Guard, ...]
+    # The values that were made up for variables which only a missing fact mentions.
+    invented: tuple[Value, ...] = ()
+    # False where the rule runs backwards, as a contrapositive.
+    is_as_written: bool = True
+
+    @property
+    def size(self) -> int:
+        return len(self.missing) + len(self.failed)
+
+    def is_invented(self, row: Iterable[Value]) -> bool:
+        return any(value is each for value in row for each in self.invented)
 
 
 class PartialMatcher:
-    def __init__(self, search: Search) -> None:
-        self._search, self._world = search, search.world
-        self._skips_answered = False
+    """Finds how near each rule comes to applying. It serves one question, and keeps what it has found."""
 
-    def concluding(self, gap: Gap) -> Iterator[Match]:
-        """For each rule that concludes the literal, the matches that lack the least."""
-        signature, row = gap
-        for clause, head in self._world.theory.rulebook.heads_near(signature, row):
-            self._world.budget.spend(1)
-            values: _Values = {}
-            if all(self._agree(values, arg, value) for arg, value in zip(head.atom.args, row, strict=True)):
-                yield from self.nearest(clause, head, values)
+    def __init__(self, search: Search) -> None:
+        self.search, self.world = search, search.world
+        self._skips_answered = False
+        self._matches: dict[Fact, list[Match]] = {}
+        self._hopeless: dict[Fact, bool] = {}
+        self._has_rules: dict[Signature, bool] = {}
+
+    def concluding(self, fact: Fact) -> list[Match]:
+        """For each rule that concludes the literal, the matches that lack the least.
+
+        Rules run backwards only for a literal that nothing else could give, since that multiplies the matches.
+        """
+        if fact not in self._matches:
+            signature, row = fact
+            matches, is_forward_only = [], self.has_rules(signature) or self.world.has_facts(signature)
+            for clause, head in self.world.theory.rulebook.heads_near(signature, row):
+                self.world.budget.spend(1)
+                values: _Values = {}
+                agrees = (self._agree(values, arg, value) for arg, value in zip(head.atom.args, row, strict=True))
+                if (head.concluded or not is_forward_only) and all(agrees):
+                    matches += self.nearest(clause, head, values)
+            self._matches[fact] = matches
+        return self._matches[fact]
+
+    @contextmanager
+    def within(self, steps: int) -> Iterator[None]:
+        """Stop the work quietly after this many steps. The search that was cut short is spoilt, and is replaced."""
+        try:
+            with self.world.budget.at_most(steps):
+                yield
+        # A rule that does not apply may divide by zero. An explanation must never cost the answer.
+        except (OutOfSteps, WhysoError):
+            self.search, self.world.bounds = Search(self.world), None
+
+    def has_matched(self, fact: Fact) -> bool:
+        return fact in self._matches
+
+    def has_rules(self, signature: Signature) -> bool:
+        """Whether some rule concludes it as written. A declaration such as `unique` is no such rule."""
+        if (known := self._has_rules.get(signature)) is None:
+            known = self._has_rules[signature] = any(
+                clause.conclusion and clause.conclusion.signature == signature
+                for clause in self.world.theory.rulebook.clauses_with(signature)
+                if not isinstance(clause.statement.content, Declaration)
+            )
+        return known
 
     @staticmethod
     def _agree(values: _Values, arg: Any, value: Value) -> bool:
         return bool((values.setdefault(arg, value) if isinstance(arg, Var) else arg) == value)
 
     def nearest(self, clause: Clause, head: Literal | None, values: _Values) -> list[Match]:
+        """The rule's matches with the fewest faults, those that no stored fact rules out first."""
         conditions = list(clause.conditions(head))
-        start = Match(clause, values, (), ())
+        start = Match(clause, values, (), (), is_as_written=head is None or head.concluded)
         found: list[Match] = []
         contradicted: list[Match] = []
         has_own_variables = len(clause.variables()) > len(values)
@@ -84,13 +136,16 @@ class PartialMatcher:
                     return found + contradicted[:_MOST_MATCHES]
         return contradicted[:_MOST_MATCHES]
 
-    def is_hopeless(self, gap: Gap) -> bool:
-        """A stored fact says otherwise."""
-        return bool(self._world.match(gap[0].opposite(), gap[1])) or self.has_another_value(gap)
+    def is_hopeless(self, fact: Fact) -> bool:
+        """Whether a stored fact denies this one, or gives its `unique` predicate another value."""
+        if (known := self._hopeless.get(fact)) is None:
+            is_denied = bool(self.world.match(fact[0].opposite(), fact[1]))
+            known = self._hopeless[fact] = is_denied or self.has_another_value(fact)
+        return known
 
-    def has_another_value(self, gap: Gap) -> bool:
-        signature, row = gap
-        return signature in self._world.kb.rulebook.unique and bool(self._world.match(signature, (*row[:-1], None)))
+    def has_another_value(self, fact: Fact) -> bool:
+        signature, row = fact
+        return signature in self.world.kb.rulebook.unique and bool(self.world.match(signature, (*row[:-1], None)))
 
     def _extend(
         self,
@@ -100,7 +155,8 @@ class PartialMatcher:
         skipped: list[_Condition],
         spare: int,
     ) -> Iterator[Match]:
-        self._world.budget.spend(3)
+        """Match the remaining conditions and guards, of which at most `spare` may fail."""
+        self.world.budget.spend(3)
         for guard in pending:
             if (
                 not (conditions and rests_on_absence(guard))
@@ -124,14 +180,14 @@ class PartialMatcher:
             if all(self._agree(values, arg, value) for arg, value in zip(atom.args, row, strict=True)):
                 yield from self._extend(match._replace(values=values), others, pending, skipped, spare)
         # Another value for a `unique` predicate could never be added.
-        is_fixed = signature in self._world.kb.rulebook.unique and None not in pattern[:-1]
+        is_fixed = signature in self.world.kb.rulebook.unique and None not in pattern[:-1]
         if spare and (not rows or (None in pattern and self._skips_answered and not is_fixed)):
             yield from self._extend(match, others, pending, [*skipped, chosen], spare - 1)
 
     def _openness(self, condition: _Condition, values: _Values) -> tuple[bool, bool, bool, int]:
         signature, atom = condition
         free = sum(isinstance(arg, Var) and arg not in values for arg in atom.args)
-        is_stored = not self._world.theory.rulebook.clauses_with(signature)
+        is_stored = not self.world.theory.rulebook.clauses_with(signature)
         return (
             free == len(atom.args) > 0,
             bool(free) and not signature.positive,
@@ -140,13 +196,13 @@ class PartialMatcher:
         )
 
     def _answers(self, signature: Signature, pattern: tuple[Any, ...]) -> list[Row]:
-        world = self._world
+        world = self.world
         if signature not in world.theory.derivable:
             return []
         is_unconstrained = pattern and all(value is None for value in pattern)
         if is_unconstrained and len(world.kb.names.values()) > _MOST_NAMES_TO_ENUMERATE:
             return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
-        return self._search.solve(world.theory.procedure(signature), pattern).certain_rows()
+        return self.search.solve(world.theory.procedure(signature), pattern).certain_rows()
 
     def _run(self, guard: Guard, values: _Values) -> list[tuple[bool, _Values]] | None:
         """Each way to run the guard: whether it holds, and the values after it. None while it lacks a value."""
@@ -154,13 +210,13 @@ class PartialMatcher:
         if isinstance(guard, Witness):
             if any(parameter in unbound for parameter in guard.parameters):
                 return None
-            name = self._world.witness(guard, tuple(values[each] for each in guard.parameters))
+            name = self.world.witness(guard, tuple(values[each] for each in guard.parameters))
             return [(name is not None and values.get(guard.variable, name) == name, {guard.variable: name} | values)]
-        bounds = self._search.bounds_for(guard)
+        bounds = self.search.bounds_for(guard)
         if isinstance(guard, Absent):
             return None if unbound else [(bounds.absence(guard, values) is not None, values)]
         if not unbound:
-            return [(self._compares(guard, values) is not False, values)]
+            return [(self.compares(guard, values) is not False, values)]
         if assigned := assignment(guard, values):
             variable, source = assigned
             with suppress(BadValue, Undetermined):
@@ -170,25 +226,25 @@ class PartialMatcher:
                 return [(True, values | {variable: item}) for _, item in items if item is not None]
         return None
 
-    def value_of(self, expression: Expression, values: _Values) -> Value | None:
-        """None where the value is in doubt or cannot be computed."""
+    def value_of(self, expression: Expression, values: Mapping[Var, Any]) -> Value | None:
+        """Compute an expression. None where its value is in doubt or cannot be computed."""
         with suppress(BadValue, Undetermined):
             if values.keys() >= set(free_variables(expression)):
-                return evaluate(expression, values, self._search.bounds_for(expression))
+                return evaluate(expression, values, self.search.bounds_for(expression))
         return None
 
-    def _compares(self, guard: Compare, values: _Values) -> bool | None:
+    def compares(self, guard: Compare, values: _Values) -> bool | None:
         with suppress(BadValue, Undetermined):
-            return holds(guard, values, self._search.bounds_for(guard))
+            return holds(guard, values, self.search.bounds_for(guard))
         return None
 
     def _finish(self, match: Match, pending: list[Guard], skipped: list[_Condition], spare: int) -> Iterator[Match]:
         """Give a value to each variable that only a missing fact mentions."""
         unbound = [arg for _, atom in skipped for arg in atom.args if isinstance(arg, Var) and arg not in match.values]
         if not unbound:
-            gaps = [(signature, tuple(match.values.get(arg, arg) for arg in atom.args)) for signature, atom in skipped]
+            facts = [(signature, tuple(match.values.get(arg, arg) for arg in atom.args)) for signature, atom in skipped]
             if not pending and not any(isinstance(guard, Witness) for guard in match.failed):
-                yield match._replace(missing=tuple(dict.fromkeys(gaps)))
+                yield match._replace(missing=tuple(dict.fromkeys(facts)))
             return
         variable = unbound[0]
         tests = [
@@ -199,48 +255,49 @@ class PartialMatcher:
         for value in self._values_to_try(variable, tests, match.values):
             values = match.values | {variable: value}
             ready = [test for test in tests if values.keys() >= set(guard_variables(test))]
-            if all(self._compares(test, values) for test in ready):
-                matches = list(islice(self._extend(match._replace(values=values), [], pending, skipped, spare), 1))
+            if all(self.compares(test, values) for test in ready):
+                tried = match._replace(values=values, invented=(*match.invented, value))
+                matches = list(islice(self._extend(tried, [], pending, skipped, spare), 1))
                 if matches:
                     yield from matches
                     return
 
     def _values_to_try(self, variable: Var, tests: list[Compare], values: _Values) -> list[Value]:
-        edges = [self._near_edge(test, variable, values) for test in tests]
+        edges = [self.near_edge(test, variable, values) for test in tests]
         candidates = [value for near in edges for value in near]
         turns = [near[0] for near in edges if near and not isinstance(near[0], date)]
-        candidates += [total_of("avg", pair, self._world.clock) for pair in combinations(turns, 2)]
+        candidates += [total_of("avg", pair, self.world.clock) for pair in combinations(turns, 2)]
         is_computed_with = any(
             test.operator not in ("=", "!=") or any(isinstance(node, Arithmetic) for node in walk(test))
             for test in tests
         )
-        name = variable.name.strip("?_'")
-        return candidates or ([Decimal(1), self._world.clock.today] if is_computed_with else [f"some {name}"])
+        name = "value" if variable.name.startswith("'") else variable.name.strip("?_'")
+        return candidates or ([Decimal(1), self.world.clock.today] if is_computed_with else [f"some {name}"])
 
-    def _near_edge(self, test: Compare, variable: Var, values: _Values) -> list[Value]:
+    def near_edge(self, test: Compare, variable: Var, values: _Values) -> list[Value]:
         """The number or date at which a linear comparison turns, and its two neighbours."""
 
         def distance(candidate: Value) -> Fraction | None:
             known = values | {variable: candidate}
             left, right = (self.value_of(side, known) for side in (test.left, test.right))
             with suppress(BadValue, Undetermined):
-                gap = None if left is None or right is None else compute("-", left, right, self._world.clock)
-                return Fraction(gap) if isinstance(gap, Decimal | Fraction) else None
+                difference = None if left is None or right is None else compute("-", left, right, self.world.clock)
+                return Fraction(difference) if isinstance(difference, Decimal | Fraction) else None
             return None
 
-        today = self._world.clock.today
+        today = self.world.clock.today
         for origin, after in ((Decimal(0), Decimal(1)), (today, today + timedelta(days=1))):
             here, there = distance(origin), distance(after)
             if here is not None and there is not None and here != there:
                 steps = here / (here - there)
                 edge = Fraction(floor(steps)) if isinstance(origin, date) else steps
                 with suppress(BadValue):
-                    return [compute("+", origin, number(edge + shift), self._world.clock) for shift in (0, 1, -1)]
+                    return [compute("+", origin, number(edge + shift), self.world.clock) for shift in (0, 1, -1)]
         return []
 
 
 def _with_assignments_inlined(pending: list[Guard], values: _Values, open_variables: list[Var]) -> list[Compare]:
-    """`m = n * 2 & m > 10` says of n what `n * 2 > 10` does."""
+    """Add `n * 2 > 10` to the tests `m = n * 2` and `m > 10`, so that a value for n can be found."""
     tests = [guard for guard in pending if isinstance(guard, Compare)]
     for test in tests[:]:
         if test.operator == "=" and (assigned := assignment(test, {*values, *open_variables})):

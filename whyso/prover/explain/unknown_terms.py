@@ -11,12 +11,19 @@ from whyso.storage import Json
 _MOST_SUGGESTIONS = 20
 
 
-def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula]) -> list[Json]:
-    """Nothing if there is no KB: then the premises are the whole problem."""
+def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula], from_host: Sequence[Formula] = ()) -> list[Json]:
+    """List the formulas' terms that neither the KB nor the host's facts have.
+
+    With no KB the list is empty, since the premises are then the whole problem.
+    """
     if not kb.signatures:
         return []
     predicates = {atom.signature(): atom for formula in formulas for atom in atoms(formula)}
     names = dict.fromkeys(arg for formula in formulas for atom in atoms(formula) for arg in atom.args)
+    for atom in (atom for formula in from_host for atom in atoms(formula)):
+        predicates.pop(atom.signature(), None)
+        for arg in atom.args:
+            names.pop(arg, None)
     report: list[Json] = []
     for signature, atom in predicates.items():
         if signature not in kb.signatures:
@@ -30,7 +37,7 @@ def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula]) -> list[Json]:
 
 
 def _closest_names(kb: KnowledgeBase, name: str) -> list[str]:
-    """People shorten a name to its last word: `yen`."""
+    """The nearest names. Those that end in this one come first, since people write `yen` for `Japanese yen`."""
     ending = f" {name}"
     longer = sorted(each for each in kb.names.values() if isinstance(each, str) and each.endswith(ending))
     return list(dict.fromkeys([*longer[:2], *kb.names.closest(name)]))[:3]

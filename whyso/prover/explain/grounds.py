@@ -1,0 +1,323 @@
+"""Every ground on which a claim fails: the rules that deny it, and the conditions that fail in the rules for it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from whyso.errors import BadValue, Undetermined
+from whyso.logic.clauses import Clause, Witness, scopes_in, ways_to_prove
+from whyso.logic.expressions import Context
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Compare,
+    Formula,
+    Or,
+    Row,
+    Signature,
+    Value,
+    ValueOf,
+    Var,
+    as_literal,
+    conjoin,
+    conjuncts,
+    free_variables,
+    negate,
+    substitute,
+)
+from whyso.logic.statements import Declaration, Statement
+from whyso.logic.values import OPPOSITE
+from whyso.proof.evidence import Fact
+from whyso.proof.steps import Step
+from whyso.proof.verdict import CheckedProof
+from whyso.proof.workings import Reading, Recorder, Working, work_out
+from whyso.prover.explain.partial import Match, PartialMatcher
+from whyso.prover.search.attempt import Attempt, Proof
+from whyso.prover.search.procedures import Procedure
+from whyso.prover.search.trace import Trace
+
+_STEPS = 150_000
+_MOST_GROUNDS, _MOST_GOALS, _DEEPEST_CAUSE = 12, 300, 8
+_SOMETHING = Var("?_")
+
+
+@dataclass
+class Ground:
+    """A rule and the condition on which it turns: a comparison that is false, an exception, or a missing fact."""
+
+    rule: Statement
+    condition: Formula
+    # What the rule would have concluded. None for a condition of the query itself.
+    goal: Formula | None = None
+    # What is so instead: the comparison with its values, or the fact with another value.
+    instead: Formula | None = None
+    # For an exception: the proof that it applies, and that of the rule beneath which makes it apply.
+    proof: Proof | None = None
+    cause: Proof | None = None
+    # The proof of a rule that denies the claim on this same ground.
+    denial: Proof | None = None
+    # For a comparison: the rule's match, and what the comparison computed and read.
+    match: Match | None = None
+    workings: Sequence[Working] = ()
+    readings: Sequence[Reading] = ()
+    totals: list[tuple[Aggregate, Sequence[Row], Value]] = field(default_factory=list)
+
+    @property
+    def values(self) -> Mapping[Var, Any]:
+        return self.match.values if self.match else {}
+
+
+def grounds_against(matcher: PartialMatcher, query: Formula, *, is_refuted: bool) -> list[Ground]:
+    """List the grounds, each once. A ground found before the step budget ends is still reported."""
+    finder = _Finder(matcher, is_refuted)
+    with matcher.within(_STEPS):
+        finder.find(query)
+    grounds = _merged(finder.failures, finder.denials)
+    if not is_refuted and all(each.instead is None and each.proof is None for each in grounds):
+        # Nothing blocks the claim. It only lacks facts, which the near proofs list.
+        return []
+    return grounds[:_MOST_GROUNDS]
+
+
+def _merged(failures: list[Ground], denials: list[Proof]) -> list[Ground]:
+    """Pair each denial with the failed condition that says the same, as `n > 75` does with a failed `n <= 75`."""
+    grounds = []
+    for denial in denials:
+        shown = {step.conclusion for step in denial.steps} | {
+            outcome(working) for step in denial.steps for working in step.workings if working.comparison
+        }
+        same = [each for each in failures if _is_shown_by(each, denial, shown)]
+        failures = [each for each in failures if not _is_shown_by(each, denial, shown)]
+        top = denial.steps[-1]
+        alone = Ground(cast(Statement, top.statement), top.conclusion, proof=denial)
+        grounds.append(replace(same[0] if same else alone, denial=denial))
+    return grounds + failures
+
+
+def _is_shown_by(failure: Ground, denial: Proof, shown: set[Formula]) -> bool:
+    if proof := failure.cause or failure.proof:
+        return any(_key(step) == _key(proof.steps[-1]) for step in denial.steps)
+    if failure.instead is not None:
+        return failure.instead in shown
+    return Absent(failure.condition) in shown or negate(failure.condition) in shown
+
+
+def _key(step: Step) -> tuple[Formula, object]:
+    return step.conclusion, step.statement and step.statement.content
+
+
+def outcome(working: Working) -> Compare:
+    """A comparison as it came out, such as `92 > 75` for `n <= 75`."""
+    comparison = cast(Compare, working.comparison)
+    symbol = comparison.operator if working.held else OPPOSITE[comparison.operator]
+    return Compare(symbol, comparison.left if symbol.endswith("is") else working.left, working.right)
+
+
+def _fact_of(formula: Formula) -> Fact | None:
+    if (literal := as_literal(formula)) is None or free_variables(formula):
+        return None
+    return literal[0].signature(literal[1]), cast(Row, literal[0].args)
+
+
+class _Finder:
+    def __init__(self, matcher: PartialMatcher, is_refuted: bool) -> None:
+        self._matcher, self._search, self._world = matcher, matcher.search, matcher.world
+        self._is_refuted = is_refuted
+        self._found: set[Any] = set()
+        self._goals: set[Fact] = set()
+        self.failures: list[Ground] = []
+        self.denials: list[Proof] = []
+
+    def find(self, query: Formula) -> None:
+        for fact in filter(None, map(_fact_of, map(negate, conjuncts(query)))) if self._is_refuted else ():
+            self.denials += self._causes(fact, set())
+        if self._is_refuted and not self._world.theory.rulebook.has_guards:
+            return
+        self._explain(query)
+        # A denial may rest on something that does not follow, and that has grounds of its own.
+        for step in (step for denial in self.denials for step in denial.steps):
+            if isinstance(step.conclusion, Absent) and not step.conclusion.besides_defaults:
+                known = len(self.failures)
+                self._explain(step.conclusion.body)
+                self.failures[known:] = (each for each in self.failures[known:] if each.match or each.proof)
+
+    # Rules that apply
+
+    def _causes(self, fact: Fact, above: set[Fact]) -> list[Proof]:
+        """One proof for each rule that concludes the fact. A rule that only passes on another's gives way to it."""
+        if fact in above or len(above) > _DEEPEST_CAUSE:
+            return []
+        causes: dict[Any, Proof] = {}
+        for procedure in self._world.theory.remembered(("each rule", fact[0]), lambda: self._each_rule(fact[0])):
+            table = self._search.solve(procedure, fact[1], split_cases=False)
+            for row in table.certain_rows():
+                trace = Trace()
+                number = trace.prove(self._search, table, row)
+                checked = CheckedProof(trace.steps, self._world, self._world.budget.deadline)
+                for proof in self._with_rivals(Proof(trace.steps, [number], checked=checked), above | {fact}):
+                    causes.setdefault(_key(proof.steps[-1]), proof)
+        return list(causes.values())
+
+    def _each_rule(self, signature: Signature) -> list[Procedure]:
+        procedure = self._world.theory.procedure(signature)
+        return [
+            procedure.variant([rule], with_facts=False)
+            for rule in procedure.rules
+            if rule.role == "written" and rule.clause and not isinstance(rule.clause.statement.content, Declaration)
+        ]
+
+    def _with_rivals(self, proof: Proof, above: set[Fact]) -> list[Proof]:
+        """The proof, and those of the other rules that conclude one of its conditions."""
+        top = proof.steps[-1]
+        derived = [step for number in top.uses if (step := proof.steps[number]).kind == "rule"]
+        facts = filter(None, (_fact_of(step.conclusion) for step in derived))
+        if len(top.uses) == len(derived) == 1 and not (top.workings or top.because):
+            return [each for fact in facts for each in self._causes(fact, above)] or [proof]
+        used = set(map(_key, proof.steps))
+        rivals = (each for fact in facts if fact[0] not in dict(above) for each in self._causes(fact, above))
+        return [proof, *(each for each in rivals if _key(each.steps[-1]) not in used)]
+
+    # Conditions that fail
+
+    def _explain(self, formula: Formula) -> None:
+        """Follow the rules for the formula downwards, through each condition that a rule could have concluded."""
+        if fact := _fact_of(formula):
+            pending = [fact]
+        else:
+            ways = ways_to_prove(formula, self._world.closed)
+            pending = self._note([match for way in ways for match in self._matcher.nearest(way, None, {})], None)
+        has_guards = self._world.theory.rulebook.has_guards
+        while pending and len(self._goals) < _MOST_GOALS:
+            # Without guards only a stored denial can block a rule, which is not worth a search of its own.
+            if (goal := pending.pop(0)) not in self._goals and (has_guards or self._matcher.has_matched(goal)):
+                self._goals.add(goal)
+                pending[:0] = self._note(self._matcher.concluding(goal), goal)
+
+    def _note(self, matches: list[Match], goal: Fact | None) -> list[Fact]:
+        """Note the grounds in the rules for one goal, and return the derived conditions that they lack."""
+        world, derived = self._world, []
+        for match in self._relevant(matches):
+            blank = Ground(match.clause.statement, conjoin(()), goal and world.literal(*goal))
+            for guard in match.failed:
+                assert not isinstance(guard, Witness)
+                if isinstance(guard, Compare):
+                    self._note_comparison(blank, guard, match)
+                elif not guard.besides_defaults:
+                    self._note_exception(blank, substitute(_as_written(guard, match.clause), match.values).body)
+            for signature, row in match.missing:
+                if world.match(signature.opposite(), row):
+                    self._note_exception(blank, world.literal(signature.opposite(), row))
+                elif self._is_derived((signature, row)) and not match.is_invented(row):
+                    derived.append((signature, row))
+                else:
+                    self._note_missing(blank, (signature, row), match)
+        return derived
+
+    def _is_derived(self, fact: Fact) -> bool:
+        """Whether to look into its rules. Those of a recursive predicate would only lack more of the same."""
+        if not self._matcher.has_rules(fact[0]) or self._matcher.has_another_value(fact):
+            return False
+        if not self._world.theory.rulebook.has_guards:
+            return True
+        matches = self._matcher.concluding(fact)
+        lacks_itself = any(signature == fact[0] for match in matches for signature, _ in match.missing)
+        return bool(matches) and (any(match.failed for match in matches) or not lacks_itself)
+
+    def _relevant(self, matches: list[Match]) -> list[Match]:
+        """Leave out the rules that are about other cases, such as the hotel limit for a meal, unless all are."""
+        written = [each for each in matches if each.is_as_written and not _is_of_unique(each.clause)]
+        fitting = [each for each in written if not any(map(self._is_another_case, each.missing))]
+        least = min((each.size for each in fitting or written), default=0)
+        return [each for each in fitting or written if each.size == least or (fitting and not self._misses_topic(each))]
+
+    def _is_another_case(self, fact: Fact) -> bool:
+        """The thing has another value there, and some rule is written for that value."""
+        signature, row = fact
+        stated = {each[-1] for each in self._world.match(signature, (*row[:-1], None))} if len(row) > 1 else ()
+        clauses = self._world.theory.rulebook.clauses_with(signature.opposite()) if stated else ()
+        return any(
+            wanted == signature and atom.args[-1] in stated
+            for clause in clauses
+            for wanted, atom in clause.conditions(clause.conclusion)
+        )
+
+    def _misses_topic(self, match: Match) -> bool:
+        """Authors say what a rule is about in its first condition, in a type, or by testing for a constant."""
+        conditions = list(match.clause.conditions(match.clause.conclusion))
+        topics = {signature for at, (signature, atom) in enumerate(conditions) if atom.is_type or not at}
+        return any(
+            (signature in topics and not self._matcher.has_rules(signature))
+            or (match.size > 1 and self._matcher.has_another_value((signature, row)))
+            for signature, row in match.missing
+        ) or any(isinstance(guard, Compare) and guard.operator == "=" for guard in match.failed)
+
+    def _add(self, ground: Ground, key: object) -> None:
+        if key not in self._found:
+            self._found.add(key)
+            self.failures.append(ground)
+
+    def _note_missing(self, blank: Ground, fact: Fact, match: Match) -> None:
+        signature, row = fact
+        condition = self._world.literal(signature, tuple(_SOMETHING if match.is_invented([v]) else v for v in row))
+        stated = self._world.match(signature, (*row[:-1], None)) if self._matcher.has_another_value(fact) else ()
+        instead = next((self._world.literal(signature, each) for each in stated), None)
+        self._add(replace(blank, condition=condition, instead=instead), condition)
+
+    def _note_exception(self, blank: Ground, exception: Formula) -> None:
+        for part in exception.parts if isinstance(exception, Or) else [exception]:
+            if (attempt := Attempt(self._search, part)).rows:
+                proof, fact = attempt.proof(attempt.rows[:1]), _fact_of(part)
+                for cause in (self._causes(fact, set()) if fact else []) or [proof]:
+                    ground = replace(blank, condition=exception, proof=proof, cause=cause)
+                    self._add(ground, _key(cause.steps[-1]))
+
+    def _note_comparison(self, blank: Ground, guard: Compare, match: Match) -> None:
+        written, bounds = _as_written(guard, match.clause), self._search.bounds_for(guard)
+        tests = [*(_as_written(each, match.clause) for each in _feeding(guard, match.clause)), written]
+        workings, readings = work_out(tests, match.values, cast(Context, Recorder(bounds)))
+        condition = substitute(written, match.values)
+        is_computed = workings and workings[-1].comparison is written
+        instead = outcome(workings[-1]) if is_computed else replace(condition, operator=OPPOSITE[guard.operator])
+        ground = replace(blank, condition=condition, instead=substitute(instead, match.values), match=match)
+        ground.workings, ground.readings = workings if is_computed else (), readings
+        for total in (each for test in tests for each in scopes_in(test) if isinstance(each, Aggregate)):
+            with suppress(BadValue, Undetermined):
+                value, members = bounds.totalled(total, match.values)
+                ground.totals.append((total, members, value))
+        self._add(ground, (condition, tuple(readings)))
+
+
+def _is_of_unique(clause: Clause) -> bool:
+    return isinstance(content := clause.statement.content, Declaration) and content.kind == "unique"
+
+
+def _feeding(guard: Compare, clause: Clause) -> list[Compare]:
+    """The equations that give the guard's variables their values, as `m = n * 2` does for `m > 10`."""
+    feeding: list[Compare] = []
+    needed = set(free_variables(guard))
+    for each in reversed(clause.guards):
+        is_equation = isinstance(each, Compare) and each.operator == "=" and each is not guard
+        if is_equation and cast(Compare, each).left in needed and not _is_internal(cast(Compare, each).left):
+            feeding.insert(0, cast(Compare, each))
+            needed.update(free_variables(cast(Compare, each)))
+    return feeding
+
+
+def _is_internal(term: Any) -> bool:
+    return isinstance(term, Var) and term.name.startswith("'")
+
+
+def _as_written(guard: Any, clause: Clause) -> Any:
+    """Put back the terms, such as `fee(b)`, that clause form replaced by variables of its own."""
+    terms = _internal_variables(clause)
+    for _ in terms:
+        guard = substitute(guard, terms)
+    return guard
+
+
+def _internal_variables(clause: Clause) -> dict[Any, Any]:
+    equations = (each for each in clause.guards if isinstance(each, Compare) and each.operator == "=")
+    arguments = {each.left: each.right for each in equations if _is_internal(each.left)}
+    terms = (each.atom for each in clause.literals if each.is_term)
+    return arguments | {atom.args[-1]: ValueOf(atom, atom.args[:-1]) for atom in terms}

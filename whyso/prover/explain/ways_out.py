@@ -1,0 +1,276 @@
+"""The nearest way out of a refusal: the fewest changes to the data that make the claim hold.
+
+The grounds suggest the changes. Each set is then tried as a what-if, and only one that proves the claim is reported.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any, NamedTuple, cast
+
+from whyso.deadline import OutOfSteps
+from whyso.errors import BadValue, Undetermined
+from whyso.logic.formulas import (
+    NO,
+    YES,
+    Absent,
+    Aggregate,
+    Arithmetic,
+    Atom,
+    Compare,
+    Field,
+    Formula,
+    Index,
+    Record,
+    SetOf,
+    TableName,
+    Value,
+    ValueOf,
+    Var,
+    as_literal,
+    atoms,
+    constants,
+    free_variables,
+    is_term,
+    negate,
+    rebuild,
+    substitute,
+)
+from whyso.logic.printer import INPUTS, show, show_path, show_value
+from whyso.logic.records import field_key
+from whyso.logic.sentences import say, say_term
+from whyso.logic.statements import Statement
+from whyso.logic.values import OPPOSITE, ORDERINGS, compute
+from whyso.proof.evidence import Fact, ground_facts
+from whyso.proof.workings import Working
+from whyso.prover.explain.grounds import Ground, grounds_against
+from whyso.prover.explain.partial import PartialMatcher
+from whyso.prover.explain.trying import follows
+from whyso.prover.search.attempt import Proof
+from whyso.prover.search.tabling import Search
+from whyso.prover.search.world import World
+
+_STEPS, _STEPS_FOR_A_CALL = 100_000, 20_000
+_MOST_TRIED_ALONE = 4
+# From the change that is easiest to make to the hardest.
+_NEW_FACT, _OTHER_NUMBER, _OTHER_NAME, _OTHER_DATE = range(4)
+_INPUT = Var("'input")
+
+
+class Change(NamedTuple):
+    """A what-if: a fact, or an equation that gives a field a value. For a number, `sentence` gives the bound."""
+
+    fact: Formula
+    sentence: str
+    effort: int
+    # The stored fact, or the path of the field, whose place it takes.
+    replaces: Fact | None = None
+    path: tuple[Value, ...] = ()
+
+
+def way_out(
+    matcher: PartialMatcher, query: Formula, grounds: Sequence[Ground], allows: Callable[[Change], bool] = bool
+) -> dict[int, Change]:
+    """Find changes that together prove the query. Each is listed under the position of the ground that it lifts."""
+    world = matcher.world
+    with matcher.within(_STEPS):
+        suggester = _Suggester(matcher, query)
+        options = [sorted(filter(allows, suggester.changes(each)), key=lambda c: c.effort) for each in grounds]
+        together: dict[int, Change] = {}
+        for at, changes in enumerate(options):
+            taken = {each.replaces or each.path or each.fact for each in together.values()}
+            if free := [each for each in changes if (each.replaces or each.path or each.fact) not in taken]:
+                together[at] = free[0]
+        if together and _passes(world, query, together.values()):
+            for at in sorted(together, key=lambda at: -together[at].effort):
+                fewer = {key: each for key, each in together.items() if key != at}
+                together = fewer if fewer and _passes(world, query, fewer.values()) else together
+            return together
+        alone = ({at: change} for at, changes in enumerate(options) for change in changes)
+        for each in [each for each in alone if each != together][:_MOST_TRIED_ALONE]:
+            if _passes(world, query, each.values()):
+                return each
+    return {}
+
+
+def what_would_pass(world: World, formula: Formula, steps: int = _STEPS_FOR_A_CALL) -> str | None:
+    """Say what would make a tool call's condition hold, as in "args.amount is at most 500". None if nothing is found.
+
+    Pass `Absent(condition)` for a condition that must not hold. Only changes to `args` are offered, and only where
+    the whole formula then holds, so the text names no record and cannot point at one that belongs to another user.
+    """
+    with suppress(OutOfSteps), world.budget.at_most(steps):
+        matcher = PartialMatcher(Search(world))
+        grounds = grounds_against(matcher, formula, is_refuted=True)
+        changes = way_out(matcher, formula, grounds, lambda change: change.path[:1] == ("args",))
+        return " and ".join(each.sentence for each in changes.values()) or None
+    return None
+
+
+def _passes(world: World, query: Formula, changes: Iterable[Change]) -> bool:
+    added, replaced, inputs = [], [], dict(world.inputs)
+    for change in changes:
+        if change.path[:1] and change.path[0] in INPUTS:
+            inputs = _with_value(inputs, change.path, cast(Compare, change.fact).right)
+        else:
+            added.append(Statement(change.fact, show(change.fact), origin="premise"))
+            replaced += [change.replaces] if change.replaces else []
+    kept = [each for each in world.premises if not any(ground_facts(each) == [fact] for fact in replaced)]
+    changed = World(world.base, kept + added, world.clock, world.budget, world.query, replaced, inputs)
+    return follows(changed, query)
+
+
+def _with_value(data: Any, path: Sequence[Any], value: Any) -> Any:
+    if not path:
+        return value
+    copied = data.copy()
+    key = int(path[0]) if isinstance(data, list) else path[0]
+    copied[key] = _with_value(data[key], path[1:], value)
+    return copied
+
+
+class _Input(NamedTuple):
+    """A stored value that a comparison depends on. `stand_in` replaces `node`, with a variable for that value."""
+
+    node: Any
+    stand_in: Any
+    value: Value
+    fact: Fact | None
+    path: tuple[Value, ...] = ()
+
+
+class _Suggester:
+    def __init__(self, matcher: PartialMatcher, query: Formula) -> None:
+        self._matcher, self._world, self._asked = matcher, matcher.world, set(constants(query))
+
+    def changes(self, ground: Ground) -> Iterator[Change]:
+        if ground.workings and ground.match:
+            conditions = [atom for _, atom in ground.match.clause.conditions(ground.match.clause.conclusion)]
+            yield from self._turning(ground.workings, conditions, ground.values)
+        elif proof := ground.cause or ground.proof:
+            yield from self._undoing(proof)
+        elif not ground.match:
+            yield from self._stating(ground.condition, _OTHER_NAME if ground.instead else _NEW_FACT)
+        if ground.denial and ground.denial is not ground.proof:
+            yield from self._undoing(ground.denial)
+
+    def _stating(self, formula: Formula, effort: int) -> Iterator[Change]:
+        """Add a fact of the kind that the KB stores, in place of its opposite or of another value."""
+        if (literal := as_literal(formula)) and not free_variables(formula):
+            signature, row = literal[0].signature(literal[1]), cast(Any, literal[0].args)
+            if not self._matcher.has_rules(signature.unsigned()):
+                denied = (signature.opposite(), row)
+                yield Change(formula, say(formula), effort, denied if self._world.match(*denied) else None)
+
+    def _undoing(self, proof: Proof) -> Iterator[Change]:
+        """Change what a proof rests on: supply an exception, turn a comparison, or reverse a yes/no fact."""
+        for step in reversed(proof.steps):
+            if isinstance(step.conclusion, Absent) and not step.conclusion.besides_defaults:
+                if self._is_asked_about(step.conclusion.body) and not self._is_stated_otherwise(step.conclusion.body):
+                    yield from self._stating(step.conclusion.body, _NEW_FACT)
+            elif step.kind == "fact" and self._is_yes_or_no(step.conclusion):
+                yield from self._stating(negate(step.conclusion), _NEW_FACT)
+            values = {Var(name): value for name, value in step.binding}
+            conditions = list(atoms(step.statement.formula)) if step.statement and step.statement.formula else []
+            for at, working in enumerate(step.workings):
+                if working.comparison and working.comparison.operator not in ("=", "in"):
+                    yield from self._turning(step.workings[: at + 1], conditions, values)
+
+    def _is_yes_or_no(self, fact: Formula) -> bool:
+        """Whether it gives a property, and not the type, of something that the query names."""
+        is_type = any(atom.predicate in self._world.types for atom in atoms(fact))
+        return len(constants(fact)) == 1 and self._is_asked_about(fact) and not is_type
+
+    def _is_asked_about(self, formula: Formula) -> bool:
+        return not self._asked.isdisjoint(constants(formula))
+
+    def _is_stated_otherwise(self, formula: Formula) -> bool:
+        literal = as_literal(formula)
+        return bool(literal and self._matcher.has_another_value((literal[0].signature(), cast(Any, literal[0].args))))
+
+    def _turning(
+        self, workings: Sequence[Working], conditions: list[Atom], values: Mapping[Var, Any]
+    ) -> Iterator[Change]:
+        """Change one stored value so that the last of these comparisons comes out the other way."""
+        *earlier, last = workings
+        test = cast(Compare, last.comparison)
+        test = Compare(OPPOSITE[test.operator], test.left, test.right) if last.held else test
+        for equation in (each.comparison for each in reversed(earlier)):
+            if equation and equation.operator == "=" and isinstance(equation.left, Var):
+                test = substitute(test, {equation.left: equation.right})
+        inputs = self._inputs(test, conditions, values)
+        for source in sorted(inputs, key=lambda each: self._asked.isdisjoint(each.fact[1] if each.fact else each.path)):
+            if test.operator in ORDERINGS:
+                yield from self._bounded(_replaced(test, source.node, source.stand_in), source, values)
+            elif test.operator in ("is", "not is") and source.node == test.left:
+                yield self._setting(source, YES if test.operator == "is" else NO, None, _NEW_FACT)
+            elif test.operator in ("=", "in") and source.node == test.left:
+                # Only a constant of the rule is offered. Another record's value is not for the asker to see.
+                for wanted in (
+                    test.right.items if isinstance(test.right, SetOf) else [test.right] * (test.operator == "=")
+                ):
+                    if is_term(wanted) and not isinstance(wanted, Var | Record):
+                        yield self._setting(source, cast(Value, wanted), None, _OTHER_NAME)
+
+    def _bounded(self, test: Compare, source: _Input, values: Mapping[Var, Any]) -> Iterator[Change]:
+        candidates = self._matcher.near_edge(test, _INPUT, dict(values))
+        passing = [each for each in candidates if self._matcher.compares(test, {**values, _INPUT: each})]
+        if passing:
+            edge, is_date = candidates[0], isinstance(candidates[0], date)
+            words = (("on or before", "before"), ("on or after", "after")) if is_date else _NUMBER_BOUNDS
+            bound = f"{words[candidates[1] in passing][edge not in passing]} {show_value(edge)}"
+            if is_date or not show_value(passing[0]).startswith("-") or show_value(source.value).startswith("-"):
+                yield self._setting(source, passing[0], bound, _OTHER_DATE if is_date else _OTHER_NUMBER)
+
+    def _setting(self, source: _Input, value: Value, bound: str | None, effort: int) -> Change:
+        wanted = bound or say_term(value)
+        if source.fact:
+            signature, row = source.fact
+            subject = " of ".join([signature.predicate, " and ".join(map(say_term, row[:-1]))][: len(row)])
+            fact = self._world.literal(signature, (*row[:-1], value))
+            return Change(fact, f"the {subject} is {wanted}" if bound else say(fact), effort, source.fact)
+        target: Any = TableName(cast(str, source.path[0]))
+        for key in source.path[1:]:
+            target = Index(target, key)
+        return Change(Compare("=", target, value), f"{show_path(source.path)} is {wanted}", effort, None, source.path)
+
+    def _inputs(self, node: Any, conditions: list[Atom], values: Mapping[Var, Any]) -> list[_Input]:
+        """The stored facts and fields that the node computes with."""
+        if isinstance(node, Aggregate):
+            return list(self._members(node, values)) if node.operator == "sum" else []
+        if not isinstance(node, Var | ValueOf | Field | Index):
+            found: list[_Input] = []
+            rebuild(node, lambda child: found.extend(self._inputs(child, conditions, values)) or child)  # type: ignore[func-returns-value]
+            return found
+        value_of = self._matcher.value_of
+        if (value := value_of(node, values)) is None or isinstance(value, Record):
+            return []
+        if isinstance(node, Field | Index):
+            record = cast(Record, value_of(node.base, values))
+            key = field_key(record.data, node.name) if isinstance(node, Field) else value_of(node.key, values)
+            is_stored = isinstance(record.path[0], str) and (record.path[1:] or record.path[0] in INPUTS)
+            return [_Input(node, _INPUT, value, None, (*record.path, key))] if is_stored else []
+        keyed = [(node.atom, node.args)] if isinstance(node, ValueOf) else []
+        keyed += [(atom, atom.args[:-1]) for atom in conditions if atom.args[-1:] == (node,)]
+        facts = ((atom.signature(), (*(value_of(arg, values) for arg in key), value)) for atom, key in keyed)
+        return [_Input(node, _INPUT, value, cast(Fact, fact)) for fact in facts if self._is_stored(fact)][:1]
+
+    def _is_stored(self, fact: Any) -> bool:
+        return None not in fact[1] and bool(self._world.match(*fact))
+
+    def _members(self, total: Aggregate, values: Mapping[Var, Any]) -> Iterator[_Input]:
+        """A sum turns with any one member, while the others stay."""
+        with suppress(BadValue, Undetermined):
+            value, members = self._matcher.search.bounds_for(total).totalled(total, values)
+            for row in members[:100] if isinstance(total.term, Var | ValueOf | Field | Index) else ():
+                inner = {**values, **dict(zip(total.variables, row[1:], strict=False))}
+                others = compute("-", value, row[0], self._world.clock)
+                for each in self._inputs(total.term, list(atoms(total.body)), inner):
+                    yield each._replace(node=total, stand_in=Arithmetic("+", _INPUT, others))
+
+
+_NUMBER_BOUNDS = (("at most", "below"), ("at least", "above"))
+
+
+def _replaced(node: Any, old: Any, new: Any) -> Any:
+    return new if node == old else rebuild(node, lambda child: _replaced(child, old, new))
