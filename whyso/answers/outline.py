@@ -60,7 +60,8 @@ def _height(level: list[_Entry]) -> int:
 
 
 def _is_datum(step: Json) -> bool:
-    return step["kind"] == "absent" or ("statement" in step and not step["uses"] and "binding" not in step)
+    is_closed = step.get("statement", "").startswith("closed ")
+    return step["kind"] == "absent" or is_closed or ("statement" in step and not step["uses"] and "binding" not in step)
 
 
 def _levels(steps: list[Json], root: int, place: Place, *, only_decisive: bool) -> list[list[_Entry]]:
@@ -94,13 +95,17 @@ def _entry(step: Json, steps: list[Json], place: Place) -> _Entry:
             if not _is_datum(used):
                 entry.rules += [] if used in totals else [used]
             elif "besides_defaults" not in used:
-                entry.data.append((used["sentence"], place(used) if "statement" in used else ""))
+                entry.data.append((used["sentence"], _source(used, place) + note(used) if "statement" in used else ""))
     entry.data += ((f"supposing {each['sentence']}", "") for each in step.get("supposed", ()))
     return entry
 
 
+def _source(cited: Json, place: Place) -> str:
+    return f" [{where}]" if (where := place(cited)) else ""
+
+
 def _readings(cited: Json, place: Place) -> list[tuple[str, str]]:
-    return [(f"{each['path']} = {each['value']}", place(each)) for each in cited.get("reads", ())]
+    return [(f"{each['path']} = {each['value']}", _source(each, place)) for each in cited.get("reads", ())]
 
 
 def _lines(entry: _Entry, depth: int, levels: int, place: Place) -> Iterator[str]:
@@ -119,21 +124,20 @@ def _headline(claim: str, working: list[str], cited: Json, place: Place) -> str:
 
 
 def _data_line(data: list[tuple[str, str]]) -> Iterator[str]:
-    """List the data with each place once, as in `from t.size = 44, t.weight = 69 [trips.json]`."""
+    """List the data with each place once, as in `since t.size = 44, t.weight = 69 [trips.json]`."""
     data = list(dict.fromkeys(data))
     order = {where: at for at, (_, where) in enumerate(data)}
     shown = sorted(data[:_MOST_DATA_ON_A_LINE], key=lambda datum: order[datum[1]])
     groups = [
-        ", ".join(text for text, _ in group) + f" [{where}]" * bool(where)
-        for where, group in groupby(shown, key=lambda datum: datum[1])
+        ", ".join(text for text, _ in group) + where for where, group in groupby(shown, key=lambda datum: datum[1])
     ]
     if groups:
-        yield f"from {'; '.join(groups)}" + f"; and {len(data) - len(shown):,} more" * (len(data) > len(shown))
+        yield f"since {'; '.join(groups)}" + f"; and {len(data) - len(shown):,} more" * (len(data) > len(shown))
 
 
 def is_data(line: str) -> bool:
     """Whether a line of an outline lists the data that a rule used."""
-    return line.startswith(" ") and line.lstrip(" ").startswith("from ")
+    return line.startswith(" ") and line.lstrip(" ").startswith("since ")
 
 
 def grounds(blocked: list[Json], place: Place) -> list[str]:
@@ -146,7 +150,9 @@ def grounds(blocked: list[Json], place: Place) -> list[str]:
             lines += own + [f"  which blocks [{place(block)}]{note(block)}"] * is_exception
         else:
             claim = f"it does not follow that {block['goal']}" if "goal" in block else ""
-            working = block.get("working") or [block["reason"]]
+            working = block.get("working") or [
+                f"it needs {block['condition']}" if "working" in block else block["reason"]
+            ]
             lines.append(_headline(claim, working, block if "goal" in block else {}, place))
             lines += (f"  {line}" for line in _data_line(_readings(block, place)))
     return lines

@@ -164,12 +164,13 @@ def _reasons(answer: Json) -> Iterator[str]:
     """Yield the lines that explain the verdict: every ground of a refusal, the way out, and the decisive rules."""
     steps = [] if answer["conflict"] else answer["proof"]
     heading, blocked = further_grounds(answer)
-    proof = outline(steps, root_of(steps, bool(answer["bindings"])), _source)[0] if steps else []
+    proof, is_abridged = outline(steps, root_of(steps, bool(answer["bindings"])), _source) if steps else ([], False)
     explained = [grounds([each], _source) for each in blocked]
     if blocked and len(proof) + sum(map(len, explained)) > _MOST_LINES_OF_GROUNDS:
         # The data gives way, so that a cut does not hide the last ground.
         proof, *explained = ([line for line in each if not is_data(line)] for each in (proof, *explained))
     yield from _listed("Because:", proof)
+    yield from [f"[cut: the proof has {len(steps):,} steps in all]"] * is_abridged
     yield from _listed(heading, [line for each in explained for line in each])
     yield from filter(None, [way_out(answer["blocked"])])
     if answer["missing"]:

@@ -227,9 +227,15 @@ class _Finder:
     def _relevant(self, matches: list[Match]) -> list[Match]:
         """Leave out the rules that are about other cases, such as the hotel limit for a meal, unless all are."""
         written = [each for each in matches if each.is_as_written and not _is_of_unique(each.clause)]
+        written = [each for each in written if not self._wants_a_second_value(each)] or written
         fitting = [each for each in written if not any(map(self._is_another_case, each.missing))]
         least = min((each.size for each in fitting or written), default=0)
         return [each for each in fitting or written if each.size == least or (fitting and not self._misses_topic(each))]
+
+    def _wants_a_second_value(self, match: Match) -> bool:
+        """Whether it passes over a stored value that fails the rule, and asks for a made-up one beside it."""
+        made_up = ((signature, row) for signature, row in match.missing if match.is_invented(row[-1:]))
+        return any(self._world.match(signature, (*row[:-1], None)) for signature, row in made_up)
 
     def _is_another_case(self, fact: Fact) -> bool:
         """The thing has another value there, and some rule is written for that value."""

@@ -206,9 +206,7 @@ class _Suggester:
                 yield self._setting(source, YES if test.operator == "is" else NO, None, _NEW_FACT)
             elif test.operator in ("=", "in") and source.node == test.left:
                 # Only a constant of the rule is offered. Another record's value is not for the asker to see.
-                for wanted in (
-                    test.right.items if isinstance(test.right, SetOf) else [test.right] * (test.operator == "=")
-                ):
+                for wanted in test.right.items if isinstance(test.right, SetOf) else [test.right]:
                     if is_term(wanted) and not isinstance(wanted, Var | Record):
                         yield self._setting(source, cast(Value, wanted), None, _OTHER_NAME)
 
