@@ -2,7 +2,8 @@
 
     python benchmarks/run_all.py DATA [--no-models] [--only NAME]... [--output FOLDER]
 
-DATA holds things/, geo/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/. With the models this takes hours.
+DATA holds things/, geo/, baggage/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/.
+With the models this takes hours.
 `experiment` and `agent` run only what benchmarks/results/ lacks: empty that folder to measure them anew.
 """
 
@@ -17,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 WITHOUT_MODELS = {
     "prover_peers": "prover_peers.py {data} --runs 5",
     "prover_scale": "prover_scale.py",
+    "baggage": "baggage.py {data}/baggage",
     "interfaces": "interfaces.py",
 }
 WITH_MODELS = {
