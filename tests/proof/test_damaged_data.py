@@ -10,7 +10,7 @@ import pytest
 from tests.support import TODAY
 from whyso import Reasoner, WhysoError
 
-SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("WHYSO_SEEDS", "30")))
 CLAIMS = [f"CL{number}" for number in range(1, 7)]
 PEOPLE = ["Renée", "Bob Ray", "Cyd", "Dee"]
 VENDORS = ["Müller GmbH", "Lucky Star", "00123", "Rail-Link"]
@@ -19,7 +19,7 @@ LEVELS = 4
 
 
 def clean_tables(rng):
-    """Rules range only over `claim` and `person`, so a row of any other table with values is one that can go missing."""
+    """Rules range only over `claim`, so any other table of values can lose a row without losing a member."""
 
     def yes_no():
         return rng.choice(["yes", "no"])

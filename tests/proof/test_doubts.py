@@ -119,7 +119,8 @@ DOUBTS = {
         None,
     ),
     "a column of two kinds of table": (
-        {"a.kb": "van(v) -> ready(v) unless insured(v)\n", "van.csv": "No,Insured\n1,no\n", "cab.csv": "No,Insured\n1,yes\n"},
+        {"a.kb": "van(v) -> ready(v) unless insured(v)\n",
+         "van.csv": "No,Insured\n1,no\n", "cab.csv": "No,Insured\n1,yes\n"},
         "ready(1)",
         "Insured(1) is in doubt",
         None,
@@ -275,8 +276,13 @@ def test_a_value_that_cannot_be_meant_is_an_error(text, query, message):
 
 
 def test_a_proof_names_no_one_whom_it_does_not_need():
-    rules = "unique cost/2\nclosed capped/1\nby(c, p) & cost(c, n) -> due(c, n) unless capped(p)\n~capped(p) & by(c, p) -> fine(c)"
-    facts = "".join(f"\nby(C{n}, Person{n})\ncost(C{n}, {n})" for n in range(1, 9))
-    text = f"{rules}{facts}\nby(_, p) & t = sum(n : by(c, p) & due(c, n) & fine(c)) -> owes(p, t)\nowes(p, t) & t > 99 -> ~ok(p)"
+    text = """
+    unique cost/2
+    closed capped/1
+    by(c, p) & cost(c, n) -> due(c, n) unless capped(p)
+    ~capped(p) & by(c, p) -> fine(c)
+    by(_, p) & t = sum(n : by(c, p) & due(c, n) & fine(c)) -> owes(p, t)
+    owes(p, t) & t > 99 -> ~ok(p)
+    """ + "".join(f"\nby(C{n}, Person{n})\ncost(C{n}, {n})" for n in range(1, 9))
     saved = json.dumps(ask(text, "owes(Person3, ?t)").to_json())
     assert "Person3" in saved and not any(f"Person{n}" in saved for n in (1, 2, 4, 5, 6, 7, 8))

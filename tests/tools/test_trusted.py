@@ -12,11 +12,14 @@ from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import create_model
 
 from tests.doubles import ScriptedEntailment
-from tests.tools.support import RULES, acall, call, calling, tool_call, tool_messages, toolkit
+from tests.tools import support
+from tests.tools.support import acall, call, calling, tool_call, tool_messages, toolkit
 from whyso import WhysoError
 from whyso.logic.parser import parse_formula
 from whyso.tools import WhysoToolkit, fact
 
+# The hook gives no table of alcohol, so the KB says that there is none.
+RULES = support.RULES + "closed alcohol/1\n"
 CLAIMS = {"Ann": ("Zanzibar", 9177), "Bob": ("Brunch", 20)}
 
 
@@ -165,7 +168,7 @@ async def test_a_hook_that_fails_answers_nothing_and_tells_only_the_log(hook, ca
     "none", [list, lambda: iter(()), lambda: sqlite3.connect("").execute("SELECT 1 AS id WHERE 0")]
 )
 def test_a_user_without_rows_is_no_failure(none):
-    assert call(toolkit(facts=lambda _: {"claim": none()}), claim="payable(Lunch)").artifact["verified"]
+    assert call(toolkit(facts=lambda _: {"claim": none(), "alcohol": []}), claim="payable(Lunch)").artifact["verified"]
 
 
 def test_an_empty_cell_is_not_an_absence():

@@ -102,7 +102,8 @@ class Program:
         def can_run(clause: Clause, head: Literal) -> bool:
             if head is clause.conclusion:
                 return True
-            if clause.defeasible or isinstance(clause.statement.content, Declaration):
+            is_closed = not signature.positive and signature.opposite() in self.rulebook.closed
+            if is_closed or clause.defeasible or isinstance(clause.statement.content, Declaration):
                 return False
             denials = (each for each, _ in clause.conditions(head) if not each.positive)
             return all(each in self.derivable or (signature.positive and self.is_refutable(each)) for each in denials)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from typing import cast
 
 from whyso.deadline import OutOfSteps
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import clauses_of
-from whyso.logic.formulas import FALSE, Formula, Row, Signature, as_literal, negate
+from whyso.logic.formulas import FALSE, Atom, Formula, Row, Signature, as_literal, negate
 from whyso.logic.statements import Declaration, Statement
 from whyso.proof.checker import check_proof
 from whyso.proof.evidence import ground_facts
@@ -30,14 +32,19 @@ def _checked(trace: Trace, conclusion: int, world: World) -> Proof:
 
 def dispute(search: Search, formula: Formula) -> Proof | None:
     """A proof of `false`, if both the formula and its negation follow."""
+    world = search.world
+    if formula in world.undisputed:
+        return None
     # Among Horn clauses, contrapositives find every conflict about a literal that is true.
-    split_cases = not (search.world.theory.rulebook.is_horn and as_literal(formula))
-    against = Attempt(search, negate(formula), split_cases=split_cases)
+    is_simple = world.theory.rulebook.is_horn and as_literal(formula) is not None
+    against = Attempt(search, negate(formula), split_cases=not is_simple, disputing=True)
+    if not against.rows and search.splits_cases and not world.theory.rulebook.defeasible:
+        world.undisputed.add(formula)
     if not against.rows or not (support := Attempt(search, formula)).rows:
         return None
     trace = Trace()
     sides = tuple(trace.prove(search, each.table, each.rows[0]) for each in (support, against))
-    return _checked(trace, trace.add(Step("conflict", FALSE, None, sides)), search.world)
+    return _checked(trace, trace.add(Step("conflict", FALSE, None, sides)), world)
 
 
 def _from_split(split: CaseSplit, world: World) -> Proof:
@@ -45,8 +52,25 @@ def _from_split(split: CaseSplit, world: World) -> Proof:
     return _checked(trace, trace.prove_conflict(split), world)
 
 
-def _could_be_opposed(world: World, signature: Signature) -> bool:
-    return signature.opposite() in world.theory.derivable or not world.theory.rulebook.is_horn
+def _could_be_opposed(world: World, signature: Signature, row: Row | None = None) -> bool:
+    """False if the opposite of this true fact certainly does not follow. Most facts need no search to tell."""
+    theory, opposite = world.theory, signature.opposite()
+    if not theory.rulebook.is_horn:
+        return True
+    if opposite not in theory.derivable or row is None:
+        return opposite in theory.derivable
+    if world.has_facts(opposite) and world.match(opposite, row):
+        return True
+    for rule in theory.procedure(opposite, disputing=True).rules:
+        declared = rule.clause.statement.content if rule.clause else None
+        if not isinstance(declared, Declaration):
+            return True
+        # What is true is not absent, so `closed` cannot deny it.
+        if declared.kind == "unique" and (
+            not theory.procedure(signature).is_stored or len(world.match(signature, (*row[:-1], None))) > 1
+        ):
+            return True
+    return False
 
 
 def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
@@ -54,7 +78,7 @@ def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
     for number in reversed(range(len(proof.steps))):
         step = proof.steps[number]
         if literal := as_literal(step.conclusion):
-            if not _could_be_opposed(search.world, literal[0].signature(literal[1])):
+            if not _could_be_opposed(search.world, literal[0].signature(literal[1]), cast(Row, literal[0].args)):
                 continue
         elif step.kind not in ("combined", "cases"):
             continue
@@ -68,7 +92,7 @@ def premise_conflict(world: World) -> Proof | None:
     """A contradiction that some premise takes part in."""
     search = Search(world, splits_cases=not world.given_rules)
     for fact in world.given_facts():
-        if _could_be_opposed(world, fact[0]) and (conflict := dispute(search, world.literal(*fact))):
+        if _could_be_opposed(world, *fact) and (conflict := dispute(search, world.literal(*fact))):
             return conflict
     if world.theory.from_absence and (conflict := _conflict_with_a_default(search)):
         return conflict
@@ -139,11 +163,26 @@ def _contradiction_among(statements: list[Statement], world: World) -> CaseSplit
     return refute(Search(alone, splits_cases=False), [clause for each in statements for clause in clauses_of(each)])
 
 
+@lru_cache(maxsize=4096)
+def _conclusions_of(statement: Statement) -> list[Signature | None]:
+    """One conclusion of each of the statement's clauses. None for a clause that only denies."""
+    if isinstance(statement.content, Declaration) and statement.content.kind == "closed":
+        return []
+    return [
+        next((each.signature for each in clause.literals if each.concluded), None) for clause in clauses_of(statement)
+    ]
+
+
 def conflict_within(proof: Proof, world: World) -> Proof | None:
     """A statement may say more than the part that a proof uses, and the rest may contradict the others."""
     statements = proof.statements()
-    rules = [each for each in statements if not ground_facts(each)]
-    if all(len(clauses_of(rule)) == 1 for rule in rules) and not any(step.kind == "cases" for step in proof.steps):
+    rules = [_conclusions_of(each) for each in statements if type(each.content) is not Atom]
+    if not any(step.kind == "cases" for step in proof.steps) and all(len(each) <= 1 for each in rules):
+        return None
+    concluded = {each for rule in rules for each in rule}
+    concluded.update(each.content.signature() for each in statements if type(each.content) is Atom)
+    # If nothing is concluded with both signs, making every conclusion true satisfies them all.
+    if None not in concluded and not any(each and each.opposite() in concluded for each in concluded):
         return None
     split = _contradiction_among(statements, world)
     return _from_split(split, world) if split else None

@@ -9,7 +9,7 @@ from whyso import limits
 from whyso.deadline import Budget, Deadline, OutOfSteps, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.formulas import Exists, Formula, Row, atoms, free_variables, negate
+from whyso.logic.formulas import Atom, Compare, Exists, Formula, Row, Var, atoms, free_variables, negate
 from whyso.logic.times import Clock
 from whyso.proof.bounds import Bounds
 from whyso.proof.doubts import Doubt
@@ -21,8 +21,8 @@ from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
 _MOST_NOTES, _STEPS_FOR_NOTES = 10, 20_000
-_STEPS_FOR_WHOLE_KB = 400_000
-_STEPS_FOR_DEEPER_WITNESSES = 300_000
+_STEPS_FOR_WHOLE_KB, _STEPS_BEFORE_WHOLE_KB = 400_000, 100_000
+_STEPS_FOR_DEEPER_WITNESSES, _STEPS_FOR_DEEPER_CONFLICTS = 300_000, 10_000
 
 
 @dataclass
@@ -49,6 +49,7 @@ class StrictProver:
         self.kb = kb
         self.theory = Theory.of(kb)
         self._consistent_on: dict[Clock, bool] = {}
+        self._steps_on_conflicts = 0
 
     @cached_property
     def without_drafts(self) -> "StrictProver":
@@ -64,8 +65,11 @@ class StrictProver:
                 world.limits_met[ending] = None
                 break
             world.witness_depth, world.wanted_deeper_witness = world.witness_depth + 1, False
+            world.undisputed.clear()
+            # A checked proof from consistent statements stands. Only a conflict with others is still to be sought.
+            is_settled = finding.side != "neither" and not free_variables(query) and not finding.proof.uses_absence
             try:
-                with world.budget.at_most(_STEPS_FOR_DEEPER_WITNESSES):
+                with world.budget.at_most(_STEPS_FOR_DEEPER_CONFLICTS if is_settled else _STEPS_FOR_DEEPER_WITNESSES):
                     finding = self._decide(world, query, page)
             except OutOfSteps:
                 world.limits_met[ending] = None
@@ -73,7 +77,7 @@ class StrictProver:
                 break
         if finding.side == "neither" or finding.proof.bindings:
             lead = "There may be more answers" if finding.proof.bindings else "Not settled"
-            if with_notes:
+            if with_notes and not (finding.proof.bindings and _has_one_answer(world, query)):
                 further = _notes_on_data(world, query, lead, has_answers=bool(finding.proof.bindings))
                 finding.notes = list(dict.fromkeys(finding.notes + further))
             finding.notes += [f"A bound ended the search: {bound}." for bound in world.limits_met]
@@ -104,7 +108,9 @@ class StrictProver:
         # An empty page still needs one answer to prove its verdict.
         proof = attempt.proof(rows[page] or rows[:1])
         if not self._is_known_consistent(world):
+            before = world.budget.steps
             conflict = next((found for _, found in disputed_steps(search, proof)), None)
+            self._steps_on_conflicts += world.budget.steps - before
             if conflict and len(rows) > 1:
                 rows = _clean_rows(search, attempt.proof(), rows)
                 notes.append(
@@ -117,7 +123,9 @@ class StrictProver:
         return Finding(side, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
 
     def _is_known_consistent(self, world: World) -> bool:
-        """Most KBs can be shown free of conflict once, which spares every proof a check of each step."""
+        """Once checking each step of each proof has cost enough, try to show the whole KB free of conflict."""
+        if self._steps_on_conflicts < _STEPS_BEFORE_WHOLE_KB:
+            return False
         if (
             world.limits_met
             or world.wanted_deeper_witness
@@ -151,6 +159,13 @@ def _notes(lead: str, *attempts: Attempt) -> list[str]:
         if doubt.kind == "error":
             raise WhysoError(doubt.text)
     return [f"{lead}: {doubt.text}." for doubt in doubts[:_MOST_NOTES]]
+
+
+def _has_one_answer(world: World, query: Formula) -> bool:
+    """Whether the query asks only for the value of a `unique` predicate, a total or some other expression."""
+    if isinstance(query, Atom):
+        return query.signature() in world.unique and not any(isinstance(arg, Var) for arg in query.args[:-1])
+    return isinstance(query, Compare) and query.operator == "=" and len(free_variables(query)) == 1
 
 
 def _notes_on_data(world: World, query: Formula, lead: str, *, has_answers: bool) -> list[str]:

@@ -62,7 +62,13 @@ def opposite_of(query: Formula) -> Formula:
 
 class Attempt:
     def __init__(
-        self, search: Search, formula: Formula, theory: Theory | None = None, *, split_cases: bool = True
+        self,
+        search: Search,
+        formula: Formula,
+        theory: Theory | None = None,
+        *,
+        split_cases: bool = True,
+        disputing: bool = False,
     ) -> None:
         self.search, self.formula = search, formula
         theory = theory or search.world.theory
@@ -70,7 +76,7 @@ class Attempt:
         places = [arg for arg in literal[0].args if type(arg) is Var] if literal else []
         if literal and len(set(places)) == len(places):
             self._terms = literal[0].args
-            procedure = theory.procedure(literal[0].signature(literal[1]))
+            procedure = theory.procedure(literal[0].signature(literal[1]), disputing=disputing)
         else:
             self._terms = tuple(free_variables(formula))
             procedure = theory.question(formula, tuple(free_variables(formula)))

@@ -55,6 +55,11 @@ def relevant_clauses(world: World, seeds: Sequence[Clause]) -> list[Clause]:
     return _without_pure(list(dict.fromkeys([*seeds, *reached])), world.has_facts)
 
 
+def is_absence(world: World, goal: Signature | None) -> bool:
+    """Whether the goal is the negation of a closed predicate, which absence settles with no case split."""
+    return goal is not None and not goal.positive and goal.opposite() in world.closed
+
+
 def can_need_cases(world: World, goal: Signature) -> bool:
     """False if backward search alone finds every proof of this literal."""
     theory = world.theory
@@ -67,22 +72,25 @@ def can_need_cases(world: World, goal: Signature) -> bool:
     return known
 
 
-def _opposing(theory: Theory, supposed: Signature) -> list[Clause]:
-    # `derivable` and not the stored facts, because the result is shared by questions with other premises.
+def _opposing(theory: Theory, supposed: Signature, goals: Sequence[Signature] = ()) -> list[Clause]:
+    """The clauses that could contradict a supposed literal, if the opposite of each of the goals is supposed too."""
     reached = _reachable(theory.rulebook, [supposed])
-    return _without_pure(reached, lambda each: each == supposed or each in theory.derivable)
+    # `derivable` and not the stored facts, because the result is shared by questions with other premises.
+    return _without_pure(reached, lambda each: each == supposed or each in theory.derivable or each.opposite() in goals)
 
 
 def question_can_need_cases(world: World, formula: Formula) -> bool:
     """False if backward search alone finds every proof of this compound formula."""
+    theory = world.theory
     ways = ways_to_prove(formula, ())
     conditions = [signature for way in ways for signature, _ in way.conditions(None)]
-    if not any(can_need_cases(world, signature) for signature in conditions):
-        # Over Horn clauses, "A or B" follows only if one of them does.
-        return not all(signature.positive for signature in conditions) and (
-            len(ways) > 1 or any(way.variables() for way in ways)
-        )
-    return True
+    if any(can_need_cases(world, each) for each in conditions if not is_absence(world, each)):
+        return True
+    # Over Horn clauses, "A or B" follows only if one of them does, unless one is a denial.
+    if all(each.positive for each in conditions) or not (len(ways) > 1 or any(way.variables() for way in ways)):
+        return False
+    denials = [each for each in conditions if not (each.positive or is_absence(world, each))]
+    return any(each.opposite() in conditions or _opposing(theory, each.opposite(), conditions) for each in denials)
 
 
 def scope_can_need_cases(world: World, scope: Absent | Aggregate) -> bool:
@@ -96,7 +104,7 @@ def scope_can_need_cases(world: World, scope: Absent | Aggregate) -> bool:
         while pending:
             if (signature := pending.pop()) not in reached:
                 reached.add(signature)
-                if can_need_cases(world, signature):
+                if not is_absence(world, signature) and can_need_cases(world, signature):
                     return True
                 for needed, clause in rulebook.needs(signature):
                     pending.append(needed)

@@ -23,7 +23,7 @@ from whyso.prover.search import cases, guards
 from whyso.prover.search.grades import CERTAIN, Grade, combine, has_too_many_bridges
 from whyso.prover.search.planner import Lookup, Plan, Plans, Same, plans_for
 from whyso.prover.search.procedures import Procedure, Values
-from whyso.prover.search.relevance import can_need_cases, scope_can_need_cases
+from whyso.prover.search.relevance import can_need_cases, is_absence, scope_can_need_cases
 from whyso.prover.search.world import World
 
 _STEPS_BETWEEN_CHECKS = 500
@@ -78,7 +78,7 @@ class Search:
         tables_facts: bool = False,
     ) -> None:
         """`level` is the depth inside exceptions. With `tables_facts`, even a lookup of facts leaves a table."""
-        self.world, self.level, self._splits_cases, self._banned = world, level, splits_cases, banned
+        self.world, self.level, self.splits_cases, self._banned = world, level, splits_cases, banned
         self.tables: dict[tuple[Procedure, Pattern], Table] = {}
         self._amended, self._deadline = world.amended, world.budget.deadline
         self._tables_facts = tables_facts
@@ -120,7 +120,8 @@ class Search:
 
     def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]:
         """A goal's answers, as lemmas for the bounds."""
-        if not (self.world.theory.rulebook.witnesses or can_need_cases(self.world, signature)):
+        world = self.world
+        if is_absence(world, signature) or not (world.theory.rulebook.witnesses or can_need_cases(world, signature)):
             return ()
         return self.inner.solve(self.world.theory.procedure(signature), pattern).certain_rows()
 
@@ -155,7 +156,7 @@ class Search:
             for certain_only in (True, False):
                 if certain_only or self._queue:
                     self._run(root, certain_only)
-                while self._splits_cases and self._to_split and not root.is_settled:
+                while self.splits_cases and self._to_split and not root.is_settled:
                     # Latest first: conditions before the goals that need them.
                     if self._split_cases(self._to_split.popitem()[0]):
                         self._run(root, certain_only)
@@ -302,7 +303,7 @@ class Search:
             self._unexpanded.append(table)
         elif not (table.is_settled and table.answers):
             table.waiting.append(waiter)
-        if target.procedure.uses_absence and table not in self._split:
+        if target.procedure.uses_absence and table not in self._split and not is_absence(self.world, step.signature):
             self._to_split[table] = None
         if table.answers:
             for row, answer in table.answers.items():

@@ -5,7 +5,7 @@ reasoning from absence: it runs forward only, and what it concludes never feeds 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 from whyso.deadline import Deadline
@@ -52,7 +52,7 @@ class Theory(Program):
         self.from_absence: set[Signature] = set()
         self.spread(self.from_absence, [head.signature for head in heads if head], self._written_conclusion)
         self.domain = domain_procedure(rulebook.witnesses)
-        self._procedures: dict[tuple[Signature, bool], Procedure] = {}
+        self._procedures: dict[tuple[Signature, bool, bool], Procedure] = {}
         # relevance.py notes here which literals can need a case split.
         self.needs_cases: dict[Signature, bool] = {}
 
@@ -83,22 +83,28 @@ class Theory(Program):
         if head and any(signature in self.from_absence for signature, _ in clause.conditions(head)):
             yield head.signature
 
-    def procedure(self, signature: Signature, *, classical: bool = False) -> Procedure:
-        """With `classical`, it concludes nothing that rests on absence."""
-        uses_absence = not classical and signature in self.from_absence
-        if (procedure := self._procedures.get((signature, uses_absence))) is None:
+    def procedure(self, signature: Signature, *, classical: bool = False, disputing: bool = False) -> Procedure:
+        """With `classical`, it concludes nothing that rests on absence.
+
+        With `disputing`, it denies a step of a proof, and leaves out the rules that `_is_remote` picks.
+        """
+        rulebook, uses_absence = self.rulebook, not classical and signature in self.from_absence
+        key = signature, uses_absence, disputing and not signature.positive and bool(rulebook.unique or rulebook.closed)
+        if (procedure := self._procedures.get(key)) is None:
             procedure = Procedure(
-                lambda: list(self._rules(signature, uses_absence)),
+                lambda: list(self._rules(*key)),
                 self.domain,
                 signature=signature,
                 facts=self.kb.relations.get(signature, NO_FACTS),
                 uses_absence=uses_absence,
                 is_callable=partial(self.is_callable, signature),
             )
-            procedure = self._procedures.setdefault((signature, uses_absence), procedure)
+            procedure = self._procedures.setdefault(key, procedure)
         return procedure
 
-    def _rules(self, signature: Signature, uses_absence: bool) -> Iterator[Rule]:
+    def _rules(self, signature: Signature, uses_absence: bool, disputing: bool) -> Iterator[Rule]:
+        # Short of a conflict, what a contrapositive denies of a closed predicate is absent too.
+        is_absence = uses_absence and not signature.positive and signature.opposite() in self.rulebook.closed
         for clause in self.rulebook.clauses_with(signature):
             for literal in clause.literals:
                 if literal.signature != signature:
@@ -108,15 +114,55 @@ class Theory(Program):
                 is_one_way = clause.defeasible or isinstance(clause.statement.content, Declaration)
                 if (is_one_way and not written) or (clause.defeasible and not uses_absence):
                     continue
-                if (goals := self._goals(clause, literal, classical=not (written and uses_absence))) is not None:
+                if not written and (self._is_remote(clause, literal) if disputing else is_absence):
+                    continue
+                goals = self._goals(clause, literal, classical=not (written and uses_absence), disputing=disputing)
+                if goals is not None:
                     role: Role = "written" if written else "contrapositive"
                     yield Rule(literal.atom.args, goals, clause.guards, clause, role, self._grade(clause))
 
-    def _goals(self, clause: Clause, head: Literal | None, *, classical: bool) -> tuple[Goal, ...] | None:
+    def _is_remote(self, clause: Clause, condition: Literal) -> bool:
+        """Whether only `unique` could deny the rule's conclusion, which the condition does not fix by itself.
+
+        Two totals for one customer are a conflict about that total, and not about each rate that went into one.
+        """
+        if (
+            (head := clause.conclusion) is None
+            or not head.signature.positive
+            or head.signature.opposite() in self._denied
+        ):
+            return False
+        is_fixed = not clause.guards and set(free_variables(head.atom)) <= set(condition.atom.args)
+        return self.rulebook.is_horn and not is_fixed
+
+    @cached_property
+    def _denied(self) -> set[Signature]:
+        """The negative literals that facts or rules state, or lead back to, without the help of `unique`."""
+
+        def negative_literals(clause: Clause) -> list[Signature]:
+            is_rule = not isinstance(clause.statement.content, Declaration)
+            return [each.signature for each in clause.literals if is_rule and not each.signature.positive]
+
+        denials = (
+            each for each in self.rulebook.all_clauses() if not (each.conclusion and each.conclusion.signature.positive)
+        )
+        seeds = [each for each in self.kb.relations if not each.positive]
+        denied: set[Signature] = set()
+        self.spread(
+            denied, seeds + [each for clause in denials for each in negative_literals(clause)], negative_literals
+        )
+        return denied
+
+    def _goals(
+        self, clause: Clause, head: Literal | None, *, classical: bool, disputing: bool = False
+    ) -> tuple[Goal, ...] | None:
         conditions = list(clause.conditions(head))
         if not all(signature in self.derivable for signature, _ in conditions):
             return None
-        return tuple(Goal(self.procedure(signature, classical=classical), atom.args) for signature, atom in conditions)
+        return tuple(
+            Goal(self.procedure(signature, classical=classical, disputing=disputing), atom.args)
+            for signature, atom in conditions
+        )
 
     def _grade(self, clause: Clause) -> Grade:
         if clause.statement not in self.bridges:

@@ -36,6 +36,8 @@ class World(Evidence):
         self.spelt_as: World | None = None
         self.witness_depth = 1
         self.wanted_deeper_witness = False
+        # The formulas whose negation has been sought, at this depth, and not found.
+        self.undisputed: set[Formula] = set()
         self.limits_met: dict[str, None] = {}
         self._witnesses: dict[tuple[Witness, Row], str] = {}
         self._parameters: dict[tuple[Formula, Var, Value], Row] = {}
