@@ -170,16 +170,17 @@ class _Flow:
             if isinstance(node, Compare) and node.operator in ("=", "in"):
                 sides = [(node.left, node.right), (node.right, node.left)][: 2 if node.operator == "=" else 1]
                 for variable, source in sides:
-                    if isinstance(variable, Var) and not is_term(source) and not isinstance(source, SetOf):
+                    if isinstance(variable, Var) and _may_be_a_record(source):
                         shapes = self._of(source, statement)
                         add((statement, variable), shapes if node.operator == "=" else _entries(shapes, None))
-                        bound.add(variable)
+                        if node.operator == "in" or not isinstance(source, Var):
+                            bound.add(variable)
         for signature, arguments in _uses(self._nodes[statement]):
             for place, argument in enumerate(arguments):
                 slot = Slot(signature, place)
                 if isinstance(argument, Var) and argument not in bound:
                     add((statement, argument), self._shapes[slot])
-                if isinstance(argument, Var) or not is_term(argument):
+                if _may_be_a_record(argument):
                     add(slot, self._of(argument, statement))
         return grew
 
@@ -200,6 +201,10 @@ class _Flow:
         tests = [node for node in self._nodes[statement] if isinstance(node, Compare) and node.operator in ("=", "in")]
         compared = [pair for test in tests for pair in _compared_with_values(test)]
         return [name for path, names in compared if path == Field(call, "name") for name in names]
+
+
+def _may_be_a_record(node: Expression) -> bool:
+    return isinstance(node, Var | TableName | Field | Index | Call | ValueOf)
 
 
 def _entries(shapes: list[Shape], name: str | None) -> list[Shape]:
