@@ -2,7 +2,7 @@
 
     python benchmarks/run_all.py DATA [--no-models] [--only NAME]... [--output FOLDER]
 
-DATA holds things/, geo/, baggage/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/.
+DATA holds things/, geo/, airline/, baggage/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/.
 With the models this takes hours.
 `experiment` and `agent` run only what benchmarks/results/ lacks: empty that folder to measure them anew.
 """
@@ -20,6 +20,7 @@ WITHOUT_MODELS = {
     "prover_scale": "prover_scale.py",
     "baggage": "baggage.py {data}/baggage",
     "interfaces": "interfaces.py",
+    "airline": "airline.py {data}",
 }
 WITH_MODELS = {
     "interfaces_models": "interfaces.py --only bridge --only rank --only abduce --fresh-models",
