@@ -1,12 +1,16 @@
 """Options that several commands share, and the reasoner that they describe."""
 
 import argparse
+import json
 import sys
 from datetime import date, datetime
 
+from whyso.cli.batch import read_input
 from whyso.cli.output import plain
+from whyso.errors import WhysoError
 from whyso.logic.tokens import plain_value
 from whyso.reasoner import Reasoner
+from whyso.storage import Json
 
 
 def _day(text: str) -> date:
@@ -44,6 +48,21 @@ def _time(text: str) -> datetime:
             f"{text!r} is not a time. Write it as 2027-01-31T15:00, with an offset if you like"
         )
     return time
+
+
+def add_context(parser: argparse._ActionsContainer) -> None:
+    summary = 'what rules read as `context`: a JSON object, such as {"user": "ann"}, or a file that holds one'
+    parser.add_argument("--context", type=_json_object, metavar="JSON", help=summary)
+
+
+def _json_object(text: str) -> Json:
+    try:
+        value = json.loads(text if text.lstrip().startswith("{") else read_input(text))
+    except (ValueError, WhysoError) as error:
+        raise argparse.ArgumentTypeError(f'{error}. Write a JSON object, such as {{"user": "ann"}}') from None
+    if not isinstance(value, dict):
+        raise argparse.ArgumentTypeError(f'{text} must hold a JSON object, such as {{"user": "ann"}}')
+    return value
 
 
 def add_model(parser: argparse._ActionsContainer) -> None:
