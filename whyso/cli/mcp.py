@@ -1,7 +1,11 @@
-"""`whyso mcp`: serve a KB's tools to an MCP host."""
+"""`whyso mcp`: serve a KB's tools to an MCP host, or check the calls to another MCP server."""
 
 import argparse
+import json
 import os
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 
 from whyso.cli import options
 from whyso.errors import WhysoError
@@ -24,15 +28,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     http.add_argument("--http", action="store_true", help="serve over HTTP, not stdio")
     http.add_argument("--host", help=f"default: {_LOOPBACK}. Any but loopback needs a token in WHYSO_MCP_TOKEN")
     http.add_argument("--port", type=int, metavar="N", help=f"default: {_PORT}. 0 picks a free one")
+    guard = parser.add_argument_group("guarding another server")
+    guard.add_argument("--guard", action="store_true", help="run COMMAND, and check each call to it against the KB")
+    guard.add_argument("command", nargs="*", metavar="COMMAND", help="after --, the command of a stdio MCP server")
+    options.add_context(guard)
+    guard.add_argument("--record-only", action="store_true", help="log each decision, and let every call run")
+    guard.add_argument("--log", type=Path, metavar="FILE", help="append each decision to this file, as JSON Lines")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Serve over stdio or HTTP until stopped. The server is imported here, since it needs the `mcp` extra."""
-    from whyso.tools import mcp_server
-
     if not arguments.kb:
         raise WhysoError("name the KB to serve, as in: whyso mcp --kb policy.kb")
     is_http = arguments.http or arguments.host is not None or arguments.port is not None
+    if arguments.guard and is_http:
+        raise WhysoError("--guard works over stdio only, where a session has one client. Leave out --http")
+    if arguments.guard != bool(arguments.command):
+        raise WhysoError("to guard a server, write: whyso mcp --kb policy.kb --guard -- COMMAND...")
+    if arguments.guard:
+        return _guard(arguments)
+    if arguments.context or arguments.record_only or arguments.log:
+        raise WhysoError("--context, --record-only and --log are options of --guard")
+    return _serve(arguments, is_http)
+
+
+def _guard(arguments: argparse.Namespace) -> int:
+    """Guard a server until it exits. The proxy is imported here, since it needs the `mcp` extra."""
+    from whyso.tools.actions.checker import CallChecker
+    from whyso.tools.proxy.calls import GuardedCalls
+    from whyso.tools.proxy.process import serve
+
+    if arguments.record_only and not arguments.log:
+        raise WhysoError("--record-only needs a file for the decisions. Name one with --log")
+    reasoner = options.open_reasoner(arguments)
+    # Only its owner may read a new log, which holds arguments and records.
+    private = partial(os.open, mode=0o600)
+    with open(arguments.log, "ab", buffering=0, opener=private) if arguments.log else nullcontext() as log:
+        on_decision = log and (lambda decision: log.write(json.dumps(decision.to_json()).encode() + b"\n"))
+        checker = CallChecker(reasoner, on_decision=on_decision)
+        settings = {"context": arguments.context, "record_only": arguments.record_only}
+        return serve(arguments.command, lambda relay: GuardedCalls(relay, checker, **settings))
+
+
+def _serve(arguments: argparse.Namespace, is_http: bool) -> int:
+    """Serve over stdio or HTTP until stopped. The server is imported here, since it needs the `mcp` extra."""
+    from whyso.tools import mcp_server
+
     host = _LOOPBACK if arguments.host in (None, "localhost") else arguments.host
     token = os.environ.get(mcp_server.TOKEN_VARIABLE)
     if is_http:

@@ -7,6 +7,8 @@
 - `trusted.py`: facts that the host supplies.
 - `guard/`: checks an agent's replies.
 - `actions/`: checks an agent's tool calls.
+- `proxy/`: checks the calls to another MCP server.
+- `replay.py`, `conversations.py`: check the calls of recorded conversations.
 - `agent.py`, `transcript.py`: the agent behind `whyso chat`.
 """
 
