@@ -11,6 +11,8 @@ BATCH_LINE_CHARACTERS = 10_000_000
 # One JSON file, one table from Python, or one tool call's arguments.
 DATA_NESTING = 100
 DATA_VALUES = 20_000_000
+# An Excel file, once unpacked.
+WORKBOOK_BYTES = 250_000_000
 BINDINGS_PER_ANSWER = 200_000
 # What one search may hold (answers and goals), which bounds its memory. A large KB raises it.
 SEARCH_ENTRIES = 1_000_000

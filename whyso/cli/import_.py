@@ -2,13 +2,15 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from whyso.cli import import_document
 from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
-from whyso.kb.export import to_text
+from whyso.kb.document import Document
+from whyso.kb.export import to_text, unwritten_fields
 from whyso.kb.files import read_bytes, refuse_unread_format
 from whyso.kb.importers import FORMATS, format_of, is_rdf, read_together
 from whyso.kb.importers.sources import Options, Source
@@ -19,7 +21,7 @@ from whyso.logic.printer import quote
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _DELIMITED = (".tab", ".psv", ".dat")
-_AMBIGUOUS = {".xml": "rdf-xml", ".json": "json-ld", ".n3": "turtle", ".lp": "datalog"}
+_AMBIGUOUS = {".xml": "rdf-xml", ".n3": "turtle", ".lp": "datalog"}
 _OPTIONS = {
     "document": "kb model term fresh prompt_folder",
     "table": "key no_key type separator decimal_mark date_order header_row text",
@@ -77,16 +79,35 @@ def run(arguments: argparse.Namespace) -> int:
     if kind == "document":
         return import_document.run(arguments)
     if kind == "table":
-        documents = [read_table(arguments.source, _layout(arguments))]
+        documents = _tables(arguments)
     else:
         sources = [Source(str(path), read_bytes(path), each) for path, each in zip(paths, formats, strict=True)]
         options = Options(arguments.closed, arguments.language or "en", arguments.local_names)
         documents = read_together(sources, options)
     for warning in (warning for document in documents for warning in document.warnings):
         print(f"warning: {plain(warning)}", file=sys.stderr)
-    titles = [f"# {quote(each.source)}\n" if arguments.others else "" for each in documents]
+    titles = [f"# {quote(each.source)}\n" if len(documents) > 1 else "" for each in documents]
     write_output(arguments.output, "\n".join(map(str.__add__, titles, map(to_text, documents))))
     return 0
+
+
+def _tables(arguments: argparse.Namespace) -> list[Document]:
+    """Read the file's tables, and say what .kb text, which has flat facts only, cannot keep of them."""
+    whole = read_table(arguments.source, _layout(arguments))
+    tables = [each for each in (whole, *whole.inner) if each.tables]
+    instead = "Put the file itself in the KB's folder"
+    if not tables:
+        raise WhysoError(f"{arguments.source} has no table that .kb text could hold. {instead}.")
+    for each in tables:
+        if any(table.has_row_names for table in each.records.values()):
+            raise WhysoError(
+                f"{each.source} has no key for each row, which .kb text needs. {instead}. For CSV or Excel, you can "
+                "name the key with --key COLUMN, or give one fact per row with --no-key."
+            )
+    warnings = list(whole.warnings)
+    if fields := [field for each in (whole, *whole.inner) for field in unwritten_fields(each)]:
+        warnings.append(f"{whole.source}: .kb text cannot keep {', '.join(fields[:20])}. {instead} to read them.")
+    return [replace(each, warnings=[] if at else warnings) for at, each in enumerate(tables)]
 
 
 def _format(path: Path) -> str:

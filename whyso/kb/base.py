@@ -13,6 +13,7 @@ from whyso.kb.blanks import Blanks
 from whyso.kb.definitions import Definitions
 from whyso.kb.document import Document
 from whyso.kb.files import PathLike, Stamp
+from whyso.kb.keyless import KeylessRows
 from whyso.kb.merging import reconcile
 from whyso.kb.names import Names
 from whyso.kb.reader import read_text
@@ -63,6 +64,7 @@ class KnowledgeBase:
         self.header_keys: dict[Signature, list[tuple[Value, str]]] = {}
         for document in self.reconciled:
             self._take_in(document)
+        self.keyless = KeylessRows(table for name, table in self.records.items() if name == table.name)
         self.relations = {signature: self._relation(signature) for signature in self._holders}
         # A table's list of keys is complete, and so is a table with no rows, of whatever arity.
         self.lists = {Signature(name, 1) for name in self.tables}

@@ -11,6 +11,7 @@ from whyso.logic.statements import Statement
 # The predicate whose facts are a document's aliases in `.kb` text.
 SAME_AS = "may be the same as"
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True, slots=True)

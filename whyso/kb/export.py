@@ -7,7 +7,8 @@ from whyso.kb.document import SAME_AS, Document
 from whyso.kb.drafts import MARKER
 from whyso.logic.formulas import Atom, Signature, Value
 from whyso.logic.money import currency_of
-from whyso.logic.printer import show_predicate, show_value, visible
+from whyso.logic.printer import show_path, show_predicate, show_value, visible
+from whyso.logic.records import MemoryTable
 
 # Spreadsheets show a whole number of this many digits or more as 4.40012E+17.
 _ROUNDED_DIGITS = 12
@@ -18,6 +19,19 @@ def to_text(document: Document) -> str:
     entries = sorted(_entries(document), key=lambda entry: entry[0])
     drafted = {draft.line for draft in document.drafts}
     return "".join(f"{MARKER} {text}\n" if line in drafted else f"{text}\n" for line, text in entries)
+
+
+def unwritten_fields(document: Document) -> list[str]:
+    """The fields of a document's records that no flat predicate holds, and that `to_text` therefore leaves out."""
+    unwritten: dict[str, None] = {}
+    for table in (table for table in document.records.values() if isinstance(table, MemoryTable)):
+        flat = {table.key_field, *table.flat_fields.values()}
+        if not document.tables:
+            unwritten.update(dict.fromkeys(show_path((table.name, key)) for key in table if key not in table.wraps))
+        for record in (record for record in table.values() if document.tables and isinstance(record, dict)):
+            names = (name for name, cell in record.items() if name not in flat or isinstance(cell, dict | list))
+            unwritten.update(dict.fromkeys(map(show_value, names)))
+    return list(unwritten)
 
 
 def _entries(document: Document) -> Iterator[tuple[int, str]]:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from whyso.errors import WhysoError
 from whyso.kb.cache import cached
 from whyso.kb.decoding import decode
-from whyso.kb.document import JSON_SUFFIXES, Document
+from whyso.kb.document import JSON_SUFFIXES, WORKBOOK_SUFFIXES, Document
 from whyso.kb.importers import SUFFIXES, format_of, is_rdf, read_together
 from whyso.kb.importers.sources import Source
 from whyso.kb.reader import read_text
@@ -22,10 +22,10 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Stamp: TypeAlias = tuple[int, int, int, int]
 
 REPAIRS_FILE = "whyso-repairs.kb"
-_TABLES = (".csv", ".tsv", *JSON_SUFFIXES)
+_TABLES = (".csv", ".tsv", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 # Skipping one of these would drop its rows from every total and exception, so each is an error with a remedy.
 _UNREAD_KINDS = {
-    "a workbook": (".xlsx .xls .xlsm .xlsb .ods .fods .numbers .gsheet", 'Save each sheet as CSV ("CSV UTF-8")'),
+    "a workbook": (".xls .xlsb .ods .fods .numbers .gsheet", "Save it as .xlsx"),
     "a database": (".db .db3 .sqlite .sqlite3 .duckdb .mdb .accdb .dbf .sql", "Export each table as CSV"),
     "an archive": (".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar", "Unpack it"),
     "a data file": (
@@ -121,13 +121,12 @@ def _read_file(file: str) -> Document:
     path, raw = Path(file), read_bytes(file)
 
     def parse() -> Document:
-        text = decode(raw, file)
         if path.suffix.lower() not in _TABLES:
-            return read_text(text, file)
+            return read_text(decode(raw, file), file)
         # Imported here, so that a question whose tables are all in the cache starts sooner.
-        from whyso.kb.tables import parse_table
+        from whyso.kb.tables import parse_file
 
-        return parse_table(text, path)
+        return parse_file(raw, path)
 
     return cached(path, raw, parse)
 

@@ -127,12 +127,7 @@ class _Part:
 
     @property
     def is_keyless(self) -> bool:
-        return (
-            self.shape.key == ("",)
-            and self.records is not None
-            and self.records.is_positional
-            and not self.records.lists_values
-        )
+        return self.records is not None and self.records.has_row_names
 
     def has_a_fixed_key(self, keyless: "_Part") -> bool:
         """Whether its key is more than a first column that happens not to repeat in this part."""

@@ -81,7 +81,7 @@ class JoinedTable(Table):
         self.flat_fields = {signature: field for part in parts[::-1] for signature, field in part.flat_fields.items()}
         self.headers = [header for part in parts for header in part.headers]
         self.wraps = [table for part in parts for table in part.wraps]
-        self.lists_values = parts[0].lists_values
+        self.lists_values, self.has_row_names = parts[0].lists_values, parts[0].has_row_names
         self._starts = [0, *accumulate(map(len, parts))]
 
     def _holders(self, key: Value) -> list[tuple[Table, Value]]:

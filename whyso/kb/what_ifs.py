@@ -49,27 +49,36 @@ def as_flat_fact(kb: KnowledgeBase, premise: Statement) -> Atom | None:
     if (assigned := field_assignment(premise)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
         for signature in _flat_predicates(kb, assigned):
             if signature.arity == 2:
-                return kb.atom(signature, (assigned.keys[0], assigned.value))
+                return kb.atom(signature, (kb.records[assigned.table].flat_key(assigned.keys[0]), assigned.value))
     return None
 
 
 def flat_cell(kb: KnowledgeBase, assigned: Assignment) -> list[tuple[Signature, Row]]:
     """The yes/no fact that the premise denies."""
     denied = (each._replace(positive=assigned.value != YES) for each in _flat_predicates(kb, assigned))
-    return [(signature, assigned.keys[:1]) for signature in denied if signature.arity == 1]
+    return [(each, (kb.records[assigned.table].flat_key(assigned.keys[0]),)) for each in denied if each.arity == 1]
 
 
 def amended_table(table: Table, facts: Sequence[tuple[Signature, Row]], assignments: Iterable[Assignment]) -> Table:
     """The table with the rows that the premises add or change."""
     rows: dict[Value, Any] = {}
+    # The key of each row that the facts name. A new row of a table with no key takes the next position.
+    keys: dict[Value, Value] = {}
+    for name in (row[0] for _, row in facts if row):
+        if (key := table.key_of(name)) in table and not (table.is_positional and key is name):
+            keys[name] = key
     for signature, row in facts:
-        if signature == Signature(table.name, 1) and row[0] not in table:
-            rows[row[0]] = {table.key_field: row[0]} if table.key_field else {}
+        if signature == Signature(table.name, 1) and row[0] not in keys:
+            if table.lists_values and row[0] in table.values():
+                continue
+            key = keys[row[0]] = Decimal(len(table) + len(rows)) if table.is_positional else row[0]
+            rows[key] = row[0] if table.lists_values else {table.key_field: row[0]} if table.key_field else {}
     for signature, row in facts:
         field = table.flat_fields.get(signature.unsigned()) if signature.arity == 1 or signature.positive else None
-        if field and (row[0] in rows or row[0] in table):
+        if field and row[0] in keys:
             value = row[1] if signature.arity == 2 else YES if signature.positive else NO
-            rows[row[0]] = {**(rows[row[0]] if row[0] in rows else table[row[0]]), field: value}
+            key = keys[row[0]]
+            rows[key] = {**((rows[key] if key in rows else table[key]) or {}), field: value}
     for assigned in (each for each in assignments if each.table == table.name):
         key = assigned.keys[0]
         rows[key] = _with_value(rows[key] if key in rows else table.get(key), assigned, 1)

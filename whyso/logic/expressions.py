@@ -76,6 +76,9 @@ class Context(Protocol):
     def require_different(self, left: Value, right: Value) -> None:
         """Raise `Undetermined` if these unequal values may be one thing."""
 
+    def is_used(self, name: Value) -> bool:
+        """Whether the KB or the question uses the name."""
+
     def has_other_spellings(self, value: Value) -> bool:
         """Whether `require_different` could doubt it beside a value that is not its lookalike."""
 
@@ -135,6 +138,8 @@ def _call(call: Call, values: Values, context: Context) -> Value:
     args = [evaluate(arg, values, context) for arg in call.args]
     if any(map(is_witness, args)):
         raise Undetermined(f"{show(call)} involves something that is only said to exist, and has no name")
+    for arg in args:
+        _require_complete(arg, context)
     if call.name in times.UNITS:
         return times.scaled(times.UNITS[call.name], _exact(args[0]))
     return FUNCTIONS[call.name].apply(context.clock, *args)
@@ -332,7 +337,19 @@ def members(
                 keys = record.data.keys_where(narrowing[0], wanted)
         except (Undetermined, BadValue):
             pass  # The comparison itself will report it, for each record.
-    return (Member((record.path, key), value) for key, value in records.entries(record, keys))
+    return _members(record, keys, context)
+
+
+def _members(record: Record, keys: Iterable[Value] | None, context: Context) -> Iterator[Member]:
+    """Yield the certain members, and only then raise if there may be more."""
+    for key, value in records.entries(record, keys):
+        yield Member((record.path, key), value)
+    _require_complete(record, context)
+
+
+def _require_complete(value: Value, context: Context) -> None:
+    if type(value) is Record and isinstance(value.data, records.Table):
+        value.data.require_complete(context.is_used)
 
 
 def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
@@ -341,11 +358,16 @@ def _is_member(value: Value, collection: Expression, values: Values, context: Co
     if type(collection) is Call and collection.name == "keys":
         keyed = records.collection(evaluate(collection.args[0], values, context), "keys")
         if isinstance(keyed.data, records.Table):
-            return value in keyed.data or _any_of(lambda k: are_equal(value, k, context), keyed.data.keys_like(value))
+            return value in keyed.data or _any_of(
+                lambda k: are_equal(value, k, context), records.keys_like(keyed, value)
+            )
     record = records.collection(evaluate(collection, values, context), "items for `in`")
     if isinstance(value, Record) and value.path[:-1] == record.path:
         return True
-    return _any_of(lambda key: are_equal(value, _entry(record, key), context), records.keys_of(record))
+    if _any_of(lambda key: are_equal(value, _entry(record, key), context), records.keys_of(record)):
+        return True
+    _require_complete(record, context)
+    return False
 
 
 _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {

@@ -4,7 +4,7 @@ Records hold plain Python data: a `dict` for a map, a `list`, a `Value`, or None
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from types import MappingProxyType
@@ -33,6 +33,8 @@ class Table(Mapping[Value, Any]):
     # The field that holds a record's key, and the field behind each of the table's flat predicates.
     key_field: str | None = None
     flat_fields: Mapping[Signature, str] = MappingProxyType({})
+    # Flat facts call its rows by `row_name`.
+    has_row_names: bool = False
     # A list of plain values, whose flat predicate holds of the values themselves.
     lists_values: bool = False
     # Each header's key cell that may be a first row, with its file and line.
@@ -45,9 +47,34 @@ class Table(Mapping[Value, Any]):
         """The file and line of a record, for a proof to cite. The line is 0 if the source has none."""
 
     def keys_like(self, key: Value) -> list[Value]:
-        """The other keys that look like this one, and any header that may be its row."""
-        headers = [name for name, _ in self.headers if key not in self and (name == key or look_alike(key, name))]
-        return [*self._key_lookalikes.of(key), *headers]
+        """The other keys that look like this one."""
+        return self._key_lookalikes.of(key)
+
+    def flat_key(self, key: Value) -> Value:
+        """What flat facts call the record under this key."""
+        return row_name(self.name, int(key)) if self.has_row_names and isinstance(key, Decimal) else key
+
+    def key_of(self, name: Value) -> Value:
+        """The key of the record that flat facts call by this name. Any other name is returned as it is."""
+        position = name.rpartition("[")[2][:-1] if self.has_row_names and isinstance(name, str) else ""
+        return Decimal(position) if position.isdecimal() and name == f"{self.name}[{Decimal(position)}]" else name
+
+    def require_absent(self, key: Value) -> None:
+        """Raise `Undetermined` if the table may have a record for this key after all, or has no keys to go by."""
+        self.require_complete(lambda header: header == key or look_alike(key, header))
+        if self.is_positional and len(self):
+            # A position past the end is surely absent, unless it is what some row would be keyed by.
+            first_cells = (next(iter(row.values()), None) for row in self.values() if isinstance(row, dict))
+            if not isinstance(key, Decimal) or key in first_cells:
+                raise Undetermined(keyless(self, key))
+
+    def require_complete(self, is_used: Callable[[Value], bool]) -> None:
+        """Raise `Undetermined` if the records may not be all that the author means."""
+        for name, place in self.headers:
+            if is_used(name):
+                raise Undetermined(header_may_be_a_row(name, place))
+        if self.wraps:
+            raise Undetermined(f"{self.name} is one record, around the table {self.wraps[0]}. Name that table instead")
 
     def keys_where(self, field: str, value: Value) -> Iterable[Value]:
         """The keys of at least those records whose field is this value, looks like it, or is missing."""
@@ -87,6 +114,8 @@ class MemoryTable(Table):
     ) -> None:
         self.name, self.rows, self.source, self.lines, self.base = name, rows, source, lines or {}, base
         self.is_positional = is_positional
+        if base is not None:
+            self.headers, self.wraps, self.has_row_names = base.headers, base.wraps, base.has_row_names
 
     def __getitem__(self, key: Value) -> Any:
         return self.rows[key] if self.base is None or key in self.rows else self.base[key]
@@ -118,6 +147,15 @@ class MemoryTable(Table):
 def row_name(table: str, position: int) -> str:
     """What flat facts call a row that has no key. A bare number would also stand for a row of any other table."""
     return f"{table}[{position}]"
+
+
+def keyless(table: Table, key: Value) -> str:
+    name = show_path((table.name,))
+    return f"{name} has no key, so no row goes by {show_value(key)}. Write `r in {name}`, and compare a field of r"
+
+
+def header_may_be_a_row(name: Value, place: str) -> str:
+    return f"{show_value(name)} was read as a header, but may be a row ({place}). Add a header above it"
 
 
 def field_key(data: Mapping[Any, Any], name: str) -> Any:
@@ -158,8 +196,10 @@ def field(record: Record, name: str) -> Value | None:
 
 
 def keys_like(record: Record, key: Value) -> list[Value]:
-    """The keys of a map or table that look like this one, which it lacks."""
+    """The keys of a map or table that look like this one, which it lacks. Raises if a table may not lack it."""
     if isinstance(record.data, Table):
+        if key not in record.data:
+            record.data.require_absent(key)
         return record.data.keys_like(key)
     return [each for each in keys_of(record) if each != key and look_alike(key, each)]
 

@@ -109,6 +109,7 @@ class Bounds:
         self.facts = DoubtfulFacts(evidence)
         self.clock, self.table = evidence.clock, evidence.table
         self.require_different, self.has_other_spellings = self.facts.require_different, self.facts.has_other_spellings
+        self.is_used = self.facts.is_used
         # The lemmas that gave an answer which the rules alone did not.
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
         self._complete: dict[Any, _Goal] = {}

@@ -305,6 +305,9 @@ class _Scene:
     def require_different(self, left: Value, right: Value) -> None:
         Bounds.of(self._evidence).require_different(left, right)
 
+    def is_used(self, name: Value) -> bool:
+        return Bounds.of(self._evidence).is_used(name)
+
     def has_other_spellings(self, value: Value) -> bool:
         return True
 

@@ -4,6 +4,7 @@
     a fact about a lookalike of the name, or about a near miss of a name that someone typed
     any fact of a predicate that has no source, or whose name nearly matches one that has
     the header of a table, which may be its first row
+    a fact about a name, in a table whose rows go by position; a fact about such a row, if one of its cells has it
 
 Each comes with a doubt, whose text names the cause and the remedy. `bounds.py` carries doubts through the rules.
 """
@@ -21,6 +22,7 @@ from whyso.logic.formulas import Pattern, Row, Signature, Value, Var, atoms, con
 from whyso.logic.lookalikes import is_typo, look_alike
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show, show_predicate, show_value
+from whyso.logic.records import header_may_be_a_row, keyless
 from whyso.logic.statements import Statement
 from whyso.logic.values import is_number
 from whyso.logic.witnesses import is_witness
@@ -98,6 +100,8 @@ class DoubtfulFacts:
             possible += self._missing_value(signature, pattern)
         if signature in self._kb.header_keys:
             possible += self._headers(signature, lookup[0])
+        if self._kb.keyless.predicates and lookup and lookup[0] is not None:
+            possible = self._keyless_rows(signature, lookup) + possible
         if not found and not evidence.has_facts(signature) and (doubts := self._lack_of_source(signature.unsigned())):
             possible.insert(0, (_filled(pattern), doubts))
         return empty + possible
@@ -170,12 +174,25 @@ class DoubtfulFacts:
         return possible
 
     def _lookalike(self, signature: Signature, value: Any, other: Any, place: str) -> Doubt:
+        if text := self._row_mistaken(value, other):
+            return Doubt(text)
         remedy = f"Correct it, or add {self.declaration('exact', signature)} if they differ"
         return Doubt(f"{_may_be(value, other)}{f' ({place})' if place else ''}. {remedy}")
 
+    def _row_mistaken(self, left: Value, right: Value) -> str | None:
+        """The doubt, if one value names a row that has no key, and the other is one of that row's cells."""
+        rows = self._kb.keyless
+        for row, cell in ((left, right), (right, left)):
+            if (table := rows.table_of(row)) is not None and any(
+                each == cell or look_alike(each, cell) for each in rows.cells(row)
+            ):
+                return keyless(table, cell)
+        return None
+
     def has_other_spellings(self, value: Value) -> bool:
         """Whether the value may be a name that does not look like it: by `owl:sameAs`, or by a typo."""
-        return value in self._kb.aliases or bool(self._stray_names) or self._is_only_typed(value)
+        is_row = self._kb.keyless.table_of(value) is not None
+        return is_row or value in self._kb.aliases or bool(self._stray_names) or self._is_only_typed(value)
 
     def _is_only_typed(self, value: Value) -> bool:
         """Whether a rule, query or what-if has the name, and no data does."""
@@ -200,6 +217,12 @@ class DoubtfulFacts:
 
     def _other_spellings(self, signature: Signature, place: int, value: Value) -> list[Value]:
         others: list[Value] = list(self._kb.aliases.get(value, ()))
+        rows = self._kb.keyless
+        own_tables = () if place else rows.predicates.get(signature.unsigned(), ())
+        if (table := rows.table_of(value)) is not None and all(table is not each for each in own_tables):
+            for cell in rows.cells(value):
+                relations = self._evidence.relations(signature)
+                others += [cell, *(other for relation in relations for other in relation.lookalikes(place, cell))]
         if self._stray_names and value in self._kb.names:
             others += (name for name in self._stray_names if is_typo(name, value, identifiers=True))
         if self._is_only_typed(value) and not self._is_concluded(signature, place, value):
@@ -223,10 +246,13 @@ class DoubtfulFacts:
         )
 
     def _alike(self, value: Value, other: Value) -> bool:
-        return look_alike(value, other) or other in self._kb.aliases.get(value, ())
+        is_alias = other in self._kb.aliases.get(value, ())
+        return look_alike(value, other) or is_alias or self._row_mistaken(value, other) is not None
 
     def require_different(self, left: Value, right: Value) -> None:
         """Raise unless the two unequal values are certainly two things."""
+        if text := self._row_mistaken(left, right):
+            raise Undetermined(text)
         kb, is_alike = self._kb, self._alike(left, right)
         for typed, other in ((left, right), (right, left)):
             if typed not in kb.names_in_facts and self._is_only_typed(typed):
@@ -257,16 +283,23 @@ class DoubtfulFacts:
     # Missing sources
 
     def _headers(self, signature: Signature, wanted: Value | None) -> Iterator[PossibleRow]:
-        evidence = self._evidence
         for name, place in self._kb.header_keys[signature]:
-            if wanted is None:
-                asked = constants(evidence.query) if evidence.query else ()
-                is_used = name in evidence.names or name in asked
-            else:
-                is_used = wanted == name or look_alike(wanted, name)
-            if is_used:
-                text = f"{show_value(name)} was read as a header, but may be a row ({place}). Add a header above it"
-                yield (name,), (Doubt(text),)
+            if self.is_used(name) if wanted is None else wanted == name or look_alike(wanted, name):
+                yield (name,), (Doubt(header_may_be_a_row(name, place)),)
+
+    def is_used(self, name: Value) -> bool:
+        evidence = self._evidence
+        return name in evidence.names or name in (constants(evidence.query) if evidence.query else ())
+
+    def _keyless_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
+        """A table with no key may say anything of a name, unless another source gives the name's own fact."""
+        rows, key = self._kb.keyless, cast(Value, pattern[0])
+        if not (tables := rows.predicates.get(signature.unsigned())) or rows.table_of(key) is not None:
+            return []
+        any_value = (key, None)[: signature.arity]
+        is_stated = any(self._evidence.match(each, any_value) for each in (signature, signature.opposite()))
+        doubtful = (table for table in tables if not is_stated or rows.starts_a_row(table, key))
+        return [(_filled(pattern), (Doubt(keyless(table, key)),)) for table in doubtful]
 
     def _lack_of_source(self, predicate: Signature) -> Doubts:
         if predicate not in self._unsourced:
@@ -292,6 +325,7 @@ class DoubtfulFacts:
             return f"neither the KB nor a premise has the predicate {name}"
         if (
             self._kb.tables
+            or self._kb.reads_records
             or self._kb.rulebook.columns
             or evidence.inputs
             or any(each.is_record for each in evidence.premises)

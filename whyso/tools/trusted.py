@@ -197,12 +197,16 @@ def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
             documents += _tables(each)
         else:
             raise WhysoError(f'the hook returned {each!r:.60}. Return statements, or tables as {{"claims": rows}}')
-    marked = [replace(each, shape=replace(each.shape, origin="hook")) if each.shape else each for each in documents]
-    return tuple(given), marked
+    return tuple(given), list(map(_from_a_hook, documents))
+
+
+def _from_a_hook(document: Document) -> Document:
+    shape = document.shape and replace(document.shape, origin="hook")
+    return replace(document, shape=shape, inner=list(map(_from_a_hook, document.inner)))
 
 
 def _tables(tables: Mapping[str, Rows]) -> Iterator[Document]:
     for name, rows in tables.items():
-        if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
+        if isinstance(rows, str) or not isinstance(rows, Iterable):
             raise WhysoError(f'the hook gave {name!r} no list of rows. Return tables as {{"claims": [row, ...]}}')
         yield from_rows(name, rows)

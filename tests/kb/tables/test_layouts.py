@@ -99,11 +99,10 @@ def test_the_headers_key_cell_is_remembered_unless_it_is_surely_a_header(read):
 @pytest.mark.parametrize(
     ("content", "layout", "message"),
     [
-        ("Team,Name\nSales,Ann\nSales,Bob\n", {}, ":3: the key 'Sales' is repeated from line 2.*: 'Name'"),
+        ("ID,Name\nSales,Ann\nSales,Bob\n", {}, ":3: the key 'Sales' is repeated from line 2.*: 'Name'"),
         ("subject,predicate,object\nAnn,paid,40\nAnn,paid,40\n", {}, ":3: this triple is repeated from line 2"),
         ("Name,Pay\nAnn,5\nann,6\n", {}, "letter case"),
         ("Name,Pay\nAnn,5\n,5\n", {}, ":3: the key 'Name' is empty"),
-        ("Day,Claim ID\n2026-01-01,C1\n", {}, "'Claim ID' looks more like one"),
         ("Name,Staff\nAnn,no\n", {}, "makes every row 'staff'"),
         ("Name,_ gives _ to _\nAnn,5\n", {}, "either no lone _ or 2"),
         ("Name,Pay\nAnn,5\n", {"key": ["Nmae"]}, "no column 'Nmae'. The columns are 'Name', 'Pay'"),
@@ -172,7 +171,6 @@ def test_python_values_stay_exact():
         ([("Ann", 7)], None, "do not name their columns"),
         ([("Ann", 7), ("Bob",)], ["Name", "Grade"], "staff:2: this row has 1 cells"),
         (["Ann"], ["Name"], "rows must be all tuples or all dicts"),
-        ([{"Name": "Ann", "Teams": ["a", "b"]}], None, "a cell holds one value"),
         ([{"Name": "Ann"}], ["Nmae"], "no row has the key 'Nmae'"),
     ],
 )

@@ -43,7 +43,7 @@ def given_values(clause: Clause) -> set[Value | Var]:
 class Usage:
     def __init__(self, kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str]) -> None:
         self.kb, self.deadline = kb, deadline
-        self.tables = {table for document in kb.documents for table in document.tables}
+        self.tables = {table for document in kb.reconciled for table in document.tables}
         named = [inputs] if isinstance(inputs, str) else inputs
         self.inputs = {canonical(name.strip('"'), each.arity) for name in named for each in kb.signatures}
         # Each statement but the declarations, with its atoms and its clauses.

@@ -25,7 +25,9 @@ _NOTE = re.compile(r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|ge
 _NAME_THE_HEADER = "name the header's line with `whyso import --header-row N`"
 
 
-class _Record(NamedTuple):
+class Line(NamedTuple):
+    """A row that is not blank, with its number in the file."""
+
     line: int
     cells: list[str]
     follows_gap: bool
@@ -37,7 +39,7 @@ class _Record(NamedTuple):
 
 def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     """Split the text into named columns, leaving out titles, notes and total rows."""
-    text = _INVISIBLE.sub("", normalise(text))
+    text = clean(text)
     declared = _SEPARATOR_LINE.match(text)
     stream = io.StringIO(text[declared.end() :] if declared else text, newline="")
     skipped = sum(1 for _ in islice(stream, (layout.header_row or 1) - 1))
@@ -45,18 +47,28 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     separator = layout.separator or (declared[1] if declared else _find_separator(stream.read(1 << 16)))
     stream.seek(start)
     records = _read_records(stream, separator, source, skipped, has_formulas='="' in text)
-    if not records:
-        raise WhysoError(f"{source}: there is no header. A table starts with a row that names its columns.")
-    warnings: list[str] = []
-    position = 0 if layout.header_row else _find_header(records, source, warnings)
-    header = records[position]
-    if position and not header.follows_gap and separator == ",":
+    position = _find_header(records, source, []) if records and not layout.header_row else 0
+    if position and not (header := records[position]).follows_gap and separator == ",":
         stream.seek(0)
         if ", " in next(islice(stream, header.line - 1, None)):
             raise WhysoError(
                 f"{source}:{header.line}: this could be a header below a title, or one cell with a comma. "
                 f"Put such cells in double quotes, or {_NAME_THE_HEADER}."
             )
+    return grid_from_lines(records, source, layout, separator)
+
+
+def clean(text: str) -> str:
+    return _INVISIBLE.sub("", normalise(text))
+
+
+def grid_from_lines(records: list[Line], source: str, layout: Layout, separator: str = ",") -> Grid:
+    """Find the header and the data among a file's or a sheet's rows."""
+    if not records:
+        raise WhysoError(f"{source}: there is no header. A table starts with a row that names its columns.")
+    warnings: list[str] = []
+    position = 0 if layout.header_row else _find_header(records, source, warnings)
+    header = records[position]
     # Exports that were joined together repeat their header.
     body = [record for record in records[position + 1 :] if record.cells != header.cells]
     _drop_footnotes(body, header, source, warnings)
@@ -81,9 +93,7 @@ def _find_separator(sample: str) -> str:
     return best if rows_of_one_width(best) else ","
 
 
-def _read_records(
-    stream: io.StringIO, separator: str, source: str, skipped: int, *, has_formulas: bool
-) -> list[_Record]:
+def _read_records(stream: io.StringIO, separator: str, source: str, skipped: int, *, has_formulas: bool) -> list[Line]:
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=separator != " ", strict=True)
     records = []
     line, follows_gap = skipped + 1, False
@@ -93,7 +103,7 @@ def _read_records(
             if has_formulas:
                 cells = [match[1] if (match := _TEXT_FORMULA.fullmatch(cell)) else cell for cell in cells]
             if is_filled := any(cells):
-                records.append(_Record(line, cells, follows_gap))
+                records.append(Line(line, cells, follows_gap))
             line, follows_gap = skipped + reader.line_num + 1, not is_filled
     except csv.Error as error:
         raise WhysoError(
@@ -103,7 +113,7 @@ def _read_records(
     return records
 
 
-def _find_header(records: list[_Record], source: str, warnings: list[str]) -> int:
+def _find_header(records: list[Line], source: str, warnings: list[str]) -> int:
     sample = records[:_SAMPLE_ROWS]
     widest = max(len(record.filled) for record in sample)
     if widest == 1:
@@ -127,7 +137,7 @@ def _find_header(records: list[_Record], source: str, warnings: list[str]) -> in
     return position
 
 
-def _is_title(record: _Record, below: _Record, widest: int) -> bool:
+def _is_title(record: Line, below: Line, widest: int) -> bool:
     filled = record.filled
     if len(filled) == 1:
         # ",Grade" is a header whose key column has no name.
@@ -138,7 +148,7 @@ def _is_title(record: _Record, below: _Record, widest: int) -> bool:
     return is_set_apart and (len(record.cells) < len(below.cells) or 2 * len(filled) <= widest)
 
 
-def _refuse_data_as_header(header: _Record, rows: list[list[str]], source: str) -> None:
+def _refuse_data_as_header(header: Line, rows: list[list[str]], source: str) -> None:
     """Refuse a header that looks like data, since a table with no header would lose its first row."""
     suspects = list(filter(is_value, header.filled))
     if rows and not suspects:
@@ -151,7 +161,7 @@ def _refuse_data_as_header(header: _Record, rows: list[list[str]], source: str) 
         )
 
 
-def _drop_footnotes(body: list[_Record], header: _Record, source: str, warnings: list[str]) -> None:
+def _drop_footnotes(body: list[Line], header: Line, source: str, warnings: list[str]) -> None:
     """Remove lone remarks such as "Source: payroll" below a table of several columns."""
     if len(header.filled) == 1:
         return
@@ -165,11 +175,11 @@ def _drop_footnotes(body: list[_Record], header: _Record, source: str, warnings:
     del body[start:]
 
 
-def _width(header: _Record) -> int:
+def _width(header: Line) -> int:
     return max(index for index, name in enumerate(header.cells) if name) + 1
 
 
-def _check_widths(body: list[_Record], header: _Record, source: str, separator: str) -> None:
+def _check_widths(body: list[Line], header: Line, source: str, separator: str) -> None:
     """Refuse a row with too few or too many cells, which may have shifted into the wrong columns."""
     width = _width(header)
     for line, cells, _ in body:

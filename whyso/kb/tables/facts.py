@@ -1,5 +1,6 @@
-"""From typed columns to facts, in three layouts: keyed rows, triples, and one fact per row."""
+"""From typed columns to facts, in four layouts: keyed rows, rows by position, triples, and one fact per row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -15,11 +16,12 @@ from whyso.kb.tables.layout import Layout
 from whyso.logic.formulas import NO, YES, Row, Signature, Value, Var
 from whyso.logic.names import SLOT, atom, canonical, normalise
 from whyso.logic.printer import show
-from whyso.logic.records import MemoryTable
+from whyso.logic.records import MemoryTable, Table, row_name
 from whyso.logic.statements import Declaration, DeclarationKind, Statement
 from whyso.logic.tokens import plain_value
 
 _TRIPLE = ["subject", "predicate", "object"]
+_CODE = re.compile(r"#?[^\W\d]+[-_]?[0-9][-\w]*")
 _OTHER_KEY = "name the key with `whyso import --key COLUMN`, once for each of its columns"
 
 
@@ -40,6 +42,8 @@ def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
         arity, typed = len(key), _add_keyed_rows(document, grid, type_name, key, layout)
         if grid.header_line and not layout.header_row and arity == 1:
             _note_header_key(document, type_name, key[0].name, grid.header_line)
+        if document.records[canonical(type_name, 1)].has_row_names:
+            key = [replace(key[0], name="")]
     document.tables.add(canonical(type_name, arity))
     origin: Literal["file", "rows"] = "file" if grid.header_line else "rows"
     columns = {identity(each.column.name): _column_type(each) for each in typed}
@@ -63,10 +67,14 @@ def _column_type(typed: Typed) -> ColumnType:
     return ColumnType(spelling_of(typed.column.name), "percentage" if is_percentage else typed.kind)
 
 
+def _names_table(header: str, type_name: str) -> bool:
+    own = identity(header)
+    return identity(type_name) in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies")
+
+
 def _note_header_key(document: Document, type_name: str, cell: str, line: int) -> None:
     """Remember the header's key cell, which may be a first row, unless it just names the table (`Vendor`)."""
-    own = identity(cell)
-    if cell and identity(type_name) not in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies"):
+    if cell and not _names_table(cell, type_name):
         document.header_keys[document.signature(type_name, 1)] = (plain_value(cell), line)
         document.records[canonical(type_name, 1)].headers = [(plain_value(cell), f"{document.source}:{line}")]
 
@@ -117,11 +125,17 @@ def _add_keyed_rows(
     roles = [_with_role(column, "key", verbatim) for column in key_columns]
     typed = type_columns(grid, roles + [_with_role(column, "value", verbatim) for column in others], layout)
     key_parts, cells = typed[: len(key_columns)], typed[len(key_columns) :]
-    if layout.key is None:
-        _refuse_unlikely_key(key_parts[0], others)
+    first, name = key_parts[0], canonical(type_name, 1)
+    may_be_keyless = layout.key is None and others and first.column.name
+    if may_be_keyless and (repeats_as_in_a_ledger(first.column, type_name) or _is_unlikely_key(first, others)):
+        key_parts, cells = (
+            [],
+            type_columns(grid, [_with_role(each, "value", verbatim) for each in grid.columns], layout),
+        )
     for part in key_parts:
         _require_filled(part, f"the key {excerpt(part.column.name)}", f", or {_OTHER_KEY}")
     keys: list[Any] = list(zip(*(part.values for part in key_parts), strict=True))
+    keys = keys if key_parts else [(row_name(name, at),) for at in range(len(grid.lines))]
     # In a plain list a repeat says the same thing twice. Elsewhere it may be a second claim or a correction.
     if len(set(keys)) < len(keys):
         repeat = _describe_repeat(grid, keys, key_columns, "key")
@@ -143,15 +157,19 @@ def _add_keyed_rows(
         flat_fields.update(dict.fromkeys(signatures, field))
         signs = {signatures[0]: YES, signatures[0].opposite(): NO} if each.kind == "yes/no" else {signatures[-1]: None}
         columns[field] = [(document.facts[sign], value) for sign, value in signs.items() if sign in document.facts]
-    key_fields = [plain_value(column.name) for column in key_columns if column.name]
-    table = FactTable(canonical(type_name, 1), grid.source, listed, key_fields, columns)
+    key_fields = [plain_value(part.column.name) for part in key_parts if part.column.name]
+    table: Table = FactTable(name, grid.source, listed, key_fields, columns)
+    table.is_positional, table.has_row_names = len(key_parts) != 1, not key_parts
     if size == 1:
-        table.key_field, table.flat_fields = key_columns[0].name or None, flat_fields
-    else:
-        table.is_positional = True
-    document.records[table.name] = table
-    # A matrix is indexed by the names of its columns.
-    document.record_values.update(columns)
+        table.key_field, table.flat_fields = (first.column.name or None) if key_parts else None, flat_fields
+    if len(listed) < len(keys) and size == 1 and first.kind == "number" and not names_an_identifier(first.column.name):
+        # A lone column of amounts: its list has each once, but its records must have every row.
+        rows: dict[Value, Any] = {Decimal(at): {first.column.name: cell} for at, cell in enumerate(first.values)}
+        table = MemoryTable(name, rows, grid.source, dict(zip(rows, grid.lines, strict=True)), is_positional=True)
+    document.records[name] = table
+    if len(cells) > 1 and len({each.kind for each in cells}) == 1:
+        # A matrix is indexed by the names of its columns.
+        document.record_values.update(columns)
     return cells
 
 
@@ -159,16 +177,26 @@ def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column,
     return column, "verbatim" if column.name in verbatim else role
 
 
-def _refuse_unlikely_key(first: Typed, others: list[Column]) -> None:
-    """Refuse dates or amounts as the key beside an ID column, since they are often distinct only by chance."""
+def _is_unlikely_key(first: Typed, others: list[Column]) -> bool:
+    """Whether dates or amounts stand first beside an ID column. They are often distinct only by chance."""
     has_fractions = first.kind == "number" and any("." in str(value) for value in first.values)
-    identifier = next((column for column in others if names_an_identifier(column.name)), None)
     has_dates = first.kind == "date" and not any(isinstance(value, datetime) for value in first.values)
-    if identifier and (has_dates or has_fractions):
-        raise WhysoError(
-            f"{first.column.source}: the first column, {excerpt(first.column.name)}, would be the key, but "
-            f"{excerpt(identifier.name)} looks more like one. Move it to the front, or {_OTHER_KEY}."
-        )
+    return (has_dates or has_fractions) and any(names_an_identifier(column.name) for column in others)
+
+
+def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
+    """Whether the first column repeats and is no id. A repeated id may be a correction, so that is an error.
+
+    A header such as `ID`, or `Claim` in `claims`, names the row's own id. `Account ID`, or codes such as A17, may name
+    something else, and are taken to do so if they repeat too often for a slip.
+    """
+    filled = sum(map(bool, first.cells))
+    subject = identity(first.name).rpartition(" ")[0] if names_an_identifier(first.name) else first.name
+    if len(first.distinct) == filled or (first.name and (not subject or _names_table(subject, type_name))):
+        return False
+    if names_an_identifier(first.name):
+        return 2 * len(first.distinct) <= filled
+    return not all(map(_CODE.fullmatch, first.distinct)) or 5 * len(first.distinct) < 4 * filled
 
 
 def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
@@ -186,7 +214,10 @@ def _describe_repeat(grid: Grid, keys: Sequence[Any], columns: list[Column], wha
 
 
 def _advice_on_keys(others: list[Column]) -> str:
-    advice = f"Keep one row for each key, {_OTHER_KEY}, or give one fact per row with `--no-key`."
+    advice = (
+        f"Keep one row for each key, {_OTHER_KEY}, or give one fact per row with `--no-key`. "
+        "If every row counts, as in a ledger, put a column first that numbers the rows."
+    )
     candidates = [excerpt(column.name) for column in others if len(column.distinct) == len(column.cells)]
     return f"{advice} Columns without repeats: {', '.join(candidates)}." if candidates else advice
 

@@ -12,7 +12,7 @@ from whyso.errors import WhysoError
 from whyso.kb.document import Document
 from whyso.kb.tables.facts import empty_table, tidy
 from whyso.kb.tables.nested import Converter, names_in, too_deep
-from whyso.kb.tables.records import by_key, from_list
+from whyso.kb.tables.records import by_key, from_list, is_object_of_objects
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_value
 from whyso.logic.records import MemoryTable
@@ -128,7 +128,7 @@ def _unless_data(value: Any, path: Path) -> Document | None:
     if not records or not all(isinstance(record, dict) for record in records):
         return None
     if any("@context" in record and len(record) > 1 for record in records):
-        raise WhysoError(f"{path} is JSON-LD. Name it {path.stem}.jsonld, so that it is read as RDF.")
+        raise WhysoError(f"{path} is JSON-LD. Name it {path.stem}.jsonld, or import it with --format json-ld.")
     is_manifest = path.name == "package.json" and isinstance(value, dict) and _NPM_FIELDS & value.keys()
     is_saved = any(
         {"format", "digest"} <= record.keys() or {"query", "verdict", "verified"} <= record.keys() for record in records
@@ -145,18 +145,14 @@ def _is_a_question(record: dict[str, Any]) -> bool:
     return "query" in record and record.keys() <= {"id", "query", "given", "expected", "error", "mode"}
 
 
-def _is_object_of_objects(data: Any) -> bool:
-    return type(data) is dict and {type(each) for each in data.values()} - {type(None)} == {dict}
-
-
 def _is_table(data: Any) -> bool:
-    return _is_object_of_objects(data) or (type(data) is list and all(type(each) is dict for each in data))
+    return is_object_of_objects(data) or (type(data) is list and all(type(each) is dict for each in data))
 
 
 def _holds_tables(data: dict[Any, Any]) -> bool:
     """Whether an object of objects is a whole database: a matrix's rows would have keys in common."""
     tables = list(data.values())
-    return all(map(_is_object_of_objects, tables)) and len(set().union(*tables)) == sum(map(len, tables))
+    return all(map(is_object_of_objects, tables)) and len(set().union(*tables)) == sum(map(len, tables))
 
 
 def _table(name: str, data: Any, members: list[_Start], source: str) -> Document:
@@ -178,7 +174,7 @@ def _table(name: str, data: Any, members: list[_Start], source: str) -> Document
 
 def _tables(name: str, data: Any, members: list[_Start], text: str, source: str) -> Document:
     """Read a table, or else an object as one record, with each table that it wraps named by its key."""
-    is_table = isinstance(data, list) or not data or _is_object_of_objects(data)
+    is_table = isinstance(data, list) or not data or is_object_of_objects(data)
     if is_table and (isinstance(data, list) or not data or not _holds_tables(data)):
         return _table(name, data, members, source)
     own, wrapped = canonical(tidy(name), 1), {}

@@ -12,11 +12,11 @@ _CODE_OF_SIGN = {
     **{"US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD"},
     **{"R$": "BRL", "S$": "SGD", "kr.": "kr"},
 }
-_CURRENCY = rf"{'|'.join(map(re.escape, _CODE_OF_SIGN))}|[$¥]|kr|(?:{CURRENCY_CODES})(?![-−\d])"
+CURRENCY = rf"{'|'.join(map(re.escape, _CODE_OF_SIGN))}|[$¥]|kr|(?:{CURRENCY_CODES})(?![-−\d])"
 _DECORATED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-−–+])?(?:(?P<prefix>{_CURRENCY})\s?)?(?P<inner>[-−–(])?"
+    rf"(?P<open>\()?(?P<sign>[-−–+])?(?:(?P<prefix>{CURRENCY})\s?)?(?P<inner>[-−–(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+][0-9]{1,3})?)"
-    rf"(?P<last>-)?(?:\s?(?P<suffix>{_CURRENCY}|%))?(?P<close>\))?"
+    rf"(?P<last>-)?(?:\s?(?P<suffix>{CURRENCY}|%))?(?P<close>\))?"
 )
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _GROUP_MARKS = str.maketrans("", "", "'’ \u00a0\u202f\u2009")

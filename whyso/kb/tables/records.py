@@ -23,11 +23,19 @@ def from_list(name: str, items: list[Any], source: str, lines: Sequence[int], or
     """Return converted items as a table, keyed by their `id` field, or else by position."""
     if not items:
         return empty_table(name, source)
-    fields = dict.fromkeys(field for item in items if type(item) is dict for field in item)
-    ids = [field for field in fields if isinstance(field, str) and identity(field) == "id"]
-    if not ids:
+    if (field := id_field(items)) is None:
         return by_position(name, items, source, lines, origin)
-    return by_field(name, items, source, lines, origin, "id" if "id" in ids else ids[0])
+    return by_field(name, items, source, lines, origin, field)
+
+
+def id_field(items: list[Any]) -> str | None:
+    """The field named `id`, in any letter case, if some item has it."""
+    fields = dict.fromkeys(field for item in items if type(item) is dict for field in item)
+    return "id" if "id" in fields else next((field for field in fields if str(field).lower() == "id"), None)
+
+
+def is_object_of_objects(data: Any) -> bool:
+    return type(data) is dict and {type(each) for each in data.values()} - {type(None)} == {dict}
 
 
 def by_field(name: str, items: list[Any], source: str, lines: Sequence[int], origin: Origin, field: str) -> Document:
@@ -71,6 +79,7 @@ def by_position(
     rows: dict[Value, Any] = {Decimal(at): item for at, item in enumerate(items)}
     table = MemoryTable(canonical(tidy(name), 1), rows, source, dict(zip(rows, lines, strict=True)), is_positional=True)
     table.lists_values = not any(isinstance(item, dict | list) for item in items)
+    table.has_row_names = not table.lists_values
     keys = items if table.lists_values else [row_name(table.name, start + at) for at in range(len(items))]
     return _with_flat_facts(tidy(name), table, keys, origin)
 

@@ -60,8 +60,15 @@ def _solutions(world: World, bounds: Bounds, step: Test, known: Known) -> Soluti
     source = cast(Expression, step.source)
     if guard.operator == "=":
         return [((evaluate(source, known, bounds),), CERTAIN)]
-    items = dict.fromkeys(member.value for member in members(source, known, bounds, step.narrowing))
-    return [((item,), CERTAIN) for item in items if item is not None]
+    items: dict[Any, None] = {}
+    further: Solutions = ()
+    try:
+        items.update((member.value, None) for member in members(source, known, bounds, step.narrowing))
+    except Undetermined as problem:
+        if not items:
+            raise
+        further = [((None,), doubted(doubts_from(problem, guard, None)))]
+    return [*(((item,), CERTAIN) for item in items if item is not None), *further]
 
 
 def _witness(world: World, guard: Witness, known: Known, gives: tuple[Var, ...]) -> Solutions:

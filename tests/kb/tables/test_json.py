@@ -1,0 +1,134 @@
+import json
+from decimal import Decimal
+
+import pytest
+
+from whyso import Reasoner, WhysoError
+from whyso.kb import files
+
+ORDERS = [
+    {"id": "#W1", "status": "pending", "gift": True, "items": [{"price": 0.1}, {"price": 0.2}]},
+    {"id": "#W2", "status": None, "gift": False, "items": []},
+]
+LINES = "".join(json.dumps(order) + "\n" for order in ORDERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("orders.json", ORDERS),
+        ("orders.json", {order["id"]: order for order in ORDERS}),
+        ("orders.json", {"orders": ORDERS}),
+        ("orders.json", {"orders": {order["id"]: order for order in ORDERS}}),
+        ("export.json", {"orders": ORDERS, "count": 2}),
+        ("db.json", {"orders": {order["id"]: order for order in ORDERS}, "users": {"ann": {"age": 3}}}),
+        ("orders.jsonl", LINES),
+        ("orders.json", LINES),
+        ("Orders.NDJSON", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),
+        ("orders.json", json.dumps(ORDERS).encode("utf-16")),
+    ],
+)
+def test_each_shape_gives_records_and_flat_predicates(load, value, name, content):
+    reasoner = load({name: content})
+    assert reasoner.ask('sum(i.price : i in orders["#W1"].items) = 0.3').verdict == "proved"
+    assert value(reasoner, "count(o : o in orders)") == 2
+    assert reasoner.ask('status("#W1", pending) & gift("#W1") & ~gift("#W2") & orders("#W2")').verdict == "proved"
+    assert reasoner.ask('status("#W1", sent)').verdict == "refuted"
+    assert reasoner.ask("count(o : status(o, pending)) = 1").verdict == "unknown"
+    assert reasoner.kb.warnings == []
+
+
+def test_a_second_load_comes_from_the_cache(load, value, monkeypatch):
+    rules = "o in orders & o.gift & now() - 1 day < now() -> wrapped(o.id)"
+    load({"orders.json": ORDERS, "staff.csv": "Name,Is boss\nAnn,yes\n", "rules.kb": rules})
+    monkeypatch.setattr(files, "decode", None)
+    monkeypatch.setattr("whyso.kb.tables.parse_file", None)
+    assert load({}).ask('wrapped("#W1") & staff[Ann].is_boss').verdict == "proved"
+
+
+def test_a_record_is_placed_on_the_line_where_it_starts(load):
+    records = load({"shop.json": '{"count": 2,\n"orders": [\n{"id": "a",\n"n": "]"},\n\n{"id": "b"}]}'}).kb.records
+    assert [records["orders"].place(key)[1] for key in "ab"] == [3, 6]
+
+
+def test_values_keep_the_types_that_json_gives_them(load):
+    text = '[{"id": 1, "a": "1,5", "b": 12345678901234567890123, "c": NaN}, {"id": "2", "a": 7, "b": "N/A", "c": 1e2}]'
+    table = load({"t.json": text}).kb.records["t"]
+    assert table[Decimal(1)] == {"id": 1, "a": "1,5", "b": 12345678901234567890123, "c": None}
+    assert table[Decimal(2)] == {"id": 2, "a": 7, "b": "N/A", "c": 100}
+
+
+def test_a_settings_object_is_one_record(load, value):
+    reasoner = load({"settings.json": {"limit": 75, "banned": ["Acme"], "fees": {"bag": 40}}})
+    assert value(reasoner, "settings.limit + settings.fees.bag") == 115
+    assert reasoner.ask("Acme in settings.banned").verdict == "proved"
+
+
+def test_a_list_of_values_is_a_list_and_a_collection(load):
+    reasoner = load({"banned.json": ["Acme", "Zed"], "p.kb": "Bob: vendor"})
+    assert reasoner.ask("banned(Acme) & Zed in banned & banned[0] = Acme").verdict == "proved"
+    assert reasoner.ask("Bob in banned").verdict == "refuted"
+    assert reasoner.ask("Bob in banned", given=["banned(Bob)"]).verdict in ("proved", "likely")
+
+
+def test_a_wrapper_is_not_taken_for_the_table_inside_it(load, value):
+    reasoner = load({"orders.json": {"data": ORDERS, "count": 2, "page": 1}})
+    assert value(reasoner, "size(data) + orders.page") == 3
+    for query in ('has(orders["#W1"])', "size(orders) = 3", "count(o : o in orders) = 3"):
+        answer = reasoner.ask(query)
+        assert answer.verdict == "unknown"
+        assert "around the table data" in " ".join(answer.notes)
+
+
+def test_two_wrappers_with_one_key_are_not_joined_unless_their_columns_agree(load):
+    with pytest.raises(WhysoError, match="each hold a table named data, with different columns"):
+        load({"orders.json": {"data": ORDERS}, "users.json": {"data": [{"id": "ann", "age": 3}]}})
+
+
+def test_two_settings_files_of_one_name_are_in_doubt_where_they_differ(load, value):
+    reasoner = load({"a/config.json": {"x": 1, "y": 2}, "b/config.json": {"x": 1, "y": 3}})
+    assert value(reasoner, "config.x") == 1
+    assert reasoner.ask("config.y = 2").verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('[{"id": 1},\n{"id": "1"}]', r"t.json:2: the key 1 of record 2 is repeated from record 1, on line 1"),
+        ('[{"id": 1},\n{"n": 2}]', "t.json:2: record 2 of t has no text or number in 'id'"),
+        ('{"a": {"b": [{"n": 1,\n"n": 2}]}}', "t.json:2: the key 'n' is repeated from line 1"),
+        ('[{"id": 1},\n{"id"', "t.json:2: this is not JSON"),
+        ("", "is empty"),
+        ("7", "single value"),
+        ("[" * 200 + "]" * 200, "100 levels"),
+        ("[" * 200_000, "100 levels"),
+        ("[1e99999999999999999999]", "too large"),
+        ('{"@context": {}, "@id": "x"}', "JSON-LD"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_bad_json_is_refused_with_its_cause(load, content, message):
+    with pytest.raises(WhysoError, match=message):
+        load({"t.json": content})
+
+
+def test_a_key_that_differs_from_the_id_is_reported(load):
+    assert 'has the id "b"' in load({"t.json": {"a": {"id": "b"}}}).kb.warnings[0]
+
+
+def test_files_that_are_not_data_change_no_verdict(load):
+    rules = "bird(x) -> flies(x) unless penguin(x)\nbird(Tweety)"
+    answer = Reasoner(load({"birds.kb": rules}).kb, mode="strict").ask("flies(Tweety)").to_json()
+    reasoner = load(
+        {
+            "answer.json": answer,
+            "batch.jsonl": json.dumps(answer) + '\n{"query": "(", "error": "bad"}\n',
+            "cases.jsonl": '{"query": "flies(Tweety)", "expected": "proved"}\n',
+            "package.json": {"name": "app", "dependencies": {"a": "1"}},
+            "tsconfig.json": '{"compilerOptions": {}, // a comment\n}',
+            "editor.json": {"tab": 4},
+        }
+    )
+    assert reasoner.ask("flies(Tweety)").verdict == "proved"
+    assert not reasoner.kb.tables
+    assert ["cases.jsonl" in warning for warning in reasoner.kb.warnings] == [True]

@@ -1,0 +1,46 @@
+"""The rows of tables that have no key, which flat facts call `"ledger[0]"`, `"ledger[1]"` and so on.
+
+An author may take a cell of such a row for its key, and write `amount(Ann, n)`.
+Finding nothing then shows nothing.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from whyso.logic.formulas import Signature, Value
+from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.records import Table
+
+
+class KeylessRows:
+    def __init__(self, tables: Iterable[Table]) -> None:
+        self._tables = {table.name: table for table in tables if table.has_row_names}
+        # Each flat predicate of such tables, the list of rows included.
+        self.predicates: dict[Signature, list[Table]] = {}
+        for table in self._tables.values():
+            for signature in (Signature(table.name, 1), *table.flat_fields):
+                self.predicates.setdefault(signature, []).append(table)
+        self._first_cells: dict[str, tuple[set[Value], LookalikeIndex]] = {}
+
+    def table_of(self, name: Value) -> Table | None:
+        """The table whose row this is, if it is one."""
+        table = self._tables.get(name.rpartition("[")[0]) if self._tables and isinstance(name, str) else None
+        return table if table is not None and table.key_of(name) in table else None
+
+    def cells(self, name: Value) -> list[Value]:
+        """The plain values in the row of this name."""
+        table = self.table_of(name)
+        return [] if table is None else _plain_cells(table[table.key_of(name)])
+
+    def starts_a_row(self, table: Table, value: Value) -> bool:
+        """Whether the value, or a lookalike, stands where a key would: in the first cell of a row."""
+        if table.name not in self._first_cells:
+            cells = {cell for record in table.values() for cell in _plain_cells(record)[:1]}
+            self._first_cells[table.name] = cells, LookalikeIndex(cells)
+        cells, lookalikes = self._first_cells[table.name]
+        return value in cells or bool(lookalikes.of(value))
+
+
+def _plain_cells(record: Any) -> list[Value]:
+    cells = record.values() if isinstance(record, dict) else record if isinstance(record, list) else [record]
+    return [cell for cell in cells if not isinstance(cell, dict | list | None)]
