@@ -1,40 +1,23 @@
 """A KB with records, and a way to ask that also checks the answer's audit and each statement's printing."""
 
 import json
-from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from whyso import KnowledgeBase, Reasoner
-from whyso.kb.document import Document
 from whyso.kb.reader import read_text
-from whyso.logic.formulas import NO, YES
 from whyso.logic.parser import parse_statement
 from whyso.logic.printer import show
-from whyso.logic.records import MemoryTable
-from whyso.logic.tokens import plain_value
-
-
-def _records(name, rows):
-    document = Document(f"{name}.json", tables={name})
-
-    def stored(data):
-        if isinstance(data, dict):
-            return {stored(key): stored(value) for key, value in data.items()}
-        if isinstance(data, list):
-            return list(map(stored, data))
-        if isinstance(data, str):
-            document.record_values.add(value := plain_value(data))
-            return value
-        return None if data is None else (NO, YES)[data] if isinstance(data, bool) else Decimal(str(data))
-
-    document.records[name] = MemoryTable(name, stored(rows), document.source)
-    return document
 
 
 def kb_with(text, **tables):
     document = read_text(text, "test.kb")
     for statement in document.statements:
         assert parse_statement(show(statement.content)).content == statement.content
-    return KnowledgeBase([document, *(_records(name, rows) for name, rows in tables.items())])
+    with TemporaryDirectory() as folder:
+        for name, rows in tables.items():
+            Path(folder, f"{name}.json").write_text(json.dumps(rows), "utf-8")
+        return KnowledgeBase([document, *KnowledgeBase.load(*Path(folder).iterdir()).documents])
 
 
 class Checked(Reasoner):

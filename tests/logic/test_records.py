@@ -145,4 +145,7 @@ def test_premises_may_use_every_form():
     assert asked.truth("fee(B1) = 3", given=["fee(B1, size(orders))"])
     assert asked.truth("known(W22)", given=['o in orders -> known(o.id) because "It is {o.id}."'])
     assert asked.truth("orders.W1.user = Zed & orders.W1.gift", given=["orders.W1.user = Zed", "orders.W1.gift"])
+    assert asked.truth("orders.W1.due > today", given=["orders.W1.due = today + 1 week"])
+    assert asked.truth("size(orders.W1.user) = 1", given=["3 + 4 = orders.W1.user"])
+    assert asked.ask("fee(B1) = 6", assumed=["fee(B1, 2 * 3)"]).verdict == "likely"
     assert asked.ask("orders.W1.user = Zed", assumed=["orders.W1.user = Zed"]).verdict == "likely"

@@ -98,7 +98,13 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
     question = _question(answer, prover)
     world = World(prover.theory, question.premises, question.clock, Budget(deadline), question.query)
     premises = {(each.origin, each.text): each for each in question.premises}
-    bridges = {("assumption", each.text): each for each in assumptions if ("assumption", each.text) not in premises}
+    bridges = {("assumption", each.text): each for each, _ in assumptions if ("assumption", each.text) not in premises}
+    for assumed, sentence in assumptions:
+        # A premise is worded as the KB reads it, with its constants and its spelling of names.
+        meant = formula_of((bridges | premises)["assumption", assumed.text])
+        require(
+            say(with_types_of(sentence, meant)) == sentence, f"the assumption {assumed.text} has a false `sentence`"
+        )
     steps = read_steps(answer["proof"], world, bridges | premises)
     check_proof(steps, world.assuming(bridges.values()), deadline)
     claims = _claims(answer, question.query, steps, world)
@@ -122,8 +128,8 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
             result.grounds += _page(answer, prover, world, question.query)
 
 
-def _citable_assumptions(answer: Json) -> list[Statement]:
-    """Return the assumptions that a step may cite, after checking that they fit the verdict."""
+def _citable_assumptions(answer: Json) -> list[tuple[Statement, str]]:
+    """Return the assumptions that a step may cite, each with its sentence, after checking that they fit the verdict."""
     verdict, assumed = answer["verdict"], list(answer["assumptions"])
     is_verified = verdict in ("proved", "refuted")
     require(answer["verified"] is is_verified, f"`verified` does not fit the verdict {verdict}")
@@ -138,13 +144,12 @@ def _citable_assumptions(answer: Json) -> list[Statement]:
         require(len(assumed) < len(answer["assumptions"]), "the translation is not listed as assumed")
     if answer["method"] == "pacs":
         return []
-    statements = []
     # A step cites a draft as a statement of the KB.
-    for each in (each for each in assumed if each["kind"] != "draft"):
-        statements.append(replace(parse_statement(each["statement"], origin="assumption"), score=each["score"]))
-        sentence = say(with_types_of(each["sentence"], formula_of(statements[-1])))
-        require(sentence == each["sentence"], f"the assumption {each['statement']} has a false `sentence`")
-    return statements
+    stated = (each for each in assumed if each["kind"] != "draft")
+    return [
+        (replace(parse_statement(each["statement"], origin="assumption"), score=each["score"]), each["sentence"])
+        for each in stated
+    ]
 
 
 def _question(answer: Json, prover: StrictProver) -> Question:

@@ -54,10 +54,15 @@ _OUR_SPELLING = {
     **dict.fromkeys(("upper", "lowercase", "tolower"), "lower(s)"),
     **dict.fromkeys(("int", "trunc", "ceiling"), "floor(n) or ceil(n)"),
     **dict.fromkeys(("datediff", "timedelta", "days", "hours"), "now() - t <= 24 hours, or d + 3 days"),
-    **dict.fromkeys(("startswith", "starts_with", "endswith", "ends_with", "contains", "like"), TEXT_TEST_FORMS),
+    **dict.fromkeys(("startswith", "endswith", "contains"), TEXT_TEST_FORMS),
     "has": "has(o.note), as a condition on a field",
     "today": "today, with no brackets",
 }
+
+
+def our_spelling(name: str) -> str | None:
+    """How to write what another language calls by this name."""
+    return _OUR_SPELLING.get(name.lower().replace(" ", "").replace("_", ""))
 
 
 def refusal(statement: Statement, problem: str) -> WhysoError:
@@ -76,7 +81,10 @@ def _likely_meant(word: str) -> str:
 class _NoQuestion:
     """The context of an expression that needs none."""
 
-    clock, workings = Clock(date.min), None
+    workings = None
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
 
     @staticmethod
     def require_different(left: Value, right: Value) -> None:
@@ -86,16 +94,17 @@ class _NoQuestion:
 
 def fixed_truth(symbol: str, left: Value, right: Value) -> bool:
     """Compare two values outside any question. Raises `BadValue` or `Undetermined` where a question would."""
-    return holds(Compare(symbol, left, right), {}, cast(Context, _NoQuestion))
+    return holds(Compare(symbol, left, right), {}, cast(Context, _NoQuestion(Clock(date.min))))
 
 
-def fixed_value(expression: Expression) -> Value | None:
-    """The expression's value, if it is the same in every question."""
+def fixed_value(expression: Expression, clock: Clock | None = None) -> Value | None:
+    """The expression's value, if it is the same in every question, or in every one with this clock."""
     for node in walk(expression):
-        if isinstance(node, Var | Today | TableName | Aggregate | ValueOf | SetOf) or node == Call("now", ()):
+        reads_clock = isinstance(node, Today) or node == Call("now", ())
+        if isinstance(node, Var | TableName | Aggregate | ValueOf | SetOf) or (reads_clock and clock is None):
             return None
     try:
-        return evaluate(expression, {}, cast(Context, _NoQuestion))
+        return evaluate(expression, {}, cast(Context, _NoQuestion(clock or Clock(date.min))))
     except (BadValue, Undetermined):
         return None
 
@@ -240,7 +249,7 @@ class Definitions:
         declaration = f"unique {show(predicate.with_args(()))}/{len(predicate.args)}"
         if is_predicate:
             remedy = f"Declare `{declaration}` if it has one value, or name the value: {show(predicate)[:-2]}n)"
-        elif spelling := built_in.example if built_in else _OUR_SPELLING.get(call.name.lower()):
+        elif spelling := built_in.example if built_in else our_spelling(call.name):
             remedy = f"Write {spelling}"
         else:
             near = closest(call.name, [*FUNCTIONS, *(each.predicate for each in self._unique)], cutoff=70)

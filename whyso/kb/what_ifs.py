@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.definitions import fixed_value
 from whyso.logic.formulas import NO, YES, Atom, Compare, Field, Index, Not, Row, Signature, TableName, Value, is_term
 from whyso.logic.printer import show_path
 from whyso.logic.records import MemoryTable, Table, field_key
 from whyso.logic.statements import Statement
+from whyso.logic.times import Clock
 
 
 class Assignment(NamedTuple):
@@ -20,10 +22,13 @@ class Assignment(NamedTuple):
     value: Value
 
 
-def field_assignment(premise: Statement) -> Assignment | None:
+def field_assignment(premise: Statement, clock: Clock) -> Assignment | None:
+    """The field and value that the premise sets, if it is such a premise. The value may be computed: `today - 3`."""
+    value: Value | None
     match premise.content:
-        case Compare("=", path, value) if is_term(value):
-            pass
+        case Compare("=", Field() | Index() as path, other) | Compare("=", other, Field() | Index() as path):
+            if (value := fixed_value(other, clock)) is None:
+                return None
         case Compare("is", path):
             value = YES
         case Not(Compare("is", path)):
@@ -34,7 +39,7 @@ def field_assignment(premise: Statement) -> Assignment | None:
     while isinstance(path, Field) or (isinstance(path, Index) and is_term(path.key)):
         keys.insert(0, path.name if isinstance(path, Field) else path.key)
         path = path.base
-    return Assignment(path.name, tuple(keys), cast(Value, value)) if isinstance(path, TableName) and keys[1:] else None
+    return Assignment(path.name, tuple(keys), value) if isinstance(path, TableName) and keys[1:] else None
 
 
 def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]:
@@ -44,9 +49,9 @@ def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]
     return [signature for signature, each in table.flat_fields.items() if each == field]
 
 
-def as_flat_fact(kb: KnowledgeBase, premise: Statement) -> Atom | None:
+def as_flat_fact(kb: KnowledgeBase, premise: Statement, clock: Clock) -> Atom | None:
     """The fact that says the same as a premise on a top-level value of a record."""
-    if (assigned := field_assignment(premise)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
+    if (assigned := field_assignment(premise, clock)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
         for signature in _flat_predicates(kb, assigned):
             if signature.arity == 2:
                 return kb.atom(signature, (kb.records[assigned.table].flat_key(assigned.keys[0]), assigned.value))

@@ -22,7 +22,9 @@ _BRACKET_IN_PROSE = re.compile(
 )
 _KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
 _ONE_CALL = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
-_ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,$€£¥"“”-]*')
+_ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,&$€£¥"“”-]*')
+_PATH = re.compile(r"\w\.\w++\.\w\w")
+_WORD_TEST = re.compile(r"\b(?:in|contains|(?:starts|ends) with)\b")
 _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
@@ -38,8 +40,8 @@ def looks_like_logic(text: str) -> bool:
         query = parse_query(text)
     except ParseError:
         return False
-    # `Ann in Sales` and `Mr.Smith and Bob` parse, but only a symbol or an opening quote shows that logic was meant.
-    return is_basic(query) or not _ONLY_WORDS.fullmatch(text.strip())
+    # `Ann in Sales` parses, but only a symbol, a path or an opening quote shows that logic was meant.
+    return is_basic(query) or bool(_PATH.search(text)) or not _ONLY_WORDS.fullmatch(text.strip())
 
 
 def _has_the_marks_of_logic(text: str) -> bool:
@@ -58,5 +60,6 @@ def _has_the_marks_of_logic(text: str) -> bool:
         return longest < _WORDS_IN_PROSE
     # Words between operators, as in `wet & & cold`. A quoted name counts as a word.
     spaced = _KEYWORD.sub("&", bare.replace('""', "name"))
+    spaced = _WORD_TEST.sub("&", spaced) if _PATH.search(bare) else spaced
     has_operator = re.search(r"[&|~<>=]|\(\(|^\W*$", bare) or spaced.rstrip().endswith("&")
     return bool(has_operator) and not _RUN_OF_WORDS.search(spaced)

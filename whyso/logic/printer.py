@@ -187,6 +187,9 @@ class _Printer:
     def _listed(self, nodes: Iterable[Node]) -> str:
         return ", ".join(self._text(node)[0] for node in nodes)
 
+    def _base(self, path: Field | Index) -> str:
+        return f"({text})" if (text := self.show(path.base, _ATOM)).startswith("-") else text
+
     def _text(self, node: Node) -> tuple[str, int]:
         match node:
             case str():
@@ -217,9 +220,9 @@ class _Printer:
                 return show_value(node.spelling or node.name), _ATOM
             case Field():
                 name = node.name if _BARE_WORD.fullmatch(node.name) else quote(node.name)
-                return f"{self.show(node.base, _ATOM)}.{name}", _ATOM
+                return f"{self._base(node)}.{name}", _ATOM
             case Index():
-                return f"{self.show(node.base, _ATOM)}[{self._text(node.key)[0]}]", _ATOM
+                return f"{self._base(node)}[{self._text(node.key)[0]}]", _ATOM
             case SetOf():
                 return f"{{{self._listed(node.items)}}}", _ATOM
             case Rival():
@@ -259,7 +262,8 @@ class _Printer:
                     level,
                 )
             case Aggregate():
-                return f"{node.operator}({self.show(node.term, _SUM)} : {self.show(node.body, _IFF)})", _ATOM
+                term = quote(node.term) if isinstance(node.term, str) else self.show(node.term, _SUM)
+                return f"{node.operator}({term} : {self.show(node.body, _IFF)})", _ATOM
 
     def conditions(self, formula: Formula) -> tuple[str, str]:
         """A rule's plain conditions, and the `unless` and `where` parts that follow its conclusion."""

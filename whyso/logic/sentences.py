@@ -52,6 +52,11 @@ _AUXILIARIES = frozenset(
 )
 _NOT_VERBS = ("ss", "us", "is", "ics")
 _TOTALS = {"sum": "total of", "count": "number of", "min": "least", "max": "greatest", "avg": "average of"}
+_EFFECTS = {
+    "permit call": "the call of _ is permitted",
+    "forbid call": "the call of _ is forbidden",
+    "confirm call": "the call of _ needs confirmation",
+}
 # Each test as it reads, and as its negation does.
 _TESTS = {
     "in": ("is in", "is not in"),
@@ -74,6 +79,8 @@ def say_term(term: Term) -> str:
 def sentence_pattern(atom: Atom) -> str:
     """The predicate's reading, with the verb that a noun or adjective such as `city` leaves out."""
     spelling = atom.spelling or atom.predicate
+    if spelling in _EFFECTS and len(atom.args) == 1:
+        return _EFFECTS[spelling]
     pattern = template(spelling, len(atom.args))
     if SLOT.search(spelling) or not atom.args:
         return pattern
@@ -157,13 +164,22 @@ def _say_value(node: Node) -> str:
 
 def _say_rule(rule: Implies) -> str:
     conditions = [part for part in conjuncts(rule.left) if not isinstance(part, Absent)]
-    exceptions = [part.body for part in conjuncts(rule.left) if isinstance(part, Absent)]
+    absences = [part for part in conjuncts(rule.left) if isinstance(part, Absent)]
+    exceptions = [part.body for part in absences if not part.besides_defaults]
     text = f"if {say(conjoin(conditions))}, then {say(rule.right)}" if conditions else say(rule.right)
-    return text + "".join(f", unless {say(exception)}" for exception in exceptions)
+    return (
+        "by default, " * (len(exceptions) < len(absences))
+        + text
+        + "".join(f", unless {say(exception)}" for exception in exceptions)
+    )
 
 
 def _part(formula: Formula) -> str:
     is_simple = isinstance(formula, Atom | Applied | Truth | Compare | Absent) or (
-        isinstance(formula, Not) and isinstance(formula.body, Atom)
+        isinstance(formula, Not)
+        and (
+            isinstance(formula.body, Atom | Applied)
+            or (isinstance(formula.body, Compare) and formula.body.operator in _TESTS)
+        )
     )
     return say(formula) if is_simple else f"({say(formula)})"

@@ -55,7 +55,7 @@ class Evidence:
         for premise in premises:
             for signature, row in (facts := ground_facts(premise)):
                 self.given.setdefault(signature, {}).setdefault(row, premise)
-            if not facts and (assigned := field_assignment(premise)):
+            if not facts and (assigned := field_assignment(premise, self.clock)):
                 self.assignments.append(assigned)
                 self.hidden.update(flat_cell(self.kb, assigned))
             elif not facts:

@@ -58,7 +58,7 @@ def read_question(
         statement = kb.definitions.resolve(
             statement, None if statement.is_record else names, is_query=statement.file == "query"
         )
-        fact = as_flat_fact(kb, statement) if kb.records and statement.file != "query" else None
+        fact = as_flat_fact(kb, statement, clock) if kb.records and statement.file != "query" else None
         return replace(statement, content=fact) if fact else statement
 
     if not isinstance(query, str):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.lint import names, predicates, rules, tools, types, variables
+from whyso.kb.lint import names, predicates, records, rules, tools, types, variables
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.usage import Usage
 from whyso.storage import Json
@@ -13,7 +13,9 @@ _CHECKS = (
     predicates.two_arities,
     predicates.near_duplicates,
     predicates.unused_declarations,
+    names.unused_constants,
     variables.misspelt,
+    records.mistaken_paths,
     rules.impossible_conditions,
     rules.unstated_predicates,
     rules.unstated_values,

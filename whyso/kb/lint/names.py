@@ -1,4 +1,4 @@
-"""Finds names in the facts that were probably meant to be one."""
+"""Finds names in the facts that were probably meant to be one, and constants that nothing uses."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
@@ -9,6 +9,7 @@ from whyso.kb.lint.usage import Usage
 from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show_value
+from whyso.logic.statements import Constant
 
 _USUAL_USES = 3
 _LONG_NAME = 5
@@ -79,3 +80,16 @@ def near_duplicates(usage: Usage) -> Iterator[Finding]:
             yield _finding(
                 usage, problem_if(dangles or stands_out), odd, usual, "give each a type, as in `Anne: person`"
             )
+
+
+def unused_constants(usage: Usage) -> Iterator[Finding]:
+    """Report a constant that no rule or fact uses. It is only a note, since a query may."""
+    declared = {each.content.name: each for each in usage.kb.statements if isinstance(each.content, Constant)}
+    used: set[Value] = {name for each in usage.kb.statements for name in each.bare_names}
+    for document in usage.in_time(usage.kb.documents) if declared.keys() - used else ():
+        used.update(value for rows in document.facts.values() for row in rows for value in row if value in declared)
+    for name in (each for each in declared if each not in used):
+        message = f"No rule or fact uses the constant {name}."
+        yield Finding(
+            "unused-declaration", "note", message, "Use it in place of its value, or remove it.", [declared[name]]
+        )

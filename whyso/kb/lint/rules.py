@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
-from decimal import Decimal
 from itertools import combinations
 
 from whyso.errors import BadValue, Undetermined
-from whyso.kb.definitions import fixed_truth
+from whyso.kb.definitions import fixed_truth, our_spelling
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
 from whyso.logic.clauses import Clause, Literal, scopes_in
-from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var, atoms
+from whyso.logic.formulas import Absent, Atom, Compare, Exists, Expression, Signature, Value, Var, atoms
+from whyso.logic.hints import TEXT_TEST_FORMS
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import Statement
 
@@ -22,18 +21,22 @@ _MOST_CITED = 3
 
 
 def _comparisons(clause: Clause) -> list[Compare]:
-    """Return the rule's tests of equality and order. Tests such as `in` and `contains` are not analysed."""
-    return [guard for guard in clause.guards if isinstance(guard, Compare) and guard.operator in _OUTCOMES]
+    """Return the clause's tests by size or equality, and not those of membership or text."""
+    return [each for each in clause.guards if isinstance(each, Compare) and each.operator in _OUTCOMES]
+
+
+def _limits(clause: Clause) -> Iterator[tuple[Expression, str, Value]]:
+    """Yield each comparison of an expression with a constant, turned so that the expression comes first."""
+    for test in _comparisons(clause):
+        if isinstance(test.right, Value) and not isinstance(test.left, Value):
+            yield test.left, test.operator, test.right
+        elif isinstance(test.left, Value) and not isinstance(test.right, Value):
+            yield test.right, _MIRRORED[test.operator], test.left
 
 
 def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
-    """Yield each comparison of a variable with a constant, turned so that the variable comes first."""
-    for guard in _comparisons(clause):
-        match guard:
-            case Compare(symbol, Var() as variable, str() | Decimal() | date() as limit):
-                yield variable, symbol, limit
-            case Compare(symbol, str() | Decimal() | date() as limit, Var() as variable):
-                yield variable, _MIRRORED[symbol], limit
+    """Yield each comparison of a variable with a constant, the variable first."""
+    return ((side, symbol, limit) for side, symbol, limit in _limits(clause) if isinstance(side, Var))
 
 
 def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> bool:
@@ -96,7 +99,7 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
     for one_test, other_test in combinations(_comparisons(clause), 2):
         if _outcomes(one_test, one_test).isdisjoint(_outcomes(other_test, one_test)):
             return f"no value meets both {show(one_test)} and {show(other_test)}"
-    for first, second in combinations(bounds_of(clause), 2):
+    for first, second in combinations(_limits(clause), 2):
         if first[0] == second[0] and _exclude_each_other(first[1:], second[1:]):
             shown = (show(Compare(symbol, variable, limit)) for variable, symbol, limit in (first, second))
             return f"no value meets both {' and '.join(shown)}"
@@ -154,6 +157,15 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
     for signature, statements in usage.in_time(usage.mentions.items()):
         name = f"{usage.name(signature)}/{signature.arity}"
         if signature.predicate in usage.inputs:
+            continue
+        if (
+            not usage.is_stated(signature)
+            and not usage.is_declared(signature)
+            and our_spelling(signature.predicate) == TEXT_TEST_FORMS
+        ):
+            message = f"{name} is not built in, and nothing states or concludes it."
+            remedy = f"For a test of text, write {TEXT_TEST_FORMS}. If it comes as premises, say so with --input."
+            yield Finding("never-fires", "problem", message, remedy, list(statements)[:_MOST_CITED])
             continue
         if usage.tables and signature in negated and not (usage.is_stated(signature) or usage.is_declared(signature)):
             message = f"No table, fact or rule gives {name}, so a verdict that rests on its absence is unknown."

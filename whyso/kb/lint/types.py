@@ -2,25 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 
 from whyso.kb.lint.findings import Finding, problem_if
+from whyso.kb.lint.kinds import REMEDY, Clash, kinds_of_sides
 from whyso.kb.lint.rules import bounds_of
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
 from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Aggregate, Arithmetic, Compare, Node, Signature, Today, Value, Var, walk
-from whyso.logic.printer import show, show_value
+from whyso.logic.formulas import Arithmetic, Call, Compare, Node, Signature, Value, Var, walk
+from whyso.logic.printer import show_value
+from whyso.logic.values import kind_of
 
-_KINDS = {str: "name", date: "date", datetime: "date"}
-_DATE_ARITHMETIC = {("date", "-", "date"), ("date", "+", "number"), ("date", "-", "number"), ("number", "+", "date")}
 _RARE = 0.25
 _HANDFUL = 10
 _SPELLINGS = "Write numbers as 75.5 and dates as 2027-01-31, without quotes, and names in quotes."
 
 
 def _kind(value: Value) -> str:
-    return _KINDS.get(type(value), "number")
+    return "date" if isinstance(value, date) else kind_of(value)
 
 
 def mixed_values(usage: Usage) -> Iterator[Finding]:
@@ -49,6 +49,10 @@ def clashes_in_rules(usage: Usage) -> Iterator[Finding]:
     def kinds_at(slot: Slot) -> frozenset[str]:
         return frozenset(map(_kind, usage.stored(slot)))
 
+    @cache
+    def exact_kinds_at(slot: Slot) -> frozenset[str]:
+        return frozenset(map(kind_of, usage.stored(slot)))
+
     def clashes(clause: Clause) -> Iterator[tuple[Slot, str]]:
         bound: dict[Var, Slot] = {}
         for slot, arg in (each for atom in conditions_of(clause) for each in slots_of(atom) if kinds_at(each[0])):
@@ -75,53 +79,24 @@ def clashes_in_rules(usage: Usage) -> Iterator[Finding]:
         try:
             for clause in clauses:
                 slots = (each for atom in conditions_of(clause) for each in slots_of(atom))
-                _follow_kinds(
-                    clause,
-                    {
-                        arg: min(kinds_at(slot))
-                        for slot, arg in slots
-                        if isinstance(arg, Var) and len(kinds_at(slot)) == 1
-                    },
-                )
-        except _Clash as clash_in_arithmetic:
-            remedy = "A date minus a date is a number of days, and a date plus days is a date. Compare two of a kind."
-            yield Finding("type-clash", "problem", f"This rule {clash_in_arithmetic}.", remedy, [rule])
+                known = ((arg, exact_kinds_at(slot)) for slot, arg in slots if isinstance(arg, Var))
+                _follow_kinds(clause, {arg: min(kinds) for arg, kinds in known if len(kinds) == 1})
+        except Clash as clash_in_arithmetic:
+            yield Finding("type-clash", "problem", f"This rule {clash_in_arithmetic}.", REMEDY, [rule])
 
 
-class _Clash(Exception):
-    """The message completes "This rule ..."."""
-
-
-def _kind_of(node: Node, kinds: dict[Var, str]) -> str | None:
-    """Return "name", "number" or "date" for an expression, or None if the facts and the rule leave it open."""
-    match node:
-        case Var():
-            return kinds.get(node)
-        case Today():
-            return "date"
-        case Aggregate():
-            return "number"
-        case Arithmetic(symbol, left, right):
-            sides = _kind_of(left, kinds), _kind_of(right, kinds)
-            if None in sides or "name" in sides:
-                return None
-            if "date" in sides and (sides[0], symbol, sides[1]) not in _DATE_ARITHMETIC:
-                raise _Clash(f"computes {show(node)}, which is a {sides[0]} {symbol} a {sides[1]}")
-            return "number" if sides[0] == sides[1] else "date"
-    return _kind(node) if isinstance(node, Value) else None
-
-
-def _follow_kinds(clause: Clause, kinds: dict[Var, str]) -> None:
-    tests = [guard for guard in clause.guards if isinstance(guard, Compare)]
+def _follow_kinds(clause: Clause, kinds: dict[Node, str]) -> None:
+    tests = [guard for guard in clause.guards if isinstance(guard, Compare) and not guard.operator[0].isalpha()]
+    # A time may be ordered beside a date, so that tells a variable's kind only in a rule with no functions.
+    has_calls = any(isinstance(node, Call) for test in tests for node in walk(test))
+    telling = ("number",) if has_calls else ("number", "date")
     known = -1
     while known < len(kinds):
         known = len(kinds)
         for test in tests:
-            left, right = _kind_of(test.left, kinds), _kind_of(test.right, kinds)
-            if {left, right} == {"number", "date"}:
-                raise _Clash(f"compares the {left} {show(test.left)} with the {right} {show(test.right)}")
+            left, right = kinds_of_sides(test, kinds.get)
             for side, kind in ((test.left, right), (test.right, left)):
-                if isinstance(side, Var) and kind and (kind != "name" or test.operator == "="):
+                if isinstance(side, Var) and kind and (kind in telling or test.operator == "="):
                     kinds.setdefault(side, kind)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import Clause, guard_variables
-from whyso.logic.formulas import Atom, Signature, Value, Var, atoms
+from whyso.logic.formulas import Atom, Field, Signature, Value, Var, atoms, walk
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_predicate
 from whyso.logic.statements import Declaration, DeclarationKind, Statement
@@ -45,7 +45,9 @@ class Usage:
         self.kb, self.deadline = kb, deadline
         self.tables = {table for document in kb.reconciled for table in document.tables}
         named = [inputs] if isinstance(inputs, str) else inputs
-        self.inputs = {canonical(name.strip('"'), each.arity) for name in named for each in kb.signatures}
+        self.inputs = {
+            canonical(name.strip('"'), each.arity) for name in named for each in (*kb.signatures, Signature("", 1))
+        }
         # Each statement but the declarations, with its atoms and its clauses.
         self.atoms: dict[Statement, list[Atom]] = {}
         self.clauses: dict[Statement, list[Clause]] = defaultdict(list)
@@ -55,7 +57,7 @@ class Usage:
             if isinstance(statement.content, Declaration):
                 self.declared[statement.content.kind].setdefault(statement.content.atom.signature(), statement)
             elif statement.formula is not None:
-                self.atoms[statement] = list(atoms(statement.formula))
+                self.atoms[statement] = [each for each in atoms(statement.formula) if each.signature() in kb.signatures]
                 for atom in self.atoms[statement]:
                     self.mentions[atom.signature()][statement] = None
         self.concluded: dict[Signature, list[Atom]] = defaultdict(list)
@@ -102,8 +104,16 @@ class Usage:
     def is_declared(self, signature: Signature) -> bool:
         return any(signature in each for each in self.declared.values())
 
+    @cached_property
+    def _read_as_fields(self) -> set[Signature]:
+        """The tables' columns whose name some rule reads as a field."""
+        nodes = (node for each in self.atoms if each.formula for node in walk(each.formula))
+        names = {canonical(node.name, 1) for node in nodes if isinstance(node, Field)}
+        columns = (each for table in self.kb.records.values() for each in table.flat_fields.items())
+        return {signature for signature, field in columns if canonical(field, 1) in names}
+
     def is_read(self, signature: Signature) -> bool:
-        return any(
+        return signature in self._read_as_fields or any(
             not any(each.concluded and each.atom.signature() == signature for each in clause.literals)
             for statement in self.mentions.get(signature, ())
             for clause in self.clauses.get(statement, ())

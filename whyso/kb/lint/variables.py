@@ -10,7 +10,7 @@ from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.usage import Slot, Usage, given_values, slots_of
 from whyso.logic.formulas import Forall, Implies, Value, Var, walk
 from whyso.logic.printer import quote, show_value
-from whyso.logic.statements import Statement
+from whyso.logic.statements import ActionRule, Statement
 
 _QUANTIFIER = re.compile(r"∀|\bforall\b")
 
@@ -36,14 +36,15 @@ def _introduced(usage: Usage) -> set[Value | Var]:
 
 def _names_for_variables(usage: Usage, rule: Statement, introduced: set[Value | Var]) -> Iterator[Finding]:
     assert rule.formula is not None
-    nodes = list(walk(rule.formula))
+    formula = rule.content.condition if isinstance(rule.content, ActionRule) else rule.formula
+    nodes = [*walk(formula), *(node for each in rule.because if not isinstance(each, str) for node in walk(each))]
     variables = Counter(node for node in nodes if isinstance(node, Var) and not node.name.startswith("?_"))
     slots: dict[Value | Var, set[Slot]] = {}
     for atom in usage.atoms[rule]:
         for slot, arg in slots_of(atom):
             slots.setdefault(arg, set()).add(slot)
     for name in dict.fromkeys(node for node in nodes if isinstance(node, str)):
-        if name in usage.slots or show_value(name) != name or quote(name) in rule.text:
+        if name in usage.kb.names_in_facts or show_value(name) != name or quote(name) in rule.text:
             continue
         likeliest_first = sorted(variables, key=variables.__getitem__)
         if meant := next((each for each in likeliest_first if _resembles(name, each, variables[each])), None):
