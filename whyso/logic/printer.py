@@ -215,6 +215,8 @@ class _Printer:
                 # In `size(orders)`, a bare name is that of a table.
                 if node.name == "size" and len(node.args) == 1 and isinstance(node.args[0], str):
                     return f"{name}({quote(node.args[0])})", _ATOM
+                if node.name == "size" and len(node.args) == 1 and isinstance(table := node.args[0], TableName):
+                    return f"{name}({(table.spelling or table.name).replace(' ', '_')})", _ATOM
                 return f"{name}({self._listed(node.args)})", _ATOM
             case TableName():
                 return show_value(node.spelling or node.name), _ATOM
