@@ -1,5 +1,7 @@
 """The stages that use a model work beside records, functions and rules on calls, and never offer those to it."""
 
+from datetime import datetime
+
 import pytest
 
 from tests.doubles import ScriptedEntailment, always
@@ -10,6 +12,7 @@ from whyso.english.vocabulary import Vocabulary
 from whyso.kb.repairs import Repairs
 from whyso.pacs.problem import tidy_logic
 from whyso.ranking import Ranker
+from whyso.tools import WhysoToolkit
 
 POLICY = """
 const LIMIT = 5
@@ -88,16 +91,22 @@ def test_no_rule_on_a_call_is_vocabulary():
 
 
 def test_ranking():
-    ranker = Ranker(KB, entailment=(model := credulous()), model=always('["padded"]'))
-    assert ranker.rank("Something padded", ["A fragile and delicate vase", "A permit for a call"])
+    ranker = Ranker(KB, entailment=(model := credulous()))
+    assert ranker.rank("Something padded", ["A fragile and delicate vase", "A permit for a call"], aspects=["padded"])
     assert not any("call" in second for _, second in model.asked)
+
+
+def test_a_toolkit_takes_the_time_and_zone():
+    tools = WhysoToolkit(kb=KB, mode="strict", now=datetime(2027, 7, 1, 12), timezone="Europe/London").get_tools()
+    [verify] = [each for each in tools if each.name == "verify_claim"]
+    assert "PROVED" in verify.invoke({"claim": "now() = 2027-07-01T11:00Z"}).upper()
 
 
 def test_a_repair_keeps_its_because_text(tmp_path):
     (tmp_path / "a.kb").write_text("B1: bag\nweight(B1, 6)\nunique weight/2", "utf-8")
     repairs = Repairs(tmp_path)
     stored = repairs.accept('bag(b) -> fee(b, weight(b) + 1)\n  because "It weighs {weight(b)}."')
-    with open(stored.file, "a", encoding="utf-8") as file:
+    with (tmp_path / stored.file).open("a", encoding="utf-8") as file:
         file.write('bag(b) -> packed(b)\n  because "All are."\n')
     assert Reasoner(tmp_path, mode="strict").ask("fee(B1, 7)").proof[-1]["because"] == "It weighs 6."
     assert repairs.undo().rule.startswith("bag(b) -> packed(b)")

@@ -83,6 +83,7 @@ def test_the_words_of_the_language_are_still_free_as_names(text, read):
         '"EXP-1" starts with "EXP"',
         "pending in {done, pending}",
         "$5 + 3 > 2",
+        "(Ann in staff)",
         'orders["#W1"].status is null',
         "item in orders.W1.items & item.price > 0",
     ],

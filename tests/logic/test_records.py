@@ -110,6 +110,14 @@ def test_rules_and_totals(seed):
             assert numbers(asked, f"?n = {name}(i.price : i in orders[{key}].items)") == wanted
     assert numbers(asked, "?n = sum(fee(o.id) : o in orders)") == [sum(each["fee"] for each in expected.values())]
     assert numbers(asked, "?n = count(t : o in orders & t in o.tags)") == [sum(len(o["tags"]) for o in orders.values())]
+    for flag in ("large", "favoured"):
+        truths = [each[flag] for each in expected.values()]
+        assert asked.truth(f"exists o (o in orders & {flag}(o.id))") == any(truths)
+        assert asked.truth(f"forall o (o in orders -> {flag}(o.id))") == all(truths)
+        assert asked.truth(f"exists o (o in orders & ({flag}(o.id) | unheard(o.id)))") == (any(truths) or None)
+    for least in (0, 30):
+        some = any(price > least for each in expected.values() for price in each["prices"])
+        assert asked.truth(f"exists o, i (o in orders & i in o.items & i.price > {least})") == some
     nested = "?n = max(sum(i.price : i in o.items) : o in orders)"
     assert numbers(asked, nested) == [max(sum(each["prices"]) for each in expected.values())]
 

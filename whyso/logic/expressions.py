@@ -258,6 +258,8 @@ def are_equal(left: Value, right: Value, context: Context) -> bool:
     """Whether two values are the same. False only if they certainly differ."""
     if left == right:
         return True
+    if is_witness(left) or is_witness(right):
+        raise Undetermined("a comparison involves something that is only said to exist, and has no name")
     if type(left) is not str or type(right) is not str:
         kinds = {kind_of(left), kind_of(right)}
         if kinds == {"number"}:
@@ -271,8 +273,6 @@ def are_equal(left: Value, right: Value, context: Context) -> bool:
             return _as_yes_no(left) == _as_yes_no(right)
         elif len(kinds) == 2 and kinds != {"date", "time"} and kinds not in ({"name", k} for k in _SPELT_AS_TEXT):
             raise BadValue(f"cannot compare {described(left)} with {described(right)}. Compare values of one kind")
-    if is_witness(left) or is_witness(right):
-        raise Undetermined("a comparison involves something that is only said to exist, and has no name")
     context.require_different(left, right)
     return False
 

@@ -16,6 +16,7 @@ from whyso.logic.lookalikes import LookalikeIndex, look_alike
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_path, show_value
 from whyso.logic.values import described
+from whyso.logic.witnesses import is_witness
 
 # Fewer rows than this are read faster than they are indexed.
 _ROWS_WORTH_AN_INDEX = 16
@@ -175,6 +176,8 @@ def _wrapped(record: Record, key: Value, found: Any) -> Any:
 
 def collection(value: Value, wanted: str) -> Record:
     if type(value) is not Record:
+        if is_witness(value):
+            raise Undetermined("a record is only said to exist, and has no name")
         raise BadValue(f"{described(value)} is not a record, list or table, so it has no {wanted}")
     return value
 
