@@ -4,5 +4,5 @@
 - `inputs.py`: a call's `args`, `context` and `history` as records.
 - `authorizer.py`: the decision itself. `grounds.py` finds the forbids and confirms that possibly apply.
 - `decision.py`, `audit.py`: the result, its JSON, and the replay of that.
-- `refusal.py`: what an agent reads about it.
+- `refusal.py`: what an agent reads about it. `topics.py` finds the rules on a topic.
 """

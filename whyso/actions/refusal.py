@@ -1,4 +1,4 @@
-"""What an agent reads about a decision. It holds the reasons and the policy's own text, and nothing else from records."""
+"""What an agent reads about a decision: the reasons and the policy's own text, and nothing else from records."""
 
 from collections.abc import Iterator
 

@@ -7,13 +7,19 @@ without it.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from copy import copy
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, Literal, TypeAlias
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
+
+# What a tool's function is passed: values by position, and values by name.
+ToolArguments: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 def is_in_a_graph(config: RunnableConfig) -> bool:
@@ -81,3 +87,77 @@ class UnvalidatedTool(BaseTool):
 
     def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[tuple[str, ...], dict[str, Any]]:
         return (), {"arguments": tool_input}
+
+
+def arguments_for(tool: BaseTool, given: dict[str, Any], call_id: str | None) -> ToolArguments:
+    """Validate a call as the tool does. Returns what its function would be passed, or raises the tool's own error."""
+    return tool._to_args_and_kwargs(dict(given), call_id)
+
+
+def without_injected(tool: BaseTool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the state, store, runtime and other values that the graph supplies in place of the model."""
+    return tool._filter_injected_args(arguments)
+
+
+def with_attributes(tool: BaseTool, **attributes: Any) -> BaseTool:
+    """Copy a tool, and give the copy these attributes in place of its methods."""
+    other = copy(tool)
+    vars(other).update(attributes)
+    return other
+
+
+def with_validation(tool: BaseTool, validate: Callable[[Any, str | None], ToolArguments]) -> BaseTool:
+    """Copy a tool, with `validate` in place of `arguments_for`. The work is still done by the tool itself."""
+    return with_attributes(tool, _to_args_and_kwargs=validate, _run=tool._run, _arun=tool._arun)
+
+
+class GraphTask:
+    """The task in which a node runs, and the other tasks of its step."""
+
+    def __init__(self, config: RunnableConfig) -> None:
+        from langgraph._internal import _constants as keys
+
+        self._config, self._keys, configurable = config, keys, config["configurable"]
+        scheduler = configurable[keys.CONFIG_KEY_CALL].keywords
+        # An object that lives as long as this run of the graph.
+        self.run: Any = scheduler["schedule_task"].__self__
+        self.id: str = configurable[keys.CONFIG_KEY_TASK_ID]
+        self.checkpointer: Any = configurable.get(keys.CONFIG_KEY_CHECKPOINTER) or None
+        self.thread_id = configurable.get("thread_id")
+        self.input = self.run.tasks[self.id].input
+        self._futures, self._scratchpad = scheduler["futures"], configurable[keys.CONFIG_KEY_SCRATCHPAD]
+
+    @property
+    def outermost_run(self) -> Any:
+        run = self.run
+        while scheduler := getattr(run.config["configurable"].get(self._keys.CONFIG_KEY_CALL), "keywords", None):
+            run = scheduler["schedule_task"].__self__
+        return run
+
+    def earlier_tasks(self) -> list[str]:
+        """The ids of this node's tasks that the step starts before this one."""
+        tasks = list(self.run.tasks.values())
+        earlier = takewhile(lambda task: task.id != self.id, tasks)
+        return [task.id for task in earlier if task.name == self.run.tasks[self.id].name]
+
+    def state_of(self, task_id: str) -> Literal["running", "paused", "ended"]:
+        """How far an earlier task of the step has got. A paused one runs again when the graph is resumed."""
+        task = self.run.tasks[task_id]
+        if any(each is task and not future.done() for future, each in (self._futures() or {}).copy().items()):
+            return "running"
+        pauses = (self._keys.INTERRUPT, self._keys.RESUME)
+        return "paused" if all(channel in pauses for channel, _ in list(task.writes)) else "ended"
+
+    @property
+    def replies_so_far(self) -> int:
+        """How many of this task's interrupts have been answered, which is the number of the one that now waits."""
+        return len(self._scratchpad.resume)
+
+    def interrupt(self, value: Any) -> tuple[int, Any]:
+        """Call `interrupt`. Returns the reply, and which of this task's interrupts it answered, from 0."""
+        from langgraph.types import interrupt
+
+        number = self._scratchpad.interrupt_counter()
+        numbered = {self._keys.CONFIG_KEY_SCRATCHPAD: replace(self._scratchpad, interrupt_counter=lambda: number)}
+        with using_config(self._config | {"configurable": self._config["configurable"] | numbered}):
+            return number, interrupt(value)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field
 from whyso.reasoner import KbSource, Reasoner, as_reasoner
 from whyso.storage import Json
 from whyso.tools import openai_sdk
+from whyso.tools.definitions import RepairRule
 from whyso.tools.page import DEFAULT_TOKENS
 from whyso.tools.private_api import UnvalidatedTool, is_in_a_graph
 from whyso.tools.toolset import Result, ToolSet
@@ -41,6 +42,11 @@ class _LangChainTool(UnvalidatedTool):
         return _content_and_artifact(
             await self.toolset.acall(self.known_as, self._named(arguments), *_context_and_interrupt(config))
         )
+
+
+def is_read_only_tool(tool: BaseTool) -> bool:
+    """Tell whether this is one of a toolkit's own tools that change nothing, under whatever name."""
+    return type(tool) is _LangChainTool and tool.known_as != RepairRule.name
 
 
 def context_of_run(config: RunnableConfig) -> Any:
