@@ -33,7 +33,9 @@ def main():
         if not answer.verified or answer.bindings != [{"total": case["total"]}]:
             wrong.append(f"{case['id']}: {answer.verdict} {answer.bindings}, and not {case['total']}")
     print(f"{len(cases) - len(wrong)} of {len(cases)} totals are verified and right.")
-    print(f"CPU time: first {times[0]:.1f} ms; then median {median(times[1:]):.1f} ms, slowest {max(times[1:]):.1f} ms.")
+    print(
+        f"CPU time: first {times[0]:.1f} ms; then median {median(times[1:]):.1f} ms, slowest {max(times[1:]):.1f} ms."
+    )
     if wrong:
         sys.exit("\n".join(wrong))
 

@@ -183,7 +183,12 @@ class Definitions:
                 content = resolved(content)
         if content is statement.content and not statement.because:
             return statement
-        because = tuple(each if isinstance(each, str) else resolved(each) for each in statement.because)
+        # A piece of text is words, unless it is a constant's name that stood alone between braces.
+        constants_used = statement.bare_names.intersection(self._written)
+        because = tuple(
+            each if isinstance(each, str) and each not in constants_used else resolved(each)
+            for each in statement.because
+        )
         return replace(statement, content=content, because=because)
 
     def _expanded(self, root: Any, statement: Statement, within: tuple[str, ...] = ()) -> Any:

@@ -18,6 +18,8 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
 
+from whyso.errors import WhysoError
+
 # What a tool's function is passed: values by position, and values by name.
 ToolArguments: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -118,7 +120,8 @@ class GraphTask:
         from langgraph._internal import _constants as keys
 
         self._config, self._keys, configurable = config, keys, config["configurable"]
-        scheduler = configurable[keys.CONFIG_KEY_CALL].keywords
+        if (scheduler := getattr(configurable.get(keys.CONFIG_KEY_CALL), "keywords", None)) is None:
+            raise WhysoError("a guarded tool node runs only inside a graph. Elsewhere, call guard.check")
         # An object that lives as long as this run of the graph.
         self.run: Any = scheduler["schedule_task"].__self__
         self.id: str = configurable[keys.CONFIG_KEY_TASK_ID]

@@ -189,7 +189,7 @@ def test_each_kind_of_tool_is_checked_and_keeps_its_state(shop):
 
     schema = {"type": "object", "properties": {"n": {"type": "integer", "default": 1}}}
     remote = StructuredTool(name="remote", description="Remote.", args_schema=schema, func=lambda **_: "ok")
-    tools = [plain := Plain(), remote, Tool("simple", str, "One text.")]
+    tools = [plain := Plain(), remote, Tool("simple", lambda text: text, "One text.")]
     policy = "permit call plain, remote if args.n < 5\npermit call simple if args.tool_input = a"
     calls = [call("plain"), call("plain", n=2), call("remote"), call("simple", __arg1="a"), call("simple", __arg1="b")]
     state = shop.build(policy, calls, tools=tools).run()
@@ -198,7 +198,7 @@ def test_each_kind_of_tool_is_checked_and_keeps_its_state(shop):
 
 def test_injected_values_are_not_arguments(shop):
     @tool
-    def look(what: str, runtime: ToolRuntime, state: Annotated[dict, InjectedState]) -> str:
+    def look(what: str, runtime: ToolRuntime[dict], state: Annotated[dict, InjectedState]) -> str:
         """Look."""
         return f"{len(state['messages'])} {runtime.context['user']}"
 

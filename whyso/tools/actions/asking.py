@@ -94,11 +94,10 @@ def _validated(tool: BaseTool | None, arguments: str) -> Any:
     if tool is None:
         return given
     try:
-        schema = tool.args_schema
-        if isinstance(schema, type) and issubclass(schema, BaseModel):
-            if len(without_injected(tool, dict(schema.model_fields))) < len(schema.model_fields):
-                # What the graph injects is not at hand, so only the model's own arguments are validated.
-                return dict(tool.tool_call_schema.model_validate(given))  # type: ignore[union-attr]
+        fields = getattr(tool.args_schema, "model_fields", {})
+        if len(without_injected(tool, fields)) < len(fields):
+            # What the graph injects is not at hand, so only the model's own arguments are validated.
+            return dict(tool.tool_call_schema.model_validate(given))  # type: ignore[union-attr]
         return named_arguments(tool, arguments_for(tool, given, "try_call"))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())

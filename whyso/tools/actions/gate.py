@@ -1,7 +1,7 @@
 """Stands between a tool node and one tool, so that a call is checked as the tool will get it.
 
 The guard may stand anywhere among the middleware. So it does not check the request that it is handed: it passes the
-request on with a gated copy of the tool, which validates the arguments once, has them checked, and runs on those values.
+request on with a gated copy of the tool, which validates the arguments once, has them checked, and runs on them.
 """
 
 import json
@@ -200,7 +200,7 @@ class Gate:
         return output
 
     async def _earlier_output(self, record: Json, effects: Effects) -> Any:
-        """An interrupt runs a whole task again. A call of it that had ended gives its old result, and is not repeated."""
+        """An interrupt runs a whole task again. A call that had ended gives its old result, and is not repeated."""
         turn, ledger = self._turn, self._ledger
         same = {key: record[key] for key in ("task", "position", "attempt", "name")}
         outputs = [ledger.output(each) for each in ledger.records("call", **same)] if turn.shares_its_task else []

@@ -16,6 +16,7 @@ from langchain_core.messages import AIMessage
 from langgraph.errors import GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
+from whyso.kb.tables.nested import fields_of
 from whyso.tools.actions.effects import Effects
 from whyso.tools.private_api import GraphTask
 
@@ -36,7 +37,7 @@ class Progress:
     answers: dict[str, bool] = field(default_factory=dict)
 
 
-_progress: WeakKeyDictionary[Any, dict[str, dict[int, Progress]]] = WeakKeyDictionary()
+_progress: WeakKeyDictionary[Any, dict[str, dict[str, Progress]]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
@@ -44,10 +45,16 @@ class Turn:
     """One call's place in its turn. `create_agent` runs each call as a task, and a `ToolNode` may run all in one."""
 
     def __init__(self, task: GraphTask, request: ToolCallRequest) -> None:
-        self.task, calls = task, _calls_in(task.input)
+        sent, call_id = _calls_sent(task.input), request.runtime.tool_call_id
+        calls = sent or _latest_calls(request.state)
         same = [at for at, call in enumerate(calls) if call is request.tool_call]
-        same += [at for at, call in enumerate(calls) if call.get("id") == request.runtime.tool_call_id]
-        self.position, self.shares_its_task = next(iter(same), 0), len(calls) > 1
+        same += [at for at, call in enumerate(calls) if call.get("id") == call_id]
+        earlier = calls[: next(iter(same), 0)]
+        self.task, self.shares_its_task = task, len(sent) != 1
+        # It tells a task's calls apart, even if a model repeats an id or a node runs several turns.
+        self.position = f"{len(earlier)} {call_id}"
+        self._earlier_calls = [f"{at} {call.get('id')}" for at, call in enumerate(earlier)]
+        self._earlier_tasks = task.earlier_tasks() if sent else []
         with _lock:
             self._tasks = _progress.setdefault(task.run, {})
             self.progress = self._tasks.setdefault(task.id, {}).setdefault(self.position, Progress())
@@ -55,9 +62,9 @@ class Turn:
 
     async def wait(self, effects: Effects, *, for_own_task: bool = False) -> None:
         """Wait for the earlier calls. With `for_own_task`, wait until those that an interrupt would cut off end."""
-        earlier, start, sleep = self.task.earlier_tasks(), monotonic(), _SHORTEST_SLEEP
+        start, sleep = monotonic(), _SHORTEST_SLEEP
         while (waited := monotonic() - start) < _SECONDS_TO_END and (
-            any(map(self._waits_for_task, earlier)) or self._waits_within_task(waited, for_own_task)
+            any(map(self._waits_for_task, self._earlier_tasks)) or self._waits_within_task(waited, for_own_task)
         ):
             await effects.sleep(sleep)
             sleep = min(2 * sleep, _LONGEST_SLEEP)
@@ -74,7 +81,7 @@ class Turn:
 
     def _waits_within_task(self, waited: float, until_ended: bool) -> bool:
         calls = self._tasks[self.task.id]
-        stages = {calls[at].stage if at in calls else "absent" for at in range(self.position)}
+        stages = {calls[at].stage if at in calls else "absent" for at in self._earlier_calls}
         if "paused" in stages:
             raise GraphInterrupt
         return (
@@ -84,13 +91,15 @@ class Turn:
         )
 
 
-def _calls_in(given: Any) -> list[Any]:
-    """The calls that a tool node finds in its input."""
-    if isinstance(given, list) and isinstance(given[-1], Mapping):
-        return given
-    if isinstance(given, Mapping) and "tool_call" in given and "__type" in given:
-        return [given["tool_call"]]
-    state = {"messages": given} if isinstance(given, list) else given if isinstance(given, Mapping) else vars(given)
-    # The node's `messages_key` is not known here.
-    lists = [each for each in (state.get("messages"), *state.values()) if isinstance(each, list)]
+def _calls_sent(given: Any) -> list[Any]:
+    """The calls in a task's input, if it was sent calls in place of the state."""
+    if isinstance(given, list):
+        return [each for each in given if isinstance(each, Mapping) and each.get("type") == "tool_call"]
+    return [given["tool_call"]] if isinstance(given, Mapping) and "tool_call" in given and "__type" in given else []
+
+
+def _latest_calls(state: Any) -> list[Any]:
+    """The calls of the last AI message in a state. The tool node's `messages_key` is not known here."""
+    fields = {"messages": state} if isinstance(state, list) else fields_of(state)
+    lists = [each for each in (fields.get("messages"), *fields.values()) if isinstance(each, list)]
     return next((m.tool_calls for each in lists for m in reversed(each) if isinstance(m, AIMessage)), [])
