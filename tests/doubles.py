@@ -8,13 +8,14 @@ Loopback             a provider's server on 127.0.0.1
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import chain, cycle
 from random import Random
 from threading import Event, Lock, Thread
 from typing import Any
 
+from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
@@ -163,18 +164,28 @@ def in_order(sentence, candidates):
 
 KEY = "sk-loopback-0123456789"
 PROMPT_TOKENS = 10
+# LangChain's name for each provider, and the settings that choose the API.
+PROVIDERS = {
+    "openai": ("openai", {}),
+    "responses": ("openai", {"use_responses_api": True}),
+    "anthropic": ("anthropic", {}),
+    "gemini": ("google_genai", {}),
+    "ollama": ("ollama", {}),
+}
 
 
 @dataclass
 class CutOff:
+    """`reason` replaces the provider's word for the length limit. `reasoning` tokens came before the text."""
+
     text: str
+    reason: str | None = None
+    reasoning: int = 0
 
 
 @dataclass
-class Failure:
-    status: int
-    message: str = "refused"
-    param: str | None = None
+class Refusal:
+    text: str = "I cannot help with that."
 
 
 @dataclass
@@ -183,13 +194,31 @@ class ToolCall:
     arguments: dict
 
 
+@dataclass
+class Failure:
+    status: int
+    message: str = "refused"
+    param: str | None = None
+    code: str | None = None
+    headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
+    details: tuple = ()
+
+
+@dataclass
+class Verbatim:
+    """A whole response body."""
+
+    body: dict
+
+
 RATE_LIMIT = Failure(429, "slow down")
 
 
 class Loopback:
-    """`answer(body, number)` gives a text, None, a CutOff, a ToolCall or a Failure. Requests count from 0.
+    """Speaks OpenAI's two APIs, Anthropic's, Gemini's and Ollama's, by the path of each request.
 
-    Like Ollama, it ignores `n` unless `honours_n` is set.
+    `answer(body, number)` gives a text, None or one of the classes above. Requests count from 0.
+    Like many OpenAI-compatible servers, it ignores `n` unless `honours_n` is set.
     """
 
     def __init__(self, answer, *, honours_n=False):
@@ -201,7 +230,8 @@ class Loopback:
         self._lock = Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.loopback = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.host = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.host}/v1"
 
     def __enter__(self):
         Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -212,13 +242,16 @@ class Loopback:
         self._server.shutdown()
         self._server.server_close()
 
-    def chat_model(self, **settings):
-        # Importing a provider takes a second or more, which most tests need not pay.
-        from langchain_openai import ChatOpenAI
+    def chat_model(self, provider="openai", model="loopback", **settings):
+        """The real LangChain model of one of `PROVIDERS`, aimed at this server."""
+        name, own = PROVIDERS[provider]
+        address = self.url if name == "openai" else self.host
+        return init_chat_model(
+            model, model_provider=name, base_url=address, api_key=KEY, max_retries=0, **own, **settings
+        )
 
-        return ChatOpenAI(model="loopback", base_url=self.url, api_key=KEY, max_retries=0, **settings)
-
-    def respond(self, body):
+    def respond(self, path, body):
+        """The status, headers and body of the response."""
         with self._lock:
             number = len(self.bodies)
             self.bodies.append(body)
@@ -227,29 +260,148 @@ class Loopback:
         answer = self.answer(body, number)
         with self._lock:
             self._open -= 1
+        write = next(write for ending, write in _APIS.items() if ending in path)
         if isinstance(answer, Failure):
-            return answer.status, {"error": {"message": answer.message, "param": answer.param}}
-        text, reason = (answer.text, "length") if isinstance(answer, CutOff) else (answer, "stop")
-        calls = {}
-        if isinstance(answer, ToolCall):
-            function = {"name": answer.name, "arguments": json.dumps(answer.arguments)}
-            text, calls = "", {"tool_calls": [{"id": f"call-{number}", "type": "function", "function": function}]}
+            return answer.status, answer.headers, _error(answer, write)
+        if isinstance(answer, Verbatim):
+            return 200, {}, answer.body
+        text = answer if isinstance(answer, str | None) else getattr(answer, "text", "")
         count = body.get("n", 1) if self.honours_n else 1
-        written = count * len((text or "").split())
-        return 200, {
-            "id": f"reply-{number}",
-            "object": "chat.completion",
-            "model": body["model"],
-            "choices": [
-                {"index": index, "message": {"role": "assistant", "content": text, **calls}, "finish_reason": reason}
-                for index in range(count)
-            ],
-            "usage": {
-                "prompt_tokens": PROMPT_TOKENS,
-                "completion_tokens": written,
-                "total_tokens": PROMPT_TOKENS + written,
-            },
-        }
+        reasoning = getattr(answer, "reasoning", 0)
+        written = count * len((text or "").split()) + reasoning
+        return 200, {}, write(_Turn(answer, text, f"id-{number}", body.get("model"), count, written, reasoning))
+
+
+@dataclass
+class _Turn:
+    answer: Any
+    text: str | None
+    id: str
+    model: str
+    count: int
+    written: int
+    reasoning: int
+
+    def is_a(self, kind):
+        return isinstance(self.answer, kind)
+
+    def ending(self, *, stop, length, refusal, call):
+        if self.is_a(CutOff):
+            return self.answer.reason or length
+        return refusal if self.is_a(Refusal) else call if self.is_a(ToolCall) else stop
+
+
+def _chat_completion(turn):
+    message = {"role": "assistant", "content": turn.text}
+    if turn.is_a(Refusal):
+        message |= {"content": None, "refusal": turn.text}
+    elif turn.is_a(ToolCall):
+        function = {"name": turn.answer.name, "arguments": json.dumps(turn.answer.arguments)}
+        message["tool_calls"] = [{"id": turn.id, "type": "function", "function": function}]
+    reason = turn.ending(stop="stop", length="length", refusal="stop", call="tool_calls")
+    return {
+        "id": turn.id,
+        "object": "chat.completion",
+        "model": turn.model,
+        "choices": [{"index": index, "message": message, "finish_reason": reason} for index in range(turn.count)],
+        "usage": {
+            "prompt_tokens": PROMPT_TOKENS,
+            "completion_tokens": turn.written,
+            "total_tokens": PROMPT_TOKENS + turn.written,
+            "completion_tokens_details": {"reasoning_tokens": turn.reasoning},
+        },
+    }
+
+
+def _response(turn):
+    part = {"type": "output_text", "text": turn.text, "annotations": []}
+    if turn.is_a(Refusal):
+        part = {"type": "refusal", "refusal": turn.text}
+    item = {"type": "message", "id": turn.id, "role": "assistant", "content": [part]}
+    if turn.is_a(ToolCall):
+        function = {"name": turn.answer.name, "arguments": json.dumps(turn.answer.arguments)}
+        item = {"type": "function_call", "id": turn.id, "call_id": turn.id, **function}
+    reason = turn.ending(stop=None, length="max_output_tokens", refusal=None, call=None)
+    return {
+        "id": turn.id,
+        "object": "response",
+        "model": turn.model,
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": reason and {"reason": reason},
+        "output": [item] if turn.text or turn.is_a(ToolCall) else [],
+        "usage": {
+            "input_tokens": PROMPT_TOKENS,
+            "output_tokens": turn.written,
+            "total_tokens": PROMPT_TOKENS + turn.written,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": turn.reasoning},
+        },
+    }
+
+
+def _anthropic_message(turn):
+    content = [{"type": "text", "text": turn.text}] if turn.text else []
+    if turn.is_a(ToolCall):
+        content = [{"type": "tool_use", "id": turn.id, "name": turn.answer.name, "input": turn.answer.arguments}]
+    return {
+        "id": turn.id,
+        "type": "message",
+        "role": "assistant",
+        "model": turn.model,
+        "content": content,
+        "stop_reason": turn.ending(stop="end_turn", length="max_tokens", refusal="refusal", call="tool_use"),
+        "usage": {"input_tokens": PROMPT_TOKENS, "output_tokens": turn.written},
+    }
+
+
+def _gemini_content(turn):
+    parts = [{"text": turn.text}] if turn.text else []
+    if turn.is_a(ToolCall):
+        parts = [{"functionCall": {"name": turn.answer.name, "args": turn.answer.arguments}}]
+    reason = turn.ending(stop="STOP", length="MAX_TOKENS", refusal="SAFETY", call="STOP")
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": reason}],
+        "usageMetadata": {
+            "promptTokenCount": PROMPT_TOKENS,
+            "candidatesTokenCount": turn.written - turn.reasoning,
+            "thoughtsTokenCount": turn.reasoning,
+            "totalTokenCount": PROMPT_TOKENS + turn.written,
+        },
+    }
+
+
+def _ollama_chat(turn):
+    """Ollama has no word for a refusal."""
+    message = {"role": "assistant", "content": turn.text or "", "thinking": "hm " * turn.reasoning}
+    if turn.is_a(ToolCall):
+        message["tool_calls"] = [{"function": {"name": turn.answer.name, "arguments": turn.answer.arguments}}]
+    return {
+        "model": turn.model,
+        "message": message,
+        "done": True,
+        "done_reason": turn.ending(stop="stop", length="length", refusal="stop", call="stop"),
+        "prompt_eval_count": PROMPT_TOKENS,
+        "eval_count": turn.written,
+    }
+
+
+def _error(failure, write):
+    if write is _ollama_chat:
+        return {"error": failure.message}
+    if write is _gemini_content:
+        return {"error": {"code": failure.status, "message": failure.message, "details": failure.details}}
+    if write is _anthropic_message:
+        return {"type": "error", "error": {"type": failure.code or "api_error", "message": failure.message}}
+    return {"error": {"message": failure.message, "param": failure.param, "code": failure.code}}
+
+
+_APIS = {
+    "/responses": _response,
+    "/messages": _anthropic_message,
+    ":generateContent": _gemini_content,
+    "/api/chat": _ollama_chat,
+    "": _chat_completion,
+}
 
 
 class _Server(ThreadingHTTPServer):
@@ -259,14 +411,13 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.loopback.respond(body)
+        status, headers, reply = self.server.loopback.respond(self.path, body)
         if self.server.loopback.closed.is_set():
             return
         payload = json.dumps(reply).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(payload)))
-        self.send_header("Retry-After", "0")
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(payload), **headers}.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
 

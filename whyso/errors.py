@@ -34,6 +34,10 @@ class ModelError(WhysoError):
     """A model could not be loaded or reached."""
 
 
+class UnfinishedReplyError(ModelError):
+    """A model refused to answer, or its reply was cut off."""
+
+
 class MissingExtraError(ModelError):
     """A feature needs an optional dependency."""
 

@@ -6,27 +6,21 @@ import sys
 
 import pytest
 
-from tests.doubles import KEY, Loopback
+from tests.doubles import KEY, Loopback, ToolCall
 from tests.test_docs import ROOT, blocks
 
 ASKS = ("verify_claim", {"claim": 'reimbursable("EXP-1003")'})
 
 
-class ToolCaller(Loopback):
-    """Makes one tool call, and then repeats the first line of its result. It speaks both OpenAI APIs."""
+def tool_caller(name, arguments):
+    """Makes one tool call, and then repeats the first line of its result, in either of OpenAI's APIs."""
 
-    def respond(self, body):
-        self.bodies.append(body)
-        name, arguments = self.answer
-        function = {"name": name, "arguments": json.dumps(arguments)}
+    def answer(body, _):
         last = body.get("messages", body.get("input"))[-1]
-        result = last["content"] if last.get("tool_call_id") == "c1" else last.get("output")
-        text = result and f"The tool said: {result.splitlines()[0]}"
-        if "input" in body:
-            said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-            return 200, {"output": [said if text else {"type": "function_call", "call_id": "c1", **function}]}
-        calls = None if text else [{"id": "c1", "type": "function", "function": function}]
-        return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": text, "tool_calls": calls}}]}
+        result = last["content"] if last.get("tool_call_id") else last.get("output")
+        return f"The tool said: {result.splitlines()[0]}" if result else ToolCall(name, arguments)
+
+    return Loopback(answer)
 
 
 @pytest.fixture
@@ -34,7 +28,7 @@ def run(monkeypatch, capfd):
     monkeypatch.chdir(ROOT)
 
     def run_example(name, model="openai:loopback", asks=ASKS):
-        with ToolCaller(asks) as server:
+        with tool_caller(*asks) as server:
             monkeypatch.setenv("OPENAI_BASE_URL", server.url)
             monkeypatch.setenv("OPENAI_API_BASE", server.url)
             monkeypatch.setenv("OPENAI_API_KEY", KEY)

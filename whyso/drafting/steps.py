@@ -110,7 +110,7 @@ def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: 
             f"{number}. {_with_heading(entry, terms)}\nFault: {_objections(entry)}" for number, entry in asked.items()
         ]
         repair = context.prompts["document_repair"].render(faults="\n".join(faults))
-        messages = (*messages, ("assistant", as_data("\n".join(written))), repair[-1])
+        messages = messages.followed_by(("assistant", as_data("\n".join(written))), repair[-1])
     sentences = {number: entry["text"] for number, entry in asked.items()}
     request = Request(
         messages,

@@ -29,6 +29,8 @@ from whyso.prover.strict import StrictProver
 MOST_CHARACTERS = 1000
 MOST_ENGLISH_PREMISES = 20
 
+_CUT_OFF = "The reply was too long."
+
 
 @dataclass
 class Translator:
@@ -96,7 +98,7 @@ class Translator:
         [reply] = self.sampler.sample([request_for(text, self.prompt, earlier_faults)], self.deadline)
         [sample] = reply.samples
         if sample.cut_off:
-            return Draft(), ["The reply was too long."]
+            return Draft(fault=_CUT_OFF), [_CUT_OFF]
         draft = read_reply(sample.text)
 
         def link(parts: list[Part]) -> list[Part]:

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
 
 from whyso.deadline import Deadline
-from whyso.errors import WhysoError
+from whyso.errors import UnfinishedReplyError, WhysoError
 from whyso.logic.tokens import SURROGATE
 
 if TYPE_CHECKING:
@@ -63,7 +63,12 @@ class Sample:
 
     text: str
     cut_off: bool = False
-    """The length limit ended the text, so its last line may be unfinished."""
+    """A length limit or the server ended the text, so its last line may be unfinished."""
+
+    @property
+    def whole_words(self) -> str:
+        """The text without a last word or number that a cut-off may have split."""
+        return re.sub(r"\w+\Z", "", self.text) if self.cut_off else self.text
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,20 @@ class Sampler(Protocol):
         """Return one reply for each request, in order. Raises `OutOfTime` or `ModelError`."""
 
     async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]: ...
+
+
+def whole_answers(sampler: Sampler, requests: Sequence[Request], deadline: Deadline) -> list[str]:
+    """Return the text of one sample for each request, for replies that hold a single answer.
+
+    Raises `UnfinishedReplyError` if one was cut off, since `no` may be the start of `no doubt`.
+    """
+    samples = [reply.samples[0] for reply in sampler.sample(requests, deadline)] if requests else []
+    if cut_off := [sample.text for sample in samples if sample.cut_off]:
+        raise UnfinishedReplyError(
+            f"{sampler.name} was asked for a short answer, and was cut off after {cut_off[0][:60]!r}. "
+            "Use another model."
+        )
+    return [sample.text for sample in samples]
 
 
 Model: TypeAlias = "str | BaseChatModel | Sampler | None"

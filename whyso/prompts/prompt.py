@@ -46,6 +46,18 @@ class PromptFile(_Strict):
     user: str
 
 
+class Chat(tuple[Message, ...]):
+    """Chat messages that know which prompt they came from, so that a traced call can be named after it."""
+
+    prompt: "Prompt | None" = None
+
+    def followed_by(self, *messages: Message) -> "Chat":
+        """Return a longer chat from the same prompt."""
+        longer = Chat((*self, *messages))
+        longer.prompt = self.prompt
+        return longer
+
+
 @dataclass(frozen=True)
 class Prompt:
     """A loaded prompt file. `source` is its text, and `content` its parsed fields."""
@@ -71,7 +83,7 @@ class Prompt:
         """Return the version and hash, as an answer records them."""
         return {"version": self.version, "hash": self.hash}
 
-    def render(self, **values: str) -> tuple[Message, ...]:
+    def render(self, **values: str) -> Chat:
         """Fill in the placeholders, and return the chat messages. Values are never read as templates.
 
         The system text and examples come first, so that a model can cache them. Raises `PromptError` if a value is
@@ -83,7 +95,9 @@ class Prompt:
         for example in self.content.examples:
             messages += [("user", example.user.strip()), ("assistant", example.assistant.strip())]
         question = _PLACEHOLDER.sub(lambda match: as_data(values[match[1]]), self.content.user)
-        return (*messages, ("user", question.strip()))
+        chat = Chat((*messages, ("user", question.strip())))
+        chat.prompt = self
+        return chat
 
 
 def as_data(text: str) -> str:

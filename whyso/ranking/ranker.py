@@ -17,7 +17,7 @@ from whyso.logic.names import normalise
 from whyso.logic.printer import quote
 from whyso.logic.tokens import SURROGATE
 from whyso.models.replies import opening_choice
-from whyso.models.sampling import Model, Request, Sampler, load_sampler
+from whyso.models.sampling import Model, Request, Sampler, load_sampler, whole_answers
 from whyso.prompts.prompt import Prompt
 from whyso.ranking.aspects import split
 from whyso.ranking.knowledge import Knowledge
@@ -183,10 +183,10 @@ def vote_shares(
     """
     pairs = list(permutations(options, 2))
     chats = (prompt.render(request=quote(request), first=quote(a), second=quote(b)) for a, b in pairs)
-    replies = sampler.sample([Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats], deadline)
+    requests = [Request(chat, max_tokens=4, temperature=0, pattern="[AB]") for chat in chats]
     wins = dict.fromkeys(options, 0.0)
-    for pair, reply in zip(pairs, replies, strict=True):
-        choice = opening_choice(reply.samples[0].text, ("A", "B"), labels="answer|option")
+    for pair, reply in zip(pairs, whole_answers(sampler, requests, deadline), strict=True):
+        choice = opening_choice(reply, ("A", "B"), labels="answer|option")
         for winner in [pair["AB".index(choice)]] * 2 if choice else pair:
             wins[winner] += 0.5
     return {option: won / (2 * (len(options) - 1)) for option, won in wins.items()}

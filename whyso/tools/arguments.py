@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 # What one call may ask for. The reasoner's timeout bounds the rest.
 _MOST_CHARACTERS, _MOST_BACKGROUND_CHARACTERS, _MOST_GIVEN, _MOST_OPTIONS = 2_000, 8_000, 100, 30
@@ -56,15 +57,19 @@ def _without_blanks(texts: list[str] | None) -> list[str]:
     return [text for text in texts or () if text.strip()]
 
 
+# Null is accepted but left out of the schema, because Ollama drops a union of types and shows the model `{}`.
+_Absent = SkipJsonSchema[None]
 Text = Annotated[str, _at_most(_MOST_CHARACTERS, "characters"), AfterValidator(_valid_unicode)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 Given = Annotated[
-    list[Text] | None,
+    list[Text] | _Absent,
     BeforeValidator(_as_list),
     _at_most(_MOST_GIVEN, "statements"),
     AfterValidator(_without_blanks),
     Field(description="Only for what-ifs or facts that the user told you, one statement each. They are assumed."),
 ]
-Background = Annotated[str | None, _at_most(_MOST_BACKGROUND_CHARACTERS, "characters"), AfterValidator(_valid_unicode)]
+Background = Annotated[
+    str | _Absent, _at_most(_MOST_BACKGROUND_CHARACTERS, "characters"), AfterValidator(_valid_unicode)
+]
 Options = Annotated[list[Words], BeforeValidator(_as_list), _at_most(_MOST_OPTIONS, "options")]
-Offset = Annotated[int | None, BeforeValidator(_none_if_blank), AfterValidator(lambda offset: max(0, offset or 0))]
+Offset = Annotated[int | _Absent, BeforeValidator(_none_if_blank), AfterValidator(lambda offset: max(0, offset or 0))]

@@ -7,15 +7,13 @@ from threading import Barrier, Event
 import pytest
 from langchain_core.caches import InMemoryCache
 from langchain_core.language_models import FakeListChatModel
-from langchain_core.messages import AIMessage
-from langchain_core.outputs import ChatGeneration
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 
 from tests.doubles import KEY, PROMPT_TOKENS, RATE_LIMIT, CutOff, Failure, Loopback
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, WhysoError
-from whyso.models.hosted.dialects import REASONING_TOKENS, configure, read_sample
+from whyso.models.hosted.dialects import REASONING_TOKENS, configure
 from whyso.models.hosted.sampler import HostedSampler
 from whyso.models.sampling import Request, Sample, Usage, load_sampler
 
@@ -95,10 +93,8 @@ def test_a_compatible_server_gets_both_length_caps_and_the_users_model_is_unchan
 
 
 def test_openai_gets_one_length_cap_with_room_for_reasoning():
-    model = ChatOpenAI(
-        model="any", base_url="https://api.openai.com/v1", api_key=KEY, profile={"reasoning_output": True}
-    )
-    configured = configure(model, ask(max_tokens=33), 0, 1, set())
+    model = ChatOpenAI(model="any", base_url="https://api.openai.com/v1", api_key=KEY)
+    configured = configure(model, ask(max_tokens=33), 0, 1, set(), reasons=True)
     assert (configured.max_tokens, configured.extra_body) == (33 + REASONING_TOKENS, None)
 
 
@@ -124,11 +120,6 @@ def test_no_error_takes_away_the_last_length_cap(words, requests):
     with Loopback(lambda *_: Failure(400, words)) as server, pytest.raises(ModelError, match=words):
         reply(server.chat_model(), ask())
     assert len(server.bodies) == requests
-
-
-def test_text_that_a_filter_ended_is_cut_off():
-    generation = ChatGeneration(message=AIMessage("half a"), generation_info={"finish_reason": "content_filter"})
-    assert read_sample(generation, ask()).cut_off
 
 
 def test_httpx_is_whole_before_any_request():

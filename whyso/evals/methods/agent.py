@@ -19,9 +19,10 @@ from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import Formula, Not, Var, free_variables, substitute
 from whyso.models.chat_model import SamplerChatModel
 from whyso.models.hosted.chat_model import HostedChatModel
+from whyso.models.hosted.dialects import is_cut_off
 from whyso.models.hosted.sampler import HostedSampler
 from whyso.models.replies import claims_proof, opening_choice, without_reasoning
-from whyso.models.sampling import Reply, Request, Sample, Usage
+from whyso.models.sampling import Reply, Request, Sample, Usage, whole_answers
 from whyso.prover.question import read_question
 from whyso.reasoner import Reasoner
 from whyso.storage import Json
@@ -45,7 +46,7 @@ def converse(case: Case, variant: Variant, meter: Meter, reasoner: Reasoner, dea
     try:
         for state in agent.stream({"messages": [("user", question)]}, stream_mode="values"):
             messages = state["messages"]
-        reply = without_reasoning(messages[-1].text).strip()
+        reply = "" if is_cut_off(messages[-1]) else without_reasoning(messages[-1].text).strip()
     except LimitError:
         # An agent that goes round in circles is graded like any other. A question that is too long is not.
         if len(messages) < 2:
@@ -84,7 +85,7 @@ def _read_reply(question: str, reply: str, variant: Variant, meter: Meter, deadl
     if not (opening_choice(reply, list(_VERDICTS)) or _CANNOT_TELL.match(reply)):
         chat = variant.loaded_prompts["read_reply"].render(question=question, reply=reply)
         request = Request(chat, max_tokens=4, temperature=0, pattern="yes|no|unknown|conflict")
-        reply = meter.sample([request], deadline)[0].samples[0].text
+        [reply] = whole_answers(meter, [request], deadline)
     return opening_choice(reply, list(_VERDICTS)) or "unknown"
 
 

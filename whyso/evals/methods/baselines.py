@@ -74,10 +74,16 @@ def _with_answers(samples: Sequence[Sample], request: Request, sampler: Sampler,
     A chain that ran out of room, or ignored the format, then still votes.
     """
     chains = [without_reasoning(sample.text).strip() for sample in samples]
-    unfinished = {index: f"{chain}\nAnswer:" for index, chain in enumerate(chains) if chain and not _side(chain)}
+    # A chain that was cut off may only seem to end on a verdict, as in "Suppose the claim is true".
+    unfinished = {
+        index: f"{chain}\nAnswer:"
+        for index, chain in enumerate(chains)
+        if chain and (samples[index].cut_off or not _side(chain))
+    }
     follow_ups = [replace(request, prefill=start, n=1, max_tokens=8, temperature=0) for start in unfinished.values()]
     for (index, start), reply in zip(unfinished.items(), sampler.sample(follow_ups, deadline), strict=True):
-        chains[index] = f"{start} {without_reasoning(reply.samples[0].text).strip()}"
+        # The limit is there to stop the model soon after its one word.
+        chains[index] = f"{start} {without_reasoning(reply.samples[0].whole_words).strip()}"
     return chains
 
 

@@ -13,7 +13,7 @@ from whyso.errors import ModelError
 from whyso.logic.printer import quote
 from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.models.replies import without_reasoning
-from whyso.models.sampling import Model, Request, load_sampler
+from whyso.models.sampling import Model, Request, load_sampler, whole_answers
 from whyso.prompts.loader import load_prompt
 
 PROMPT_NAMES = ("entailment", "nearest")
@@ -52,7 +52,7 @@ class ChatEntailment:
     def judge(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Judgement]:
         """Ask whether each pair's second sentence follows from its first.
 
-        A reply that cannot be read scores 0. If no pair has a usable reply, `ModelError` is raised.
+        A reply that cannot be read scores 0. If one was cut off, or none is usable, `ModelError` is raised.
         """
         replies: list[str] = []
 
@@ -72,7 +72,7 @@ class ChatEntailment:
         # On one line and in quotes, a sentence cannot pass for a part of the prompt.
         chats = [self._judging.render(first=quote(first), second=quote(second)) for first, second in pairs]
         requests = [Request(chat, max_tokens=16, temperature=0, pattern=_ANSWER_PATTERN) for chat in chats]
-        return [reply.samples[0].text for reply in self.sampler.sample(requests, deadline)]
+        return whole_answers(self.sampler, requests, deadline)
 
     def nearest(self, sentence: str, candidates: Sequence[str], most: int, deadline: Deadline) -> list[int]:
         """Return the positions of the `most` candidates closest in meaning, as the model picks them from a numbered
@@ -87,7 +87,7 @@ class ChatEntailment:
 
         def choose(_: list[Pair]) -> list[Scores]:
             [reply] = self.sampler.sample([Request(chat, max_tokens=8 + 4 * most, temperature=0)], deadline)
-            return [tuple(map(float, re.findall(r"\d{1,9}", without_reasoning(reply.samples[0].text))))]
+            return [tuple(map(float, re.findall(r"\d{1,9}", without_reasoning(reply.samples[0].whole_words))))]
 
         [numbers] = self._choices.completed([chat[-1]], choose).values()
         chosen = [listed[int(number) - 1] for number in numbers if 1 <= number <= len(listed)]

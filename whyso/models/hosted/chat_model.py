@@ -13,7 +13,8 @@ from langchain_core.tools import BaseTool
 from pydantic import Field
 
 from whyso.deadline import Deadline
-from whyso.errors import ModelError
+from whyso.errors import ModelError, UnfinishedReplyError
+from whyso.models.hosted.dialects import is_cut_off
 from whyso.models.hosted.sampler import HostedSampler
 
 
@@ -61,6 +62,12 @@ class HostedChatModel(BaseChatModel):
 
     def _reply(self, messages: list[BaseMessage], deadline: Deadline, **kwargs: Any) -> ChatResult:
         message = self.sampler.run_with_retries(lambda: self.sampler.chat_model.invoke(messages, **kwargs), deadline)
+        self.sampler.require_not_refused(message)
+        if is_cut_off(message):
+            # Half a tool call may parse, and ask something else.
+            raise UnfinishedReplyError(
+                f"The reply of {self.sampler.name} was cut off. Shorten the chat, or raise the model's max_tokens."
+            )
         if isinstance(message.content, str):
             message.content = self.sampler.without_keys(message.content)
         return ChatResult(generations=[ChatGeneration(message=message)])

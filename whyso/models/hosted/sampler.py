@@ -5,27 +5,34 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import partial
-from http import HTTPStatus
 from threading import Event
-from typing import Any, TypeVar
+from typing import TypeVar
 
 # openai uses httpx if it is in `sys.modules`, and fails a request while another thread is still importing it.
 import httpx  # noqa: F401
 from langchain.chat_models import init_chat_model
 from langchain_core.exceptions import ModelConnectionError
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_openai.chat_models.base import BaseChatOpenAI
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.errors import ModelError, WhysoError
+from whyso.errors import ModelError, UnfinishedReplyError, WhysoError
 from whyso.models.hosted import dialects
-from whyso.models.hosted.failures import call_failure, require_sendable, secrets_of, setup_failure
+from whyso.models.hosted.failures import (
+    call_failure,
+    kind_of,
+    require_sendable,
+    secrets_of,
+    setup_failure,
+    wait_asked_for,
+)
+from whyso.models.replies import without_reasoning
 from whyso.models.sampling import Reply, Request, Sample, Usage
-from whyso.models.secrecy import mask_in_logs, masked
+from whyso.models.secrecy import mask_in_logs, masked, masked_line
+from whyso.prompts.prompt import Chat
 
 T = TypeVar("T")
 
@@ -82,6 +89,7 @@ class HostedSampler:
             self.name, self.chat_model = label if isinstance(label, str) else type(model).__name__, model
         else:
             raise ModelError(f"A model is a name, a chat model or a Sampler, not {type(model).__name__}.")
+        self.chat_model = dialects.with_timeout(self.chat_model, timeout)
         require_sendable(self.name, self.chat_model)
         # A placeholder such as "not-needed" may well occur in a reply. A real key is long, or has a digit.
         self._keys = [each for each in secrets_of(self.chat_model) if len(each) >= 20 or any(map(str.isdigit, each))]
@@ -89,6 +97,7 @@ class HostedSampler:
         self._timeout, self._attempts, self.use_n = timeout, attempts, use_n
         self._is_unreachable = False
         self._refused: set[str] = set()
+        self._reasons = bool((self.chat_model.profile or {}).get("reasoning_output"))
         self._pool = ThreadPoolExecutor(concurrency, thread_name_prefix="whyso-request")
 
     def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
@@ -112,6 +121,14 @@ class HostedSampler:
     def without_keys(self, reply: str) -> str:
         """Mask the model's keys in a reply, in case the server echoed one. Replies go into answers and caches."""
         return masked(reply, self._keys)
+
+    def require_not_refused(self, message: BaseMessage) -> None:
+        """Raise `UnfinishedReplyError`, with the provider's words, if the message is a refusal or was filtered."""
+        if (refusal := dialects.refusal_in(message)) is not None:
+            words = masked_line(refusal, self._keys).rstrip(".")
+            raise UnfinishedReplyError(
+                f"{self.name} refused to answer: {words}. Reword the text, or use another model."
+            )
 
     def _sample(self, requests: Sequence[Request], job: _Job) -> list[Reply]:
         """Fetch every sample of every request concurrently, and group them into one reply for each request."""
@@ -155,7 +172,7 @@ class HostedSampler:
             return work()
 
         retrying = Retrying(
-            retry=retry_if_exception(_is_retryable),
+            retry=retry_if_exception(lambda error: kind_of(error).is_retryable),
             # A server that was just unreachable gets one try, or each line of a batch would wait out the retries.
             stop=stop_after_attempt(1 if self._is_unreachable else self._attempts),
             wait=_pause,
@@ -167,48 +184,66 @@ class HostedSampler:
         except (OutOfTime, WhysoError):
             raise
         except Exception as error:
-            self._is_unreachable = isinstance(error, ModelConnectionError)
+            self._is_unreachable = issubclass(kind_of(error), ModelConnectionError)
             # The original is dropped, since a traceback would print whatever the server quoted.
             raise call_failure(self.name, self.chat_model, error) from None
         self._is_unreachable = False
         return result
 
     def _fetch(self, request: Request, index: int, n: int, job: _Job) -> Reply:
-        """Get up to `n` samples in one request, starting at sample `index`, with their token counts."""
-        generations = self._retried(partial(self._generate, request, index, n, job), job)
-        read = (dialects.read_sample(generation, request) for generation in generations[:n])
-        samples = tuple(replace(sample, text=self.without_keys(sample.text)) for sample in read)
-        # Every generation carries the usage of the whole request.
-        message = generations[0].message if generations else None
-        counts = message.usage_metadata if isinstance(message, AIMessage) else None
+        """Get up to `n` samples in one request, starting at sample `index`, with their token counts.
+
+        A model that turns out to reason is asked again with room for that, which all later requests then get.
+        """
+        reasons = self._reasons
+        messages = self._retried(partial(self._generate, request, index, n, job, reasons), job)[:n]
+        for message in messages:
+            self.require_not_refused(message)
+        # Every message carries the usage of the whole request.
+        counts = messages[0].usage_metadata if messages and isinstance(messages[0], AIMessage) else None
         usage = Usage(counts["input_tokens"], counts["output_tokens"]) if counts else Usage()
+        read = [dialects.read_sample(message, request) for message in messages]
+        if any(map(dialects.ran_out_while_reasoning, messages)):
+            if not reasons:
+                self._reasons = True
+                again = self._fetch(request, index, n, job)
+                return replace(again, usage=usage + again.usage)
+            # A vote drops such a sample and goes on. A greedy request has no other to fall back on.
+            if request.temperature == 0 and not without_reasoning(read[0].text).strip():
+                raise UnfinishedReplyError(
+                    f"{self.name} reached its length limit while reasoning, and gave no answer. "
+                    "Pass a chat model with a larger max_tokens, or a lower reasoning effort."
+                )
+        samples = tuple(replace(sample, text=self.without_keys(sample.text)) for sample in read)
         return Reply(samples or (Sample(""),), usage)
 
-    def _generate(self, request: Request, index: int, n: int, job: _Job) -> list[ChatGeneration]:
-        """Send one request. If the server rejects an optional parameter, remember that and resend without it."""
-        options: dict[str, Any] = {}
-        if isinstance(self.chat_model, BaseChatOpenAI):
-            # ChatOpenAI waits for ever unless told otherwise.
-            own = self.chat_model.request_timeout
-            options["timeout"] = min(own if isinstance(own, float) else self._timeout, job.deadline.remaining())
-        refused = frozenset(self._refused)
-        try:
-            result = dialects.configure(self.chat_model, request, index, n, refused).generate(
-                [dialects.chat_messages(request)],
-                callbacks=job.config.get("callbacks"),
-                metadata=job.config.get("metadata"),
-                # Keeps these tokens out of a host agent's message stream.
-                tags=["nostream"],
-                stream=False,
-                **options,
-            )
-        except Exception as error:
-            if not (parameter := dialects.refused_parameter(error, refused)):
-                raise
-            self._refused.add(parameter)
-            job.check()
-            return self._generate(request, index, n, job)
-        return [each for each in result.generations[0] if isinstance(each, ChatGeneration)]
+    def _generate(self, request: Request, index: int, n: int, job: _Job, reasons: bool) -> list[BaseMessage]:
+        """Send one request. If the server rejects an optional parameter, resend without it.
+
+        The parameter stays out of later requests only if leaving it out helped.
+        """
+        refused = set(self._refused)
+        prompt = request.messages.prompt if isinstance(request.messages, Chat) else None
+        traced = {"whyso_prompt": {"name": prompt.name, **prompt.record()}} if prompt else {}
+        while True:
+            try:
+                result = dialects.configure(self.chat_model, request, index, n, refused, reasons=reasons).generate(
+                    [dialects.chat_messages(request)],
+                    callbacks=job.config.get("callbacks"),
+                    run_name=f"{prompt.name}/{prompt.version}" if prompt else None,
+                    metadata={**job.config.get("metadata", {}), **traced},
+                    # Keeps these tokens out of a host agent's message stream.
+                    tags=["nostream"],
+                    **dialects.call_options(self.chat_model, self._timeout, job.deadline.remaining()),
+                )
+            except Exception as error:
+                if not (parameter := dialects.refused_parameter(error, refused)):
+                    raise
+                refused.add(parameter)
+                job.check()
+            else:
+                self._refused |= refused
+                return [each.message for each in result.generations[0] if isinstance(each, ChatGeneration)]
 
 
 def _named_model(name: str, timeout: float) -> BaseChatModel:
@@ -225,13 +260,8 @@ def _named_model(name: str, timeout: float) -> BaseChatModel:
         raise setup_failure(name, error) from None
 
 
-def _is_retryable(error: BaseException) -> bool:
-    # LangChain does not count a server's own timeout as one.
-    return getattr(error, "is_retryable", False) or getattr(error, "status_code", None) == HTTPStatus.REQUEST_TIMEOUT
-
-
 def _pause(state: RetryCallState) -> float:
     """Return the seconds to wait before a retry: what the server asks for, or else more with each attempt."""
-    response = getattr(state.outcome and state.outcome.exception(), "response", None)
-    asked = getattr(response, "headers", {}).get("retry-after", "")
-    return min(float(asked), LONGEST_PAUSE) if asked.isdecimal() else _backoff(state)
+    error = state.outcome.exception() if state.outcome else None
+    asked = wait_asked_for(error) if error else None
+    return _backoff(state) if asked is None else min(asked, LONGEST_PAUSE)

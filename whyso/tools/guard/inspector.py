@@ -9,7 +9,7 @@ from typing import Any
 from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.english.vocabulary import Vocabulary
-from whyso.errors import ModelError, WhysoError
+from whyso.errors import ModelError, UnfinishedReplyError, WhysoError
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.claims import CheckFailed, Examination
@@ -96,6 +96,7 @@ def _failure_report(report: Report, error: Exception) -> Report:
         (CheckFailed, str(error)),
         (OutOfTime, "the time ran out"),
         (HookError, "the host's facts could not be fetched"),
+        (UnfinishedReplyError, "the model refused, or was cut off"),
         (ModelError, "the model could not be reached"),
         (WhysoError, "the KB could not be used"),
     ]

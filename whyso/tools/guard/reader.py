@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from whyso.deadline import Deadline
 from whyso.models.replies import opening_choice, reply_lines, says_none, split_number, without_reasoning
-from whyso.models.sampling import Request, Sample, Sampler
+from whyso.models.sampling import Request, Sample, Sampler, whole_answers
 from whyso.pacs.wording import one_line
 from whyso.prompts.prompt import Prompt
 from whyso.tools.guard.options import Choice, Option
@@ -84,7 +84,7 @@ class Reader:
     def states(self, claims: Sequence[tuple[int, str]], prompt: Prompt) -> list[bool]:
         """Ask, for each sentence number and statement, whether the draft up to that sentence says so.
 
-        Only a plain no gives False, so a garbled reply cannot clear a refuted claim.
+        Only a plain no gives False, so a garbled reply cannot clear a refuted claim. A cut-off fails the check.
         """
         requests = [
             Request(
@@ -101,8 +101,8 @@ class Reader:
             )
             for number, statement in claims
         ]
-        replies = self.sampler.sample(requests, self.deadline) if requests else []
-        return [opening_choice(reply.samples[0].text, ["no"], labels="stated") is None for reply in replies]
+        replies = whole_answers(self.sampler, requests, self.deadline)
+        return [opening_choice(reply, ["no"], labels="stated") is None for reply in replies]
 
 
 def _choosing(choice: Choice, prompt: Prompt) -> Request:
@@ -119,6 +119,8 @@ def _choosing(choice: Choice, prompt: Prompt) -> Request:
 
 def _chosen(choice: Choice, sample: Sample) -> Meaning | None:
     """Read from a reply which option the model copied, and the relation that it gave."""
+    if sample.cut_off:
+        return None
     copied, _, rest = f" {fold(without_reasoning(sample.text))} ".rpartition(" meaning ")
     named = [each for each in choice.options if f" {fold(each.sentence)} " in f"{copied} "]
     return Meaning(max(named, key=lambda each: len(each.sentence)), rest.partition(" ")[0]) if named else None

@@ -1,0 +1,113 @@
+"""No caller reads a refused or cut-off reply as an answer, though each one here starts like one."""
+
+import pytest
+
+from tests.doubles import CutOff, Loopback, Refusal, ScriptedEntailment, ScriptedSampler, always, in_turn
+from tests.english.support import reasoner
+from tests.evals.support import numbered
+from tests.ranking.support import word_reader
+from tests.tools.guard.support import QUESTION, guard, reading_of
+from whyso import KnowledgeBase, Reasoner
+from whyso.deadline import Deadline
+from whyso.errors import UnfinishedReplyError
+from whyso.evals.methods.variants import Variant
+from whyso.evals.runner import evaluate
+from whyso.graphs.documents import draft_kb
+from whyso.models.entailment.chat import ChatEntailment
+from whyso.models.sampling import Sample
+from whyso.prompts.loader import load_prompt
+from whyso.ranking.ranker import Ranker, vote_shares
+
+
+def cut_off(text):
+    return Sample(text, cut_off=True)
+
+
+@pytest.mark.parametrize("question", ["Is Austria landlocked?", "If Vienna is on the coast, is Austria landlocked?"])
+def test_two_cut_off_translations_give_unknown(question):
+    asked = reasoner(cut_off('Logic: "is landlocked"(Austria)'))
+    answer = asked.ask(question)
+    assert (answer.verdict, len(asked.model.requests)) == ("unknown", 2)
+    assert any("too long" in note for note in answer.notes)
+
+
+def test_entailment():
+    with pytest.raises(UnfinishedReplyError, match="follows 9"):
+        ChatEntailment(in_turn("follows 90", cut_off("follows 9"))).judge([("a", "b"), ("b", "c")], Deadline())
+
+
+def test_a_shortlist_leaves_out_a_number_that_may_be_half_of_one():
+    names = ["aaa", "aab", "abb", "bbb"]
+    assert ChatEntailment(always(cut_off("4, 3"))).nearest("aaa", names, 2, Deadline()) == [3, 0]
+
+
+def test_the_vote():
+    model = always(cut_off("Thought: Birds fly.\nLogic: bird(x) -> flies(x)"))
+    asked = Reasoner(
+        KnowledgeBase.from_text("bird(Pingu)"), mode="abduce", model=model, entailment=ScriptedEntailment()
+    )
+    assert asked.ask("flies(Pingu)").verdict == "unknown" and model.requests
+
+
+def test_drafting():
+    model = in_turn(cut_off("1: dog(x) -> barks(x)\n2: bird(x) -> flies(x)"), cut_off("2: bird(x) -> flies(x)"))
+    draft = draft_kb("Dogs bark. Birds fly unless they are penguins.", model=model)
+    assert ([each["logic"] for each in draft["statements"]], len(draft["untranslated"])) == (["dog(x) -> barks(x)"], 1)
+
+
+def test_ranking():
+    with pytest.raises(UnfinishedReplyError):
+        vote_shares("Soup", ["Leek", "Pea"], load_prompt("preference"), always(cut_off("A")), Deadline())
+
+
+def guard_cut_off_at(label, text):
+    """The model reads a wrong claim into a vague draft, so that each of the guard's prompts is needed."""
+
+    def read(prompt, _):
+        if label in prompt and (label == "Options:" or "Options:" not in prompt):
+            return cut_off(text)
+        return reading_of(prompt) if "Statement:" in prompt else f"1. {stated}"
+
+    stated = "Dinner can be paid" if label == "Options:" else "Dinner is payable"
+    return guard(model=ScriptedSampler(read)).check("That one is fine.", question=QUESTION)
+
+
+def test_the_guard_does_not_use_half_a_match():
+    report = guard_cut_off_at("Options:", "Dinner is payable.\nMeaning: same")
+    assert (report.claims, list(report.not_checked)) == ((), [1])
+
+
+@pytest.mark.parametrize("text", ["", " no", " yes"])
+def test_the_guard_neither_clears_nor_confirms_a_claim(text):
+    report = guard_cut_off_at("Statement:", text)
+    assert (report.claims, report.error) == ((), "the model refused, or was cut off")
+
+
+def test_a_baseline_asks_again_for_the_answer_of_a_cut_off_chain(tmp_path):
+    model = in_turn(cut_off("Suppose that the claim is true"), " false")
+    [graded] = evaluate(numbered(1), [Variant("cot", model)], run=tmp_path).outcomes
+    assert graded.result.verdict == "unlikely"
+
+
+def test_an_agents_cut_off_reply_is_not_graded(tmp_path):
+    (kb := tmp_path / "even.kb").write_text("even(n0)")
+    [graded] = evaluate(
+        numbered(1), [Variant("agent", always(cut_off("Yes, if")))], kb=kb, run=tmp_path / "run"
+    ).outcomes
+    assert graded.result.verdict == "error"
+
+
+@pytest.mark.parametrize("answer", [Refusal("No."), CutOff("", reasoning=9000)])
+def test_a_hosted_model_that_gives_no_answer_is_an_error_everywhere(answer):
+    kb = KnowledgeBase.from_text("bird(Pingu)\nwinged(x) -> flies(x)")
+    with Loopback(lambda *_: answer) as server:
+        model = server.chat_model()
+        for use in (
+            lambda: Reasoner(kb, model=model, entailment=ScriptedEntailment()).ask("Can Pingu fly?"),
+            lambda: Reasoner(kb, model=model, entailment=ChatEntailment(model)).ask("flies(Pingu)"),
+            lambda: Ranker(model=model, entailment=word_reader()).rank("Soup", ["Leek", "Pea"]),
+            lambda: draft_kb("Birds fly.", model=model),
+        ):
+            with pytest.raises(UnfinishedReplyError):
+                use()
+        assert guard(model=model).check("Dinner is payable.").error == "the model refused, or was cut off"
