@@ -21,13 +21,14 @@ from whyso.errors import WhysoError
 from whyso.kb.definitions import respelt
 from whyso.kb.names import Names
 from whyso.kb.relation import NO_FACTS
-from whyso.logic.formulas import FALSE, Formula, Value, Var, constants, free_variables, negate
+from whyso.logic.formulas import FALSE, Exists, Formula, Row, Value, Var, constants, free_variables, negate
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.printer import show, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
 from whyso.logic.times import Clock
 from whyso.logic.tokens import plain_value
+from whyso.proof.bounds import Bounds
 from whyso.proof.checker import check_proof
 from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Step
@@ -106,6 +107,8 @@ def _replay(answer: Json, prover: StrictProver, deadline: Deadline, result: Audi
             say(with_types_of(sentence, meant)) == sentence, f"the assumption {assumed.text} has a false `sentence`"
         )
     steps = read_steps(answer["proof"], world, bridges | premises)
+    for step in (each for each in steps if each.kind == "listing"):
+        step.members = _listed_rows(answer, question.query, world)
     check_proof(steps, world.assuming(bridges.values()), deadline)
     claims = _claims(answer, question.query, steps, world)
     require_same_json(answer["proof"], steps)
@@ -185,9 +188,23 @@ def _key_of(values: dict[Var, Value]) -> frozenset[tuple[str, Any]]:
     return _binding_key({variable.name[1:]: json_value(value) for variable, value in values.items()})
 
 
+def _listed_rows(answer: Json, query: Formula, world: World) -> list[Row]:
+    """Return the saved bindings as values. One step stands for all of them, and the checker confirms each."""
+    variables = free_variables(query)
+    answers = Bounds.of(world).solutions(query, variables)
+    rows = {_key_of(dict(zip(variables, row, strict=True))): row for row, doubts in answers.items() if not doubts}
+    listed = list(map(_binding_key, answer["bindings"]))
+    require(len(set(listed)) == len(listed) and rows.keys() >= set(listed), "the proof does not conclude every binding")
+    return [rows[key] for key in listed]
+
+
 def _claims(answer: Json, query: Formula, steps: list[Step], world: World) -> list[Formula]:
     """Return the formulas that the answer asserts, after checking that the proof concludes each."""
     verdict, concluded = answer["verdict"], dict.fromkeys(step.conclusion for step in steps)
+    if any(step.kind == "listing" for step in steps):
+        claim = Exists(tuple(free_variables(query)), query)
+        require(verdict in ("proved", "likely") and list(concluded) == [claim], "the listing is not that of the query")
+        return []
     if verdict in ("proved", "likely") and free_variables(query):
         instances = {_key_of(values): each for each in concluded if (values := values_of(query, each, world))}
         listed = dict.fromkeys(map(_binding_key, answer["bindings"]))
@@ -201,10 +218,10 @@ def _claims(answer: Json, query: Formula, steps: list[Step], world: World) -> li
             return [instances[key] for key in listed or instances]
     denial = opposite_of(query)
     support = negate(denial) if free_variables(query) else query
-    claim = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}
+    sides = {"proved": support, "likely": support, "refuted": denial, "unlikely": denial, "inconsistent": FALSE}
     has_bindings = answer["bindings"] or answer["more_bindings"]
-    require(claim[verdict] in concluded and not has_bindings, f"the proof does not show that it is {verdict}")
-    return [claim[verdict]]
+    require(sides[verdict] in concluded and not has_bindings, f"the proof does not show that it is {verdict}")
+    return [sides[verdict]]
 
 
 def _require_same_summary(answer: Json, question: Question, cited: list[Statement]) -> None:

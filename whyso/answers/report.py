@@ -80,6 +80,8 @@ def _json_step(number: int, steps: list[Step]) -> Json:
         shown["working"] = working
     if step.readings:
         shown["reads"] = list(map(_json_reading, step.readings))
+    if step.cited:
+        shown["rows"] = dict(zip(("count", "digest"), step.cited, strict=True))
     if step.because:
         shown["because"] = step.because
     if isinstance(conclusion, Absent) and conclusion.besides_defaults:
@@ -93,6 +95,8 @@ def _json_step(number: int, steps: list[Step]) -> Json:
 
 
 def _working(step: Step) -> list[str]:
+    if step.cited:
+        return [f"over {step.cited[0]:,} rows"]
     if isinstance(total := step.conclusion, Compare) and isinstance(total.left, Aggregate) and step.kind == "total":
         return [total_with_members(total.left, step.members, total.right)]
     return calculations(step.workings, {Var(name): value for name, value in step.binding}) if step.workings else []

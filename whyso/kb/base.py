@@ -167,6 +167,24 @@ class KnowledgeBase:
         """The approved part. Raises `WhysoError` if that is not valid alone, as when it needs a drafted `closed`."""
         return KnowledgeBase(document.approved or document for document in self.documents) if self.drafts else self
 
+    @cached_property
+    def has_large_table(self) -> bool:
+        return any(table.is_large for table in self.records.values())
+
+    def table_of(self, predicate: Signature) -> tuple[Table, str | None] | None:
+        """The one table that gives all of a flat predicate's facts and empty cells, with its field. A list has none."""
+        signs = (predicate, predicate.opposite())
+        holders = [each for each in self.reconciled if predicate in each.blanks or any(map(each.facts.get, signs))]
+        if len(holders) != 1 or any(signature == predicate for signature, _ in holders[0].blank_reasons):
+            return None
+        for name, table in holders[0].records.items():
+            if self.records[name] is table and not table.lists_values:
+                if predicate in table.flat_fields:
+                    return table, table.flat_fields[predicate]
+                if predicate == Signature(name, 1):
+                    return table, None
+        return None
+
     def require_room(self, entries: int, place: str) -> None:
         """Refuse a search that holds too many goals and answers. Time alone would let it fill gigabytes."""
         facts = sum(len(relation.rows) for relation in self.relations.values())

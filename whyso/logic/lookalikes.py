@@ -169,7 +169,7 @@ class LookalikeIndex:
                 for part in _parts(value):
                     self._by_part.setdefault(part, []).append(value)
         # With no two values alike, a value that is here needs no further look.
-        self._is_clean = not (self._by_part or self._by_family) and all(
+        self.is_clean = not (self._by_part or self._by_family) and all(
             len(group) == 1 and key not in values for key, group in self._by_outline.items()
         )
 
@@ -179,7 +179,7 @@ class LookalikeIndex:
 
     def of(self, value: Value) -> list[Value]:
         """The indexed values, other than this one, that look like it."""
-        if self._is_clean and value in self._values:
+        if self.is_clean and value in self._values:
             return []
         key = outline(value)
         found = [*self._with_outline(key), *self._by_part.get(key, ())]

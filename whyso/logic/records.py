@@ -15,11 +15,12 @@ from whyso.logic.formulas import Record, Signature, Value
 from whyso.logic.lookalikes import LookalikeIndex, look_alike
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_path, show_value
+from whyso.logic.selection import ColumnSelection, Filter, Selection
 from whyso.logic.values import described
 from whyso.logic.witnesses import is_witness
 
-# Fewer rows than this are read faster than they are indexed.
-_ROWS_WORTH_AN_INDEX = 16
+# Fewer rows than these are read faster than they are indexed, or tested a column at a time.
+_ROWS_WORTH_AN_INDEX, _ROWS_WORTH_A_SCAN = 16, 1000
 
 
 class Table(Mapping[Value, Any]):
@@ -91,6 +92,41 @@ class Table(Mapping[Value, Any]):
         groups, lookalikes = self._indexes[field]
         return [key for each in (value, *lookalikes.of(value), None) for key in groups.get(each, ())]
 
+    def column(self, field: str) -> Sequence[Value | None]:
+        """One field of every record, in the order of the keys. None stands for anything but a plain value."""
+        if field not in self._columns_read:
+            cells = (row.get(field_key(row, field)) if type(row) is dict else None for row in self.values())
+            self._columns_read[field] = [None if type(each) in (dict, list) else each for each in cells]
+        return self._columns_read[field]
+
+    def select(self, filters: Sequence[Filter]) -> Selection | None:
+        """The records that pass the filters. None if going through them one by one, or by an index, is as fast."""
+        if not self.is_large or any(each.operator == "=" and self._is_selective(each.field) for each in filters):
+            return None
+        return ColumnSelection(self.key_column, self.column, filters)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether to read it a column at a time. A database always says yes."""
+        return len(self) >= _ROWS_WORTH_A_SCAN
+
+    def _is_selective(self, field: str) -> bool:
+        column = self.column(field)
+        return len(set(column[:: len(column) // _ROWS_WORTH_A_SCAN])) > _ROWS_WORTH_A_SCAN // 4
+
+    @cached_property
+    def key_column(self) -> Sequence[Value]:
+        return list(self)
+
+    @cached_property
+    def has_alike_keys(self) -> bool:
+        """Whether two keys may be one thing, so that a flat fact about one is possibly about the other."""
+        return not self.is_positional and not self._key_lookalikes.is_clean
+
+    @cached_property
+    def _columns_read(self) -> dict[str, list[Value | None]]:
+        return {}
+
     @cached_property
     def _key_lookalikes(self) -> LookalikeIndex:
         return LookalikeIndex(self)
@@ -138,6 +174,9 @@ class MemoryTable(Table):
         if self.base is None:
             return super().keys_like(key)
         return [*self.base.keys_like(key), *(each for each in self.rows if each != key and look_alike(key, each))]
+
+    def select(self, filters: Sequence[Filter]) -> Selection | None:
+        return super().select(filters) if self.base is None else None
 
     def keys_where(self, field: str, value: Value) -> Iterable[Value]:
         if self.base is None:

@@ -2,17 +2,18 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, datetime
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, Inexact
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, Inexact, localcontext
 from fractions import Fraction
 from functools import reduce
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, cast
 
 from whyso import limits
 from whyso.errors import BadValue, Undetermined
 from whyso.logic import times
 from whyso.logic.formulas import Duration, Record, Value
-from whyso.logic.money import currency_of, in_currency
+from whyso.logic.money import Money, currency_of, in_currency
 from whyso.logic.printer import show_value
 from whyso.logic.statements import DIFFERS
 from whyso.logic.times import Clock
@@ -29,6 +30,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": ope
 # Decimal arithmetic is far faster than fractions. It gives way to them if it would have to round.
 _EXACT = Context(prec=60, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[Inexact])
 _DECIMAL = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "/": _EXACT.divide}
+_FEW = 8
 _MOST_BITS = 4 * limits.NUMBER_DIGITS
 _UNNAMED = "a comparison involves something that is only said to exist, and has no name"
 
@@ -162,8 +164,25 @@ def extreme(which: str, values: Sequence[Value], clock: Clock) -> Value:
     return reduce(lambda best, value: value if beats(*on_one_scale(value, best, clock)) else best, values)
 
 
+def _total_of_decimals(which: str, values: Sequence[Any]) -> Value | None:
+    """The total in one pass of compiled code, if all are decimals in one currency or none."""
+    kinds = set(map(type, values))
+    currencies = (
+        {None} if kinds == {Decimal} else set(map(operator.attrgetter("currency"), values)) if kinds == {Money} else ()
+    )
+    if len(currencies) != 1:
+        return None
+    if which in ("min", "max"):
+        return cast(Value, min(values) if which == "min" else max(values))
+    with suppress(Inexact), localcontext(_EXACT):
+        return exact_result(Fraction(sum(values)) / (len(values) if which == "avg" else 1), *currencies)
+    return None
+
+
 def total_of(which: str, values: Sequence[Value], clock: Clock) -> Value:
     """The `sum`, `avg`, `min` or `max` of the values. Only a sum may be of none."""
+    if len(values) > _FEW and (quick := _total_of_decimals(which, values)) is not None:
+        return quick
     if which in ("min", "max"):
         return extreme(which, values, clock)
     total: Value = Duration() if values and isinstance(values[0], Duration) else Decimal(0)

@@ -10,13 +10,14 @@ split derives reaches it as a lemma that the proof has established.
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from whyso import limits
 from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
-from whyso.logic.clauses import Witness, as_written
+from whyso.logic.clauses import COUNTED, Witness, as_written
 from whyso.logic.expressions import Values, evaluate, holds, members
 from whyso.logic.formulas import (
     Absent,
@@ -32,19 +33,28 @@ from whyso.logic.formulas import (
     substitute,
 )
 from whyso.logic.lookalikes import LookalikeIndex
-from whyso.logic.printer import show, show_path
-from whyso.logic.values import total_of
+from whyso.logic.printer import show, show_path, show_value
+from whyso.logic.records import Table, entry, row_name
+from whyso.logic.selection import Selection, digest_of
+from whyso.logic.values import compute, total_of
 from whyso.logic.witnesses import is_witness
 from whyso.proof.doubts import UNKNOWN, Doubt, DoubtfulFacts, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
-from whyso.proof.joins import Anything, Gap, Match, Mode, Step, Test
+from whyso.proof.joins import Anything, Gap, Match, Mode, Scan, Step, Test
 from whyso.proof.plans import Plan, ScopePlan, goal_plans, question_plan, scope_plan, unvalued_things
+from whyso.proof.scans import filters_of
 
 _MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
 # Deeper goals wait in a queue, since Python's stack is short.
 _DEEPEST_CALL = 20
 # An answer that holds in one case of a split. The prover has tried the split, so this matters only beside a doubt.
 _BY_CASES: Doubts = (Doubt("it holds in one case"),)
+_NO_POSITION = Var("'unused")
+MOST_ROWS_LISTED = 200
+
+
+def cited_rows(rows: Sequence[Row]) -> tuple[int, str]:
+    return len(rows), digest_of(" ".join(map(show_value, row)) for row in rows)
 
 
 def both(first: Doubts, second: Doubts) -> Doubts:
@@ -67,6 +77,8 @@ class Total(NamedTuple):
     value: Value
     # Each member: the term's value, then those of the total's own variables.
     members: list[Row]
+    # A total of many members cites them by their number and a digest, and may not list them.
+    cited: tuple[int, str] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -114,6 +126,7 @@ class Bounds:
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
         self._complete: dict[Any, _Goal] = {}
         self._totals: dict[Any, Total] = {}
+        self._selections: dict[Any, Any] = {}
         self._stratum = _Stratum(0)
         self._depth = self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
@@ -140,6 +153,8 @@ class Bounds:
         plan = scope_plan(self._program, aggregate)
         if (key := (plan, *map(values.get, plan.outer))) in self._totals:
             return self._totals[key]
+        if (scanned := self._scanned_total(plan, aggregate, values)) is not None:
+            return self._totals.setdefault(key, scanned)
         rows, doubts = self._scope(plan, values)
         if doubts:
             raise InDoubt(doubts)
@@ -150,7 +165,46 @@ class Bounds:
             value = total_of(aggregate.operator, terms, self.clock)
         else:
             raise Undetermined(f"{show(substitute(aggregate, values))} is of nothing, so it has no value")
-        return self._totals.setdefault(key, Total(value, [row[: 1 + len(aggregate.variables)] for row in rows]))
+        listed = [row[: 1 + len(aggregate.variables)] for row in rows]
+        return self._totals.setdefault(
+            key, Total(value, listed, cited_rows(listed) if len(rows) > MOST_ROWS_LISTED else None)
+        )
+
+    def _scanned_total(self, plan: ScopePlan, aggregate: Aggregate, values: Values) -> Total | None:
+        """The total as its table computes it, if that has many members, none in doubt, and no other condition."""
+        if len(plan.plans) != 1 or type(scan := plan.plans[0].steps[0]) is not Scan or self._lemmas:
+            return None
+        found, outer = scan.conditions, {variable: values[variable] for variable in plan.outer}
+        only_names_term = (
+            len(scan.rest) == 1 and type(last := scan.rest[0]) is Test and last.target is plan.plans[0].head[0]
+        )
+        term = last.source if only_names_term else None if scan.rest else plan.plans[0].head[0]  # type: ignore[union-attr]
+        counts_rows = aggregate.operator == "count" and (term is found.variable or (term is COUNTED and scan.position))
+        if not (counts_rows or (aggregate.operator != "count" and isinstance(term, Var) and term in found.outputs)):
+            return None
+        if self.facts.about_question((*outer.values(), *plan.names)) or not (selection := self._select(scan, outer)):
+            return None
+        for key in selection.doubtful_keys():
+            goal = _Goal(None, (), "plain", False)
+            self._finished(
+                goal,
+                ScopePlan(None, (), [replace(plan.plans[0], steps=scan.one_row())], False),
+                outer | self._row(scan, key),
+            )
+            if doubts := next(filter(None, goal.answers.values()), None):
+                raise InDoubt(doubts)
+            if goal.answers:
+                return None
+        if (count := selection.count) <= MOST_ROWS_LISTED:
+            return None
+        value: Value = Decimal(count)
+        if not counts_rows:
+            value = selection.total(
+                aggregate.operator.replace("avg", "sum"), found.outputs[cast(Var, term)], self.clock
+            )
+        if aggregate.operator == "avg":
+            value = compute("/", value, Decimal(count), self.clock)
+        return Total(value, [], (count, selection.digest()))
 
     def _count(self, plan: ScopePlan, rows: list[Row]) -> Value:
         """Equal items of a list count once for each position. Two lookalikes may be one thing."""
@@ -417,10 +471,72 @@ class Bounds:
                 for thing in self._unvalued(step, values):
                     if self._run(plan, step.rest(), 0, values | {step.variable: thing}, doubts, goal):
                         return True
+            elif type(step) is Scan:
+                if (selection := self._select(step, values)) is not None:
+                    return self._scan(plan, step, selection, values, doubts, goal)
             else:
                 return self._anything(plan, steps, at, values, doubts, goal)
         self._add(goal, plan.answer(values, goal.pattern), doubts)
         return goal.is_complete
+
+    def _select(self, scan: Scan, values: Values) -> Selection | None:
+        """Ask the table for its rows. None if it declines, or if it is not the whole truth about these conditions."""
+        found, evidence = scan.conditions, self._evidence
+        if UNKNOWN in values.values() or (self._unwary and not all(each.positive for each in found.signatures)):
+            return None
+        if (key := (id(scan), *values.items())) not in self._selections:
+            self._selections[key] = None
+            with suppress(Undetermined, BadValue):
+                table = self.table(found.table).data
+                if (
+                    not isinstance(table, Table)
+                    or (selection := table.select(filters_of(found, values, self, self.facts))) is None
+                ):
+                    return None
+                if not found.signatures:
+                    table.require_complete(self.is_used)
+                elif (
+                    table.has_alike_keys
+                    or evidence.kb.aliases
+                    or any(
+                        each in evidence.amended
+                        or each.opposite() in evidence.amended
+                        or (each in evidence.kb.header_keys and any(self.facts.headers(each, None)))
+                        for each in found.signatures
+                    )
+                ):
+                    return None
+                self._selections[key] = selection, scan
+        return (kept := self._selections[key]) and kept[0]
+
+    def _row(self, scan: Scan, key: Value) -> dict[Var, Any]:
+        """The values that one row gives: its record and position, or what flat facts call it."""
+        found = scan.conditions
+        table = self.table(found.table)
+        if found.signatures:
+            return {
+                found.variable: row_name(found.table.name, int(cast(Decimal, key))) if table.data.is_positional else key
+            }
+        record = entry(table, key)
+        return {found.variable: UNKNOWN if record is None else record, scan.position or _NO_POSITION: (table.path, key)}
+
+    def _scan(
+        self, plan: Plan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: _Goal
+    ) -> bool:
+        outputs = scan.conditions.outputs
+        for key, *cells in selection.rows(list(outputs.values())):
+            values.update(self._row(scan, key))
+            values.update(zip(outputs, cells, strict=True))
+            if self._run(plan, scan.rest, 0, values, doubts, goal):
+                return True
+        for key in selection.doubtful_keys():
+            own = self._row(scan, key)
+            empty = (
+                (Doubt(f"{show_path((scan.conditions.table.name, key))} is empty"),) if UNKNOWN in own.values() else ()
+            )
+            if self._run(plan, scan.one_row(), 0, values | own, both(doubts, empty), goal):
+                return True
+        return False
 
     def _matches(self, step: Match, values: Values, waiter: _Waiter) -> Iterable[PossibleRow]:
         pattern = tuple([values[each] if type(each) is Var else each for each in step.pattern])

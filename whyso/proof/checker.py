@@ -47,7 +47,7 @@ from whyso.logic.formulas import (
 from whyso.logic.printer import show
 from whyso.logic.sat import are_contradictory
 from whyso.logic.witnesses import witness_name
-from whyso.proof.bounds import Bounds
+from whyso.proof.bounds import Bounds, cited_rows
 from whyso.proof.evidence import Evidence
 from whyso.proof.steps import Binding, Step
 from whyso.proof.workings import computed_parts, filled_in, read_by_members, work_out
@@ -63,7 +63,7 @@ def check_proof(steps: Sequence[Step], evidence: Evidence, deadline: Deadline) -
             deadline.check()
         if step.uses and not 0 <= min(step.uses) <= max(step.uses) < number:
             raise ProofError(f"step {number + 1} uses a step that does not come before it")
-        if step.kind in ("absent", "total") or not from_absence.isdisjoint(step.uses):
+        if step.kind in ("absent", "total", "listing") or not from_absence.isdisjoint(step.uses):
             from_absence.add(number)
         if (step.statement is not None) != (step.kind in ("fact", "rule")):
             raise ProofError(f"step {number + 1} must cite a statement if, and only if, it is a fact or rule")
@@ -106,10 +106,14 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evid
             return instances_hold and not from_absence and are_contradictory(cast(Any, clauses), deadline)
         case "absent", Absent() as exception:
             return any(bounds.absence(*_instance(step, exception)) == () for bounds in _bounds(evidence, used))
+        case "listing", Exists(variables, query):
+            answers, step.cited = Bounds.of(evidence).solutions(query, variables), cited_rows(step.members)
+            return bool(step.members) and all(answers.get(row) == () for row in step.members)
         case "total", Compare("=", Aggregate() as aggregate, claimed):
             for bounds in _bounds(evidence, used):
                 with suppress(BadValue, Undetermined):
-                    value, step.members = bounds.totalled(*(instance := _instance(step, aggregate)))
+                    value, step.members, cited = bounds.totalled(*(instance := _instance(step, aggregate)))
+                    step.cited = None if step.uses else cited
                     if value == evaluate(claimed, {}, bounds):
                         step.readings = read_by_members(*instance, step.members, bounds)
                         return True

@@ -99,7 +99,7 @@ class DoubtfulFacts:
         if holds_values and not ((found or empty) and lookup is pattern):
             possible += self._missing_value(signature, pattern)
         if signature in self._kb.header_keys:
-            possible += self._headers(signature, lookup[0])
+            possible += self.headers(signature, lookup[0])
         if self._kb.keyless.predicates and lookup and lookup[0] is not None:
             possible = self._keyless_rows(signature, lookup) + possible
         if not found and not evidence.has_facts(signature) and (doubts := self._lack_of_source(signature.unsigned())):
@@ -245,6 +245,12 @@ class DoubtfulFacts:
             (self._lookalike(signature, wanted, stated, ""),) if is_near_miss or self._alike(wanted, stated) else None
         )
 
+    def may_be(self, value: Value, wanted: Any) -> bool:
+        """Whether a condition that wants one value could be met, in doubt, by a fact that has this other one."""
+        return self._alike(value, wanted) or (
+            self.has_other_spellings(wanted) and is_typo(value, wanted, identifiers=bool(self._stray_names))
+        )
+
     def _alike(self, value: Value, other: Value) -> bool:
         is_alias = other in self._kb.aliases.get(value, ())
         return look_alike(value, other) or is_alias or self._row_mistaken(value, other) is not None
@@ -282,7 +288,7 @@ class DoubtfulFacts:
 
     # Missing sources
 
-    def _headers(self, signature: Signature, wanted: Value | None) -> Iterator[PossibleRow]:
+    def headers(self, signature: Signature, wanted: Value | None) -> Iterator[PossibleRow]:
         for name, place in self._kb.header_keys[signature]:
             if self.is_used(name) if wanted is None else wanted == name or look_alike(wanted, name):
                 yield (name,), (Doubt(header_may_be_a_row(name, place)),)

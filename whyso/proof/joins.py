@@ -7,7 +7,7 @@ pass over the things that have no value for it, a `Gap` step visits those things
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 from typing import Literal as OneOf
 
 from whyso.logic.clauses import (
@@ -24,6 +24,7 @@ from whyso.logic.clauses import (
 from whyso.logic.formulas import Compare, Expression, SetOf, Signature, Term, Var, children, is_term
 from whyso.logic.printer import show
 from whyso.proof.program import Column, Program, compared_conditions, conditions_ending_in
+from whyso.proof.scans import TableConditions, flat_conditions, record_conditions
 
 # How a goal is answered.
 # plain      by facts and rules
@@ -86,7 +87,18 @@ class Anything(NamedTuple):
     computed_in: Test | None = None
 
 
-Step: TypeAlias = Match | Gap | Test | Anything
+@dataclass(slots=True)
+class Scan:
+    """Lets a table answer some conditions for all its rows at once. If it declines, the following steps run instead."""
+
+    conditions: TableConditions
+    # What is left to do for a row that certainly passes, and the whole plan for one that is in doubt.
+    rest: list["Step"]
+    one_row: Callable[[], list["Step"]]
+    position: Var | None
+
+
+Step: TypeAlias = Match | Gap | Test | Anything | Scan
 
 
 class Condition(NamedTuple):
@@ -141,7 +153,33 @@ class Planner:
 
     def plan(self, bound: Iterable[Var], wanted: Sequence[Term]) -> list[Step]:
         """The steps that satisfy the clause when these variables are known, and give `wanted` their values."""
-        return self._plan(self._conditions, list(self._clause.guards), frozenset(bound), wanted)
+        known, guards = frozenset(bound), list(self._clause.guards)
+        return self._scan(guards, known, wanted) + self._plan(self._conditions, guards, known, wanted)
+
+    def _scan(self, guards: list[Guard], known: frozenset[Var], wanted: Sequence[Term]) -> list[Step]:
+        conditions, position = self._conditions, None
+        if not self._program.kb.has_large_table or any(each.mode in ("classical", "stated") for each in conditions):
+            return []
+        if found := record_conditions(guards, known):
+            position = self.positions.get(cast(Compare, found.guards[0]))
+            others, for_one_row = conditions, [each for each in guards if each is not found.guards[0]]
+        elif flat := flat_conditions(self._program, [each[:2] for each in conditions], guards, known):
+            found, others, for_one_row = (
+                flat[0],
+                [each for at, each in enumerate(conditions) if at not in flat[1]],
+                guards,
+            )
+        else:
+            return []
+        # Where another condition is narrowed by a known value, starting from that reads far fewer rows.
+        key = found.variable
+        if any(
+            key in each.args and any(not isinstance(arg, Var) or arg in known for arg in each.args) for each in others
+        ):
+            return []
+        unmet = [each for each in guards if all(each is not taken for taken in found.guards)]
+        rest = self._plan(others, unmet, known | {key, *found.outputs}, wanted)
+        return [Scan(found, rest, cache(partial(self._plan, conditions, for_one_row, known | {key}, wanted)), position)]
 
     def _plan(
         self, conditions: list[Condition], guards: list[Guard], known: frozenset[Var], wanted: Sequence[Term]

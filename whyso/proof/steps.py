@@ -15,10 +15,11 @@ Binding: TypeAlias = tuple[tuple[str, Value], ...]
 # rule      an instance of the statement, resolved with the steps used (hyperresolution)
 # absent    the formula cannot be derived
 # total     the value of a sum or count
+# listing   many answers to an open query, each of which the certain bound holds
 # combined  a compound formula whose parts are the steps used
 # cases     the negated conclusion and the steps used cannot all hold
 # conflict  two of the steps used contradict each other
-Kind: TypeAlias = Literal["fact", "rule", "absent", "total", "combined", "cases", "conflict"]
+Kind: TypeAlias = Literal["fact", "rule", "absent", "total", "listing", "combined", "cases", "conflict"]
 
 
 @dataclass(slots=True)
@@ -38,6 +39,9 @@ class Step:
     workings: Sequence[Working] = field(default=(), compare=False, repr=False)
     readings: Sequence[Reading] = field(default=(), compare=False, repr=False)
     # For `total`: each member's value, followed by those of the total's own variables.
+    # For `listing`, the prover gives the answers here.
     members: Sequence[Row] = field(default=(), compare=False, repr=False)
+    # For a `total` of many members, and a `listing`: how many rows it rests on, and a digest of them.
+    cited: tuple[int, str] | None = field(default=None, compare=False, repr=False)
     # The rule's `because` text with its values. None if it has none, or one of them is missing.
     because: str | None = field(default=None, compare=False, repr=False)

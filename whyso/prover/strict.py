@@ -14,6 +14,7 @@ from whyso.logic.times import Clock
 from whyso.proof.bounds import Bounds
 from whyso.proof.doubts import Doubt
 from whyso.proof.verdict import Side
+from whyso.prover import listing
 from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
 from whyso.prover.search.attempt import Attempt, Proof, opposite_of
 from whyso.prover.search.tabling import Search
@@ -86,6 +87,10 @@ class StrictProver:
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
         if world.premises and (conflict := premise_conflict(world)):
             return Finding("both", conflict)
+        if (rows := listing.many_answers(world, query)) is not None:
+            proof = listing.proof_of(world, query, rows[page] or rows[:1])
+            del proof.bindings[len(rows[page]) :]
+            return Finding("supports", proof, more_bindings=max(0, len(rows) - (page.start or 0) - len(rows[page])))
         search = Search(world)
         support = Attempt(search, query)
         if support.rows:

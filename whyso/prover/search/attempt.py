@@ -51,13 +51,21 @@ class Proof:
 
     @property
     def uses_absence(self) -> bool:
-        return any(step.kind in ("absent", "total") for step in self.steps)
+        return any(step.kind in ("absent", "total", "listing") for step in self.steps)
 
 
 def opposite_of(query: Formula) -> Formula:
     """What refutes a query: its negation, or for an open query that nothing satisfies it."""
     variables = tuple(free_variables(query))
     return Not(Exists(variables, query)) if variables else negate(query)
+
+
+def require_few_enough(rows: list[Row]) -> None:
+    if len(rows) > limits.BINDINGS_PER_ANSWER:
+        raise LimitError(
+            f"the query has {len(rows):,} answers, and at most {limits.BINDINGS_PER_ANSWER:,} are proved at once. "
+            "Ask for fewer with --limit, or for their number with count(x : ...)"
+        )
 
 
 class Attempt:
@@ -100,11 +108,7 @@ class Attempt:
     def proof(self, rows: Iterable[Row] | None = None, evidence: Evidence | None = None) -> Proof:
         """Every proof passes the checker here, before anyone sees it."""
         rows = self.rows if rows is None else list(rows)
-        if len(rows) > limits.BINDINGS_PER_ANSWER:
-            raise LimitError(
-                f"the query has {len(rows):,} answers, and at most {limits.BINDINGS_PER_ANSWER:,} are proved at once. "
-                "Ask for fewer with --limit, or for their number with count(x : ...)"
-            )
+        require_few_enough(rows)
         trace = Trace()
         proof = Proof(trace.steps)
         for row in rows:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from whyso.kb.rulebook import Rulebook
 from whyso.logic.clauses import Clause, scopes_in, ways_to_prove
-from whyso.logic.formulas import Absent, Aggregate, Formula, Signature
+from whyso.logic.formulas import Absent, Aggregate, Formula, Node, Signature, atoms
+from whyso.logic.statements import Declaration
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
@@ -110,6 +111,36 @@ def scope_can_need_cases(world: World, scope: Absent | Aggregate) -> bool:
                     pending.append(needed)
                     scopes += (inner for g in clause.guards for inner in scopes_in(g) if inner not in scopes)  # type: ignore[arg-type]
     return False
+
+
+def predicates_behind(world: World, *nodes: Node) -> set[Signature]:
+    """The predicates of these formulas, and all that the rules for those read."""
+    rulebook, found = world.theory.rulebook, set[Signature]()
+    pending = [atom.signature() for node in nodes for atom in atoms(node)]
+    while pending:
+        if (predicate := pending.pop()) not in found:
+            found.add(predicate)
+            pending += (
+                needed.unsigned() for each in (predicate, predicate.opposite()) for needed, _ in rulebook.needs(each)
+            )
+    return found
+
+
+def is_beyond_dispute(world: World, *nodes: Node) -> bool:
+    """Whether no step behind these formulas could be contradicted, so that a proof may leave the steps out."""
+    theory = world.theory
+
+    def is_safe(predicate: Signature) -> bool:
+        denials = theory.procedure(predicate.opposite(), disputing=True).rules
+        if not all(rule.clause and isinstance(rule.clause.statement.content, Declaration) for rule in denials):
+            return False
+        if predicate not in world.unique and not world.has_facts(predicate.opposite()):
+            return True
+        # One table gives each key one cell.
+        is_amended = predicate in world.amended or predicate.opposite() in world.amended
+        return not (is_amended or theory.heads(predicate)) and world.kb.table_of(predicate) is not None
+
+    return theory.rulebook.is_horn and all(map(is_safe, predicates_behind(world, *nodes)))
 
 
 def _used_twice(clauses: list[Clause], supposed: Signature) -> bool:

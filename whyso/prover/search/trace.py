@@ -22,6 +22,7 @@ from whyso.proof.steps import Binding, Step
 from whyso.prover.search.cases import CaseSplit, Instance
 from whyso.prover.search.planner import Lookup, Plan
 from whyso.prover.search.procedures import DOMAIN, Procedure, Values
+from whyso.prover.search.relevance import is_beyond_dispute
 from whyso.prover.search.tabling import Search, Table
 
 # One answer of one table. Steps ask for these by yielding them, since a proof may be thousands deep.
@@ -131,9 +132,11 @@ class Trace:
             bounds.absence(scope, values)
             step = Step("absent", ground)
         else:
-            step = Step("total", Compare("=", ground, bounds.total(scope, values)))
-            table = search.scope_table(scope, values)
-            for row in table.certain_rows():
+            total = bounds.totalled(scope, values)
+            step = Step("total", Compare("=", ground, total.value))
+            # Members that could be in conflict need their steps, for the conflict search to try.
+            is_cited = total.cited and is_beyond_dispute(search.world, scope.body, scope.term)
+            for row in () if is_cited else (table := search.scope_table(scope, values)).certain_rows():
                 if isinstance(reason := table.answers[row].reason, Plan):
                     uses.update(
                         dict.fromkeys((yield from self._conditions(search.inner, reason, table.answers[row].values)))

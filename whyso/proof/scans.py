@@ -1,0 +1,193 @@
+"""Finds the conditions of a rule that one table can test on all its rows at once.
+
+A scan decides only the rows that it is certain of. Any other goes through the ordinary plan, which names its doubt.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from whyso.errors import BadValue, Undetermined
+from whyso.logic.clauses import COUNTED, MEASURED, Guard, rests_on_absence
+from whyso.logic.expressions import Context, Values, evaluate, holds
+from whyso.logic.formulas import (
+    NO,
+    YES,
+    Compare,
+    Expression,
+    Field,
+    Node,
+    Signature,
+    TableName,
+    Term,
+    Value,
+    Var,
+    free_variables,
+    rebuild,
+    walk,
+)
+from whyso.logic.selection import Filter
+from whyso.logic.values import ORDERINGS
+from whyso.proof.doubts import DoubtfulFacts
+from whyso.proof.program import Program
+
+_CELL = Var("'cell")
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
+
+
+class FieldTest(NamedTuple):
+    """A comparison in which `_CELL` stands for one field, or else the term that a flat predicate wants it to be."""
+
+    field: str
+    comparison: Compare | None = None
+    wanted: Term | None = None
+
+
+@dataclass(slots=True)
+class TableConditions:
+    """What a scan answers. `variable` gets each row's key, or in `x in table` the record."""
+
+    table: TableName
+    variable: Var
+    # The flat predicates that it stands in for, and the guards: for records, the first is `x in table`.
+    signatures: list[Signature] = field(default_factory=list)
+    guards: list[Guard] = field(default_factory=list)
+    tests: list[FieldTest] = field(default_factory=list)
+    outputs: dict[Var, str] = field(default_factory=dict)
+
+
+def flat_conditions(
+    program: Program,
+    conditions: Sequence[tuple[Signature, tuple[Term, ...]]],
+    guards: Sequence[Guard],
+    bound: frozenset[Var],
+) -> tuple[TableConditions, list[int]] | None:
+    """The columns of one table that share an unknown key, with their comparisons, and those conditions' places."""
+    columns = [None if program.heads(each) else program.kb.table_of(each.unsigned()) for each, _ in conditions]
+    for (_, args), column in zip(conditions, columns, strict=True):
+        if column is None or not isinstance(key := args[0], Var) or key in bound:
+            continue
+        found, places = TableConditions(TableName(column[0].name), key), []
+        for place, ((signature, args), other) in enumerate(zip(conditions, columns, strict=True)):
+            if other and other[0] is column[0] and args[0] is key and _take(found, signature, args, other[1], bound):
+                places.append(place)
+        # Unless the table's own list is among them, another condition may pick out a thing that has no row here.
+        rest = [arg for place, (_, args) in enumerate(conditions) if place not in places for arg in args]
+        rest += (
+            each
+            for guard in guards
+            if isinstance(guard, Compare) and guard.operator in ("=", "in") and guard.left is not COUNTED
+            for each in (guard.left, guard.right)
+            if isinstance(each, Var)
+        )
+        if places and (Signature(found.table.name, 1) in found.signatures or key not in rest):
+            for guard in guards:
+                _take_comparison(found, guard, bound)
+            return found, places
+    return None
+
+
+def _take(
+    found: TableConditions, signature: Signature, args: tuple[Term, ...], field: str | None, bound: frozenset[Var]
+) -> bool:
+    if field is None:
+        if not signature.positive:
+            return False
+    elif len(args) == 1:
+        found.tests.append(FieldTest(field, wanted=YES if signature.positive else NO))
+    elif not signature.positive or args[1] is found.variable or args[1] in found.outputs:
+        return False
+    elif isinstance(args[1], Var) and args[1] not in bound:
+        found.outputs[args[1]] = field
+    else:
+        found.tests.append(FieldTest(field, wanted=args[1]))
+    found.signatures.append(signature)
+    return True
+
+
+def _take_comparison(found: TableConditions, guard: Guard, bound: frozenset[Var]) -> None:
+    if isinstance(guard, Compare) and not rests_on_absence(guard):
+        unknown = [each for each in free_variables(guard) if each not in bound]
+        if len(unknown) == 1 and unknown[0] in found.outputs:
+            found.tests.append(FieldTest(found.outputs[unknown[0]], _on_cell(guard, unknown[0])))
+            found.guards.append(guard)
+
+
+def record_conditions(guards: Sequence[Guard], bound: frozenset[Var]) -> TableConditions | None:
+    """`x in table`, with the comparisons that each read one field of x."""
+    tests = [each for each in guards if isinstance(each, Compare) and not rests_on_absence(each)]
+    for ranging in tests:
+        record, table = ranging.left, ranging.right
+        if (
+            ranging.operator != "in"
+            or not isinstance(table, TableName)
+            or not isinstance(record, Var)
+            or record in bound
+        ):
+            continue
+        found = TableConditions(table, record, guards=[ranging])
+        for test in tests:
+            paths = {node for node in walk(test) if isinstance(node, Field) and node.base is record}
+            if len(paths) == 1:
+                on_cell = _on_cell(test, path := paths.pop())
+                if test.left in (MEASURED, COUNTED) and test.right == path:
+                    found.outputs[test.left] = path.name
+                    found.guards.append(test)
+                elif bound.issuperset(set(free_variables(on_cell)) - {_CELL}) and not _tests_presence(test):
+                    found.tests.append(FieldTest(path.name, on_cell))
+                    found.guards.append(test)
+        return found
+    return None
+
+
+def _tests_presence(test: Compare) -> bool:
+    return any(getattr(node, "name", None) == "has" and not isinstance(node, Field) for node in walk(test))
+
+
+def _on_cell(node: Any, cell: Node) -> Any:
+    return _CELL if node == cell else rebuild(node, lambda child: _on_cell(child, cell))
+
+
+def filters_of(found: TableConditions, values: Values, context: Context, facts: DoubtfulFacts) -> list[Filter]:
+    """The scan's tests, under the values that the rule has so far."""
+    filters = [_filter(each, values, context, facts) for each in found.tests]
+    tested = {each.field for each in filters}
+    untested: Iterable[str] = dict.fromkeys(each for each in found.outputs.values() if each not in tested)
+    return filters + [Filter(each, lambda cell: None if cell is None else True, "has") for each in untested]
+
+
+def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFacts) -> Filter:
+    if (comparison := test.comparison) is None:
+        wanted = values[test.wanted] if isinstance(test.wanted, Var) else test.wanted
+
+        def is_wanted(cell: Value | None) -> bool | None:
+            return None if cell is None else True if cell == wanted else None if facts.may_be(cell, wanted) else False
+
+        is_yes_no = wanted is YES or wanted is NO
+        return Filter(test.field, is_wanted, "is" if is_yes_no else _unless_respelt("=", wanted, context), wanted)
+
+    def passes(cell: Value | None) -> bool | None:
+        try:
+            return None if cell is None else holds(comparison, {**values, _CELL: cell}, context)
+        except (BadValue, Undetermined):
+            return None
+
+    if comparison.operator in ("is", "not is") and comparison.left is _CELL:
+        return Filter(test.field, passes, "is", YES if comparison.operator == "is" else NO)
+    sides: list[tuple[str | None, Expression, Expression]] = [
+        (comparison.operator, comparison.left, comparison.right),
+        (_MIRRORED.get(comparison.operator), comparison.right, comparison.left),
+    ]
+    for operator, cell, other in sides:
+        if operator in _MIRRORED and cell is _CELL and _CELL not in free_variables(other):
+            try:
+                value = evaluate(other, values, context)
+            except (BadValue, Undetermined):
+                break
+            return Filter(test.field, passes, _unless_respelt(operator, value, context), value)
+    return Filter(test.field, passes)
+
+
+def _unless_respelt(operator: str, value: Value, context: Context) -> str | None:
+    """A source knows lookalikes, but neither aliases nor typos."""
+    return None if operator not in ORDERINGS and context.has_other_spellings(value) else operator
