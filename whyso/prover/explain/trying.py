@@ -1,6 +1,6 @@
 """Tries a suggestion before it is reported."""
 
-from whyso.logic.formulas import Formula
+from whyso.logic.formulas import Formula, as_literal, conjuncts, free_variables
 from whyso.prover.conflicts import dispute, premise_conflict
 from whyso.prover.search.attempt import Attempt
 from whyso.prover.search.tabling import Search
@@ -14,4 +14,5 @@ def follows(world: World, query: Formula) -> bool:
     if not attempt.rows or (world.premises and premise_conflict(world)):
         return False
     # Reasoning from absence runs forward only, so the premises' own check cannot see a conflict that it leads to.
-    return not (world.theory.from_absence and attempt.table.is_ground and dispute(search, query))
+    claims = [each for each in conjuncts(query) if as_literal(each) and not free_variables(each)]
+    return not (world.theory.from_absence and any(dispute(search, each) for each in claims))

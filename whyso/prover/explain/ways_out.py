@@ -73,6 +73,7 @@ def way_out(
 ) -> dict[int, Change]:
     """Find changes that together prove the query. Each is listed under the position of the ground that it lifts."""
     world = matcher.world
+    found: dict[int, Change] = {}
     with matcher.within(_STEPS):
         suggester = _Suggester(matcher, query)
         options = [sorted(filter(allows, suggester.changes(each)), key=lambda c: c.effort) for each in grounds]
@@ -81,16 +82,18 @@ def way_out(
             taken = {each.replaces or each.path or each.fact for each in together.values()}
             if free := [each for each in changes if (each.replaces or each.path or each.fact) not in taken]:
                 together[at] = free[0]
+        alone = [{at: change} for at, changes in enumerate(options) for change in changes]
         if together and _passes(world, query, together.values()):
             for at in sorted(together, key=lambda at: -together[at].effort):
                 fewer = {key: each for key, each in together.items() if key != at}
                 together = fewer if fewer and _passes(world, query, fewer.values()) else together
-            return together
-        alone = ({at: change} for at, changes in enumerate(options) for change in changes)
-        for each in [each for each in alone if each != together][:_MOST_TRIED_ALONE]:
+            found = together
+        # One change under another rule is nearer than several.
+        untried = [each for each in alone if each != together and not each.items() <= found.items()]
+        for each in untried[:_MOST_TRIED_ALONE] if len(found) != 1 else ():
             if _passes(world, query, each.values()):
                 return each
-    return {}
+    return found
 
 
 def what_would_pass(world: World, formula: Formula, steps: int = _STEPS_FOR_A_CALL) -> str | None:
