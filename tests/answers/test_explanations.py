@@ -192,3 +192,8 @@ def test_what_would_make_a_call_pass_shows_nothing_of_another_users_record(shop,
     [formula] = [each.content.condition for each in kb.statements if each.text.startswith(effect)]
     found = what_would_pass(world, formula if effect == "permit" else Absent(formula))
     assert found == (expected and f"args.n is at most {expected}")
+
+
+def test_a_because_text_shows_a_constants_value():
+    text = 'const LIMIT = 75\namount(C1, 92)\namount(c, n) & n > LIMIT -> over(c) because "{n} is above {LIMIT}."'
+    assert "# 92 is above 75." in str(ask(text, "over(C1)"))

@@ -135,7 +135,7 @@ def say(formula: Formula) -> str:
             return _say_rule(formula)
         case Forall(_, Implies() | Iff()):
             return say(formula.body)
-        case Exists(variables, Atom()) if all(each.name.startswith("?_") for each in variables):
+        case Exists(variables, Atom() | Applied()) if all(each.name.startswith("?_") for each in variables):
             return say(formula.body)
         case Forall() | Exists():
             names = ", ".join(variable.name for variable in formula.variables)

@@ -95,7 +95,7 @@ def with_explanation(request: Request, result: Result) -> Result:
         return result
     matcher = PartialMatcher(finding.search if finding.search and finding.search.world is world else Search(world))
     near = [] if is_refuted else [report.json_near_proof(each) for each in near_proofs(matcher, query)]
-    grounds = grounds_against(matcher, query, is_refuted=is_refuted)
+    grounds = grounds_against(matcher, query, is_refuted=is_refuted, known=finding.proof)
     changes = way_out(matcher, query, grounds) if grounds and not near else {}
     blocked = [report.json_ground(ground, changes.get(at)) for at, ground in enumerate(grounds)]
     explained = {"missing": near[0]["missing"] if near else [], "near_proofs": near, "blocked": blocked}

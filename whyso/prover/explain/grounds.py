@@ -68,9 +68,14 @@ class Ground:
         return self.match.values if self.match else {}
 
 
-def grounds_against(matcher: PartialMatcher, query: Formula, *, is_refuted: bool) -> list[Ground]:
-    """List the grounds, each once. A ground found before the step budget ends is still reported."""
-    finder = _Finder(matcher, is_refuted)
+def grounds_against(
+    matcher: PartialMatcher, query: Formula, *, is_refuted: bool, known: Proof | None = None
+) -> list[Ground]:
+    """List the grounds, each once. A ground found before the step budget ends is still reported.
+
+    `known` is the proof of the refutation, which need not be built again.
+    """
+    finder = _Finder(matcher, is_refuted, known)
     with matcher.within(_STEPS):
         finder.find(query)
     grounds = _merged(finder.failures, finder.denials)
@@ -121,9 +126,10 @@ def _fact_of(formula: Formula) -> Fact | None:
 
 
 class _Finder:
-    def __init__(self, matcher: PartialMatcher, is_refuted: bool) -> None:
+    def __init__(self, matcher: PartialMatcher, is_refuted: bool, known: Proof | None) -> None:
         self._matcher, self._search, self._world = matcher, matcher.search, matcher.world
         self._is_refuted = is_refuted
+        self._proofs = {_key(known.steps[-1]): known} if known and known.steps else {}
         self._found: set[Any] = set()
         self._goals: set[Fact] = set()
         self.failures: list[Ground] = []
@@ -150,14 +156,21 @@ class _Finder:
             return []
         causes: dict[Any, Proof] = {}
         for procedure in self._world.theory.remembered(("each rule", fact[0]), lambda: self._each_rule(fact[0])):
-            table = self._search.solve(procedure, fact[1], split_cases=False)
-            for row in table.certain_rows():
-                trace = Trace()
-                number = trace.prove(self._search, table, row)
-                checked = CheckedProof(trace.steps, self._world, self._world.budget.deadline)
-                for proof in self._with_rivals(Proof(trace.steps, [number], checked=checked), above | {fact}):
+            if found := self._proof_by(procedure, fact):
+                for proof in self._with_rivals(found, above | {fact}):
                     causes.setdefault(_key(proof.steps[-1]), proof)
         return list(causes.values())
+
+    def _proof_by(self, procedure: Procedure, fact: Fact) -> Proof | None:
+        """Prove the fact by the procedure's one rule."""
+        key = self._world.literal(*fact), cast(Clause, procedure.rules[0].clause).statement.content
+        table = None if key in self._proofs else self._search.solve(procedure, fact[1], split_cases=False)
+        if table and table.certain_rows():
+            trace = Trace()
+            number = trace.prove(self._search, table, fact[1])
+            checked = CheckedProof(trace.steps, self._world, self._world.budget.deadline)
+            self._proofs[key] = Proof(trace.steps, [number], checked=checked)
+        return self._proofs.get(key)
 
     def _each_rule(self, signature: Signature) -> list[Procedure]:
         procedure = self._world.theory.procedure(signature)
