@@ -46,7 +46,7 @@ def _is_informative(working: Working) -> bool:
 
 
 def _operations(working: Working, known: Mapping[Any, Any]) -> Iterator[str]:
-    computed = [part for part, _ in working.parts if _is_operation(part)]
+    computed: list[Any] = [part for part, _ in working.parts if _is_operation(part)]
     continued = {part.left for part in computed if _continues(part)}
 
     def with_operands(part: Any) -> Any:

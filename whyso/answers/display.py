@@ -78,8 +78,8 @@ def _sections(answer: Json, full: bool) -> Iterator[tuple[str, list[str]]]:
     yield "Answers:", shown + [f"and {left_out:,} more (see --json)"] * bool(left_out)
     yield "Conflict:", [_cite(statement) for statement in answer["conflict"]]
     explained = _tree if full else _outline
-    title = ("Proof of the first answer:" if full else "The first, because:") if len(bindings) > 1 else None
-    yield title or ("Proof:" if full else "Because:"), explained(answer["proof"], bool(bindings))
+    titles = ("Proof:", "Proof of the first answer:") if full else ("Because:", "The first, because:")
+    yield titles[len(bindings) > 1], explained(answer["proof"], bool(bindings))
     for number, other in enumerate(answer["other_proofs"], 2):
         yield f"Proof {number} (score {other['score']:.2f}):", explained(other["proof"], False)
     yield "Assumed:", [f"{_assumed(each, answer)}  [{_source(each)}]" for each in answer["assumptions"]]

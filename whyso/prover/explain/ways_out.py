@@ -250,7 +250,7 @@ class _Suggester:
             record = cast(Record, value_of(node.base, values))
             key = field_key(record.data, node.name) if isinstance(node, Field) else value_of(node.key, values)
             is_stored = isinstance(record.path[0], str) and (record.path[1:] or record.path[0] in INPUTS)
-            return [_Input(node, _INPUT, value, None, (*record.path, key))] if is_stored else []
+            return [_Input(node, _INPUT, value, None, (*record.path, cast(Value, key)))] if is_stored else []
         keyed = [(node.atom, node.args)] if isinstance(node, ValueOf) else []
         keyed += [(atom, atom.args[:-1]) for atom in conditions if atom.args[-1:] == (node,)]
         facts = ((atom.signature(), (*(value_of(arg, values) for arg in key), value)) for atom, key in keyed)
