@@ -304,7 +304,7 @@ class Definitions:
         for word in suspects:
             raise refusal(
                 statement,
-                f"{word} is a name, and stands where a number should. {_likely_meant(word)}"
+                f"{word} is a name, and stands where a number should. {_likely_meant(str(word))}"
                 f'Write "{word}" in quotes if the name is meant',
             )
 

@@ -110,22 +110,20 @@ class _Reader:
         outermost: dict[Var, list[_Path]] = {}
         for binder in (each for each in walk(rule.formula) if isinstance(each, Forall) and rule.because):
             outermost.update(_with_sources(binder, outermost))
-        pending: list[tuple[Node, _Sources, bool]] = [(each, outermost, False) for each in rule.because]
-        pending.append((rule.formula, {}, False))
+        tests = (each for each in walk(rule.formula) if isinstance(each, Call) and each.name == "has")
+        optional = {part for test in tests for part in walk(test)}
+        pending: list[tuple[Node, _Sources]] = [*((each, outermost) for each in rule.because), (rule.formula, {})]
         while pending:
-            node, sources, is_optional = pending.pop()
+            node, sources = pending.pop()
             if isinstance(node, Forall | Exists | Aggregate):
                 sources = _with_sources(node, sources)
             if isinstance(node, TableName):
                 yield from self._table(node, rule)
             elif isinstance(node, Field | Index):
-                yield from self._field(node, sources, rule, is_optional)
+                yield from self._field(node, sources, rule, is_optional=node in optional)
             elif isinstance(node, Compare | Arithmetic | Aggregate):
                 yield from self._clashes(node, sources, rule) or self._texts(node, sources, rule)
-            is_optional = (isinstance(node, Call) and node.name == "has") or (
-                is_optional and isinstance(node, Field | Index)
-            )
-            pending += ((child, sources, is_optional) for child in reversed(children(node)))
+            pending += ((child, sources) for child in reversed(children(node)))
 
     def _table(self, table: TableName, rule: Statement) -> Iterator[Finding]:
         kb = self._usage.kb

@@ -1,8 +1,9 @@
 """Values of the wrong kind (name, number or date), and things of the wrong declared type."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
+from decimal import Decimal
 from functools import cache
 
 from whyso.kb.lint.findings import Finding, problem_if
@@ -11,6 +12,7 @@ from whyso.kb.lint.rules import bounds_of
 from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
 from whyso.logic.clauses import Clause
 from whyso.logic.formulas import Arithmetic, Call, Compare, Node, Signature, Value, Var, walk
+from whyso.logic.names import is_identifier
 from whyso.logic.printer import show_value
 from whyso.logic.values import kind_of
 
@@ -23,9 +25,23 @@ def _kind(value: Value) -> str:
     return "date" if isinstance(value, date) else kind_of(value)
 
 
+def _are_codes(column: Collection[Value]) -> bool:
+    """Tell whether these are codes, of which some happen to spell a whole number.
+
+    That is so of 429815 among codes such as 4WQ150, and of 10001 among those that start with a zero.
+    """
+    texts = [each for each in column if isinstance(each, str)]
+    others = [each for each in column if not isinstance(each, str)]
+    if not all(type(each) is Decimal and each == int(each) for each in others):
+        return False
+    lengths = {len(str(each)) for each in others}
+    is_padded = all(text.isdigit() and len(text) in lengths for text in texts)
+    return is_padded or (len(texts) > len(others) and any(map(is_identifier, texts)))
+
+
 def mixed_values(usage: Usage) -> Iterator[Finding]:
     for slot, column in usage.in_time(usage.columns.items()):
-        if len(kinds := Counter(map(_kind, column))) > 1:
+        if len(kinds := Counter(map(_kind, column))) > 1 and not _are_codes(column):
             (usual, _), *_, (odd, count) = kinds.most_common()
             examples = (next(value for value in column if _kind(value) == kind) for kind in (odd, usual))
             yield Finding(
