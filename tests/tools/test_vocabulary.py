@@ -5,8 +5,11 @@ import pytest
 from tests.doubles import ScriptedEntailment, raising
 from tests.test_docs import ROOT
 from tests.tools.support import acall, call, toolkit
+from whyso import KnowledgeBase, Reasoner
 from whyso.errors import MissingExtraError
 from whyso.tools import WhysoToolkit
+from whyso.tools.trusted import TrustedFacts
+from whyso.tools.vocabulary_search import describe_vocabulary, search_vocabulary
 
 MANY = "\n".join(f'"meets criterion {at}"(Ann)' for at in range(40)) + '\n"speaks"(Ann, Welsh)'
 
@@ -80,3 +83,19 @@ async def test_without_the_local_extra_the_agent_still_learns_the_wording():
     for message in (call(kit, claim="is_payable(Lunch)"), await acall(kit, claim="is_payable(Lunch)")):
         assert message.content.startswith("UNKNOWN") and "It has: payable(Lunch)" in message.content
         assert 'pip install ".[local]"' in message.content
+
+
+def test_tables_show_their_fields_and_no_other_user_s_rows():
+    def orders(user):
+        cards = [{f"card_{user}_{n}": {"left": 5}} for n in range(2)]
+        rows = [{"id": n, "paid": True, "items": [{"due on": "2027-01-31"}], "cards": cards[n]} for n in range(2)]
+        return {f"orders of {user}": rows}
+
+    trusted = TrustedFacts(Reasoner(KnowledgeBase.from_text("closed late/1"), mode="strict"), orders)
+    search_vocabulary(trusted.scope("bob"), "orders")
+    text = describe_vocabulary(search_vocabulary(trusted.scope("ann"), "orders"), 1000)
+    assert (
+        'Table orders_of_ann[KEY] has: .id (number), .paid (yes/no), .items[POSITION]."due on" (date), '
+        ".cards[KEY].left (number)"
+    ) in text
+    assert "bob" not in text

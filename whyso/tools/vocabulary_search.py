@@ -1,4 +1,4 @@
-"""The `search_vocabulary` tool: the KB's predicates and names that are closest to some words, with examples."""
+"""The `search_vocabulary` tool: the KB's predicates, tables and names that are closest to some words, with examples."""
 
 import re
 from collections import Counter
@@ -10,15 +10,20 @@ from whyso.deadline import Deadline, OutOfTime
 from whyso.english.catalogue import UNTYPED, Predicate
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError
+from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Atom, Value, Var
 from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate, show_value
 from whyso.reasoner import DEFAULT_SECONDS, Reasoner
 from whyso.storage import Json
 from whyso.tools.page import Page
+from whyso.tools.table_fields import describe_table
 from whyso.tools.trusted import Scope
 
 _MOST_PREDICATES, _MOST_NAMES, _MOST_SPELLINGS_TRIED = 20, 8, 3
+_MOST_TABLES = 8
+_WORD = re.compile(r"[^\W_]{3,}")
+_NESTED = re.compile(r".[.\[]")
 _LIKE_A_NAME = re.compile(r"[\w-]*(?:[A-Z]|\d)[\w-]*")
 
 
@@ -29,6 +34,7 @@ def search_vocabulary(scope: Scope, words: str) -> Json:
         {"pattern": show(unquoted(pattern(each))), "sentence": each.sentence, "example": _example(each)}
         for each in _relevant(vocabulary, words, scope.reasoner)
     ]
+    tables = _tables(scope.reasoner.kb, words)
     return {
         "names": [
             {"name": show_value(name), "types": [each for each in vocabulary.types_of(name) if each != UNTYPED]}
@@ -36,7 +42,16 @@ def search_vocabulary(scope: Scope, words: str) -> Json:
         ],
         "predicates": predicates,
         "more_predicates": len(vocabulary.predicates) - len(predicates),
+        "tables": tables[:_MOST_TABLES],
+        "more_tables": len(tables[_MOST_TABLES:]),
     }
+
+
+def _tables(kb: KnowledgeBase, words: str) -> list[Json]:
+    """Describe every table, with those first whose name and fields have most of the words."""
+    wanted = _WORD.findall(words.casefold())
+    tables = [describe_table(table, is_one_record=name not in kb.tables) for name, table in kb.records.items()]
+    return sorted(tables, key=lambda table: -sum(word in str(table).casefold() for word in wanted))
 
 
 def _relevant(vocabulary: Vocabulary, words: str, reasoner: Reasoner) -> list[Predicate]:
@@ -89,9 +104,18 @@ def describe_vocabulary(result: Json, max_tokens: int) -> str:
     )
     if names := [each["name"] + f" ({', '.join(each['types'])})" * bool(each["types"]) for each in result["names"]]:
         page.add(f"Closest names: {', '.join(names)}")
+    # Nested fields have no predicates, so their tables must not be what a full page cuts off.
+    nested = [each for each in result["tables"] if any(_NESTED.search(path) for path in each["fields"])]
+    page.extend(map(_table_line, nested))
     page.extend(
         f"- {each['pattern']}" + (f", such as {each['example']}" if each["example"] else "")
         for each in result["predicates"]
     )
-    page.is_cut = page.is_cut or bool(result["more_predicates"])
+    page.extend(_table_line(each) for each in result["tables"] if each not in nested)
+    page.is_cut = page.is_cut or bool(result["more_predicates"] or result["more_tables"])
     return str(page)
+
+
+def _table_line(table: Json) -> str:
+    fields = [f"{path} ({kind})".strip() for path, kind in table["fields"].items()]
+    return f"Table {table['record']} has: {', '.join(fields + ['...'] * bool(table['more_fields']))}"

@@ -1,6 +1,5 @@
 format: 1
 description: As v1, with predicates that need no quotes within JSON, and a warning against giving the claim itself.
-default: true
 user: |
   Check a claim against the knowledge base instead of guessing. Only PROVED and REFUTED are confirmed;
   UNKNOWN does not mean false.
