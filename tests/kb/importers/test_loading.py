@@ -98,7 +98,7 @@ def test_choosing_names(write, capsys, options, name):
         ("a.pl --key Name", "--key is for a table"),
         ("a.ttl --closed", "--closed is for a program"),
         ("a.pl --kb b.kb", "--kb is for a document"),
-        ("a.json", "--format json-ld"),
+        ("a.xml", "--format rdf-xml"),
         ("missing.pl", "cannot read missing.pl"),
     ],
 )

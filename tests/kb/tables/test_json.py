@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 
 from whyso import Reasoner, WhysoError
+from whyso.cli import main
 from whyso.kb import files
 
 ORDERS = [
@@ -61,14 +62,14 @@ def test_values_keep_the_types_that_json_gives_them(load):
 def test_a_settings_object_is_one_record(load, value):
     reasoner = load({"settings.json": {"limit": 75, "banned": ["Acme"], "fees": {"bag": 40}}})
     assert value(reasoner, "settings.limit + settings.fees.bag") == 115
-    assert reasoner.ask("Acme in settings.banned").verdict == "proved"
+    assert reasoner.ask('"Acme" in settings.banned').verdict == "proved"
 
 
 def test_a_list_of_values_is_a_list_and_a_collection(load):
     reasoner = load({"banned.json": ["Acme", "Zed"], "p.kb": "Bob: vendor"})
     assert reasoner.ask("banned(Acme) & Zed in banned & banned[0] = Acme").verdict == "proved"
-    assert reasoner.ask("Bob in banned").verdict == "refuted"
-    assert reasoner.ask("Bob in banned", given=["banned(Bob)"]).verdict in ("proved", "likely")
+    assert reasoner.ask('"Bob" in banned').verdict == "refuted"
+    assert reasoner.ask('"Bob" in banned', given=["banned(Bob)"]).verdict in ("proved", "likely")
 
 
 def test_a_wrapper_is_not_taken_for_the_table_inside_it(load, value):
@@ -122,8 +123,9 @@ def test_files_that_are_not_data_change_no_verdict(load):
     reasoner = load(
         {
             "answer.json": answer,
-            "batch.jsonl": json.dumps(answer) + '\n{"query": "(", "error": "bad"}\n',
-            "cases.jsonl": '{"query": "flies(Tweety)", "expected": "proved"}\n',
+            "batch.jsonl": json.dumps(answer) + '\n{"id": 2, "error": "line 2: bad"}\n',
+            "cases.jsonl": '{"query": "flies(Tweety)", "expected": "proved", "note": "a bird"}\n',
+            "results.jsonl": '{"whyso_eval_format": 1}\n{"case": "rex"}\n',
             "package.json": {"name": "app", "dependencies": {"a": "1"}},
             "tsconfig.json": '{"compilerOptions": {}, // a comment\n}',
             "editor.json": {"tab": 4},
@@ -132,3 +134,29 @@ def test_files_that_are_not_data_change_no_verdict(load):
     assert reasoner.ask("flies(Tweety)").verdict == "proved"
     assert not reasoner.kb.tables
     assert ["cases.jsonl" in warning for warning in reasoner.kb.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("cell", "test"),
+    [(" Zoë ", '!= "Zoë"'), ("1250.5", "!= 1250.5"), ("1250.5", "> 2000"), ("31/01/2027", "> 2027-02-01")],
+)
+def test_a_value_written_another_way_decides_nothing(load, cell, test):
+    assert load({"orders.json": [{"id": "W1", "cell": cell}]}).ask(f"orders[W1].cell {test}").verdict == "unknown"
+
+
+def test_import_writes_the_flat_facts_and_names_what_it_leaves_out(tmp_path, capsys):
+    (file := tmp_path / "shop.json").write_text(json.dumps({"orders": ORDERS, "count": 2}))
+    assert main(["import", str(file)]) == 0
+    text, warnings = capsys.readouterr()
+    assert {'"#W1": orders', 'status("#W1", pending)', 'empty status("#W2", _)'} <= set(text.splitlines())
+    assert "cannot keep shop[count], items" in warnings
+
+
+def test_import_refuses_a_table_with_no_key(tmp_path, capsys):
+    (file := tmp_path / "log.jsonl").write_text('{"n": 1}\n')
+    assert main(["import", str(file)]) != 0
+    assert "has no key for each row" in capsys.readouterr().err
+
+
+def test_data_with_some_of_an_answer_s_fields_is_still_data(load):
+    assert load({"images.json": [{"id": "a1", "format": 2, "digest": "f00"}]}).ask("images(a1)").verdict == "proved"

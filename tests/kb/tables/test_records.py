@@ -129,3 +129,8 @@ def test_users_who_differ_only_in_nested_data_are_kept_apart(value):
     reasoner = Reasoner(KnowledgeBase.from_text("closed paid/1"), mode="strict")
     trusted = TrustedFacts(reasoner, lambda price: {"orders": [{"id": "W1", "items": [{"price": price}]}]})
     assert [value(trusted.scope(price), "orders[W1].items[0].price") for price in (1, 2, 1)] == [1, 2, 1]
+
+
+def test_a_repeated_id_in_a_later_column_is_no_ledger_either(load):
+    with pytest.raises(WhysoError, match="the id 'C1' is repeated from line 2"):
+        load({"claims.csv": "Name,Claim ID,Amount\nAnn,C1,5\nAnn,C1,7\n"})

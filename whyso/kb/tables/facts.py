@@ -128,6 +128,7 @@ def _add_keyed_rows(
     first, name = key_parts[0], canonical(type_name, 1)
     may_be_keyless = layout.key is None and others and first.column.name
     if may_be_keyless and (repeats_as_in_a_ledger(first.column, type_name) or _is_unlikely_key(first, others)):
+        _refuse_repeated_ids(grid, type_name)
         key_parts, cells = (
             [],
             type_columns(grid, [_with_role(each, "value", verbatim) for each in grid.columns], layout),
@@ -184,6 +185,22 @@ def _is_unlikely_key(first: Typed, others: list[Column]) -> bool:
     return (has_dates or has_fractions) and any(names_an_identifier(column.name) for column in others)
 
 
+def _is_own_id(header: str, type_name: str) -> bool:
+    subject = identity(header).rpartition(" ")[0]
+    return names_an_identifier(header) and (not subject or _names_table(subject, type_name))
+
+
+def _refuse_repeated_ids(grid: Grid, type_name: str) -> None:
+    """Refuse a table with no key if its rows' own id repeats, in whichever column."""
+    for column in grid.columns:
+        # Beyond the first column, a bare `Code` or `Phone` is no evident id.
+        is_id = _is_own_id(column.name, type_name) and (" " in identity(column.name) or identity(column.name) == "id")
+        if is_id and len(column.distinct) < sum(map(bool, column.cells)):
+            ids = [cell or at for at, cell in enumerate(column.cells)]
+            repeat = _describe_repeat(grid, ids, [column], "id")
+            raise WhysoError(f"{repeat} Keep one row for each, or rename {excerpt(column.name)} if it is no key.")
+
+
 def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
     """Whether the first column repeats and is no id. A repeated id may be a correction, so that is an error.
 
@@ -191,8 +208,7 @@ def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
     something else, and are taken to do so if they repeat too often for a slip.
     """
     filled = sum(map(bool, first.cells))
-    subject = identity(first.name).rpartition(" ")[0] if names_an_identifier(first.name) else first.name
-    if len(first.distinct) == filled or (first.name and (not subject or _names_table(subject, type_name))):
+    if len(first.distinct) == filled or _names_table(first.name, type_name) or _is_own_id(first.name, type_name):
         return False
     if names_an_identifier(first.name):
         return 2 * len(first.distinct) <= filled

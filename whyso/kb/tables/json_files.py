@@ -21,6 +21,9 @@ _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,:]*")
 # The settings of developers' tools, which lie in a project's folder and are often not even valid JSON.
 _TOOL_FILES = "langgraph.json package-lock.json [tj]sconfig*.json pyrightconfig.json composer.json deno.json"
+_BATCH_FIELDS = {"id", "query", "given", "assumed", "context", "mode"}
+# What marks an answer or a decision, a ranking, and the report of `whyso check`.
+_ANSWER_FIELDS = ({"query", "verdict"}, {"verified", "ranking"}, {"passed", "problems"})
 _NPM_FIELDS = {"name", "version", "dependencies", "devDependencies", "scripts", "private"}
 
 
@@ -56,8 +59,8 @@ def parse_json(text: str, path: Path, name: str | None = None) -> Document:
         text = text.replace("\r", "\n")
     values, starts = _read_values(text, source)
     is_whole = len(values) == 1 and (path.suffix.lower() == ".json" or isinstance(values[0], list))
-    if not values and path.suffix.lower() == ".json":
-        raise WhysoError(f"{source} is empty. Write [] for a table with no rows.")
+    if not values:
+        raise WhysoError(f"{source} is empty, as a failed export is. Write [] for a table with no rows.")
     if (left_out := _unless_data(values[0] if is_whole else values, path)) is not None:
         return left_out
     converter = Converter(source)
@@ -127,13 +130,12 @@ def _unless_data(value: Any, path: Path) -> Document | None:
     records = value if isinstance(value, list) else [value]
     if not records or not all(isinstance(record, dict) for record in records):
         return None
-    if any("@context" in record and len(record) > 1 for record in records):
+    if any(record.keys() & {"@context", "@id", "@graph"} and record.keys() != {"@context"} for record in records):
         raise WhysoError(f"{path} is JSON-LD. Name it {path.stem}.jsonld, or import it with --format json-ld.")
     is_manifest = path.name == "package.json" and isinstance(value, dict) and _NPM_FIELDS & value.keys()
-    is_saved = any(
-        {"format", "digest"} <= record.keys() or {"query", "verdict", "verified"} <= record.keys() for record in records
-    )
-    if is_manifest or is_saved or "@context" in records[0]:
+    is_context = isinstance(value, dict) and value.keys() == {"@context"}
+    is_output = any(map(_is_an_answer, records)) and all(_is_an_answer(each) or "error" in each for each in records)
+    if is_manifest or is_context or is_output or "whyso_eval_format" in records[0]:
         return Document(str(path))
     if all(map(_is_a_question, records)):
         warning = f"{path}: left out, since it holds questions for Whyso. If it is data, rename its fields."
@@ -141,8 +143,18 @@ def _unless_data(value: Any, path: Path) -> Document | None:
     return None
 
 
+def _is_an_answer(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("format"), Decimal) and any(fields <= record.keys() for fields in _ANSWER_FIELDS)
+
+
 def _is_a_question(record: dict[str, Any]) -> bool:
-    return "query" in record and record.keys() <= {"id", "query", "given", "expected", "error", "mode"}
+    """Whether it is a case with its expected answer, a line of a batch, or the error for such a line."""
+    is_for_a_batch = "query" in record and record.keys() <= _BATCH_FIELDS
+    return is_for_a_batch or {"query", "expected"} <= record.keys() or _is_a_failed_line(record)
+
+
+def _is_a_failed_line(record: dict[str, Any]) -> bool:
+    return record.keys() == {"id", "error"} and str(record["error"]).startswith("line ")
 
 
 def _is_table(data: Any) -> bool:

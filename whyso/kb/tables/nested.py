@@ -76,7 +76,7 @@ class Converter:
         converted = self._text(key) if type(key) is str else self.convert(key)
         if converted is None or isinstance(converted, dict | list):
             raise WhysoError(f"{self.source}: {key!r:.60} cannot be a key. Use a text, a number or a date.")
-        return converted  # type: ignore[no-any-return]
+        return converted
 
     def _enter(self, collection: Collection[Any], depth: int) -> int:
         self._room -= len(collection)

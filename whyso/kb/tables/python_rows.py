@@ -25,7 +25,7 @@ def read_rows(name: str, rows: Rows, columns: Sequence[str] | None, layout: Layo
     type_name = layout.type_name or name
     if isinstance(rows, Mapping):
         if not is_object_of_objects(data := to_data(rows, name)) and data:
-            raise WhysoError(f"{name}: this dict is no list of rows, nor are its values records. Put a row in a list.")
+            raise WhysoError(f"{name}: this dict holds no records. Return tables as {{{name!r}: [row, ...]}}.")
         return by_key(type_name, data, name, range(1, len(data) + 1), "rows") if data else empty_table(type_name, name)
     own_header, records = _unpack(rows)
     if records and all(isinstance(record, Mapping) for record in records):
