@@ -12,3 +12,21 @@ def isolated_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("WHYSO_CACHE", str(folder))
     return folder
+
+
+class Floor:
+    """Counts the random cases that a test really checked. Call it once for each."""
+
+    def __init__(self):
+        self.checked, self.least = 0, 1
+
+    def __call__(self, least):
+        self.checked, self.least = self.checked + 1, least
+
+
+@pytest.fixture
+def count_case():
+    """Fails a test that skipped too many of its random cases: `count_case(least=20)` must be reached 20 times."""
+    floor = Floor()
+    yield floor
+    assert floor.checked >= floor.least, f"only {floor.checked} of the random cases were checked"

@@ -70,22 +70,24 @@ def consistent_statements(rng, nested):
     return statements
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_verdicts_agree_in_any_order_and_as_premises(seed):
-    rng = random.Random(seed)
-    nested = seed % 3 == 0
-    statements = consistent_statements(rng, nested)
-    for _ in range(4):
-        query = random_formula(rng, rng.choice([0, 0, 1, 2]), [], True)
-        can_fail, can_hold = satisfiable(*statements, f"~({query})"), satisfiable(*statements, query)
-        if None in (can_fail, can_hold):
-            continue
-        expected = "proved" if not can_fail else "refuted" if not can_hold else "unknown"
-        rng.shuffle(statements)
-        split = rng.choice([0, 2, len(statements)])
-        answer = ask("\n".join(statements[split:]), query, given=statements[:split], explain=False)
-        gave_up = nested and answer.verdict == "unknown" and any("bound" in note for note in answer.notes)
-        assert answer.verdict == expected or gave_up, (statements, split, query)
+def test_verdicts_agree_in_any_order_and_as_premises(count_case):
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        nested = seed % 3 == 0
+        statements = consistent_statements(rng, nested)
+        for _ in range(4):
+            query = random_formula(rng, rng.choice([0, 0, 1, 2]), [], True)
+            can_fail, can_hold = satisfiable(*statements, f"~({query})"), satisfiable(*statements, query)
+            if None in (can_fail, can_hold):
+                continue
+            expected = "proved" if not can_fail else "refuted" if not can_hold else "unknown"
+            rng.shuffle(statements)
+            split = rng.choice([0, 2, len(statements)])
+            answer = ask("\n".join(statements[split:]), query, given=statements[:split], explain=False)
+            gave_up = nested and answer.verdict == "unknown" and any("bound" in note for note in answer.notes)
+            assert answer.verdict == expected or gave_up, (statements, split, query)
+            if not gave_up:
+                count_case(least=3 * len(SEEDS))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -102,30 +104,32 @@ def test_contradictory_premises_give_a_minimal_conflict(seed):
     assert all(satisfiable(*conflict[:at], *conflict[at + 1 :]) for at in range(len(conflict))), conflict
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_open_queries_find_every_name_and_missing_facts_prove_the_query(seed):
-    rng = random.Random(seed)
-    statements = [*consistent_statements(rng, nested=False), *(f"person({name})" for name in NAMES)]
-    asked = reasoner("\n".join(statements))
-    for query in ("red(?x)", "~big(?x)", "likes(Ann, ?x) | old(?x)"):
-        expected = [name for name in NAMES if satisfiable(*statements, f"~({query.replace('?x', name)})") is False]
-        assert [each["x"] for each in asked.ask(query).bindings] == expected, (statements, query)
-    query = random_atom(rng, [])
-    if missing := asked.ask(query).missing:
-        assert query not in missing
-        assert satisfiable(*statements, *missing), (statements, query, missing)
-        assert satisfiable(*statements, *missing, f"~({query})") is False
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_verified_answer_from_a_contradictory_kb_rests_on_statements_that_agree(seed):
-    rng = random.Random(seed)
-    statements = [random_statement(rng, nested=False) for _ in range(12)]
-    for _ in range(3):
+def test_open_queries_find_every_name_and_missing_facts_prove_the_query(count_case):
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        statements = [*consistent_statements(rng, nested=False), *(f"person({name})" for name in NAMES)]
+        asked = reasoner("\n".join(statements))
+        for query in ("red(?x)", "~big(?x)", "likes(Ann, ?x) | old(?x)"):
+            expected = [name for name in NAMES if satisfiable(*statements, f"~({query.replace('?x', name)})") is False]
+            assert [each["x"] for each in asked.ask(query).bindings] == expected, (statements, query)
         query = random_atom(rng, [])
-        answer = ask("\n".join(statements), query, explain=False)
-        if answer.verified:
-            cited = [step["statement"] for step in answer.proof if "statement" in step]
-            assert satisfiable(*cited), (statements, query)
-            opposite = reasoner("\n".join(statements)).ask(f"~({query})", explain=False)
-            assert opposite.verified and opposite.verdict != answer.verdict
+        if missing := asked.ask(query).missing:
+            assert query not in missing
+            count_case(least=len(SEEDS) // 20)
+            assert satisfiable(*statements, *missing), (statements, query, missing)
+            assert satisfiable(*statements, *missing, f"~({query})") is False
+
+
+def test_a_verified_answer_from_a_contradictory_kb_rests_on_statements_that_agree(count_case):
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        statements = [random_statement(rng, nested=False) for _ in range(12)]
+        for _ in range(3):
+            query = random_atom(rng, [])
+            answer = ask("\n".join(statements), query, explain=False)
+            if answer.verified:
+                cited = [step["statement"] for step in answer.proof if "statement" in step]
+                assert satisfiable(*cited), (statements, query)
+                opposite = reasoner("\n".join(statements)).ask(f"~({query})", explain=False)
+                assert opposite.verified and opposite.verdict != answer.verdict
+                count_case(least=len(SEEDS) // 4)

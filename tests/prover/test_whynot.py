@@ -48,8 +48,13 @@ def test_other_near_proofs_name_their_rules():
     assert [(each["missing"], each["rules"][0]["line"]) for each in near] == [(["a(Ann)"], 1), (["b(Ann)"], 2)]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WHYSO_SEEDS", "60"))))
-def test_no_smaller_set_of_facts_would_do(seed):
+def test_no_smaller_set_of_facts_would_do():
+    seeds = range(int(os.environ.get("WHYSO_SEEDS", "60")))
+    assert sum(map(missing_facts_are_fewest, seeds)) >= len(seeds) // 4
+
+
+def missing_facts_are_fewest(seed):
+    """Asserts so for one random KB. Returns whether there were missing facts to check."""
     rng = random.Random(seed)
     names = [f"p{at}" for at in range(9)]
     rules = [(rng.choice(names[:5]), rng.sample(names[1:], rng.randint(2, 3))) for _ in range(8)]
@@ -70,3 +75,4 @@ def test_no_smaller_set_of_facts_would_do(seed):
         sizes = [size for size in range(9) if any(map(explains, itertools.combinations(names[1:], size)))]
         assert len(answer.missing) == min(sizes, default=0), text
         assert not answer.missing or explains(answer.missing)
+    return answer.verdict == "unknown" and bool(answer.missing)

@@ -19,7 +19,7 @@ from whyso.logic.tokens import plain_value
 
 @examples(500)
 @given(STATEMENTS | mistyped(STATEMENTS), st.booleans())
-def test_a_statement_prints_back_on_one_line(text, query):
+def test_a_statement_prints_back_on_one_line(count_case, text, query):
     try:
         statement = parse_statement(text, query=query)
     except ParseError:
@@ -29,17 +29,19 @@ def test_a_statement_prints_back_on_one_line(text, query):
     assert parse_statement(printed, query=query).content == statement.content
     # A proof cites this text, and `audit` reads it again.
     assert parse_statement(statement.text, query=query).content == statement.content
+    count_case(least=50)
 
 
 @examples(300)
 @given(TEXTS, TEXTS)
-def test_any_name_survives_quoting_and_printing(predicate, name):
+def test_any_name_survives_quoting_and_printing(count_case, predicate, name):
     try:
         fact = parse_formula(f"{quote(predicate)}({quote(name)})")
     except ParseError:
         assume(False)
     assert fact == atom(normalise(predicate), [plain_value(normalise(name))])
     assert parse_formula(show(fact)) == fact
+    count_case(least=100)
 
 
 def contents(text):
@@ -65,7 +67,7 @@ def test_the_fast_path_reads_a_file_as_the_grammar_does(lines):
     FORMULAS | st.sampled_from(["p(?v)", "~p(Ann)", "q(?v, ?x)"]),
     st.sampled_from(["kb", "given", "assumed"]),
 )
-def test_a_question_gives_our_error_or_an_answer_that_stands(statement, query, place):
+def test_a_question_gives_our_error_or_an_answer_that_stands(count_case, statement, query, place):
     facts = "unique r/2\np(Ann)\nq(Ann, Bob)\nr(Bob, 2)\nr(Ann, 2027-01-31)\no in orders -> p(o)\n"
     with suppress(WhysoError):
         try:
@@ -77,3 +79,4 @@ def test_a_question_gives_our_error_or_an_answer_that_stands(statement, query, p
         assert check(asked.kb).to_json()
         assert str(answer)
         assert asked.audit(answer.to_json()) == []
+        count_case(least=20)

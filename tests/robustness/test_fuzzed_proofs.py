@@ -57,7 +57,7 @@ def forgeries(rng, steps, statements):
 
 @examples(12)
 @given(st.integers(0, 1 << 32))
-def test_the_checker_accepts_no_step_that_does_not_follow(seed):
+def test_the_checker_accepts_no_step_that_does_not_follow(count_case, seed):
     rng = Random(seed)
     texts = ["person(Ann)", "person(Bob)", *consistent_statements(rng, nested=seed % 2 == 0)]
     asked = reasoner("\n".join(texts))
@@ -74,6 +74,7 @@ def test_the_checker_accepts_no_step_that_does_not_follow(seed):
     for conclusion in accepted:
         if not any(map(is_witness, constants(conclusion))):
             assert not satisfiable(*texts, f"~({show(conclusion)})"), (texts, show(conclusion))
+            count_case(least=12)
 
 
 @cache
@@ -101,7 +102,7 @@ JSON = st.recursive(
 
 @examples(300)
 @given(st.integers(0, 1 << 32), JSON)
-def test_an_edited_answer_is_noticed_and_a_forged_one_stands_only_if_it_is_true(seed, stranger):
+def test_an_edited_answer_is_noticed_and_a_forged_one_stands_only_if_it_is_true(count_case, seed, stranger):
     rng = Random(seed)
     asked, answers = saved_answers()
     original = rng.choice(answers)
@@ -118,4 +119,5 @@ def test_an_edited_answer_is_noticed_and_a_forged_one_stands_only_if_it_is_true(
         if not asked.audit(forged | {"digest": digest(forged)}) and forged["verified"]:
             again = asked.ask(forged["query"], given=forged["premises_used"]).to_json()
             assert again["verdict"] == forged["verdict"]
+            count_case(least=5)
             assert all(binding in again["bindings"] for binding in forged["bindings"] or ())

@@ -86,7 +86,7 @@ def test_the_guard_neither_clears_nor_confirms_a_claim(text):
 def test_a_baseline_asks_again_for_the_answer_of_a_cut_off_chain(tmp_path):
     model = in_turn(cut_off("Suppose that the claim is true"), " false")
     [graded] = evaluate(numbered(1), [Variant("cot", model)], run=tmp_path).outcomes
-    assert graded.result.verdict == "unlikely"
+    assert graded.result.attempt.verdict == "unlikely"
 
 
 def test_an_agents_cut_off_reply_is_not_graded(tmp_path):
@@ -94,7 +94,7 @@ def test_an_agents_cut_off_reply_is_not_graded(tmp_path):
     [graded] = evaluate(
         numbered(1), [Variant("agent", always(cut_off("Yes, if")))], kb=kb, run=tmp_path / "run"
     ).outcomes
-    assert graded.result.verdict == "error"
+    assert graded.result.attempt.verdict == "error"
 
 
 @pytest.mark.parametrize("answer", [Refusal("No."), CutOff("", reasoning=9000)])

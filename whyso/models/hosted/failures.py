@@ -70,7 +70,7 @@ def kind_of(error: BaseException) -> type[exceptions.ModelError]:
 def wait_asked_for(error: BaseException) -> float | None:
     """Return the seconds after which the server asks to be tried again, or None if it does not say."""
     headers = getattr(_detail(error, "response"), "headers", {})
-    asked = [(headers.get("retry-after-ms"), 1000), (headers.get("retry-after"), 1)]
+    asked: list[tuple[Any, int]] = [(headers.get("retry-after-ms"), 1000), (headers.get("retry-after"), 1)]
     with suppress(LookupError, TypeError, AttributeError):
         # Gemini says it in the body, as in "retryDelay": "3.5s".
         details = _detail(error, "details")["error"]["details"]
