@@ -25,7 +25,13 @@ class _Entry:
     working: list[str] = field(default_factory=list)
     data: list[tuple[str, str]] = field(default_factory=list)
     rules: list[Json] = field(default_factory=list)
+    # The ids of the rules that a total used.
+    members: set[int] = field(default_factory=set)
     children: list["_Entry"] = field(default_factory=list)
+
+    @property
+    def computes(self) -> bool:
+        return any(" = " in line for line in self.working)
 
     @property
     def is_decisive(self) -> bool:
@@ -76,7 +82,9 @@ def _levels(steps: list[Json], root: int, place: Place, *, only_decisive: bool) 
             while pending:
                 if (step := pending.pop())["id"] not in seen:
                     seen.add(step["id"])
-                    if (entry := _entry(step, steps, place)).is_decisive or not only_decisive:
+                    entry = _entry(step, steps, place)
+                    only_selects = step["id"] in parent.members and not (note(step) or entry.computes)
+                    if not only_decisive or (entry.is_decisive and not only_selects):
                         parent.children.append(entry)
                     else:
                         pending += entry.rules[::-1]
@@ -91,6 +99,7 @@ def _entry(step: Json, steps: list[Json], place: Place) -> _Entry:
     for each in (*totals, step):
         entry.working += each.get("working", ())
         entry.data += _readings(each, place)
+        entry.members.update(() if each is step else each["uses"])
         for used in (steps[number - 1] for number in each["uses"]):
             if not _is_datum(used):
                 entry.rules += [] if used in totals else [used]

@@ -302,8 +302,8 @@ class _Finder:
         ground.workings, ground.readings = workings if is_computed else (), readings
         for total in (each for test in tests for each in scopes_in(test) if isinstance(each, Aggregate)):
             with suppress(BadValue, Undetermined):
-                value, members = bounds.totalled(total, match.values)
-                ground.totals.append((total, members, value))
+                found = bounds.totalled(total, match.values)
+                ground.totals.append((total, found.members, found.value))
         self._add(ground, (condition, tuple(readings)))
 
 

@@ -262,10 +262,10 @@ class _Suggester:
     def _members(self, total: Aggregate, values: Mapping[Var, Any]) -> Iterator[_Input]:
         """A sum turns with any one member, while the others stay."""
         with suppress(BadValue, Undetermined):
-            value, members = self._matcher.search.bounds_for(total).totalled(total, values)
-            for row in members[:100] if isinstance(total.term, Var | ValueOf | Field | Index) else ():
+            found = self._matcher.search.bounds_for(total).totalled(total, values)
+            for row in found.members[:100] if isinstance(total.term, Var | ValueOf | Field | Index) else ():
                 inner = {**values, **dict(zip(total.variables, row[1:], strict=False))}
-                others = compute("-", value, row[0], self._world.clock)
+                others = compute("-", found.value, row[0], self._world.clock)
                 for each in self._inputs(total.term, list(atoms(total.body)), inner):
                     yield each._replace(node=total, stand_in=Arithmetic("+", _INPUT, others))
 
