@@ -117,6 +117,7 @@ def test_a_call_with_broken_arguments_is_blocked(run):
     cut = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "look", "arguments": '{"id": '}}]}
     for written in ([cut], dumpd([broken])):
         assert "message 0, look: The call's arguments are not a JSON object." in run(written)[1]
+    assert "The call names no tool." in run([{"type": "function_call", "arguments": "{}"}])[1]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """`whyso mcp`: serve a KB's tools to an MCP host, or check the calls to another MCP server."""
 
 import argparse
-import json
 import os
 from contextlib import nullcontext
 from functools import partial
@@ -34,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_context(guard)
     guard.add_argument("--record-only", action="store_true", help="log each decision, and let every call run")
     guard.add_argument("--log", type=Path, metavar="FILE", help="append each decision to this file, as JSON Lines")
+    guard.add_argument("--ask-first", action="store_true", help="also offer the tools try_call and find_rules")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,27 +46,27 @@ def run(arguments: argparse.Namespace) -> int:
         raise WhysoError("to guard a server, write: whyso mcp --kb policy.kb --guard -- COMMAND...")
     if arguments.guard:
         return _guard(arguments)
-    if arguments.context or arguments.record_only or arguments.log:
-        raise WhysoError("--context, --record-only and --log are options of --guard")
+    if arguments.context or arguments.record_only or arguments.log or arguments.ask_first:
+        raise WhysoError("--context, --record-only, --log and --ask-first are options of --guard")
     return _serve(arguments, is_http)
 
 
 def _guard(arguments: argparse.Namespace) -> int:
     """Guard a server until it exits. The proxy is imported here, since it needs the `mcp` extra."""
     from whyso.tools.actions.checker import CallChecker
+    from whyso.tools.proxy.asking import AskingTools
     from whyso.tools.proxy.calls import GuardedCalls
     from whyso.tools.proxy.process import serve
 
     if arguments.record_only and not arguments.log:
         raise WhysoError("--record-only needs a file for the decisions. Name one with --log")
-    reasoner = options.open_reasoner(arguments)
+    checker = CallChecker(options.open_reasoner(arguments))
+    asking = AskingTools(checker) if arguments.ask_first else None
     # Only its owner may read a new log, which holds arguments and records.
     private = partial(os.open, mode=0o600)
     with open(arguments.log, "ab", buffering=0, opener=private) if arguments.log else nullcontext() as log:
-        on_decision = log and (lambda decision: log.write(json.dumps(decision.to_json()).encode() + b"\n"))
-        checker = CallChecker(reasoner, on_decision=on_decision)
-        settings = {"context": arguments.context, "record_only": arguments.record_only}
-        return serve(arguments.command, lambda relay: GuardedCalls(relay, checker, **settings))
+        settings = {"context": arguments.context, "record_only": arguments.record_only, "log": log, "asking": asking}
+        return serve(arguments.command, partial(GuardedCalls, checker=checker, **settings))
 
 
 def _serve(arguments: argparse.Namespace, is_http: bool) -> int:

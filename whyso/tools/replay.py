@@ -15,7 +15,6 @@ from whyso.tools.actions.checker import CallChecker
 from whyso.tools.conversations import Conversation, RecordedCall
 
 FORMAT_VERSION = 1
-_BROKEN_ARGUMENTS = "The call's arguments are not a JSON object."
 _MOST_EXAMPLES = 3
 
 
@@ -179,6 +178,7 @@ def replay(
 
 
 def _decide(guard: CallChecker, call: RecordedCall, context: Json, history: list[PastCall]) -> Decision:
-    if not isinstance(call.args, dict):
-        return Decision(call.name, "blocked", [_BROKEN_ARGUMENTS], error=_BROKEN_ARGUMENTS)
-    return guard.decide(call.name, call.args, context, history)
+    if call.name and isinstance(call.args, dict):
+        return guard.decide(call.name, call.args, context, history)
+    fault = "The call's arguments are not a JSON object." if call.name else "The call names no tool."
+    return Decision(call.name, "blocked", [fault], error=fault)

@@ -15,6 +15,7 @@ POLICY = """
 permit call refund
 forbid call refund if args.amount + sum(c.args.amount : c in history & c.name = refund & c.ok) > 500
 confirm call refund if args.amount > 400
+confirm call refund if args.amount = 7 & size(history) = 0
 """
 REFUND = {"name": "refund", "inputSchema": {"type": "object", "properties": {"amount": {"type": "integer"}}}}
 META = {
@@ -25,11 +26,11 @@ YES = {"whyso-approval": {"action": "accept"}}
 
 
 class Session:
-    def __init__(self):
+    def __init__(self, **options):
         # Whatever either side gets, but for the listing of tools, whose second page has the tool.
         self.sent = asyncio.Queue()
         self.relay = Relay(lambda line: self.sent.put_nowait(("client", json.loads(line))), self._to_server)
-        GuardedCalls(self.relay, CallChecker(KnowledgeBase.from_text(POLICY)))
+        GuardedCalls(self.relay, CallChecker(KnowledgeBase.from_text(POLICY)), **options)
 
     def _to_server(self, line):
         if (message := json.loads(line)).get("method") != "tools/list":
@@ -104,7 +105,8 @@ async def test_the_server_gets_the_message_that_was_checked():
     ],
 )
 async def test_only_a_call_that_surely_failed_leaves_room_under_a_cap(outcome, next_goes_to):
-    assert await (session := Session()).call(1, 300) == ("server", request(1, 300))
+    session = Session()
+    assert await session.call(1, 300) == ("server", request(1, 300))
     session.send(request(2, 300))
     await session.finish(1, **outcome)
     assert (await session.next())[0] == next_goes_to
@@ -151,6 +153,20 @@ async def test_an_approval_is_for_those_arguments_once_and_is_checked_again():
     await session.call(6, 100)
     await session.finish(6, result={"content": []})
     assert (await session.call(7, 460, _meta=META, **other))[1]["result"]["isError"]
+
+
+async def test_a_persons_no_stands_when_the_call_ceases_to_need_approval():
+    session = Session()
+    state = (await session.call(1, 7, _meta=META))[1]["result"]["requestState"]
+    await session.call(2, 900)
+    no = {"whyso-approval": {"action": "decline"}}
+    assert (await session.call(3, 7, _meta=META, requestState=state, inputResponses=no))[1]["result"]["isError"]
+
+
+async def test_a_call_that_cannot_be_logged_is_blocked(tmp_path):
+    (tmp_path / "log").touch()
+    with (tmp_path / "log").open("rb") as unwritable:
+        assert (await Session(log=unwritable).call(1, 5))[1]["result"]["isError"]
 
 
 def taking(**properties):

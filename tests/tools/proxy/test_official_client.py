@@ -48,8 +48,8 @@ def ledger(shop):
     return (shop / "ledger").read_text().splitlines()
 
 
-def logged(shop):
-    return [json.loads(line)["verdict"] for line in (shop / "log").read_text().splitlines()]
+def logged(shop, key="verdict"):
+    return [json.loads(line)[key] for line in (shop / "log").read_text().splitlines()]
 
 
 @both_protocols
@@ -93,7 +93,7 @@ async def test_a_person_approves_a_call_and_answers_the_server(shop, mode):
         questions.append(params.message)
         return ElicitResult(action=next(replies), content={"town": "Bath"} if params.message == "Where to?" else {})
 
-    async with connect(shop, mode=mode, elicitation_callback=person) as client:
+    async with connect(shop, "--log", str(shop / "log"), mode=mode, elicitation_callback=person) as client:
         declined = await client.call_tool("refund", {"amount": 5, "speed": "fast"})
         assert declined.is_error and "did not approve" in declined.content[0].text
         assert not (await client.call_tool("refund", {"amount": 6, "speed": "fast"})).is_error
@@ -101,6 +101,23 @@ async def test_a_person_approves_a_call_and_answers_the_server(shop, mode):
         assert "One parcel only." in (await client.call_tool("ship", {"order": 8})).content[0].text
     assert '"amount": 5' in questions[0] and "A person must agree." in questions[0] and len(questions) == 4
     assert ledger(shop) == ["6", "7 to Bath"]
+    assert logged(shop, "approved")[:2] == logged(shop, "ran")[:2] == [False, True]
+    (shop / "one.json").write_text((shop / "log").read_text().splitlines()[1])
+    assert main(["audit", str(shop / "one.json"), "--kb", str(shop / "policy.kb")]) == 0
+
+
+async def test_an_agent_can_ask_first(shop):
+    async def text(name, **arguments):
+        return (await client.call_tool(name, arguments)).content[0].text
+
+    async with connect(shop, "--ask-first") as client:
+        assert [each.name for each in (await client.list_tools()).tools][-3:] == ["wipe", "try_call", "find_rules"]
+        assert "900 is far too much." in await text("try_call", tool="refund", arguments="{}")
+        for arguments in ('{"amount": 300}', {"amount": 300}):
+            assert (await text("try_call", tool="refund", arguments=arguments)).startswith("WOULD BE ALLOWED")
+        assert "JSON object" in await text("try_call", tool="refund", arguments="{")
+        assert "One parcel only." in await text("find_rules", topic="ship") and "topic" in await text("find_rules")
+    assert ledger(shop) == []
 
 
 async def test_record_only_logs_and_stops_nothing(shop):

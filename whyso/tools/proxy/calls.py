@@ -11,18 +11,19 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 from whyso.actions.authorizer import unchecked
-from whyso.actions.decision import Decision
+from whyso.actions.decision import Decision, decision_digest
 from whyso.actions.inputs import PastCall
-from whyso.actions.refusal import NOT_APPROVED, NOT_ASKED, refusal
+from whyso.actions.refusal import NOT_APPROVED, NOT_ASKED, forecast, refusal
 from whyso.errors import WhysoError
 from whyso.logic.printer import visible
 from whyso.storage import Json
 from whyso.tools.actions.checker import CallChecker
 from whyso.tools.conversations import result_of
 from whyso.tools.proxy.arguments import as_received
+from whyso.tools.proxy.asking import AskingTools
 from whyso.tools.proxy.relay import Relay
 
 _RESERVED = "io.modelcontextprotocol/"
@@ -51,10 +52,24 @@ class _Call:
 
 
 class GuardedCalls:
-    """Takes over a relay's tool calls. With `record_only`, each is decided and logged, and then runs anyway."""
+    """Takes over a relay's tool calls.
 
-    def __init__(self, relay: Relay, checker: CallChecker, *, context: Any = None, record_only: bool = False) -> None:
+    Each decision is written to `log`. With `record_only` the call then runs, whatever was decided. With `asking`, those
+    tools are offered beside the server's.
+    """
+
+    def __init__(
+        self,
+        relay: Relay,
+        checker: CallChecker,
+        *,
+        context: Any = None,
+        record_only: bool = False,
+        log: IO[bytes] | None = None,
+        asking: AskingTools | None = None,
+    ) -> None:
         self._relay, self._checker, self._context, self._record_only = relay, checker, context, record_only
+        self._log, self._asking = log, asking
         self._history: list[_Entry] = []
         self._turn = asyncio.Lock()
         self._capabilities: Any = None
@@ -65,17 +80,25 @@ class GuardedCalls:
 
     async def _handle(self, request: Json) -> None:
         try:
-            await self._decide(request, self._resumed(request["params"]))
+            if self._asking and request["params"]["name"] in self._asking.names:
+                text, is_error = await self._asking.run(request["params"], self._try)
+                self._relay.answer(request, _text_result(request, text, is_error=is_error))
+            else:
+                await self._decide(request, self._resumed(request["params"]))
         except Exception as error:
             decision = unchecked(request["params"]["name"], error, {})
-            await self._conclude(request, _Call(request["params"]), request["params"].get("arguments"), decision)
+            self._conclude(request, _Call(request["params"]), request["params"].get("arguments"), decision)
+
+    async def _try(self, params: Json) -> str:
+        async with self._turn:
+            return forecast((await self._check(_Call(params)))[1])
 
     async def _decide(self, request: Json, call: _Call) -> None:
         async with self._turn:
             args, decision = await self._check(call)
             can_ask = not self._record_only and call.is_approved is None and self._can_ask(request["params"])
             if not (decision.needs_confirmation and can_ask):
-                await self._conclude(request, call, args, decision)
+                self._conclude(request, call, args, decision)
                 return
         question = _question(decision, args)
         if _is_stateless(request["params"]):
@@ -112,18 +135,29 @@ class GuardedCalls:
                 await entry.has_ended.wait()
         return args, await self._checker.adecide(name, args, self._context, [entry.call for entry in earlier])
 
-    async def _conclude(self, request: Json, call: _Call, args: Any, decision: Decision) -> None:
-        decision = await self._checker.areport(decision)
+    def _conclude(self, request: Json, call: _Call, args: Any, decision: Decision) -> None:
+        # A person's no stands even if the call has since ceased to need approval.
+        is_cleared = (
+            decision.allowed if call.is_approved is None else call.is_approved and decision.verdict != "blocked"
+        )
+        try:
+            self._write_log(decision, approved=call.is_approved, ran=is_cleared or self._record_only)
+        except OSError as error:
+            decision, is_cleared = unchecked(decision.tool, error, {}), False
         self._history = [each for each in self._history if each is not call.entry]
         self._history.append(entry := _Entry(PastCall(call.params["name"], args)))
-        if decision.allowed or (decision.needs_confirmation and call.is_approved) or self._record_only:
-            self._relay.forward(
-                request | {"params": call.params}, partial(self._ended, replace(call, entry=entry), entry)
-            )
+        if is_cleared or self._record_only:
+            ended = partial(self._ended, replace(call, entry=entry), entry)
+            self._relay.forward(request | {"params": call.params}, ended)
         else:
-            note = (NOT_ASKED if call.is_approved is None else NOT_APPROVED) if decision.needs_confirmation else ""
+            note = NOT_APPROVED if call.is_approved is False else NOT_ASKED if decision.needs_confirmation else ""
             self._ended(call, entry, result := _text_result(request, refusal(decision, note), is_error=True))
             self._relay.answer(request, result)
+
+    def _write_log(self, decision: Decision, **outcome: bool | None) -> None:
+        if self._log is not None:
+            saved = decision.to_json() | outcome
+            self._log.write(json.dumps(saved | {"digest": decision_digest(saved)}).encode() + b"\n")
 
     def _ended(self, call: _Call, entry: _Entry, result: Json | None) -> None:
         """Note how a call ended. A task or a paused call has no `ok` yet, but it holds up no other call."""
@@ -138,10 +172,12 @@ class GuardedCalls:
             _record(entry, result)
 
     def _watch(self, request: Json) -> Callable[[Json], Json | None] | None:
-        """Learn from the client's other requests whether it can ask a person, and how a task ended."""
+        """Learn whether the client can ask a person and how a task ended, and list our tools."""
         method, params = request["method"], request.get("params") or {}
         if method == "initialize":
             self._capabilities = params.get("capabilities")
+        if method == "tools/list" and self._asking:
+            return self._asking.listed_with
         if method in ("tasks/result", "tasks/get") and (entry := self._tasks.get(str(params.get("taskId")))):
             return lambda result: _record(entry, result if method == "tasks/result" else result.get("result"))
         return None
