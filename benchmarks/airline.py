@@ -21,10 +21,11 @@ POLICY = Path(__file__).resolve().parent / "airline" / "policy.kb"
 
 # These two functions are all that stands between the data and the guard.
 def open_guard(folder):
-    return ActionGuard([POLICY, folder / "db"], facts=lambda context: context["changed"], now=datetime(2024, 5, 15, 15))
+    return ActionGuard([POLICY, folder / "db"], now=datetime(2024, 5, 15, 15))
 
 
 def check(guard, write, history):
+    # A hook's rows may not contradict stored ones, so the policy itself lays these records over the tables.
     context = write["context"] | {"changed": write["changed"]}
     return guard.check(write["name"], write["args"], context=context, history=history)
 
@@ -84,7 +85,7 @@ def main():
             started = time.process_time()
             decisions.append(check(guard, write, history))
             seconds = time.process_time() - started
-            for name in ("all", "with changed records" if write["changed"] else "with none", write["name"]):
+            for name in ("all", write["name"]):
                 times[name].append(seconds)
     score(writes, decisions)
     print_times(times)
