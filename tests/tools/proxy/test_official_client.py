@@ -83,6 +83,9 @@ async def test_only_what_the_policy_allows_reaches_the_server(shop, mode):
         assert not (await client.call_tool("refund", {"amount": 0})).is_error
         assert ledger(shop) == ["300", "200", "cancelled", "0"]
     assert logged(shop).count("blocked") == 5 and len(logged(shop)) == 11
+    for line in (shop / "log").read_text().splitlines():
+        (shop / "one.json").write_text(line)
+        assert main(["audit", str(shop / "one.json"), "--kb", str(shop / "policy.kb")]) == 0
 
 
 @both_protocols

@@ -18,7 +18,8 @@ from typing import IO, Any, cast
 from whyso.errors import WhysoError
 from whyso.tools.proxy.relay import Relay
 
-_SECONDS_TO_EXIT = 5
+# Once the client has left: for the calls that it had sent, and then for the server.
+_SECONDS_TO_DECIDE, _SECONDS_TO_EXIT = 30, 5
 _PASSED_ON = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -68,7 +69,7 @@ async def _carry(child: "subprocess.Popen[bytes]", attach: Callable[[Relay], obj
 
     async def serve_client() -> None:
         await _in_a_thread(read, sys.stdin.buffer, relay.from_client)
-        await relay.client_left()
+        await asyncio.wait([asyncio.create_task(relay.client_left())], timeout=_SECONDS_TO_DECIDE)
         for_server.put(b"")
         loop.call_later(_SECONDS_TO_EXIT, stop, signal.SIGTERM)
 
