@@ -92,7 +92,7 @@ def _calls(messages: list[tuple[str, Any]]) -> list[RecordedCall]:
         message = _unwrapped(written)
         for request in _requests(message, place):
             function = request["function"] if isinstance(request.get("function"), dict) else request
-            arguments = next((function[key] for key in ("args", "arguments", "input") if key in function), {})
+            arguments: Any = next((function[key] for key in ("args", "arguments", "input") if key in function), {})
             calls.append(call := RecordedCall(position, str(function.get("name") or ""), _arguments(arguments)))
             key = str(request.get("call_id") or request.get("id") or call.name)
             waiting[key] = [*(each for each in waiting.get(key, ()) if each.message == position), call]

@@ -166,7 +166,7 @@ def replay(
         own_context = (context or {}) | conversation.context
         for call in conversation.calls:
             decision = _decide(guard, call, own_context, history)
-            other = against and _decide(against, call, own_context, history)
+            other = None if against is None else _decide(against, call, own_context, history)
             calls.append(replayed := ReplayedCall(conversation, call, decision, other))
             for rule in dict.fromkeys(ground.rule for ground in decision.grounds):
                 rules.setdefault(rule, []).append(replayed)

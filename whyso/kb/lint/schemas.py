@@ -30,7 +30,7 @@ def read_schemas(definitions: Any, source: str) -> dict[str, Json]:
         tool = tool.get("function", tool) if isinstance(tool, Mapping) else None
         if not isinstance(tool, Mapping) or not isinstance(tool.get("name"), str):
             raise WhysoError(f"{source}: tool {number} has no name. Write the tools as {_EXAMPLE}")
-        schema = next((tool[key] for key in _SCHEMA_KEYS if tool.get(key) is not None), {})
+        schema: Any = next((tool[key] for key in _SCHEMA_KEYS if tool.get(key) is not None), {})
         if not isinstance(schema, dict):
             raise WhysoError(f"{source}: the schema of {tool['name']} is not an object. Write the tools as {_EXAMPLE}")
         if tool["name"] in schemas:
@@ -72,7 +72,7 @@ class Shape:
     def choices(self) -> list[Any] | None:
         """Return the only values allowed, or None if the schema does not list them."""
         listed = [form.get("enum", [form["const"]] if "const" in form else None) for form in self._forms()]
-        return [value for each in listed for value in each] if all(isinstance(each, list) for each in listed) else None
+        return None if None in listed else [value for each in listed for value in each or ()]
 
     def _forms(self) -> list[Json]:
         """Return the schemas that may describe the value, with references followed. Null is only a missing value."""

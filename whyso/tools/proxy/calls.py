@@ -14,7 +14,7 @@ from functools import partial
 from typing import IO, Any
 
 from whyso.actions.authorizer import unchecked
-from whyso.actions.decision import Decision, decision_digest
+from whyso.actions.decision import NOT_CHECKED, Decision, decision_digest
 from whyso.actions.inputs import PastCall
 from whyso.actions.refusal import NOT_APPROVED, NOT_ASKED, forecast, refusal
 from whyso.errors import WhysoError
@@ -128,7 +128,7 @@ class GuardedCalls:
         try:
             args = as_received({} if args is None else args, await self._schema(call.params))
         except WhysoError as error:
-            return args, Decision(name, "blocked", [str(error)], error=str(error), inputs={"args": json.dumps(args)})
+            return args, Decision(name, "blocked", [str(error)], error=str(error))
         earlier = [entry for entry in self._history if entry is not call.entry]
         if await asyncio.to_thread(self._checker.reads_history, name):
             for entry in earlier:
@@ -141,7 +141,7 @@ class GuardedCalls:
             decision.allowed if call.is_approved is None else call.is_approved and decision.verdict != "blocked"
         )
         try:
-            self._write_log(decision, approved=call.is_approved, ran=is_cleared or self._record_only)
+            self._write_log(decision, arguments=args, approved=call.is_approved, ran=is_cleared or self._record_only)
         except OSError as error:
             decision, is_cleared = unchecked(decision.tool, error, {}), False
         self._history = [each for each in self._history if each is not call.entry]
@@ -154,9 +154,10 @@ class GuardedCalls:
             self._ended(call, entry, result := _text_result(request, refusal(decision, note), is_error=True))
             self._relay.answer(request, result)
 
-    def _write_log(self, decision: Decision, **outcome: bool | None) -> None:
+    def _write_log(self, decision: Decision, **outcome: Any) -> None:
         if self._log is not None:
-            saved = decision.to_json() | outcome
+            # In a saved decision, what was wrong with the arguments is the `error`, and is not among the reasons.
+            saved = (replace(decision, reasons=[NOT_CHECKED]) if decision.error else decision).to_json() | outcome
             self._log.write(json.dumps(saved | {"digest": decision_digest(saved)}).encode() + b"\n")
 
     def _ended(self, call: _Call, entry: _Entry, result: Json | None) -> None:
