@@ -197,3 +197,13 @@ def test_what_would_make_a_call_pass_shows_nothing_of_another_users_record(shop,
 def test_a_because_text_shows_a_constants_value():
     text = 'const LIMIT = 75\namount(C1, 92)\namount(c, n) & n > LIMIT -> over(c) because "{n} is above {LIMIT}."'
     assert "# 92 is above 75." in str(ask(text, "over(C1)"))
+
+
+def test_a_wrong_value_is_shown_beside_the_computed_one(shop):
+    assert [each["reason"] for each in shop("closed price/2").ask("price(A1, 450)").blocked] == ["450 != 500"]
+
+
+@pytest.mark.parametrize(("count", "shown"), [(13, "... (13 in all) = 26"), (5000, "over 5,000 rows")])
+def test_a_long_total_gives_its_number_of_members(count, shown):
+    answer = ask("".join(f"cost(C{at}, 2)\n" for at in range(count)), "?t = sum(n : cost(c, n))")
+    assert shown in str(answer)

@@ -292,6 +292,9 @@ class _Finder:
                     self._add(ground, _key(cause.steps[-1]))
 
     def _note_comparison(self, blank: Ground, guard: Compare, match: Match) -> None:
+        if _is_internal(guard.left) and _internal_variables(match.clause).get(guard.left) is guard.right:
+            # The goal itself gave this computed argument a value, and the rule computes another.
+            guard = replace(guard, left=match.values[guard.left])
         written, bounds = _as_written(guard, match.clause), self._search.bounds_for(guard)
         tests = [*(_as_written(each, match.clause) for each in _feeding(guard, match.clause)), written]
         workings, readings = work_out(tests, match.values, cast(Context, Recorder(bounds)))
@@ -303,7 +306,7 @@ class _Finder:
         for total in (each for test in tests for each in scopes_in(test) if isinstance(each, Aggregate)):
             with suppress(BadValue, Undetermined):
                 found = bounds.totalled(total, match.values)
-                ground.totals.append((total, found.members, found.value))
+                ground.totals += [] if found.cited else [(total, found.members, found.value)]
         self._add(ground, (condition, tuple(readings)))
 
 
