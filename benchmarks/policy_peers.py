@@ -94,8 +94,12 @@ def cedar(orders):
 def engines(orders, folder):
     return {
         "Whyso, the user in `context`": whyso(orders, folder / "a", BY_CONTEXT),
-        "Whyso, the user as a hook's statement": whyso(orders, folder / "b", BY_FACTS, lambda c: [fact("caller", c["user"])]),
-        "Whyso, the user as a hook's row": whyso(orders, folder / "c", BY_FACTS, lambda c: {"caller": [{"id": c["user"]}]}),
+        "Whyso, the user as a hook's statement": whyso(
+            orders, folder / "b", BY_FACTS, lambda c: [fact("caller", c["user"])]
+        ),
+        "Whyso, the user as a hook's row": whyso(
+            orders, folder / "c", BY_FACTS, lambda c: {"caller": [{"id": c["user"]}]}
+        ),
         f"Rego (regopy {regopy.__version__})": rego(orders),
         "Cedar (cedarpy)": cedar(orders),
     }
@@ -116,7 +120,9 @@ def main():
                 decisions = [decide(*call) for call in calls]
                 seconds.append((time.process_time() - started) / len(calls))
                 assert decisions == expected, name
-    print(f"{len(calls):,} calls, of which {sum(expected):,} are allowed.\n\n| Engine | CPU time of a check |\n| --- | --- |")
+    print(
+        f"{len(calls):,} calls, of which {sum(expected):,} are allowed.\n\n| Engine | CPU time of a check |\n| --- | --- |"
+    )
     for name, (_, seconds) in times.items():
         print(f"| {name} | {statistics.median(seconds) * 1000:.3f} ms |")
 

@@ -15,7 +15,7 @@ from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.times import Clock
 from whyso.proof.verdict import Grounds, grant
-from whyso.prover.question import read_question
+from whyso.prover.question import read_premises
 from whyso.prover.search.attempt import Proof
 from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
@@ -68,7 +68,7 @@ def world_of_call(
     prover: StrictProver, inputs: Mapping[str, Any], facts: Sequence[str], clock: Clock, deadline: Deadline
 ) -> World:
     """The evidence on which a call is decided. `facts` are the statements that the host vouches for."""
-    premises = read_question(prover.kb, "true", (), (), clock, facts=facts).premises if facts else ()
+    premises = read_premises(prover.kb, clock, facts)[0] if facts else ()
     return World(prover.theory, premises, clock, Budget(deadline), inputs=inputs)
 
 
@@ -88,7 +88,7 @@ def _decide(
 
 def _proof_of_a_permit(prover: StrictProver, rules: ToolRules, world: World) -> Proof | None:
     for goal in rules.goals:
-        finding = prover.decide(world, goal, with_notes=False)
+        finding = prover.support(world, goal)
         # A column that happens to be called "permit call" is no permit.
         cites_a_permit = any(step.statement in rules.permits for step in finding.proof.steps)
         if cites_a_permit and grant(Grounds(goal, finding.side, finding.proof.checked, ())) == "proved":

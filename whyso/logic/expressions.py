@@ -103,7 +103,8 @@ def evaluate(expression: Expression, values: Values, context: Context) -> Value:
 
 
 def _field(path: Field, values: Values, context: Context) -> Value:
-    record = records.collection(evaluate(path.base, values, context), path.name)
+    if type(record := evaluate(path.base, values, context)) is not Record:
+        record = records.collection(record, path.name)
     if (found := records.field(record, path.name)) is None:
         raise records.missing(record, path.name)
     return found

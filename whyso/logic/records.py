@@ -157,6 +157,9 @@ class MemoryTable(Table):
     def __getitem__(self, key: Value) -> Any:
         return self.rows[key] if self.base is None or key in self.rows else self.base[key]
 
+    def get(self, key: Value, default: Any = None) -> Any:
+        return self.rows.get(key, default) if self.base is None or key in self.rows else self.base.get(key, default)
+
     def __iter__(self) -> Iterator[Value]:
         if self.base is not None:
             yield from (key for key in self.base if key not in self.rows)
@@ -234,6 +237,8 @@ def entry(record: Record, key: Value) -> Value | None:
 
 def field(record: Record, name: str) -> Value | None:
     """The value of `record.name`. None if it is absent or empty."""
+    if type(data := record.data) is dict and (found := data.get(name)) is not None:
+        return Record(found, (*record.path, name)) if type(found) is dict or type(found) is list else found
     return None if type(record.data) is list else entry(record, field_key(record.data, name))
 
 

@@ -1,7 +1,7 @@
 """Statements: a formula or declaration, with where it came from."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, get_args
 
 from whyso.logic.formulas import (
     Absent,
@@ -98,6 +98,7 @@ class ActionRule:
 # What only a KB file may say.
 Directive: TypeAlias = Declaration | ForbiddenBridge | EmptyCell | Constant | ActionRule
 Content: TypeAlias = Formula | Directive
+_DIRECTIVES = frozenset(get_args(Directive))
 
 # `premise` is trusted. `assumption` is whatever a model made or an agent passed in.
 Origin: TypeAlias = Literal["kb", "premise", "assumption"]
@@ -121,13 +122,15 @@ class Statement:
     # Names written without quotes. Each may be a constant, or a variable or number that was mistyped.
     bare_names: frozenset[str] = frozenset()
 
-    @property
-    def formula(self) -> Formula | None:
-        """What the statement says, if it says anything that a proof can use."""
+    # What it says, if it says anything that a proof can use.
+    formula: Formula | None = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
         content = self.content
-        if not isinstance(content, Directive):
-            return content
-        return content.as_rule() if isinstance(content, Declaration | ActionRule) else None
+        formula = content if type(content) not in _DIRECTIVES else None
+        object.__setattr__(
+            self, "formula", content.as_rule() if isinstance(content, (Declaration, ActionRule)) else formula
+        )
 
     @property
     def place(self) -> str:

@@ -14,7 +14,7 @@ from typing import Any, cast
 from whyso.deadline import Deadline
 from whyso.errors import BadValue, ProofError, TooDeepError, Undetermined
 from whyso.logic.clauses import counterexample, is_closed, only_value
-from whyso.logic.expressions import Values, evaluate, holds
+from whyso.logic.expressions import Values, evaluate
 from whyso.logic.formulas import (
     FALSE,
     Absent,
@@ -29,6 +29,7 @@ from whyso.logic.formulas import (
     Formula,
     Iff,
     Implies,
+    Node,
     Not,
     Or,
     Pattern,
@@ -50,7 +51,7 @@ from whyso.logic.witnesses import witness_name
 from whyso.proof.bounds import Bounds, cited_rows
 from whyso.proof.evidence import Evidence
 from whyso.proof.steps import Binding, Step
-from whyso.proof.workings import computed_parts, filled_in, read_by_members, work_out
+from whyso.proof.workings import Tried, computed_parts, filled_in, read_by_members, try_out, work_out
 
 _Key = tuple[str, tuple[Any, ...], bool]
 
@@ -185,6 +186,7 @@ class _Scene:
         self.clock, self.table = evidence.clock, evidence.table
         self._evidence, self._deadline, self._binding, self._forward_only = evidence, deadline, binding, forward_only
         self._true: set[_Key] = set()
+        self._tried: dict[int, Tried | None] = {}
         self._other: list[Formula] = []
         for formula in used:
             if (literal := as_literal(formula)) is None:
@@ -230,13 +232,16 @@ class _Scene:
                 return formula.value == value
             case Absent():
                 return value and self._is_used(formula, values)
-        try:
-            if isinstance(formula, Applied):
-                atom = formula.atom.with_args(evaluate(arg, values, self) for arg in formula.args)
-                return self.settles(atom, value, values, concluded)
-            return holds(cast(Compare, formula), values, self) == value
-        except (Undetermined, BadValue):
-            return False
+            case Applied():
+                outcomes = [self._try(arg, values) for arg in formula.args]
+                atom = formula.atom.with_args(each[0] for each in outcomes if each)
+                return None not in outcomes and self.settles(atom, value, values, concluded)
+            case Compare():
+                return (outcome := self._try(formula, values)) is not None and outcome[0] == value
+
+    def _try(self, node: Node, values: Values) -> Tried | None:
+        outcome = self._tried[id(node)] = try_out(node, values, self)
+        return outcome
 
     def _absence_that_settles(self, formula: Formula, value: bool) -> Formula | None:
         """A closed formula is false if it is absent. "Every item ..." is true if a counterexample is."""
@@ -286,8 +291,10 @@ class _Scene:
         because = step.statement.because if step.statement else ()
         if (parts := computed_parts(step.statement, formula)) or because:
             values = {Var(name): value for name, value in step.binding}
-            step.workings, step.readings = work_out(parts, values, self)
-            step.because = filled_in(because, values, Bounds.of(self._evidence))
+            step.workings, step.readings = work_out(
+                parts, values, self, self._tried if len(values) == len(step.binding) else {}
+            )
+            step.because = filled_in(because, values, Bounds.of(self._evidence)) if because else None
         return True
 
     # What an expression may ask. A total and a predicate's value must be among the steps used.

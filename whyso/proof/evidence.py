@@ -13,7 +13,19 @@ from whyso.errors import Undetermined
 from whyso.kb.names import Names
 from whyso.kb.relation import NO_FACTS, Relation
 from whyso.kb.what_ifs import Assignment, amended_table, field_assignment, flat_cell
-from whyso.logic.formulas import Formula, Pattern, Record, Row, Signature, TableName, Value, constants, ground_literals
+from whyso.logic.formulas import (
+    Atom,
+    Forall,
+    Formula,
+    Pattern,
+    Record,
+    Row,
+    Signature,
+    TableName,
+    Value,
+    constants,
+    ground_literals,
+)
 from whyso.logic.printer import INPUTS, show
 from whyso.logic.statements import Statement
 from whyso.logic.times import Clock
@@ -24,7 +36,9 @@ Fact = tuple[Signature, Row]
 
 
 def ground_facts(statement: Statement) -> list[Fact]:
-    literals = ground_literals(formula) if (formula := statement.formula) else ()
+    if type(formula := statement.formula) is Atom:
+        return [(Signature(formula.predicate, len(formula.args)), formula.args)]  # type: ignore[list-item]
+    literals = ground_literals(formula) if formula and type(formula) is not Forall else ()
     return [(atom.signature(positive), cast(Row, atom.args)) for atom, positive in literals]
 
 

@@ -1,8 +1,8 @@
 """What a checked step computed and read, kept for people. No verdict depends on any of it."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any, NamedTuple, cast
 
 from whyso.errors import BadValue, Undetermined
@@ -24,7 +24,7 @@ from whyso.logic.formulas import (
     is_term,
     walk,
 )
-from whyso.logic.printer import plain_text, show_path
+from whyso.logic.printer import INPUTS, plain_text, show_path
 from whyso.logic.records import Table, field_key
 from whyso.logic.statements import Declaration, Statement
 
@@ -70,25 +70,55 @@ def _computed_parts(formula: Formula) -> list[Node]:
     return [each for each in parts if not is_term(each)]
 
 
-def work_out(nodes: Iterable[Node], values: Values, context: Context) -> tuple[list[Working], list[Reading]]:
-    """Evaluate each comparison and computed argument that can be, and note what it reads from records."""
-    workings, parts = [], []
+Parts = list[tuple[Expression, Value]]
+# How a comparison or a computed argument came out, with the parts that were computed on the way.
+Tried = tuple[Any, Parts]
+
+
+def try_out(node: Node, values: Values, context: Context) -> Tried | None:
+    """Evaluate a comparison or expression, and note its parts. None if it has no value."""
+    around, parts = context.workings, []  # type: ignore[var-annotated]
+    context.workings = parts
+    try:
+        return (holds(node, values, context) if type(node) is Compare else evaluate(node, values, context)), parts  # type: ignore[arg-type]
+    except (BadValue, Undetermined):
+        return None
+    finally:
+        context.workings = around
+
+
+def work_out(
+    nodes: Iterable[Node], values: Values, context: Context, tried: Mapping[int, Tried | None] = MappingProxyType({})
+) -> tuple[list[Working], list[Reading]]:
+    """Describe each comparison and computed argument that has a value. `tried` has those already run, by their `id`."""
+    workings, readings = [], {}
     for node in nodes:
-        own: list[tuple[Expression, Value]] = []
-        with suppress(BadValue, Undetermined):
-            held = isinstance(node, Compare) and holds(node, values, context)
-            context.workings = own
-            if isinstance(node, Compare):
-                left = evaluate(node.left, values, context)
-                right = node.right if isinstance(node.right, SetOf) else evaluate(node.right, values, context)
-                workings.append(Working(node, left, right, held, own))
-            else:
-                value = evaluate(node, values, context)  # type: ignore[arg-type]
-                workings.append(Working(None, value, value, True, own))
-            parts += own
-        context.workings = None
-    paths = (each for each in parts if type(each[0]) in (Field, Index) and type(each[1]) is not Record)
-    return workings, list(dict.fromkeys(_reading(path, value, values, context) for path, value in paths))  # type: ignore[arg-type]
+        if (outcome := tried[id(node)] if id(node) in tried else try_out(node, values, context)) is None:
+            continue
+        result, parts = outcome
+        known = {id(part): value for part, value in parts}
+        # A comparison may compute a part twice.
+        parts = parts if len(known) == len(parts) else list({id(each[0]): each for each in parts}.values())
+
+        def value_of(part: Any, known: dict[int, Value] = known) -> Any:
+            return (
+                known[id(part)]
+                if id(part) in known
+                else part
+                if type(part) is SetOf
+                else evaluate(part, values, context)
+            )
+
+        if type(node) is Compare:
+            workings.append(Working(node, value_of(node.left), value_of(node.right), result, parts))
+        else:
+            workings.append(Working(None, result, result, True, parts))
+        for path, value in parts:
+            if (type(path) is Field or type(path) is Index) and type(value) is not Record:
+                record = value_of(path.base)
+                key = field_key(record.data, path.name) if type(path) is Field else value_of(path.key)  # type: ignore[union-attr]
+                readings[*record.path, key] = value
+    return workings, [_reading(path, value, context) for path, value in readings.items()]
 
 
 class Recorder:
@@ -110,13 +140,9 @@ def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], co
     return sorted(found, key=lambda reading: show_path(reading.path))
 
 
-def _reading(path: Field | Index, value: Value, values: Values, context: Context) -> Reading:
-    record = evaluate(path.base, values, context)
-    assert isinstance(record, Record)
-    key = field_key(record.data, path.name) if isinstance(path, Field) else evaluate(path.key, values, context)
-    root, first, *_ = whole = (*record.path, key)
-    table = context.table(TableName(root)).data if isinstance(root, str) else None
-    return Reading(whole, value, *(table.place(first) if isinstance(table, Table) else ("", 0)))
+def _reading(path: tuple[Any, ...], value: Value, context: Context) -> Reading:
+    table = context.table(TableName(path[0])).data if type(path[0]) is str and path[0] not in INPUTS else None
+    return Reading(path, value, *(table.place(path[1]) if isinstance(table, Table) else ("", 0)))
 
 
 def filled_in(because: Sequence[Expression], values: Values, context: Context) -> str | None:

@@ -37,6 +37,42 @@ def _parsed(texts: Sequence[str], origin: Origin) -> list[Statement]:
     return [parse_statement(text, source=f"premise {number}", origin=origin) for number, text in enumerate(listed, 1)]
 
 
+def _resolved(statement: Statement, names: Names, kb: KnowledgeBase, clock: Clock) -> Statement:
+    """The statement with its constants, functions and names as the KB means them."""
+    formula = formula_of(statement)
+    if "today" in statement.text and kb.takes_today_for_a_date(formula):
+        statement = replace(statement, content=substitute(formula, {"today": clock.today}))
+    if statement.is_record and ground_literals(formula):
+        # The host's names are data. The user root must not be respelt as the admin Root.
+        return statement
+    statement = kb.definitions.resolve(
+        statement, None if statement.is_record else names, is_query=statement.file == "query"
+    )
+    fact = as_flat_fact(kb, statement, clock) if kb.records and statement.file != "query" else None
+    return replace(statement, content=fact) if fact else statement
+
+
+def read_premises(
+    kb: KnowledgeBase, clock: Clock, facts: Sequence[str], given: Sequence[str] = (), assumed: Sequence[str] = ()
+) -> tuple[tuple[Statement, ...], Names]:
+    """Return the premises, and the KB's names with theirs."""
+    names, premises = kb.names, []
+    trusted = [replace(each, is_record=True) for each in _parsed(facts, "premise")] + _parsed(given, "premise")
+    # The trusted ones first, or a model's premise could change what a name in one of them means.
+    for group in filter(None, (trusted, _parsed(assumed, "assumption"))):
+        known = names
+        # Facts first, so that a rule among the premises can refer to a name that they introduce.
+        are_facts = [bool(ground_literals(formula_of(premise))) for premise in group]
+        for facts_turn in (True, False):
+            group = [
+                _resolved(each, names, kb, clock) if is_fact == facts_turn else each
+                for each, is_fact in zip(group, are_facts, strict=True)
+            ]
+            names = known.including(each for each in group if not facts_turn or ground_literals(formula_of(each)))
+        premises += group
+    return tuple(premises), names
+
+
 def read_question(
     kb: KnowledgeBase,
     query: str,
@@ -48,38 +84,12 @@ def read_question(
 ) -> Question:
     """`given` premises and the host's `facts` are trusted. `assumed` ones come from a model."""
 
-    def resolved(statement: Statement, names: Names) -> Statement:
-        formula = formula_of(statement)
-        if "today" in statement.text and kb.takes_today_for_a_date(formula):
-            statement = replace(statement, content=substitute(formula, {"today": clock.today}))
-        if statement.is_record and ground_literals(formula):
-            # The host's names are data. The user root must not be respelt as the admin Root.
-            return statement
-        statement = kb.definitions.resolve(
-            statement, None if statement.is_record else names, is_query=statement.file == "query"
-        )
-        fact = as_flat_fact(kb, statement, clock) if kb.records and statement.file != "query" else None
-        return replace(statement, content=fact) if fact else statement
-
     if not isinstance(query, str):
         raise WhysoError('the query must be text, such as "bird(Tweety)"')
     asked = parse_statement(query, source="query", origin="premise", query=True)
-    names, premises = kb.names, []
-    trusted = [replace(each, is_record=True) for each in _parsed(facts, "premise")] + _parsed(given, "premise")
-    # The trusted ones first, or a model's premise could change what a name in one of them means.
-    for group in filter(None, (trusted, _parsed(assumed, "assumption"))):
-        known = names
-        # Facts first, so that a rule among the premises can refer to a name that they introduce.
-        are_facts = [bool(ground_literals(formula_of(premise))) for premise in group]
-        for facts_turn in (True, False):
-            group = [
-                resolved(each, names) if is_fact == facts_turn else each
-                for each, is_fact in zip(group, are_facts, strict=True)
-            ]
-            names = known.including(each for each in group if not facts_turn or ground_literals(formula_of(each)))
-        premises += group
-    formula = formula_of(resolved(asked, names))
+    premises, names = read_premises(kb, clock, facts, given, assumed)
+    formula = formula_of(_resolved(asked, names, kb, clock))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)
-    refused = tuple(formula_of(resolved(each, names)) for each in _parsed(rejected, "premise"))
-    return Question(query, formula, asked.comment, tuple(premises), clock, refused)
+    refused = tuple(formula_of(_resolved(each, names, kb, clock)) for each in _parsed(rejected, "premise"))
+    return Question(query, formula, asked.comment, premises, clock, refused)

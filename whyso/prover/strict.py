@@ -84,6 +84,16 @@ class StrictProver:
             finding.notes += [f"A bound ended the search: {bound}." for bound in world.limits_met]
         return finding
 
+    def support(self, world: World, claim: Formula) -> Finding:
+        """As `decide`, for a caller that wants a proof of a closed claim, and nothing about why there is none."""
+        if world.theory.rulebook.witnesses:
+            return self.decide(world, claim, with_notes=False)
+        if world.premises and (conflict := premise_conflict(world)):
+            return Finding("both", conflict)
+        if (attempt := Attempt(Search(world), claim)).rows:
+            return self._undisputed(attempt, "supports", slice(None))
+        return Finding("neither", notes=_notes("Not settled", attempt))
+
     def _decide(self, world: World, query: Formula, page: slice) -> Finding:
         if world.premises and (conflict := premise_conflict(world)):
             return Finding("both", conflict)
