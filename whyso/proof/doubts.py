@@ -96,12 +96,13 @@ class DoubtfulFacts:
         lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
         possible = self._lookalike_rows(signature, lookup, exact)
         empty = list(self._empty_cells(signature, lookup)) if signature in self._kb.blanks.signatures else []
-        if holds_values and not ((found or empty) and lookup is pattern):
+        if self._kb.keyless.predicates and (by_position := self._keyless_rows(signature, lookup)):
+            # These are the rows that a missing value would give, with a remedy that fits.
+            possible = by_position + possible
+        elif holds_values and not ((found or empty) and lookup is pattern):
             possible += self._missing_value(signature, pattern)
         if signature in self._kb.header_keys:
             possible += self.headers(signature, lookup[0])
-        if self._kb.keyless.predicates and lookup and lookup[0] is not None:
-            possible = self._keyless_rows(signature, lookup) + possible
         if not found and not evidence.has_facts(signature) and (doubts := self._lack_of_source(signature.unsigned())):
             possible.insert(0, (_filled(pattern), doubts))
         return empty + possible
@@ -299,8 +300,9 @@ class DoubtfulFacts:
 
     def _keyless_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
         """A table with no key may say anything of a name, unless another source gives the name's own fact."""
-        rows, key = self._kb.keyless, cast(Value, pattern[0])
-        if not (tables := rows.predicates.get(signature.unsigned())) or rows.table_of(key) is not None:
+        rows = self._kb.keyless
+        tables = rows.predicates.get(signature.unsigned())
+        if not tables or (key := pattern[0]) is None or rows.table_of(key) is not None:
             return []
         any_value = (key, None)[: signature.arity]
         is_stated = any(self._evidence.match(each, any_value) for each in (signature, signature.opposite()))
