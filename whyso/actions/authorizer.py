@@ -53,7 +53,10 @@ def authorize(
     if verdict == "blocked" and not grounds:
         return Decision(tool, verdict, [NO_PERMIT], (), None, (), inputs, facts, clock, rules[0].permits)
     reasons = list(dict.fromkeys([each.reason for each in grounds if each.reason]))
-    return Decision(tool, verdict, reasons, tuple(grounds), None, proof.steps, inputs, facts, clock, (), needs_permit)
+    kept = prover if verdict == "blocked" else None
+    return Decision(
+        tool, verdict, reasons, tuple(grounds), None, proof.steps, inputs, facts, clock, (), needs_permit, kept
+    )
 
 
 def unchecked(tool: Any, error: Exception, inputs: Mapping[str, Any], clock: Clock | None = None) -> Decision:

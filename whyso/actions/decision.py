@@ -12,6 +12,7 @@ from whyso.logic.printer import plain_text
 from whyso.logic.statements import Effect, Statement
 from whyso.logic.times import Clock
 from whyso.proof.steps import Step
+from whyso.prover.strict import StrictProver
 from whyso.storage import Json
 
 DECISION_FORMAT = 1
@@ -59,6 +60,8 @@ class Decision:
     """If no permit applies, those that name the tool."""
     needs_permit: bool = field(default=True, repr=False)
     """False for Whyso's own read-only tools, which only a forbid can stop."""
+    prover: StrictProver | None = field(default=None, repr=False, compare=False)
+    """For a forbidden call, the KB on which to look for arguments that would pass."""
 
     @property
     def allowed(self) -> bool:

@@ -144,8 +144,13 @@ def _restriction(statement: Statement, lookalike: str | None) -> Restriction:
     parts, selection = conjuncts(condition), None
     if not _reached_from_the_call(parts).issuperset(shown):
         selection = conjoin(part for part in parts if not _only_filters(part))
-    closure = Exists(variables, condition) if variables else condition
-    return Restriction(statement, condition, Absent(closure), shown, selection, lookalike)
+    return Restriction(statement, condition, Absent(applies(statement)), shown, selection, lookalike)
+
+
+def applies(statement: Statement) -> Formula:
+    """The claim that some values satisfy an action rule's condition."""
+    condition = action_of(statement).condition
+    return Exists(variables, condition) if (variables := tuple(free_variables(condition))) else condition
 
 
 def _only_filters(condition: Formula) -> bool:

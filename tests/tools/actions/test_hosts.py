@@ -127,7 +127,7 @@ def test_a_blocked_call_does_not_run_and_the_agent_reads_why(shop):
     state = shop.build(CAP, [refund(600)], [refund(60)]).run()
     assert shop.paid == [60] and statuses(state) == ["error", "success"]
     text = tool_messages(state)[0].text
-    assert "Reason: Refunds stop at 500." in text and "To pass: this must be ruled out: args.amount + sum(" in text
+    assert "Reason: Refunds stop at 500." in text and "To pass: args.amount is at most 500" in text
     assert state["messages"][-1].text == "Done."
 
 
@@ -190,8 +190,14 @@ def test_each_kind_of_tool_is_checked_and_keeps_its_state(shop):
     schema = {"type": "object", "properties": {"n": {"type": "integer", "default": 1}}}
     remote = StructuredTool(name="remote", description="Remote.", args_schema=schema, func=lambda **_: "ok")
     tools = [plain := Plain(), remote, Tool("simple", lambda text: text, "One text.")]
-    policy = "permit call plain, remote if args.n < 5\npermit call simple if args.tool_input = a"
-    calls = [call("plain"), call("plain", n=2), call("remote"), call("simple", __arg1="a"), call("simple", __arg1="b")]
+    policy = "permit call plain, remote if args.n < 5\npermit call simple if args.tool_input = ann"
+    calls = [
+        call("plain"),
+        call("plain", n=2),
+        call("remote"),
+        call("simple", __arg1="ann"),
+        call("simple", __arg1="b"),
+    ]
     state = shop.build(policy, calls, tools=tools).run()
     assert statuses(state) == ["error", "success", "success", "success", "error"] and plain.runs == 1
 

@@ -223,7 +223,8 @@ class Gate:
             note = await self._objection(decision, record, effects) if self._enforce else None
             if note is not None:
                 await ledger.add(effects, record | {"ok": False})
-                return self._error(refusal(decision, note), {"verdict": decision.verdict, "reasons": decision.reasons})
+                text = await effects.compute(refusal, decision, note)
+                return self._error(text, {"verdict": decision.verdict, "reasons": decision.reasons})
             if await ledger.add(effects, record, after=version if self._turn.progress.reads_history else None):
                 return None
 

@@ -1,0 +1,209 @@
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+import pytest
+
+from whyso import KnowledgeBase
+from whyso.actions import inputs
+from whyso.actions.decision import NO_PERMIT, NOT_CHECKED, decision_digest
+from whyso.actions.inputs import PastCall
+from whyso.actions.refusal import refusal
+from whyso.actions.topics import rules_about
+from whyso.cli import main
+from whyso.kb.tables import from_rows
+from whyso.tools.actions.checker import CallChecker
+
+ALL = "permit call *\n"
+ORDERS = [
+    {"id": "A1", "user": "ann", "status": "open", "total": 20, "parcel": "P1"},
+    {"id": "A2", "user": "ann", "status": None, "total": 30, "parcel": "P2"},
+    {"id": "B1", "user": "bob", "status": "shipped", "total": 777, "parcel": None},
+]
+OWN = "permit call go if orders[args.id].user = context.user\n"
+
+
+def checker(policy, **options):
+    kb = KnowledgeBase.from_text(policy, "policy.kb")
+    return CallChecker(kb.with_documents(from_rows("orders", ORDERS)) if "orders" in policy else kb, **options)
+
+
+def decided(policy, args=None, name="go", **call):
+    """Check a call, and confirm that the audit accepts the decision."""
+    guard = checker(policy, now=datetime(2027, 1, 31, 15))
+    decision = guard.check(name, args or {}, **call)
+    assert guard.reasoner.audit(json.loads(json.dumps(decision.to_json()))) == []
+    return decision
+
+
+@pytest.mark.parametrize(
+    ("policy", "args", "verdict"),
+    [
+        ("permit call go", {}, "allowed"),
+        ("permit call Go", {}, "blocked"),
+        ('"permit call"(go)\npermit call go if args.n > 5', {"n": 1}, "blocked"),
+        ("permit call go if args.n < 5", {}, "blocked"),
+        ("permit call go if args.n < 5", {"n": "4"}, "allowed"),
+        ("permit call go if args.who = Root", {"who": "root"}, "blocked"),
+        ("permit call go if ok(args.who)\nok(ann)\n~ok(ann)", {"who": "ann"}, "blocked"),
+        ("permit call go if now() - args.at <= 24 hours", {"at": "2027-01-31T09:00"}, "allowed"),
+        ("permit call go if args.flag & args.price = 0.1", {"flag": True, "price": 0.1}, "allowed"),
+        (ALL + "forbid call GO", {}, "blocked"),
+        (ALL + "forbid call stop", {}, "allowed"),
+        (ALL + "forbid call * if args.n > 5", {"n": None}, "blocked"),
+        (ALL + "forbid call go if has(args.n) & args.n > 5", {}, "allowed"),
+        (ALL + "forbid call go if banned(args.who)\nbanned(Eve)", {"who": "EVE "}, "blocked"),
+        (ALL + "forbid call go if banned(args.who)\nbanned(Eve)", {"who": "Ann"}, "allowed"),
+        (ALL + "forbid call go if banned(args.who)\nbanned(Eve)", {"who": "x) | true"}, "allowed"),
+        (ALL + "forbid call go if banned(args.who)", {"who": "Ann"}, "blocked"),
+        (ALL + "forbid call go if risky(args.who)\n~known(x) -> risky(x)\nknown(Ann)", {"who": "Bob"}, "blocked"),
+        (ALL + "forbid call go if risky(args.who)\n~known(x) -> risky(x)\nknown(Ann)", {"who": "Ann"}, "allowed"),
+        (ALL + "forbid call go if bad(Ann)\nhot(Ann) | cold(Ann)\nhot(x) -> bad(x)\ncold(x) -> bad(x)", {}, "blocked"),
+        (ALL + "forbid call go if hot(x)\nhot(Ann) | hot(Bob)", {}, "blocked"),
+        (
+            ALL + "forbid call go if owes(args.who, y)\nuser(x) -> exists y owes(x, y)\nuser(Ann)",
+            {"who": "Ann"},
+            "blocked",
+        ),
+        (ALL + "confirm call go if args.n > 5", {}, "needs confirmation"),
+        (ALL + "confirm call go if args.n > 5", {"n": [1]}, "blocked"),
+        (ALL + "confirm call go\nforbid call go", {}, "blocked"),
+        ("confirm call go", {}, "blocked"),
+        ("[draft] permit call go", {}, "blocked"),
+        ("permit call go if ok(Ann)\n[draft] ok(Ann)", {}, "blocked"),
+        ("permit call go unless bad(Ann)\nclosed bad/1\n[draft] bad(Ann)", {}, "blocked"),
+        (ALL + "[draft] forbid call go", {}, "blocked"),
+        (ALL + "[draft] confirm call go", {}, "needs confirmation"),
+        (ALL + "forbid call go unless ok(Ann)\nclosed ok/1\n[draft] ok(Ann)", {}, "blocked"),
+        (ALL + "[draft] forbid call stop", {}, "allowed"),
+    ],
+)
+def test_a_call_runs_only_if_certainly_permitted_and_not_possibly_forbidden(policy, args, verdict):
+    decision = decided(policy, args)
+    assert decision.verdict == verdict and bool(decision) is decision.allowed is (verdict == "allowed")
+    assert bool(decision.reasons) is not decision.allowed
+
+
+def test_every_ground_is_given_once():
+    policy = (
+        ALL + 'forbid call go if i in args.items & i.n > 5 because "{i.name} is too big."\nforbid call go if args.late'
+    )
+    items = [{"name": name, "n": n} for name, n in (("A", 6), ("B", 1), ("C", 9), ("A", 7))]
+    decision = decided(policy, {"items": items, "late": True})
+    assert decision.reasons == ["A is too big.", "C is too big.", "The policy forbids this call if args.late."]
+    assert [each.line for each in decision.rules] == [2, 3]
+
+
+def test_a_text_that_lacks_a_value_is_generated():
+    decision = decided(ALL + 'forbid call go if args.n > 5 because "{args.n} is too many."')
+    assert decision.reasons == ["The policy forbids this call if args.n > 5."]
+    assert "To pass: supply args.n." in refusal(decision)
+
+
+def test_no_reason_shows_another_users_record():
+    policy = (
+        OWN
+        + 'forbid call go if o in orders & o.parcel = orders[args.id].parcel & o.status = shipped because "It cost {o.total}."'
+    )
+    theirs, doubtful = (decided(policy, {"id": each}, context={"user": "ann"}) for each in ("B1", "A1"))
+    assert theirs.reasons == [NO_PERMIT] and not doubtful.allowed
+    assert "777" not in refusal(theirs) + refusal(doubtful) and "bob" not in refusal(theirs)
+
+
+def test_a_doubtful_ground_about_the_users_own_record_has_its_text():
+    policy = OWN + 'forbid call go if o = orders[args.id] & o.status = shipped because "It cost {o.total}."'
+    decision = decided(policy, {"id": "A2"}, context={"user": "ann"})
+    assert decision.reasons == ["It cost 30."] and "status is missing" in decision.grounds[-1].doubts[0]
+
+
+def failing(_):
+    raise OSError("password")
+
+
+@pytest.mark.parametrize(
+    ("options", "args"),
+    [({"timeout": 0}, {}), ({"facts": failing}, {}), ({"on_decision": failing}, {})]
+    + [({}, each) for each in (None, [], "{}", {"x": object()})],
+)
+async def test_what_cannot_be_checked_is_blocked(options, args):
+    guard = checker(ALL, **options)
+    for decision in (guard.check("go", args), await guard.acheck("go", args)):
+        assert decision.reasons == [NOT_CHECKED] and decision.error and not decision.allowed
+        assert "password" not in refusal(decision)
+
+
+@pytest.mark.parametrize(("ok", "allowed"), [(True, False), (False, True), (None, False)])
+def test_a_call_with_no_known_outcome_may_have_succeeded(ok, allowed):
+    policy = ALL + "forbid call go if again\nc in history & c.name = go & c.ok -> again"
+    assert decided(policy, history=[{"name": "go", "args": {}, "result": "x", "ok": ok}]).allowed is allowed
+    assert decided(policy).allowed and not decided(policy, history=None).allowed
+
+
+def test_a_decision_holds_only_what_the_rules_read():
+    @dataclass
+    class Context:
+        user: str
+        connection: object
+
+    policy = "permit call go if context.user = ann & count(c : c in history) < 2\npermit call stop"
+    call = {
+        "context": Context("ann", object()),
+        "history": [{"name": "stop", "args": {}, "result": "secret", "ok": True}],
+    }
+    history = [{"name": "stop", "args": {}, "ok": True}]
+    assert decided(policy, **call).to_json()["inputs"] == {"args": {}, "context": {"user": "ann"}, "history": history}
+    assert decided(policy, name="stop", **call).to_json()["inputs"] == {"args": {}}
+
+
+def test_a_past_call_is_converted_once(monkeypatch):
+    guard, history = checker("permit call go if c in history & c.result.n = 1"), [PastCall("a", {}, '{"n": 1}', True)]
+    assert guard.check("go", {}, history=history).allowed
+    monkeypatch.setattr(inputs, "_from_json", failing)
+    assert guard.check("go", {}, history=history).allowed
+
+
+def test_the_hosts_facts_count_for_one_call_and_are_saved():
+    guard = checker("permit call go if admin(context.user)", facts=lambda context: context["facts"])
+    allowed = guard.check("go", {}, {"user": "ann", "facts": ["admin(ann)"]})
+    assert allowed.allowed and guard.reasoner.audit(allowed.to_json()) == []
+    assert not guard.check("go", {}, {"user": "ann", "facts": []}).allowed
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"inputs": {"args": {"n": 9}}},
+        {"inputs": {"args": {"n": 2}}},
+        {"proof": []},
+        {"tool": "stop", "query": "call stop"},
+        {"reasons": ["Because."]},
+        {"allowed": False},
+        {"error": "x"},
+        {"grounds": None},
+    ],
+)
+def test_the_audit_rejects_a_forged_decision(edit):
+    guard = checker("permit call go if args.n < 5")
+    forged = guard.check("go", {"n": 1}).to_json() | edit
+    assert "edited" in guard.reasoner.audit(forged)[0]
+    assert guard.reasoner.audit(forged | {"digest": decision_digest(forged)})
+
+
+def test_whyso_audit_notices_a_new_forbid(tmp_path, capsys):
+    policy, saved = tmp_path / "policy.kb", tmp_path / "decision.json"
+    policy.write_text(ALL)
+    saved.write_text(json.dumps(CallChecker(policy).check("go", {}).to_json()))
+    assert main(["audit", str(saved), "--kb", str(policy)]) == 0
+    assert capsys.readouterr().out.startswith("OK allowed: call go")
+    policy.write_text(ALL + "forbid call go\n")
+    assert main(["audit", str(saved), "--kb", str(policy)]) == 1
+
+
+def test_rules_on_a_topic_come_with_what_they_rest_on_and_no_facts():
+    kb = KnowledgeBase.from_text(
+        "permit call update_passengers\n"
+        "forbid call update_passengers if shrinks(args.id)  # Nobody may remove a passenger.\n"
+        "seats(r, n) & n > size(args.list) -> shrinks(r)\nseats(R1, 2)\npermit call refund\n"
+    )
+    assert [each.line for each in rules_about(kb, "may I remove someone?")] == [2, 1, 3]
+    assert rules_about(kb, "weather") == []
