@@ -101,10 +101,8 @@ def test_a_text_that_lacks_a_value_is_generated():
 
 
 def test_no_reason_shows_another_users_record():
-    policy = (
-        OWN
-        + 'forbid call go if o in orders & o.parcel = orders[args.id].parcel & o.status = shipped because "It cost {o.total}."'
-    )
+    same_parcel = "o in orders & o.parcel = orders[args.id].parcel"
+    policy = OWN + f'forbid call go if {same_parcel} & o.status = shipped because "It cost {{o.total}}."'
     theirs, doubtful = (decided(policy, {"id": each}, context={"user": "ann"}) for each in ("B1", "A1"))
     assert theirs.reasons == [NO_PERMIT] and not doubtful.allowed
     assert "777" not in refusal(theirs) + refusal(doubtful) and "bob" not in refusal(theirs)

@@ -68,12 +68,12 @@ def _remedies(decision: Decision) -> Iterator[str]:
 
 
 def _other_arguments(decision: Decision) -> str | None:
-    """Values of `args` with which a permit would still apply and no forbid would, as in "args.amount is at most 50"."""
+    """Values of `args` that keep a permit and lift each of these forbids, as in "args.amount is at most 50"."""
     if decision.prover is None or decision.clock is None or any(each.doubts for each in decision.grounds):
         return None
     with suppress(WhysoError, OutOfTime):
         rules = rules_for(decision.prover, decision.tool)
-        lifted = [_denial(each) if each.statement in decision.rules else each.as_exception for each in rules.forbids]
+        lifted = [_denial(each) for each in rules.forbids if each.statement in decision.rules]
         passes = conjoin([disjoin(map(applies, rules.permits)), *lifted])
         deadline = Deadline(_SECONDS_FOR_ADVICE)
         world = world_of_call(decision.prover, decision.inputs, decision.facts, decision.clock, deadline)
