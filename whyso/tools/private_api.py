@@ -1,8 +1,8 @@
 """Every private or undocumented name of LangChain and LangGraph that Whyso relies on.
 
-A new release of either library may change these, so pyproject.toml bounds both and tests/tools/test_private_api.py
-checks what each name does. LangGraph is imported inside functions, since a toolkit outside a graph starts faster
-without it.
+A new release of either library may change these, so pyproject.toml bounds both, and tests/tools/test_private_api.py and
+tests/tools/actions/test_hosts.py check what each name does. LangGraph is imported inside functions, since a toolkit
+outside a graph starts faster without it.
 """
 
 from collections.abc import Callable, Iterator

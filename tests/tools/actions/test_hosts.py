@@ -419,3 +419,37 @@ def test_only_whysos_own_tools_need_no_permit(shop):
     ]
     state = shop.build(CAP + "forbid call search_vocabulary", calls, tools=[*toolkit().get_tools(), *impostors]).run()
     assert statuses(state) == ["success", "error", "error", "error"] and shop.paid == []
+
+
+def test_two_questions_each_get_their_own_answer(shop):
+    shop.build("permit call refund\n" + CONFIRM, [refund(200), refund(5), refund(300)], saver=InMemorySaver())
+    state = shop.run()
+    while questions := state.get("__interrupt__"):
+        state = shop.resume({each.id: each.value["args"]["amount"] == 300 for each in questions})
+    assert sorted(shop.paid) == [5, 300] and statuses(state) == ["error", "success", "success"]
+
+
+def test_an_agent_inside_a_tool_shares_the_threads_history(agent):
+    helper = create_agent(calling([refund(300), refund(100)]), [agent.refund], middleware=[guard_of(CAP)])
+    look = StructuredTool.from_function(lambda: statuses(helper.invoke(HELLO)), name="look", description="Delegate.")
+    agent.build(CAP, [refund(300)], [call("look")], [refund(101)], tools=[look], saver=InMemorySaver()).run()
+    assert agent.paid == [300, 100]
+
+
+async def test_a_cancelled_call_may_have_paid():
+    started, saver = asyncio.Event(), InMemorySaver()
+
+    async def hang(amount: float):
+        started.set()
+        await asyncio.Event().wait()
+
+    tools = [StructuredTool.from_function(coroutine=hang, name="refund", description="Pay.")]
+    run = asyncio.create_task(
+        Shop().build(CAP, [refund(400), refund(1)], tools=tools, saver=saver).graph.ainvoke(HELLO, THREAD)
+    )
+    await started.wait()
+    run.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await run
+    shop = Shop().build(CAP, [refund(400)], saver=saver)
+    assert statuses(await shop.graph.ainvoke(HELLO, THREAD))[-1] == "error" and shop.paid == []

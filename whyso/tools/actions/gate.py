@@ -247,7 +247,7 @@ class Gate:
 
 def _outcome(output: Any, call_id: str | None) -> Json:
     """The `result` and `ok` of a call that has ended."""
-    messages = []
+    messages: list[Any] = []
     for each in output if isinstance(output, list) else [output]:
         update = each.update if isinstance(each, Command) else [each]
         update = update.get("messages", ()) if isinstance(update, dict) else update
