@@ -1,0 +1,519 @@
+"""Tabled evaluation in which every answer carries its doubts. `bounds.py` says what the results mean.
+
+Each goal is answered once, from facts and rules. A rule that needs a recursive goal waits there for its answers. An
+exception or total is finished first, in a stratum of its own.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Protocol, TypeAlias, cast
+
+from whyso import limits
+from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
+from whyso.logic.clauses import Witness, as_written
+from whyso.logic.expressions import Context, Values, evaluate, holds, members
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Compare,
+    Expression,
+    Pattern,
+    Row,
+    Signature,
+    Value,
+    Var,
+)
+from whyso.logic.printer import show, show_path
+from whyso.logic.records import Table, entry, row_name
+from whyso.logic.selection import Selection
+from whyso.proof.doubts import UNKNOWN, Doubt, DoubtfulFacts, Doubts, InDoubt, PossibleRow, doubts_from
+from whyso.proof.evidence import Evidence
+from whyso.proof.joins import Anything, Gap, Match, Mode, Scan, Step, Test
+from whyso.proof.plans import Plan, ScopePlan, goal_plans, scope_plan, unvalued_things
+from whyso.proof.scans import filters_of
+
+_MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
+# Deeper goals wait in a queue, since Python's stack is short.
+_DEEPEST_CALL = 20
+# An answer that holds in one case of a split. The prover has tried the split, so this matters only beside a doubt.
+BY_CASES: Doubts = (Doubt("it holds in one case"),)
+_NO_POSITION = Var("'unused")
+
+
+def both(first: Doubts, second: Doubts) -> Doubts:
+    """The doubts of an answer that needs two others."""
+    if not first or first is BY_CASES:
+        return second or first
+    return first if not second or second is BY_CASES else tuple(dict.fromkeys(first + second))[:_MOST_DOUBTS]
+
+
+class Lemmas(Protocol):
+    """Answers that only a case split, or a thing with no name, shows."""
+
+    def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]: ...
+
+    def solutions(self, scope: Absent | Aggregate, values: Values) -> Iterable[Row]:
+        """Values of a total's own variables that satisfy it. For an exception that holds, one empty row."""
+
+
+@dataclass(slots=True, eq=False)
+class Goal:
+    signature: Signature | None
+    pattern: Pattern
+    mode: Mode
+    is_ground: bool
+    answers: dict[tuple[Any, ...], Doubts] = field(default_factory=dict)
+    waiters: list["_Waiter"] = field(default_factory=list)
+    is_complete: bool = False
+    has_waited: bool = False
+
+
+# A rule that has stopped at a goal: its plan, steps and next step, its values and doubts, and its own goal.
+_Waiter: TypeAlias = tuple[Plan, list[Step], int, dict[Var, Any], Doubts, Goal]
+
+
+@dataclass(slots=True)
+class _Stratum:
+    """The work that one exception or total has to finish before its rule goes on."""
+
+    level: int
+    goals: dict[Any, Goal] = field(default_factory=dict)
+    unstarted: list[Goal] = field(default_factory=list)
+    deliveries: deque[tuple[_Waiter, tuple[Any, ...], Doubts]] = field(default_factory=deque)
+
+
+class Evaluator:
+    """Answers goals on one question's evidence. Its subclass is the `Context` in which expressions compute.
+
+    With `is_wary`, as for a rule that forbids a call, `~p` possibly holds wherever `p` is not certain.
+    """
+
+    workings: list[tuple[Expression, Value]] | None = None
+
+    def __init__(self, evidence: Evidence, lemmas: Lemmas | None = None, *, is_wary: bool = False) -> None:
+        self._evidence, self._program, self._lemmas = evidence, evidence.program, lemmas
+        self._unwary = type(self)(evidence, lemmas) if is_wary else None
+        self.facts = DoubtfulFacts(evidence)
+        self.clock, self.table = evidence.clock, evidence.table
+        self.require_different, self.has_other_spellings = self.facts.require_different, self.facts.has_other_spellings
+        self.is_used = self.facts.is_used
+        # The lemmas that gave an answer which the rules alone did not.
+        self.lemmas_used: list[tuple[Any, Any, Row]] = []
+        self._complete: dict[Any, Goal] = {}
+        self._totals: dict[Any, Any] = {}
+        self._selections: dict[Any, Any] = {}
+        self._stratum = _Stratum(0)
+        self._depth = self._entries = 0
+        self._fuel = _STEPS_BETWEEN_CHECKS
+        self._is_refuting = False
+
+    @property
+    def _context(self) -> Context:
+        return cast(Context, self)
+
+    # Strata
+
+    def absence(self, exception: Absent, values: Values) -> Doubts | None:
+        """None if the exception certainly holds. Otherwise the doubts about its absence, of which there may be none."""
+        answers, doubts = self._scope(scope_plan(self._program, exception), values)
+        return None if answers else doubts
+
+    def _answers(self, signature: Signature, pattern: Pattern, mode: Mode) -> dict[tuple[Any, ...], Doubts]:
+        if (key := (signature, pattern, mode)) not in self._complete:
+            self._complete[key] = self._finished(Goal(signature, pattern, mode, None not in pattern), None, {})
+        return self._complete[key].answers
+
+    def _scope(self, plan: ScopePlan, values: Values) -> tuple[list[Row], Doubts]:
+        """The certain solutions of an exception or total, and the doubts about there being more."""
+        outer = {variable: values[variable] for variable in plan.outer}
+        goal = self._solve(plan, outer)
+        doubts = self.facts.about_question((*outer.values(), *plan.names))
+        for each in filter(None, goal.answers.values()):
+            doubts = both(doubts, each) if each is not BY_CASES else doubts
+        return [row for row, each in goal.answers.items() if not each], doubts
+
+    def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> Goal:
+        if (key := (plan, *outer.values())) not in self._complete:
+            goal = self._finished(Goal(None, (), "plain", plan.is_ground), plan, outer)
+            if self._lemmas and plan.scope and not (plan.is_ground and goal.answers.get(()) == ()):
+                self._add_solutions(goal, plan, outer)
+            self._complete[key] = goal
+        return self._complete[key]
+
+    def _add_solutions(self, goal: Goal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
+        scope = plan.scope
+        assert self._lemmas and scope
+        own = scope.variables if isinstance(scope, Aggregate) else ()
+        certain = {row[1 : 1 + len(own)] for row, doubts in goal.answers.items() if not doubts}
+        for row in self._lemmas.solutions(scope, outer):
+            if row not in certain:
+                self.lemmas_used.append((scope, outer, row))
+                values = outer | dict(zip(own, row, strict=True))
+                goal.answers[
+                    (evaluate(scope.term, values, self._context), *row, (), ()) if isinstance(scope, Aggregate) else ()
+                ] = ()
+
+    def _finished(self, root: Goal, scope: ScopePlan | None, outer: dict[Var, Any]) -> Goal:
+        """Answer the goal completely, in a stratum of its own."""
+        around = self._stratum
+        if around.level >= limits.ABSENCE_LEVELS:
+            raise LimitError(f"exceptions and totals nest more than {limits.ABSENCE_LEVELS} deep. Flatten these rules")
+        self._stratum = stratum = _Stratum(around.level + 1)
+        try:
+            if scope is None:
+                stratum.goals[root.signature, root.pattern, root.mode] = root
+                self._start(root)
+            for plan in scope.plans if scope else ():
+                if self._run(plan, plan.steps, 0, dict(outer), (), root):
+                    break
+            if stratum.goals:
+                self._drain(stratum, root)
+        except RecursionError:
+            raise TooDeepError from None
+        finally:
+            self._stratum = around
+        return root
+
+    def _drain(self, stratum: _Stratum, root: Goal) -> None:
+        """Run recursive goals until nothing is new. Only then can a lemma be needed, or a value be missing."""
+        tried: dict[Any, set[Goal]] = {self._add_lemmas: set(), self._add_missing_values: set()}
+        while not root.is_complete:
+            if stratum.deliveries:
+                (plan, steps, at, values, doubts, goal), row, own = stratum.deliveries.popleft()
+                if not goal.is_complete:
+                    self._extend(plan, steps, at, values, both(doubts, own), goal, row)
+            elif stratum.unstarted:
+                self._start(stratum.unstarted.pop())
+            else:
+                for finish, done in tried.items():
+                    if goals := [each for each in stratum.goals.values() if each not in done]:
+                        done.update(goals)
+                        for goal in goals:
+                            finish(goal)
+                        break
+                else:
+                    for goal in stratum.goals.values():
+                        goal.is_complete, goal.waiters = True, []
+                    self._complete.update(stratum.goals)
+                    return
+
+    # Goals
+
+    def _goal(self, signature: Signature, pattern: Pattern, mode: Mode) -> Goal:
+        key = signature, pattern, mode
+        if (goal := self._complete.get(key) or self._stratum.goals.get(key)) is None:
+            goal = self._stratum.goals[key] = Goal(signature, pattern, mode, None not in pattern)
+            if self._depth >= _DEEPEST_CALL:
+                self._stratum.unstarted.append(goal)
+                return goal
+            self._start(goal)
+            if not (goal.has_waited or goal.is_complete):
+                self._add_lemmas(goal)
+                self._add_missing_values(goal)
+            if goal.is_complete or not goal.has_waited:
+                goal.is_complete = True
+                self._complete[key] = self._stratum.goals.pop(key)
+        return goal
+
+    def _start(self, goal: Goal) -> None:
+        signature, pattern = cast(Signature, goal.signature), goal.pattern
+        plans, holds_values = goal_plans(
+            self._program, signature, tuple([each is not None for each in pattern]), goal.mode
+        )
+        self._depth += 1
+        try:
+            for row, doubts in self._stored(signature, pattern, holds_values, ()) if goal.mode != "value" else ():
+                self._add(goal, tuple([r if p is None else p for p, r in zip(pattern, row, strict=True)]), doubts)
+            for plan in plans:
+                if goal.is_complete:
+                    break
+                # Run backwards to a fact that is denied outright, a rule could only find a conflict.
+                if not (plan.is_backwards and goal.is_ground and self._evidence.match(signature.opposite(), pattern)):
+                    self._apply(plan, goal)
+        finally:
+            self._depth -= 1
+
+    def _apply(self, plan: Plan, goal: Goal) -> None:
+        values: dict[Var, Any] = {}
+        doubts: Doubts | None = ()
+        for place, (term, wanted) in enumerate(zip(plan.head, goal.pattern, strict=True)):
+            if wanted is not None:
+                stated = values.setdefault(term, wanted) if type(term) is Var else term
+                if (doubts := self._agreement(goal.signature, place, wanted, stated, doubts)) is None:
+                    return
+        self._run(plan, plan.steps, 0, values, cast(Doubts, doubts), goal)
+
+    def _agreement(self, signature: Any, place: int, wanted: Any, stated: Any, doubts: Any) -> Doubts | None:
+        """The doubts if the two values are taken to be one. None if they cannot be."""
+        if wanted is stated or wanted == stated or wanted is UNKNOWN or stated is UNKNOWN:
+            return cast(Doubts, doubts)
+        mismatch = self.facts.mismatch(signature, place, wanted, stated)
+        return None if mismatch is None else both(doubts, mismatch)
+
+    def _stored(
+        self, signature: Signature, pattern: Pattern, holds_values: bool, exact: Sequence[int]
+    ) -> list[PossibleRow]:
+        lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
+        found = self._evidence.match(signature, lookup)
+        rows: list[PossibleRow] = [(row, ()) for row in found]
+        if not (found and None not in pattern):
+            rows += self.facts.rows(signature, pattern, found, holds_values, exact)
+            if self._unwary and not signature.positive:
+                rows += self._unless_certain(signature.opposite(), pattern)
+        return rows
+
+    def _unless_certain(self, affirmed: Signature, pattern: Pattern) -> list[PossibleRow]:
+        assert self._unwary is not None
+        row = tuple([UNKNOWN if each is None else each for each in pattern])
+        if UNKNOWN not in row and self._unwary._answers(affirmed, row, "plain").get(row) == ():
+            return []
+        return [(row, (Doubt(f"nothing shows that {self.facts.shown(affirmed, row)}"),))]
+
+    def _add(self, goal: Goal, row: tuple[Any, ...], doubts: Doubts) -> None:
+        if (known := goal.answers.get(row)) is not None and not (
+            known and (not doubts or (known is BY_CASES and doubts is not known))
+        ):
+            if known:
+                goal.answers[row] = both(known, doubts)
+            return
+        goal.answers[row] = doubts
+        goal.is_complete = goal.is_ground and not doubts
+        self._entries += 1
+        if goal.waiters:
+            self._stratum.deliveries.extend((waiter, row, doubts) for waiter in goal.waiters)
+
+    def _add_lemmas(self, goal: Goal) -> None:
+        if (
+            self._lemmas
+            and goal.signature
+            and goal.mode in ("plain", "members")
+            and not goal.is_complete
+            and UNKNOWN not in goal.pattern
+        ):
+            for row in self._lemmas.rows(goal.signature, goal.pattern):
+                if goal.answers.get(row) != ():
+                    self.lemmas_used.append((goal.signature, goal.pattern, row))
+                    self._add(goal, row, ())
+
+    def _add_missing_values(self, goal: Goal) -> None:
+        """In `value` mode, a key with no certain answer may have any value."""
+        if goal.mode != "value":
+            return
+        signature, key = cast(Signature, goal.signature), goal.pattern[:-1]
+        valued = {row[:-1] for row, doubts in goal.answers.items() if not doubts}
+        if None in key:
+            for row, doubts in self._answers(signature, goal.pattern, "members").items():
+                if doubts and row[:-1] not in valued:
+                    self._add(goal, row, doubts)
+        elif key not in valued or UNKNOWN in key:
+            known = next((each for each in goal.answers.values() if each and each is not BY_CASES), None)
+            self._add(goal, (*key, UNKNOWN), known or (self.facts.no_value(signature, key),))
+
+    # Joins. Each returns True once its goal needs no more answers.
+
+    def _run(self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal) -> bool:
+        self._fuel -= 1
+        if self._fuel < 0:
+            self._take_stock(plan)
+        while at < len(steps):
+            step = steps[at]
+            at += 1
+            if type(step) is Test:
+                if step.target is not None and step.guard.operator == "in":  # type: ignore[union-attr]
+                    return self._range(plan, steps, at, values, doubts, goal)
+                if (outcome := self._test(step, values)) is None:
+                    return False
+                doubts = both(doubts, outcome) if outcome else doubts
+            elif type(step) is Match:
+                for row, own in self._matches(step, values, (plan, steps, at, values, doubts, goal)):
+                    if self._extend(plan, steps, at, values, both(doubts, own) if own else doubts, goal, row):
+                        return True
+                return False
+            elif type(step) is Gap:
+                for thing in self._unvalued(step, values):
+                    if self._run(plan, step.rest(), 0, values | {step.variable: thing}, doubts, goal):
+                        return True
+            elif type(step) is Scan:
+                if (selection := self._select(step, values)) is not None:
+                    return self._scan(plan, step, selection, values, doubts, goal)
+            else:
+                return self._anything(plan, steps, at, values, doubts, goal)
+        self._add(goal, plan.answer(values, goal.pattern), doubts)
+        return goal.is_complete
+
+    def _select(self, scan: Scan, values: Values) -> Selection | None:
+        """Ask the table for its rows. None if it declines, or if it is not the whole truth about these conditions."""
+        found, evidence = scan.conditions, self._evidence
+        if UNKNOWN in values.values() or (self._unwary and not all(each.positive for each in found.signatures)):
+            return None
+        if (key := (id(scan), *values.items())) not in self._selections:
+            self._selections[key] = None
+            with suppress(Undetermined, BadValue):
+                table = self.table(found.table).data
+                if (
+                    not isinstance(table, Table)
+                    or (selection := table.select(filters_of(found, values, self._context, self.facts))) is None
+                ):
+                    return None
+                if not found.signatures:
+                    table.require_complete(self.is_used)
+                elif (
+                    table.has_alike_keys
+                    or evidence.kb.aliases
+                    or any(
+                        each in evidence.amended
+                        or each.opposite() in evidence.amended
+                        or (each in evidence.kb.header_keys and any(self.facts.headers(each, None)))
+                        for each in found.signatures
+                    )
+                ):
+                    return None
+                self._selections[key] = selection, scan
+        return (kept := self._selections[key]) and kept[0]
+
+    def _row(self, scan: Scan, key: Value) -> dict[Var, Any]:
+        """The values that one row gives: its record and position, or what flat facts call it."""
+        found = scan.conditions
+        table = self.table(found.table)
+        if found.signatures:
+            return {
+                found.variable: row_name(found.table.name, int(cast(Decimal, key))) if table.data.is_positional else key
+            }
+        record = entry(table, key)
+        return {found.variable: UNKNOWN if record is None else record, scan.position or _NO_POSITION: (table.path, key)}
+
+    def _scan(
+        self, plan: Plan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: Goal
+    ) -> bool:
+        outputs = scan.conditions.outputs
+        for key, *cells in selection.rows(list(outputs.values())):
+            values.update(self._row(scan, key))
+            values.update(zip(outputs, cells, strict=True))
+            if self._run(plan, scan.rest, 0, values, doubts, goal):
+                return True
+        for key in selection.doubtful_keys():
+            own = self._row(scan, key)
+            empty = (
+                (Doubt(f"{show_path((scan.conditions.table.name, key))} is empty"),) if UNKNOWN in own.values() else ()
+            )
+            if self._run(plan, scan.one_row(), 0, values | own, both(doubts, empty), goal):
+                return True
+        return False
+
+    def _matches(self, step: Match, values: Values, waiter: _Waiter) -> Iterable[PossibleRow]:
+        pattern = tuple([values[each] if type(each) is Var else each for each in step.pattern])
+        if not (step.is_derived or self._lemmas):
+            rows = self._stored(step.signature, pattern, step.holds_values, step.exact)
+        else:
+            goal = self._goal(step.signature, pattern, step.mode)
+            if not goal.is_complete:
+                goal.waiters.append((*waiter[:3], dict(values), *waiter[4:]))
+                waiter[-1].has_waited = True
+            rows = list(goal.answers.items())
+        if step.by_cases and not (None not in pattern and self._evidence.match(step.signature.opposite(), pattern)):
+            rows.append((tuple([UNKNOWN if each is None else each for each in pattern]), BY_CASES))
+        return rows
+
+    def _extend(
+        self,
+        plan: Plan,
+        steps: list[Step],
+        at: int,
+        values: dict[Var, Any],
+        doubts: Any,
+        goal: Goal,
+        row: Sequence[Any],
+    ) -> bool:
+        """Go on with one answer to the condition before step `at`."""
+        step = cast(Match, steps[at - 1])
+        for place, variable in step.gives:
+            values[variable] = row[place]
+        for place, term in step.checks:
+            wanted = values[term] if type(term) is Var else term
+            if (doubts := self._agreement(step.signature, place, wanted, row[place], doubts)) is None:
+                return False
+        return self._run(plan, steps, at, values, doubts, goal)
+
+    def _test(self, step: Test, values: dict[Var, Any]) -> Doubts | None:
+        """Run a guard. Returns its doubts, or None if it certainly fails."""
+        guard, target = step.guard, step.target
+        if type(guard) is Witness:
+            return None
+        try:
+            for variable in step.reads:
+                if values[variable] is UNKNOWN:
+                    # Whatever made the value unknown has put the rule in doubt already.
+                    raise InDoubt(())
+            if type(guard) is Absent:
+                return self.absence(guard, values)
+            if target is None:
+                return () if holds(cast(Compare, guard), values, self._context) else None
+            values[target] = evaluate(cast(Expression, step.source), values, self._context)
+        except (Undetermined, BadValue) as problem:
+            if target is not None:
+                values[target] = UNKNOWN
+            return doubts_from(problem, guard, step.clause)
+        return ()
+
+    def _range(
+        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal
+    ) -> bool:
+        step = cast(Test, steps[at - 1])
+        items: list[tuple[Any, Any, Doubts]] = []
+        try:
+            if any(values[variable] is UNKNOWN for variable in step.reads):
+                raise InDoubt(())
+            by_field = None if UNKNOWN in values.values() else step.narrowing
+            for position, item in members(cast(Expression, step.source), values, self._context, by_field):
+                empty = () if item is not None else (Doubt(f"{show_path((*position[0], position[1]))} is empty"),)  # type: ignore[index]
+                items.append((position, UNKNOWN if item is None else item, empty))
+        except (Undetermined, BadValue) as problem:
+            items.append((None, UNKNOWN, doubts_from(problem, step.guard, step.clause)))
+        for position, item, own in items:
+            values[cast(Var, step.target)] = item
+            if step.position:
+                values[step.position] = position
+            if self._run(plan, steps, at, values, both(doubts, own) if own else doubts, goal):
+                return True
+        return False
+
+    def _anything(
+        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal
+    ) -> bool:
+        variable, test = cast(Anything, steps[at - 1])
+        if test is None:
+            return any(
+                self._run(plan, steps, at, values | {variable: each}, doubts, goal) for each in self._evidence.things
+            )
+        if plan.is_backwards:
+            return False
+        shown = show(as_written(cast(Compare, test.guard)))
+        problem = BadValue(f"nothing gives {variable.name} a value in `{shown}`. Ask about one value")
+        return self._run(
+            plan,
+            steps,
+            at,
+            values | {variable: UNKNOWN},
+            both(doubts, doubts_from(problem, test.guard, test.clause)),
+            goal,
+        )
+
+    def _unvalued(self, gap: Gap, values: Values) -> Iterable[Value]:
+        things = unvalued_things(self._program, gap.picked_from, gap.valued_in)
+        if not (gap.computed_from or self._evidence.given):
+            return things
+        more = [row[place] for signature, place in gap.picked_from for row in self._evidence.given.get(signature, ())]
+        for match, place in gap.computed_from:
+            pattern = tuple([values[each] if type(each) is Var else each for each in match.pattern])
+            more += (row[place] for row in self._answers(match.signature, pattern, "plain"))
+        return dict.fromkeys([*things, *(each for each in more if each is not UNKNOWN)])
+
+    def _take_stock(self, plan: Plan) -> None:
+        """Look at the clock, and at the memory: time alone would let a goal fill gigabytes."""
+        self._fuel = _STEPS_BETWEEN_CHECKS
+        self._evidence.budget.spend(_STEPS_BETWEEN_CHECKS)
+        if self._entries > limits.SEARCH_ENTRIES:
+            self._evidence.kb.require_room(self._entries, plan.clause.statement.place)
