@@ -6,12 +6,16 @@ import pytest
 
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.kb.export import to_text
-from whyso.kb.merging import reconcile
+from whyso.kb.merging import Merged
 from whyso.kb.tables import from_rows, parse_table
 from whyso.logic.formulas import Signature
 from whyso.tools.trusted import TrustedFacts
 
 CLAIMS = "No,Amount,Flagged\nA1,50,no\n"
+
+
+def reconcile(documents):
+    return Merged(documents).documents
 
 
 def table(name, text):

@@ -1,11 +1,10 @@
 """A knowledge base: the facts and rules of its documents, indexed. It never changes once built."""
 
 import os
-from collections.abc import Iterable, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from itertools import chain, filterfalse
+from operator import is_
 
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
@@ -14,36 +13,37 @@ from whyso.kb.definitions import Definitions
 from whyso.kb.document import Document
 from whyso.kb.files import PathLike, Stamp
 from whyso.kb.keyless import KeylessRows
-from whyso.kb.merging import reconcile
-from whyso.kb.names import Names
+from whyso.kb.merging import Merged
+from whyso.kb.names import Names, NameSet
 from whyso.kb.reader import read_text
-from whyso.kb.relation import NO_FACTS, Relation
-from whyso.kb.rulebook import Rulebook
+from whyso.kb.relation import NO_FACTS, LazyRelation, Relation, lines_of
+from whyso.kb.relation_views import Union
+from whyso.kb.resolved import Resolved, resolved
 from whyso.kb.settling import read_if_changed
-from whyso.logic.clauses import QUERY, Clause, Witness
+from whyso.logic.clauses import QUERY
 from whyso.logic.formulas import (
-    Absent,
-    Aggregate,
     Atom,
-    Call,
     Formula,
     Node,
     Not,
     Row,
     Signature,
-    TableName,
     Term,
     Value,
     atoms,
-    walk,
 )
 from whyso.logic.printer import show
 from whyso.logic.records import Table
-from whyso.logic.statements import ActionRule, Content, Declaration, ForbiddenBridge, Statement
+from whyso.logic.statements import Content, Statement
+
+# Past this many documents with facts of one predicate, looking in each costs more than one copy of their rows.
+_MOST_HOLDERS = 4
 
 
 class KnowledgeBase:
-    def __init__(self, documents: Iterable[Document] = ()) -> None:
+    """Layers its documents' indexes, and copies no table. It takes from `earlier` whatever cannot have changed."""
+
+    def __init__(self, documents: Iterable[Document] = (), earlier: "KnowledgeBase | None" = None) -> None:
         self.documents = list(documents)
         # What a model wrote and no person has approved. These are indexed like any other statement.
         self.drafts = [draft for document in self.documents for draft in document.drafts]
@@ -53,10 +53,10 @@ class KnowledgeBase:
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
         # What is indexed. `documents` keeps the originals, which a reload or a hook's rows start from.
-        documents = reconcile(self.documents)
-        written = [statement for document in documents for statement in document.statements]
+        self._merged: Merged = Merged(self.documents, earlier._merged if earlier else None)
+        written = [statement for document in self._merged.documents for statement in document.statements]
         self.definitions = Definitions(written)
-        self.reconciled = list(map(self.definitions.with_constants, documents))
+        self.reconciled = list(map(self.definitions.with_constants, self._merged.documents))
         self.blanks = Blanks(self.reconciled)
         # Every table by the canonical form of its name: as a source of facts, and as a collection of records.
         self.tables: set[str] = set()
@@ -65,28 +65,21 @@ class KnowledgeBase:
         for document in self.reconciled:
             self._take_in(document)
         self.keyless = KeylessRows(table for name, table in self.records.items() if name == table.name)
-        self.relations = {signature: self._relation(signature) for signature in self._holders}
+        self.relations: dict[Signature, Relation] = {each: self._relation(each, earlier) for each in self._holders}
         # A table's list of keys is complete, and so is a table with no rows, of whatever arity.
         self.lists = {Signature(name, 1) for name in self.tables}
         self.empty_tables = self.tables - {signature.predicate for signature in self.relations}
-        self.aliases = _alias_groups(pair for document in self.reconciled for pair in document.aliases)
+        self.aliases: dict[Value, set[Value]] = self._aliases(earlier)
         # No rule is respelt to match one user's rows, or the user root would get the rights of Root.
-        shared = Names(_values_in(each for each in self.reconciled if not _is_from_a_hook(each)))
-        from_hooks = _values_in(filter(_is_from_a_hook, self.reconciled))
-        self.names_in_facts = Names(from_hooks, shared) if from_hooks else shared
+        self._name_sets: list[NameSet] = _name_sets(filterfalse(_is_from_a_hook, self.reconciled))
+        is_as_before = earlier is not None and earlier._name_sets == self._name_sets
+        self._shared_names: Names = earlier._shared_names if earlier and is_as_before else Names.of(self._name_sets)
+        self.names_in_facts = Names.of(_name_sets(filter(_is_from_a_hook, self.reconciled)), self._shared_names)
         self.definitions.relations, self.definitions.names = self.relations, self.names_in_facts
         self.definitions.tables = self.tables
-        self.statements = [self.definitions.resolve(statement, shared) for statement in written]
-        self.names = self.names_in_facts.including(self.statements)
-        self.names_in_rules = set(self.names.own) if self.names is not self.names_in_facts else set()
-        self.rulebook = Rulebook(self.statements)
-        self.rulebook.validate(self.statements)
-        self.signatures = {Signature(*signature[:2]) for signature in chain(self.relations, self.blanks.cells)}
-        # The predicates that some rule mentions. A declaration alone makes no use of one.
-        self.in_rules: set[Signature] = set()
-        for statement in self.statements:
-            self._note_vocabulary(statement)
-        self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
+        known = earlier._resolved if earlier and is_as_before else None
+        self._resolved: Resolved = resolved(written, self.definitions, self._shared_names, known)
+        self._take_in_statements(self._resolved)
 
     def _take_in(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings
@@ -95,31 +88,40 @@ class KnowledgeBase:
         self.records |= document.records
         for signature, (name, line) in document.header_keys.items():
             self.header_keys.setdefault(signature, []).append((name, f"{document.source}:{line}"))
-        for signature, rows in document.facts.items():
-            if rows:
-                self._holders.setdefault(signature, []).append(document)
+        for signature in document.relations:
+            self._holders.setdefault(signature, []).append(document)
 
-    def _relation(self, signature: Signature) -> Relation:
-        parts = [document.facts[signature] for document in self._holders[signature]]
-        return Relation(parts[0] if len(parts) == 1 else dict.fromkeys(chain(*parts)))
+    def _held(self, signature: Signature) -> list[Relation]:
+        return [document.relations[signature] for document in self._holders.get(signature, ())]
 
-    def _note_vocabulary(self, statement: Statement) -> None:
-        # What a rule on a tool call concludes is no predicate that anyone may ask about, state or bridge to.
-        formula = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
-        if isinstance(declared := statement.content, Declaration):
-            self.spellings.setdefault(declared.atom.predicate, declared.atom.spelling)
-        if formula and "today" in statement.text and self.takes_today_for_a_date(formula):
-            raise WhysoError(
-                f"{statement.place}: as an argument, today could be a name or the date. "
-                f"Write due(c, d) & d = today\n    {statement.text}"
-            )
-        for atom in atoms(formula) if formula else ():
-            self.spellings.setdefault(atom.predicate, atom.spelling)
-            self.signatures.add(signature := atom.signature())
-            if not isinstance(statement.content, Declaration):
-                self.in_rules.add(signature)
-            if atom.is_type:
-                self.types.add(atom.predicate)
+    def _relation(self, signature: Signature, earlier: "KnowledgeBase | None") -> Relation:
+        parts = self._held(signature)
+        if len(parts) > 1 and earlier and (before := earlier._held(signature)) and all(map(is_, before, parts)):
+            parts = [earlier.relations[signature], *parts[len(before) :]] if len(before) <= len(parts) else parts
+        if len(parts) > _MOST_HOLDERS and not any(isinstance(each, LazyRelation) for each in parts):
+            return Relation(dict(chain.from_iterable(lines_of(each).items() for each in parts)))
+        return parts[0] if len(parts) == 1 else Union(parts)
+
+    def _aliases(self, earlier: "KnowledgeBase | None") -> dict[Value, set[Value]]:
+        def pairs(kb: KnowledgeBase) -> list[Collection[tuple[Value, Value]]]:
+            return [document.aliases for document in kb.reconciled if document.aliases]
+
+        return earlier.aliases if earlier and pairs(earlier) == pairs(self) else _alias_groups(chain(*pairs(self)))
+
+    def _take_in_statements(self, resolved: Resolved) -> None:
+        self.statements, self.rulebook, self.forbidden = resolved.statements, resolved.rulebook, resolved.forbidden
+        self.in_rules = resolved.in_rules
+        self.spellings = resolved.spellings | self.spellings
+        self.types |= resolved.types
+        self.signatures = {each.unsigned() for each in self.relations} | self.blanks.predicates | resolved.signatures
+        self.names_in_rules = {value for value in resolved.own_names if value not in self.names_in_facts}
+        self.names = Names(self.names_in_rules, self.names_in_facts)
+        for statement, formula in resolved.with_today:
+            if self.takes_today_for_a_date(formula):
+                raise WhysoError(
+                    f"{statement.place}: as an argument, today could be a name or the date. "
+                    f"Write due(c, d) & d = today\n    {statement.text}"
+                )
 
     @classmethod
     def load(cls, *paths: PathLike) -> "KnowledgeBase":
@@ -145,18 +147,17 @@ class KnowledgeBase:
         return self._successor(documents + in_memory, stamps)
 
     def _successor(self, documents: list[Document], stamps: dict[str, Stamp]) -> "KnowledgeBase":
-        successor = KnowledgeBase(documents)
+        successor = KnowledgeBase(documents, self)
         successor.paths, successor._stamps = self.paths, stamps
         return successor
 
     def takes_today_for_a_date(self, formula: Formula) -> bool:
         """As an argument `today` is a name, unless it stands where the KB keeps dates."""
-        return "today" not in self.names_in_facts and any(
-            isinstance(row[place], date)
+        return any(
+            self.relations.get(atom.signature(), NO_FACTS).holds_a_date(place)
             for atom in atoms(formula)
             for place, arg in enumerate(atom.args)
-            if arg == "today"
-            for row in self.relations.get(atom.signature(), NO_FACTS).rows
+            if arg == "today" and arg not in self.names_in_facts
         )
 
     @property
@@ -194,42 +195,29 @@ class KnowledgeBase:
                 "rule's variables to each other, or bound its arithmetic with a condition such as n < 100"
             )
 
-    def _nodes_of_guards(self) -> Iterator[tuple[Clause, Node]]:
-        for clause in self.rulebook.own_clauses:
-            guards = (each for each in clause.guards if not isinstance(each, Witness))
-            yield from ((clause, node) for guard in guards for node in walk(guard))
-
-    @cached_property
+    @property
     def reads_records(self) -> bool:
-        return any(isinstance(node, TableName) for _, node in self._nodes_of_guards())
+        return self._resolved.reads_records
 
-    @cached_property
+    @property
     def reads_the_time(self) -> bool:
-        return any(isinstance(node, Call) and node.name == "now" for _, node in self._nodes_of_guards())
+        return self._resolved.reads_the_time
 
-    @cached_property
+    @property
     def undefined_names(self) -> set[Value]:
-        """The unquoted names that rules only compare with. Beside a number, each is an undeclared constant."""
-        bare = {name for statement in self.statements for name in statement.bare_names}
-        formulas = filter(None, (statement.formula for statement in self.statements))
-        return set(bare - {arg for formula in formulas for atom in atoms(formula) for arg in atom.args})
+        return self._resolved.undefined_names
 
     def statement_with(self, part: Node) -> Statement:
         """The rule that an exception or total is part of, for an error to cite. If there is none, it is the query's."""
-        return self._owners.get(part, QUERY)
+        return self._resolved.owners.get(part, QUERY)
 
-    @cached_property
-    def _owners(self) -> dict[Node, Statement]:
-        scopes = ((clause, node) for clause, node in self._nodes_of_guards() if isinstance(node, Absent | Aggregate))
-        return {node: clause.statement for clause, node in scopes}
-
-    @cached_property
+    @property
     def contents(self) -> dict[Content, Statement]:
-        return {statement.content: statement for statement in reversed(self.statements)}
+        return self._resolved.contents
 
-    @cached_property
+    @property
     def statement_set(self) -> frozenset[Statement]:
-        return frozenset(self.statements)
+        return self._resolved.statement_set
 
     def atom(self, signature: Signature, args: tuple[Term, ...]) -> Atom:
         predicate = signature.predicate
@@ -253,14 +241,8 @@ def _is_from_a_hook(document: Document) -> bool:
     return document.shape is not None and document.shape.origin == "hook"
 
 
-def _values_in(documents: Iterable[Document]) -> set[Any]:
-    values: set[Any] = set()
-    for document in documents:
-        values.update(*map(chain.from_iterable, document.facts.values()))
-        values.update(*map(chain.from_iterable, document.blanks.values()))
-        values.update(document.record_values, chain.from_iterable(document.aliases))
-    values.discard(None)
-    return values
+def _name_sets(documents: Iterable[Document]) -> list[NameSet]:
+    return [each for document in documents for each in document.names]
 
 
 def _alias_groups(pairs: Iterable[tuple[Value, Value]]) -> dict[Value, set[Value]]:

@@ -3,38 +3,36 @@
 from collections.abc import Iterable, Iterator
 
 from whyso.kb.document import Document
-from whyso.kb.relation import Relation
+from whyso.kb.relation import LazyRelation, Relation, by_shape, lines_of
 from whyso.logic.formulas import Pattern, Signature
 
 
 class Blanks:
+    """Looks empty cells up in the documents that hold them."""
+
     def __init__(self, documents: Iterable[Document]) -> None:
-        self.cells: dict[Signature, dict[Pattern, str]] = {}
-        self._reasons: dict[tuple[Signature, Pattern], str] = {}
+        self.predicates: set[Signature] = set()
+        self._holders: dict[Signature, list[tuple[tuple[bool, ...], Relation, Document]]] = {}
         for document in documents:
-            self._reasons.update(document.blank_reasons)
-            for signature, cells in document.blanks.items():
-                places = {cell: f"{document.source}:{line}" for cell, line in cells.items()}
-                self.cells.setdefault(signature, {}).update(places)
-        self._by_shape: dict[Signature, dict[tuple[bool, ...], Relation]] = {}
-        for signature, rows in self.cells.items():
-            shapes: dict[tuple[bool, ...], dict[Pattern, None]] = {}
-            for row in rows:
-                shapes.setdefault(tuple(value is not None for value in row), {})[row] = None
-            for shape, alike in shapes.items():
-                # An empty yes/no cell could be either.
-                for signed in (signature, signature.opposite()) if all(shape) else (signature,):
-                    self._by_shape.setdefault(signed, {})[shape] = Relation(alike)
-        self.signatures = frozenset(self._by_shape)
+            for signature, cells in document.blank_relations.items():
+                self.predicates.add(signature)
+                for shape, alike in by_shape(cells):
+                    # An empty yes/no cell could be either.
+                    for signed in (signature, signature.opposite()) if all(shape) else (signature,):
+                        self._holders.setdefault(signed, []).append((shape, alike, document))
+        # The literals that an empty cell could make true.
+        self.signatures = frozenset(self._holders)
 
     def relations(self, signature: Signature) -> list[Relation]:
         """The empty cells of one predicate, as rows with None for the value."""
-        return list(self._by_shape[signature].values()) if signature in self._by_shape else []
+        return [relation for _, relation, _ in self._holders[signature]] if signature in self._holders else []
 
     def matching(self, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, str, str | None]]:
         """The cells that could satisfy the pattern if they were filled in, each with its place and cause."""
         predicate = signature.unsigned()
-        for shape, relation in self._by_shape.get(signature, {}).items():
+        for shape, relation, document in self._holders.get(signature, ()):
             known = tuple(value if filled else None for value, filled in zip(pattern, shape, strict=True))
+            reason = relation.reason if isinstance(relation, LazyRelation) else None
             for cell in relation.match(known):
-                yield cell, self.cells[predicate][cell], self._reasons.get((predicate, cell))
+                place = f"{document.source}:{lines_of(relation)[cell]}"
+                yield cell, place, document.blank_reasons.get((predicate, cell), reason)

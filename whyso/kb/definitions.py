@@ -121,6 +121,7 @@ class Definitions:
         self.tables: Container[str] = ()
         self.relations: Mapping[Signature, Relation] = {}
         self.names: Container[Value] = ()
+        self.asked: dict[tuple[Any, ...], bool] | None = None
         for statement in statements:
             if isinstance(content := statement.content, Declaration) and content.kind == "unique":
                 self._unique.add(content.atom.signature())
@@ -145,20 +146,36 @@ class Definitions:
         """The document with each constant in its facts replaced by its value. A table's cells are only ever data."""
         if not self._written:
             return document
-        used = {each for rows in document.facts.values() for row in rows for each in row if each in self._written}
-        if document.tables:
-            for name in sorted(map(str, used | (self._written.keys() & document.record_values))):
-                raise refusal(self._written[name], f"{name} is also a value in {document.source}. Rename the constant")
+        used = {name for name in self._written if any(name in each.values for each in document.names)}
+        for name in sorted(used) if document.tables else ():
+            raise refusal(self._written[name], f"{name} is also a value in {document.source}. Rename the constant")
+        places = [(each, place) for key, each in document.relations.items() for place in range(key.arity)]
+        used = {name for name in used if any(name in relation.column(place) for relation, place in places)}
         values: dict[Value, Value | None] = {name: fixed_value(self._constant(str(name), ())) for name in used}
         for name in (str(name) for name, value in values.items() if value is None):
             raise refusal(
                 self._written[name], f"{name} is not one fixed value, so a fact in {document.source} cannot use it"
             )
-        facts = {
-            signature: {tuple(values.get(each, each) for each in row): line for row, line in rows.items()}
-            for signature, rows in (document.facts.items() if used else ())
-        }
-        return replace(document, facts=facts) if used else document  # type: ignore[arg-type]
+        return document.with_values(cast(dict[Value, Value], values)) if used else document
+
+    def _ask(self, *question: Any) -> bool:
+        """Answer one of the few questions that a statement's meaning puts to the facts, and note it if `asked`."""
+        match question:
+            case ("table", name):
+                answer = canonical(name, 1) in self.tables
+            case ("name", name):
+                answer = name in self.names
+            case ("facts", signature):
+                answer = signature in self.relations
+            case ("numbers", signature, place):
+                answer = signature in self.relations and self.relations[signature].holds_numbers(place)
+        if self.asked is not None:
+            self.asked[question] = answer
+        return answer
+
+    def answers_alike(self, asked: Mapping[tuple[Any, ...], bool]) -> bool:
+        """Whether statements that another KB resolved, with these answers from its facts, mean the same here."""
+        return all(self._ask(*question) == answer for question, answer in asked.items())
 
     def resolve(self, statement: Statement, names: Names | None, *, is_query: bool = False) -> Statement:
         """The statement as the KB means it. With `names`, a name that the KB spells otherwise takes that spelling."""
@@ -207,7 +224,7 @@ class Definitions:
             name = node.spelling if type(node) is TableName else node
             if isinstance(name, str) and name in self._written and name in bare:
                 value = self._constant(name, within)
-                is_table = name is not node and isinstance(value, str) and canonical(value, 1) in self.tables
+                is_table = name is not node and isinstance(value, str) and self._ask("table", value)
                 return TableName(canonical(value, 1), value) if is_table else value  # type: ignore[arg-type]
             if isinstance(node, Atom | Applied):
                 args = [each if (fixed := fixed_value(each)) is None else fixed for each in map(change, node.args)]
@@ -240,7 +257,7 @@ class Definitions:
                 f'Write @{call.name}({arguments}) for the built-in, or "{call.name}"({arguments}) for the KB\'s',
             )
         text = call.args[0] if fits and call.name == "size" and not statement.is_record else None
-        if isinstance(text, str) and canonical(text, 1) in self.tables:
+        if isinstance(text, str) and self._ask("table", text):
             raise refusal(
                 statement,
                 f"{show(call)} would count letters, but there is a table of that name. For its records, "
@@ -267,7 +284,7 @@ class Definitions:
         if self._concluded is None:
             formulas = filter(None, (each.formula for each in self._statements))
             self._concluded = {each.signature() for formula in formulas for each in atoms(formula)}
-        return signature in self._concluded or signature in self.relations
+        return signature in self._concluded or self._ask("facts", signature)
 
     def _refuse_names_for_numbers(self, formula: Node, statement: Statement, is_query: bool) -> None:
         """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
@@ -296,7 +313,7 @@ class Definitions:
                     if (
                         word.lower() in ("null", "none", "nil")
                         and isinstance(other, Field | Index)
-                        and word not in self.names
+                        and not self._ask("name", word)
                     ):
                         raise refusal(statement, f"test for a missing value with has({show(other)}), or ~has(...)")
                     if test.operator in ORDERINGS or is_numeric(other):
@@ -309,8 +326,7 @@ class Definitions:
             )
 
     def _holds_numbers(self, use: Atom, place: int) -> bool:
-        relation = self.relations.get(use.signature())
-        return relation is not None and relation.holds_numbers(place)
+        return self._ask("numbers", use.signature(), place)
 
 
 def respelt(root: Any, names: Names, place: str) -> Any:

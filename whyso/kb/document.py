@@ -1,9 +1,15 @@
 """What one source (a `.kb` file, a table, some text) says. Every reader produces one."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, Literal, NamedTuple, cast
 
-from whyso.logic.formulas import Row, Signature, Value
+from whyso.kb.names import NameSet
+from whyso.kb.relation import LazyRelation, Relation, as_relation
+from whyso.logic.formulas import Pattern, Row, Signature, Value
 from whyso.logic.names import canonical
 from whyso.logic.records import Table
 from whyso.logic.statements import Statement
@@ -45,13 +51,17 @@ class TableShape:
 
 @dataclass
 class Document:
+    """It must not change once a KB holds it: its indexes are built on first use, and serve every later KB too."""
+
     source: str
-    # Ground facts are kept as rows, each with its line, because there may be millions.
-    facts: dict[Signature, dict[Row, int]] = field(default_factory=dict)
+    # Ground facts are kept as rows, each with its line: in a dict, or in a `LazyRelation` that looks them up.
+    facts: dict[Signature, Mapping[Row, int]] = field(default_factory=dict)
     # A table's empty cells: the row has None for the value, or is just the key in a yes/no column.
-    blanks: dict[Signature, dict[tuple[Value | None, ...], int]] = field(default_factory=dict)
+    blanks: dict[Signature, Mapping[Pattern, int]] = field(default_factory=dict)
     # Why a blank is in doubt, where the cause is not an empty cell. Each is a clause that ends with its remedy.
-    blank_reasons: dict[tuple[Signature, tuple[Value | None, ...]], str] = field(default_factory=dict)
+    blank_reasons: Mapping[tuple[Signature, Pattern], str] = field(default_factory=dict)
+    # The values in its lazy relations, which are not read to find them.
+    lazy_names: list[NameSet] = field(default_factory=list, compare=False)
     # The predicate that names each table here, even one with no rows. A table's list of keys is complete.
     tables: set[str] = field(default_factory=set)
     # The key cell of each table's header, with its line: without a header, it would have been the first row.
@@ -77,6 +87,53 @@ class Document:
     # The statements and facts above that no person has approved, and, if there are any, the document without them.
     drafts: list[Statement] = field(default_factory=list)
     approved: "Document | None" = None
+    # The document that this one amends. It has the same names, and lends its indexes to the rows that both have.
+    original: "Document | None" = field(default=None, compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the indexes out of the parse cache."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def amended(self, **changes: Any) -> "Document":
+        return replace(self, original=self, **changes)
+
+    @cached_property
+    def relations(self) -> dict[Signature, Relation]:
+        """Each predicate that has facts here."""
+        return _indexed(self.facts, self.original.relations if self.original else {})
+
+    @cached_property
+    def blank_relations(self) -> dict[Signature, Relation]:
+        return _indexed(self.blanks, self.original.blank_relations if self.original else {})
+
+    @cached_property
+    def names(self) -> list[NameSet]:
+        """The values in its facts, empty cells and records."""
+        if self.original:
+            return self.original.names
+        values: set[Any] = {*self.record_values, *chain.from_iterable(self.aliases)}
+        for rows in chain(self.facts.values(), self.blanks.values()):
+            values.update(() if isinstance(rows, LazyRelation) else chain.from_iterable(rows))
+        values.discard(None)
+        return [*self.lazy_names, NameSet(values)] if values else self.lazy_names
+
+    @cached_property
+    def file(self) -> str | None:
+        """The real path of a table's file, by which one that was named twice counts once."""
+        if not self.shape or self.shape.origin != "file":
+            return None
+        return (self.original and self.original.file) or os.path.realpath(self.source)
+
+    def with_values(self, values: Mapping[Value, Value]) -> "Document":
+        """The document with these values in place of names in its facts. The last result is kept, with its indexes."""
+        key, last = repr(sorted(values.items(), key=repr)), vars(self).get("_with_values", (None, None))
+        if last[0] != key:
+            facts: dict[Signature, Mapping[Row, int]] = {
+                signature: {tuple(values.get(each, each) for each in row): line for row, line in rows.items()}
+                for signature, rows in self.facts.items()
+            }
+            last = vars(self)["_with_values"] = key, replace(self, facts=facts, original=None)
+        return cast(Document, last[1])
 
     def add_inner(self, table: "Document") -> None:
         table.shape = table.shape and replace(table.shape, is_inner=True)
@@ -91,4 +148,18 @@ class Document:
 
     def rows(self, spelling: str, arity: int, positive: bool = True) -> dict[Row, int]:
         """The predicate's rows, for a reader to add to."""
-        return self.facts.setdefault(self.signature(spelling, arity, positive), {})
+        return cast(dict[Row, int], self.facts.setdefault(self.signature(spelling, arity, positive), {}))
+
+    def empty_cells(self, spelling: str, arity: int) -> dict[Pattern, int]:
+        """The predicate's empty cells, for a reader to add to."""
+        return cast(dict[Pattern, int], self.blanks.setdefault(self.signature(spelling, arity), {}))
+
+
+def _indexed(
+    held: Mapping[Signature, Mapping[Any, int]], known: dict[Signature, Relation]
+) -> dict[Signature, Relation]:
+    return {
+        signature: known[signature] if signature in known and known[signature].rows is rows else as_relation(rows)
+        for signature, rows in held.items()
+        if rows
+    }

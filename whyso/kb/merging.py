@@ -3,21 +3,29 @@
 Parts of one table (`jan/claims.csv`, `feb/claims.csv`, a hook's `claims`) get the checks that one file would get.
 Where tables of two kinds share a column and a key, cells that disagree become doubts, since `approved(1)` cannot
 say whether it is about order 1 or vendor 1.
+
+Only what is new since an earlier KB is checked, by looking its keys up in the rest. So a user's rows cost the same
+beside a table of any size, and an edit to one table redoes only the checks that it took part in.
 """
 
-import os
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from decimal import Decimal
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, groupby, product
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from whyso.errors import WhysoError
 from whyso.kb.document import ColumnType, Document, TableShape
 from whyso.kb.record_views import JoinedTable
-from whyso.logic.formulas import Row, Signature, Value
+from whyso.kb.relation import NO_FACTS, Relation, lines_of
+from whyso.kb.relation_views import AbsentCells, Union, Without
+from whyso.logic.formulas import Pattern, Row, Signature, Value
+from whyso.logic.lookalikes import texts_among
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_value
 from whyso.logic.records import Table
@@ -29,30 +37,50 @@ _COPY_MARKS = re.compile(rf"^copy of |(?: ?\([0-9]{{1,3}}\)| - {_COPY}| \((?:ano
 _POSSIBLE_COPY_MARK = re.compile(rf"[ _-]{_COPY}(?: ?[0-9]{{1,3}})?$", re.IGNORECASE)
 
 
-def reconcile(documents: Iterable[Document]) -> list[Document]:
-    """Return the documents to index, each with its inner ones. The originals, which may be cached, are never changed.
+class Merged:
+    """The documents to index, each with its inner ones. The originals, which may be cached, are never changed.
 
     Raises `WhysoError` if the parts of one table repeat a key, or give a column two types.
     """
-    documents = [each for document in documents for each in (document, *document.inner)]
-    parts = {at: _Part(document, document.shape) for at, document in enumerate(documents) if document.shape}
-    names = {canonical(part.name, 1) for part in parts.values()}
-    tables: dict[tuple[str, int], list[_Part]] = {}
-    for part in parts.values():
-        if part.shape.origin == "file":
-            name = _COPY_MARKS.sub("", part.name) or part.name
-            shorter = _POSSIBLE_COPY_MARK.sub("", name)
-            part.join_table(shorter if canonical(shorter, 1) in names else name)
-        tables.setdefault((canonical(part.name, 1), len(part.shape.key)), []).append(part)
-    for table in tables.values():
-        if len(table) > 1:
-            _check_wrappers(table)
-            _number_rows(table)
-            _check_columns(table)
-            _check_repeats(table)
-            _fill_missing_columns(table)
-    _withdraw_disagreements(list(tables.values()))
-    return _with_joined_records([parts[at].document if at in parts else each for at, each in enumerate(documents)])
+
+    def __init__(self, documents: Iterable[Document], earlier: "Merged | None" = None) -> None:
+        documents = [each for document in documents for each in (document, *document.inner)]
+        settled = earlier._still_valid(documents) if earlier else {}
+        names = {canonical(document.shape.name, 1) for document in documents if document.shape}
+        self._parts: dict[int, _Part] = {}
+        tables: dict[tuple[str, int], list[_Part]] = {}
+        for at, document in enumerate(documents):
+            if shape := document.shape:
+                name, old = _table_name(shape, names), settled.pop(id(document), None)
+                part = self._parts[at] = old.again() if old and old.name == name else _Part(document, shape, name)
+                tables.setdefault((canonical(name, 1), len(shape.key)), []).append(part)
+        for table in tables.values():
+            if len(table) > 1 and any(part.is_new for part in table):
+                _check_wrappers(table)
+                _number_rows(table)
+                _check_columns(table)
+                repeats = _repeats(table, {part for part in table if part.is_new})
+                _check_repeats(table, repeats)
+                _fill_missing_columns(table, repeats)
+        # The parts whose results depend on each other.
+        self._groups = [*tables.values(), *_withdraw_disagreements(list(tables.values()))]
+        checked = [self._parts[at].finish() if at in self._parts else each for at, each in enumerate(documents)]
+        self.documents = _with_joined_records(checked)
+
+    def _still_valid(self, documents: list[Document]) -> dict[int, "_Part"]:
+        """The parts, by their document's identity, that were checked against no document that has since gone."""
+        present = set(map(id, documents))
+        broken = (group for group in self._groups if not all(id(part.given) in present for part in group))
+        stale = {part for group in broken for part in group}
+        return {id(part.given): part for part in self._parts.values() if part not in stale}
+
+
+def _table_name(shape: TableShape, names: set[str]) -> str:
+    if shape.origin != "file":
+        return shape.name
+    name = _COPY_MARKS.sub("", shape.name) or shape.name
+    shorter = _POSSIBLE_COPY_MARK.sub("", name)
+    return shorter if canonical(shorter, 1) in names else name
 
 
 def _with_joined_records(documents: list[Document]) -> list[Document]:
@@ -60,7 +88,7 @@ def _with_joined_records(documents: list[Document]) -> list[Document]:
     parts: dict[str, dict[object, Table]] = {}
     for at, document in enumerate(documents):
         for name, table in document.records.items():
-            parts.setdefault(name, {}).setdefault((_file_of(document) or at, table.name), table)
+            parts.setdefault(name, {}).setdefault((document.file or at, table.name), table)
     joined = {}
     for name, tables in parts.items():
         first, *others = [table for table in tables.values() if table or table.headers] or tables.values()
@@ -72,58 +100,74 @@ def _with_joined_records(documents: list[Document]) -> list[Document]:
         {name: joined[name] for name, table in each.records.items() if joined[name] is not table} for each in documents
     ]
     return [
-        replace(each, records=each.records | new) if new else each for each, new in zip(documents, shared, strict=True)
+        each.amended(records=each.records | new) if new else each for each, new in zip(documents, shared, strict=True)
     ]
 
 
-def _file_of(document: Document) -> str | None:
-    return os.path.realpath(document.source) if document.shape and document.shape.origin == "file" else None
-
-
 class _Part:
-    """One table's document. It is copied before its first change."""
+    """One table's document, with the doubts that other tables cast on it."""
 
-    def __init__(self, document: Document, shape: TableShape) -> None:
-        self.name, self.source = shape.name, document.source
+    def __init__(self, document: Document, shape: TableShape, name: str) -> None:
+        self.given, self.name, self.own_name, self.source = document, name, shape.name, document.source
+        # The position of its first row, if the table has no key.
+        self.start = 0
         self.hold(document, shape)
+        if name != shape.name and self.key_size:
+            self._join_table()
 
     def hold(self, document: Document, shape: TableShape) -> None:
         self.document = self._original = document
         self.shape, self.records = shape, document.records.get(canonical(shape.name, 1))
-        self.columns = dict(shape.columns)
-        self.key_size = len(shape.key)
-        self.keys = document.facts.get(Signature(canonical(shape.name, self.key_size), self.key_size), {})
+        self.columns, self.key_size = shape.columns, len(shape.key)
+        self.listed = document.relations.get(Signature(canonical(shape.name, self.key_size), self.key_size), NO_FACTS)
+        self.keys = lines_of(self.listed) or {}
+        self.is_new = True
+        self.lacks: frozenset[str] = frozenset()
+        self._mixtures: dict[str, _Mixture] = {}
+        self._start_edits()
 
-    def _editable(self) -> Document:
-        if self.document is self._original:
-            original = self._original
-            self.document = replace(
-                original,
-                facts={signature: dict(rows) for signature, rows in original.facts.items()},
-                blanks={signature: dict(rows) for signature, rows in original.blanks.items()},
-                blank_reasons=dict(original.blank_reasons),
-                spellings=dict(original.spellings),
-                tables=set(original.tables),
-                types=set(original.types),
-                header_keys=dict(original.header_keys),
-                records=dict(original.records),
-            )
-        return self.document
+    def _start_edits(self) -> None:
+        self._blanks: dict[Signature, dict[Pattern, int]] = {}
+        self._absent: dict[Signature, Relation] = {}
+        self._reasons: dict[tuple[Signature, Pattern], str] = {}
+        self._withdrawn: dict[Signature, set[Row]] = {}
+        self._spellings: dict[str, str] = {}
+        self.newly_lacks: set[str] = set()
 
-    def join_table(self, name: str) -> None:
+    def again(self) -> "_Part":
+        """This part for another KB, as it stands after its checks."""
+        part = copy(self)
+        part.is_new = False
+        part._start_edits()
+        return part
+
+    def _join_table(self) -> None:
         """List a copy's keys under the name of the table that it is a copy of, too."""
-        if name != self.name and self.key_size:
-            document = self._editable()
-            signature = document.signature(name, self.key_size)
-            document.facts[signature] = self.keys
-            document.tables.add(signature.predicate)
-            if self.records is not None:
-                document.records[canonical(name, 1)] = self.records
-            if self.key_size == 1:
-                document.types.add(signature.predicate)
-            for header_key in self._original.header_keys.values():
-                document.header_keys[signature] = header_key
-        self.name = name
+        old, signature = self.document, Signature(canonical(self.name, self.key_size), self.key_size)
+        self.document = old.amended(
+            facts=old.facts | {signature: self.keys},
+            spellings={signature.predicate: self.name} | old.spellings,
+            tables=old.tables | {signature.predicate},
+            records=old.records | ({} if self.records is None else {canonical(self.name, 1): self.records}),
+            types=old.types | ({signature.predicate} if self.key_size == 1 else set()),
+            header_keys=old.header_keys | dict(zip([signature], old.header_keys.values(), strict=False)),
+        )
+
+    def finish(self) -> Document:
+        """Return the document with its doubts laid over it."""
+        if self._reasons or self._absent or self._withdrawn:
+            old = self.document
+            facts, blanks = dict(old.facts), dict(old.blanks)
+            for signature, rows in self._withdrawn.items():
+                facts[signature] = Without(old.relations[signature], rows, self.key_size)
+            held = dict(old.blank_relations)
+            for signature, cells in (*self._absent.items(), *((s, Relation(c)) for s, c in self._blanks.items())):
+                held[signature] = Union([held[signature], cells]) if signature in held else cells
+                blanks[signature] = lines_of(held[signature])
+            reasons = ChainMap(self._reasons, cast(Any, old.blank_reasons)) if old.blank_reasons else self._reasons
+            spellings = self._spellings | old.spellings
+            self.document = old.amended(facts=facts, blanks=blanks, blank_reasons=reasons, spellings=spellings)
+        return self.document
 
     @property
     def is_keyless(self) -> bool:
@@ -134,28 +178,96 @@ class _Part:
         is_stored = self.shape.origin == "file" and keyless.shape.origin != "file"
         return is_stored or self.shape.key[0] not in keyless.columns
 
-    def cells(self, column: str) -> dict[Row, Value | bool]:
-        """Map each key to its cell in the column, leaving out empty cells."""
+    def _facts_of(self, column: str, positive: bool = True) -> tuple[Signature, Relation]:
         spelling, kind = self.columns[column]
-        facts, size = self._original.facts, self.key_size
-        if kind == "yes/no":
-            predicate = canonical(spelling, size)
-            return {key: sign for sign in (True, False) for key in facts.get(Signature(predicate, size, sign), ())}
-        return {row[:-1]: row[-1] for row in facts.get(Signature(canonical(spelling, size + 1), size + 1), ())}
+        arity = self.key_size + (kind != "yes/no")
+        signature = Signature(canonical(spelling, arity), arity, positive)
+        return signature, self._original.relations.get(signature, NO_FACTS)
 
-    def doubt(self, column: ColumnType, key: Row, reason: str, cell: Value | bool | None = None) -> None:
+    def cell(self, column: str, key: Row) -> Value | bool | None:
+        if column not in self.columns:
+            return None
+        if self.columns[column].kind == "yes/no":
+            return next((sign for sign in (True, False) if key in self._facts_of(column, sign)[1].rows), None)
+        return next((row[-1] for row in self._facts_of(column)[1].match((*key, None))), None)
+
+    def mixture(self, column: str) -> "_Mixture":
+        if column not in self._mixtures:
+            rows = self._facts_of(column)[1].rows if self.key_size else ()
+            texts = texts_among(map(itemgetter(-1), rows))
+            self._mixtures[column] = _Mixture(len(rows), len(texts), any(map(str.isdigit, texts)))
+        return self._mixtures[column]
+
+    @cached_property
+    def rows_with_numbers(self) -> dict[Any, int]:
+        """The facts that a total would count once, however many parts repeat them."""
+        facts = ((key, row, line) for key, rows in self._original.facts.items() for row, line in rows.items())
+        return {(signature, row): line for signature, row, line in facts if isinstance(row[-1], Decimal) and row[1:]}
+
+    @property
+    def identities(self) -> Mapping[Any, int]:
+        """What tells its rows apart, with their lines."""
+        return self.keys if self.key_size else self.rows_with_numbers
+
+    def _blank_shapes(self, column: ColumnType) -> Iterator[tuple[Signature, tuple[None, ...]]]:
+        """The column's predicates, each with what follows the key in an empty cell. An empty column has two."""
+        for padding in {"yes/no": [()], "empty": [(None,), ()]}.get(column.kind, [(None,)]):
+            arity = self.key_size + len(padding)
+            self._spellings[predicate := canonical(column.spelling, arity)] = column.spelling
+            yield Signature(predicate, arity), padding
+
+    def lack(self, name: str, column: ColumnType, covered: set[Row], reason: str) -> None:
+        """Give every key an empty cell in a column that only other parts have, unless one of those has the key."""
+        self.lacks |= {name}
+        self.newly_lacks.add(name)
+        keys = Without(self.listed, covered, self.key_size) if covered else self.listed
+        for signature, padding in self._blank_shapes(column) if keys.rows else ():
+            self._absent[signature] = AbsentCells(keys, self.key_size, padding, reason)
+
+    def doubt(self, name: str, key: Row, reason: str, cell: Value | bool | None) -> None:
         """Record the key's cell as missing, and withdraw the fact that `cell` gave."""
-        document = self._editable()
-        blanks: list[tuple[Value | None, ...]] = [] if column.kind == "yes/no" else [(*key, None)]
-        if column.kind in ("yes/no", "empty"):
-            blanks.append(key)
-        for blank in blanks:
-            signature = document.signature(column.spelling, len(blank))
-            document.blanks.setdefault(signature, {})[blank] = self.keys[key]
-            document.blank_reasons[signature, blank] = reason
-        if cell is not None:
-            row = key if isinstance(cell, bool) else (*key, cell)
-            document.rows(column.spelling, len(row), cell is not False).pop(row, None)
+        for signature, padding in self._blank_shapes(self.columns[name]):
+            if (blank := key + padding) not in self.document.blanks.get(signature, ()):
+                self._blanks.setdefault(signature, {})[blank] = self.keys[key]
+            if (signature, blank) not in self.document.blank_reasons:
+                self._reasons[signature, blank] = reason
+        signature, row = self._facts_of(name, cell is not False)[0], key if isinstance(cell, bool) else (*key, cell)
+        if row in self.document.facts.get(signature, ()):
+            self._withdrawn.setdefault(signature, set()).add(cast(Row, row))
+
+
+class _Mixture(NamedTuple):
+    """How many cells of a column are filled, and how many of those are text."""
+
+    cells: int
+    texts: int
+    has_digits_as_text: bool
+
+
+def _repeats(parts: list[_Part], new: set[_Part]) -> dict[Any, list[_Part]]:
+    """Map each key that a new part shares with another part to all the parts that have it, in their order."""
+    largest = max(parts, key=lambda part: len(part.identities))
+    looked_up = [part for part in parts if part not in new or part is largest]
+    first: dict[Any, _Part] = {}
+    repeats: dict[Any, set[_Part]] = {}
+    for part in (part for part in parts if part in new and part is not largest):
+        own = dict.fromkeys(part.identities, part)
+        for key in _common(own, first):
+            repeats.setdefault(key, {first[key]}).add(part)
+        first |= own
+    for part in looked_up:
+        for key in _common(first, part.identities):
+            repeats.setdefault(key, {first[key]}).add(part)
+        if largest in new and part is not largest:
+            for key in _common(part.identities, largest.identities):
+                repeats.setdefault(key, set()).update((part, largest))
+    order = {part: at for at, part in enumerate(parts)}
+    return {key: sorted(holders, key=order.__getitem__) for key, holders in repeats.items()}
+
+
+def _common(one: Collection[Any], other: Collection[Any]) -> list[Any]:
+    smaller, larger = sorted((one, other), key=len)
+    return list(filter(larger.__contains__, smaller))
 
 
 def _check_wrappers(table: list[_Part]) -> None:
@@ -178,7 +290,6 @@ def _number_rows(table: list[_Part]) -> None:
     from whyso.kb.tables.records import by_position
 
     starts: dict[object, int] = {}
-    seen: dict[str, tuple[str, str, int]] = {}
     end = 0
     for part in table:
         if (records := part.records) is None or (not part.is_keyless and part.has_a_fixed_key(keyless)):
@@ -186,19 +297,31 @@ def _number_rows(table: list[_Part]) -> None:
                 f"{keyless.source} and {part.source} are one table, but only the second has a key for each row. "
                 "Give every row its own key, or rename one table."
             )
-        rows, lines = list(records.values()), [records.place(key)[1] for key in records]
-        if (start := starts.setdefault(_file_of(part.document) or part, end)) == end:
-            end += len(rows)
-            # A second download of a ledger repeats the rows of the first.
-            for row, line in zip(map(repr, rows), lines, strict=True) if part.shape.origin == "file" else ():
-                name, source, other_line = seen.setdefault(row, (part.shape.name, part.source, line))
-                if name != part.shape.name:
-                    raise WhysoError(
-                        f"{part.source}:{line}: this row is repeated from {source}:{other_line}, which is part "
-                        "of the same table. Keep one of the two, or rename one table."
-                    )
-        numbered = by_position(part.name, rows, part.source, lines, part.shape.origin, start)
-        part.hold(numbered, cast(TableShape, numbered.shape))
+        if (start := starts.setdefault(part.given.file or part, end)) == end:
+            end += len(records)
+        if not (part.is_keyless and part.start == start and part.shape.name == part.name):
+            lines = [records.place(key)[1] for key in records]
+            numbered = by_position(part.name, list(records.values()), part.source, lines, part.shape.origin, start)
+            numbered.record_values = part.given.record_values
+            part.hold(numbered, cast(TableShape, numbered.shape))
+            part.start = start
+    files = list({part.given.file: part for part in table if part.given.file}.values())
+    if any(part.is_new for part in files) and len({part.own_name for part in files}) > 1:
+        _refuse_repeated_rows(files)
+
+
+def _refuse_repeated_rows(files: list[_Part]) -> None:
+    """A second download of a ledger repeats the rows of the first."""
+    seen: dict[str, tuple[_Part, Value]] = {}
+    for part in files:
+        for key, row in cast(Table, part.records).items():
+            other, other_key = seen.setdefault(repr(row), (part, key))
+            if other.own_name != part.own_name:
+                line, other_line = (cast(Table, p.records).place(k)[1] for p, k in ((part, key), (other, other_key)))
+                raise WhysoError(
+                    f"{part.source}:{line}: this row is repeated from {other.source}:{other_line}, which is part "
+                    "of the same table. Keep one of the two, or rename one table."
+                )
 
 
 def _check_columns(table: list[_Part]) -> None:
@@ -212,7 +335,9 @@ def _check_columns(table: list[_Part]) -> None:
                     "only in the second. Put the same column first in both, or rename one table."
                 )
             if column.kind != "empty":
-                first_of_kind.setdefault(name, {}).setdefault(column.kind, part)
+                # Renumbered rows no longer say whether a number was written as a percentage.
+                kind = "number" if column.kind == "percentage" and part.is_keyless else column.kind
+                first_of_kind.setdefault(name, {}).setdefault(kind, part)
     for name, holders in first_of_kind.items():
         if len(holders) > 1 and not (holders.keys() == {"number", "text"} and _may_mix(table, name)):
             (kind, part), (other_kind, other), *_ = holders.items()
@@ -226,95 +351,87 @@ def _check_columns(table: list[_Part]) -> None:
 def _may_mix(table: list[_Part], column: str) -> bool:
     """Whether one file with all these cells would be a text column: codes, or names of which a few are numbers."""
     parts = [part for part in table if column in part.columns]
-    cells = [cell for part in parts if part.key_size for cell in part.cells(column).values()]
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    are_codes = any(column in part.shape.identifiers for part in parts) or any(map(str.isdigit, texts))
-    return are_codes or 2 * len(texts) > len(cells)
+    if any(column in part.shape.identifiers for part in parts):
+        return True
+    cells, texts, codes = map(sum, zip(*(part.mixture(column) for part in parts), strict=True))
+    return bool(codes) or 2 * texts > cells
 
 
-def _check_repeats(table: list[_Part]) -> None:
-    holders: dict[Any, list[tuple[_Part, int]]] = {}
-    repeats: dict[tuple[_Part, _Part], list[Row]] = {}
-    for part in table:
-        for key, line in (part.keys if part.key_size else _rows_with_numbers(part.document)).items():
-            earlier = holders.setdefault(key, [])
-            for other, other_line in earlier:
-                if other.shape.origin != part.shape.origin:
-                    repeats.setdefault((other, part), []).append(key)
-                elif (part.columns or other.columns or not part.key_size) and not _is_one_file(part, other):
-                    what = f"the key {_show(key)}" if part.key_size else "this row"
-                    raise WhysoError(
-                        f"{part.source}:{line}: {what} is repeated from {other.source}:{other_line}, which is part "
-                        "of the same table. Keep one of the two, give each row its own key, or rename one table."
-                    )
-            earlier.append((part, line))
-    # A host may hand over a stored row again, or add cells to it, but may not contradict it.
-    for (first, second), keys in repeats.items():
-        for column in first.columns.keys() & second.columns.keys() if first.key_size else ():
-            cells, others = first.cells(column), second.cells(column)
-            for key in keys:
-                if key in cells and key in others and not _agree(cells[key], others[key]):
-                    raise WhysoError(
-                        f"{second.source}:{second.keys[key]}: the key {_show(key)} is repeated from "
-                        f"{first.source}:{first.keys[key]} with another {first.columns[column].spelling!r}. "
-                        "Keep one row for each key, or rename one table."
-                    )
+def _check_repeats(table: list[_Part], repeats: dict[Any, list[_Part]]) -> None:
+    pairs = [(first, second, key) for key, holders in repeats.items() for first, second in combinations(holders, 2)]
+    order = {part: at for at, part in enumerate(table)}
+    pairs.sort(key=lambda pair: (order[pair[1]], pair[1].identities[pair[2]]))
+    for first, second, key in pairs:
+        place, earlier = (f"{part.source}:{part.identities[key]}" for part in (second, first))
+        if first.shape.origin == second.shape.origin:
+            is_one_file = first.given.file is not None and first.given.file == second.given.file
+            if (first.columns or second.columns or not first.key_size) and not is_one_file:
+                what = f"the key {_show(key)}" if first.key_size else "this row"
+                raise WhysoError(
+                    f"{place}: {what} is repeated from {earlier}, which is part "
+                    "of the same table. Keep one of the two, give each row its own key, or rename one table."
+                )
+            continue
+        # A host may hand over a stored row again, or add cells to it, but may not contradict it.
+        for column in first.columns if first.key_size else ():
+            cell, other = first.cell(column, key), second.cell(column, key)
+            if cell is not None and other is not None and not _agree(cell, other):
+                raise WhysoError(
+                    f"{place}: the key {_show(key)} is repeated from {earlier} with another "
+                    f"{first.columns[column].spelling!r}. Keep one row for each key, or rename one table."
+                )
 
 
-def _rows_with_numbers(document: Document) -> dict[Any, int]:
-    """The facts that a total would count once, however many parts repeat them."""
-    facts = ((signature, row, line) for signature, rows in document.facts.items() for row, line in rows.items())
-    return {(signature, row): line for signature, row, line in facts if isinstance(row[-1], Decimal) and row[1:]}
-
-
-def _is_one_file(part: _Part, other: _Part) -> bool:
-    return part.shape.origin == "file" and os.path.realpath(part.source) == os.path.realpath(other.source)
-
-
-def _fill_missing_columns(table: list[_Part]) -> None:
+def _fill_missing_columns(table: list[_Part], repeats: dict[Any, list[_Part]]) -> None:
     """Give each part an empty cell for every column that only other parts have."""
-    for name in dict.fromkeys(name for part in table for name in part.shape.columns):
-        holders = [part for part in table if name in part.columns]
-        if len(holders) == len(table) or not table[0].key_size:
-            continue
-        holder = min(holders, key=lambda part: part.columns[name].kind == "empty")
-        column, covered = holder.columns[name], {key for part in holders for key in part.keys}
+    for name in dict.fromkeys(name for part in table if part.key_size for name in part.columns):
+        holder = min((part for part in table if name in part.columns), key=lambda p: p.columns[name].kind == "empty")
+        column = holder.columns[name]
         for part in table:
-            if name not in part.columns:
+            if name not in part.columns and name not in part.lacks:
+                shared = ((key, parts) for key, parts in repeats.items() if part in parts)
+                covered = {key for key, parts in shared if any(name in each.columns for each in parts)}
                 reason = f"{part.source} lacks the column {column.spelling!r} that {holder.source} has. Add it"
-                for key in part.keys:
-                    if key not in covered:
-                        part.doubt(column, key, reason)
+                part.lack(name, column, covered, reason)
 
 
-def _withdraw_disagreements(tables: list[list[_Part]]) -> None:
-    sharing: dict[tuple[str, int], list[list[_Part]]] = {}
-    for table in tables:
+def _withdraw_disagreements(tables: list[list[_Part]]) -> list[list[_Part]]:
+    """Doubt the cells that two kinds of table disagree on. Return each group of parts that share a column."""
+    sharing: dict[tuple[str, int], list[int]] = {}
+    for number, table in enumerate(tables):
         for name in dict.fromkeys(name for part in table if part.key_size for name in part.columns):
-            sharing.setdefault((name, table[0].key_size), []).append(table)
-    for (name, _), holders in sharing.items():
-        if len(holders) == 1:
-            continue
-        rows = [{key: part for part in table for key in part.keys} for table in holders]
-        for (table, keys), (other_table, other_keys) in combinations(zip(holders, rows, strict=True), 2):
-            if not (shared := [key for key in keys if key in other_keys]):
-                continue
-            cells, others = _cells(table, name), _cells(other_table, name)
-            for key in shared:
-                cell, other = cells.get(key), others.get(key)
-                if not _agree(cell, other):
-                    spelling = next(part.columns[name].spelling for part in table if name in part.columns)
-                    reason = (
-                        f"the column {spelling!r} is {_show_cell(cell)} for {_show(key)} in {keys[key].source}, but "
-                        f"{_show_cell(other)} in {other_keys[key].source}. Rename one of the two columns"
-                    )
-                    for part in (*table, *other_table):
-                        if key in part.keys and name in part.columns:
-                            part.doubt(part.columns[name], key, reason, cell if part in table else other)
+            sharing.setdefault((name, table[0].key_size), []).append(number)
+    columns: dict[tuple[int, ...], list[str]] = {}
+    for (name, _), numbers in sharing.items():
+        if len(numbers) > 1:
+            columns.setdefault(tuple(numbers), []).append(name)
+    groups = []
+    for group, names in columns.items():
+        table_of = {part: number for number in group for part in tables[number]}
+        groups.append(parts := list(table_of))
+        # A part that has only now been given the column, as empty cells, has not been compared in it either.
+        new = {part for part in parts if part.is_new or part.newly_lacks.intersection(names)}
+        for key, holders in _repeats(parts, new).items() if new else ():
+            sides = [list(side) for _, side in groupby(holders, table_of.__getitem__)]
+            for (one, other), name in product(combinations(sides, 2), names):
+                column = next(part.columns[name] for part in tables[table_of[one[0]]] if name in part.columns)
+                _compare_cells(name, column.spelling, key, one, other)
+    return groups
 
 
-def _cells(table: list[_Part], column: str) -> dict[Row, Value | bool]:
-    return {key: cell for part in table if column in part.columns for key, cell in part.cells(column).items()}
+def _compare_cells(name: str, spelling: str, key: Row, one: list[_Part], others: list[_Part]) -> None:
+    cell, other = (
+        next((found for part in side[::-1] if (found := part.cell(name, key)) is not None), None)
+        for side in (one, others)
+    )
+    if not _agree(cell, other):
+        reason = (
+            f"the column {spelling!r} is {_show_cell(cell)} for {_show(key)} in {one[-1].source}, but "
+            f"{_show_cell(other)} in {others[-1].source}. Rename one of the two columns"
+        )
+        for part in (*one, *others):
+            if name in part.columns:
+                part.doubt(name, key, reason, cell if part in one else other)
 
 
 def _agree(cell: object, other: object) -> bool:

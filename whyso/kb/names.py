@@ -1,63 +1,122 @@
 """The names that a KB knows, and which of them a name in a rule, premise or query refers to."""
 
+import re
+from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import filterfalse, islice
+from typing import Self
 
 from whyso.errors import WhysoError
+from whyso.kb.relation_views import Combined
 from whyso.logic.formulas import Value, constants
-from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.lookalikes import LookalikeIndex, texts_among
 from whyso.logic.names import is_identifier, loose
 from whyso.logic.printer import quote
 from whyso.logic.statements import Statement
 
+_DIGIT = re.compile("[0-9]")
+# Among more texts than this, a hint is sought only near the name in alphabetical order, from either end.
+_MOST_TEXTS_COMPARED, _NEIGHBOURS = 20_000, 200
+_MOST_TEXTS_SORTED_BACKWARDS = 200_000
+# Past this many sets, looking in each costs more than copying the small ones into one.
+_MOST_SETS, _SMALL_SET = 16, 10_000
 
-class Names:
-    """A set of values. A question's own go in a small set on top of the KB's, which stays as it is."""
 
-    def __init__(self, values: Collection[Value], parent: "Names | None" = None) -> None:
-        self.own, self._parent = values, parent
+def _backwards(text: str) -> str:
+    return text.casefold()[::-1]
 
-    def __contains__(self, value: object) -> bool:
-        return value in self.own or (self._parent is not None and value in self._parent)
 
-    def values(self) -> Collection[Value]:
-        if self._parent is None:
-            return self.own
-        return {*self._parent.values(), *self.own} if self.own else self._parent.values()
+class NameSet:
+    """The values of one document or column, with indexes that are built on first use and outlive any one KB.
+
+    A source that looks its values up passes a collection that does, and overrides the three methods.
+    """
+
+    def __init__(self, values: Collection[Value]) -> None:
+        self.values = values
+
+    def lookalikes(self, value: Value) -> list[Value]:
+        """The other values that may be this one written another way."""
+        return self._lookalikes.of(value)
+
+    def spelt_loosely_as(self, name: str) -> list[str]:
+        """The names with no digit that differ from this one at most in letter case or `_` for space."""
+        return self._by_loose_spelling.get(loose(name), [])
+
+    def texts_near(self, name: str) -> list[str]:
+        """A bounded number of texts among which to seek a spelling hint. No verdict depends on them."""
+        if len(texts := self._texts) <= _MOST_TEXTS_COMPARED:
+            return texts
+        near = []
+        for ordered, key in ((texts, str.casefold), (self._texts_backwards, _backwards)):
+            at = bisect(ordered, key(name), key=key)
+            near += ordered[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        return near
 
     @cached_property
     def _lookalikes(self) -> LookalikeIndex:
-        return LookalikeIndex(self.own)
+        return LookalikeIndex(self.values)
 
     @cached_property
     def _by_loose_spelling(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
-        for value in self.own:
-            if isinstance(value, str) and not is_identifier(value):
-                groups.setdefault(loose(value), []).append(value)
+        for name in filterfalse(is_identifier, filterfalse(_DIGIT.search, texts_among(self.values))):
+            groups.setdefault(loose(name), []).append(name)
         return groups
 
     @cached_property
     def _texts(self) -> list[str]:
-        return sorted(value for value in self.own if isinstance(value, str))
+        return sorted(texts_among(self.values), key=str.casefold)
+
+    @cached_property
+    def _texts_backwards(self) -> list[str]:
+        return sorted(self._texts, key=_backwards) if len(self._texts) <= _MOST_TEXTS_SORTED_BACKWARDS else []
+
+
+class Names:
+    """Several sets of values as one. A question's own go in a small set on top of the KB's, which stay as they are."""
+
+    def __init__(self, values: Collection[Value] = (), parent: "Names | None" = None) -> None:
+        self.own = values
+        self.sets: list[NameSet] = [*(parent.sets if parent else ()), *([NameSet(values)] if values else ())]
+
+    @classmethod
+    def of(cls, sets: list[NameSet], parent: "Names | None" = None) -> Self:
+        small = [each for each in sets if type(each.values) is set and len(each.values) < _SMALL_SET]
+        merged = set(small) if len(small) > _MOST_SETS else set()
+        names = cls({value for each in merged for value in each.values}, parent)
+        names.sets += [each for each in sets if each not in merged]
+        return names
+
+    def __contains__(self, value: object) -> bool:
+        for each in self.sets:  # noqa: SIM110 (this runs for every value that a proof reads, and `any` is slower)
+            if value in each.values:
+                return True
+        return False
+
+    def values(self) -> Collection[Value]:
+        """Every value, once. Reading them all costs as much as the KB is large."""
+        return Combined([each.values for each in self.sets])
+
+    def has_more_than(self, count: int) -> bool:
+        return any(True for _ in islice(self.values(), count, count + 1))
 
     def lookalikes(self, value: Value) -> list[Value]:
         """Other known values that may be this one written another way."""
-        return (self._parent.lookalikes(value) if self._parent else []) + self._lookalikes.of(value)
+        return list(dict.fromkeys(other for each in self.sets for other in each.lookalikes(value)))
+
+    def texts_near(self, name: str) -> list[str]:
+        return sorted(dict.fromkeys(text for each in self.sets for text in each.texts_near(name)))
 
     def closest(self, name: str) -> list[str]:
-        inherited = self._parent.closest(name) if self._parent else []
-        return closest(name, [*inherited, *self._texts] if inherited else self._texts)
-
-    def _spelt_loosely_as(self, name: str) -> list[str]:
-        inherited = self._parent._spelt_loosely_as(name) if self._parent else []
-        return inherited + self._by_loose_spelling.get(loose(name), [])
+        return closest(name, self.texts_near(name))
 
     def resolve_name(self, name: str, place: str) -> str:
         """The known name that differs from this one only in letter case or `_` for space, or else the name itself."""
         if name in self or is_identifier(name):
             return name
-        if len(matches := sorted(set(self._spelt_loosely_as(name)))) > 1:
+        if len(matches := sorted({match for each in self.sets for match in each.spelt_loosely_as(name)})) > 1:
             raise WhysoError(
                 f"{place}: {quote(name)} could be {' or '.join(map(quote, matches))}. Write the one that you mean"
             )
@@ -65,7 +124,10 @@ class Names:
 
     def including(self, statements: Iterable[Statement]) -> "Names":
         formulas = (statement.formula for statement in statements)
-        new = {value for formula in formulas if formula for value in constants(formula) if value not in self}
+        return self.with_values(value for formula in formulas if formula for value in constants(formula))
+
+    def with_values(self, values: Iterable[Value]) -> "Names":
+        new = {value for value in values if value not in self}
         return Names(new, self) if new else self
 
 

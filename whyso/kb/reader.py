@@ -91,7 +91,7 @@ def add_statement(document: Document, statement: Statement) -> None:
     if isinstance(content, EmptyCell):
         cell = content.atom
         row = tuple(None if isinstance(arg, Var) else arg for arg in cell.args)
-        blanks = document.blanks.setdefault(document.signature(cell.spelling, len(row)), {})
+        blanks = document.empty_cells(cell.spelling, len(row))
         blanks.setdefault(row, statement.line)
     elif isinstance(content, Directive) or not (facts := ground_literals(content)):
         document.statements.append(statement)

@@ -1,14 +1,16 @@
 """The collections of records that documents hold: a view of a table's facts, and the parts of a table as one."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, reduce
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, cast
 
 from whyso.errors import Undetermined
+from whyso.kb.relation_views import Combined
 from whyso.logic.formulas import Pattern, Row, Value
+from whyso.logic.lookalikes import outline
 from whyso.logic.printer import show_path
 from whyso.logic.records import Table, field_key
 
@@ -82,7 +84,8 @@ class JoinedTable(Table):
         self.headers = [header for part in parts for header in part.headers]
         self.wraps = [table for part in parts for table in part.wraps]
         self.lists_values, self.has_row_names = parts[0].lists_values, parts[0].has_row_names
-        self._starts = [0, *accumulate(map(len, parts))]
+        self._starts = [0, *accumulate(map(len, parts))] if self.is_positional else []
+        self._keys = Combined(parts)
 
     def _holders(self, key: Value) -> list[tuple[Table, Value]]:
         if not self.is_positional:
@@ -103,15 +106,34 @@ class JoinedTable(Table):
     def __contains__(self, key: Any) -> bool:
         return super().__contains__(key) if self.is_positional else any(key in part for part in self._parts)
 
-    @cached_property
-    def _keys(self) -> dict[Value, None]:
-        return dict.fromkeys(chain(*self._parts))
-
     def __iter__(self) -> Iterator[Value]:
         return map(Decimal, range(len(self))) if self.is_positional else iter(self._keys)
 
     def __len__(self) -> int:
         return self._starts[-1] if self.is_positional else len(self._keys)
+
+    def __bool__(self) -> bool:
+        return any(self._parts)
+
+    def column(self, field: str) -> Sequence[Value | None]:
+        if field not in self._columns_read and len(self) == sum(map(len, self._parts)):
+            self._columns_read[field] = list(chain.from_iterable(part.column(field) for part in self._parts))
+        return super().column(field)
+
+    def _is_selective(self, field: str) -> bool:
+        largest = max(self._parts, key=len)
+        return not largest.is_large or largest._is_selective(field)
+
+    def keys_like(self, key: Value) -> list[Value]:
+        if self.is_positional:
+            return [each for each in [outline(key)] if each != key and each in self]
+        return list(dict.fromkeys(each for part in self._parts for each in part.keys_like(key)))
+
+    def keys_where(self, field: str, value: Value) -> Iterable[Value]:
+        found = [part.keys_where(field, value) for part in self._parts]
+        if not self.is_positional:
+            return dict.fromkeys(chain(*found))
+        return [cast(Decimal, key) + start for keys, start in zip(found, self._starts, strict=False) for key in keys]
 
     def place(self, key: Value) -> tuple[str, int]:
         part, own = self._holders(key)[-1] if key in self else (self._parts[0], key)

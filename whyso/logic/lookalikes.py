@@ -134,6 +134,32 @@ def is_typo(first: Value, second: Value, *, identifiers: bool = False) -> bool:
     return OSA.distance(loose(first), loose(second), score_cutoff=1) <= 1
 
 
+def texts_among(values: Iterable[Any]) -> list[str]:
+    return list(filter(str.__instancecheck__, values))
+
+
+class TypoIndex:
+    """Finds the texts that are at most a keystroke from a name. Only those of nearly its length are compared."""
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self._by_length: dict[int, tuple[list[str], list[str]]] = {}
+        for text in texts_among(values):
+            texts, spellings = self._by_length.setdefault(len(spelling := loose(text)), ([], []))
+            texts.append(text)
+            spellings.append(spelling)
+
+    def near(self, name: str) -> list[Value]:
+        from rapidfuzz import process  # It is slow to import, and most questions never get here.
+        from rapidfuzz.distance import OSA
+
+        wanted, found = loose(name), list[Value]()
+        for length in range(len(wanted) - 1, len(wanted) + 2):
+            texts, spellings = self._by_length.get(length, ([], []))
+            matches = process.extract(wanted, spellings, scorer=OSA.distance, score_cutoff=1, limit=None)
+            found += (texts[at] for _, _, at in matches)
+        return found
+
+
 def _family(value: Value) -> Any:
     """Rounded ids and times in unknown zones have no one outline, so each is compared with a whole family."""
     if isinstance(value, datetime):

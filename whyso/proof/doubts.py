@@ -17,6 +17,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from whyso.errors import BadValue, Undetermined
+from whyso.kb.relation import NO_FACTS
 from whyso.logic.clauses import Clause, Guard, guard_variables
 from whyso.logic.formulas import Pattern, Row, Signature, Value, Var, atoms, constants
 from whyso.logic.lookalikes import is_typo, look_alike
@@ -227,9 +228,7 @@ class DoubtfulFacts:
         if self._stray_names and value in self._kb.names:
             others += (name for name in self._stray_names if is_typo(name, value, identifiers=True))
         if self._is_only_typed(value) and not self._is_concluded(signature, place, value):
-            column = self._kb.relations[signature].column(place) if signature in self._kb.relations else ()
-            key = ("typos", signature, place, value)
-            others += self._program.remembered(key, lambda: [each for each in column if is_typo(value, each)])
+            others += self._kb.relations.get(signature, NO_FACTS).typos(place, cast(str, value))
         return [each for each in others if each != value]
 
     def _is_concluded(self, signature: Signature, place: int, value: Value) -> bool:

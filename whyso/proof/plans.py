@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from whyso.kb.relation import NO_FACTS, Place
 from whyso.logic.clauses import COUNTED, MEASURED, UNUSED, Clause, Literal, ways_to_prove, ways_to_satisfy
 from whyso.logic.formulas import (
     FALSE,
@@ -151,16 +152,18 @@ def unvalued_things(
 ) -> Collection[Value]:
     """The things in any of the first columns that lack a row in one of the second. With None, all of them."""
 
-    def things(signature: Signature, place: int) -> set[Value]:
-        relations = [*filter(None, [program.kb.relations.get(signature)]), *program.kb.blanks.relations(signature)]
-        return set().union(*(relation.column(place) for relation in relations)) - {None}
+    def places(signature: Signature, place: int) -> list[Place]:
+        relations = [program.kb.relations.get(signature, NO_FACTS), *program.kb.blanks.relations(signature)]
+        return [(part, place) for relation in relations for part in relation.parts(place)]
 
     def find() -> list[Value]:
-        picked = set().union(*(things(*column) for column in picked_from))
-        lacking = picked if valued_in is None else set()
-        for signature, place in valued_in or ():
+        picked = [each for column in picked_from for each in places(*column)]
+        lacking = {value for part, place in picked for value in part.column(place)} if valued_in is None else set()
+        for signature, at in valued_in or ():
             is_yes_no = signature.unsigned() in program.rulebook.columns
-            lacking |= picked - things(signature, place) - (things(signature.opposite(), place) if is_yes_no else set())
+            valued = places(signature, at) + (places(signature.opposite(), at) if is_yes_no else [])
+            lacking.update(*(part.values_outside(place, valued) for part, place in picked))
+        lacking.discard(None)
         return sorted(lacking, key=str)
 
     return program.remembered(("unvalued", picked_from, valued_in), find)

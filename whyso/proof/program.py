@@ -125,7 +125,7 @@ class Program:
         return (
             predicate in kb.lists
             or predicate.predicate in kb.empty_tables
-            or predicate in kb.blanks.cells
+            or predicate in kb.blanks.predicates
             or predicate in self.rulebook.columns
             or any(each in kb.relations or self.heads(each) for each in (predicate, predicate.opposite()))
         )
@@ -149,7 +149,9 @@ class Program:
             return False
         if predicate in self.rulebook.columns:
             return True
-        is_stored = predicate in self.kb.relations or predicate in self.kb.blanks.cells or not self.heads(predicate)
+        is_stored = (
+            predicate in self.kb.relations or predicate in self.kb.blanks.predicates or not self.heads(predicate)
+        )
         return signature.positive and is_stored and (is_compared or self.is_measure(predicate))
 
     def is_measure(self, predicate: Signature) -> bool:

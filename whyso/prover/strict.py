@@ -186,7 +186,7 @@ def _has_one_answer(world: World, query: Formula) -> bool:
 def _notes_on_data(world: World, query: Formula, lead: str, *, has_answers: bool) -> list[str]:
     """The missing or mismatched data that could give the query an answer. The search follows only what is certain."""
     kb, bounds = world.kb, Bounds.of(world)
-    if not (kb.tables or kb.blanks.cells or world.theory.rulebook.has_guards):
+    if not (kb.tables or kb.blanks.predicates or world.theory.rulebook.has_guards):
         return []
     doubts: list[Doubt] = []
     variables = free_variables(query)

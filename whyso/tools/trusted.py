@@ -36,7 +36,7 @@ Facts: TypeAlias = Fact | Iterable[Fact]
 FactsHook: TypeAlias = Callable[[Any], Facts | Awaitable[Facts]]
 _Result = TypeVar("_Result")
 
-# Each kept reasoner indexes the shared KB again, so fewer are kept for a large one.
+# A kept reasoner shares the KB's indexes, but holds its user's rows and its own plans.
 _MOST_KEPT, _MOST_FACTS_KEPT = 64, 1_000_000
 _log = logging.getLogger("whyso")
 
@@ -136,7 +136,7 @@ class TrustedFacts:
                 return kept[key]
         with _failing_closed():
             reasoner = self.reasoner.with_documents(*documents)
-        size = len(kb.statements) + sum(len(relation.rows) for relation in reasoner.kb.relations.values())
+        size = len(kb.statements) + sum(len(rows) for each in documents for rows in each.facts.values())
         with self._lock:
             kept[key] = reasoner
             while len(kept) > min(_MOST_KEPT, 1 + _MOST_FACTS_KEPT // (size + 1)):
@@ -202,7 +202,7 @@ def _read(facts: Facts) -> tuple[tuple[str, ...], list[Document]]:
 
 def _from_a_hook(document: Document) -> Document:
     shape = document.shape and replace(document.shape, origin="hook")
-    return replace(document, shape=shape, inner=list(map(_from_a_hook, document.inner)))
+    return document.amended(shape=shape, inner=list(map(_from_a_hook, document.inner)))
 
 
 def _tables(tables: Mapping[str, Rows]) -> Iterator[Document]:

@@ -44,7 +44,7 @@ def excerpt(text: str) -> str:
 
 def mark_incomplete(document: Document, spelling: str, row: Pattern, line: int) -> None:
     """Mark facts that match the row as possibly true, so that no verdict rests on their absence."""
-    document.blanks.setdefault(document.signature(spelling, len(row)), {}).setdefault(row, line)
+    document.empty_cells(spelling, len(row)).setdefault(row, line)
 
 
 def some(items: Iterable[str]) -> str:

@@ -175,7 +175,7 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
         if not usage.is_stated(signature):
             effect = "these rules can never fire" if signature in needed else "it never holds"
             message = f"Nothing states or concludes {name}, so {effect} unless a premise gives it."
-        elif signature not in supplied and signature not in usage.kb.blanks.cells:
+        elif signature not in supplied and signature not in usage.kb.blanks.predicates:
             message = f"No fact starts the rules for {name}, so they can never fire unless a premise does."
         else:
             continue

@@ -96,7 +96,7 @@ class Usage:
 
     def is_stated(self, signature: Signature) -> bool:
         """Whether a fact, a table's column or the conclusion of a rule has the predicate."""
-        sources = self.fact_counts, self.concluded, self.kb.blanks.cells, self.declared["column"]
+        sources = self.fact_counts, self.concluded, self.kb.blanks.predicates, self.declared["column"]
         return any(signature in each for each in sources) or (
             signature.arity == 1 and signature.predicate in self.tables
         )

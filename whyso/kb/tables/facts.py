@@ -373,7 +373,7 @@ class FactWriter:
 
     def add_blanks(self, spelling: str, arity: int, rows: dict[Any, int]) -> None:
         if rows and can_name_predicate(spelling, arity):
-            self._document.blanks.setdefault(self._document.signature(spelling, arity), {}).update(rows)
+            self._document.empty_cells(spelling, arity).update(rows)
 
     def declare(self, kind: DeclarationKind, spelling: str, arity: int) -> None:
         if can_name_predicate(spelling, arity):

@@ -200,7 +200,7 @@ class PartialMatcher:
         if signature not in world.theory.derivable:
             return []
         is_unconstrained = pattern and all(value is None for value in pattern)
-        if is_unconstrained and len(world.kb.names.values()) > _MOST_NAMES_TO_ENUMERATE:
+        if is_unconstrained and world.kb.names.has_more_than(_MOST_NAMES_TO_ENUMERATE):
             return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
         return self.search.solve(world.theory.procedure(signature), pattern).certain_rows()
 

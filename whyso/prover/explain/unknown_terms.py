@@ -7,7 +7,7 @@ from whyso.kb.names import closest
 from whyso.logic.formulas import Formula, Signature, atoms
 from whyso.storage import Json
 
-# Each costs a pass over all of the KB's names.
+# Each is compared with thousands of the KB's names.
 _MOST_SUGGESTIONS = 20
 
 
@@ -38,9 +38,9 @@ def unknown_terms(kb: KnowledgeBase, formulas: Sequence[Formula], from_host: Seq
 
 def _closest_names(kb: KnowledgeBase, name: str) -> list[str]:
     """The nearest names. Those that end in this one come first, since people write `yen` for `Japanese yen`."""
-    ending = f" {name}"
-    longer = sorted(each for each in kb.names.values() if isinstance(each, str) and each.endswith(ending))
-    return list(dict.fromkeys([*longer[:2], *kb.names.closest(name)]))[:3]
+    ending, texts = f" {name}", kb.names.texts_near(name)
+    longer = [each for each in texts if each.endswith(ending)]
+    return list(dict.fromkeys([*longer[:2], *closest(name, texts)]))[:3]
 
 
 def _closest_predicates(kb: KnowledgeBase, wanted: Signature) -> Iterator[str]:

@@ -65,7 +65,7 @@ class _Explorer:
         for way in () if self._literal else ways_to_prove(self._query, self._world.closed):
             for match in self._matcher.nearest(way, None, {}):
                 self._follow(_State((), (), 0), None, match)
-        if self._world.kb.blanks.cells or self._world.kb.rulebook.columns:
+        if self._world.kb.blanks.predicates or self._world.kb.rulebook.columns:
             self._offer_empty_cells()
         while self._queue:
             state = heappop(self._queue)[-1]

@@ -17,7 +17,7 @@ def expected_answers(goal: Goal, known: tuple[int, ...], depth: int = _RULES_DEE
         if not known:
             return max(1, stored)
         # A table costs more than an index, whatever the index yields.
-        return min(max(1, stored) / max(1, len(procedure.facts.index(known))), _WITH_AN_ARGUMENT_KNOWN - 1)
+        return min(procedure.facts.rows_per_key(known), _WITH_AN_ARGUMENT_KNOWN - 1)
     if procedure.is_negative:
         # Contrapositives are cheap to test and dear to enumerate.
         return _UNCONSTRAINED * 100

@@ -1,0 +1,119 @@
+"""A KB's rules and declarations, as the KB means them. KBs that differ only in a user's rows share one."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from operator import is_
+from typing import Any
+
+from whyso.kb.definitions import Definitions
+from whyso.kb.names import Names
+from whyso.kb.rulebook import Rulebook
+from whyso.logic.clauses import Clause, Witness
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Call,
+    Formula,
+    Node,
+    Signature,
+    TableName,
+    Value,
+    atoms,
+    constants,
+    walk,
+)
+from whyso.logic.statements import ActionRule, Content, Declaration, ForbiddenBridge, Statement
+
+_MOST_VARIANTS = 64
+
+
+class Resolved:
+    def __init__(self, written: list[Statement], definitions: Definitions, names: Names) -> None:
+        self.written = written
+        # What the statements' meaning took from the facts, beside the spelling of `names`.
+        self.asked: dict[tuple[Any, ...], bool] = {}
+        definitions.asked = self.asked
+        self.statements = [definitions.resolve(statement, names) for statement in written]
+        definitions.asked = None
+        self.rulebook = Rulebook(self.statements)
+        self.rulebook.validate(self.statements)
+        self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
+        formulas = filter(None, (statement.formula for statement in self.statements))
+        self.own_names = {value for formula in formulas for value in constants(formula) if value not in names}
+        self.spellings: dict[str, str] = {}
+        self.types: set[str] = set()
+        self.signatures: set[Signature] = set()
+        # The predicates that some rule mentions. A declaration alone makes no use of one.
+        self.in_rules: set[Signature] = set()
+        self.with_today: list[tuple[Statement, Formula]] = []
+        for statement in self.statements:
+            self._note_vocabulary(statement)
+        # The same statements with the declarations of a user's tables after them, by those declarations.
+        self.variants: dict[tuple[Any, ...], Resolved] = {}
+
+    def _note_vocabulary(self, statement: Statement) -> None:
+        # What a rule on a tool call concludes is no predicate that anyone may ask about, state or bridge to.
+        formula = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
+        if isinstance(declared := statement.content, Declaration):
+            self.spellings.setdefault(declared.atom.predicate, declared.atom.spelling)
+        if formula and "today" in statement.text:
+            self.with_today.append((statement, formula))
+        for atom in atoms(formula) if formula else ():
+            self.spellings.setdefault(atom.predicate, atom.spelling)
+            self.signatures.add(signature := atom.signature())
+            if not isinstance(statement.content, Declaration):
+                self.in_rules.add(signature)
+            if atom.is_type:
+                self.types.add(atom.predicate)
+
+    def _nodes_of_guards(self) -> Iterator[tuple[Clause, Node]]:
+        for clause in self.rulebook.own_clauses:
+            guards = (each for each in clause.guards if not isinstance(each, Witness))
+            yield from ((clause, node) for guard in guards for node in walk(guard))
+
+    @cached_property
+    def reads_records(self) -> bool:
+        return any(isinstance(node, TableName) for _, node in self._nodes_of_guards())
+
+    @cached_property
+    def reads_the_time(self) -> bool:
+        return any(isinstance(node, Call) and node.name == "now" for _, node in self._nodes_of_guards())
+
+    @cached_property
+    def undefined_names(self) -> set[Value]:
+        """The unquoted names that rules only compare with. Beside a number, each is an undeclared constant."""
+        bare = {name for statement in self.statements for name in statement.bare_names}
+        formulas = filter(None, (statement.formula for statement in self.statements))
+        return set(bare - {arg for formula in formulas for atom in atoms(formula) for arg in atom.args})
+
+    @cached_property
+    def owners(self) -> dict[Node, Statement]:
+        scopes = ((clause, node) for clause, node in self._nodes_of_guards() if isinstance(node, Absent | Aggregate))
+        return {node: clause.statement for clause, node in scopes}
+
+    @cached_property
+    def contents(self) -> dict[Content, Statement]:
+        return {statement.content: statement for statement in reversed(self.statements)}
+
+    @cached_property
+    def statement_set(self) -> frozenset[Statement]:
+        return frozenset(self.statements)
+
+
+def resolved(written: list[Statement], definitions: Definitions, names: Names, known: Resolved | None) -> Resolved:
+    """Resolve the statements, unless `known`, which was made with the same names, has done so for such facts before."""
+    added = written[len(known.written) :] if known else []
+    if (
+        known is None
+        or len(written) < len(known.written)
+        or not all(map(is_, written, known.written))
+        or not all(isinstance(each.content, Declaration) for each in added)
+    ):
+        return Resolved(written, definitions, names)
+    key = tuple((each.text, each.place, each.comment, each.origin) for each in added)
+    found = known.variants.get(key) if added else known
+    if found is None or not definitions.answers_alike(found.asked):
+        if len(known.variants) >= _MOST_VARIANTS:
+            known.variants.clear()
+        found = known.variants[key] = Resolved(written, definitions, names)
+    return found
