@@ -23,8 +23,8 @@ _MARK = b"whyso parsed\0"
 _LONGEST_PATH = 4096
 _SECONDS_TO_WRITE = 600
 _DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.money", "whyso.logic.statements", "whyso.kb.document"}
-_DATA_MODULES |= {"whyso.logic.records", "whyso.kb.record_views"}
-_VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction")} | {
+_DATA_MODULES |= {"whyso.logic.records", "whyso.kb.record_views", "whyso.kb.column_store"}
+_VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction"), ("builtins", "range"), ("array", "array")} | {
     ("datetime", name) for name in ("date", "datetime", "timedelta", "timezone")
 }
 
@@ -33,6 +33,8 @@ class _DataUnpickler(pickle.Unpickler):
     """Builds Whyso's own data classes and nothing else, whoever wrote to the cache folder."""
 
     def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("array", "_array_reconstructor"):
+            return super().find_class(module, name)
         if (module, name) in _VALUE_TYPES or (module in _DATA_MODULES and "." not in name):
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
@@ -50,7 +52,15 @@ def _code_version() -> bytes:
 
 
 def _origin(path: Path, raw: bytes) -> bytes:
-    return sha256(_code_version() + os.fsencode(path) + b"\0" + raw).digest()
+    return _digest(_code_version(), os.fsencode(path), b"\0", raw)
+
+
+def _digest(*parts: bytes | memoryview) -> bytes:
+    """Hash the parts without joining them, since one may be most of the memory in use."""
+    digest = sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()
 
 
 def _heading(path: Path) -> bytes:
@@ -63,9 +73,10 @@ def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:
     entry = cache_folder() / "parsed" / sha256(os.fsencode(path.absolute())).hexdigest()
     heading, origin = _heading(path), _origin(path, raw)
     with suppress(OSError, pickle.UnpicklingError):
-        stored = entry.read_bytes().removeprefix(heading)
-        if stored[:32] == sha256(origin + stored[32:]).digest():
-            document: Document = _DataUnpickler(io.BytesIO(stored[32:])).load()
+        stored, start = entry.read_bytes(), len(heading) + 32
+        if stored[:start] == heading + _digest(origin, memoryview(stored)[start:]):
+            (stream := io.BytesIO(stored)).seek(start)
+            document: Document = _DataUnpickler(stream).load()
             return document
         # The old rows must go even if the new text does not parse.
         entry.unlink()
@@ -73,7 +84,7 @@ def cached(path: Path, raw: bytes, parse: Callable[[], Document]) -> Document:
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         payload = pickle.dumps(document, pickle.HIGHEST_PROTOCOL)
-        write_atomically(entry, heading + sha256(origin + payload).digest() + payload, mode=0o600, durable=False)
+        write_atomically(entry, heading + _digest(origin, payload) + payload, mode=0o600, durable=False)
     return document
 
 

@@ -5,11 +5,9 @@ Finding nothing then shows nothing.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 from whyso.logic.formulas import Signature, Value
-from whyso.logic.lookalikes import LookalikeIndex
-from whyso.logic.records import Table
+from whyso.logic.records import Table, plain_cells
 
 
 class KeylessRows:
@@ -20,7 +18,6 @@ class KeylessRows:
         for table in self._tables.values():
             for signature in (Signature(table.name, 1), *table.flat_fields):
                 self.predicates.setdefault(signature, []).append(table)
-        self._first_cells: dict[str, tuple[set[Value], LookalikeIndex]] = {}
 
     def table_of(self, name: Value) -> Table | None:
         """The table whose row this is, if it is one."""
@@ -30,17 +27,4 @@ class KeylessRows:
     def cells(self, name: Value) -> list[Value]:
         """The plain values in the row of this name."""
         table = self.table_of(name)
-        return [] if table is None else _plain_cells(table[table.key_of(name)])
-
-    def starts_a_row(self, table: Table, value: Value) -> bool:
-        """Whether the value, or a lookalike, stands where a key would: in the first cell of a row."""
-        if table.name not in self._first_cells:
-            cells = {cell for record in table.values() for cell in _plain_cells(record)[:1]}
-            self._first_cells[table.name] = cells, LookalikeIndex(cells)
-        cells, lookalikes = self._first_cells[table.name]
-        return value in cells or bool(lookalikes.of(value))
-
-
-def _plain_cells(record: Any) -> list[Value]:
-    cells = record.values() if isinstance(record, dict) else record if isinstance(record, list) else [record]
-    return [cell for cell in cells if not isinstance(cell, dict | list | None)]
+        return [] if table is None else plain_cells(table[table.key_of(name)])

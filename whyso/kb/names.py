@@ -38,7 +38,7 @@ class NameSet:
 
     def lookalikes(self, value: Value) -> list[Value]:
         """The other values that may be this one written another way."""
-        return self._lookalikes.of(value)
+        return self.lookalike_index.of(value)
 
     def spelt_loosely_as(self, name: str) -> list[str]:
         """The names with no digit that differ from this one at most in letter case or `_` for space."""
@@ -55,7 +55,7 @@ class NameSet:
         return near
 
     @cached_property
-    def _lookalikes(self) -> LookalikeIndex:
+    def lookalike_index(self) -> LookalikeIndex:
         return LookalikeIndex(self.values)
 
     @cached_property

@@ -1,77 +1,18 @@
-"""The collections of records that documents hold: a view of a table's facts, and the parts of a table as one."""
+"""The parts of a table, such as each month's file and a user's own rows, as one collection of records."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import accumulate, chain
 from typing import Any, cast
 
 from whyso.errors import Undetermined
 from whyso.kb.relation_views import Combined
-from whyso.logic.formulas import Pattern, Row, Value
+from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import outline
 from whyso.logic.printer import show_path
-from whyso.logic.records import Table, field_key
-
-
-def _position(key: Value, size: int) -> int:
-    if isinstance(key, Decimal) and 0 <= key < size and key == int(key):
-        return int(key)
-    raise KeyError(key)
-
-
-class FactTable(Table):
-    """A flat table, whose records are built from its facts when they are read, so that no cell is stored twice.
-
-    `keys` maps each row's key to its line, and `key_fields` names the key's cells. `columns` gives each other field
-    its facts, paired with the value that they stand for if the column is yes/no.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        source: str,
-        keys: Mapping[Pattern, int],
-        key_fields: Sequence[Value],
-        columns: dict[Value, list[tuple[Mapping[Row, int], Value | None]]],
-    ) -> None:
-        self.name, self._source, self._keys, self._key_fields, self._columns = name, source, keys, key_fields, columns
-
-    @cached_property
-    def _rows(self) -> list[Pattern]:
-        return list(self._keys)
-
-    @cached_property
-    def _positions(self) -> dict[Pattern, int]:
-        return {key: at for at, key in enumerate(self._keys)}
-
-    @cached_property
-    def _cells(self) -> dict[Value, list[Value | None]]:
-        cells: dict[Value, list[Value | None]] = {}
-        for name, parts in self._columns.items():
-            column = cells[name] = [None] * len(self)
-            for facts, yes_no in parts:
-                for row in facts:
-                    column[self._positions[row if yes_no else row[:-1]]] = yes_no or row[-1]
-        return cells
-
-    def _find(self, key: Value) -> int:
-        return _position(key, len(self)) if self.is_positional else self._positions[key,]
-
-    def __getitem__(self, key: Value) -> dict[Value, Any]:
-        at = self._find(key)
-        record = dict(zip(self._key_fields, self._rows[at], strict=False))
-        return record | {name: column[at] for name, column in self._cells.items()}
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(Decimal, range(len(self))) if self.is_positional else (key for (key,) in self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def place(self, key: Value) -> tuple[str, int]:
-        return self._source, self._keys[self._rows[self._find(key)]] if key in self else 0
+from whyso.logic.records import Table, field_key, position_in
 
 
 class JoinedTable(Table):
@@ -90,7 +31,7 @@ class JoinedTable(Table):
     def _holders(self, key: Value) -> list[tuple[Table, Value]]:
         if not self.is_positional:
             return [(part, key) for part in self._parts if key in part]
-        position = _position(key, len(self))
+        position = position_in(key, len(self))
         at = bisect_right(self._starts, position) - 1
         return [(self._parts[at], Decimal(position - self._starts[at]))]
 
@@ -123,6 +64,9 @@ class JoinedTable(Table):
     def _is_selective(self, field: str) -> bool:
         largest = max(self._parts, key=len)
         return not largest.is_large or largest._is_selective(field)
+
+    def starts_a_row(self, value: Value) -> bool:
+        return any(part.starts_a_row(value) for part in self._parts)
 
     def keys_like(self, key: Value) -> list[Value]:
         if self.is_positional:

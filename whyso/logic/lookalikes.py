@@ -5,14 +5,17 @@ A lookalike never proves anything. It only stops a verdict that needs the two to
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from itertools import compress, repeat
+from operator import not_
 from typing import Any
 
 from whyso.logic.formulas import Value
-from whyso.logic.names import is_identifier, loose
+from whyso.logic.names import each_changed, is_identifier, loose
 from whyso.logic.tokens import plain_value
 
 _SHORTEST_NAME_WITH_A_TYPO = 5
@@ -22,6 +25,11 @@ _SPACING = re.compile(r"\s+|(?<!\d)_|_(?!\d)|(?<=[^\W\d])-(?=\w)|(?<=\d)-(?=[^\W
 _LEADING_ZEROS = re.compile(r"(?<![\d.,:])0+(?=\d)")
 _NUMERAL = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[,_]\d{3})+)(?:\.\d+)?(?:e\+?\d{1,2})?")
 _LIST_MARK = re.compile(r"[,;|\n]| / ")
+_MASKED_DIGITS = str.maketrans("123456789", "000000000")
+# An id such as EXP-1003, with its digits masked. Its outline is text, and differs from another's only in the number.
+_SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
+_NUMBER = re.compile("[0-9]+")
+_FEWEST_SERIALS = 50
 _YES_NO = {"yes": "true", "no": "false"}
 # A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
 _DIGITS_SHOWN, _DIGITS_KEPT = 11, 15
@@ -178,14 +186,19 @@ _RELATED_FAMILIES = {
 
 
 class LookalikeIndex:
-    """Finds a value's lookalikes among many values, without comparing it with each."""
+    """Finds a value's lookalikes among many values, without comparing it with each.
+
+    Serial ids are not indexed one by one. Their few forms are, and a lookup writes the number in each form that fits.
+    """
 
     def __init__(self, values: Collection[Any]) -> None:
         self._values = values
         self._by_outline: dict[Value, list[Value]] = {}
         self._by_part: dict[Value, list[Value]] = {}
         self._by_family: dict[str, list[Value]] = {}
-        for value in values:
+        self._forms: dict[Value, list[tuple[str, int, str]]] = {}
+        others = self._without_serials(values) if len(values) >= _FEWEST_SERIALS else values
+        for value in others:
             key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
             if key != value:
                 self._by_outline.setdefault(key, []).append(value)
@@ -198,9 +211,43 @@ class LookalikeIndex:
         self.is_clean = not (self._by_part or self._by_family) and all(
             len(group) == 1 and key not in values for key, group in self._by_outline.items()
         )
+        if self._forms and self.is_clean:
+            has_twin = any(map(self._serials, map(outline, others)))
+            self.is_clean = not has_twin and all(map(self._has_one_spelling, self._forms.values()))
+
+    def _without_serials(self, values: Collection[Any]) -> list[Any]:
+        """Note the forms that many of the texts have, and return the other values."""
+        texts = texts_among(values)
+        masked = each_changed(texts, lambda text: text.translate(_MASKED_DIGITS))
+        common = (shape for shape, uses in Counter(masked).items() if uses >= _FEWEST_SERIALS)
+        serials = {found[0]: found for found in map(_SERIAL.fullmatch, common) if found}
+        for shape, found in serials.items():
+            self._forms.setdefault(outline(shape), []).append((found[1], len(found[2]), found[3]))
+        others = [] if len(texts) == len(values) else [each for each in values if not isinstance(each, str)]
+        return [*compress(texts, map(not_, map(serials.__contains__, masked))), *others]
+
+    def _has_one_spelling(self, forms: list[tuple[str, int, str]]) -> bool:
+        """Whether no number is written in two of these forms, as in C7 and C07."""
+        if len(forms) == 1:
+            return True
+        # Within one series, only a number with a leading zero can repeat another.
+        is_one_series = len({(prefix, suffix) for prefix, _, suffix in forms}) == 1
+        starts, texts = tuple({prefix + "0" * is_one_series for prefix, _, _ in forms}), texts_among(self._values)
+        suspects = compress(texts, map(str.startswith, texts, repeat(starts)))
+        return all(len(self._serials(_text_outline.__wrapped__(text))) <= 1 for text in suspects)
+
+    def _serials(self, key: Value) -> list[str]:
+        """The serial ids with this outline."""
+        if not (self._forms and isinstance(key, str) and (number := _NUMBER.search(key))):
+            return []
+        forms = self._forms.get(f"{key[: number.start()]}0{key[number.end() :]}", ())
+        written = (
+            prefix + number[0].zfill(width) + suffix for prefix, width, suffix in forms if width >= len(number[0])
+        )
+        return [each for each in written if each in self._values]
 
     def _with_outline(self, key: Value) -> Iterable[Value]:
-        others = self._by_outline.get(key, ())
+        others = [*self._by_outline.get(key, ()), *self._serials(key)]
         return (key, *others) if key in self._values else others
 
     def of(self, value: Value) -> list[Value]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from whyso.logic.formulas import Atom, Term
@@ -60,3 +60,9 @@ def is_identifier(name: str) -> bool:
 def loose(name: str) -> str:
     """What is left of a constant without its letter case and its choice of `_` or space."""
     return name.casefold().replace("_", " ").replace("’", "'")
+
+
+def each_changed(texts: Sequence[str], change: Callable[[str], str]) -> list[str]:
+    """Apply a change that works letter by letter to many texts in one call, which is far faster than to each."""
+    changed = change("\0".join(texts)).split("\0")
+    return changed if len(changed) == len(texts) else list(map(change, texts))

@@ -80,7 +80,7 @@ class Table(Mapping[Value, Any]):
 
     def keys_where(self, field: str, value: Value) -> Iterable[Value]:
         """The keys of at least those records whose field is this value, looks like it, or is missing."""
-        if len(self) < _ROWS_WORTH_AN_INDEX:
+        if not self.is_worth_an_index:
             return self
         if field not in self._indexes:
             groups: dict[Any, list[Value]] = {}
@@ -104,6 +104,20 @@ class Table(Mapping[Value, Any]):
         if not self.is_large or any(each.operator == "=" and self._is_selective(each.field) for each in filters):
             return None
         return ColumnSelection(self.key_column, self.column, filters)
+
+    def starts_a_row(self, value: Value) -> bool:
+        """Whether the value, or a lookalike, stands where a key would: in the first cell of a row."""
+        cells, lookalikes = self._first_cells
+        return value in cells or bool(lookalikes.of(value))
+
+    @cached_property
+    def _first_cells(self) -> tuple[set[Value], LookalikeIndex]:
+        cells = {cell for record in self.values() for cell in plain_cells(record)[:1]}
+        return cells, LookalikeIndex(cells)
+
+    @property
+    def is_worth_an_index(self) -> bool:
+        return len(self) >= _ROWS_WORTH_AN_INDEX
 
     @property
     def is_large(self) -> bool:
@@ -185,6 +199,18 @@ class MemoryTable(Table):
         if self.base is None:
             return super().keys_where(field, value)
         return [*(key for key in self.base.keys_where(field, value) if key not in self.rows), *self.rows]
+
+
+def position_in(key: Value, size: int) -> int:
+    """The key as a position in a table of this size. Raises `KeyError` if it is none."""
+    if isinstance(key, Decimal) and 0 <= key < size and key == int(key):
+        return int(key)
+    raise KeyError(key)
+
+
+def plain_cells(record: Any) -> list[Value]:
+    cells = record.values() if isinstance(record, dict) else record if isinstance(record, list) else [record]
+    return [cell for cell in cells if not isinstance(cell, dict | list | None)]
 
 
 def row_name(table: str, position: int) -> str:

@@ -305,7 +305,7 @@ class DoubtfulFacts:
             return []
         any_value = (key, None)[: signature.arity]
         is_stated = any(self._evidence.match(each, any_value) for each in (signature, signature.opposite()))
-        doubtful = (table for table in tables if not is_stated or rows.starts_a_row(table, key))
+        doubtful = (table for table in tables if not is_stated or table.starts_a_row(key))
         return [(_filled(pattern), (Doubt(keyless(table, key)),)) for table in doubtful]
 
     def _lack_of_source(self, predicate: Signature) -> Doubts:

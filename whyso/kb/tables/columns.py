@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, repeat
 from typing import Literal, TypeAlias
 
 from whyso.kb.tables import dates, numbers
 from whyso.kb.tables.grid import Column, Grid
 from whyso.kb.tables.layout import Layout
-from whyso.logic.formulas import Value
-from whyso.logic.names import loose, template
+from whyso.logic.formulas import NO, YES, Value
+from whyso.logic.names import each_changed, loose, template
 from whyso.logic.tokens import plain_value
 
 Kind: TypeAlias = Literal["yes/no", "number", "date", "text", "empty"]
@@ -28,6 +29,10 @@ _SHORT_YES_NO = {"y": True, "n": False, "t": True, "f": False, "1": True, "0": F
 _ASKS = re.compile(r"_ (?:is|are|was|has|have|can|may|does|did|includes|needs|requires) |.*\?$")
 _NAMES_AN_IDENTIFIER = re.compile(r"\b(?:id|key|code|number|no|nr|ref|reference|zip|postcode|phone)\W*$")
 _LEADING_ZERO_OR_PHONE = re.compile(r"0[0-9]+|\+[0-9]{8,}")
+_MAY_BE_PLAIN = re.compile("[-0-9]")
+_DIGIT = re.compile("[0-9]")
+# What tells near twins apart, beside letter case.
+_SPACING_OR_POINT = re.compile(r"[\s_.]")
 
 _NO_VALUE = frozenset(
     {"-", "--", "–", "—", "?", "N/A", "n/a", "N/a", "n.a.", "N.A.", "null", "NULL", "\\N", "NaN", "nan"}
@@ -43,7 +48,7 @@ class Typed:
 
     column: Column
     kind: Kind
-    values: list[Value | bool | None]
+    values: Sequence[Value | None]
 
 
 def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Layout) -> list[Typed]:
@@ -54,18 +59,22 @@ def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Lay
     orders = {order for column, kind in kinds if kind == "date" for order in dates.orders_shown_by(column)}
     typed = []
     for (column, kind), (_, role) in zip(kinds, columns, strict=True):
-        values: Mapping[str, Value | bool]
+        values: Mapping[str, Value]
         if kind == "number":
             values = numbers.read_numbers(column, layout.decimal_mark, marks, grid.separator)
         elif kind == "date":
             values = dates.read_dates(column, layout.date_order, orders)
         elif kind == "yes/no":
             words = _YES_NO | _SHORT_YES_NO
-            values = {cell: words[cell.lower()] for cell in column.distinct}
+            values = {cell: YES if words[cell.lower()] else NO for cell in column.distinct}
         else:
             if role != "verbatim":
                 _refuse_near_twins(column)
-            values = {cell: plain_value(cell) for cell in column.distinct}
+            if not any(map(_MAY_BE_PLAIN.match, column.examples)):
+                cells = column.cells if all(column.cells) else [cell or None for cell in column.cells]
+                typed.append(Typed(column, kind, cells))
+                continue
+            values = dict(zip(column.distinct, map(plain_value, column.distinct), strict=True))
         typed.append(Typed(column, kind, list(map(values.get, column.cells))))
     return typed
 
@@ -83,24 +92,27 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     """The column's kind, and the column with placeholders such as N/A emptied."""
     if role == "verbatim":
         return column, "text"
-    column = _emptied(column, _NO_VALUE.__contains__)
-    filled = column if role == "key" else _emptied(column, lambda cell: cell.lower() in _NO_VALUE_AMONG_VALUES)
+    column = _emptied(column, _NO_VALUE.intersection(column.examples))
+    lowered = each_changed(column.examples, str.lower)
+    vague = () if role == "key" else compress(column.examples, map(_NO_VALUE_AMONG_VALUES.__contains__, lowered))
+    filled = _emptied(column, set(vague))
     if not filled.distinct:
         return filled, "empty"
-    tests: dict[Kind, Callable[[str], bool]] = {"number": numbers.is_number, "date": dates.is_date}
-    if role == "value":
-        tests = {"yes/no": _yes_no_test(filled), **tests}
-    for kind, test in tests.items():
-        if _fits(filled, kind, test, may_be_mixed=role == "key" or names_an_identifier(column.name)):
-            return filled, "text" if kind == "number" and _holds_identifiers(filled) else kind
-    return column, "text"
+    may_be_mixed = role == "key" or names_an_identifier(column.name)
+    # Only here does 1 differ from 2, so the test needs every cell.
+    may_answer = role == "value" and not (_YES_NO | _SHORT_YES_NO).keys().isdisjoint(lowered)
+    if may_answer and _fits(filled, "yes/no", _yes_no_test(filled), filled.distinct, may_be_mixed):
+        return filled, "yes/no"
+    with_digits = list(filter(_DIGIT.search, filled.examples))
+    if _fits(filled, "number", numbers.is_number, with_digits, may_be_mixed):
+        return filled, "text" if _holds_identifiers(filled) else "number"
+    return (filled, "date") if _fits(filled, "date", dates.is_date, with_digits, may_be_mixed) else (column, "text")
 
 
-def _emptied(column: Column, is_placeholder: Callable[[str], bool]) -> Column:
-    placeholders = set(filter(is_placeholder, column.distinct))
+def _emptied(column: Column, placeholders: Collection[str]) -> Column:
     if not placeholders:
         return column
-    return replace(column, cells=["" if cell in placeholders else cell for cell in column.cells])
+    return replace(column, cells=list(map(dict.fromkeys(placeholders, "").get, column.cells, column.cells)))
 
 
 def _yes_no_test(column: Column) -> Callable[[str], bool]:
@@ -120,12 +132,16 @@ def _yes_no_test(column: Column) -> Callable[[str], bool]:
     return lambda cell: cell.lower() in words
 
 
-def _fits(column: Column, kind: Kind, test: Callable[[str], bool], *, may_be_mixed: bool) -> bool:
-    """Whether every cell is of this kind. If at least half are, the others are taken for mistakes."""
+def _fits(column: Column, kind: Kind, test: Callable[[str], bool], tried: list[str], may_be_mixed: bool) -> bool:
+    """Whether every cell is of this kind. If at least half are, the others are taken for mistakes.
+
+    `tried` has an example of each cell that may pass the test.
+    """
+    passing = sum(map(test, tried))
+    if not passing or passing == len(tried) >= len(column.examples):
+        return bool(passing)
     fitting = set(filter(test, column.distinct))
-    if len(fitting) == len(column.distinct):
-        return True
-    if not fitting or (kind == "number" and _are_codes(fitting, may_be_mixed)):
+    if kind == "number" and _are_codes(fitting, may_be_mixed):
         return False
     if 2 * sum(map(fitting.__contains__, column.cells)) < sum(map(bool, column.cells)):
         return False
@@ -143,17 +159,21 @@ def _are_codes(numeric_cells: set[str], may_be_mixed: bool) -> bool:
 
 def _holds_identifiers(column: Column) -> bool:
     """Whether a column of digits holds codes such as 00123, whose leading zeros must be kept."""
-    identifier = next(filter(_LEADING_ZERO_OR_PHONE.fullmatch, column.distinct), None)
-    if identifier and (amount := next((cell for cell in column.distinct if {".", ","} & set(cell)), None)):
+    identifier = next(filter(_LEADING_ZERO_OR_PHONE.fullmatch, column.examples), None)
+    if identifier and (amount := next((cell for cell in column.examples if {".", ","} & set(cell)), None)):
         raise column.misfit(identifier, f"looks like an identifier, but {column.cite(amount)} is a number")
     return identifier is not None
 
 
 def _refuse_near_twins(column: Column) -> None:
     """Refuse two spellings of one name in a column: a rule about `meal` would pass over `Meal`."""
+    shapes = "\0".join(column.examples)
+    if shapes.isascii() and not _SPACING_OR_POINT.search(shapes) and shapes in (shapes.lower(), shapes.upper()):
+        return
+    loosened = each_changed(column.distinct, lambda text: loose(unicodedata.normalize("NFKC", text)))
+    outlines = list(map(str.rstrip, map(" ".join, map(str.split, loosened)), repeat(".")))
     seen: dict[str, str] = {}
-    for cell in column.distinct:
-        outline = " ".join(loose(unicodedata.normalize("NFKC", cell)).split()).rstrip(".")
+    for outline, cell in zip(outlines, column.distinct, strict=True) if len(set(outlines)) < len(outlines) else ():
         twin = seen.setdefault(outline, cell)
         if twin != cell:
             raise column.misfit(

@@ -1,6 +1,7 @@
 """Dates as people write them. The order of day and month is never guessed."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time
 
 from whyso.kb.tables.grid import Column
@@ -22,6 +23,8 @@ _DATE = re.compile(
     r"(?:(?:T|,? )(?P<time>[0-9]{1,2}:[0-9]{2}[0-9:.]*(?: ?[ap]m)?) ?(?P<zone>Z|UTC|[-+][0-9:]{2,5})?)?",
     re.IGNORECASE | re.ASCII,
 )
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_ISO_TIME = re.compile(_ISO.pattern + r"[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?(?:Z|[-+][0-9]{2}:[0-9]{2})?")
 _MIDNIGHT = re.compile(r"(?:[0:.]+|12[0:.]+ ?am)", re.IGNORECASE)
 _PARTS = re.compile(rf"[0-9]+|{_MONTH}\b")
 
@@ -40,7 +43,7 @@ def _has_time_of_day(cell: str) -> bool:
 def orders_shown_by(column: Column) -> dict[DateOrder, str]:
     """For each order, the first cell that can only be read in it."""
     shown: dict[DateOrder, str] = {}
-    for cell in column.distinct:
+    for cell in () if all(map(_ISO.match, column.examples)) else column.distinct:
         first, second, year = _parts(cell)
         if first.isdigit() and second.isdigit() and len(year) == 4:
             # Nobody who writes the month first separates it with a point.
@@ -53,6 +56,12 @@ def orders_shown_by(column: Column) -> dict[DateOrder, str]:
 
 def read_dates(column: Column, chosen: DateOrder | None, shown_in_table: set[DateOrder]) -> dict[str, date]:
     """Map each cell to its date. If any cell has a time of day, every cell that shows a time keeps it."""
+    # A cell that is no day or time falls through, to be named in an error.
+    with suppress(ValueError):
+        if all(map(_ISO.fullmatch, column.examples)):
+            return dict(zip(column.distinct, map(date.fromisoformat, column.distinct), strict=True))
+        if all(map(_ISO_TIME.fullmatch, column.examples)) and any(map(_has_time_of_day, column.examples)):
+            return dict(zip(column.distinct, map(datetime.fromisoformat, column.distinct), strict=True))
     shown = {} if chosen else orders_shown_by(column)
     if len(shown) == 2:
         raise column.misfit(shown["mdy"], f"has the month first, but {column.cite(shown['dmy'])} has the day")

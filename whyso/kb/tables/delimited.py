@@ -4,12 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
 
 from whyso.errors import WhysoError
+from whyso.kb.tables.body import Batch, Body, Line
 from whyso.kb.tables.columns import is_value
-from whyso.kb.tables.grid import Grid, excerpt, make_columns
+from whyso.kb.tables.grid import Grid, excerpt, without_spacers
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.totals import without_totals
 from whyso.logic.names import normalise
@@ -19,67 +20,70 @@ _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_ROWS = 100
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
-# How exporters stop a spreadsheet from dropping leading zeros.
-_TEXT_FORMULA = re.compile(r'="([^"]*)"')
+_LINE_END = re.compile(r"\r\n|\r|\n")
+# Small enough to stay in the processor's cache, and for most rows to be freed before the collector looks at them.
+_BATCH_ROWS, _PIECE = 256, 1 << 16
 _NOTE = re.compile(r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|generated|end of) ", re.IGNORECASE)
 _NAME_THE_HEADER = "name the header's line with `whyso import --header-row N`"
-
-
-class Line(NamedTuple):
-    """A row that is not blank, with its number in the file."""
-
-    line: int
-    cells: list[str]
-    follows_gap: bool
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
 
 
 def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     """Split the text into named columns, leaving out titles, notes and total rows."""
     text = clean(text)
     declared = _SEPARATOR_LINE.match(text)
-    stream = io.StringIO(text[declared.end() :] if declared else text, newline="")
-    skipped = sum(1 for _ in islice(stream, (layout.header_row or 1) - 1))
-    start = stream.tell()
-    separator = layout.separator or (declared[1] if declared else _find_separator(stream.read(1 << 16)))
-    stream.seek(start)
-    records = _read_records(stream, separator, source, skipped, has_formulas='="' in text)
+    top = declared.end() if declared else 0
+    skipped = list(islice(_lines_of(text, top), (layout.header_row or 1) - 1))
+    start = top + sum(map(len, skipped))
+    separator = layout.separator or (declared[1] if declared else _find_separator(text[start : start + (1 << 16)]))
+    batches = _read_batches(_lines_of(text, start), separator, source, len(skipped), has_formulas='="' in text)
+    records: list[Line] = []
+    while len(records) < _SAMPLE_ROWS and (batch := next(batches, None)):
+        records += batch.records()
     position = _find_header(records, source, []) if records and not layout.header_row else 0
-    if position and not (header := records[position]).follows_gap and separator == ",":
-        stream.seek(0)
-        if ", " in next(islice(stream, header.line - 1, None)):
-            raise WhysoError(
-                f"{source}:{header.line}: this could be a header below a title, or one cell with a comma. "
-                f"Put such cells in double quotes, or {_NAME_THE_HEADER}."
-            )
-    return grid_from_lines(records, source, layout, separator)
+    is_below_a_title = position and not records[position].follows_gap and separator == ","
+    if is_below_a_title and ", " in next(islice(_lines_of(text, top), (line := records[position].line) - 1, None)):
+        raise WhysoError(
+            f"{source}:{line}: this could be a header below a title, or one cell with a comma. "
+            f"Put such cells in double quotes, or {_NAME_THE_HEADER}."
+        )
+    return grid_from_lines(records, source, layout, separator, batches)
+
+
+def _lines_of(text: str, start: int) -> Iterator[str]:
+    """The lines from this offset on. `StringIO` takes four bytes for each character, so it gets a piece at a time."""
+
+    def pieces(start: int) -> Iterator[io.StringIO]:
+        while start < len(text):
+            end = found.end() if (found := _LINE_END.search(text, start + _PIECE)) else len(text)
+            yield io.StringIO(text[start:end], newline="")
+            start = end
+
+    return chain.from_iterable(pieces(start))
 
 
 def clean(text: str) -> str:
-    return _INVISIBLE.sub("", normalise(text))
+    return text if text.isascii() else _INVISIBLE.sub("", normalise(text))
 
 
-def grid_from_lines(records: list[Line], source: str, layout: Layout, separator: str = ",") -> Grid:
-    """Find the header and the data among a file's or a sheet's rows."""
+def grid_from_lines(
+    records: list[Line], source: str, layout: Layout, separator: str = ",", rest: Iterable[Batch] = ()
+) -> Grid:
+    """Find the header among a file's or a sheet's first rows, and gather those below it and the `rest`."""
     if not records:
         raise WhysoError(f"{source}: there is no header. A table starts with a row that names its columns.")
     warnings: list[str] = []
     position = 0 if layout.header_row else _find_header(records, source, warnings)
-    header = records[position]
-    # Exports that were joined together repeat their header.
-    body = [record for record in records[position + 1 :] if record.cells != header.cells]
+    body = Body(header := records[position])
+    body.add_records(records[position + 1 :])
+    for batch in rest:
+        body.add_batch(batch)
     _drop_footnotes(body, header, source, warnings)
     _check_widths(body, header, source, separator)
-    rows, lines = [each.cells for each in body], [each.line for each in body]
     trust_labels = header.filled[0].casefold() in map(str.casefold, layout.text)
-    rows, lines = without_totals(rows, lines, source, warnings, trust_labels=trust_labels)
-    columns = make_columns(source, header.cells[: _width(header)], rows, lines)
+    columns = without_totals(body.columns(source), warnings, trust_labels=trust_labels)
     if not layout.header_row:
-        _refuse_data_as_header(header, rows, source)
-    return Grid(source, columns, lines, header.line, separator, warnings)
+        _refuse_data_as_header(header, columns[0].cells, source)
+    return Grid(source, without_spacers(columns), columns[0].lines, header.line, separator, warnings)
 
 
 def _find_separator(sample: str) -> str:
@@ -93,24 +97,31 @@ def _find_separator(sample: str) -> str:
     return best if rows_of_one_width(best) else ","
 
 
-def _read_records(stream: io.StringIO, separator: str, source: str, skipped: int, *, has_formulas: bool) -> list[Line]:
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=separator != " ", strict=True)
-    records = []
-    line, follows_gap = skipped + 1, False
-    try:
-        for row in reader:
-            cells = list(map(str.strip, row))
-            if has_formulas:
-                cells = [match[1] if (match := _TEXT_FORMULA.fullmatch(cell)) else cell for cell in cells]
-            if is_filled := any(cells):
-                records.append(Line(line, cells, follows_gap))
-            line, follows_gap = skipped + reader.line_num + 1, not is_filled
-    except csv.Error as error:
-        raise WhysoError(
-            f"{source}:{line}: this row cannot be read ({error}). A quoted cell must be closed just before "
-            'its separator, and a quote inside it is doubled: "15"" screen".'
-        ) from error
-    return records
+def _read_batches(
+    lines: Iterable[str], separator: str, source: str, skipped: int, *, has_formulas: bool
+) -> Iterator[Batch]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
+    follows_gap = False
+    while True:
+        first, rows = skipped + reader.line_num + 1, list[list[str]]()
+        try:
+            rows.extend(islice(reader, _BATCH_ROWS))
+        except csv.Error as error:
+            raise WhysoError(
+                f"{source}:{_starts(rows, first)[-1]}: this row cannot be read ({error}). A quoted cell must be "
+                'closed just before its separator, and a quote inside it is doubled: "15"" screen".'
+            ) from error
+        if not rows:
+            return
+        end = skipped + reader.line_num + 1
+        numbers = range(first, end) if end - first == len(rows) else _starts(rows, first)[:-1]
+        yield (batch := Batch(rows, numbers, follows_gap, has_formulas))
+        follows_gap = not any(batch.cleaned(rows[-1]))
+
+
+def _starts(rows: list[list[str]], first: int) -> list[int]:
+    """The line on which each row starts, and then the next line. A quoted cell may run over several."""
+    return list(accumulate((1 + len(_LINE_END.findall(",".join(row))) for row in rows), initial=first))
 
 
 def _find_header(records: list[Line], source: str, warnings: list[str]) -> int:
@@ -148,11 +159,11 @@ def _is_title(record: Line, below: Line, widest: int) -> bool:
     return is_set_apart and (len(record.cells) < len(below.cells) or 2 * len(filled) <= widest)
 
 
-def _refuse_data_as_header(header: Line, rows: list[list[str]], source: str) -> None:
+def _refuse_data_as_header(header: Line, keys: Sequence[str], source: str) -> None:
     """Refuse a header that looks like data, since a table with no header would lose its first row."""
     suspects = list(filter(is_value, header.filled))
-    if rows and not suspects:
-        shapes = [re.sub("[0-9]+", "0", cells[0]) for cells in (header.cells, rows[0])]
+    if keys and not suspects:
+        shapes = [re.sub("[0-9]+", "0", cell) for cell in (header.cells[0], keys[0])]
         suspects = header.cells[:1] if shapes[0] == shapes[1] and "0" in shapes[0] else []
     if suspects:
         raise WhysoError(
@@ -161,7 +172,7 @@ def _refuse_data_as_header(header: Line, rows: list[list[str]], source: str) -> 
         )
 
 
-def _drop_footnotes(body: list[Line], header: Line, source: str, warnings: list[str]) -> None:
+def _drop_footnotes(body: Body, header: Line, source: str, warnings: list[str]) -> None:
     """Remove lone remarks such as "Source: payroll" below a table of several columns."""
     if len(header.filled) == 1:
         return
@@ -171,18 +182,15 @@ def _drop_footnotes(body: list[Line], header: Line, source: str, warnings: list[
     # A row of the table's full width that touches the table is a key whose other cells are empty.
     while start < len(body) and not (body[start].follows_gap or len(body[start].cells) == 1):
         start += 1
-    warnings.extend(f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in body[start:])
-    del body[start:]
+    notes = map(body.__getitem__, range(start, len(body)))
+    warnings.extend(f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in notes)
+    body.cut(start)
 
 
-def _width(header: Line) -> int:
-    return max(index for index, name in enumerate(header.cells) if name) + 1
-
-
-def _check_widths(body: list[Line], header: Line, source: str, separator: str) -> None:
+def _check_widths(body: Body, header: Line, source: str, separator: str) -> None:
     """Refuse a row with too few or too many cells, which may have shifted into the wrong columns."""
-    width = _width(header)
-    for line, cells, _ in body:
+    width = body.width
+    for line, cells, _ in body.misfits.values():
         if len(cells) < width:
             raise WhysoError(
                 f"{source}:{line}: this row has {len(cells)} of the {width} cells that the header on line "

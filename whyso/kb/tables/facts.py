@@ -1,19 +1,20 @@
 """From typed columns to facts, in four layouts: keyed rows, rows by position, triples, and one fact per row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from itertools import repeat
 from typing import Any, Literal
 
 from whyso.errors import WhysoError
+from whyso.kb.column_store import ColumnFacts, ColumnTable, StoredColumn, Wanted
 from whyso.kb.document import ColumnType, Document, TableShape
-from whyso.kb.record_views import FactTable
 from whyso.kb.tables.columns import Role, Typed, names_an_identifier, type_columns
 from whyso.kb.tables.grid import Column, Grid, excerpt
 from whyso.kb.tables.layout import Layout
-from whyso.logic.formulas import NO, YES, Row, Signature, Value, Var
+from whyso.logic.formulas import NO, YES, Row, Signature, Value, Var, YesNo
 from whyso.logic.names import SLOT, atom, canonical, normalise
 from whyso.logic.printer import show
 from whyso.logic.records import MemoryTable, Table, row_name
@@ -135,17 +136,21 @@ def _add_keyed_rows(
         )
     for part in key_parts:
         _require_filled(part, f"the key {excerpt(part.column.name)}", f", or {_OTHER_KEY}")
-    keys: list[Any] = list(zip(*(part.values for part in key_parts), strict=True))
-    keys = keys if key_parts else [(row_name(name, at),) for at in range(len(grid.lines))]
+    keys = [part.values for part in key_parts] or [row_names(name, range(len(grid.lines)))]
+    lines, size = grid.lines, len(key_columns)
     # In a plain list a repeat says the same thing twice. Elsewhere it may be a second claim or a correction.
-    if len(set(keys)) < len(keys):
-        repeat = _describe_repeat(grid, keys, key_columns, "key")
+    if key_parts and _has_repeats(key_parts):
+        whole_keys = list(zip(*keys, strict=True))
+        problem = _describe_repeat(grid, whole_keys, key_columns, "key")
         if others:
-            raise WhysoError(f"{repeat} {_advice_on_keys(others)}")
-        document.warnings.append(repeat)
-    writer, size = FactWriter(document, grid.header_line), len(key_columns)
-    listed = writer.add_list(type_name, size, dict(zip(keys, grid.lines, strict=True)))
-    columns: dict[Value, Any] = {}
+            raise WhysoError(f"{problem} {_advice_on_keys(others)}")
+        document.warnings.append(problem)
+        listed = dict(zip(whole_keys, lines, strict=True))
+        keys, lines = list(zip(*listed, strict=True)), list(listed.values())
+    writer, stored = FactWriter(document, grid.header_line), ColumnTable(name, grid.source, keys, lines)
+    writer.add_list(type_name, stored)
+    for part, column in zip(key_parts, stored.key_columns, strict=False):
+        stored.fields.update({plain_value(part.column.name): column} if part.column.name else {})
     flat_fields: dict[Signature, Any] = {}
     for each in cells:
         spelling, field = spelling_of(each.column.name), plain_value(each.column.name)
@@ -154,24 +159,37 @@ def _add_keyed_rows(
                 f"{grid.header_place}: the table's name makes every row {excerpt(type_name)}, which the "
                 f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
             )
-        signatures = writer.add_column(type_name, spelling, size, keys, each.kind, each.values, grid.lines)
-        flat_fields.update(dict.fromkeys(signatures, field))
-        signs = {signatures[0]: YES, signatures[0].opposite(): NO} if each.kind == "yes/no" else {signatures[-1]: None}
-        columns[field] = [(document.facts[sign], value) for sign, value in signs.items() if sign in document.facts]
-    key_fields = [plain_value(part.column.name) for part in key_parts if part.column.name]
-    table: Table = FactTable(name, grid.source, listed, key_fields, columns)
+        column = stored.fields[field] = StoredColumn(each.values)
+        flat_fields.update(dict.fromkeys(writer.add_column(type_name, spelling, stored, each.kind, column), field))
+    table: Table = stored
     table.is_positional, table.has_row_names = len(key_parts) != 1, not key_parts
     if size == 1:
         table.key_field, table.flat_fields = (first.column.name or None) if key_parts else None, flat_fields
-    if len(listed) < len(keys) and size == 1 and first.kind == "number" and not names_an_identifier(first.column.name):
+    if (
+        len(lines) < len(grid.lines)
+        and size == 1
+        and first.kind == "number"
+        and not names_an_identifier(first.column.name)
+    ):
         # A lone column of amounts: its list has each once, but its records must have every row.
         rows: dict[Value, Any] = {Decimal(at): {first.column.name: cell} for at, cell in enumerate(first.values)}
         table = MemoryTable(name, rows, grid.source, dict(zip(rows, grid.lines, strict=True)), is_positional=True)
     document.records[name] = table
     if len(cells) > 1 and len({each.kind for each in cells}) == 1:
         # A matrix is indexed by the names of its columns.
-        document.record_values.update(columns)
+        document.record_values.update(plain_value(each.column.name) for each in cells)
     return cells
+
+
+def row_names(table: str, positions: range) -> list[Any]:
+    return list(map(row_name, repeat(table), positions))
+
+
+def _has_repeats(key: list[Typed]) -> bool:
+    first = key[0]
+    if len(key) > 1:
+        return len(set(zip(*(part.values for part in key), strict=True))) < len(first.values)
+    return len(first.column.distinct if first.values is first.column.cells else set(first.values)) < len(first.values)
 
 
 def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column, Role]:
@@ -180,9 +198,11 @@ def _with_role(column: Column, role: Role, verbatim: list[str]) -> tuple[Column,
 
 def _is_unlikely_key(first: Typed, others: list[Column]) -> bool:
     """Whether dates or amounts stand first beside an ID column. They are often distinct only by chance."""
-    has_fractions = first.kind == "number" and any("." in str(value) for value in first.values)
+    if not any(names_an_identifier(column.name) for column in others):
+        return False
+    has_fractions = first.kind == "number" and "." in "".join(map(str, first.values))
     has_dates = first.kind == "date" and not any(isinstance(value, datetime) for value in first.values)
-    return (has_dates or has_fractions) and any(names_an_identifier(column.name) for column in others)
+    return has_dates or has_fractions
 
 
 def _is_own_id(header: str, type_name: str) -> bool:
@@ -207,18 +227,19 @@ def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
     A header such as `ID`, or `Claim` in `claims`, names the row's own id. `Account ID`, or codes such as A17, may name
     something else, and are taken to do so if they repeat too often for a slip.
     """
-    filled = sum(map(bool, first.cells))
+    filled = len(first.cells) if len(first.distinct) == len(first.cells) else sum(map(bool, first.cells))
     if len(first.distinct) == filled or _names_table(first.name, type_name) or _is_own_id(first.name, type_name):
         return False
     if names_an_identifier(first.name):
         return 2 * len(first.distinct) <= filled
-    return not all(map(_CODE.fullmatch, first.distinct)) or 5 * len(first.distinct) < 4 * filled
+    return not all(map(_CODE.fullmatch, first.examples)) or 5 * len(first.distinct) < 4 * filled
 
 
 def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
-    for line, value in zip(typed.column.lines, typed.values, strict=True):
-        if value is None:
-            raise WhysoError(f"{typed.column.source}:{line}: {what} is empty. Fill it in or delete the row{remedy}.")
+    if not all((column := typed.column).cells):
+        raise WhysoError(
+            f"{column.source}:{column.line_of('')}: {what} is empty. Fill it in or delete the row{remedy}."
+        )
 
 
 def _describe_repeat(grid: Grid, keys: Sequence[Any], columns: list[Column], what: str) -> str:
@@ -268,7 +289,7 @@ def _add_triples(document: Document, grid: Grid, layout: Layout) -> list[Typed]:
     for at, each in zip(positions.values(), typed, strict=True):
         keys = [(typed_subjects.values[index],) for index in at]
         _refuse_repeated_numbers(keys, each)
-        writer.add_cells(spelling_of(each.column.name), 1, keys, each.kind, each.values, each.column.lines)
+        writer.add_cells(spelling_of(each.column.name), keys, each)
         if each.kind in ("yes/no", "empty"):
             writer.declare("column", spelling_of(each.column.name), 1)
     return typed
@@ -292,8 +313,8 @@ def _refers_to_names(objects: Column, subjects: dict[str, Any]) -> bool:
 
 def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[str], layout: Layout) -> None:
     typed = type_columns(grid, [_with_role(column, "value", verbatim) for column in grid.columns], layout)
-    words = {True: "yes", False: "no"}
-    arguments = [[words[v] if isinstance(v, bool) else v for v in each.values] for each in typed]
+    words = {YES: "yes", NO: "no"}
+    arguments = [[words[v] if isinstance(v, YesNo) else v for v in each.values] for each in typed]
     rows: list[Any] = list(zip(*arguments, strict=True))
     if len(set(rows)) < len(rows):
         raise WhysoError(
@@ -304,7 +325,8 @@ def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[st
     writer = FactWriter(document, grid.header_line)
     writer.add_facts(name, len(typed), {row: line for row, line in lines.items() if None not in row})
     writer.add_blanks(name, len(typed), {row: line for row, line in lines.items() if None in row})
-    table = FactTable(canonical(name, 1), grid.source, lines, [plain_value(each.name) for each in grid.columns], {})
+    table = ColumnTable(canonical(name, 1), grid.source, arguments, grid.lines)
+    table.fields = dict(zip((plain_value(each.name) for each in grid.columns), table.key_columns, strict=True))
     table.is_positional = True
     document.records[table.name] = table
 
@@ -315,53 +337,64 @@ class FactWriter:
     def __init__(self, document: Document, header_line: int = 0) -> None:
         self._document, self._header_line = document, header_line
 
-    def add_list(self, name: str, key_size: int, keys: dict[Any, int]) -> dict[Any, int]:
-        """Add the list of keys, and return it as the document holds it."""
-        self.add_facts(name, key_size, keys)
-        signature = self._document.signature(name, key_size)
-        if key_size == 1:
+    def add_list(self, name: str, table: ColumnTable) -> None:
+        """Add the list of keys."""
+        self.add_facts(name, size := len(table.key_columns), ColumnFacts(table, table.key_columns[0], "all"))
+        self._document.lazy_names += table.key_columns
+        signature = self._document.signature(name, size)
+        if size == 1:
             self._document.types.add(signature.predicate)
-        return self._document.facts.get(signature, {})
 
     def add_column(
-        self,
-        table: str,
-        spelling: str,
-        key_size: int,
-        keys: Sequence[Any],
-        kind: str,
-        values: list[Any],
-        lines: Sequence[int],
+        self, name: str, spelling: str, table: ColumnTable, kind: str, cells: StoredColumn
     ) -> list[Signature]:
         """Add a column that has one cell for each key. Return its predicates: an empty one may be of either shape."""
-        self.add_cells(spelling, key_size, keys, kind, values, lines)
+        key_size = len(table.key_columns)
+
+        def view(wanted: Wanted, shows_cell: bool) -> Mapping[Any, int]:
+            return ColumnFacts(table, cells, wanted, shows_cell=shows_cell)
+
+        self._add_views(spelling, key_size, kind, view, len(table))
+        if kind != "yes/no":
+            self._document.lazy_names.append(cells)
         declared: dict[DeclarationKind, int] = {}
         if kind != "yes/no":
             declared["unique"] = key_size + 1
-        if kind in ("yes/no", "empty") and identity(spelling) != identity(table):
+        if kind in ("yes/no", "empty") and identity(spelling) != identity(name):
             declared["column"] = key_size
         for each, arity in declared.items():
             self.declare(each, spelling, arity)
         return [Signature(canonical(spelling, arity), arity) for arity in sorted(declared.values())]
 
-    def add_cells(
-        self, spelling: str, key_size: int, keys: Sequence[Any], kind: str, values: list[Any], lines: Sequence[int]
+    def add_cells(self, spelling: str, keys: Sequence[Row], objects: Typed) -> None:
+        """Add the objects of one predicate of triples. A subject may have several."""
+
+        def view(wanted: Wanted, shows_cell: bool) -> Mapping[Any, int]:
+            return {
+                (*key, value) if shows_cell else key: line
+                for key, value, line in zip(keys, objects.values, objects.column.lines, strict=True)
+                if (value is not None if wanted == "filled" else value is wanted)
+            }
+
+        self._add_views(spelling, 1, objects.kind, view, len(keys))
+
+    def _add_views(
+        self, spelling: str, key_size: int, kind: str, view: Callable[[Wanted, bool], Mapping[Any, int]], cells: int
     ) -> None:
         if kind == "yes/no":
-            for sign in (True, False):
-                rows = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is sign}
-                self.add_facts(spelling, key_size, rows, positive=sign)
+            for answer in (YES, NO):
+                self.add_facts(spelling, key_size, rows := view(answer, False), positive=answer is YES)
+                cells -= len(rows)
         elif kind != "empty" or not can_name_predicate(spelling, key_size):
-            rows = {(*key, v): line for key, v, line in zip(keys, values, lines, strict=True) if v is not None}
-            self.add_facts(spelling, key_size + 1, rows)
-        empty = {key: line for key, value, line in zip(keys, values, lines, strict=True) if value is None}
+            self.add_facts(spelling, key_size + 1, rows := view("filled", True))
+            cells -= len(rows)
         # With no cell to go by, a column may be meant for either shape.
-        if kind in ("yes/no", "empty"):
-            self.add_blanks(spelling, key_size, empty)
-        if kind != "yes/no":
-            self.add_blanks(spelling, key_size + 1, {(*key, None): line for key, line in empty.items()})
+        if cells and kind in ("yes/no", "empty"):
+            self.add_blanks(spelling, key_size, view(None, False))
+        if cells and kind != "yes/no":
+            self.add_blanks(spelling, key_size + 1, view(None, True))
 
-    def add_facts(self, spelling: str, arity: int, rows: dict[Row, int], *, positive: bool = True) -> None:
+    def add_facts(self, spelling: str, arity: int, rows: Mapping[Any, int], *, positive: bool = True) -> None:
         if not can_name_predicate(spelling, arity):
             source = self._document.source
             raise WhysoError(
@@ -369,17 +402,22 @@ class FactWriter:
                 f"a predicate. Give it words, and either no lone _ or {arity}, one for each argument."
             )
         if rows:
-            self._document.rows(spelling, arity, positive).update(rows)
+            _add(self._document.facts, self._document.signature(spelling, arity, positive), rows)
 
-    def add_blanks(self, spelling: str, arity: int, rows: dict[Any, int]) -> None:
+    def add_blanks(self, spelling: str, arity: int, rows: Mapping[Any, int]) -> None:
         if rows and can_name_predicate(spelling, arity):
-            self._document.empty_cells(spelling, arity).update(rows)
+            _add(self._document.blanks, self._document.signature(spelling, arity), rows)
 
     def declare(self, kind: DeclarationKind, spelling: str, arity: int) -> None:
         if can_name_predicate(spelling, arity):
             declared = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
             document = self._document
             document.statements.append(Statement(declared, show(declared), document.source, self._header_line))
+
+
+def _add(held: dict[Signature, Mapping[Any, int]], signature: Signature, rows: Mapping[Any, int]) -> None:
+    """Two headers, such as `_ is late` and `is late`, can name one predicate."""
+    held[signature] = {**held[signature], **rows} if signature in held else rows
 
 
 def can_name_predicate(spelling: str, arity: int) -> bool:

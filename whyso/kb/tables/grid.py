@@ -1,10 +1,17 @@
 """A table as columns of text, before any cell has a type."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections import deque
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 from whyso.errors import WhysoError
+from whyso.logic.names import each_changed
+
+_FEWEST_CELLS_TO_GROUP = 8
+_DIGITS_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 
 @dataclass
@@ -17,7 +24,24 @@ class Column:
     @cached_property
     def distinct(self) -> list[str]:
         """Each filled cell once, in order. Columns repeat themselves, so typing works on these."""
-        return [cell for cell in dict.fromkeys(self.cells) if cell]
+        return list(filter(None, dict.fromkeys(self.cells)))
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """The first cell of each shape, where cells that differ only in digits from 1 to 9 have one shape.
+
+        A million ids or amounts have a few hundred shapes. So a test that treats those digits alike, as whether a cell
+        is a number or a date does, runs on these and finds the same first cell as it would among all.
+        """
+        if len(self.distinct) < _FEWEST_CELLS_TO_GROUP:
+            return self.distinct
+        first: dict[str, str] = {}
+        deque(map(first.setdefault, each_changed(self.distinct, _shape), self.distinct), maxlen=0)
+        return list(first.values())
+
+    def without(self, positions: Collection[int]) -> "Column":
+        kept = [at not in positions for at in range(len(self.cells))]
+        return replace(self, cells=list(compress(self.cells, kept)), lines=array("I", compress(self.lines, kept)))
 
     def line_of(self, cell: str) -> int:
         return self.lines[self.cells.index(cell)]
@@ -54,16 +78,15 @@ class Grid:
         return f"{self.source}:{self.header_line}" if self.header_line else self.source
 
 
-def make_columns(
-    source: str, header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[int]
-) -> list[Column]:
-    """Each row must be at least as long as the header. Columns with neither name nor cells are left out."""
-    columns = []
-    for index, name in enumerate(header):
-        cells = [row[index] for row in rows]
-        if name or any(cells):
-            columns.append(Column(source, " ".join(name.split()), cells, lines))
-    return columns
+def _shape(text: str) -> str:
+    return text.encode(errors="surrogatepass").translate(_DIGITS_AS_ONES).decode(errors="surrogatepass")
+
+
+def without_spacers(columns: list[Column]) -> list[Column]:
+    """Leave out the columns that have neither name nor cells, and tidy the others' names."""
+    for column in columns:
+        column.name = " ".join(column.name.split())
+    return [column for column in columns if column.name or column.distinct]
 
 
 def excerpt(text: str) -> str:

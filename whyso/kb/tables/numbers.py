@@ -59,7 +59,7 @@ def is_number(cell: str) -> bool:
 def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
     """For each decimal mark, the first cell that is a number only under that mark."""
     shown: dict[DecimalMark, str] = {}
-    for cell in column.distinct:
+    for cell in column.examples:
         if "," in cell or ("." in cell and "." not in shown):
             marks = [mark for mark in _DIGITS if read_number(cell, mark) is not None]
             if len(marks) == 1:
@@ -73,6 +73,8 @@ def read_numbers(
     """The value of each cell in a column of numbers, all under one decimal mark and in one unit."""
     currency = _find_currency(column)
     mark = chosen or _find_mark(column, shown_in_table, separator)
+    if mark == "." and all(map(_PLAIN.fullmatch, column.examples)):
+        return dict(zip(column.distinct, map(Decimal, column.distinct), strict=True))
     values = {}
     for cell in column.distinct:
         if (value := read_number(cell, mark)) is None:
@@ -91,7 +93,7 @@ def _find_mark(column: Column, shown_in_table: set[DecimalMark], separator: str)
     if shown_in_table == {"."} or (shown_in_table == {","} and separator == ";"):
         return next(iter(shown_in_table))
     point_is_usual = separator != ";" and not shown_in_table
-    for cell in column.distinct:
+    for cell in column.examples:
         is_dollars_or_pounds = separator != ";" and cell.lstrip("-(").startswith(("$", "£"))
         if ("," in cell and not is_dollars_or_pounds) or ("." in cell and not point_is_usual):
             raise column.error(
@@ -105,7 +107,7 @@ def _find_mark(column: Column, shown_in_table: set[DecimalMark], separator: str)
 def _find_currency(column: Column) -> str | None:
     """Return the one currency that the column shows, if any. Two units in a column are an error."""
     units: dict[str, str] = {}
-    for cell in column.distinct:
+    for cell in column.examples:
         parts = None if _PLAIN.fullmatch(cell) else _DECORATED.fullmatch(cell)
         unit = (parts["prefix"] or parts["suffix"] or "") if parts else ""
         units.setdefault(_CODE_OF_SIGN.get(unit, unit), cell)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from whyso.errors import WhysoError
 from whyso.kb.document import Document
 from whyso.kb.tables.facts import empty_table, repeats_as_in_a_ledger, to_document
-from whyso.kb.tables.grid import Column, Grid, make_columns
+from whyso.kb.tables.grid import Column, Grid, without_spacers
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.nested import fields_of, to_data
 from whyso.kb.tables.records import by_field, by_key, by_position, id_field, is_object_of_objects
@@ -84,10 +84,12 @@ def _grid(name: str, header: list[str], records: list[Any], layout: Layout) -> G
         if any(cells):
             texts.append(cells)
             lines.append(number)
+    cells_by_column = zip(*texts, strict=True) if texts else [()] * len(header)
+    columns = [Column(name, each, cells, lines) for each, cells in zip(header, cells_by_column, strict=True)]
     # Nobody would see a warning about a hook's rows, so a total row is refused here, and never left out.
-    if totals := set(lines).difference(without_totals(texts, lines, name, [], trust_labels=True)[1]):
+    if totals := set(lines).difference(without_totals(columns, [], trust_labels=True)[0].lines):
         raise WhysoError(f"{name}:{min(totals)}: this is a total row, which would be counted twice. Leave it out.")
-    return Grid(name, make_columns(name, header, texts, lines), lines)
+    return Grid(name, without_spacers(columns), lines)
 
 
 def _unpack(rows: Any) -> tuple[list[Any], list[Any]]:

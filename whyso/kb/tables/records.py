@@ -8,13 +8,14 @@ from typing import Any, Literal
 
 from whyso import limits
 from whyso.errors import WhysoError
+from whyso.kb.column_store import ColumnTable, StoredColumn
 from whyso.kb.document import ColumnType, Document, TableShape
-from whyso.kb.tables.facts import FactWriter, can_name_predicate, empty_table, identity, spelling_of, tidy
+from whyso.kb.tables.facts import FactWriter, can_name_predicate, empty_table, identity, row_names, spelling_of, tidy
 from whyso.kb.tables.nested import names_in
-from whyso.logic.formulas import YES, Value, YesNo
+from whyso.logic.formulas import Value, YesNo
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_value
-from whyso.logic.records import MemoryTable, row_name
+from whyso.logic.records import MemoryTable
 
 Origin = Literal["file", "rows", "hook"]
 
@@ -80,7 +81,7 @@ def by_position(
     table = MemoryTable(canonical(tidy(name), 1), rows, source, dict(zip(rows, lines, strict=True)), is_positional=True)
     table.lists_values = not any(isinstance(item, dict | list) for item in items)
     table.has_row_names = not table.lists_values
-    keys = items if table.lists_values else [row_name(table.name, start + at) for at in range(len(items))]
+    keys = items if table.lists_values else row_names(table.name, range(start, start + len(items)))
     return _with_flat_facts(tidy(name), table, keys, origin)
 
 
@@ -91,10 +92,11 @@ def _with_flat_facts(
     document = Document(table.source, tables={table.name}, records={table.name: table})
     document.record_values = names_in(records)
     writer = FactWriter(document)
-    listed = {(key,): line for key, line in zip(keys, lines, strict=True)}
-    if (None,) in listed:
-        writer.add_blanks(name, 1, {(None,): listed.pop((None,))})
-    writer.add_list(name, 1, listed)
+    listed = dict(zip(keys, lines, strict=True))
+    if None in listed:
+        writer.add_blanks(name, 1, {(None,): listed.pop(None)})
+    stored = ColumnTable(table.name, table.source, [list(listed)], list(listed.values()))
+    writer.add_list(name, stored)
     fields = dict.fromkeys(field for record in records if type(record) is dict for field in record)
     fields.pop(skipped, None)
     if len(fields) * len(records) > limits.DATA_VALUES:
@@ -102,7 +104,7 @@ def _with_flat_facts(
         fields = {}
     # `userId` and `user_id` would be one predicate, so they can only be read by path.
     uses = Counter(identity(field) for field in fields if isinstance(field, str))
-    columns, flat_fields, rows = {}, {}, [(key,) for key in keys]
+    columns, flat_fields = {}, {}
     for field in (field for field in fields if isinstance(field, str) and uses[identity(field)] == 1):
         cells = [record.get(field) if type(record) is dict else None for record in records]
         values = [None if isinstance(cell, dict | list) else cell for cell in cells]
@@ -111,9 +113,7 @@ def _with_flat_facts(
         names_the_list = kind == "yes/no" and identity(field) == identity(name)
         if is_nested or names_the_list or not can_name_predicate(spelling, 1 if kind == "yes/no" else 2):
             continue
-        if kind == "yes/no":
-            values = [None if value is None else value == YES for value in values]
-        flat_fields.update(dict.fromkeys(writer.add_column(name, spelling, 1, rows, kind, values, lines), field))
+        flat_fields.update(dict.fromkeys(writer.add_column(name, spelling, stored, kind, StoredColumn(values)), field))
         columns[identity(field)] = ColumnType(spelling, kind)
     table.flat_fields = flat_fields
     key = identity(table.key_field) if table.key_field else ""

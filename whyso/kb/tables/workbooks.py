@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.document import Document
-from whyso.kb.tables.delimited import Line, clean, grid_from_lines
+from whyso.kb.tables.body import Line
+from whyso.kb.tables.delimited import clean, grid_from_lines
 from whyso.kb.tables.facts import to_document
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import Layout
