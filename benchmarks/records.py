@@ -29,8 +29,8 @@ CATEGORIES = ["meal", "taxi", "hotel", "flight", "training", "supplies"]
 SYLLABLES = [consonant + vowel for consonant in "bdklmnrstv" for vowel in "aeiou"]
 EMPLOYEES, USERS, OWN_ROWS = 50_000, 200, 5
 RULES = """
-c: claims & amount(c, a) & a <= 1500 & "has receipt"(c) -> payable(c) unless status(c, rejected)
-t: trips & cost(t, n) & n <= 1500 & "booked for"(t, c) & amount(c, a) & a > 1500 -> "needs review"(t)
+claims(c) & amount(c, a) & a <= 1500 & "has receipt"(c) -> payable(c) unless status(c, rejected)
+trips(t) & cost(t, n) & n <= 1500 & "booked for"(t, c) & amount(c, a) & a > 1500 -> "needs review"(t)
 """
 TOTAL = "?n = sum(a : category(c, meal) & amount(c, a))"
 SQL_TOTAL = "select sum(round(amount * 100)) from claims where category = 'meal'"
@@ -125,8 +125,11 @@ def whyso_users(folder):
     from whyso.tools.trusted import TrustedFacts
 
     reasoner = reasoner_for(folder)[1]
-    trips = [[dict(zip(["Trip", "Cost", "Booked for"], row)) for row in own_trips(user)] for user in range(USERS)]
-    joined = [[dict(zip(HEADER, row)) for row in own_claims(user)] for user in range(USERS)]
+    trips = [
+        [dict(zip(["Trip", "Cost", "Booked for"], row, strict=True)) for row in own_trips(user)]
+        for user in range(USERS)
+    ]
+    joined = [[dict(zip(HEADER, row, strict=True)) for row in own_claims(user)] for user in range(USERS)]
     apart = TrustedFacts(reasoner, lambda user: {"trips": trips[user]})
     joining = TrustedFacts(reasoner, lambda user: {"claims": joined[user]})
     return {
@@ -229,7 +232,7 @@ def sqlite_edit(folder):
 def measured(worker, folder, cache=None):
     """Run one worker in a fresh process, with an empty parse cache unless one is named."""
     with tempfile.TemporaryDirectory() as empty:
-        settings = os.environ | {"WHYSO_CACHE_DIR": str(cache or empty), "WHYSO_SETTLE_SECONDS": "0"}
+        settings = os.environ | {"WHYSO_CACHE": str(cache or empty), "WHYSO_SETTLE_SECONDS": "0"}
         command = [sys.executable, __file__, "--worker", worker.__name__, folder]
         return json.loads(subprocess.run(command, env=settings, check=True, stdout=subprocess.PIPE).stdout)
 

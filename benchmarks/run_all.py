@@ -18,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 WITHOUT_MODELS = {
     "prover_peers": "prover_peers.py {data} --runs 5",
     "prover_scale": "prover_scale.py",
+    "records": "records.py",
     "baggage": "baggage.py {data}/baggage",
     "interfaces": "interfaces.py",
     "airline": "airline.py {data}",
