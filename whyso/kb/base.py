@@ -114,7 +114,7 @@ class KnowledgeBase:
         self.spellings = resolved.spellings | self.spellings
         self.types |= resolved.types
         self.signatures = {each.unsigned() for each in self.relations} | self.blanks.predicates | resolved.signatures
-        self.names_in_rules = {value for value in resolved.own_names if value not in self.names_in_facts}
+        self.names_in_rules = resolved.values
         self.names = Names(self.names_in_rules, self.names_in_facts)
         for statement, formula in resolved.with_today:
             if self.takes_today_for_a_date(formula):

@@ -5,7 +5,7 @@ Equal cells of a column share one object. Every index is built on first use, by 
 
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import chain, compress, count, repeat
@@ -21,17 +21,28 @@ from whyso.logic.records import Table, field_key, position_in
 
 # Which rows a predicate holds of: all, those whose cell is filled, or is empty, or is this answer.
 Wanted: TypeAlias = Literal["all", "filled"] | YesNo | None
+# The value of each text in a column. "text" keeps it as it is, and "number" takes it for a plain decimal.
+Reading: TypeAlias = Mapping[str, Value] | Literal["text", "number"]
 
 
 class StoredColumn(NameSet):
     """The cells of one column, with None for an empty one. In a key column, no value repeats."""
 
-    def __init__(self, cells: Sequence[Any], *, is_key: bool = False) -> None:
-        self.cells, self.is_key = cells, is_key
+    def __init__(self, cells: Sequence[Any]) -> None:
+        self.cells, self.is_key = cells, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the indexes out of the parse cache."""
         return StoredColumn, (self.cells,), {"is_key": self.is_key}
+
+    def mask(self, wanted: Wanted) -> Iterator[bool]:
+        """Whether each cell is wanted."""
+        if wanted == "filled" or wanted is None:
+            return map(is_ if wanted is None else is_not, self.cells, repeat(None))
+        return map(eq, self.cells, repeat(wanted))
+
+    def count(self, wanted: Wanted) -> int:
+        return sum(self.mask(wanted))
 
     @cached_property
     def values(self) -> dict[Any, Any]:  # type: ignore[override]
@@ -62,16 +73,47 @@ class StoredColumn(NameSet):
         return [None, *(() if self.types.issubset(plain) else (v for v in self.values if type(v) not in plain))]
 
 
+class ReadColumn(StoredColumn):
+    """A column whose texts have passed every check. They become values when a question first needs them.
+
+    The parse cache holds the texts as one string, which is many times quicker to write and read than the values.
+    """
+
+    def __init__(self, texts: Sequence[str] | str, reading: Reading, filled: int) -> None:
+        self._texts, self._reading, self._filled, self.is_key = texts, reading, filled, False
+        kinds = set(map(type, reading.values())) if isinstance(reading, Mapping) else set()
+        self.may_hold_texts = reading == "text" or any(issubclass(kind, str) for kind in kinds)
+        self.may_hold_others = reading != "text"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        texts = self._texts
+        if not isinstance(texts, str) and (joined := "\0".join(texts)).count("\0") == len(texts) - 1:
+            texts = joined
+        return ReadColumn, (texts, self._reading, self._filled), {"is_key": self.is_key}
+
+    @cached_property
+    def cells(self) -> Sequence[Any]:  # type: ignore[override]
+        texts, reading = self._texts.split("\0") if isinstance(self._texts, str) else self._texts, self._reading
+        if isinstance(reading, Mapping):
+            return list(map(reading.get, texts))
+        if reading == "text" and self._filled == len(texts) and (self.is_key or texts is self._texts):
+            return texts
+        distinct = list(filter(None, dict.fromkeys(texts)))
+        values = dict(zip(distinct, map(Decimal, distinct) if reading == "number" else distinct, strict=True))
+        return list(map(values.get, texts))
+
+    def count(self, wanted: Wanted) -> int:
+        return self._filled if wanted == "filled" else super().count(wanted)
+
+
 class ColumnTable(Table):
     """`keys` are the columns that flat facts are keyed by, and `fields` are the columns that a record shows."""
 
-    def __init__(self, name: str, source: str, keys: Sequence[Sequence[Any]], lines: Sequence[int]) -> None:
+    def __init__(self, name: str, source: str, keys: list[StoredColumn], lines: Sequence[int]) -> None:
         self.name, self.source, self.lines = name, source, lines
-        self.key_columns = [StoredColumn(cells, is_key=len(keys) == 1) for cells in keys]
+        self.key_columns = keys
+        keys[0].is_key = len(keys) == 1
         self.fields: dict[Any, StoredColumn] = {}
-
-    def key_at(self, at: int) -> Row:
-        return tuple([column.cells[at] for column in self.key_columns])
 
     def flat_keys(self) -> Iterator[Row]:
         return zip(*(column.cells for column in self.key_columns), strict=True)
@@ -132,24 +174,21 @@ class ColumnFacts(LazyRelation):
     def __init__(self, table: ColumnTable, column: StoredColumn, wanted: Wanted, *, shows_cell: bool = False) -> None:
         self._table, self._column, self._wanted, self._shows_cell = table, column, wanted, shows_cell
         self._places = [*table.key_columns, column] if shows_cell else table.key_columns
-        self._size = len(table) if wanted == "all" else sum(self._mask())
+        self._size = len(table) if wanted == "all" else column.count(wanted)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the indexes out of the parse cache."""
         return {name: vars(self)[name] for name in ("_table", "_column", "_wanted", "_shows_cell", "_places", "_size")}
-
-    def _mask(self) -> Iterator[bool]:
-        if self._wanted == "filled" or self._wanted is None:
-            return map(is_ if self._wanted is None else is_not, self._column.cells, repeat(None))
-        return map(eq, self._column.cells, repeat(self._wanted))
 
     @property
     def _is_whole(self) -> bool:
         return self._size == len(self._table.lines)
 
     def _has(self, at: int) -> bool:
+        if self._is_whole:
+            return True
         cell = self._column.cells[at]
-        return self._is_whole or (cell is not None if self._wanted == "filled" else cell == self._wanted)
+        return cell is not None if self._wanted == "filled" else cell is self._wanted or cell == self._wanted
 
     def _position(self, row: Any) -> int | None:
         at = self._table.position_of(row) if len(row) == len(self._places) else None
@@ -167,7 +206,7 @@ class ColumnFacts(LazyRelation):
 
     def __iter__(self) -> Iterator[Any]:
         rows = zip(*(column.cells for column in self._places), strict=True)
-        return rows if self._is_whole else compress(rows, self._mask())
+        return rows if self._is_whole else compress(rows, self._column.mask(self._wanted))
 
     def __len__(self) -> int:
         return self._size

@@ -33,6 +33,9 @@ class NameSet:
     A source that looks its values up passes a collection that does, and overrides the three methods.
     """
 
+    # Where one is false, a search for a text, or for any other value, passes the set by.
+    may_hold_texts = may_hold_others = True
+
     def __init__(self, values: Collection[Value]) -> None:
         self.values = values
 
@@ -78,22 +81,27 @@ class Names:
     """Several sets of values as one. A question's own go in a small set on top of the KB's, which stay as they are."""
 
     def __init__(self, values: Collection[Value] = (), parent: "Names | None" = None) -> None:
-        self.own = values
         self.sets: list[NameSet] = [*(parent.sets if parent else ()), *([NameSet(values)] if values else ())]
 
     @classmethod
     def of(cls, sets: list[NameSet], parent: "Names | None" = None) -> Self:
-        small = [each for each in sets if type(each.values) is set and len(each.values) < _SMALL_SET]
+        small = [each for each in sets if type(each) is NameSet and type(each.values) is set]
+        small = [each for each in small if len(each.values) < _SMALL_SET]
         merged = set(small) if len(small) > _MOST_SETS else set()
         names = cls({value for each in merged for value in each.values}, parent)
         names.sets += [each for each in sets if each not in merged]
         return names
 
     def __contains__(self, value: object) -> bool:
-        for each in self.sets:  # noqa: SIM110 (this runs for every value that a proof reads, and `any` is slower)
-            if value in each.values:
+        is_text = isinstance(value, str)
+        for each in self.sets:
+            if (each.may_hold_texts if is_text else each.may_hold_others) and value in each.values:
                 return True
         return False
+
+    @property
+    def _with_texts(self) -> list[NameSet]:
+        return [each for each in self.sets if each.may_hold_texts]
 
     def values(self) -> Collection[Value]:
         """Every value, once. Reading them all costs as much as the KB is large."""
@@ -107,7 +115,7 @@ class Names:
         return list(dict.fromkeys(other for each in self.sets for other in each.lookalikes(value)))
 
     def texts_near(self, name: str) -> list[str]:
-        return sorted(dict.fromkeys(text for each in self.sets for text in each.texts_near(name)))
+        return sorted(dict.fromkeys(text for each in self._with_texts for text in each.texts_near(name)))
 
     def closest(self, name: str) -> list[str]:
         return closest(name, self.texts_near(name))
@@ -116,7 +124,7 @@ class Names:
         """The known name that differs from this one only in letter case or `_` for space, or else the name itself."""
         if name in self or is_identifier(name):
             return name
-        if len(matches := sorted({match for each in self.sets for match in each.spelt_loosely_as(name)})) > 1:
+        if len(matches := sorted({match for each in self._with_texts for match in each.spelt_loosely_as(name)})) > 1:
             raise WhysoError(
                 f"{place}: {quote(name)} could be {' or '.join(map(quote, matches))}. Write the one that you mean"
             )
@@ -124,10 +132,7 @@ class Names:
 
     def including(self, statements: Iterable[Statement]) -> "Names":
         formulas = (statement.formula for statement in statements)
-        return self.with_values(value for formula in formulas if formula for value in constants(formula))
-
-    def with_values(self, values: Iterable[Value]) -> "Names":
-        new = {value for value in values if value not in self}
+        new = {value for formula in formulas if formula for value in constants(formula) if value not in self}
         return Names(new, self) if new else self
 
 

@@ -39,7 +39,7 @@ class Resolved:
         self.rulebook.validate(self.statements)
         self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
         formulas = filter(None, (statement.formula for statement in self.statements))
-        self.own_names = {value for formula in formulas for value in constants(formula) if value not in names}
+        self.values = {value for formula in formulas for value in constants(formula)}
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
         self.signatures: set[Signature] = set()

@@ -107,7 +107,8 @@ class Body:
         lines = range(first, first + len(self)) if is_unbroken else self._lines
         columns = [Column(source, name, cells, lines) for name, cells in zip(self._header, self._columns, strict=False)]
         for column, pool in zip(columns, self._pools, strict=False):
-            pool.pop("", None)
+            if pool.pop("", None) is None:
+                column.filled = len(self)
             column.distinct = list(pool)
         self._pools = []
         return columns

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, repeat
 from typing import Literal, TypeAlias
 
+from whyso.kb.column_store import ReadColumn, Reading, StoredColumn
 from whyso.kb.tables import dates, numbers
 from whyso.kb.tables.grid import Column, Grid
 from whyso.kb.tables.layout import Layout
@@ -44,11 +45,14 @@ _NO_VALUE_AMONG_VALUES = frozenset({"na", "n/a", "none", "null", "nil", "tbd", "
 
 @dataclass(frozen=True)
 class Typed:
-    """`values` runs parallel to the column's cells, with None for an empty one."""
-
     column: Column
     kind: Kind
-    values: Sequence[Value | None]
+    stored: StoredColumn
+
+    @property
+    def values(self) -> Sequence[Value | None]:
+        """Parallel to the column's cells, with None for an empty one."""
+        return self.stored.cells
 
 
 def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Layout) -> list[Typed]:
@@ -59,7 +63,7 @@ def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Lay
     orders = {order for column, kind in kinds if kind == "date" for order in dates.orders_shown_by(column)}
     typed = []
     for (column, kind), (_, role) in zip(kinds, columns, strict=True):
-        values: Mapping[str, Value]
+        values: Reading = "text"
         if kind == "number":
             values = numbers.read_numbers(column, layout.decimal_mark, marks, grid.separator)
         elif kind == "date":
@@ -70,12 +74,9 @@ def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Lay
         else:
             if role != "verbatim":
                 _refuse_near_twins(column)
-            if not any(map(_MAY_BE_PLAIN.match, column.examples)):
-                cells = column.cells if all(column.cells) else [cell or None for cell in column.cells]
-                typed.append(Typed(column, kind, cells))
-                continue
-            values = dict(zip(column.distinct, map(plain_value, column.distinct), strict=True))
-        typed.append(Typed(column, kind, list(map(values.get, column.cells))))
+            if column.has_digits and any(map(_MAY_BE_PLAIN.match, column.examples)):
+                values = dict(zip(column.distinct, map(plain_value, column.distinct), strict=True))
+        typed.append(Typed(column, kind, ReadColumn(column.cells, values, column.filled)))
     return typed
 
 
@@ -103,7 +104,7 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     may_answer = role == "value" and not (_YES_NO | _SHORT_YES_NO).keys().isdisjoint(lowered)
     if may_answer and _fits(filled, "yes/no", _yes_no_test(filled), filled.distinct, may_be_mixed):
         return filled, "yes/no"
-    with_digits = list(filter(_DIGIT.search, filled.examples))
+    with_digits = list(filter(_DIGIT.search, filled.examples)) if filled.has_digits else []
     if _fits(filled, "number", numbers.is_number, with_digits, may_be_mixed):
         return filled, "text" if _holds_identifiers(filled) else "number"
     return (filled, "date") if _fits(filled, "date", dates.is_date, with_digits, may_be_mixed) else (column, "text")
@@ -143,7 +144,7 @@ def _fits(column: Column, kind: Kind, test: Callable[[str], bool], tried: list[s
     fitting = set(filter(test, column.distinct))
     if kind == "number" and _are_codes(fitting, may_be_mixed):
         return False
-    if 2 * sum(map(fitting.__contains__, column.cells)) < sum(map(bool, column.cells)):
+    if 2 * sum(map(fitting.__contains__, column.cells)) < column.filled:
         return False
     odd = next(cell for cell in column.distinct if cell not in fitting)
     usual = next(cell for cell in column.distinct if cell in fitting)

@@ -136,17 +136,17 @@ def _add_keyed_rows(
         )
     for part in key_parts:
         _require_filled(part, f"the key {excerpt(part.column.name)}", f", or {_OTHER_KEY}")
-    keys = [part.values for part in key_parts] or [row_names(name, range(len(grid.lines)))]
+    keys = [part.stored for part in key_parts] or [StoredColumn(row_names(name, range(len(grid.lines))))]
     lines, size = grid.lines, len(key_columns)
     # In a plain list a repeat says the same thing twice. Elsewhere it may be a second claim or a correction.
     if key_parts and _has_repeats(key_parts):
-        whole_keys = list(zip(*keys, strict=True))
+        whole_keys = list(zip(*(part.values for part in key_parts), strict=True))
         problem = _describe_repeat(grid, whole_keys, key_columns, "key")
         if others:
             raise WhysoError(f"{problem} {_advice_on_keys(others)}")
         document.warnings.append(problem)
         listed = dict(zip(whole_keys, lines, strict=True))
-        keys, lines = list(zip(*listed, strict=True)), list(listed.values())
+        keys, lines = list(map(StoredColumn, zip(*listed, strict=True))), list(listed.values())
     writer, stored = FactWriter(document, grid.header_line), ColumnTable(name, grid.source, keys, lines)
     writer.add_list(type_name, stored)
     for part, column in zip(key_parts, stored.key_columns, strict=False):
@@ -159,7 +159,7 @@ def _add_keyed_rows(
                 f"{grid.header_place}: the table's name makes every row {excerpt(type_name)}, which the "
                 f"column {excerpt(spelling)} may deny. Rename one, or use `whyso import --type NAME`."
             )
-        column = stored.fields[field] = StoredColumn(each.values)
+        column = stored.fields[field] = each.stored
         flat_fields.update(dict.fromkeys(writer.add_column(type_name, spelling, stored, each.kind, column), field))
     table: Table = stored
     table.is_positional, table.has_row_names = len(key_parts) != 1, not key_parts
@@ -215,7 +215,7 @@ def _refuse_repeated_ids(grid: Grid, type_name: str) -> None:
     for column in grid.columns:
         # Beyond the first column, a bare `Code` or `Phone` is no evident id.
         is_id = _is_own_id(column.name, type_name) and (" " in identity(column.name) or identity(column.name) == "id")
-        if is_id and len(column.distinct) < sum(map(bool, column.cells)):
+        if is_id and len(column.distinct) < column.filled:
             ids = [cell or at for at, cell in enumerate(column.cells)]
             repeat = _describe_repeat(grid, ids, [column], "id")
             raise WhysoError(f"{repeat} Keep one row for each, or rename {excerpt(column.name)} if it is no key.")
@@ -227,7 +227,7 @@ def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
     A header such as `ID`, or `Claim` in `claims`, names the row's own id. `Account ID`, or codes such as A17, may name
     something else, and are taken to do so if they repeat too often for a slip.
     """
-    filled = len(first.cells) if len(first.distinct) == len(first.cells) else sum(map(bool, first.cells))
+    filled = first.filled
     if len(first.distinct) == filled or _names_table(first.name, type_name) or _is_own_id(first.name, type_name):
         return False
     if names_an_identifier(first.name):
@@ -236,7 +236,7 @@ def repeats_as_in_a_ledger(first: Column, type_name: str) -> bool:
 
 
 def _require_filled(typed: Typed, what: str, remedy: str = "") -> None:
-    if not all((column := typed.column).cells):
+    if (column := typed.column).filled < len(column.cells):
         raise WhysoError(
             f"{column.source}:{column.line_of('')}: {what} is empty. Fill it in or delete the row{remedy}."
         )
@@ -325,7 +325,7 @@ def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[st
     writer = FactWriter(document, grid.header_line)
     writer.add_facts(name, len(typed), {row: line for row, line in lines.items() if None not in row})
     writer.add_blanks(name, len(typed), {row: line for row, line in lines.items() if None in row})
-    table = ColumnTable(canonical(name, 1), grid.source, arguments, grid.lines)
+    table = ColumnTable(canonical(name, 1), grid.source, list(map(StoredColumn, arguments)), grid.lines)
     table.fields = dict(zip((plain_value(each.name) for each in grid.columns), table.key_columns, strict=True))
     table.is_positional = True
     document.records[table.name] = table
@@ -356,7 +356,8 @@ class FactWriter:
 
         self._add_views(spelling, key_size, kind, view, len(table))
         if kind != "yes/no":
-            self._document.lazy_names.append(cells)
+            # Before the keys, so that finding a category needs no index of them.
+            self._document.lazy_names.insert(-key_size, cells)
         declared: dict[DeclarationKind, int] = {}
         if kind != "yes/no":
             declared["unique"] = key_size + 1

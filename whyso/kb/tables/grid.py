@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from string import digits
 
 from whyso.errors import WhysoError
 from whyso.logic.names import each_changed
@@ -27,13 +28,22 @@ class Column:
         return list(filter(None, dict.fromkeys(self.cells)))
 
     @cached_property
+    def filled(self) -> int:
+        """How many cells are not empty."""
+        return len(self.cells) - self.cells.count("")
+
+    @cached_property
+    def has_digits(self) -> bool:
+        return any(map("".join(self.distinct).__contains__, digits))
+
+    @cached_property
     def examples(self) -> list[str]:
         """The first cell of each shape, where cells that differ only in digits from 1 to 9 have one shape.
 
         A million ids or amounts have a few hundred shapes. So a test that treats those digits alike, as whether a cell
         is a number or a date does, runs on these and finds the same first cell as it would among all.
         """
-        if len(self.distinct) < _FEWEST_CELLS_TO_GROUP:
+        if len(self.distinct) < _FEWEST_CELLS_TO_GROUP or not self.has_digits:
             return self.distinct
         first: dict[str, str] = {}
         deque(map(first.setdefault, each_changed(self.distinct, _shape), self.distinct), maxlen=0)

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from whyso.kb.column_store import Reading
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import DecimalMark
 from whyso.logic.money import CURRENCY_CODES, Money
@@ -69,13 +70,13 @@ def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
 
 def read_numbers(
     column: Column, chosen: DecimalMark | None, shown_in_table: set[DecimalMark], separator: str
-) -> dict[str, Decimal]:
+) -> Reading:
     """The value of each cell in a column of numbers, all under one decimal mark and in one unit."""
     currency = _find_currency(column)
     mark = chosen or _find_mark(column, shown_in_table, separator)
     if mark == "." and all(map(_PLAIN.fullmatch, column.examples)):
-        return dict(zip(column.distinct, map(Decimal, column.distinct), strict=True))
-    values = {}
+        return "number"
+    values: dict[str, Decimal] = {}
     for cell in column.distinct:
         if (value := read_number(cell, mark)) is None:
             raise column.misfit(cell, f"is not a number with the decimal mark '{mark}'")

@@ -95,7 +95,7 @@ def _with_flat_facts(
     listed = dict(zip(keys, lines, strict=True))
     if None in listed:
         writer.add_blanks(name, 1, {(None,): listed.pop(None)})
-    stored = ColumnTable(table.name, table.source, [list(listed)], list(listed.values()))
+    stored = ColumnTable(table.name, table.source, [StoredColumn(list(listed))], list(listed.values()))
     writer.add_list(name, stored)
     fields = dict.fromkeys(field for record in records if type(record) is dict for field in record)
     fields.pop(skipped, None)

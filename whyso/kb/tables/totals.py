@@ -88,7 +88,7 @@ class _Rows:
 
 def _where(column: Column, test: Callable[[str], object]) -> list[int]:
     """The positions of the cells that pass a test which treats the digits from 1 to 9 alike."""
-    may_pass = any(map(test, column.examples)) or (test("") and not all(column.cells))
+    may_pass = any(map(test, column.examples)) or (test("") and column.filled < len(column.cells))
     return list(compress(count(), map(test, column.cells))) if may_pass else []
 
 
@@ -113,7 +113,7 @@ class _UsualRow:
         if self.key_pattern:
             return _where(columns[0], lambda key: key and _pattern(key) != self.key_pattern)
         texts = [columns[index] for index in self.text_columns]
-        if not texts or any(all(column.cells) for column in texts):
+        if not texts or any(column.filled == len(column.cells) for column in texts):
             return ()
         return set.intersection(*(set(_where(column, not_)) for column in texts))
 
