@@ -3,6 +3,8 @@
 import re
 from array import array
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from whyso.kb.tables.grid import Column
@@ -26,7 +28,9 @@ class Line(NamedTuple):
 class Batch(NamedTuple):
     """Consecutive rows as the file has them, blank ones included. `follows_gap` is about the first."""
 
-    rows: list[list[str]]
+    rows: Iterable[Sequence[str]]
+    # The same cells, if all the rows are equally long.
+    columns: Sequence[Sequence[str]]
     lines: Sequence[int]
     follows_gap: bool
     has_formulas: bool
@@ -44,6 +48,14 @@ class Batch(NamedTuple):
                 records.append(Line(line, cells, follows_gap))
             follows_gap = not is_filled
         return records
+
+
+def _pooled(pool: dict[str, str], cells: Sequence[str]) -> Sequence[str]:
+    """The pool's own strings for these cells, in one call. Empty if any cell is new, or needs cleaning."""
+    try:
+        return itemgetter(*cells)(pool) if len(cells) > 1 else ()
+    except KeyError:
+        return ()
 
 
 class Body:
@@ -79,18 +91,18 @@ class Body:
 
     def add_batch(self, batch: Batch) -> None:
         """Add the rows a column at a time, unless one may be blank, a header or of another width."""
-        if len(set(map(len, batch.rows))) == 1 and len(batch.rows[0]) >= self.width:
-            columns = list(map(batch.cleaned, zip(*batch.rows, strict=True)))
-            is_filled = any(map(all, columns))
+        if len(batch.columns) >= self.width and not (batch.follows_gap or batch.has_formulas):
+            known = list(map(_pooled, self._pools, batch.columns))
+            columns = [found or batch.cleaned(cells) for found, cells in zip_longest(known, batch.columns)]
             may_repeat_header = all(name in column for name, column in zip(self._header, columns, strict=False))
-            if is_filled and not (may_repeat_header or batch.follows_gap or any(map(any, columns[self.width :]))):
-                self._extend(columns, batch.lines)
+            if any(map(all, columns)) and not (may_repeat_header or any(map(any, columns[self.width :]))):
+                self._extend(columns, batch.lines, known)
                 return
         self.add_records(batch.records())
 
-    def _extend(self, columns: Sequence[Sequence[str]], lines: Sequence[int]) -> None:
-        for stored, pool, cells in zip(self._columns, self._pools, columns, strict=False):
-            stored.extend(map(pool.setdefault, cells, cells))
+    def _extend(self, columns: Sequence[Sequence[str]], lines: Iterable[int], known: Sequence[object] = ()) -> None:
+        for at, (stored, pool, cells) in enumerate(zip(self._columns, self._pools, columns, strict=False)):
+            stored.extend(cells if known and known[at] else map(pool.setdefault, cells, cells))
         self._lines.extend(lines)
 
     def cut(self, start: int) -> None:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
+from typing import Any, cast
 
 from whyso.errors import WhysoError
 from whyso.kb.tables.body import Batch, Body, Line
@@ -22,7 +23,7 @@ _SAMPLE_ROWS = 100
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 # Small enough to stay in the processor's cache, and for most rows to be freed before the collector looks at them.
-_BATCH_ROWS, _PIECE = 256, 1 << 16
+_BATCH_ROWS, _PIECE = 256, 1 << 14
 _NOTE = re.compile(r"[#*(]\D|.*:|(?:\S+ ){3}|\d+ (?:rows|records)|(?:exported|generated|end of) ", re.IGNORECASE)
 _NAME_THE_HEADER = "name the header's line with `whyso import --header-row N`"
 
@@ -35,7 +36,7 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     skipped = list(islice(_lines_of(text, top), (layout.header_row or 1) - 1))
     start = top + sum(map(len, skipped))
     separator = layout.separator or (declared[1] if declared else _find_separator(text[start : start + (1 << 16)]))
-    batches = _read_batches(_lines_of(text, start), separator, source, len(skipped), has_formulas='="' in text)
+    batches = _batches(text, start, separator, source, len(skipped) + 1)
     records: list[Line] = []
     while len(records) < _SAMPLE_ROWS and (batch := next(batches, None)):
         records += batch.records()
@@ -49,16 +50,17 @@ def parse_grid(text: str, source: str, layout: Layout) -> Grid:
     return grid_from_lines(records, source, layout, separator, batches)
 
 
-def _lines_of(text: str, start: int) -> Iterator[str]:
-    """The lines from this offset on. `StringIO` takes four bytes for each character, so it gets a piece at a time."""
+def _pieces(text: str, start: int) -> Iterator[str]:
+    """The text from this offset on, cut at line ends."""
+    while start < len(text):
+        end = found.end() if (found := _LINE_END.search(text, start + _PIECE)) else len(text)
+        yield text[start:end]
+        start = end
 
-    def pieces(start: int) -> Iterator[io.StringIO]:
-        while start < len(text):
-            end = found.end() if (found := _LINE_END.search(text, start + _PIECE)) else len(text)
-            yield io.StringIO(text[start:end], newline="")
-            start = end
 
-    return chain.from_iterable(pieces(start))
+def _lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """`StringIO` takes four bytes for each character, so it gets a piece at a time."""
+    return chain.from_iterable(io.StringIO(piece, newline="") for piece in _pieces(text, start))
 
 
 def clean(text: str) -> str:
@@ -97,13 +99,35 @@ def _find_separator(sample: str) -> str:
     return best if rows_of_one_width(best) else ","
 
 
-def _read_batches(
-    lines: Iterable[str], separator: str, source: str, skipped: int, *, has_formulas: bool
-) -> Iterator[Batch]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
-    follows_gap = False
+def _batches(text: str, start: int, separator: str, source: str, line: int) -> Iterator[Batch]:
+    """Read the rows from this offset and line on. With no quotes, each piece of the text can be read by itself."""
+    has_quotes, has_formulas, follows_gap = '"' in text, '="' in text, False
+    for piece in [text[start:]] if has_quotes else _pieces(text, start):
+        plain = [] if has_quotes else _split_evenly(piece, separator)
+        even = [(zip(*plain, strict=True), plain, range(line, line + len(plain[0])))] if plain else []
+        for rows, columns, lines in even or _read_rows(piece, separator, source, line):
+            yield (batch := Batch(rows, columns, lines, follows_gap, has_formulas))
+            last = [cells[-1] for cells in plain] if plain else cast(list[list[str]], rows)[-1]
+            line, follows_gap = lines[-1] + 1, not any(batch.cleaned(last))
+
+
+def _split_evenly(piece: str, separator: str) -> list[list[str]]:
+    """The columns of lines with no quotes, twice as fast as `csv` finds them. Empty unless all are equally wide."""
+    piece = piece.replace("\r\n", "\n")
+    if "\r" in piece or not piece.endswith("\n") or len(piece) > csv.field_size_limit():
+        return []
+    cells, count = piece.replace("\n", f"{separator}\n{separator}").split(separator), piece.count("\n")
+    step = cells.index("\n") + 1
+    if len(cells) != count * step + 1 or cells[step - 1 :: step].count("\n") != count:
+        return []
+    return [cells[at:-1:step] for at in range(step - 1)]
+
+
+def _read_rows(text: str, separator: str, source: str, line: int) -> Iterator[tuple[Any, Any, Sequence[int]]]:
+    """Yield rows a batch at a time, with their columns if they are equally long, and the lines that they start on."""
+    reader = csv.reader(_lines_of(text), delimiter=separator, skipinitialspace=separator != " ", strict=True)
     while True:
-        first, rows = skipped + reader.line_num + 1, list[list[str]]()
+        first, rows = line + reader.line_num, list[list[str]]()
         try:
             rows.extend(islice(reader, _BATCH_ROWS))
         except csv.Error as error:
@@ -113,10 +137,9 @@ def _read_batches(
             ) from error
         if not rows:
             return
-        end = skipped + reader.line_num + 1
+        end = line + reader.line_num
         numbers = range(first, end) if end - first == len(rows) else _starts(rows, first)[:-1]
-        yield (batch := Batch(rows, numbers, follows_gap, has_formulas))
-        follows_gap = not any(batch.cleaned(rows[-1]))
+        yield rows, list(zip(*rows, strict=True)) if len(set(map(len, rows))) == 1 else [], numbers
 
 
 def _starts(rows: list[list[str]], first: int) -> list[int]:
