@@ -103,8 +103,9 @@ def evaluate(expression: Expression, values: Values, context: Context) -> Value:
 
 
 def _field(path: Field, values: Values, context: Context) -> Value:
-    if type(record := evaluate(path.base, values, context)) is not Record:
-        record = records.collection(record, path.name)
+    # A variable is by far the most common base, and this is the hottest path of an action check.
+    if type(record := values.get(path.base) if type(path.base) is Var else None) is not Record:
+        record = records.collection(evaluate(path.base, values, context), path.name)
     if (found := records.field(record, path.name)) is None:
         raise records.missing(record, path.name)
     return found
@@ -119,13 +120,13 @@ def _index(path: Index, values: Values, context: Context) -> Value:
 
 def _if_present(path: Expression, values: Values, context: Context) -> Value | None:
     """The path's value, or None if it certainly has none. A key that is missing or misspelt leaves that open."""
-    if not isinstance(path, Field | Index):
+    if type(path) is not Field and type(path) is not Index:
         return evaluate(path, values, context)
-    key = path.name if isinstance(path, Field) else evaluate(path.key, values, context)
+    key = path.name if type(path) is Field else evaluate(path.key, values, context)  # type: ignore[union-attr]
     if (base := _if_present(path.base, values, context)) is None:
         return None
-    record = records.collection(base, show_value(key))
-    found = records.field(record, path.name) if isinstance(path, Field) else records.entry(record, key)
+    record = base if type(base) is Record else records.collection(base, show_value(key))
+    found = records.field(record, path.name) if type(path) is Field else records.entry(record, key)
     if found is None:
         own_key = key if isinstance(path, Index) or type(record.data) is list else records.field_key(record.data, key)  # type: ignore[arg-type]
         if any(each != own_key for each in records.keys_like(record, key)):
@@ -355,10 +356,15 @@ def _require_complete(value: Value, context: Context) -> None:
 
 def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
     if type(collection) is SetOf:
-        return _any_of(lambda item: are_equal(value, evaluate(item, values, context), context), collection.items)
+        return (type(value) is str and value in collection.items) or _any_of(
+            lambda item: are_equal(value, evaluate(item, values, context), context), collection.items
+        )
     if type(collection) is Call and collection.name == "keys":
         keyed = records.collection(evaluate(collection.args[0], values, context), "keys")
         if isinstance(keyed.data, records.Table):
+            if context.workings is not None:
+                # Only the path is ever shown, and a table may have millions of keys.
+                context.workings.append((collection, Record([], (keyed,))))
             return value in keyed.data or _any_of(
                 lambda k: are_equal(value, k, context), records.keys_like(keyed, value)
             )

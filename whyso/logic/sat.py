@@ -1,20 +1,35 @@
 """The SAT solver under a deadline, and minimal contradictions among propositional clauses."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from whyso.deadline import Deadline
 
-_CONFLICTS_BETWEEN_CHECKS = 2_000
+_CONFLICTS_BETWEEN_CHECKS, _PROPAGATIONS_BETWEEN_CHECKS = 2_000, 1_000_000
 _LARGEST_CORE_TO_MINIMISE = 1_000
+
+
+def solve_within_budget(solver: Any, assumptions: Sequence[int]) -> bool | None:
+    """Whether the assumptions are satisfiable, or None if the budget set on the solver ran out."""
+    # Without `expect_interrupt`, python-sat takes over SIGINT, and leaves it blocked after a Ctrl-C.
+    return cast(bool | None, solver.solve_limited(assumptions, expect_interrupt=True))
+
+
+def propagated(solver: Any, assumptions: Sequence[int]) -> list[int]:
+    """The literals that unit propagation derives from the assumptions, in a Glucose 4 solver."""
+    from pysolvers import glucose41_propagate
+
+    # The public method has no way to leave SIGINT alone, which the last argument does.
+    return list(glucose41_propagate(solver.glucose, assumptions, 0, 0)[1] or ())
 
 
 def is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) -> bool:
     while True:
         deadline.check()
         solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
-        if (result := solver.solve_limited(assumptions)) is not None:
-            return bool(result)
+        solver.prop_budget(_PROPAGATIONS_BETWEEN_CHECKS)
+        if (result := solve_within_budget(solver, assumptions)) is not None:
+            return result
 
 
 def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[int]:

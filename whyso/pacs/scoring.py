@@ -12,6 +12,7 @@ from pysat.solvers import Glucose4
 
 from whyso.deadline import Deadline
 from whyso.logic.formulas import Formula
+from whyso.logic.sat import propagated, solve_within_budget
 from whyso.pacs.grounding import Ground, ground
 from whyso.pacs.model_counting import count_models
 
@@ -85,7 +86,7 @@ class GroundProblem:
         if not self._solve(self._statements):
             return set(), False
         candidates = self._model()
-        backbone = candidates.intersection(self._solver.propagate(self._statements)[1])
+        backbone = candidates.intersection(propagated(self._solver, self._statements))
         candidates -= backbone
         for _ in range(MAX_BACKBONE_CALLS):
             if not candidates:
@@ -110,8 +111,7 @@ class GroundProblem:
         """Whether the assumed literals are satisfiable, or None if the solver's budget ran out."""
         self._deadline.check()
         self._solver.conf_budget(MAX_CONFLICTS)
-        satisfiable: bool | None = self._solver.solve_limited(assumptions)
-        return satisfiable
+        return solve_within_budget(self._solver, assumptions)
 
     def _encode(self, node: Ground) -> int:
         """Add the Tseitin encoding of a node to the solver, and return the literal that is equivalent to it."""

@@ -32,7 +32,6 @@ from whyso.logic.values import compute, total_of
 from whyso.logic.witnesses import is_witness
 from whyso.proof.doubts import Doubts, InDoubt, doubts_from
 from whyso.proof.evaluation import BY_CASES, Evaluator, Goal
-from whyso.proof.evidence import Evidence
 from whyso.proof.joins import Scan, Test
 from whyso.proof.plans import ScopePlan, question_plan, scope_plan
 
@@ -53,12 +52,6 @@ class Total(NamedTuple):
 
 class Bounds(Evaluator):
     """What the checker and the prover may ask: `absence`, totals, `solutions`, and what `unique` may refute."""
-
-    @staticmethod
-    def of(evidence: Evidence) -> "Bounds":
-        """The bounds without lemmas. They are kept with the evidence, so that nothing is evaluated twice."""
-        evidence.bounds = evidence.bounds or Bounds(evidence)
-        return cast(Bounds, evidence.bounds)
 
     def total(self, aggregate: Aggregate, values: Values) -> Value:
         return self.totalled(aggregate, values).value

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Any, Protocol, Self, TypeAlias, cast
 
 from whyso import limits
 from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
@@ -31,7 +31,7 @@ from whyso.logic.records import Table, entry, row_name
 from whyso.logic.selection import Selection
 from whyso.proof.doubts import UNKNOWN, Doubt, DoubtfulFacts, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
-from whyso.proof.joins import Anything, Gap, Match, Mode, Scan, Step, Test
+from whyso.proof.joins import Anything, Match, Mode, Scan, Step, Test, Unvalued
 from whyso.proof.plans import Plan, ScopePlan, goal_plans, scope_plan, unvalued_things
 from whyso.proof.scans import filters_of
 
@@ -95,8 +95,10 @@ class Evaluator:
 
     def __init__(self, evidence: Evidence, lemmas: Lemmas | None = None, *, is_wary: bool = False) -> None:
         self._evidence, self._program, self._lemmas = evidence, evidence.program, lemmas
-        self._unwary = type(self)(evidence, lemmas) if is_wary else None
-        self.facts = DoubtfulFacts(evidence)
+        self._unwary = None
+        if is_wary:
+            self._unwary = type(self)(evidence, lemmas) if lemmas else self.of(evidence)
+        self.facts: DoubtfulFacts = self._unwary.facts if self._unwary else DoubtfulFacts(evidence)
         self.clock, self.table = evidence.clock, evidence.table
         self.require_different, self.has_other_spellings = self.facts.require_different, self.facts.has_other_spellings
         self.is_used = self.facts.is_used
@@ -104,15 +106,18 @@ class Evaluator:
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
         self._complete: dict[Any, Goal] = {}
         self._totals: dict[Any, Any] = {}
-        self._selections: dict[Any, Any] = {}
+        self._selections: dict[Any, tuple[Selection, Scan] | None] = {}
         self._stratum = _Stratum(0)
         self._depth = self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
         self._is_refuting = False
+        self._context = cast(Context, self)
 
-    @property
-    def _context(self) -> Context:
-        return cast(Context, self)
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self:
+        """The evaluator without lemmas. It is kept with the evidence, so that nothing is evaluated twice."""
+        evidence.bounds = evidence.bounds or cls(evidence)
+        return evidence.bounds  # type: ignore[no-any-return]
 
     # Strata
 
@@ -136,12 +141,12 @@ class Evaluator:
         return [row for row, each in goal.answers.items() if not each], doubts
 
     def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> Goal:
-        if (key := (plan, *outer.values())) not in self._complete:
+        if (goal := self._complete.get(key := (plan, *outer.values()))) is None:
             goal = self._finished(Goal(None, (), "plain", plan.is_ground), plan, outer)
             if self._lemmas and plan.scope and not (plan.is_ground and goal.answers.get(()) == ()):
                 self._add_solutions(goal, plan, outer)
             self._complete[key] = goal
-        return self._complete[key]
+        return goal
 
     def _add_solutions(self, goal: Goal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
         scope = plan.scope
@@ -322,7 +327,7 @@ class Evaluator:
             step = steps[at]
             at += 1
             if type(step) is Test:
-                if step.target is not None and step.guard.operator == "in":  # type: ignore[union-attr]
+                if step.target is not None and step.is_range:
                     return self._range(plan, steps, at, values, doubts, goal)
                 if (outcome := self._test(step, values)) is None:
                     return False
@@ -332,7 +337,7 @@ class Evaluator:
                     if self._extend(plan, steps, at, values, both(doubts, own) if own else doubts, goal, row):
                         return True
                 return False
-            elif type(step) is Gap:
+            elif type(step) is Unvalued:
                 for thing in self._unvalued(step, values):
                     if self._run(plan, step.rest(), 0, values | {step.variable: thing}, doubts, goal):
                         return True
@@ -372,7 +377,7 @@ class Evaluator:
                 ):
                     return None
                 self._selections[key] = selection, scan
-        return (kept := self._selections[key]) and kept[0]
+        return kept[0] if (kept := self._selections[key]) else None
 
     def _row(self, scan: Scan, key: Value) -> dict[Var, Any]:
         """The values that one row gives: its record and position, or what flat facts call it."""
@@ -501,12 +506,12 @@ class Evaluator:
             goal,
         )
 
-    def _unvalued(self, gap: Gap, values: Values) -> Iterable[Value]:
-        things = unvalued_things(self._program, gap.picked_from, gap.valued_in)
-        if not (gap.computed_from or self._evidence.given):
+    def _unvalued(self, step: Unvalued, values: Values) -> Iterable[Value]:
+        things = unvalued_things(self._program, step.picked_from, step.valued_in)
+        if not (step.computed_from or self._evidence.given):
             return things
-        more = [row[place] for signature, place in gap.picked_from for row in self._evidence.given.get(signature, ())]
-        for match, place in gap.computed_from:
+        more = [row[place] for signature, place in step.picked_from for row in self._evidence.given.get(signature, ())]
+        for match, place in step.computed_from:
             pattern = tuple([values[each] if type(each) is Var else each for each in match.pattern])
             more += (row[place] for row in self._answers(match.signature, pattern, "plain"))
         return dict.fromkeys([*things, *(each for each in more if each is not UNKNOWN)])

@@ -1,7 +1,7 @@
-"""Puts a rule's conditions in an order for `bounds.py` to run.
+"""Puts a rule's conditions in an order for `evaluation.py` to run.
 
 The order changes the cost, but not what is certain. Nor does it change what is possible: where a condition would
-pass over the things that have no value for it, a `Gap` step visits those things too.
+pass over the things that have no value for it, a `Unvalued` step visits those things too.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -34,6 +34,9 @@ from whyso.proof.scans import TableConditions, flat_conditions, record_condition
 # stated     as plain, without defaults or missing rows
 Mode: TypeAlias = OneOf["plain", "classical", "value", "members", "stated"]
 
+# Guesses at how many rows a step goes through, where no index can say.
+_ITEMS_IN_A_LIST, _ROWS_IN_A_TABLE, _RULES_DEEP, _MOST_RULES = 3, 10_000, 4, 8
+
 
 @dataclass(slots=True)
 class Match:
@@ -54,7 +57,7 @@ class Match:
 
 
 @dataclass(slots=True)
-class Gap:
+class Unvalued:
     """Runs `rest` for each thing that other conditions pick out, and that lacks a value which the next one reads."""
 
     variable: Var
@@ -79,6 +82,11 @@ class Test:
     # In a total, this variable takes the item's position, so that equal items are two solutions.
     position: Var | None = None
 
+    @property
+    def is_range(self) -> bool:
+        """Whether `target` takes each item in turn."""
+        return self.target is not None and cast(Compare, self.guard).operator == "in"
+
 
 class Anything(NamedTuple):
     """A variable that no condition gives a value. It ranges over everything, unless `computed_in` needs a number."""
@@ -98,7 +106,7 @@ class Scan:
     position: Var | None
 
 
-Step: TypeAlias = Match | Gap | Test | Anything | Scan
+Step: TypeAlias = Match | Unvalued | Test | Anything | Scan
 
 
 class Condition(NamedTuple):
@@ -120,8 +128,10 @@ class Planner:
         mode: Mode,
         *,
         totalled: Sequence[Var] | None = None,
+        depth: int = 0,
     ) -> None:
-        self._program, self._clause, self._head = program, clause, head
+        """`depth` counts the rules above this one, if it is planned only to estimate their cost."""
+        self._program, self._clause, self._head, self._depth = program, clause, head, depth
         exact = (each.atom for each in clause.literals if each.atom.signature() in program.rulebook.exact)
         self._exact = {arg for atom in exact for arg in atom.args if isinstance(arg, Var)}
         tests = [each for each in clause.guards if isinstance(each, Compare) and each.operator == "in"]
@@ -189,19 +199,16 @@ class Planner:
         while conditions or guards:
             tests = [test for guard in guards if (test := self._test(guard, guards, bound))]
             test = min(tests, key=lambda each: (_cost_of_test(each), _source_of(each)), default=None)
-            cost, chosen = min(
-                ((self._cost(each, guards, bound), each) for each in conditions),
-                default=((9, False, 0, ""), None),
-                key=lambda pair: pair[0],
-            )
-            if test and _cost_of_test(test) <= cost[0]:
+            ranks = {each: self._rank(each, guards, bound) for each in conditions}
+            chosen = self._cheapest(ranks, bound)
+            if test and (chosen is None or _cost_of_test(test) <= ranks[chosen]):
                 guards.remove(test.guard)
                 steps += self._with_position(test, bound)
                 bound.update([test.target] if test.target else [])
             elif chosen is not None:
                 others = [each for each in conditions if each is not chosen]
                 rest = partial(self._plan, conditions, guards[:], wanted=wanted)
-                steps += self._gaps(chosen, others, frozenset(bound), rest)
+                steps += self._unvalued(chosen, others, frozenset(bound), rest)
                 steps.append(match := self._match(chosen, bound))
                 bound.update(variable for _, variable in match.gives)
                 conditions = others
@@ -235,13 +242,11 @@ class Planner:
         same = Compare("=", test.target, guard.left)
         return [test, Test(same, tuple(guard_variables(same)), self._clause)]
 
-    def _cost(self, condition: Condition, guards: list[Guard], bound: set[Var]) -> tuple[float, bool, float, str]:
-        """Lower runs first. The first number is on the scale of `_cost_of_test`, and the name settles a tie."""
-        program, signature = self._program, condition.signature
-        known = tuple(not isinstance(arg, Var) or arg in bound for arg in condition.args)
-        is_derived = bool(program.heads(signature))
+    def _rank(self, condition: Condition, guards: list[Guard], bound: set[Var]) -> float:
+        """Lower runs first, on the scale of `_cost_of_test`."""
+        program, signature, known = self._program, condition.signature, _known(condition, bound)
         if all(known):
-            return 2, is_derived, 0, signature.predicate
+            return 2
         unknown = {arg for arg, has in zip(condition.args, known, strict=True) if not has}
         given_by_guards = {
             side
@@ -257,21 +262,46 @@ class Planner:
         has_no_one_column = any(not has and self._valued_in(condition, at) is None for at, has in enumerate(known))
         is_yes_no = signature.unsigned() in program.rulebook.columns
         if not program.is_callable(signature, known):
-            rank = 8.5
-        elif reads_values or has_no_one_column or not (signature.positive or is_yes_no):
-            rank = 8
-        else:
-            rank = 5 if any(known) else 7
-        relation = program.kb.relations.get(signature)
-        places = tuple(place for place, has in enumerate(known) if has)
-        answers = (
-            min(relation.fan_out(place) for place in places)
-            if relation and places
-            else len(relation.rows)
-            if relation
-            else 0
-        )
-        return rank, is_derived, answers, signature.predicate
+            return 8.5
+        if reads_values or has_no_one_column or not (signature.positive or is_yes_no):
+            return 8
+        return 5 if any(known) else 7
+
+    def _cheapest(self, ranks: dict[Condition, float], bound: set[Var]) -> Condition | None:
+        """Among ordinary lookups, of rank 5 or 7, the fewest rows win. The name settles a tie."""
+        best = min(ranks.values(), default=0)
+        rivals = [each for each, rank in ranks.items() if rank == best or (best, rank) == (5, 7)]
+        if len(rivals) < 2:
+            return next(iter(rivals), None)
+
+        def cost(each: Condition) -> tuple[float, bool, str]:
+            rows = 1 if best == 2 else self._rows_read(each.signature, _known(each, bound))
+            return rows, bool(self._program.heads(each.signature)), each.signature.predicate
+
+        return min(rivals, key=cost)
+
+    def _rows_read(self, signature: Signature, known: tuple[bool, ...]) -> float:
+        """Estimate how many rows it takes to answer a goal with these arguments known."""
+        program, places = self._program, [place for place, has in enumerate(known) if has]
+        stored, rules = 0.0, program.heads(signature)
+        if relation := program.kb.relations.get(signature):
+            stored = min(map(relation.fan_out, places)) if places else len(relation.rows)
+        if rules and (self._depth >= _RULES_DEEP or len(rules) > _MOST_RULES):
+            return stored + _ITEMS_IN_A_LIST * _ROWS_IN_A_TABLE ** (not places)
+
+        def by_rule(clause: Clause, head: Literal) -> float:
+            planner = Planner(program, clause, head, "plain", depth=self._depth + 1)
+            bound = frozenset(arg for place in places if isinstance(arg := head.atom.args[place], Var))
+            rows = 1.0
+            for step in planner._plan(planner._conditions, list(clause.guards), bound, head.atom.args):
+                if type(step) is Match and step.gives:
+                    rows *= max(1, planner._rows_read(step.signature, tuple(each is not None for each in step.pattern)))
+                elif type(step) is Anything or (type(step) is Test and step.is_range):
+                    rows *= _ITEMS_IN_A_LIST if type(step) is Test and _cost_of_test(step) < 6 else _ROWS_IN_A_TABLE
+            return rows
+
+        key = "rows read", signature, known, self._depth
+        return stored + program.remembered(key, lambda: sum(by_rule(*each) for each in rules))
 
     def _match(self, condition: Condition, bound: Iterable[Var]) -> Match:
         signature, args, mode, holds_values, by_cases = condition
@@ -301,10 +331,10 @@ class Planner:
         )
         return None if any(program.key_length(each.signature) > 1 for each in columns) else columns
 
-    def _gaps(
+    def _unvalued(
         self, chosen: Condition, others: list[Condition], bound: frozenset[Var], rest: Callable[..., list[Step]]
-    ) -> list[Gap]:
-        program, gaps = self._program, []
+    ) -> list[Unvalued]:
+        program, steps = self._program, []
         for place, variable in enumerate(chosen.args):
             if not isinstance(variable, Var) or variable in bound:
                 continue
@@ -322,8 +352,10 @@ class Planner:
             ]
             stored = frozenset(column for _, _, origin in origins for column in origin.columns)
             computed = [(self._match(each, bound), at) for each, at, origin in origins if origin.is_computed]
-            gaps.append(Gap(variable, stored, computed, valued_in, cache(partial(rest, known=bound | {variable}))))
-        return gaps
+            steps.append(
+                Unvalued(variable, stored, computed, valued_in, cache(partial(rest, known=bound | {variable})))
+            )
+        return steps
 
     def _anything(self, guards: list[Guard], bound: set[Var]) -> Anything:
         in_scopes = [each for each in guards if rests_on_absence(each)]
@@ -339,6 +371,10 @@ class Planner:
         return Anything(variables[0], None if in_scopes or compares_names else Test(guard, (), self._clause))
 
 
+def _known(condition: Condition, bound: set[Var]) -> tuple[bool, ...]:
+    return tuple(not isinstance(arg, Var) or arg in bound for arg in condition.args)
+
+
 def _source_of(test: Test) -> str:
     """Settles a tie. If one of two sources of a variable is missing, which runs first decides what is possible."""
     return "" if test.source is None else show(test.source)
@@ -348,6 +384,6 @@ def _cost_of_test(test: Test) -> int:
     """A plain test first, then known facts (2), exceptions and totals, small collections, and last a whole table."""
     if rests_on_absence(test.guard):
         return 3 if test.target else 6
-    if test.target is None or not isinstance(test.guard, Compare) or test.guard.operator != "in":
+    if not test.is_range:
         return 1
-    return 6 if scans_a_table(test.guard) and not test.narrowing else 4
+    return 6 if scans_a_table(cast(Compare, test.guard)) and not test.narrowing else 4

@@ -52,9 +52,10 @@ def _from_split(split: CaseSplit, world: World) -> Proof:
     return _checked(trace, trace.prove_conflict(split), world)
 
 
-def _could_be_opposed(world: World, signature: Signature, row: Row | None = None) -> bool:
+def _could_be_opposed(search: Search, signature: Signature, row: Row | None = None) -> bool:
     """False if the opposite of this true fact certainly does not follow. Most facts need no search to tell."""
-    theory, opposite = world.theory, signature.opposite()
+    world, opposite = search.world, signature.opposite()
+    theory = world.theory
     if not theory.rulebook.is_horn:
         return True
     if opposite not in theory.derivable or row is None:
@@ -66,10 +67,11 @@ def _could_be_opposed(world: World, signature: Signature, row: Row | None = None
         if not isinstance(declared, Declaration):
             return True
         # What is true is not absent, so `closed` cannot deny it.
-        if declared.kind == "unique" and (
-            not theory.procedure(signature).is_stored or len(world.match(signature, (*row[:-1], None))) > 1
-        ):
-            return True
+        if declared.kind == "unique":
+            procedure, key = theory.procedure(signature), (*row[:-1], None)
+            values = world.match(signature, key) if procedure.is_stored else search.solve(procedure, key).answers
+            if any(other != row for other in values):
+                return True
     return False
 
 
@@ -78,7 +80,7 @@ def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
     for number in reversed(range(len(proof.steps))):
         step = proof.steps[number]
         if literal := as_literal(step.conclusion):
-            if not _could_be_opposed(search.world, literal[0].signature(literal[1]), cast(Row, literal[0].args)):
+            if not _could_be_opposed(search, literal[0].signature(literal[1]), cast(Row, literal[0].args)):
                 continue
         elif step.kind not in ("combined", "cases"):
             continue
@@ -92,7 +94,7 @@ def premise_conflict(world: World) -> Proof | None:
     """A contradiction that some premise takes part in."""
     search = Search(world, splits_cases=not world.given_rules)
     for fact in world.given_facts():
-        if _could_be_opposed(world, *fact) and (conflict := dispute(search, world.literal(*fact))):
+        if _could_be_opposed(search, *fact) and (conflict := dispute(search, world.literal(*fact))):
             return conflict
     if world.theory.from_absence and (conflict := _conflict_with_a_default(search)):
         return conflict
@@ -113,7 +115,7 @@ def _conflict_with_a_default(search: Search) -> Proof | None:
     names = list(dict.fromkeys(row[0] for _, row in world.given_facts() if row))[:_MOST_NAMES_TO_FOLLOW]
     for signature in sorted(world.theory.from_absence):
         affirmed = signature._replace(positive=True)
-        if signature.arity and affirmed not in world.closed and _could_be_opposed(world, signature):
+        if signature.arity and affirmed not in world.closed and _could_be_opposed(search, signature):
             for name in names:
                 pattern = (name, *[None] * (signature.arity - 1))
                 for row in search.solve(world.theory.procedure(affirmed), pattern).certain_rows():

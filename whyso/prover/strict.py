@@ -22,7 +22,7 @@ from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
 _MOST_NOTES, _STEPS_FOR_NOTES = 10, 20_000
-_STEPS_FOR_WHOLE_KB, _STEPS_BEFORE_WHOLE_KB = 400_000, 100_000
+_STEPS_BEFORE_WHOLE_KB, _SECONDS_FOR_WHOLE_KB = 100_000, 0.05
 _STEPS_FOR_DEEPER_WITNESSES, _STEPS_FOR_DEEPER_CONFLICTS = 300_000, 10_000
 
 
@@ -151,9 +151,10 @@ class StrictProver:
             return False
         if (known := self._consistent_on.get(clock := replace(world.clock, now=None))) is None:
             known = False
-            # It is only a short cut, so it must leave the question time to do without it.
-            whole = World(self.theory, (), clock, Budget(Deadline(world.budget.deadline.remaining() / 2)))
-            with suppress(OutOfSteps, OutOfTime), whole.budget.at_most(_STEPS_FOR_WHOLE_KB):
+            # It is only a short cut, so it must neither stall this question nor use up its time.
+            seconds = min(_SECONDS_FOR_WHOLE_KB, world.budget.deadline.remaining() / 2)
+            whole = World(self.theory, (), clock, Budget(Deadline(seconds)))
+            with suppress(OutOfTime):
                 known = not (any(kb_conflicts(whole)) or whole.limits_met or whole.wanted_deeper_witness)
             self._consistent_on[clock] = known
         return known

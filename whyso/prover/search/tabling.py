@@ -129,13 +129,17 @@ class Search:
         """An exception's or total's solutions, as lemmas for the bounds."""
         if isinstance(scope, Absent) and scope.besides_defaults:
             return ()
-        return [row[len(free_variables(scope)) :] for row in self.scope_table(scope, values).certain_rows()]
+        return [row[len(free_variables(scope)) :] for row in self.inner.scope_table(scope, values).certain_rows()]
 
     def scope_table(self, scope: Absent | Aggregate, values: Mapping[Var, Any]) -> Table:
         """Every solution of an exception or total. Each row has the shared variables' values, then its own."""
         own = (None,) * len(scope.variables) if isinstance(scope, Aggregate) else ()
         pattern = tuple(values[each] for each in free_variables(scope)) + own
-        return self.inner.solve(self.world.theory.members(scope), pattern)
+        return self.solve(self.world.theory.members(scope), pattern)
+
+    def finished(self) -> "Search":
+        """This search if it has run to its end, so that its tables can be used again. Otherwise the inner one."""
+        return self.inner if self._queue or self._unexpanded or self._to_split or self._banned else self
 
     def without_splits(self) -> "Search":
         return Search(self.world, splits_cases=False)

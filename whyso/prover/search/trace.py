@@ -136,16 +136,16 @@ class Trace:
             step = Step("total", Compare("=", ground, total.value))
             # Members that could be in conflict need their steps, for the conflict search to try.
             is_cited = total.cited and is_beyond_dispute(search.world, scope.body, scope.term)
-            for row in () if is_cited else (table := search.scope_table(scope, values)).certain_rows():
+            complete = search.finished()
+            for row in () if is_cited else (table := complete.scope_table(scope, values)).certain_rows():
                 if isinstance(reason := table.answers[row].reason, Plan):
-                    uses.update(
-                        dict.fromkeys((yield from self._conditions(search.inner, reason, table.answers[row].values)))
-                    )
+                    conditions = yield from self._conditions(complete, reason, table.answers[row].values)
+                    uses.update(dict.fromkeys(conditions))
         for goal, given, row in bounds.lemmas_used:
             if isinstance(goal, Signature):
                 table = search.inner.solve(search.world.theory.procedure(goal), given)
             else:
-                table = search.scope_table(goal, given)
+                table = search.inner.scope_table(goal, given)
                 row = (*table.pattern[: len(table.pattern) - len(row)], *row)
             uses[(yield search.inner, table, row)] = None
         step.uses, step.instance_of = tuple(uses), (scope, values)
