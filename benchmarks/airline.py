@@ -79,13 +79,15 @@ def main():
     times = defaultdict(list)
     for _ in range(arguments.runs):
         started = time.process_time()
-        guard, decisions = open_guard(folder), []
+        guard, decisions, planned = open_guard(folder), [], set()
         print(f"Loaded in {time.process_time() - started:.2f} s.")
         for write, history in zip(writes, histories(writes), strict=True):
             started = time.process_time()
             decisions.append(check(guard, write, history))
             seconds = time.process_time() - started
-            for name in ("all", write["name"]):
+            is_first = write["name"] not in planned
+            planned.add(write["name"])
+            for name in ["each tool's first call, which plans its rules"] if is_first else ["all later", write["name"]]:
                 times[name].append(seconds)
     score(writes, decisions)
     print_times(times)

@@ -2,8 +2,8 @@
 
     python benchmarks/policy_peers.py [--calls N] [--runs N]      # needs regopy and cedarpy
 
-Each engine loads the orders and compiles its policy once. Whyso also builds and checks a proof of each permit, looks for
-lookalikes and missing values, and sees whether its files have changed. All must give the same decisions.
+Each engine loads the orders and compiles its policy once. Whyso also builds and checks a proof of each permit, looks
+for lookalikes and missing values, and sees whether its files have changed. All must give the same decisions.
 """
 
 import argparse
@@ -37,7 +37,8 @@ allow if {
 }
 """
 CEDAR = """
-permit (principal, action == Action::"cancel", resource) when { resource.user == principal && resource.status == "pending" };
+permit (principal, action == Action::"cancel", resource)
+    when { resource.user == principal && resource.status == "pending" };
 forbid (principal, action, resource) unless { ["no longer needed", "ordered by mistake"].contains(context.reason) };
 """
 
@@ -120,9 +121,8 @@ def main():
                 decisions = [decide(*call) for call in calls]
                 seconds.append((time.process_time() - started) / len(calls))
                 assert decisions == expected, name
-    print(
-        f"{len(calls):,} calls, of which {sum(expected):,} are allowed.\n\n| Engine | CPU time of a check |\n| --- | --- |"
-    )
+    print(f"{len(calls):,} calls, of which {sum(expected):,} are allowed.")
+    print("\n| Engine | CPU time of a check |\n| --- | --- |")
     for name, (_, seconds) in times.items():
         print(f"| {name} | {statistics.median(seconds) * 1000:.3f} ms |")
 

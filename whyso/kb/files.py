@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from hashlib import sha256
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeAlias
 
@@ -60,7 +61,7 @@ def _stamp(file: str, status: os.stat_result) -> Stamp:
 
 
 def _files_in(folder: str, visited: set[tuple[int, int]]) -> Iterator[tuple[str, os.stat_result]]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+    for entry in sorted(os.scandir(folder), key=attrgetter("name")):
         # Editors and spreadsheets keep their lock files under such names.
         if entry.name.startswith((".", "~$")):
             continue
@@ -77,11 +78,11 @@ def survey(paths: Iterable[str]) -> dict[str, Stamp]:
     stamps = {}
     for path in paths:
         try:
-            if os.path.isdir(path):  # noqa: PTH112 (this runs before every question, and pathlib is slow)
-                found = list(_files_in(path, set()))
-                if not found:
+            # This runs before every question, so it makes as few system calls as it can.
+            try:
+                if not (found := list(_files_in(path, set()))):
                     raise WhysoError(f"{path} holds no .kb, table, Prolog or RDF file. Name a folder that does")
-            else:
+            except NotADirectoryError:
                 files = [Path(path), *filter(Path.exists, [repairs_file(path)])]
                 found = [(str(file), file.stat()) for file in files]
         except OSError as error:

@@ -4,6 +4,8 @@ from calendar import monthrange
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from fractions import Fraction
+from functools import lru_cache
+from time import time as seconds_since_epoch
 from zoneinfo import ZoneInfo
 
 from whyso.errors import BadValue, Undetermined, WhysoError
@@ -32,6 +34,8 @@ class Clock:
     @classmethod
     def read(cls, today: date | None = None, now: datetime | None = None, timezone: str | None = None) -> "Clock":
         """The clock that the host's settings describe. What they leave out comes from the system's clock."""
+        if today is None and now is None:
+            return _system_clock(int(seconds_since_epoch()), None if timezone is None else str(timezone))
         if not isinstance(today, date | None):
             raise WhysoError(f"today cannot be {today!r}. Give a date, such as datetime.date(2027, 1, 31)")
         if not isinstance(now, datetime | None):
@@ -39,8 +43,6 @@ class Clock:
         zone = None if timezone is None else _zone(timezone)
         if isinstance(today, datetime):
             today = today.date()
-        if now is None and today is None:
-            now = datetime.now(UTC).astimezone(zone).replace(microsecond=0)
         if now is not None:
             # With a fixed offset, a time means the same after it has been saved and read again.
             now = datetime.fromisoformat(now.isoformat())
@@ -104,6 +106,13 @@ class Clock:
         later = (self.instant(time) + elapsed).astimezone(self.zone)
         is_repeated_hour = later.utcoffset() != later.replace(fold=1 - later.fold).utcoffset()
         return later.astimezone(UTC) if is_repeated_hour else later.replace(tzinfo=None)
+
+
+@lru_cache(maxsize=8)
+def _system_clock(second: int, timezone: str | None) -> Clock:
+    """Finding the local offset is slow, and thousands of checks may fall in one second."""
+    zone = None if timezone is None else _zone(timezone)
+    return Clock.read(now=datetime.fromtimestamp(second, UTC).astimezone(zone), timezone=timezone)
 
 
 def _zone(name: object) -> ZoneInfo:

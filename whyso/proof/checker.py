@@ -236,7 +236,7 @@ class _Scene:
                 outcomes = [self._try(arg, values) for arg in formula.args]
                 atom = formula.atom.with_args(each[0] for each in outcomes if each)
                 return None not in outcomes and self.settles(atom, value, values, concluded)
-            case Compare():
+            case _:
                 return (outcome := self._try(formula, values)) is not None and outcome[0] == value
 
     def _try(self, node: Node, values: Values) -> Tried | None:

@@ -224,13 +224,12 @@ class Evaluator:
         return goal
 
     def _start(self, goal: Goal) -> None:
-        signature, pattern = cast(Signature, goal.signature), goal.pattern
-        plans, holds_values = goal_plans(
-            self._program, signature, tuple([each is not None for each in pattern]), goal.mode
-        )
+        signature, pattern, mode = goal.signature, goal.pattern, goal.mode
+        assert signature is not None
+        plans, holds_values = goal_plans(self._program, signature, tuple([each is not None for each in pattern]), mode)
         self._depth += 1
         try:
-            for row, doubts in self._stored(signature, pattern, holds_values, ()) if goal.mode != "value" else ():
+            for row, doubts in self._stored(signature, pattern, holds_values, (), mode) if mode != "value" else ():
                 self._add(goal, tuple([r if p is None else p for p, r in zip(pattern, row, strict=True)]), doubts)
             for plan in plans:
                 if goal.is_complete:
@@ -249,7 +248,7 @@ class Evaluator:
                 stated = values.setdefault(term, wanted) if type(term) is Var else term
                 if (doubts := self._agreement(goal.signature, place, wanted, stated, doubts)) is None:
                     return
-        self._run(plan, plan.steps, 0, values, cast(Doubts, doubts), goal)
+        self._run(plan, plan.steps, 0, values, doubts or (), goal)
 
     def _agreement(self, signature: Any, place: int, wanted: Any, stated: Any, doubts: Any) -> Doubts | None:
         """The doubts if the two values are taken to be one. None if they cannot be."""
@@ -259,7 +258,7 @@ class Evaluator:
         return None if mismatch is None else both(doubts, mismatch)
 
     def _stored(
-        self, signature: Signature, pattern: Pattern, holds_values: bool, exact: Sequence[int]
+        self, signature: Signature, pattern: Pattern, holds_values: bool, exact: Sequence[int], mode: Mode | None = None
     ) -> list[PossibleRow]:
         lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
         found = self._evidence.match(signature, lookup)
@@ -267,13 +266,15 @@ class Evaluator:
         if not (found and None not in pattern):
             rows += self.facts.rows(signature, pattern, found, holds_values, exact)
             if self._unwary and not signature.positive:
-                rows += self._unless_certain(signature.opposite(), pattern)
+                rows += self._unless_certain(signature.opposite(), pattern, mode == "plain")
         return rows
 
-    def _unless_certain(self, affirmed: Signature, pattern: Pattern) -> list[PossibleRow]:
+    def _unless_certain(self, affirmed: Signature, pattern: Pattern, is_by_rules: bool) -> list[PossibleRow]:
         assert self._unwary is not None
         row = tuple([UNKNOWN if each is None else each for each in pattern])
-        if UNKNOWN not in row and self._unwary._answers(affirmed, row, "plain").get(row) == ():
+        # The rule that `closed` stands for gives this answer, with the doubts that it deserves.
+        is_closed = is_by_rules and affirmed in self._evidence.closed
+        if UNKNOWN not in row and (is_closed or self._unwary._answers(affirmed, row, "plain").get(row) == ()):
             return []
         return [(row, (Doubt(f"nothing shows that {self.facts.shown(affirmed, row)}"),))]
 
@@ -327,7 +328,7 @@ class Evaluator:
             step = steps[at]
             at += 1
             if type(step) is Test:
-                if step.target is not None and step.is_range:
+                if step.is_range:
                     return self._range(plan, steps, at, values, doubts, goal)
                 if (outcome := self._test(step, values)) is None:
                     return False
@@ -433,7 +434,7 @@ class Evaluator:
         row: Sequence[Any],
     ) -> bool:
         """Go on with one answer to the condition before step `at`."""
-        step = cast(Match, steps[at - 1])
+        step: Match = steps[at - 1]  # type: ignore[assignment]
         for place, variable in step.gives:
             values[variable] = row[place]
         for place, term in step.checks:
@@ -455,8 +456,8 @@ class Evaluator:
             if type(guard) is Absent:
                 return self.absence(guard, values)
             if target is None:
-                return () if holds(cast(Compare, guard), values, self._context) else None
-            values[target] = evaluate(cast(Expression, step.source), values, self._context)
+                return () if holds(guard, values, self._context) else None  # type: ignore[arg-type]
+            values[target] = evaluate(step.source, values, self._context)  # type: ignore[arg-type]
         except (Undetermined, BadValue) as problem:
             if target is not None:
                 values[target] = UNKNOWN

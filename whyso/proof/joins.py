@@ -81,11 +81,8 @@ class Test:
     narrowing: tuple[str, Expression] | None = None
     # In a total, this variable takes the item's position, so that equal items are two solutions.
     position: Var | None = None
-
-    @property
-    def is_range(self) -> bool:
-        """Whether `target` takes each item in turn."""
-        return self.target is not None and cast(Compare, self.guard).operator == "in"
+    # Whether `target` takes each item in turn.
+    is_range: bool = False
 
 
 class Anything(NamedTuple):
@@ -229,7 +226,7 @@ class Planner:
         if not isinstance(guard, Compare) or (assigned := assignment(guard, bound)) is None:
             return None
         by_field = narrowing(assigned[0], guards, bound) if guard.operator == "in" else None
-        return Test(guard, reads, self._clause, *assigned, by_field)
+        return Test(guard, reads, self._clause, *assigned, by_field, is_range=guard.operator == "in")
 
     def _with_position(self, test: Test, bound: set[Var]) -> list[Step]:
         if not isinstance(guard := test.guard, Compare) or (position := self.positions.get(guard)) is None:
@@ -238,7 +235,7 @@ class Planner:
         if test.target is not None:
             return [test]
         # The variable is known already. Each position that holds its value is still a solution.
-        test.target, test.source = Var(f"{position.name} item"), guard.right
+        test.target, test.source, test.is_range = Var(f"{position.name} item"), guard.right, True
         same = Compare("=", test.target, guard.left)
         return [test, Test(same, tuple(guard_variables(same)), self._clause)]
 
@@ -301,7 +298,8 @@ class Planner:
             return rows
 
         key = "rows read", signature, known, self._depth
-        return stored + program.remembered(key, lambda: sum(by_rule(*each) for each in rules))
+        by_rules: float = program.remembered(key, lambda: sum(by_rule(*each) for each in rules))
+        return stored + by_rules
 
     def _match(self, condition: Condition, bound: Iterable[Var]) -> Match:
         signature, args, mode, holds_values, by_cases = condition

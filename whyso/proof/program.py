@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar
 
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.rulebook import Rulebook
@@ -54,7 +54,7 @@ class Program:
     def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """For what follows from the KB alone. Bounded, since questions can ask for ever new things."""
         try:
-            return cast(Kept, self._memory[key])
+            return self._memory[key]  # type: ignore[no-any-return]
         except KeyError:
             if len(self._memory) >= _MOST_REMEMBERED + len(self.kb.statements) * 16:
                 self._memory.clear()

@@ -130,7 +130,7 @@ def record_conditions(guards: Sequence[Guard], bound: frozenset[Var]) -> TableCo
             paths = {node for node in walk(test) if isinstance(node, Field) and node.base is record}
             if len(paths) == 1:
                 on_cell = _on_cell(test, path := paths.pop())
-                if test.left in (MEASURED, COUNTED) and test.right == path:
+                if isinstance(test.left, Var) and test.left in (MEASURED, COUNTED) and test.right == path:
                     found.outputs[test.left] = path.name
                     found.guards.append(test)
                 elif bound.issuperset(set(free_variables(on_cell)) - {_CELL}) and not _tests_presence(test):
@@ -158,7 +158,7 @@ def filters_of(found: TableConditions, values: Values, context: Context, facts: 
 
 def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFacts) -> Filter:
     if (comparison := test.comparison) is None:
-        wanted = values[test.wanted] if isinstance(test.wanted, Var) else test.wanted
+        wanted: Any = values[test.wanted] if isinstance(test.wanted, Var) else test.wanted
 
         def is_wanted(cell: Value | None) -> bool | None:
             return None if cell is None else True if cell == wanted else None if facts.may_be(cell, wanted) else False

@@ -27,7 +27,7 @@ def many_answers(world: World, query: Formula) -> list[Row] | None:
     if len(rows) <= MOST_ROWS_LISTED:
         return None
     are_names = all(type(value) is str for row in rows for value in row)
-    return sorted(rows, key=None if are_names else lambda row: list(map(sort_key, row)))  # type: ignore[arg-type]
+    return sorted(rows, key=None if are_names else lambda row: list(map(sort_key, row)))
 
 
 def _is_recursive(world: World, query: Formula) -> bool:
