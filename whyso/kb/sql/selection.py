@@ -1,0 +1,190 @@
+"""Tests and totals a table's rows in the database.
+
+The database decides a test only where it orders cells as Whyso does. For any other, it lists the column's distinct
+cells, `Filter.passes` judges each, and the verdicts go back as a list. So no rule of the language is restated in SQL.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+from whyso import limits
+from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of, any_of
+from whyso.kb.sql.dialects import EXACT, NUMBERS
+from whyso.kb.sql.table import Fields, RowTable
+from whyso.logic.formulas import Value
+from whyso.logic.lookalikes import DIGITS_KEPT, LookalikeIndex
+from whyso.logic.selection import ColumnSelection, Filter, Selection, digest_of
+from whyso.logic.times import Clock
+from whyso.logic.values import ORDERINGS, total_of
+
+# Up to this many rows are fetched and tested here, in one round trip.
+FEW_ROWS = 200
+_MOST_CELLS_JUDGED = 2000
+# What comes before the number in keys such as ORD-1042.
+_PREFIX = re.compile(r"[A-Za-z#_-]*[A-Za-z][#_-]?")
+
+
+class _Test(NamedTuple):
+    """A filter in SQL. Neither condition is ever NULL where it matters: `passes` implies `may_pass`."""
+
+    passes: Sql
+    may_pass: Sql
+
+
+class SqlTable(RowTable):
+    @property
+    def is_large(self) -> bool:
+        return True
+
+    def select(self, filters: Sequence[Filter]) -> Selection | None:
+        columns = [column for each in filters if (column := self.column_for(each.field))]
+        if len(columns) < len(filters):
+            return None
+        pairs = list(zip(columns, filters, strict=True))
+        native = {at: test for at, pair in enumerate(pairs) if (test := _in_order(*pair))}
+        equalities = (column.possibly(each.value) for column, each in pairs if _is_plain_equality(each))  # type: ignore[arg-type]
+        narrowed = all_of([*equalities, *(test.may_pass for test in native.values())])
+        few = self.where(narrowed, FEW_ROWS + 1)
+        # A list may repeat its items, which SQL would count again.
+        if len(self.query(self.all_cells, narrowed, FEW_ROWS + 1)) > FEW_ROWS:
+            self.fetched.results["has many"] = True
+            if len(self.columns) > 1 or not self.key:
+                tests = [native.get(at) or self._judged(*pair, narrowed) for at, pair in enumerate(pairs)]
+                if None not in tests:
+                    return _SqlSelection(self, narrowed, list(filter(None, tests)))
+            few = self.where(narrowed)
+        return ColumnSelection(list(few), lambda field: self.plain_cells(few.values(), field), filters)
+
+    def plain_cells(self, records: Iterable[Fields], field: str) -> list[Any]:
+        name = column.name if (column := self.column_for(field)) else None
+        return [None if isinstance(cell := each.get(name), dict | list) else cell for each in records]  # type: ignore[arg-type]
+
+    def _judged(self, column: Column, test: Filter, narrowed: Sql) -> _Test | None:
+        """None if the column has too many distinct cells to judge."""
+        if column.kind == "json":
+            return None
+        identity = self.dialect.identity(column.quoted)
+        if test.operator == "has":
+            return _Test(_negated(column.empty), ALWAYS)
+        cells = self.query(f"DISTINCT {identity}, {column.readable}", narrowed, _MOST_CELLS_JUDGED + 1)
+        if len(cells) > _MOST_CELLS_JUDGED:
+            return None
+        verdicts = [(same, test.passes(column.read(cell))) for same, cell in cells if same is not None]
+        passes = column.among((same for same, verdict in verdicts if verdict), identity)
+        possible = column.among((same for same, verdict in verdicts if verdict is not False), identity)
+        return _Test(passes, any_of([possible, Sql(f"{column.quoted} IS NULL")]))
+
+    @property
+    def has_alike_keys(self) -> bool:  # type: ignore[override]
+        """Errs towards yes, which sends the caller through the rows one by one. For a few rows that is faster."""
+        if self.key_field is None:
+            return True
+        key = self.key[0]
+        if self.fetched.is_complete:
+            return not LookalikeIndex(self.fetched.records).is_clean
+        if key.kind == "integer":
+            long = 10**DIGITS_KEPT
+            return bool(self.query("1", Sql(f"({key.quoted} >= {long} OR {key.quoted} <= -{long})"), 1))
+        if key.kind == "uuid" or "has many" not in self.fetched.results:
+            return key.kind != "uuid"
+        if self._keys_are_numbered(key):
+            return False
+        keys = self.cells(key, most=limits.DATABASE_ROWS)
+        return len(keys) == limits.DATABASE_ROWS or not LookalikeIndex(set(keys)).is_clean
+
+    def _keys_are_numbered(self, key: Column) -> bool:
+        """Whether all keys are one prefix and a number, with zeros in front only to fill one width."""
+        text = self.dialect.text(key.quoted)
+        prefix = f"rtrim({text}, '0123456789')"
+        is_padded = f"CASE WHEN substr({text}, length({prefix}) + 1, 1) = '0' AND length({text}) > length({prefix}) + 1"
+        what = f"min({prefix}), max({prefix}), min(length({text})), max(length({text})), max({is_padded} THEN 1 END)"
+        first, last, shortest, longest, padded = self.query(what, ALWAYS)[0]
+        return first == last and bool(_PREFIX.fullmatch(first)) and (not padded or shortest == longest)
+
+
+def _is_plain_equality(test: Filter) -> bool:
+    return test.operator == "=" and type(test.value) in (str, Decimal)
+
+
+def _negated(condition: Sql) -> Sql:
+    return ALWAYS if condition == NEVER else Sql(f"({condition.text}) IS NOT TRUE", condition.values)
+
+
+def _in_order(column: Column, test: Filter) -> _Test | None:
+    """The test, if it is one of size on a column of numbers or dates. Any irregular cell may pass."""
+    dialect, limit = column.dialect, test.value
+    if column.kind not in (*NUMBERS, "date"):
+        return None
+    regular = Sql(dialect.is_regular(column.quoted, column.kind))
+    if test.operator == "has":
+        return _Test(regular, ALWAYS)
+    if test.operator not in ORDERINGS or type(limit) is not (date if column.kind == "date" else Decimal):
+        return None
+    cell, bound = dialect.number(column.quoted, column.kind), limit
+    if dialect.is_loose:
+        cell, bound = f"+{column.quoted}", limit.isoformat() if isinstance(limit, date) else float(limit)  # type: ignore[arg-type]
+        # A float stands for its printed digits, so the limit must be the digits that its own float prints as.
+        if isinstance(bound, float) and (column.read(bound) != limit or abs(bound) >= 10**DIGITS_KEPT):  # type: ignore[assignment]
+            return None
+    compared = Sql(f"{cell} {test.operator} {dialect.mark}", (bound,))
+    irregular = Sql(f"NOT {regular.text}") if dialect.is_loose else column.empty
+    return _Test(all_of([regular, compared]), any_of([compared, irregular]))
+
+
+class _SqlSelection:
+    def __init__(self, table: SqlTable, narrowed: Sql, tests: Sequence[_Test]) -> None:
+        self._table = table
+        passes = all_of(each.passes for each in tests)
+        self._certain = all_of([narrowed, passes])
+        self._doubtful = all_of([narrowed, *(each.may_pass for each in tests), _negated(passes)])
+        if passes == ALWAYS:
+            self._doubtful = NEVER
+
+    @cached_property
+    def _summary(self) -> Sequence[Any]:
+        table, dialect = self._table, self._table.dialect
+        cells = (f"coalesce({dialect.text(each.quoted)}, '')" for each in table.key or table.columns.values())
+        hashed = dialect.hash(" || '|' || ".join(cells))
+        return table.query(f"count(*), sum({hashed})", self._certain)[0] if self._certain != NEVER else (0, None)
+
+    @property
+    def count(self) -> int:
+        return int(self._summary[0])
+
+    def digest(self) -> str:
+        return digest_of([f"{self.count} {self._summary[1]}"])
+
+    def doubtful_keys(self) -> Iterable[Value]:
+        # The caller mostly stops at the first, so the rest are fetched only if it goes on.
+        table = self._table
+        first = table.where(self._doubtful, FEW_ROWS)
+        yield from first
+        if len(table.query(table.all_cells, self._doubtful, FEW_ROWS)) == FEW_ROWS:
+            yield from (key for key in table.where(self._doubtful) if key not in first)
+
+    def rows(self, fields: Sequence[str]) -> Iterable[tuple[Value, ...]]:
+        # An exception needs only one row, however many there are.
+        table, done = self._table, set[Value]()
+        for most in (FEW_ROWS, None):
+            records = {key: each for key, each in table.where(self._certain, most).items() if key not in done}
+            done.update(records)
+            yield from zip(records, *(table.plain_cells(records.values(), each) for each in fields), strict=True)
+
+    def total(self, operator: str, field: str, clock: Clock) -> Value:
+        table, dialect, column = self._table, self._table.dialect, self._table.column_for(field)
+        if column and (column.kind in NUMBERS or (column.kind == "date" and operator != "sum")):
+            number = dialect.number(column.quoted, column.kind)
+            parts = dialect.sums(number) if operator == "sum" else [({"min": "min", "max": "max"}[operator], 1)]
+            aggregates = [text if operator == "sum" else f"{text}({number})" for text, _ in parts]
+            irregular = f"count(*) FILTER (WHERE NOT {dialect.is_regular(column.quoted, column.kind)})"
+            others, *results = table.query(", ".join([irregular, *aggregates]), self._certain)[0]
+            if not others and operator != "sum":
+                return column.read(results[0])  # type: ignore[no-any-return]
+            if not others:
+                terms = (EXACT.multiply(Decimal(each or 0), by) for each, (_, by) in zip(results, parts, strict=True))
+                return total_of("sum", [reduce(EXACT.add, terms)], clock)
+        return total_of(operator, [cell for _, cell in self.rows([field])], clock)

@@ -1,0 +1,221 @@
+"""A table or view as a collection of records. Whatever it fetches is kept in the question's snapshot."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from hashlib import sha256
+from typing import Any
+
+from whyso import limits
+from whyso.errors import LimitError, Undetermined, WhysoError
+from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of
+from whyso.kb.sql.database import Database
+from whyso.kb.sql.snapshot import DatabaseError, current
+from whyso.kb.tables.nested import names_in, to_data
+from whyso.logic.formulas import Value
+from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.printer import show_value
+from whyso.logic.records import Table, field_key, keyless
+
+Fields = dict[Value, Any]
+
+
+@dataclass
+class Fetched:
+    """What one snapshot has seen of one table."""
+
+    # The table as this snapshot's user may see it, to follow FROM.
+    source: Sql
+    records: dict[Value, Fields] = field(default_factory=dict)
+    results: dict[Any, Any] = field(default_factory=dict)
+    # Every record is here, so nothing more need be asked.
+    is_complete: bool = False
+
+
+class RowTable(Table):
+    """Looks records up. `selection.py` adds what is done to many rows at once.
+
+    A table with a key of one column is keyed by it. The records of any other go by names that stand for their rows,
+    since a database keeps its rows in no order.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        name: str,
+        spelling: str,
+        quoted: str,
+        columns: Sequence[Column],
+        key: Sequence[Column],
+        owner: Column | None,
+    ) -> None:
+        self.database, self.name, self.spelling, self.quoted = database, name, spelling, quoted
+        self.columns, self.key, self.owner = {each.name: each for each in columns}, key, owner
+        self.dialect, self.source = columns[0].dialect, f"{database}#{spelling}"
+        self.key_field = key[0].name if len(key) == 1 else None
+        self.all_cells = ", ".join(each.readable for each in columns)
+        # The columns whose sketches have an index, and whether an index could be added.
+        self.sketched: set[str] = set()
+        self.is_view = False
+
+    # A `Mapping` compares by content, which would read the whole table.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def fetched(self) -> Fetched:
+        return current().kept(self, lambda: Fetched(self._visible()))
+
+    def _visible(self) -> Sql:
+        snapshot, rows = current(), ALWAYS
+        if self.owner is not None:
+            user = to_data(self.database.user_in(snapshot.context), "the user")
+            if (user is None or isinstance(user, dict | list)) and snapshot.sample is None:
+                raise DatabaseError(
+                    f"the rows of {self.spelling} belong to users, and the run's context names no user. "
+                    'Pass a context such as {"user": "ann"}'
+                )
+            rows = self.owner.exactly(user)
+        if rows is ALWAYS and snapshot.sample is None:
+            return Sql(self.quoted)
+        chosen = ", ".join(each.quoted for each in self.columns.values())
+        first = "" if snapshot.sample is None else f" LIMIT {snapshot.sample}"
+        return Sql(f"(SELECT {chosen} FROM {self.quoted} WHERE {rows.text}{first}) AS visible", rows.values)
+
+    def run(self, statement: Sql) -> Sequence[Any]:
+        with current().transaction(self.database) as transaction:
+            return transaction.run(*statement)
+
+    def statement(self, what: Sql | str, where: Sql, rest: str = "") -> Sql:
+        what, source = Sql(what) if isinstance(what, str) else what, self.fetched.source
+        text = f"SELECT {what.text} FROM {source.text} WHERE {where.text}{rest}"
+        return Sql(text, what.values + source.values + where.values)
+
+    def query(self, what: Sql | str, where: Sql, most: int | None = None) -> Sequence[Any]:
+        """The first `most` results. Without that, all of them, or a `LimitError` if they are too many."""
+        statement = self.statement(what, where, f" LIMIT {limits.DATABASE_ROWS + 1 if most is None else most}")
+        rows = () if where == NEVER else self.kept(statement, lambda: self.run(statement))
+        if len(rows) > limits.DATABASE_ROWS:
+            raise LimitError(
+                f"the question would fetch over {limits.DATABASE_ROWS:,} rows of {self.spelling}. Ask about one key, "
+                f"or write the total over `r in {self.spelling}` with tests of r's own fields, which the database runs"
+            )
+        return rows
+
+    def kept(self, key: Any, make: Any) -> Any:
+        results = self.fetched.results
+        return results[key] if key in results else results.setdefault(key, make())
+
+    def where(self, condition: Sql, most: int | None = None) -> dict[Value, Fields]:
+        """The records that meet the condition, by key."""
+
+        def read() -> dict[Value, Fields]:
+            rows = self.query(self.all_cells, condition, most)
+            found = self._keyed(rows)
+            fetched.records.update(found)
+            fetched.is_complete |= condition == ALWAYS and (most is None or len(rows) < most)
+            return found
+
+        fetched = self.fetched
+        return fetched.records if fetched.is_complete and condition == ALWAYS else self.kept((condition, most), read)
+
+    def _keyed(self, rows: Iterable[Sequence[Any]]) -> dict[Value, Fields]:
+        columns, records, repeats = self.columns.values(), {}, Counter[str]()
+        for row in rows:
+            record: Fields = {column.name: column.read(cell) for column, cell in zip(columns, row, strict=True)}
+            key: Any = [record[each.name] for each in self.key]
+            if None in key:
+                raise WhysoError(f"{self.source}: a row has an empty key. Fill it in, or name another key")
+            if not key:
+                # Equal rows are always fetched together, so they are always numbered alike.
+                repeats[digest := sha256(repr(record).encode()).hexdigest()[:16]] += 1
+                key = [f"row {digest}-{repeats[digest]}"]
+            key = key[0] if len(key) == 1 else f"row ({', '.join(map(show_value, key))})"
+            if key in records and len(columns) > 1:
+                raise WhysoError(f"{self.source}: the key {show_value(key)} is repeated. Name another key")
+            records[key] = record
+        return records
+
+    def having(self, wanted: Sequence[tuple[Column, Value]]) -> list[Fields]:
+        """The records with exactly these values."""
+        if self.fetched.is_complete and wanted:
+            candidates: Iterable[Fields] = self._grouped(wanted[0][0]).get(wanted[0][1], ())
+        elif len(wanted) == 1 and wanted[0][0].name == self.key_field and wanted[0][1] in self.fetched.records:
+            return [self.fetched.records[wanted[0][1]]]
+        else:
+            candidates = self.where(all_of(column.equal_to(value) for column, value in wanted)).values()
+        return [each for each in candidates if all(each[column.name] == value for column, value in wanted)]
+
+    def _grouped(self, column: Column) -> dict[Value, list[Fields]]:
+        def group() -> dict[Value, list[Fields]]:
+            groups: dict[Value, list[Fields]] = {}
+            for record in self.fetched.records.values():
+                if record[column.name] is not None:
+                    groups.setdefault(record[column.name], []).append(record)
+            return groups
+
+        return self.kept(("groups", column), group)  # type: ignore[no-any-return]
+
+    def cells(self, column: Column, where: Sql = ALWAYS, most: int | None = None) -> list[Value]:
+        """The column's distinct values in the rows that meet the condition."""
+        cells = (column.read(cell) for (cell,) in self.query(f"DISTINCT {column.readable}", where, most))
+        return list(dict.fromkeys(each for each in cells if not isinstance(each, dict | list | None)))
+
+    def lookalikes(self, column: Column, value: Value) -> list[Value]:
+        if self.fetched.is_complete:
+            index: LookalikeIndex = self.kept(("alike", column), lambda: LookalikeIndex(self._grouped(column)))
+        else:
+            index = self.kept(("alike", column, value), lambda: LookalikeIndex(self.cells(column, column.alike(value))))
+        return index.of(value)
+
+    def values_fetched(self) -> set[Value]:
+        """The values in the records fetched so far, at any depth."""
+        records = self.fetched.records
+
+        def collect() -> set[Value]:
+            cells = (cell for record in records.values() for cell in record.values())
+            return names_in(records.values()) | {each for each in cells if not isinstance(each, dict | list | None)}
+
+        size, values = self.fetched.results.get("values", (0, set[Value]()))
+        if size != len(records):
+            self.fetched.results["values"] = (len(records), values := collect())
+        return values  # type: ignore[no-any-return]
+
+    def column_for(self, name: str) -> Column | None:
+        return self.columns.get(field_key(self.columns, name))
+
+    # The interface of a `Table`
+
+    def __getitem__(self, key: Value) -> Fields:
+        if (record := self.fetched.records.get(key)) is not None:
+            return record
+        if self.key_field is not None:
+            for record in self.having([(self.key[0], key)]):
+                return record
+        elif isinstance(key, str) and key.startswith("row "):
+            return self.where(ALWAYS)[key]
+        raise KeyError(key)
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(list(self.where(ALWAYS)))
+
+    def __len__(self) -> int:
+        what = "count(*)" if self.key_field is None or len(self.columns) > 1 else None
+        return len(self.where(ALWAYS)) if what is None else int(self.query(what, ALWAYS)[0][0])
+
+    def place(self, key: Value) -> tuple[str, int]:
+        return self.source, 0
+
+    def require_absent(self, key: Value) -> None:
+        if self.key_field is None:
+            raise Undetermined(keyless(self, key))
+
+    def keys_like(self, key: Value) -> list[Value]:
+        return [] if self.key_field is None else self.lookalikes(self.key[0], key)
+
+    def keys_where(self, field: str, value: Value) -> Iterable[Value]:
+        column = self.column_for(field)
+        return self if column is None or type(value) not in (str, Decimal) else self.where(column.possibly(value))
