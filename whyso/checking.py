@@ -4,7 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from time import perf_counter
@@ -36,6 +36,12 @@ FORMAT_VERSION = 1
 DEFAULT_SECONDS = 300.0
 MOST_OF_A_KIND = 20
 _EXAMPLE = '{"query": "flies(Tweety)", "expected": "proved"}'
+_SAMPLED = Finding(
+    "loading",
+    "note",
+    "Only the first rows of the database's tables were read, so conflicts were not sought.",
+    "Each question still looks for conflicts near its own proof.",
+)
 
 
 @dataclass
@@ -130,11 +136,15 @@ def check(
         message = f"{len(drafts):,} statement(s) are drafts, so an answer that uses one is not verified."
         remedy = f"To approve one, delete its {MARKER} marker, or move it above its file's `# DRAFT of` line."
         report.add(Finding("draft", "note", message, remedy, drafts[:MOST_OF_A_KIND]))
+    with reasoner.snapshot():
+        whole_kb = reasoner.kb
+        sample, is_whole = whole_kb.sample(needs_user=False)
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
-        "the search for mistakes": lint(reasoner.kb, deadline, inputs, schemas),
+        "the search for mistakes": _mistakes(lint(sample, deadline, inputs, schemas), is_whole),
+        "the search for indexes": _missing_indexes(whole_kb),
         "the expected answers": _wrong_answers(reasoner, questions, deadline, report),
-        "the search for conflicts": _conflicts(reasoner.kb, reasoner.clock(), deadline, report),
+        "the search for conflicts": _conflicts(sample, reasoner.clock(), deadline, report) if is_whole else [_SAMPLED],
     }
     for stage, findings in stages.items():
         try:
@@ -146,6 +156,23 @@ def check(
             report.incomplete.append(f"A limit ended {stage}: {error}.")
     report.seconds = round(perf_counter() - started, 3)
     return report
+
+
+def _mistakes(findings: Iterator[Finding], is_whole: bool) -> Iterator[Finding]:
+    """What seems to be missing may be in the rows that were not read."""
+    for finding in findings:
+        is_about_rows = not is_whole and finding.kind in ("no-value", "no-source", "no-field", "never-fires")
+        yield replace(finding, severity="note") if is_about_rows else finding
+
+
+def _missing_indexes(kb: KnowledgeBase) -> Iterator[Finding]:
+    if kb.is_live:
+        from whyso.kb.sql.indexes import missing_indexes
+
+        for each in missing_indexes(kb):
+            sought = "lookalikes" if each.is_for_lookalikes else "a value"
+            message = f"To find {sought} in the column {each.column} of {each.table.spelling} reads the whole table."
+            yield Finding("index", "note", message, f"Run: {each.create}", [each.rule])
 
 
 def _conflicts(kb: KnowledgeBase, clock: Clock, deadline: Deadline, report: Report) -> Iterator[Finding]:

@@ -13,6 +13,8 @@ DATA_NESTING = 100
 DATA_VALUES = 20_000_000
 # An Excel file, once unpacked.
 WORKBOOK_BYTES = 250_000_000
+# One lookup in a database. A total that the database computes fetches no rows.
+DATABASE_ROWS = 250_000
 BINDINGS_PER_ANSWER = 200_000
 # What one search may hold (answers and goals), which bounds its memory. A large KB raises it.
 SEARCH_ENTRIES = 1_000_000

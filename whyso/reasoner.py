@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 from whyso.answers.answer import Answer
 from whyso.bridging.entailment import Entailment
-from whyso.deadline import Budget, Deadline
+from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
+from whyso.kb.sql.snapshot import DatabaseError, Snapshot
 from whyso.logic.times import Clock
 from whyso.pipeline.request import AskOptions, EntailmentSlot, Mode, Models, Request, english_in
 from whyso.pipeline.stages import STAGES, arun, run
@@ -63,7 +64,7 @@ class Reasoner:
         """Load a KB. No model is loaded until a question needs it.
 
         Args:
-            kb: A file or folder, a list of them, or a `KnowledgeBase`.
+            kb: A file, a folder or a database, a list of them, or a `KnowledgeBase`.
             mode: The last stage that a question may reach: `strict`, `bridge` or `abduce`.
             model: The chat model, which reads English and votes. By default, the embedded one.
             entailment: The model that bridges, if it is to be another.
@@ -89,12 +90,28 @@ class Reasoner:
             kb = KnowledgeBase.load(*([kb] if isinstance(kb, str | os.PathLike) else kb or ()))
         self._reloading = threading.Lock()
         self._prover = StrictProver(kb)
+        # In the result of `for_context`: the reasoner that keeps the KB current, and the run's context.
+        self._shared: Reasoner | None = None
+        self._context: Any = None
 
     def _current_prover(self) -> StrictProver:
+        if self._shared is not None:
+            return self._shared._current_prover()
+        schemas = self._prover.kb.current_schemas()
         with self._reloading:
-            if (kb := self._prover.kb.current()) is not self._prover.kb:
+            if (kb := self._prover.kb.current(schemas)) is not self._prover.kb:
                 self._prover = StrictProver(kb)
             return self._prover
+
+    def for_context(self, context: Any) -> Reasoner:
+        """Return a reasoner for the user whom a run's context names, who sees only their own rows of a database."""
+        other = copy(self)
+        other._shared, other._context = self._shared or self, context
+        return other
+
+    def snapshot(self, deadline: Deadline | None = None) -> Snapshot:
+        """One view of the databases, for a `with` block that reads `kb` directly. Each question takes its own."""
+        return Snapshot(deadline, self._context)
 
     @property
     def prover(self) -> StrictProver:
@@ -109,16 +126,16 @@ class Reasoner:
     def with_documents(self, *documents: Document) -> Reasoner:
         """Return a reasoner with the same settings and models, whose KB also holds these, such as one user's rows."""
         other, kb = copy(self), self.kb.with_documents(*documents)
-        other._reloading = threading.Lock()
+        other._reloading, other._shared = threading.Lock(), None
         other._prover = StrictProver(kb)
         return other
 
     @property
     def repairs(self) -> Repairs:
-        """The rules that a person has accepted or rejected, which are kept beside the KB's files."""
+        """The rules that a person has accepted or rejected, which are kept beside the KB's files or in its database."""
         from whyso.kb.repairs import Repairs
 
-        return Repairs(*self._prover.kb.paths)
+        return Repairs(*self._prover.kb.sources)
 
     @property
     def _models(self) -> Models:
@@ -157,10 +174,20 @@ class Reasoner:
         """Check the arguments of `ask`, start its clock, and return the request that the stages take."""
         started = perf_counter()
         mode, deadline = self._settings(options, english := english_in(query, options))
+        snapshot = self.snapshot(deadline)
+        with snapshot.opening():
+            prover = self.prover_in_time(deadline)
+        settings = self._models, self.clock(), self.typed, Budget(deadline), started
+        return Request(query, options, english, mode, prover, *settings, snapshot)
+
+    def prover_in_time(self, deadline: Deadline) -> StrictProver:
+        """The current prover. Reaching a database counts against the deadline, and loading a file does not."""
+        try:
+            (self._shared or self)._prover.kb.current_schemas()
+        except OutOfTime:
+            raise DatabaseError("the time ran out before the database answered. Check it, or allow more time") from None
         with deadline.paused():
-            prover = self._current_prover()
-        budget = Budget(deadline)
-        return Request(query, options, english, mode, prover, self._models, self.clock(), self.typed, budget, started)
+            return self._current_prover()
 
     def ask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
         """Answer a question. Each stage of the mode runs only if the one before left it open.
@@ -226,7 +253,8 @@ class Reasoner:
         from whyso.answers.audit import audit
 
         replay = audit_decision if isinstance(saved, dict) and saved.get("kind") == "decision" else audit
-        return replay(saved, self._current_prover(), self._settings({})[1])
+        with self.snapshot(deadline := self._settings({})[1]):
+            return replay(saved, self.prover_in_time(deadline), deadline)
 
 
 def as_reasoner(kb: KbSource | Reasoner, settings: Mapping[str, Any], **defaults: Any) -> Reasoner:
@@ -252,8 +280,9 @@ def prompts_for(
 
 
 def _reading_for(request: Request) -> Reading | None:
-    if request.english is None:
-        return None
-    from whyso.pipeline.readings import translate
+    with request.snapshot:
+        if request.english is None:
+            return None
+        from whyso.pipeline.readings import translate
 
-    return translate(request)
+        return translate(request)

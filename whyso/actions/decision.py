@@ -1,12 +1,14 @@
 """The result of checking a tool call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from whyso.actions.rules import action_of
 from whyso.answers.answer import hash_of
 from whyso.answers.report import json_statement, json_steps, json_value
+from whyso.deadline import Deadline
+from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.formulas import YES, YesNo
 from whyso.logic.printer import plain_text
 from whyso.logic.statements import Effect, Statement
@@ -62,6 +64,8 @@ class Decision:
     """False for Whyso's own read-only tools, which only a forbid can stop."""
     prover: StrictProver | None = field(default=None, repr=False, compare=False)
     """For a forbidden call, the KB on which to look for arguments that would pass."""
+    snapshot: Callable[[Deadline], Snapshot] = field(default=Snapshot, repr=False, compare=False)
+    """Opens the databases for that search, as the same user. It is a question of its own, and gives only advice."""
 
     @property
     def allowed(self) -> bool:

@@ -75,9 +75,9 @@ def _other_arguments(decision: Decision) -> str | None:
         rules = rules_for(decision.prover, decision.tool)
         lifted = [_denial(each) for each in rules.forbids if each.statement in decision.rules]
         passes = conjoin([disjoin(map(applies, rules.permits)), *lifted])
-        deadline = Deadline(_SECONDS_FOR_ADVICE)
-        world = world_of_call(decision.prover, decision.inputs, decision.facts, decision.clock, deadline)
-        return what_would_pass(world, passes)
+        with decision.snapshot(deadline := Deadline(_SECONDS_FOR_ADVICE)):
+            world = world_of_call(decision.prover, decision.inputs, decision.facts, decision.clock, deadline)
+            return what_would_pass(world, passes)
     return None
 
 

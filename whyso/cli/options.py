@@ -8,6 +8,7 @@ from datetime import date, datetime
 from whyso.cli.batch import read_input
 from whyso.cli.output import plain
 from whyso.errors import WhysoError
+from whyso.kb.sql.database import as_source
 from whyso.logic.tokens import plain_value
 from whyso.reasoner import Reasoner
 from whyso.storage import Json
@@ -22,8 +23,10 @@ def _day(text: str) -> date:
 
 
 def add_kb(parser: argparse._ActionsContainer, *, required: bool = False) -> None:
-    summary = "a .kb, table, Prolog or RDF file, or a folder of them (may be repeated)"
-    parser.add_argument("--kb", action="append", default=[], required=required, metavar="PATH", help=summary)
+    summary = "a .kb, table, Prolog or RDF file, a folder of them, or a database's URL (may be repeated)"
+    parser.add_argument(
+        "--kb", action="append", type=as_source, default=[], required=required, metavar="PATH", help=summary
+    )
 
 
 def add_timeout(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`whyso repair`: accept or reject a rule that a model assumed, and list or undo such decisions."""
+"""`whyso repair`: accept or reject a rule that a model assumed, and list, undo or move such decisions."""
 
 import argparse
 import re
@@ -15,11 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reject = actions.add_parser("reject", help="keep models from assuming a rule")
     listing = actions.add_parser("list", help="show the decisions so far")
     undo = actions.add_parser("undo", help="take back a decision")
+    move = actions.add_parser("move", help="keep the decisions in the KB's database, for all replicas, or in its file")
+    move.add_argument("place", choices=["database", "file"], help="where they are to be")
     for action in (accept, reject):
         action.add_argument("rule", help="an assumption's statement, such as 'cuttlefish(x) -> fish(x)'")
     undo.add_argument("rule", nargs="?", help="its rule, or its number in the list (default: the last)")
     listing.add_argument("--json", action="store_true", help="print the list as JSON")
-    for action in (accept, reject, listing, undo):
+    for action in (accept, reject, listing, undo, move):
         options.add_kb(action, required=True)
 
 
@@ -32,6 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         lines = [f"{n}. {each.decision}: {each.rule}  [{each.file}:{each.line}]" for n, each in enumerate(decisions, 1)]
         print(plain("\n".join(lines)) or "No repairs.")
+    elif arguments.action == "move":
+        moved = repairs.move_to_database() if arguments.place == "database" else repairs.move_to_file()
+        print(f"The {arguments.place} now keeps the repairs. There are {len(moved):,}.")
     elif arguments.action == "undo":
         which = arguments.rule
         undone = repairs.undo(int(which) if which and re.fullmatch(r"\d{1,9}", which) else which)

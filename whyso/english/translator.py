@@ -69,7 +69,7 @@ class Translator:
     def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
         """Translate one text. A draft with faults is sent back once, and an undecided reading gets a second opinion."""
         with self.deadline.paused():
-            vocabulary = Vocabulary(self.prover.kb, premises)
+            vocabulary = Vocabulary(self.prover.kb, premises, written)
         text = Text(without_asides(written), vocabulary, self._nearest)
         draft, faults = self._draft(text)
         if faults:

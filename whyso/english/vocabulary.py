@@ -87,8 +87,9 @@ class Vocabulary:
     It is cheap to make once the KB has been indexed.
     """
 
-    def __init__(self, kb: KnowledgeBase, premises: Iterable[str | Statement] = ()) -> None:
-        self.kb = kb
+    def __init__(self, kb: KnowledgeBase, premises: Iterable[str | Statement] = (), text: str = "") -> None:
+        """Of a database, it has each table's first rows and those whose keys are in `text`."""
+        self.kb = kb = kb.sample(text)[0]
         self._layers = [_layer_of(kb)]
         statements: list[Statement] = []
         for premise in premises:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain, filterfalse
 from operator import is_
+from typing import TYPE_CHECKING, TypeAlias
 
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
@@ -20,6 +21,8 @@ from whyso.kb.relation import NO_FACTS, LazyRelation, Relation, lines_of
 from whyso.kb.relation_views import Union
 from whyso.kb.resolved import Resolved, resolved
 from whyso.kb.settling import read_if_changed
+from whyso.kb.sql.database import Database, as_source
+from whyso.kb.sql.snapshot import some_snapshot
 from whyso.logic.clauses import QUERY
 from whyso.logic.formulas import (
     Atom,
@@ -36,6 +39,11 @@ from whyso.logic.printer import show
 from whyso.logic.records import Table
 from whyso.logic.statements import Content, Statement
 
+if TYPE_CHECKING:
+    from whyso.kb.sql.schema import Schema
+
+    Schemas: TypeAlias = dict[Database, Schema | None]
+
 # Past this many documents with facts of one predicate, looking in each costs more than one copy of their rows.
 _MOST_HOLDERS = 4
 
@@ -48,15 +56,27 @@ class KnowledgeBase:
         # What a model wrote and no person has approved. These are indexed like any other statement.
         self.drafts = [draft for document in self.documents for draft in document.drafts]
         self.paths: tuple[str, ...] = ()
+        # The same, with each database as a `Database`, which can connect. `paths` has only its name.
+        self.sources: tuple[PathLike, ...] = ()
+        self._files: tuple[str, ...] = ()
         self._stamps: dict[str, Stamp] = {}
+        self._schemas: dict[Database, Schema | None] = {}
+        # Some of its facts are a database's rows, which can be read only while a `Snapshot` is open.
+        self.is_live = any(document.live for document in self.documents)
         self._holders: dict[Signature, list[Document]] = {}
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
         # What is indexed. `documents` keeps the originals, which a reload or a hook's rows start from.
+        if self.is_live:
+            from whyso.kb.sql.sharing import refuse_shared_names, with_shared_columns
+
+            refuse_shared_names(self.documents)
         self._merged: Merged = Merged(self.documents, earlier._merged if earlier else None)
         written = [statement for document in self._merged.documents for statement in document.statements]
         self.definitions = Definitions(written)
         self.reconciled = list(map(self.definitions.with_constants, self._merged.documents))
+        if self.is_live:
+            self.reconciled = with_shared_columns(self.reconciled)
         self.blanks = Blanks(self.reconciled)
         # Every table by the canonical form of its name: as a source of facts, and as a collection of records.
         self.tables: set[str] = set()
@@ -80,6 +100,10 @@ class KnowledgeBase:
         known = earlier._resolved if earlier and is_as_before else None
         self._resolved: Resolved = resolved(written, self.definitions, self._shared_names, known)
         self._take_in_statements(self._resolved)
+        if self.is_live:
+            # These come last, since what the statements mean must not depend on the rows.
+            stored: list[NameSet] = list(dict.fromkeys(each.live.names for each in self.documents if each.live))
+            self.names_in_facts, self.names = Names.of(stored, self.names_in_facts), Names.of(stored, self.names)
 
     def _take_in(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings
@@ -125,9 +149,12 @@ class KnowledgeBase:
 
     @classmethod
     def load(cls, *paths: PathLike) -> "KnowledgeBase":
-        """From `.kb` files, tables, Prolog and RDF, and folders of them, with the repairs kept there."""
+        """From `.kb` files, tables, Prolog and RDF, folders of them, and databases, with the repairs kept there."""
         empty = cls()
-        empty.paths = tuple(os.fspath(path) for path in paths)
+        empty.sources = tuple(map(as_source, paths))
+        empty.paths = tuple(os.fspath(path) for path in empty.sources)
+        empty._files = tuple(os.fspath(path) for path in empty.sources if not isinstance(path, Database))
+        empty._schemas = {each: None for each in empty.sources if isinstance(each, Database)}
         return empty.current()
 
     @classmethod
@@ -136,20 +163,50 @@ class KnowledgeBase:
 
     def with_documents(self, *documents: Document) -> "KnowledgeBase":
         """A new KB that also holds these, such as the rows of a database query."""
-        return self._successor([*self.documents, *documents], self._stamps)
+        return self._successor([*self.documents, *documents], self._stamps, self._schemas)
 
-    def current(self) -> "KnowledgeBase":
-        """This KB, or a new one if any of its files has changed. A broken edit raises; nothing is half loaded."""
-        if not self.paths or not (changed := read_if_changed(self.paths, self._stamps, self.documents)):
+    def current(self, schemas: "Schemas | None" = None) -> "KnowledgeBase":
+        """This KB, or a new one if a file or a schema has changed. A broken edit raises; nothing is half loaded."""
+        schemas = self.current_schemas() if schemas is None else schemas
+        changed = self._files and read_if_changed(self._files, self._stamps, self.documents)
+        if not changed and all(map(is_, schemas.values(), self._schemas.values())):
             return self
-        documents, stamps = changed
-        in_memory = [document for document in self.documents if document.source not in self._stamps]
-        return self._successor(documents + in_memory, stamps)
+        from_files, stamps = changed or ([each for each in self.documents if each.source in self._stamps], self._stamps)
+        stale = {id(each) for schema in self._schemas.values() if schema for each in schema.documents}
+        in_memory = [each for each in self.documents if each.source not in self._stamps and id(each) not in stale]
+        stored = [each for schema in schemas.values() if schema for each in schema.documents]
+        return self._successor(from_files + stored + in_memory, stamps, schemas)
 
-    def _successor(self, documents: list[Document], stamps: dict[str, Stamp]) -> "KnowledgeBase":
+    def current_schemas(self) -> "Schemas":
+        """Ask each database whether it has changed. That may wait, so a caller does it before it takes any lock."""
+        if not self._schemas:
+            return self._schemas
+        from whyso.kb.sql.schema import current_schema
+
+        with some_snapshot():
+            return {database: current_schema(database, known) for database, known in self._schemas.items()}
+
+    def _successor(self, documents: list[Document], stamps: dict[str, Stamp], schemas: "Schemas") -> "KnowledgeBase":
         successor = KnowledgeBase(documents, self)
-        successor.paths, successor._stamps = self.paths, stamps
+        successor.paths, successor.sources, successor._files = self.paths, self.sources, self._files
+        successor._stamps, successor._schemas = stamps, schemas
         return successor
+
+    def sample(self, text: str = "", *, needs_user: bool = True) -> "tuple[KnowledgeBase, bool]":
+        """A KB for hints and checks, with only the first rows of each database table and those that the text names.
+
+        The second result is whether no row was left out. Without `needs_user`, rows that belong to users may be.
+        """
+        if not self.is_live:
+            return self, True
+        with some_snapshot():
+            samples = [
+                each.live.sample(text, needs_user=needs_user) if each.live else (each, True) for each in self.documents
+            ]
+        sampled = KnowledgeBase(document for document, _ in samples)
+        # A column with no cell in the sample is still a predicate.
+        sampled.signatures |= self.signatures
+        return sampled, all(is_whole for _, is_whole in samples)
 
     def takes_today_for_a_date(self, formula: Formula) -> bool:
         """As an argument `today` is a name, unless it stands where the KB keeps dates."""

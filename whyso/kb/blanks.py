@@ -34,5 +34,5 @@ class Blanks:
             known = tuple(value if filled else None for value, filled in zip(pattern, shape, strict=True))
             reason = relation.reason if isinstance(relation, LazyRelation) else None
             for cell in relation.match(known):
-                place = f"{document.source}:{lines_of(relation)[cell]}"
+                place = f"{document.source}:{line}" if (line := lines_of(relation)[cell]) else document.source
                 yield cell, place, document.blank_reasons.get((predicate, cell), reason)

@@ -27,7 +27,7 @@ _TABLES = (".csv", ".tsv", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 # Skipping one of these would drop its rows from every total and exception, so each is an error with a remedy.
 _UNREAD_KINDS = {
     "a workbook": (".xls .xlsb .ods .fods .numbers .gsheet", "Save it as .xlsx"),
-    "a database": (".db .db3 .sqlite .sqlite3 .duckdb .mdb .accdb .dbf .sql", "Export each table as CSV"),
+    "a database": (".duckdb .mdb .accdb .dbf .sql", "Export each table as CSV"),
     "an archive": (".zip .gz .tgz .bz2 .xz .zst .7z .rar .tar", "Unpack it"),
     "a data file": (
         ".xml .yaml .yml .parquet .feather .arrow .avro .orc .h5 .hdf5 .pkl .pickle "
@@ -37,7 +37,8 @@ _UNREAD_KINDS = {
 }
 _UNREAD = {suffix: (kind, fix) for kind, (suffixes, fix) in _UNREAD_KINDS.items() for suffix in suffixes.split()}
 _UNREAD_SUFFIXES = tuple(_UNREAD)
-_SUFFIXES = (".kb", *_TABLES, *SUFFIXES, *_UNREAD)
+_SQLITE_SUFFIXES = (".db", ".db3", ".sqlite", ".sqlite3")
+_SUFFIXES = (".kb", *_TABLES, *SUFFIXES, *_UNREAD, *_SQLITE_SUFFIXES)
 
 
 def repairs_file(kb_path: PathLike) -> Path:
@@ -48,6 +49,11 @@ def repairs_file(kb_path: PathLike) -> Path:
 
 def refuse_unread_format(file: str) -> None:
     """Raise `WhysoError` for a spreadsheet, database or data file that Whyso has no reader for."""
+    if file.lower().endswith(_SQLITE_SUFFIXES):
+        raise WhysoError(
+            f"{file} is a database, which is read only by its URL. Keep it outside the KB's folder, "
+            f"and name it as in: --kb sqlite:///{file}"
+        )
     if file.lower().endswith(_UNREAD_SUFFIXES):
         kind, remedy = _UNREAD[file[file.rindex(".") :].lower()]
         raise WhysoError(f"{file} is {kind}, which Whyso cannot read. {remedy}, and keep this file outside the KB")

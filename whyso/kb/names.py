@@ -35,6 +35,8 @@ class NameSet:
 
     # Where one is false, a search for a text, or for any other value, passes the set by.
     may_hold_texts = may_hold_others = True
+    # Its values are a database's, as the open snapshot sees them.
+    is_live = False
 
     def __init__(self, values: Collection[Value]) -> None:
         self.values = values
@@ -108,7 +110,8 @@ class Names:
         return Combined([each.values for each in self.sets])
 
     def has_more_than(self, count: int) -> bool:
-        return any(True for _ in islice(self.values(), count, count + 1))
+        """A database is taken to have more."""
+        return any(each.is_live for each in self.sets) or any(True for _ in islice(self.values(), count, count + 1))
 
     def lookalikes(self, value: Value) -> list[Value]:
         """Other known values that may be this one written another way."""

@@ -37,6 +37,9 @@ class Index(Protocol):
 class Relation:
     """Rows, each a tuple of values. Threads may build one index twice. Both results are equal, so there is no lock."""
 
+    # Its rows are a database's, as the open snapshot sees them. Nothing that follows from them may outlive that.
+    is_live = False
+
     def __init__(self, rows: Collection[Any] = ()) -> None:
         self.rows = rows
 
@@ -105,8 +108,8 @@ class Relation:
 
     def values_outside(self, place: int, others: Sequence[Place]) -> Collection[Value]:
         """The values in this place that none of the other places has."""
-        large = [each for each in others if len(each[0].rows) >= _ROWS_WORTH_REMEMBERING]
-        small = [each for each in others if len(each[0].rows) < _ROWS_WORTH_REMEMBERING]
+        large = [each for each in others if len(each[0].rows) >= _ROWS_WORTH_REMEMBERING and not each[0].is_live]
+        small = [each for each in others if len(each[0].rows) < _ROWS_WORTH_REMEMBERING or each[0].is_live]
         key = ("outside", place, *((relation._identity, at) for relation, at in large))
         return _outside(self._remembered(key, lambda: _outside(self.column(place), large)), small)
 

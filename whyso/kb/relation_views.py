@@ -49,6 +49,7 @@ class Union(LazyRelation):
 
     def __init__(self, members: Sequence[Relation]) -> None:
         self.members, self._all = members, Combined([each.rows for each in members])
+        self.is_live = any(each.is_live for each in members)
 
     def __getitem__(self, row: Any) -> int:
         for each in self.members:
@@ -63,7 +64,7 @@ class Union(LazyRelation):
         return iter(self._all)
 
     def __len__(self) -> int:
-        return len(self._all)
+        return sum(len(each.rows) for each in self.members) if self.is_live else len(self._all)
 
     def __bool__(self) -> bool:
         return bool(self._all)

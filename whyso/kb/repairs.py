@@ -1,12 +1,15 @@
-"""Decisions about assumed rules (the LLM-TH paper's section 4), kept in a plain `.kb` file with the KB."""
+"""Decisions about assumed rules (the LLM-TH paper's section 4), kept in a plain `.kb` file with the KB.
 
-from collections.abc import Iterator
+That file's text can instead be kept in the KB's database, where all replicas share it.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from filelock import FileLock, Timeout
 
@@ -15,6 +18,9 @@ from whyso.kb.base import KnowledgeBase
 from whyso.kb.decoding import decode
 from whyso.kb.files import REPAIRS_FILE, PathLike, repairs_file, survey
 from whyso.kb.reader import read_text
+from whyso.kb.sql import repair_table
+from whyso.kb.sql.database import Database, as_source
+from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.formulas import (
     Forall,
     Formula,
@@ -36,6 +42,8 @@ from whyso.storage import require_writable, write_atomically
 _HEADER = "# Whyso repairs, format 1. Written by `whyso repair`; a plain .kb file that you may edit."
 _SECONDS_TO_WAIT = 60
 
+_Store: TypeAlias = Path | Database
+
 
 @dataclass(frozen=True)
 class Repair:
@@ -52,6 +60,7 @@ class _Entry:
     repair: Repair
     formula: Formula
     lines: range
+    store: _Store
 
 
 def _shape(formula: Formula) -> tuple[frozenset[Formula], Formula]:
@@ -64,7 +73,12 @@ def _shape(formula: Formula) -> tuple[frozenset[Formula], Formula]:
     return frozenset(conjuncts(body.left)), body.right
 
 
-def _entries(path: Path, lines: list[str]) -> Iterator[_Entry]:
+def _name(store: _Store) -> str:
+    return repair_table.source_of(store) if isinstance(store, Database) else str(store)
+
+
+def _entries(store: _Store, lines: list[str]) -> Iterator[_Entry]:
+    path = _name(store)
     pending, start = PendingStatement(), 0
     text, position = "\n".join(lines), 0
     for number, line in enumerate(lines):
@@ -72,16 +86,19 @@ def _entries(path: Path, lines: list[str]) -> Iterator[_Entry]:
         position += len(line) + 1
         if pending.ends_before(text, position) or number == len(lines) - 1:
             if "".join(pending.lines).strip():
-                statement = parse_statement("\n".join(lines[start : number + 1]), source=str(path), line=start + 1)
+                statement = parse_statement("\n".join(lines[start : number + 1]), source=path, line=start + 1)
                 content, span = statement.content, range(start, number + 1)
                 if isinstance(content, ForbiddenBridge):
-                    yield _Entry(Repair("rejected", show(content.rule), str(path), start + 1), content.rule, span)
+                    yield _Entry(Repair("rejected", show(content.rule), path, start + 1), content.rule, span, store)
                 elif isinstance(content, Formula):
-                    yield _Entry(Repair("accepted", statement.text, str(path), start + 1), content, span)
+                    yield _Entry(Repair("accepted", statement.text, path, start + 1), content, span, store)
             pending, start = PendingStatement(), number + 1
 
 
-def _read(path: Path) -> list[str]:
+def _read(path: _Store) -> list[str]:
+    if isinstance(path, Database):
+        with Snapshot():
+            return repair_table.lines_of(repair_table.read(path))
     try:
         return decode(path.read_bytes(), str(path)).replace("\r\n", "\n").rstrip("\n").split("\n")
     except FileNotFoundError:
@@ -91,19 +108,57 @@ def _read(path: Path) -> list[str]:
 class Repairs:
     """Accepts and rejects assumed rules for the KB at the given paths.
 
-    New decisions are stored with the first path, and apply from the next question on.
+    New decisions are stored in a database that `move_to_database` has prepared, or else with the first file or folder.
+    They apply from the next question on.
     """
 
     def __init__(self, *kb_paths: PathLike) -> None:
         if not kb_paths:
             raise WhysoError("repairs are kept with a KB's files. Load the KB from a file or folder (--kb PATH)")
-        self._paths = kb_paths
+        self._sources = list(map(as_source, kb_paths))
+        self._paths = [each for each in self._sources if not isinstance(each, Database)]
+        self._databases = [each for each in self._sources if isinstance(each, Database)]
 
     def _files(self) -> list[Path]:
         return [Path(file) for file in survey(map(str, self._paths)) if file.endswith(REPAIRS_FILE)]
 
+    def _tables(self) -> list[Database]:
+        return list(filter(repair_table.exists, self._databases))
+
+    def _stores(self) -> list[_Store]:
+        return [*self._files(), *self._tables()]
+
+    def _own_file(self) -> Path:
+        if not self._paths:
+            raise WhysoError(
+                "this KB has no folder to keep repairs in. Name one too, or run: whyso repair move database --kb URL"
+            )
+        return repairs_file(self._paths[0])
+
+    def move_to_database(self) -> list[Repair]:
+        """Keep all decisions in the KB's first database from now on, and return them. The files are deleted.
+
+        It creates the table `whyso_repairs`. Raises `WhysoError` if there is no database, or it cannot be written.
+        """
+        if not self._databases:
+            raise WhysoError("name the database too, as in: whyso repair move database --kb policy --kb URL")
+        repair_table.create(database := (self._tables() or self._databases)[0])
+        with _editing([database, *(files := self._files())], deleting=files) as stores:
+            for file in filter(stores.__contains__, files):
+                _append(stores[database], stores[file])
+        return self.decisions()
+
+    def move_to_file(self) -> list[Repair]:
+        """Undo `move_to_database`, and return the decisions. The table is dropped once the file is written."""
+        own = self._own_file()
+        if tables := self._tables():
+            with _editing([own, *tables], deleting=tables) as stores:
+                for table in tables:
+                    _append(stores[own], stores[table])
+        return self.decisions()
+
     def _entries(self) -> list[_Entry]:
-        return [entry for path in self._files() for entry in _entries(path, _read(path))]
+        return [entry for path in self._stores() for entry in _entries(path, _read(path))]
 
     def decisions(self) -> list[Repair]:
         """Return the stored decisions, oldest first within each file."""
@@ -147,26 +202,28 @@ class Repairs:
             )
             return conclusion == its_conclusion and (conditions == its_conditions or is_narrower)
 
-        own = repairs_file(self._paths[0])
-        superseded = [Path(entry.repair.file) for entry in self._entries() if is_superseded(entry)]
+        own: _Store = next(iter(self._tables()), None) or self._own_file()
+        superseded = [entry.store for entry in self._entries() if is_superseded(entry)]
         # The new decision is written first, so that a kill between two files loses neither it nor the old one.
         with _editing([own, *superseded]) as files:
             # A rule that the KB could not load must never be saved.
-            KnowledgeBase.load(*self._paths).with_documents(read_text(text, "rule"))
+            with Snapshot():
+                KnowledgeBase.load(*self._sources).with_documents(read_text(text, "rule"))
             for path, lines in files.items():
                 for entry in reversed(list(filter(is_superseded, _entries(path, lines)))):
                     span = slice(entry.lines.start, entry.lines.stop)
                     is_repeat = entry.repair.decision == decision
                     lines[span] = [] if is_repeat else [_set_aside(show(formula)) + line for line in lines[span]]
-            files[own].append(f"{text}  # {decision} on {date.today()}")
-        return Repair(decision, show(formula), str(own), len(files[own]))
+            files[own] += [_HEADER] * (not files[own]) + [f"{text}  # {decision} on {date.today()}"]
+        return Repair(decision, show(formula), _name(own), len(files[own]))
 
     def undo(self, which: str | int | None = None) -> Repair:
         """Take back a decision and return it. Raises `WhysoError` if there is no such decision.
 
         `which` is its rule, or its number in `decisions()` counted from 1. The default is the last one.
         """
-        decisions = self.decisions()
+        stored_in = {entry.repair: entry.store for entry in self._entries()}
+        decisions = list(stored_in)
         if isinstance(which, str):
             wanted = _shape(parse_formula(which, source="rule"))
             decisions = [each for each in decisions if _shape(parse_formula(each.rule)) == wanted]
@@ -176,8 +233,8 @@ class Repairs:
             raise WhysoError("there is no such repair to undo. See them with: whyso repair list --kb PATH")
         chosen = decisions[-1]
         mark = _set_aside(chosen.rule)
-        overridden = [path for path in self._files() if any(line.startswith(mark) for line in _read(path))]
-        with _editing([*overridden, Path(chosen.file)]) as files:
+        overridden = [path for path in self._stores() if any(line.startswith(mark) for line in _read(path))]
+        with _editing([*overridden, stored_in[chosen]]) as files:
             for path, lines in files.items():
                 for entry in reversed(list(_entries(path, lines))):
                     if (entry.repair.decision, entry.repair.rule) == (chosen.decision, chosen.rule):
@@ -191,24 +248,42 @@ def _set_aside(rule: str) -> str:
     return f"# overridden ({sha256(rule.encode()).hexdigest()[:8]}): "
 
 
+def _append(lines: list[str], moved: list[str]) -> None:
+    """Add the moved lines, unless a move that was cut short has added them already."""
+    new = [each for each in moved if each != _HEADER]
+    if lines in ([], [_HEADER]):
+        lines[:] = moved
+    elif not any(lines[at : at + len(new)] == new for at in range(len(lines))):
+        lines += new
+
+
 @contextmanager
-def _editing(paths: list[Path]) -> Iterator[dict[Path, list[str]]]:
-    """Lock the files and yield their lines, then write them back atomically and in this order."""
+def _editing(stores: Sequence[_Store], deleting: Sequence[_Store] = ()) -> Iterator[dict[_Store, list[str]]]:
+    """Lock the stores and yield their lines, then write or delete each atomically and in this order."""
     # Two paths may lead to one file.
-    by_target: dict[Path, Path] = {}
-    for path in paths:
-        by_target.setdefault(path.resolve(), path)
+    by_target: dict[_Store, _Store] = {}
+    for store in stores:
+        by_target.setdefault(store.resolve() if isinstance(store, Path) else store, store)
     outcome = "Nothing was changed"
     try:
         with ExitStack() as locks:
-            for path in sorted(by_target):
-                locks.enter_context(FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT))
-                require_writable(path)
-            files = {path: _read(path) for path in by_target.values()}
+            rows: dict[_Store, repair_table.LockedRow] = {}
+            for path in sorted(by_target, key=str):
+                if isinstance(path, Database):
+                    rows[path] = locks.enter_context(repair_table.locked(path, to_drop=path in deleting))
+                else:
+                    locks.enter_context(FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT))
+                    require_writable(path)
+            files = {path: rows[path].lines if path in rows else _read(path) for path in by_target.values()}
             yield files
             for path, lines in files.items():
-                write_atomically(path, "\n".join([*lines, ""]).encode())
-                outcome = f"Only {path} was changed, so repeat the command"
+                if isinstance(path, Database):
+                    rows[path].drop() if path in deleting else rows[path].save(lines)
+                elif path in deleting:
+                    path.unlink(missing_ok=True)
+                else:
+                    write_atomically(path, "\n".join([*lines, ""]).encode())
+                outcome = f"Only {_name(path)} was changed, so repeat the command"
     except Timeout:
         raise WhysoError(f"another process has been writing {path} for a minute. Try again once it ends") from None
     except OSError as error:

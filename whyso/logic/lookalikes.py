@@ -32,7 +32,7 @@ _NUMBER = re.compile("[0-9]+")
 _FEWEST_SERIALS = 50
 _YES_NO = {"yes": "true", "no": "false"}
 # A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
-_DIGITS_SHOWN, _DIGITS_KEPT = 11, 15
+DIGITS_SHOWN, DIGITS_KEPT = 11, 15
 _WIDEST_OFFSET = timedelta(hours=14)
 
 
@@ -69,7 +69,7 @@ def _text_outline(text: str) -> Value:
     return _LEADING_ZEROS.sub("", text)
 
 
-def _parts(value: Value) -> frozenset[Value]:
+def parts_of(value: Value) -> frozenset[Value]:
     """What a cell holds beside its whole value: the items of a list, or the day of a time."""
     if isinstance(value, str) and _LIST_MARK.search(value) and isinstance(outline(value), str):
         return frozenset(
@@ -81,23 +81,23 @@ def _parts(value: Value) -> frozenset[Value]:
 
 def _lists_overlap(first: str, second: str) -> bool:
     """`Acme, Inc.` and `Zed, Inc.` are names. `nuts, soy` and `nuts, milk` are lists that share an item."""
-    one, other = _parts(first), _parts(second)
+    one, other = parts_of(first), parts_of(second)
     if not (shared := one & other):
         return False
     in_lower_case = {outline(item) for item in first.split(",") if item == item.lower()}
     return one <= other or other <= one or "," not in first or "," not in second or bool(shared & in_lower_case)
 
 
-def _is_inexact(value: Value) -> bool:
+def is_inexact(value: Value) -> bool:
     """Whether it looks like an id that a spreadsheet rounded, such as 4.40012E+17."""
-    if not isinstance(value, Decimal) or value.adjusted() < _DIGITS_SHOWN:
+    if not isinstance(value, Decimal) or value.adjusted() < DIGITS_SHOWN:
         return False
     _, digits, exponent = value.as_tuple()
-    return int(exponent) > 0 or (value.adjusted() >= _DIGITS_KEPT and not any(digits[_DIGITS_KEPT:]))
+    return int(exponent) > 0 or (value.adjusted() >= DIGITS_KEPT and not any(digits[DIGITS_KEPT:]))
 
 
 def _rounds_to(number: Value, rounded: Value) -> bool:
-    if not (isinstance(number, Decimal) and isinstance(rounded, Decimal) and _is_inexact(rounded)):
+    if not (isinstance(number, Decimal) and isinstance(rounded, Decimal) and is_inexact(rounded)):
         return False
     digits = len("".join(map(str, rounded.as_tuple().digits)).rstrip("0"))
     shown = digits if int(rounded.as_tuple().exponent) > 0 else max(digits, 6)
@@ -122,7 +122,7 @@ def look_alike(first: Value, second: Value) -> bool:
         return True
     if type(one) is str and type(other) is str and not _LIST_MARK.search(f"{first}{second}"):
         return False
-    if one in _parts(second) or other in _parts(first):
+    if one in parts_of(second) or other in parts_of(first):
         return True
     if isinstance(first, str) and isinstance(second, str) and isinstance(one, str) and isinstance(other, str):
         return _lists_overlap(first, second)
@@ -172,8 +172,8 @@ def _family(value: Value) -> Any:
     """Rounded ids and times in unknown zones have no one outline, so each is compared with a whole family."""
     if isinstance(value, datetime):
         return "local times" if value.tzinfo is None else "times with offsets"
-    if isinstance(value, Decimal) and value.adjusted() >= _DIGITS_SHOWN:
-        return "rounded ids" if _is_inexact(value) else "long ids"
+    if isinstance(value, Decimal) and value.adjusted() >= DIGITS_SHOWN:
+        return "rounded ids" if is_inexact(value) else "long ids"
     return None
 
 
@@ -205,7 +205,7 @@ class LookalikeIndex:
             if type(key) is not str and (family := _family(key)):
                 self._by_family.setdefault(family, []).append(value)
             if isinstance(key, datetime) or (type(key) is str and _LIST_MARK.search(value)):
-                for part in _parts(value):
+                for part in parts_of(value):
                     self._by_part.setdefault(part, []).append(value)
         # With no two values alike, a value that is here needs no further look.
         self.is_clean = not (self._by_part or self._by_family) and all(
@@ -256,7 +256,7 @@ class LookalikeIndex:
             return []
         key = outline(value)
         found = [*self._with_outline(key), *self._by_part.get(key, ())]
-        for part in _parts(value):
+        for part in parts_of(value):
             alone = list(self._with_outline(part))
             found += alone
             if isinstance(key, str):

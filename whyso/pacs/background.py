@@ -37,7 +37,7 @@ def background(world: World, question: Question) -> list[str]:
     """
     kb = world.kb
     size = len(kb.statements) + sum(len(relation.rows) for relation in kb.relations.values())
-    if size <= _SMALL_KB:
+    if size <= _SMALL_KB and not kb.is_live:
         facts = [(signature, row) for signature, relation in kb.relations.items() for row in relation.rows]
         rules, derived = kb.statements, []
     else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 from whyso.deadline import Budget, Deadline
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.times import Clock
 from whyso.prover.question import Question, read_question
@@ -114,6 +115,8 @@ class Request:
     typed: bool
     budget: Budget
     started: float
+    snapshot: Snapshot
+    """The question's view of the databases. Whoever runs the request enters it, and so closes it."""
 
     @property
     def deadline(self) -> Deadline:

@@ -86,10 +86,11 @@ class Progress(TypedDict):
 
 def run(request: Request, stages: Sequence[Stage], saved: Progress | None = None) -> tuple[Answer, Progress | None]:
     """Take a question through these stages, from the start or from `saved`. The progress is None once it is settled."""
-    result = _begin(request, saved)
-    for stage in stages:
-        result = _in_time(stage, request, result) if result.is_open else result
-    return _conclude(request, result)
+    with request.snapshot:
+        result = _begin(request, saved)
+        for stage in stages:
+            result = _in_time(stage, request, result) if result.is_open else result
+        return _conclude(request, result)
 
 
 async def arun(
@@ -98,16 +99,17 @@ async def arun(
     """As `run`, off the event loop. Cancelling it stops the work."""
     from asyncio import to_thread
 
-    try:
-        result = await to_thread(_begin, request, saved)
-        for stage in stages:
-            if result.is_open and stage is vote and not free_variables(result.question.query):
-                result = await _avote(request, result)
-            elif result.is_open:
-                result = await to_thread(_in_time, stage, request, result)
-        return await to_thread(_conclude, request, result)
-    finally:
-        request.deadline.cancel()
+    with request.snapshot:
+        try:
+            result = await to_thread(_begin, request, saved)
+            for stage in stages:
+                if result.is_open and stage is vote and not free_variables(result.question.query):
+                    result = await _avote(request, result)
+                elif result.is_open:
+                    result = await to_thread(_in_time, stage, request, result)
+            return await to_thread(_conclude, request, result)
+        finally:
+            request.deadline.cancel()
 
 
 async def _avote(request: Request, result: Result) -> Result:

@@ -159,9 +159,15 @@ class DoubtfulFacts:
         spellings = None
         for place, value in enumerate(pattern):
             if value is not None and place not in exact:
-                others = [other for relation in relations for other in relation.lookalikes(place, value)]
-                if self.has_other_spellings(value):
-                    others += self._other_spellings(signature, place, value)
+                if place and pattern[0] is not None and self._kb.is_live and any(each.is_live for each in relations):
+                    # Only the rows of this key matter, and a database would search its whole column.
+                    keys = spellings[0] if spellings else pattern[:1]
+                    cells = (row[place] for each in relations for key in keys for row in each.index((0,)).get(key, ()))
+                    others = [cell for cell in cells if cell not in (None, value) and self.may_be(cell, value)]
+                else:
+                    others = [other for relation in relations for other in relation.lookalikes(place, value)]
+                    if self.has_other_spellings(value):
+                        others += self._other_spellings(signature, place, value)
                 if others:
                     spellings = spellings or [[each] for each in pattern]
                     spellings[place] += dict.fromkeys(others)
@@ -198,7 +204,7 @@ class DoubtfulFacts:
 
     def _is_only_typed(self, value: Value) -> bool:
         """Whether a rule, query or what-if has the name, and no data does."""
-        return type(value) is str and value not in self._kb.names_in_facts and value in self._typed_names
+        return type(value) is str and value in self._typed_names and value not in self._kb.names_in_facts
 
     @cached_property
     def _typed_names(self) -> Collection[Value]:
@@ -248,7 +254,7 @@ class DoubtfulFacts:
     def may_be(self, value: Value, wanted: Any) -> bool:
         """Whether a condition that wants one value could be met, in doubt, by a fact that has this other one."""
         return self._alike(value, wanted) or (
-            self.has_other_spellings(wanted) and is_typo(value, wanted, identifiers=bool(self._stray_names))
+            is_typo(wanted, value, identifiers=bool(self._stray_names)) and self.has_other_spellings(wanted)
         )
 
     def _alike(self, value: Value, other: Value) -> bool:
@@ -261,6 +267,9 @@ class DoubtfulFacts:
             raise Undetermined(text)
         kb, is_alike = self._kb, self._alike(left, right)
         for typed, other in ((left, right), (right, left)):
+            # To find out that a database lacks a name takes a lookup in each of its tables.
+            if kb.is_live and not (is_number(other) or is_typo(typed, other)):
+                continue
             if typed not in kb.names_in_facts and self._is_only_typed(typed):
                 if typed in kb.undefined_names and is_number(other):
                     raise BadValue(f"{typed} is a name, and is compared with a number. Declare `const {typed} = ...`")
@@ -351,7 +360,7 @@ class DoubtfulFacts:
         for value in values:
             if is_witness(value):
                 doubts.append(Doubt("absence shows nothing about something that is only said to exist"))
-            elif value in self._unmentioned or (is_unasked and isinstance(value, str) and value not in evidence.names):
+            elif (value in self._unmentioned or (is_unasked and type(value) is str)) and value not in evidence.names:
                 doubts.append(Doubt(f"neither the KB nor a premise mentions {show_value(value)}"))
         return tuple(doubts)
 

@@ -166,4 +166,4 @@ def unvalued_things(
         lacking.discard(None)
         return sorted(lacking, key=str)
 
-    return program.remembered(("unvalued", picked_from, valued_in), find)
+    return program.remembered_of_rows(("unvalued", picked_from, valued_in), find)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.rulebook import Rulebook
+from whyso.kb.sql.snapshot import current
 from whyso.logic.clauses import (
     COUNTED,
     Clause,
@@ -60,6 +61,10 @@ class Program:
                 self._memory.clear()
             made = self._memory[key] = make()
             return made
+
+    def remembered_of_rows(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """For what also follows from the facts. A database's are remembered only until the question ends."""
+        return current().kept((self, key), make) if self.kb.is_live else self.remembered(key, make)
 
     def grown(self, stored: Iterable[Signature], clauses: Iterable[Clause]) -> Self:
         """Add to `derivable` all that these facts and clauses lead to."""

@@ -147,7 +147,7 @@ class StrictProver:
             or (world.premises and (world.theory.rulebook.defeasible or self.kb.reads_records))
         ):
             return False
-        if world.inputs or self.kb.reads_the_time:
+        if world.inputs or self.kb.reads_the_time or self.kb.is_live:
             return False
         if (known := self._consistent_on.get(clock := replace(world.clock, now=None))) is None:
             known = False

@@ -109,7 +109,8 @@ class Knowledge:
         `asked` predicates come first.
         """
         believed = self._believed(option, model, deadline)
-        is_named = option in self.kb.names
+        with self._reasoner.snapshot(deadline):
+            is_named = option in self.kb.names
         subject = (option if is_named else _UNNAMED,)
         premises = {show(self.kb.atom(each, subject)): each for each in believed}
         facts = []

@@ -15,7 +15,6 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
 from whyso.english.catalogue import DATE, NUMBER, Predicate
-from whyso.english.vocabulary import Vocabulary
 from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
 from whyso.models.replies import claims_proof
@@ -126,7 +125,7 @@ class _Briefing(AgentMiddleware[Any, Any]):
         system = "\n\n".join([self._prompt.content.system.strip(), *hosts]).strip()
         # A follow-up such as "and hers?" leaves its subject to the question before.
         before = [each.text for each in earlier if isinstance(each, HumanMessage)][-1:]
-        vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+        vocabulary = scope.vocabulary(turn[0].text)
         listed = vocabulary.relevant(" ".join([*before, turn[0].text]), MOST_PREDICATES)
         model = request.model
         if isinstance(model, SamplerChatModel):

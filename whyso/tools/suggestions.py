@@ -30,7 +30,7 @@ def suggestions(answer: Json, scope: Scope) -> dict[str, list[str]]:
     written = {atom.signature(): atom for formula in assumed for atom in atoms(formula)} | asked
     if lacking.isdisjoint(atom.spelling for atom in written.values()):
         return {}
-    vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+    vocabulary = scope.vocabulary()
     unknown = [atom for signature, atom in written.items() if signature not in vocabulary.predicates]
     return {
         f"{atom.spelling}/{len(atom.args)}": _alternatives(atom, vocabulary, is_asked=atom.signature() in asked)

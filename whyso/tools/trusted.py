@@ -17,6 +17,7 @@ from typing import Any, TypeAlias, TypeVar, Unpack
 from uuid import UUID
 
 from whyso.answers.answer import Answer
+from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
@@ -84,6 +85,11 @@ class Scope:
     async def aask(self, query: str, **options: Unpack[AskOptions]) -> Answer:
         return await self.reasoner.aask(query, **self._with_facts(options))
 
+    def vocabulary(self, text: str = "") -> Vocabulary:
+        """The predicates and names that this call may see. A database is searched for those in the text."""
+        with self.reasoner.snapshot():
+            return Vocabulary(self.reasoner.kb, self.given, text)
+
     def _with_facts(self, options: AskOptions) -> AskOptions:
         return options | {"facts": self.given}
 
@@ -101,17 +107,17 @@ class TrustedFacts:
 
     def scope(self, context: Any = None) -> Scope:
         if self.hook is None:
-            return Scope(self.reasoner)
+            return Scope(self.reasoner.for_context(context))
         with _failing_closed():
             facts = self.hook(context)
             if inspect.isawaitable(facts):
                 facts = wait_for(facts)
             given, documents = _read(facts)
-        return Scope(self._with_rows(documents), given)
+        return Scope(self._with_rows(documents).for_context(context), given)
 
     async def ascope(self, context: Any = None) -> Scope:
         if (hook := self.hook) is None:
-            return Scope(self.reasoner)
+            return Scope(self.reasoner.for_context(context))
 
         def fetch() -> Awaitable[Facts] | tuple[tuple[str, ...], list[Document]]:
             # A database cursor must be read in the thread that made it.
@@ -120,7 +126,8 @@ class TrustedFacts:
         with _failing_closed():
             fetched = await asyncio.to_thread(fetch)
             given, documents = fetched if isinstance(fetched, tuple) else _read(await fetched)
-        return Scope(await asyncio.to_thread(self._with_rows, documents) if documents else self.reasoner, given)
+        reasoner = await asyncio.to_thread(self._with_rows, documents) if documents else self.reasoner
+        return Scope(reasoner.for_context(context), given)
 
     def _with_rows(self, documents: list[Document]) -> Reasoner:
         """Return a reasoner that also holds these rows. It is cached by their content, so users cannot be mixed up."""

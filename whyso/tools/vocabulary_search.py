@@ -29,12 +29,12 @@ _LIKE_A_NAME = re.compile(r"[\w-]*(?:[A-Z]|\d)[\w-]*")
 
 def search_vocabulary(scope: Scope, words: str) -> Json:
     """Return the closest names and predicates as JSON, with a count of the predicates left out."""
-    vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+    vocabulary = scope.vocabulary(words)
     predicates = [
         {"pattern": show(unquoted(pattern(each))), "sentence": each.sentence, "example": _example(each)}
         for each in _relevant(vocabulary, words, scope.reasoner)
     ]
-    tables = _tables(scope.reasoner.kb, words)
+    tables = _tables(vocabulary.kb, words)
     return {
         "names": [
             {"name": show_value(name), "types": [each for each in vocabulary.types_of(name) if each != UNTYPED]}

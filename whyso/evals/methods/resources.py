@@ -18,6 +18,7 @@ from whyso.evals.methods.retrieval import Retriever
 from whyso.evals.methods.variants import Variant
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import survey
+from whyso.kb.sql.database import Database, as_source
 from whyso.logic.times import Clock
 from whyso.models.entailment import load_entailment
 from whyso.models.entailment.chat import ChatEntailment
@@ -43,6 +44,8 @@ class Resources:
     def __init__(
         self, paths: Sequence[str | Path], clock: Clock, entailment: str | None, document: str | Path | None
     ) -> None:
+        for database in (each for each in map(as_source, paths) if isinstance(each, Database)):
+            raise WhysoError(f"a run is resumed and compared by its KB's content, so {database} will not do. Export it")
         self.paths, self._clock = paths, clock
         # The date, then the time and zone if they are set, as prompts show it and results' keys hold it.
         self.as_of = " ".join(

@@ -22,6 +22,7 @@ Kind: TypeAlias = Literal[
     "type-clash",
     "loading",
     "draft",
+    "index",
     "unknown-tool",
     "unknown-argument",
     "unknown-value",

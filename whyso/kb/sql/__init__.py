@@ -6,6 +6,7 @@
 - `schema.py`: from the catalogue to a `Document` that holds no rows.
 - `columns.py`, `sketches.py`: from cells to values, and from values to conditions that find them and their lookalikes.
 - `table.py`, `selection.py`, `relations.py`, `names.py`: records, totals, flat facts and names.
+- `sharing.py`: columns that two tables share.
 - `indexes.py`: the indexes that a KB's rules need.
 - `repair_table.py`: repairs that all replicas share.
 

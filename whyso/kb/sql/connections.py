@@ -195,11 +195,10 @@ class Pool:
 
     @contextmanager
     def writing(self, deadline: Deadline) -> Iterator["Transaction"]:
-        """A transaction that commits if the block ends without an error."""
+        """A transaction that is rolled back unless the block commits it."""
         transaction = self.begin(deadline, may_write=True)
         try:
             yield transaction
-            transaction.run("COMMIT")
         finally:
             transaction.end("ROLLBACK")
 
@@ -235,8 +234,12 @@ class Transaction:
 
         self._has_failed = True
         rows: Sequence[Any] = self._pool.attempt(fetch, self._deadline)
-        self._has_failed, self._is_open = False, self._is_open and statement != "COMMIT"
+        self._has_failed = False
         return rows
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+        self._is_open = False
 
     def end(self, how: str = "COMMIT") -> None:
         """A reader commits, since psycopg forgets its prepared statements at a rollback."""

@@ -43,6 +43,8 @@ class Dialect(ABC):
     version: str
     catalogue: str
     indexes: str
+    # Finds a row if there is a table of the bound name, whether or not it may be read.
+    has_table: str
     for_update = create_index = ""
 
     @abstractmethod
@@ -101,6 +103,7 @@ class Sqlite(Dialect):
         FROM sqlite_master t, pragma_table_xinfo(t.name) c
         WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' AND t.sql NOT LIKE 'CREATE VIRTUAL%'
         ORDER BY t.name, c.cid"""
+    has_table = "SELECT 1 FROM sqlite_master WHERE name = ?"
     indexes = "SELECT name FROM sqlite_master WHERE type = 'index'"
     _KINDS: Sequence[tuple[str, Kind]] = (
         *(("rowid", "integer"), ("json", "json"), ("bool", "boolean"), ("time", "time"), ("date", "date")),
@@ -190,6 +193,7 @@ class PostgreSql(Dialect):
             JOIN pg_type t ON t.oid = a.atttypid JOIN pg_type b ON b.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
         WHERE n.nspname = current_schema() AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
         ORDER BY c.relname, a.attnum"""
+    has_table = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = %s"
     indexes = "SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE i.indisvalid"
     _KINDS: Sequence[tuple[str, Kind]] = (
         *(("int2 int4 int8", "integer"), ("numeric", "decimal"), ("float4 float8", "float"), ("bool", "boolean")),

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.kb.sql.database import Database
-from whyso.kb.sql.snapshot import SECONDS_TO_LOAD, current
+from whyso.kb.sql.snapshot import SECONDS_TO_LOAD, Snapshot, current
+
+if TYPE_CHECKING:
+    from whyso.kb.sql.connections import Transaction
 
 TABLE = "whyso_repairs"
 
@@ -26,21 +30,40 @@ def create(database: Database) -> None:
         columns = "id INTEGER PRIMARY KEY CHECK (id = 1), statements TEXT NOT NULL"
         transaction.run(f"CREATE TABLE IF NOT EXISTS {TABLE} ({columns})")
         transaction.run(f"INSERT INTO {TABLE} VALUES (1, '') ON CONFLICT DO NOTHING")
+        transaction.commit()
+
+
+def exists(database: Database) -> bool:
+    with Snapshot() as snapshot, snapshot.transaction(database) as transaction:
+        return bool(transaction.run(database.pool.dialect.has_table, [TABLE]))
+
+
+def lines_of(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").rstrip("\n").split("\n") if text else []
+
+
+class LockedRow:
+    """Other writers wait until it is saved or let go. Readers do not."""
+
+    def __init__(self, transaction: "Transaction", mark: str, text: str) -> None:
+        self._transaction, self._mark, self.lines = transaction, mark, lines_of(text)
+
+    def save(self, lines: list[str]) -> None:
+        self._transaction.run(f"UPDATE {TABLE} SET statements = {self._mark}", ["\n".join([*lines, ""])])
+        self._transaction.commit()
+
+    def drop(self) -> None:
+        self._transaction.run(f"DROP TABLE {TABLE}")
+        self._transaction.commit()
 
 
 @contextmanager
-def editing(database: Database, *, then_drop: bool = False) -> Iterator[list[str]]:
-    """Lock the row and yield its lines, then commit them. Other writers wait, and readers do not."""
+def locked(database: Database, *, to_drop: bool) -> Iterator[LockedRow]:
     dialect = database.pool.dialect
     with database.pool.writing(Deadline(SECONDS_TO_LOAD)) as transaction:
-        if then_drop and not dialect.is_loose:
-            # Waiting for this lock while holding the row's would deadlock with a writer.
+        if to_drop and dialect.for_update:
+            # To wait for this lock while holding the row's would deadlock with a writer.
             transaction.run(f"LOCK TABLE {TABLE}")
         if not (rows := transaction.run(f"SELECT statements FROM {TABLE}{dialect.for_update}")):
             raise WhysoError(f"{source_of(database)} has lost its row. Restore it, or run: whyso repair move database")
-        lines = rows[0][0].splitlines()
-        yield lines
-        if then_drop:
-            transaction.run(f"DROP TABLE {TABLE}")
-        else:
-            transaction.run(f"UPDATE {TABLE} SET statements = {dialect.mark}", ["\n".join([*lines, ""])])
+        yield LockedRow(transaction, dialect.mark, rows[0][0])

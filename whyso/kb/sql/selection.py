@@ -14,15 +14,13 @@ from typing import Any, NamedTuple
 from whyso import limits
 from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of, any_of
 from whyso.kb.sql.dialects import EXACT, NUMBERS
-from whyso.kb.sql.table import Fields, RowTable
+from whyso.kb.sql.table import FEW_ROWS, Fields, RowTable
 from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import DIGITS_KEPT, LookalikeIndex
 from whyso.logic.selection import ColumnSelection, Filter, Selection, digest_of
 from whyso.logic.times import Clock
 from whyso.logic.values import ORDERINGS, total_of
 
-# Up to this many rows are fetched and tested here, in one round trip.
-FEW_ROWS = 200
 _MOST_CELLS_JUDGED = 2000
 # What comes before the number in keys such as ORD-1042.
 _PREFIX = re.compile(r"[A-Za-z#_-]*[A-Za-z][#_-]?")
@@ -49,10 +47,9 @@ class SqlTable(RowTable):
         equalities = (column.possibly(each.value) for column, each in pairs if _is_plain_equality(each))  # type: ignore[arg-type]
         narrowed = all_of([*equalities, *(test.may_pass for test in native.values())])
         few = self.where(narrowed, FEW_ROWS + 1)
-        # A list may repeat its items, which SQL would count again.
         if len(self.query(self.all_cells, narrowed, FEW_ROWS + 1)) > FEW_ROWS:
-            self.fetched.results["has many"] = True
-            if len(self.columns) > 1 or not self.key:
+            self.fetched.has_many = True
+            if self.counts_rows:
                 tests = [native.get(at) or self._judged(*pair, narrowed) for at, pair in enumerate(pairs)]
                 if None not in tests:
                     return _SqlSelection(self, narrowed, list(filter(None, tests)))
@@ -89,7 +86,7 @@ class SqlTable(RowTable):
         if key.kind == "integer":
             long = 10**DIGITS_KEPT
             return bool(self.query("1", Sql(f"({key.quoted} >= {long} OR {key.quoted} <= -{long})"), 1))
-        if key.kind == "uuid" or "has many" not in self.fetched.results:
+        if key.kind == "uuid" or not self.fetched.has_many:
             return key.kind != "uuid"
         if self._keys_are_numbered(key):
             return False
@@ -159,27 +156,19 @@ class _SqlSelection:
         return digest_of([f"{self.count} {self._summary[1]}"])
 
     def doubtful_keys(self) -> Iterable[Value]:
-        # The caller mostly stops at the first, so the rest are fetched only if it goes on.
-        table = self._table
-        first = table.where(self._doubtful, FEW_ROWS)
-        yield from first
-        if len(table.query(table.all_cells, self._doubtful, FEW_ROWS)) == FEW_ROWS:
-            yield from (key for key in table.where(self._doubtful) if key not in first)
+        return (key for records in self._table.pages(self._doubtful) for key in records)
 
     def rows(self, fields: Sequence[str]) -> Iterable[tuple[Value, ...]]:
-        # An exception needs only one row, however many there are.
-        table, done = self._table, set[Value]()
-        for most in (FEW_ROWS, None):
-            records = {key: each for key, each in table.where(self._certain, most).items() if key not in done}
-            done.update(records)
+        table = self._table
+        for records in table.pages(self._certain):
             yield from zip(records, *(table.plain_cells(records.values(), each) for each in fields), strict=True)
 
     def total(self, operator: str, field: str, clock: Clock) -> Value:
         table, dialect, column = self._table, self._table.dialect, self._table.column_for(field)
         if column and (column.kind in NUMBERS or (column.kind == "date" and operator != "sum")):
             number = dialect.number(column.quoted, column.kind)
-            parts = dialect.sums(number) if operator == "sum" else [({"min": "min", "max": "max"}[operator], 1)]
-            aggregates = [text if operator == "sum" else f"{text}({number})" for text, _ in parts]
+            parts = dialect.sums(number) if operator == "sum" else [(f"{operator}({number})", 1)]
+            aggregates = [text for text, _ in parts]
             irregular = f"count(*) FILTER (WHERE NOT {dialect.is_regular(column.quoted, column.kind)})"
             others, *results = table.query(", ".join([irregular, *aggregates]), self._certain)[0]
             if not others and operator != "sum":

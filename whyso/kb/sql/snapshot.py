@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -31,12 +31,11 @@ class DatabaseError(WhysoError):
 class Snapshot:
     """Use it in a `with` block. It connects to a database at the first lookup there.
 
-    `context` is the run's context, which names the user. With `sample`, each table seems to have only that many rows,
-    and one that belongs to users has none if no user is named. That is for hints and checks, and never for a verdict.
+    `context` is the run's context, which names the user.
     """
 
-    def __init__(self, deadline: Deadline | None = None, context: Any = None, *, sample: int | None = None) -> None:
-        self.deadline, self.context, self.sample = deadline or Deadline(SECONDS_TO_LOAD), context, sample
+    def __init__(self, deadline: Deadline | None = None, context: Any = None) -> None:
+        self.deadline, self.context = deadline or Deadline(SECONDS_TO_LOAD), context
         self._transactions: dict[Database, Transaction] = {}
         self._memory: dict[Hashable, Any] = {}
         self._is_closed = False
@@ -87,8 +86,9 @@ class Snapshot:
         return cast(Kept, self._memory[key])
 
 
-def open_snapshot() -> Snapshot | None:
-    return _current.get()
+def some_snapshot() -> AbstractContextManager[Snapshot]:
+    """The open snapshot, or else one for this `with` block alone."""
+    return Snapshot() if (snapshot := _current.get()) is None else nullcontext(snapshot)
 
 
 def current() -> Snapshot:

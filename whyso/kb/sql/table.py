@@ -1,17 +1,18 @@
 """A table or view as a collection of records. Whatever it fetches is kept in the question's snapshot."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from hashlib import sha256
+from itertools import islice
 from typing import Any
 
 from whyso import limits
 from whyso.errors import LimitError, Undetermined, WhysoError
 from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of
 from whyso.kb.sql.database import Database
-from whyso.kb.sql.snapshot import DatabaseError, current
+from whyso.kb.sql.snapshot import DatabaseError, Kept, current
 from whyso.kb.tables.nested import names_in, to_data
 from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import LookalikeIndex
@@ -19,6 +20,10 @@ from whyso.logic.printer import show_value
 from whyso.logic.records import Table, field_key, keyless
 
 Fields = dict[Value, Any]
+# Up to this many rows are fetched and tested here, in one round trip.
+FEW_ROWS = 200
+# Hints and `whyso check` read this many rows of each table.
+SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -28,7 +33,11 @@ class Fetched:
     # The table as this snapshot's user may see it, to follow FROM.
     source: Sql
     records: dict[Value, Fields] = field(default_factory=dict)
-    results: dict[Any, Any] = field(default_factory=dict)
+    # The values in those records, at any depth, as of when there were this many.
+    values: set[Value] = field(default_factory=set)
+    values_of: int = 0
+    # Some selection had too many rows to fetch.
+    has_many: bool = False
     # Every record is here, so nothing more need be asked.
     is_complete: bool = False
 
@@ -57,7 +66,7 @@ class RowTable(Table):
         self.all_cells = ", ".join(each.readable for each in columns)
         # The columns whose sketches have an index, and whether an index could be added.
         self.sketched: set[str] = set()
-        self.is_view = False
+        self.is_view = self.has_primary_key = False
 
     # A `Mapping` compares by content, which would read the whole table.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -69,25 +78,22 @@ class RowTable(Table):
     def fetched(self) -> Fetched:
         return current().kept(self, lambda: Fetched(self._visible()))
 
-    def _visible(self) -> Sql:
-        snapshot, rows = current(), ALWAYS
-        if self.owner is not None:
-            user = to_data(self.database.user_in(snapshot.context), "the user")
-            if (user is None or isinstance(user, dict | list)) and snapshot.sample is None:
-                raise DatabaseError(
-                    f"the rows of {self.spelling} belong to users, and the run's context names no user. "
-                    'Pass a context such as {"user": "ann"}'
-                )
-            rows = self.owner.exactly(user)
-        if rows is ALWAYS and snapshot.sample is None:
-            return Sql(self.quoted)
-        chosen = ", ".join(each.quoted for each in self.columns.values())
-        first = "" if snapshot.sample is None else f" LIMIT {snapshot.sample}"
-        return Sql(f"(SELECT {chosen} FROM {self.quoted} WHERE {rows.text}{first}) AS visible", rows.values)
+    @property
+    def user(self) -> Any:
+        """The value that the snapshot's user has in the owner's column. None if there is no user."""
+        user = to_data(self.database.user_in(current().context), "the user")
+        return None if isinstance(user, dict | list) else user
 
-    def run(self, statement: Sql) -> Sequence[Any]:
-        with current().transaction(self.database) as transaction:
-            return transaction.run(*statement)
+    def _visible(self) -> Sql:
+        if self.owner is None:
+            return Sql(self.quoted)
+        if (user := self.user) is None:
+            raise DatabaseError(
+                f"the rows of {self.spelling} belong to users, and the run's context names no user. "
+                'Pass a context such as {"user": "ann"}'
+            )
+        chosen, rows = ", ".join(each.quoted for each in self.columns.values()), self.owner.exactly(user)
+        return Sql(f"(SELECT {chosen} FROM {self.quoted} WHERE {rows.text}) AS visible", rows.values)
 
     def statement(self, what: Sql | str, where: Sql, rest: str = "") -> Sql:
         what, source = Sql(what) if isinstance(what, str) else what, self.fetched.source
@@ -95,9 +101,18 @@ class RowTable(Table):
         return Sql(text, what.values + source.values + where.values)
 
     def query(self, what: Sql | str, where: Sql, most: int | None = None) -> Sequence[Any]:
+        statement = self.statement(what, where)
+        return () if where == NEVER else self.bounded(statement, most)
+
+    def bounded(self, query: Sql, most: int | None = None) -> Sequence[Any]:
         """The first `most` results. Without that, all of them, or a `LimitError` if they are too many."""
-        statement = self.statement(what, where, f" LIMIT {limits.DATABASE_ROWS + 1 if most is None else most}")
-        rows = () if where == NEVER else self.kept(statement, lambda: self.run(statement))
+        statement = Sql(f"{query.text} LIMIT {limits.DATABASE_ROWS + 1 if most is None else most}", query.values)
+
+        def run() -> Sequence[Any]:
+            with current().transaction(self.database) as transaction:
+                return transaction.run(*statement)
+
+        rows = self.kept(statement, run)
         if len(rows) > limits.DATABASE_ROWS:
             raise LimitError(
                 f"the question would fetch over {limits.DATABASE_ROWS:,} rows of {self.spelling}. Ask about one key, "
@@ -105,9 +120,14 @@ class RowTable(Table):
             )
         return rows
 
-    def kept(self, key: Any, make: Any) -> Any:
-        results = self.fetched.results
-        return results[key] if key in results else results.setdefault(key, make())
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        return current().kept((self, key), make)
+
+    def pages(self, condition: Sql) -> Iterator[dict[Value, Fields]]:
+        """A few of the records, and the rest only if the caller goes on. An exception needs only one."""
+        yield (first := dict(self.where(condition, FEW_ROWS)))
+        if len(self.query(self.all_cells, condition, FEW_ROWS)) == FEW_ROWS:
+            yield {key: record for key, record in self.where(condition).items() if key not in first}
 
     def where(self, condition: Sql, most: int | None = None) -> dict[Value, Fields]:
         """The records that meet the condition, by key."""
@@ -134,7 +154,7 @@ class RowTable(Table):
                 repeats[digest := sha256(repr(record).encode()).hexdigest()[:16]] += 1
                 key = [f"row {digest}-{repeats[digest]}"]
             key = key[0] if len(key) == 1 else f"row ({', '.join(map(show_value, key))})"
-            if key in records and len(columns) > 1:
+            if key in records and len(columns) > len(self.key):
                 raise WhysoError(f"{self.source}: the key {show_value(key)} is repeated. Name another key")
             records[key] = record
         return records
@@ -157,7 +177,7 @@ class RowTable(Table):
                     groups.setdefault(record[column.name], []).append(record)
             return groups
 
-        return self.kept(("groups", column), group)  # type: ignore[no-any-return]
+        return self.kept(("groups", column), group)
 
     def cells(self, column: Column, where: Sql = ALWAYS, most: int | None = None) -> list[Value]:
         """The column's distinct values in the rows that meet the condition."""
@@ -173,16 +193,12 @@ class RowTable(Table):
 
     def values_fetched(self) -> set[Value]:
         """The values in the records fetched so far, at any depth."""
-        records = self.fetched.records
-
-        def collect() -> set[Value]:
-            cells = (cell for record in records.values() for cell in record.values())
-            return names_in(records.values()) | {each for each in cells if not isinstance(each, dict | list | None)}
-
-        size, values = self.fetched.results.get("values", (0, set[Value]()))
-        if size != len(records):
-            self.fetched.results["values"] = (len(records), values := collect())
-        return values  # type: ignore[no-any-return]
+        fetched = self.fetched
+        new = list(islice(fetched.records.values(), fetched.values_of, None))
+        cells = [cell for record in new for cell in record.values()]
+        fetched.values.update(names_in(cells), (each for each in cells if not isinstance(each, dict | list | None)))
+        fetched.values_of += len(new)
+        return fetched.values
 
     def column_for(self, name: str) -> Column | None:
         return self.columns.get(field_key(self.columns, name))
@@ -203,8 +219,15 @@ class RowTable(Table):
         return iter(list(self.where(ALWAYS)))
 
     def __len__(self) -> int:
-        what = "count(*)" if self.key_field is None or len(self.columns) > 1 else None
-        return len(self.where(ALWAYS)) if what is None else int(self.query(what, ALWAYS)[0][0])
+        return int(self.query("count(*)", ALWAYS)[0][0]) if self.counts_rows else len(self.where(ALWAYS))
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether each row is a record of its own. A list may repeat an item, and a key that nothing enforces too."""
+        if self.has_primary_key or not self.key:
+            return True
+        key = ", ".join(each.readable for each in self.key)
+        return not self.bounded(self.statement("1", ALWAYS, f" GROUP BY {key} HAVING count(*) > 1"), 1)
 
     def place(self, key: Value) -> tuple[str, int]:
         return self.source, 0

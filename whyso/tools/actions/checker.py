@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from whyso.actions.authorizer import authorize, unchecked
@@ -124,9 +124,13 @@ class CallChecker:
 
 
 def _authorizer(scope: Scope, deadline: Deadline) -> Callable[..., Decision]:
-    with deadline.paused():
-        prover = scope.reasoner.prover
-    return partial(authorize, prover, facts=scope.given, clock=scope.reasoner.clock(), deadline=deadline)
+    def decide(*call: Any, **options: Any) -> Decision:
+        with scope.reasoner.snapshot(deadline):
+            prover, clock = scope.reasoner.prover_in_time(deadline), scope.reasoner.clock()
+            decision = authorize(prover, *call, facts=scope.given, clock=clock, deadline=deadline, **options)
+        return replace(decision, snapshot=scope.reasoner.snapshot) if prover.kb.is_live else decision
+
+    return decide
 
 
 def _unlogged(decision: Decision, error: Exception) -> Decision:

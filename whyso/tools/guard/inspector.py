@@ -8,7 +8,6 @@ from typing import Any
 
 from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
-from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError, UnfinishedReplyError, WhysoError
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
@@ -74,7 +73,7 @@ class Inspector:
     def _examine(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
         """Find and judge the draft's claims, and return the report with them."""
         with deadline.paused():
-            vocabulary = Vocabulary(scope.reasoner.kb, scope.given)
+            vocabulary = scope.vocabulary(" ".join(report.sentences))
         if scope.given:
             # They may say who "you" is.
             user = "; ".join(scope.given[:_MOST_USER_FACTS])
