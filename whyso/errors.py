@@ -45,6 +45,10 @@ class MissingExtraError(ModelError):
         super().__init__(f'{feature} needs the "{extra}" extra. Run this in your Whyso clone: pip install ".[{extra}]"')
 
 
+class DatabaseError(WhysoError):
+    """A database could not be read. That is the host's to mend, and says nothing about its rows."""
+
+
 class ProofError(WhysoError):
     """The checker rejected a proof."""
 

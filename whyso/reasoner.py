@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 from whyso.answers.answer import Answer
 from whyso.bridging.entailment import Entailment
 from whyso.deadline import Budget, Deadline, OutOfTime
-from whyso.errors import WhysoError
+from whyso.errors import DatabaseError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
-from whyso.kb.sql.snapshot import DatabaseError, Snapshot
+from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.times import Clock
 from whyso.pipeline.request import AskOptions, EntailmentSlot, Mode, Models, Request, english_in
 from whyso.pipeline.stages import STAGES, arun, run

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from whyso.kb.names import NameSet
 from whyso.kb.relation import LazyRelation, Relation, as_relation
@@ -13,9 +13,6 @@ from whyso.logic.formulas import Pattern, Row, Signature, Value
 from whyso.logic.names import canonical
 from whyso.logic.records import Table
 from whyso.logic.statements import Statement
-
-if TYPE_CHECKING:
-    from whyso.kb.sql.schema import LiveTable
 
 # The predicate whose facts are a document's aliases in `.kb` text.
 SAME_AS = "may be the same as"
@@ -52,6 +49,18 @@ class TableShape:
     is_inner: bool = False
 
 
+class LiveSource(Protocol):
+    """A database's table, whose rows can be read only during a question."""
+
+    @property
+    def shape(self) -> TableShape: ...
+
+    @property
+    def names(self) -> NameSet: ...
+
+    def sample(self, text: str, *, needs_user: bool) -> "tuple[Document, bool]": ...
+
+
 @dataclass
 class Document:
     """It must not change once a KB holds it: its indexes are built on first use, and serve every later KB too."""
@@ -66,7 +75,7 @@ class Document:
     # The values in its lazy relations, which are not read to find them.
     lazy_names: list[NameSet] = field(default_factory=list, compare=False)
     # The database's table whose rows those relations look up.
-    live: "LiveTable | None" = field(default=None, compare=False, repr=False)
+    live: LiveSource | None = field(default=None, compare=False, repr=False)
     # The predicate that names each table here, even one with no rows. A table's list of keys is complete.
     tables: set[str] = field(default_factory=set)
     # The key cell of each table's header, with its line: without a header, it would have been the first row.

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from whyso.errors import ModelError, ParseError, WhysoError
+from whyso.errors import DatabaseError, ModelError, ParseError, WhysoError
 from whyso.reasoner import Reasoner
 from whyso.tools.definitions import Tool
 from whyso.tools.page import Page
@@ -52,6 +52,9 @@ def describe_cause(error: WhysoError, reasoner: Reasoner) -> str:
 
     An agent that takes the host's fault for its own would go on rewriting a correct call.
     """
+    if isinstance(error, DatabaseError):
+        _log.error("A tool call needed the database: %s", error)
+        return f"The database cannot be read. {_NOT_YOURS}"
     try:
         _ = reasoner.kb
     except WhysoError as broken:

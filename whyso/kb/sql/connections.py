@@ -13,9 +13,8 @@ from typing import Any
 from sqlalchemy import URL, Connection, QueuePool, create_engine, exc, make_url
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.kb.sql.database import missing_extra
+from whyso.errors import DatabaseError
 from whyso.kb.sql.dialects import Dialect, PostgreSql, Sqlite
-from whyso.kb.sql.snapshot import DatabaseError
 
 _IDLE_CONNECTIONS = 8
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -105,10 +104,7 @@ class Pool:
             connectors = [_sqlite_connector(self._file, may_write=each) for each in (False, True)]
         elif system in ("postgresql", "postgres"):
             self.dialect, driver = PostgreSql(), "postgresql+psycopg://"
-            try:
-                connectors = [_postgres_connector(url)] * 2
-            except ImportError:
-                raise missing_extra(name) from None
+            connectors = [_postgres_connector(url)] * 2
         else:
             raise DatabaseError(
                 f"Whyso cannot read {name}. Write sqlite:///shop.db, sqlite:////absolute/shop.db or postgresql://..."

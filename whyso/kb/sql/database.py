@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode
 
-from whyso.errors import WhysoError
+from whyso.errors import DatabaseError, WhysoError
 
 if TYPE_CHECKING:
     from whyso.kb.sql.connections import Pool
@@ -86,9 +86,14 @@ class Database:
             if self._pool is None:
                 try:
                     from whyso.kb.sql.connections import Pool
-                except ModuleNotFoundError:
-                    raise missing_extra(self.name) from None
-                self._pool = Pool(self._url, self.name)
+
+                    self._pool = Pool(self._url, self.name)
+                except ImportError as error:
+                    extra = "sql" if self.name.startswith("sqlite") else "postgres"
+                    raise DatabaseError(
+                        f'{self} needs {error.name or "psycopg"}, from the "{extra}" extra. '
+                        f'Run this in your Whyso clone: pip install ".[{extra}]"'
+                    ) from None
             return self._pool
 
     def user_in(self, context: Any) -> Any:
@@ -107,11 +112,6 @@ class Database:
 
 def _as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
-
-
-def missing_extra(name: str) -> WhysoError:
-    extra = "sql" if name.startswith("sqlite") else "postgres"
-    return WhysoError(f'{name} needs the "{extra}" extra. Run this in your Whyso clone: pip install ".[{extra}]"')
 
 
 def as_source(path: Any) -> Any:

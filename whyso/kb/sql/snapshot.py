@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from whyso.deadline import Deadline
-from whyso.errors import WhysoError
+from whyso.errors import DatabaseError
 from whyso.kb.sql.database import Database
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 Kept = TypeVar("Kept")
 SECONDS_TO_LOAD = 60.0
 _current: ContextVar[Snapshot | None] = ContextVar("whyso snapshot", default=None)
-
-
-class DatabaseError(WhysoError):
-    """The database could not be read. That is the host's to mend, and says nothing about the rows."""
 
 
 class Snapshot:

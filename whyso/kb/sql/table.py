@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any
 
 from whyso import limits
-from whyso.errors import LimitError, Undetermined, WhysoError
+from whyso.errors import DatabaseError, LimitError, Undetermined, WhysoError
 from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of
 from whyso.kb.sql.database import Database
-from whyso.kb.sql.snapshot import DatabaseError, Kept, current
+from whyso.kb.sql.snapshot import Kept, current
 from whyso.kb.tables.nested import names_in, to_data
 from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import LookalikeIndex
