@@ -20,6 +20,8 @@ UNTYPED = "name"
 _PARTICIPLE = re.compile(r" (?:on|by|at|in|to|from|for|with)$")
 _NO_NOUN = re.compile(r"(?:is|was|has|can|may)\b|\w+s .*(?<= )(?:on|by|at|in|to|from|for|with|the)\b|.*\b(?:of$|_\b)")
 _ROWS_SAMPLED = 200
+# Only this many of a predicate's facts are read. A longer list of things is looked up.
+_ROWS_READ = 10_000
 _RULE_DEPTH = 6
 
 
@@ -86,8 +88,12 @@ class Catalogue:
         self._parent = parent
         named = {atom.signature(): atom for atom in spelt}
         self._types: dict[Value, tuple[str, ...]] = {}
+        self._long_lists: dict[str, Collection[Row]] = {}
         for signature in sorted(each for each in facts if each.positive and named[each].is_type):
             own = (signature.predicate,)
+            if len(facts[signature]) > _ROWS_READ:
+                self._long_lists[signature.predicate] = facts[signature]
+                continue
             for (value,) in facts[signature]:
                 self._types[value] = self._types.get(value, ()) + own
         self._supertypes: dict[str, set[str]] = defaultdict(set)
@@ -95,7 +101,7 @@ class Catalogue:
         examples: dict[Signature, str] = {}
         for signature, rows in sorted(facts.items(), key=lambda item: not item[0].positive):
             atom = named[signature._replace(positive=True)]
-            for row in islice(rows, 0, None, len(rows) // _ROWS_SAMPLED + 1):
+            for row in islice(rows, 0, _ROWS_READ, min(len(rows), _ROWS_READ) // _ROWS_SAMPLED + 1):
                 if atom.signature() not in examples:
                     examples[atom.signature()] = "~" * (not signature.positive) + show(atom.with_args(row))
                 for place, value in enumerate(row):
@@ -163,8 +169,12 @@ class Catalogue:
         """Return the types that facts give the value, or else `name`, `number` or `date`."""
         if not isinstance(value, str):
             return (DATE if isinstance(value, date) else NUMBER,)
-        inherited = self._parent._types.get(value, ()) if self._parent else ()
-        return inherited + self._types.get(value, ()) or (UNTYPED,)
+        inherited = self._parent._own_types(value) if self._parent else ()
+        return inherited + self._own_types(value) or (UNTYPED,)
+
+    def _own_types(self, value: Value) -> tuple[str, ...]:
+        listed = [name for name, rows in self._long_lists.items() if (value,) in rows]
+        return tuple(sorted([*self._types.get(value, ()), *listed])) if listed else self._types.get(value, ())
 
     def types_of(self, value: Value) -> set[str]:
         """Return the value's stated types together with their supertypes."""

@@ -39,7 +39,8 @@ def unqualified(name: str) -> str:
 class NameIndex:
     """Looks up names by their folded spelling, with or without a qualifier."""
 
-    def __init__(self, values: Iterable[Value]) -> None:
+    def __init__(self, values: Iterable[Value] = (), parts: Sequence["NameIndex"] = ()) -> None:
+        self._parts = parts
         self._names: dict[str, list[str]] = {}
         for name in values:
             if isinstance(name, str):
@@ -48,7 +49,7 @@ class NameIndex:
                     self._names.setdefault(fold(head), []).append(name)
 
     def named(self, key: str) -> list[str]:
-        return self._names.get(key, [])
+        return self._names.get(key, []) + [name for part in self._parts for name in part.named(key)]
 
 
 def find_mentions(text: str, indexes: Sequence[NameIndex]) -> list[Mention]:

@@ -14,6 +14,7 @@ from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Catalogue, Predicate
 from whyso.english.mentions import Mention, NameIndex, find_mentions
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.names import Names, NameSet
 from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, ground_literals
 from whyso.logic.names import SLOT
@@ -31,8 +32,8 @@ _PREFIX = 5
 class _Layer:
     """An index of the predicates and names of a KB, or of one question's premises."""
 
-    def __init__(self, catalogue: Catalogue, values: Iterable[Value]) -> None:
-        self.catalogue, self._values = catalogue, values
+    def __init__(self, catalogue: Catalogue, names: Names) -> None:
+        self.catalogue, self._names = catalogue, names
         self.by_word: dict[str, list[Signature]] = defaultdict(list)
         for signature, predicate in catalogue.predicates.items():
             for key in _keys(predicate.sentence):
@@ -40,7 +41,11 @@ class _Layer:
 
     @cached_property
     def names(self) -> NameIndex:
-        return NameIndex(self._values)
+        sets = [each for each in self._names.sets if each.may_hold_texts]
+        for each in sets:
+            if each not in _name_indexes:
+                _name_indexes[each] = NameIndex(each.values)
+        return NameIndex(parts=[_name_indexes[each] for each in sets])
 
 
 def _keys(text: str) -> set[str]:
@@ -50,6 +55,8 @@ def _keys(text: str) -> set[str]:
 
 
 _layers: WeakKeyDictionary[KnowledgeBase, _Layer] = WeakKeyDictionary()
+# A table's names are indexed once, however many users' KBs hold the table.
+_name_indexes: WeakKeyDictionary[NameSet, NameIndex] = WeakKeyDictionary()
 _building = threading.Lock()
 
 
@@ -60,7 +67,7 @@ def _layer_of(kb: KnowledgeBase) -> _Layer:
             facts = {signature: relation.rows for signature, relation in kb.relations.items()}
             spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
             catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique)
-            _layers[kb] = _Layer(catalogue, kb.names.values())
+            _layers[kb] = _Layer(catalogue, kb.names)
         return _layers[kb]
 
 
@@ -78,7 +85,7 @@ def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Cat
         facts[atom.signature(positive)].append(atom.args)  # type: ignore[arg-type]
     rules = [rule for each in premises if each.formula for rule in clauses_of(each, kb.rulebook.closed)]
     names = {value for formula in formulas for value in constants(formula) if value not in kb.names}
-    return _Layer(Catalogue(spelt.values(), facts, rules, kb.rulebook.unique, parent), names)
+    return _Layer(Catalogue(spelt.values(), facts, rules, kb.rulebook.unique, parent), Names(names))
 
 
 class Vocabulary:

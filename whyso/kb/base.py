@@ -223,7 +223,7 @@ class KnowledgeBase:
 
     def without_drafts(self) -> "KnowledgeBase":
         """The approved part. Raises `WhysoError` if that is not valid alone, as when it needs a drafted `closed`."""
-        return KnowledgeBase(document.approved or document for document in self.documents) if self.drafts else self
+        return KnowledgeBase((each.approved or each for each in self.documents), self) if self.drafts else self
 
     @cached_property
     def has_large_table(self) -> bool:

@@ -24,6 +24,8 @@ Wanted: TypeAlias = Literal["all", "filled"] | YesNo | None
 # The value of each text in a column. "text" keeps it as it is, and "number" takes it for a plain decimal.
 Reading: TypeAlias = Mapping[str, Value] | Literal["text", "number"]
 
+_MANY_KEYS = 10_000
+
 
 class StoredColumn(NameSet):
     """The cells of one column, with None for an empty one. In a key column, no value repeats."""
@@ -52,6 +54,10 @@ class StoredColumn(NameSet):
         return values
 
     @cached_property
+    def lookalike_index(self) -> LookalikeIndex:
+        return LookalikeIndex(_Keys(self) if self.is_key and len(self.cells) > _MANY_KEYS else self.values)
+
+    @cached_property
     def types(self) -> set[type]:
         return set(map(type, self.cells if self.is_key else self.values)) - {NoneType}
 
@@ -71,6 +77,22 @@ class StoredColumn(NameSet):
         """The cells that may equal or resemble a value in ways that no index shows: all but texts and plain numbers."""
         plain = (str, Decimal)
         return [None, *(() if self.types.issubset(plain) else (v for v in self.values if type(v) not in plain))]
+
+
+class _Keys(Collection[Any]):
+    """A key column's values. Reading them all, as a total does to see that no two are alike, builds no index."""
+
+    def __init__(self, column: StoredColumn) -> None:
+        self._column = column
+
+    def __contains__(self, value: object) -> bool:
+        return value in self._column.values
+
+    def __iter__(self) -> Iterator[Any]:
+        return filter(partial(is_not, None), self._column.cells)
+
+    def __len__(self) -> int:
+        return len(self._column.cells)
 
 
 class ReadColumn(StoredColumn):

@@ -1,8 +1,9 @@
 """The rules of a KB in clause form, indexed by literal. It refuses rules that have no clear meaning."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
@@ -69,6 +70,8 @@ class Rulebook:
             for signature in dict.fromkeys(literal.signature for literal in clause.literals):
                 self._by_literal.setdefault(signature, []).append(clause)
         self._heads: dict[Signature, Heads] = {}
+        # program.py keeps here what follows from the rules alone, since many users' KBs share one rulebook.
+        self.analyses: dict[Hashable, Any] = {}
         self.defeasible: list[Clause] = [
             *(parent.defeasible if parent else ()),
             *(clause for clause in self.own_clauses if clause.defeasible),

@@ -57,10 +57,20 @@ class Program:
         try:
             return self._memory[key]  # type: ignore[no-any-return]
         except KeyError:
-            if len(self._memory) >= _MOST_REMEMBERED + len(self.kb.statements) * 16:
-                self._memory.clear()
-            made = self._memory[key] = make()
-            return made
+            return self._remember(self._memory, key, make)
+
+    def _about_rules(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """As `remembered`, for what follows from the rules whatever the facts are."""
+        try:
+            return cast(Kept, self.rulebook.analyses[key])
+        except KeyError:
+            return self._remember(self.rulebook.analyses, key, make)
+
+    def _remember(self, memory: dict[Hashable, Any], key: Hashable, make: Callable[[], Kept]) -> Kept:
+        if len(memory) >= _MOST_REMEMBERED + len(self.kb.statements) * 16:
+            memory.clear()
+        made = memory[key] = make()
+        return made
 
     def remembered_of_rows(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """For what also follows from the facts. A database's are remembered only until the question ends."""
@@ -90,7 +100,7 @@ class Program:
 
     def heads(self, signature: Signature) -> list[tuple[Clause, Literal]]:
         """The rules that conclude this literal as written, alone or as one alternative. Declarations are no rules."""
-        return self.remembered(
+        return self._about_rules(
             ("heads", signature),
             lambda: [
                 (clause, literal)
@@ -169,6 +179,9 @@ class Program:
 
     @cached_property
     def _compared(self) -> set[Signature]:
+        return self._about_rules("compared", self._find_compared)
+
+    def _find_compared(self) -> set[Signature]:
         clauses = [each for each in self.rulebook.all_clauses() if each.guards]
         pending: list[Signature] = []
         for clause in clauses:
@@ -202,7 +215,7 @@ class Program:
                     seen |= feeding
             return Origins(frozenset(seen), is_computed)
 
-        return self.remembered(("origins", signature, place), find)
+        return self._about_rules(("origins", signature, place), find)
 
     def is_callable(self, signature: Signature, known: tuple[bool, ...], depth: int = 0) -> bool:
         """Whether its rules can run with only these arguments known. `a >= b -> larger(a, b, a)` needs two."""
@@ -221,6 +234,9 @@ class Program:
 
     @cached_property
     def _has_rules_that_need_arguments(self) -> bool:
+        return self._about_rules("need arguments", self._find_rules_that_need_arguments)
+
+    def _find_rules_that_need_arguments(self) -> bool:
         rules = (each for each in self.rulebook.all_clauses() if not isinstance(each.statement.content, Declaration))
         return not all(
             self._binds_all(each, each.conclusion, [], _DEEPEST_MODE_ANALYSIS) for each in rules if each.guards

@@ -21,14 +21,12 @@ from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
-from whyso.kb.export import to_text
 from whyso.kb.tables import from_rows
 from whyso.kb.tables.python_rows import Rows
 from whyso.logic.formulas import Value
 from whyso.logic.names import atom, normalise
 from whyso.logic.parser import parse_formula
 from whyso.logic.printer import show
-from whyso.logic.records import MemoryTable
 from whyso.logic.tokens import plain_value
 from whyso.reasoner import AskOptions, Reasoner
 
@@ -101,7 +99,7 @@ class TrustedFacts:
         if hook is not None and not takes_arguments(hook, 1):
             raise WhysoError('`facts` is a function of the run\'s context, such as lambda user: ["Ann: manager"]')
         self.reasoner, self.hook = reasoner, hook
-        self._kept: OrderedDict[tuple[tuple[str, ...], ...], Reasoner] = OrderedDict()
+        self._kept: OrderedDict[object, Reasoner] = OrderedDict()
         self._kept_for: KnowledgeBase | None = None
         self._lock = threading.Lock()
 
@@ -151,12 +149,15 @@ class TrustedFacts:
         return reasoner
 
 
-def _content(document: Document) -> tuple[str, ...]:
-    unwritten = (sorted(document.tables), document.shape, document.header_keys, document.blank_reasons)
-    # A flat table's records say no more than its facts. Unlike `repr`, a pickle tells true from "true".
-    nested = [(name, table.rows) for name, table in document.records.items() if isinstance(table, MemoryTable)]
-    inner = [text for each in document.inner for text in _content(each)]
-    return document.source, to_text(document), repr(unwritten), pickle.dumps(nested).hex(), *inner
+def _content(document: Document) -> object:
+    """A key that is equal only for the same rows. Unlike `repr`, a pickle tells true from "true", and 5 from $5."""
+    statements = tuple((each.text, each.place, each.comment) for each in document.statements)
+    rows = replace(document, statements=[], inner=[], original=None)
+    try:
+        return statements, pickle.dumps(rows), *map(_content, document.inner)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        # A source that looks its rows up may hold other rows next time.
+        return object()
 
 
 def wait_for(work: Awaitable[_Result]) -> _Result:

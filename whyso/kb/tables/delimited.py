@@ -113,10 +113,12 @@ def _batches(text: str, start: int, separator: str, source: str, line: int) -> I
 
 def _split_evenly(piece: str, separator: str) -> list[list[str]]:
     """The columns of lines with no quotes, twice as fast as `csv` finds them. Empty unless all are equally wide."""
-    piece = piece.replace("\r\n", "\n")
-    if "\r" in piece or not piece.endswith("\n") or len(piece) > csv.field_size_limit():
+    ending, count = "\r\n" if "\r" in piece else "\n", piece.count("\n")
+    # Each line is followed by a cell that marks its end.
+    marked = piece.replace(ending, f"{separator}\n{separator}")
+    if "\r" in marked or not piece.endswith(ending) or len(piece) > csv.field_size_limit():
         return []
-    cells, count = piece.replace("\n", f"{separator}\n{separator}").split(separator), piece.count("\n")
+    cells = marked.split(separator)
     step = cells.index("\n") + 1
     if len(cells) != count * step + 1 or cells[step - 1 :: step].count("\n") != count:
         return []

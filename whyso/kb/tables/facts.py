@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import repeat
 from typing import Any, Literal
 
@@ -411,9 +412,15 @@ class FactWriter:
 
     def declare(self, kind: DeclarationKind, spelling: str, arity: int) -> None:
         if can_name_predicate(spelling, arity):
-            declared = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
             document = self._document
-            document.statements.append(Statement(declared, show(declared), document.source, self._header_line))
+            document.statements.append(_declaration(kind, spelling, arity, document.source, self._header_line))
+
+
+@lru_cache(maxsize=1024)
+def _declaration(kind: DeclarationKind, spelling: str, arity: int, source: str, line: int) -> Statement:
+    """A hook's tables have the same columns for every user."""
+    declared = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
+    return Statement(declared, show(declared), source, line)
 
 
 def _add(held: dict[Signature, Mapping[Any, int]], signature: Signature, rows: Mapping[Any, int]) -> None:
