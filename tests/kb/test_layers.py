@@ -107,3 +107,20 @@ def test_an_edit_keeps_the_other_tables_indexes(tmp_path):
     assert list(after.relations[Signature("grade", 2)].rows) == [("Ann", 44)]
     for signature in (Signature("amount", 2), Signature("cap", 2)):
         assert after.relations[signature] is before.relations[signature]
+
+
+@pytest.mark.parametrize(
+    ("row", "total"),
+    [
+        ({"No": "U1", "Amount": 5, "Late": "no"}, 2005),
+        ({"No": "C7", "Amount": 1, "Late": "no"}, 2000),
+        ({"No": "c07", "Amount": 5, "Late": "yes"}, None),
+        ({"No": "U1", "Amount": None, "Late": "no"}, None),
+        ({"No": "U1", "Late": "no"}, None),
+    ],
+)
+def test_a_total_over_a_large_table_and_a_users_part_of_it(row, total):
+    text = "No,Amount,Late\n" + "".join(f"C{number},1,no\n" for number in range(2000))
+    kb = KnowledgeBase([parse_table(text, Path("claims.csv"))]).with_documents(from_rows("claims", [row]))
+    answer = Reasoner(kb, mode="strict").ask("?n = sum(a : claims(c) & ~late(c) & amount(c, a))")
+    assert [int(value) for each in answer.bindings for value in each.values()] == ([total] if total else [])

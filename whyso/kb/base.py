@@ -17,6 +17,7 @@ from whyso.kb.keyless import KeylessRows
 from whyso.kb.merging import Merged
 from whyso.kb.names import Names, NameSet
 from whyso.kb.reader import read_text
+from whyso.kb.record_views import JoinedTable
 from whyso.kb.relation import NO_FACTS, LazyRelation, Relation, lines_of
 from whyso.kb.relation_views import Union
 from whyso.kb.resolved import Resolved, resolved
@@ -233,10 +234,15 @@ class KnowledgeBase:
         """The one table that gives all of a flat predicate's facts and empty cells, with its field. A list has none."""
         signs = (predicate, predicate.opposite())
         holders = [each for each in self.reconciled if predicate in each.blanks or any(map(each.facts.get, signs))]
-        if len(holders) != 1 or any(signature == predicate for signature, _ in holders[0].blank_reasons):
+        if not holders or any(signature == predicate for each in holders for signature, _ in each.blank_reasons):
             return None
         for name, table in holders[0].records.items():
-            if self.records[name] is table and not table.lists_values:
+            is_alone = table.gives_alone(predicate, len(holders)) if isinstance(table, JoinedTable) else not holders[1:]
+            if (
+                is_alone
+                and all(each.records.get(name) is table is self.records[name] for each in holders)
+                and not table.lists_values
+            ):
                 if predicate in table.flat_fields:
                     return table, table.flat_fields[predicate]
                 if predicate == Signature(name, 1):

@@ -102,7 +102,8 @@ class ReadColumn(StoredColumn):
     """
 
     def __init__(self, texts: Sequence[str] | str, reading: Reading, filled: int) -> None:
-        self._texts, self._reading, self._filled, self.is_key = texts, reading, filled, False
+        self._texts: Sequence[str] | str = texts
+        self._reading, self._filled, self.is_key = reading, filled, False
         kinds = set(map(type, reading.values())) if isinstance(reading, Mapping) else set()
         self.may_hold_texts = reading == "text" or any(issubclass(kind, str) for kind in kinds)
         self.may_hold_others = reading != "text"
@@ -243,7 +244,7 @@ class ColumnFacts(LazyRelation):
 
     def lookup(self, places: tuple[int, ...], key: Any) -> Collection[Any]:
         values, key_size = key if len(places) > 1 else (key,), len(self._table.key_columns)
-        positions: Iterable[int]
+        positions: Sequence[int]
         if len(places) >= key_size and places[key_size - 1] == key_size - 1:
             positions = () if (at := self._table.position_of(values)) is None else (at,)
         else:

@@ -126,7 +126,8 @@ class Document:
         if self.original:
             return self.original.names
         values: set[Any] = {*self.record_values, *chain.from_iterable(self.aliases)}
-        for rows in chain(self.facts.values(), self.blanks.values()):
+        held: list[Mapping[Any, int]] = [*self.facts.values(), *self.blanks.values()]
+        for rows in held:
             values.update(() if isinstance(rows, LazyRelation) else chain.from_iterable(rows))
         values.discard(None)
         return [*self.lazy_names, NameSet(values)] if values else self.lazy_names

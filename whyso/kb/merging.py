@@ -211,7 +211,8 @@ class _Part:
 
     def _blank_shapes(self, column: ColumnType) -> Iterator[tuple[Signature, tuple[None, ...]]]:
         """The column's predicates, each with what follows the key in an empty cell. An empty column has two."""
-        for padding in {"yes/no": [()], "empty": [(None,), ()]}.get(column.kind, [(None,)]):
+        paddings: dict[str, list[tuple[None, ...]]] = {"yes/no": [()], "empty": [(None,), ()]}
+        for padding in paddings.get(column.kind, [(None,)]):
             arity = self.key_size + len(padding)
             self._spellings[predicate := canonical(column.spelling, arity)] = column.spelling
             yield Signature(predicate, arity), padding
@@ -336,7 +337,7 @@ def _check_columns(table: list[_Part]) -> None:
                 )
             if column.kind != "empty":
                 # Renumbered rows no longer say whether a number was written as a percentage.
-                kind = "number" if column.kind == "percentage" and part.is_keyless else column.kind
+                kind: str = "number" if column.kind == "percentage" and part.is_keyless else column.kind
                 first_of_kind.setdefault(name, {}).setdefault(kind, part)
     for name, holders in first_of_kind.items():
         if len(holders) > 1 and not (holders.keys() == {"number", "text"} and _may_mix(table, name)):

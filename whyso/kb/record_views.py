@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate, chain
 from typing import Any, cast
 
 from whyso.errors import Undetermined
 from whyso.kb.relation_views import Combined
-from whyso.logic.formulas import Value
+from whyso.logic.formulas import Signature, Value
 from whyso.logic.lookalikes import outline
 from whyso.logic.printer import show_path
 from whyso.logic.records import Table, field_key, position_in
@@ -56,8 +56,26 @@ class JoinedTable(Table):
     def __bool__(self) -> bool:
         return any(self._parts)
 
+    @cached_property
+    def _is_disjoint(self) -> bool:
+        return len(self) == sum(map(len, self._parts))
+
+    def gives_alone(self, predicate: Signature, holders: int) -> bool:
+        """Whether a flat predicate with this many holders is just the parts' columns, end to end."""
+        fields = {part.flat_fields.get(predicate) for part in self._parts}
+        is_in_each = len(fields) == 1 and (None not in fields or predicate == Signature(self.name, 1))
+        return is_in_each and holders == sum(map(bool, self._parts)) and self._is_disjoint
+
+    @cached_property
+    def has_alike_keys(self) -> bool:
+        if self.is_positional:
+            return False
+        largest = max(self._parts, key=len)
+        others = (key for part in self._parts if part is not largest for key in part)
+        return largest.has_alike_keys or any(map(self.keys_like, others))
+
     def column(self, field: str) -> Sequence[Value | None]:
-        if field not in self._columns_read and len(self) == sum(map(len, self._parts)):
+        if field not in self._columns_read and self._is_disjoint:
             self._columns_read[field] = list(chain.from_iterable(part.column(field) for part in self._parts))
         return super().column(field)
 

@@ -108,8 +108,9 @@ class Body:
     def cut(self, start: int) -> None:
         """Drop the rows from this position on."""
         if start < len(self):
-            for each in (*self._columns, self._lines):
-                del each[start:]
+            for cells in self._columns:
+                del cells[start:]
+            del self._lines[start:]
             self._pools = []
             self.misfits = {at: record for at, record in self.misfits.items() if at < start}
 

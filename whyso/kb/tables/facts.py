@@ -15,7 +15,7 @@ from whyso.kb.document import ColumnType, Document, TableShape
 from whyso.kb.tables.columns import Role, Typed, names_an_identifier, type_columns
 from whyso.kb.tables.grid import Column, Grid, excerpt
 from whyso.kb.tables.layout import Layout
-from whyso.logic.formulas import NO, YES, Row, Signature, Value, Var, YesNo
+from whyso.logic.formulas import NO, YES, Signature, Value, Var, YesNo
 from whyso.logic.names import SLOT, atom, canonical, normalise
 from whyso.logic.printer import show
 from whyso.logic.records import MemoryTable, Table, row_name
@@ -368,7 +368,7 @@ class FactWriter:
             self.declare(each, spelling, arity)
         return [Signature(canonical(spelling, arity), arity) for arity in sorted(declared.values())]
 
-    def add_cells(self, spelling: str, keys: Sequence[Row], objects: Typed) -> None:
+    def add_cells(self, spelling: str, keys: Sequence[Any], objects: Typed) -> None:
         """Add the objects of one predicate of triples. A subject may have several."""
 
         def view(wanted: Wanted, shows_cell: bool) -> Mapping[Any, int]:
