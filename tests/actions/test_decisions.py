@@ -12,7 +12,7 @@ from whyso.actions.refusal import refusal
 from whyso.actions.topics import rules_about
 from whyso.cli import main
 from whyso.kb.tables import from_rows
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 
 ALL = "permit call *\n"
 ORDERS = [

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from whyso.actions.decision import NO_PERMIT, NOT_CHECKED, Decision, Ground, Outcome
+from whyso.actions.decision import NO_PERMIT, NOT_CHECKED, CallVerdict, Decision, Ground
 from whyso.actions.grounds import possible_grounds
 from whyso.actions.inputs import History, read_inputs
 from whyso.actions.rules import ToolRules, rules_for
@@ -77,7 +77,7 @@ def world_of_call(
 
 def _decide(
     provers: list[StrictProver], rules: list[ToolRules], worlds: list[World], needs_permit: bool
-) -> tuple[Outcome, list[Ground], Proof]:
+) -> tuple[CallVerdict, list[Ground], Proof]:
     proofs = list(map(_proof_of_a_permit, provers, rules, worlds)) if needs_permit else [Proof()]
     if (proof := proofs[0]) is None or proofs[-1] is None:
         return "blocked", [], Proof()

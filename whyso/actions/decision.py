@@ -23,7 +23,7 @@ DECISION_FORMAT = 1
 NO_PERMIT = "No rule of the policy permits this call."
 NOT_CHECKED = "This call could not be checked against the policy, so it is blocked."
 
-Outcome: TypeAlias = Literal["allowed", "needs confirmation", "blocked"]
+CallVerdict: TypeAlias = Literal["allowed", "needs confirmation", "blocked"]
 
 
 class Ground(NamedTuple):
@@ -45,7 +45,7 @@ class Decision:
     """Whether a tool call may run, and why. It is true in a condition only if the call is allowed."""
 
     tool: str
-    verdict: Outcome
+    verdict: CallVerdict
     reasons: list[str] = field(default_factory=list)
     """Every ground for blocking the call or asking a person, as the agent and the customer may read it."""
     grounds: tuple[Ground, ...] = ()

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _guard(arguments: argparse.Namespace) -> int:
     """Guard a server until it exits. The proxy is imported here, since it needs the `mcp` extra."""
-    from whyso.tools.actions.checker import CallChecker
+    from whyso.tools.actions.call_checks import CallChecker
     from whyso.tools.proxy.asking import AskingTools
     from whyso.tools.proxy.calls import GuardedCalls
     from whyso.tools.proxy.process import serve

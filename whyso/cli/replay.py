@@ -4,7 +4,7 @@ import argparse
 
 from whyso.cli import batch, options
 from whyso.errors import WhysoError
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.conversations import read_conversations
 from whyso.tools.replay import replay
 

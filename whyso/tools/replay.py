@@ -11,7 +11,7 @@ from whyso.errors import WhysoError
 from whyso.logic.printer import visible
 from whyso.logic.statements import ActionRule, Statement
 from whyso.storage import Json
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.conversations import Conversation, RecordedCall
 
 FORMAT_VERSION = 1

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from whyso import KnowledgeBase, WhysoError
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.proxy.arguments import as_received
 from whyso.tools.proxy.calls import GuardedCalls
 from whyso.tools.proxy.relay import Relay

@@ -16,7 +16,7 @@ from whyso.actions.topics import rules_about
 from whyso.errors import WhysoError
 from whyso.prompts.prompt import as_data
 from whyso.reasoner import prompts_for
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.actions.ledger import Ledger
 from whyso.tools.actions.tool_arguments import named_arguments
 from whyso.tools.page import Page

@@ -27,7 +27,7 @@ from whyso.prompts.prompt import as_data
 from whyso.storage import Json
 from whyso.tools.actions.approvals import is_approved, questions_about
 from whyso.tools.actions.asking import CURRENT_CONVERSATION, Conversation
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.actions.effects import ASYNC, BLOCKING, Effects, finish
 from whyso.tools.actions.ledger import Ledger, saved_form
 from whyso.tools.actions.tool_arguments import named_arguments

@@ -11,7 +11,7 @@ from whyso.actions.decision import Decision
 from whyso.errors import WhysoError
 from whyso.reasoner import KbSource, Reasoner
 from whyso.tools.actions.asking import asking_tools
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.actions.effects import ASYNC, BLOCKING, finish
 from whyso.tools.actions.gate import Gate
 from whyso.tools.toolkit import is_read_only_tool

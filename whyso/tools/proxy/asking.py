@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pydantic import ValidationError
 
 from whyso.storage import Json
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools.actions.call_checks import CallChecker
 
 
 class AskingTools:
