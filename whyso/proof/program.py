@@ -62,7 +62,7 @@ class Program:
     def _about_rules(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """As `remembered`, for what follows from the rules whatever the facts are."""
         try:
-            return cast(Kept, self.rulebook.analyses[key])
+            return self.rulebook.analyses[key]  # type: ignore[no-any-return]
         except KeyError:
             return self._remember(self.rulebook.analyses, key, make)
 
