@@ -177,7 +177,7 @@ def test_ask_repair_and_audit_on_the_command_line(folder, tmp_path, capsys):
     assert run(capsys, *ask)[1].startswith("UNKNOWN")
     assert run(capsys, "repair", "accept", RULE, "--kb", folder)[0] == 0
     assert f"1. accepted: {RULE}" in run(capsys, "repair", "list", "--kb", folder)[1]
-    assert "    Tweety has wings\n" in run(capsys, *ask)[1]
+    assert f"\n    Tweety has wings  [{folder / 'birds.kb'}:3]\n" in run(capsys, *ask)[1]
     (saved := tmp_path / "answer.json").write_text(run(capsys, *ask, "--json")[1])
     assert run(capsys, "audit", saved, "--kb", folder)[0] == 0
     assert run(capsys, "repair", "undo", RULE, "--kb", folder)[0] == 0
