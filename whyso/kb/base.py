@@ -238,11 +238,8 @@ class KnowledgeBase:
             return None
         for name, table in holders[0].records.items():
             is_alone = table.gives_alone(predicate, len(holders)) if isinstance(table, JoinedTable) else not holders[1:]
-            if (
-                is_alone
-                and all(each.records.get(name) is table is self.records[name] for each in holders)
-                and not table.lists_values
-            ):
+            is_shared = all(each.records.get(name) is self.records[name] for each in holders)
+            if is_alone and is_shared and not table.lists_values:
                 if predicate in table.flat_fields:
                     return table, table.flat_fields[predicate]
                 if predicate == Signature(name, 1):

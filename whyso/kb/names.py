@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from typing import Self
 
 from whyso.errors import WhysoError
@@ -111,7 +111,9 @@ class Names:
 
     def has_more_than(self, count: int) -> bool:
         """A database is taken to have more."""
-        return any(each.is_live for each in self.sets) or any(True for _ in islice(self.values(), count, count + 1))
+        if any(each.is_live or len(each.values) > count for each in self.sets):
+            return True
+        return len(self.values()) > count
 
     def lookalikes(self, value: Value) -> list[Value]:
         """Other known values that may be this one written another way."""

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import compress, filterfalse, repeat
 from operator import not_
 from typing import Any
 
@@ -29,6 +29,7 @@ _MASKED_DIGITS = str.maketrans("123456789", "000000000")
 # An id such as EXP-1003, with its digits masked. Its outline is text, and differs from another's only in the number.
 _SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
 _NUMBER = re.compile("[0-9]+")
+_TWO_DIGITS = re.compile("[0-9][^0-9]*[0-9]")
 _FEWEST_SERIALS = 50
 _YES_NO = {"yes": "true", "no": "false"}
 # A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
@@ -147,11 +148,11 @@ def texts_among(values: Iterable[Any]) -> list[str]:
 
 
 class TypoIndex:
-    """Finds the texts that are at most a keystroke from a name. Only those of nearly its length are compared."""
+    """Finds the texts at most a keystroke from a name with no digit. Only those of nearly its length are compared."""
 
     def __init__(self, values: Iterable[Any]) -> None:
         self._by_length: dict[int, tuple[list[str], list[str]]] = {}
-        for text in texts_among(values):
+        for text in filterfalse(_TWO_DIGITS.search, texts_among(values)):
             texts, spellings = self._by_length.setdefault(len(spelling := loose(text)), ([], []))
             texts.append(text)
             spellings.append(spelling)

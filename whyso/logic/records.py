@@ -101,7 +101,8 @@ class Table(Mapping[Value, Any]):
 
     def select(self, filters: Sequence[Filter]) -> Selection | None:
         """The records that pass the filters. None if going through them one by one, or by an index, is as fast."""
-        if not self.is_large or any(each.operator == "=" and self._is_selective(each.field) for each in filters):
+        looked_up = (each.field for each in filters if each.is_lookup or each.operator == "=")
+        if not self.is_large or any(map(self._is_selective, looked_up)):
             return None
         return ColumnSelection(self.key_column, self.column, filters)
 

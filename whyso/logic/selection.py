@@ -23,6 +23,8 @@ class Filter(NamedTuple):
     passes: Callable[[Value | None], bool | None]
     operator: str | None = None
     value: Value | None = None
+    # It asks for one value, whatever other spellings that has, so an index could find the rows.
+    is_lookup: bool = False
 
 
 class Selection(Protocol):

@@ -164,7 +164,8 @@ def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFa
             return None if cell is None else True if cell == wanted else None if facts.may_be(cell, wanted) else False
 
         is_yes_no = wanted is YES or wanted is NO
-        return Filter(test.field, is_wanted, "is" if is_yes_no else _unless_respelt("=", wanted, context), wanted)
+        symbol = "is" if is_yes_no else _unless_respelt("=", wanted, context)
+        return Filter(test.field, is_wanted, symbol, wanted, is_lookup=not is_yes_no)
 
     def passes(cell: Value | None) -> bool | None:
         try:
