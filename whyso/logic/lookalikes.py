@@ -30,7 +30,10 @@ _MASKED_DIGITS = str.maketrans("123456789", "000000000")
 _SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
 _NUMBER = re.compile("[0-9]+")
 _TWO_DIGITS = re.compile("[0-9][^0-9]*[0-9]")
-_FEWEST_SERIALS = 50
+_FEWEST_SERIALS, _SERIALS_SAMPLED = 50, 1000
+# An ASCII text with a letter that no number or time has, and with no list mark. Its outline only lacks some characters.
+_ORDINARY = re.compile(r"(?=[^A-DF-SU-Ya-df-su-y]*[A-DF-SU-Ya-df-su-y])[ -+\-.0-:<-{}~]+")
+_NOT_IN_AN_ABRIDGEMENT = str.maketrans("", "", " _-.0")
 _YES_NO = {"yes": "true", "no": "false"}
 # A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
 DIGITS_SHOWN, DIGITS_KEPT = 11, 15
@@ -186,10 +189,16 @@ _RELATED_FAMILIES = {
 }
 
 
+def _abridged(text: str) -> str:
+    """The text without anything that its outline might lack. This is far quicker to find than the outline."""
+    return text.lower().translate(_NOT_IN_AN_ABRIDGEMENT)
+
+
 class LookalikeIndex:
     """Finds a value's lookalikes among many values, without comparing it with each.
 
     Serial ids are not indexed one by one. Their few forms are, and a lookup writes the number in each form that fits.
+    Other ordinary texts go by their abridgement, where no two share it, and are outlined only when a lookup meets them.
     """
 
     def __init__(self, values: Collection[Any]) -> None:
@@ -198,7 +207,10 @@ class LookalikeIndex:
         self._by_part: dict[Value, list[Value]] = {}
         self._by_family: dict[str, list[Value]] = {}
         self._forms: dict[Value, list[tuple[str, int, str]]] = {}
+        self._by_abridgement: dict[str, str] = {}
         others = self._without_serials(values) if len(values) >= _FEWEST_SERIALS else values
+        if len(others) >= _FEWEST_SERIALS and not self._forms:
+            others = self._without_ordinary_texts(others)
         for value in others:
             key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
             if key != value:
@@ -212,13 +224,16 @@ class LookalikeIndex:
         self.is_clean = not (self._by_part or self._by_family) and all(
             len(group) == 1 and key not in values for key, group in self._by_outline.items()
         )
-        if self._forms and self.is_clean:
-            has_twin = any(map(self._serials, map(outline, others)))
+        if (self._forms or self._by_abridgement) and self.is_clean:
+            has_twin = any(map(self._set_aside, map(outline, others)))
             self.is_clean = not has_twin and all(map(self._has_one_spelling, self._forms.values()))
 
-    def _without_serials(self, values: Collection[Any]) -> list[Any]:
+    def _without_serials(self, values: Collection[Any]) -> Collection[Any]:
         """Note the forms that many of the texts have, and return the other values."""
         texts = texts_among(values)
+        sample = texts[:: len(texts) // _SERIALS_SAMPLED + 1]
+        if not any(_SERIAL.fullmatch(text.translate(_MASKED_DIGITS)) for text in sample):
+            return values
         masked = each_changed(texts, lambda text: text.translate(_MASKED_DIGITS))
         common = (shape for shape, uses in Counter(masked).items() if uses >= _FEWEST_SERIALS)
         serials = {found[0]: found for found in map(_SERIAL.fullmatch, common) if found}
@@ -226,6 +241,23 @@ class LookalikeIndex:
             self._forms.setdefault(outline(shape), []).append((found[1], len(found[2]), found[3]))
         others = [] if len(texts) == len(values) else [each for each in values if not isinstance(each, str)]
         return [*compress(texts, map(not_, map(serials.__contains__, masked))), *others]
+
+    def _without_ordinary_texts(self, values: Collection[Any]) -> list[Any]:
+        """Index the ordinary texts whose abridgement is theirs alone, and return the other values."""
+        texts = list(filter(_ORDINARY.fullmatch, texts_among(values)))
+        abridged = each_changed(texts, _abridged)
+        index = self._by_abridgement = dict(zip(abridged, texts, strict=True))
+        shared = [key for key, uses in Counter(abridged).items() if uses > 1] if len(index) < len(texts) else []
+        for key in (*shared, *_YES_NO, *_YES_NO.values()):
+            index.pop(key, None)
+        return [] if len(index) == len(values) else list(filterfalse(set(index.values()).__contains__, values))
+
+    def _set_aside(self, key: Value) -> list[str]:
+        """The serial ids and ordinary texts with this outline."""
+        if self._forms:
+            return self._serials(key)
+        text = self._by_abridgement.get(_abridged(key)) if self._by_abridgement and isinstance(key, str) else None
+        return [text] if text is not None and outline(text) == key else []
 
     def _has_one_spelling(self, forms: list[tuple[str, int, str]]) -> bool:
         """Whether no number is written in two of these forms, as in C7 and C07."""
@@ -248,7 +280,7 @@ class LookalikeIndex:
         return [each for each in written if each in self._values]
 
     def _with_outline(self, key: Value) -> Iterable[Value]:
-        others = [*self._by_outline.get(key, ()), *self._serials(key)]
+        others = [*self._by_outline.get(key, ()), *self._set_aside(key)]
         return (key, *others) if key in self._values else others
 
     def of(self, value: Value) -> list[Value]:

@@ -67,14 +67,30 @@ def test_the_cache_gives_the_same_table(tmp_path):
     assert (first.facts, first.blanks, first.records) == (second.facts, second.blanks, second.records)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_serial_ids_have_the_lookalikes_that_comparing_each_pair_finds(seed):
+@pytest.mark.parametrize("seed", range(30))
+def test_many_ids_have_the_lookalikes_that_comparing_each_pair_finds(seed):
     chance = random.Random(seed)
-    forms = ["C{}", "C{:04}", "c{:03}", "C-{}", "C_{:03}x", "#C{:03}", "EXP-{:03}"]
+    forms = ["C{}", "C{:04}", "c{:03}", "C-{}", "C_{:03}x", "#C{:03}", "EXP-{:03}", "{}-a-{{}}", "Row {}", "r_{}."]
     values = {form.format(n) for form in chance.sample(forms, chance.randint(1, 2)) for n in range(100, 170)}
-    values |= set(chance.sample(["c 101", "C0101", "Ｃ102", "C103, C104", "exp 0105.", Decimal(101)], seed % 3))
+    values |= set(
+        chance.sample(
+            ["c 101", "C0101", "Ｃ102", "C103, C104", "exp 0105.", "Yes", "true", "Rów 101", Decimal(101)], seed % 3
+        )
+    )
     index, twins = LookalikeIndex(values), False
-    for value in [*values, "c101", "C 0000102", "exp_103", "C-104X", "#c105", "C999"]:
+    for value in [
+        *values,
+        "c101",
+        "C 0000102",
+        "exp_103",
+        "C-104X",
+        "#c105",
+        "C999",
+        "0101 A {}",
+        "ROW_102",
+        "r 0110",
+        "yes",
+    ]:
         alike = {each for each in values if each != value and look_alike(value, each)}
         assert set(index.of(value)) == alike
         twins |= bool(alike) and value in values

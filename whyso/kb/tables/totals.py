@@ -21,6 +21,8 @@ from whyso.kb.tables.numbers import is_number, read_number
 _Row: TypeAlias = list[str]
 
 _WORD = r"(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|gesamtsumme|totaal|totale)"
+# One of these is in each of those words, and is far quicker to seek.
+_IN_EVERY_WORD = ("tota", "sum", "gesamt")
 _MENTIONS_TOTAL = re.compile(rf"\b{_WORD}\b", re.IGNORECASE)
 _SAYS_ONLY_TOTAL = re.compile(rf"{_WORD} ?:?", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile("[0-9]+"), re.compile(r"[^\W\d]+")
@@ -39,7 +41,9 @@ def without_totals(columns: list[Column], warnings: list[str], *, trust_labels: 
     rows = _Rows(columns)
     usual = None if trust_labels else _UsualRow([rows[at] for at in range(min(len(rows), _SAMPLE_ROWS))])
     unlabelled = _where(first, not_)
-    labelled = {*_where(first, _MENTIONS_TOTAL.search), *(at for at in unlabelled if _is_labelled(rows[at]))}
+    labelled = {at for at in unlabelled if _is_labelled(rows[at])}
+    if any(map("".join(first.examples).casefold().__contains__, _IN_EVERY_WORD)):
+        labelled.update(_where(first, _MENTIONS_TOTAL.search))
     unusual = {*unlabelled, *usual.exceptions(columns)} if usual else set()
     suspects = labelled | unusual
     totals: set[int] = set()
