@@ -205,3 +205,27 @@ def test_rules_on_a_topic_come_with_what_they_rest_on_and_no_facts():
     )
     assert [each.line for each in rules_about(kb, "may I remove someone?")] == [2, 1, 3]
     assert rules_about(kb, "weather") == []
+
+
+@pytest.mark.parametrize(
+    ("forbid", "bound"),
+    [
+        ("o = orders[args.id] & args.n > o.total", 20),
+        ("args.n + orders[args.to].total > 800", None),
+        ('args.n + orders[args.to].total > 800 because "Not to {args.to}."', None),
+        ('o = orders[args.to] & args.n + o.total > 800 because "It holds {o.total}."', 23),
+        ("args.n + sum(o.total : o in orders) > 850", None),
+        ("args.n > budget(context.user)\nunique budget/2\nbudget(ann, 40)", 40),
+        ("args.n > budget(args.to)\nunique budget/2\nbudget(B1, 40)", None),
+    ],
+)
+def test_a_bound_is_never_computed_from_another_users_record(forbid, bound):
+    args = {"id": "A1", "to": "B1", "n": 99}
+    text = refusal(decided(f"{OWN}forbid call go if {forbid}", args, context={"user": "ann"}))
+    assert f"To pass: args.n is at most {bound}." in text if bound else "To pass: this must be ruled out" in text
+
+
+@pytest.mark.parametrize(("paid", "advice"), [(60, "args.n is at most 40."), (100, "this must be ruled out")])
+def test_arguments_that_another_rule_forbids_are_not_advised(paid, advice):
+    policy = ALL + "forbid call go if args.n <= 0\nforbid call go if args.n + sum(c.args.n : c in history) > 100"
+    assert f"To pass: {advice}" in refusal(decided(policy, {"n": 50}, history=[PastCall("go", {"n": paid})]))

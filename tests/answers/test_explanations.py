@@ -11,7 +11,7 @@ from whyso import Reasoner
 from whyso.answers.answer import digest
 from whyso.cli import main
 from whyso.deadline import Budget, Deadline
-from whyso.logic.formulas import Absent
+from whyso.logic.formulas import TRUE
 from whyso.logic.times import Clock
 from whyso.prover.explain.ways_out import what_would_pass
 from whyso.prover.search.world import World
@@ -183,6 +183,7 @@ def test_a_hosts_own_terms_are_not_unknown():
         ("permit", "orders[args.id].owner = context.user & args.n <= orders[args.id].parcels[0].kilos", "A1", "7"),
         ("permit", "orders[args.id].owner = context.user & args.n <= orders[args.id].parcels[0].kilos", "B7", None),
         ("forbid", "args.n + 100 > 500", "A1", "400"),
+        ("forbid", "o = orders[args.id] & p = o.parcels[0] & args.n > p.kilos", "A1", "7"),
     ],
 )
 def test_what_would_make_a_call_pass_shows_nothing_of_another_users_record(shop, effect, condition, order, expected):
@@ -190,7 +191,7 @@ def test_what_would_make_a_call_pass_shows_nothing_of_another_users_record(shop,
     inputs = {"args": {"id": order, "n": Decimal(900)}, "context": {"user": "Ann"}}
     world = World(StrictProver(kb).theory, (), Clock.read(None, None, None), Budget(Deadline()), inputs=inputs)
     [formula] = [each.content.condition for each in kb.statements if each.text.startswith(effect)]
-    found = what_would_pass(world, formula if effect == "permit" else Absent(formula))
+    found = what_would_pass(world, formula) if effect == "permit" else what_would_pass(world, TRUE, [formula])
     assert found == (expected and f"args.n is at most {expected}")
 
 

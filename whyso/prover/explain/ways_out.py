@@ -3,7 +3,7 @@
 The grounds suggest the changes. Each set is then tried as a what-if, and only one that proves the claim is reported.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple, cast
@@ -15,9 +15,11 @@ from whyso.logic.formulas import (
     YES,
     Absent,
     Aggregate,
+    AnyNode,
     Arithmetic,
     Atom,
     Compare,
+    Exists,
     Field,
     Formula,
     Index,
@@ -29,6 +31,8 @@ from whyso.logic.formulas import (
     Var,
     as_literal,
     atoms,
+    conjoin,
+    conjuncts,
     constants,
     free_variables,
     is_term,
@@ -96,28 +100,63 @@ def way_out(
     return found
 
 
-def what_would_pass(world: World, formula: Formula, steps: int = _STEPS_FOR_A_CALL) -> str | None:
-    """Say what would make a tool call's condition hold, as in "args.amount is at most 500". None if nothing is found.
+def what_would_pass(
+    world: World,
+    required: Formula,
+    forbidden: Iterable[Formula] = (),
+    accepts: Callable[[Mapping[str, Any]], bool] = bool,
+) -> str | None:
+    """Say which other `args` would make a tool call pass, as in "args.amount is at most 500". None if none are found.
 
-    Pass `Absent(condition)` for a condition that must not hold. Only changes to `args` are offered, and only where
-    the whole formula then holds, so the text names no record and cannot point at one that belongs to another user.
+    `required` must then hold, no values may satisfy a condition in `forbidden`, and `accepts` must accept the changed
+    inputs. The text names no record, but a bound may be computed from any record that these conditions read.
     """
-    with suppress(OutOfSteps), world.budget.at_most(steps):
+    formula = conjoin([required, *map(_denial, forbidden)])
+    with suppress(OutOfSteps), world.budget.at_most(_STEPS_FOR_A_CALL):
         matcher = PartialMatcher(Search(world))
         grounds = grounds_against(matcher, formula, is_refuted=True)
-        changes = way_out(matcher, formula, grounds, lambda change: change.path[:1] == ("args",))
-        return " and ".join(each.sentence for each in changes.values()) or None
+        changes = way_out(matcher, formula, grounds, lambda change: change.path[:1] == ("args",)).values()
+        if changes and accepts(_changed_inputs(world, changes)):
+            return " and ".join(each.sentence for each in changes)
     return None
 
 
-def _passes(world: World, query: Formula, changes: Iterable[Change]) -> bool:
-    added, replaced, inputs = [], [], dict(world.inputs)
-    for change in changes:
-        if change.path[:1] and change.path[0] in INPUTS:
-            inputs = _with_value(inputs, change.path, cast(Compare, change.fact).right)
-        else:
-            added.append(Statement(change.fact, show(change.fact), origin="premise"))
-            replaced += [change.replaces] if change.replaces else []
+def _denial(condition: Formula) -> Formula:
+    """The claim that no values satisfy the condition. Changes are found only where it can be said without variables."""
+    written_out = inline_equations(condition, condition)
+    if not free_variables(written_out):
+        return negate(conjoin(each for each in conjuncts(written_out) if not _is_identity(each)))
+    return Absent(Exists(tuple(free_variables(condition)), condition))
+
+
+def _is_identity(condition: Formula) -> bool:
+    return isinstance(condition, Compare) and condition.operator == "=" and condition.left == condition.right
+
+
+def inline_equations(node: AnyNode, condition: Formula) -> AnyNode:
+    """Replace each variable that the condition defines, as `o = orders[args.id]` does, by its definition."""
+    for at in range(len(conjuncts(condition))):
+        part = conjuncts(condition)[at]
+        if isinstance(part, Compare) and part.operator == "=" and isinstance(part.left, Var):
+            node, condition = substitute(node, {part.left: part.right}), substitute(condition, {part.left: part.right})
+    return node
+
+
+def _changed_inputs(world: World, changes: Iterable[Change]) -> dict[str, Any]:
+    inputs = dict(world.inputs)
+    for change in filter(_is_to_an_input, changes):
+        inputs = _with_value(inputs, change.path, cast(Compare, change.fact).right)
+    return inputs
+
+
+def _is_to_an_input(change: Change) -> bool:
+    return bool(change.path) and change.path[0] in INPUTS
+
+
+def _passes(world: World, query: Formula, changes: Collection[Change]) -> bool:
+    stored, inputs = [each for each in changes if not _is_to_an_input(each)], _changed_inputs(world, changes)
+    added = [Statement(each.fact, show(each.fact), origin="premise") for each in stored]
+    replaced = [each.replaces for each in stored if each.replaces]
     kept = [each for each in world.premises if not any(ground_facts(each) == [fact] for fact in replaced)]
     changed = World(world.base, kept + added, world.clock, world.budget, world.query, replaced, inputs)
     return follows(changed, query)
