@@ -1,6 +1,6 @@
 """Partial matches of one rule: the conditions that hold, the facts that are missing, and what blocks it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -19,8 +19,11 @@ from whyso.logic.formulas import (
     Atom,
     Compare,
     Expression,
+    Field,
+    Index,
     Row,
     Signature,
+    TableName,
     Value,
     Var,
     free_variables,
@@ -71,6 +74,7 @@ class PartialMatcher:
         self._matches: dict[Fact, list[Match]] = {}
         self._hopeless: dict[Fact, bool] = {}
         self._has_rules: dict[Signature, bool] = {}
+        self._selectors: list[list[Compare]] = []
 
     def concluding(self, fact: Fact) -> list[Match]:
         """For each rule that concludes the literal, the matches that lack the least.
@@ -123,10 +127,12 @@ class PartialMatcher:
         found: list[Match] = []
         contradicted: list[Match] = []
         has_own_variables = len(clause.variables()) > len(values)
+        self._selectors = _selectors(clause, head, self.world.kb.rulebook.unique)
+        guards = sorted(clause.guards, key=lambda guard: not any(guard in group for group in self._selectors))
         for allowance in range(1, len(conditions) + len(clause.guards) + 1):
             # Passing over a condition that has answers opens the search wide, so it comes second.
             for self._skips_answered in (False, True):
-                matches = self._extend(start, conditions, list(clause.guards), [], allowance)
+                matches = self._extend(start, conditions, guards, [], allowance)
                 for match in islice(matches, _MOST_MATCHES_TRIED):
                     hopeless = any(map(self.is_hopeless, match.missing))
                     (contradicted if hopeless else found).append(match)
@@ -164,7 +170,7 @@ class PartialMatcher:
             ):
                 rest = [each for each in pending if each is not guard]
                 for is_met, values in outcomes:
-                    if is_met or spare:
+                    if is_met or (spare and not self._is_another_record((*match.failed, guard))):
                         tried = match._replace(values=values, failed=match.failed if is_met else (*match.failed, guard))
                         yield from self._extend(tried, conditions, rest, skipped, spare - (not is_met))
                 return
@@ -183,6 +189,9 @@ class PartialMatcher:
         is_fixed = signature in self.world.kb.rulebook.unique and None not in pattern[:-1]
         if spare and (not rows or (None in pattern and self._skips_answered and not is_fixed)):
             yield from self._extend(match, others, pending, [*skipped, chosen], spare - 1)
+
+    def _is_another_record(self, failed: tuple[Guard, ...]) -> bool:
+        return any(all(guard in failed for guard in group) for group in self._selectors)
 
     def _openness(self, condition: _Condition, values: _Values) -> tuple[bool, bool, bool, int]:
         signature, atom = condition
@@ -222,8 +231,19 @@ class PartialMatcher:
             with suppress(BadValue, Undetermined):
                 if guard.operator == "=":
                     return [(True, values | {variable: evaluate(source, values, bounds)})]
+                if (record := self._selected_by_key(variable, source, values)) is not None:
+                    return [(True, values | {variable: record})]
                 items = islice(members(source, values, bounds), _MOST_ANSWERS_TRIED)
                 return [(True, values | {variable: item}) for _, item in items if item is not None]
+        return None
+
+    def _selected_by_key(self, variable: Var, source: Any, values: _Values) -> Value | None:
+        """Look up the record that a selector names by its key, since a large table is not read to its end."""
+        for test in (test for group in self._selectors for test in group if isinstance(source, TableName)):
+            for path, key in ((test.left, test.right), (test.right, test.left)):
+                record = self.value_of(Index(source, key), values) if _root(path) == variable else None
+                if record is not None and self.compares(test, values | {variable: record}):
+                    return record
         return None
 
     def value_of(self, expression: Expression, values: Mapping[Var, Any]) -> Value | None:
@@ -294,6 +314,36 @@ class PartialMatcher:
                 with suppress(BadValue):
                     return [compute("+", origin, number(edge + shift), self.world.clock) for shift in (0, 1, -1)]
         return []
+
+
+def _selectors(clause: Clause, head: Literal | None, unique: Container[Signature]) -> list[list[Compare]]:
+    """For each variable that ranges over records, the equations that say which record is meant.
+
+    In `o in orders & o.paid -> ships(o.id)`, the goal picks the order, as `c.id = o.customer` would pick a customer.
+    A record that meets none of them is another case, so "O2 != O1" is no reason why O2 does not ship.
+    """
+    tests = [guard for guard in clause.guards if isinstance(guard, Compare)]
+    arguments = head.atom.args if head else ()
+    keys = arguments[:-1] if head and head.signature in unique else arguments
+    groups = []
+    for variable in (test.left for test in tests if test.operator == "in" and isinstance(test.left, Var)):
+        joins = [
+            (test, other)
+            for test in tests
+            for path, other in ((test.left, test.right), (test.right, test.left))
+            if test.operator == "="
+            and path != variable
+            and _root(path) == variable
+            and other not in arguments[len(keys) :]
+            if (others := free_variables(other)) and variable not in others
+        ]
+        from_goal = [test for test, other in joins if other in keys]
+        groups.append(from_goal or [test for test, _ in joins])
+    return [group for group in groups if group]
+
+
+def _root(path: Any) -> Any:
+    return _root(path.base) if isinstance(path, Field | Index) else path
 
 
 def _with_assignments_inlined(pending: list[Guard], values: _Values, open_variables: list[Var]) -> list[Compare]:
