@@ -61,6 +61,21 @@ def _record_variables(formula: Formula) -> set[str]:
     return {normalise(str(word)) for word in given if isinstance(word, Token) and word in bases}
 
 
+def _bound_words(formula: Formula) -> tuple[set[str], set[str]]:
+    """The words that a quantifier binds, and those that are bound as a total's or an exception's own.
+
+    `unless exists y (p(y))` says the same as `unless p(y)`, so its y is the exception's own.
+    """
+    nodes = list(walk(formula))
+    whole_exceptions = {id(node.body) for node in nodes if isinstance(node, Absent) and isinstance(node.body, Exists)}
+    quantified, own = set[str](), set[str]()
+    for node in nodes:
+        if isinstance(node, Forall | Exists | Aggregate):
+            is_own = isinstance(node, Aggregate) or id(node) in whole_exceptions
+            (own if is_own else quantified).update(each.name for each in node.variables)
+    return quantified, own
+
+
 def _table(node: Any) -> Any:
     """Where a collection should stand, a name is that of a table."""
     return TableName(canonical(node, 1), node) if isinstance(node, str) else node
@@ -73,10 +88,8 @@ class Binder:
         self._formula = formula
         self._query, self._prolog, self._rule = query, prolog, _is_rule(formula)
         self._uses = _occurrences(formula)
-        binders = [node for node in walk(formula) if isinstance(node, Forall | Exists | Aggregate)]
-        self._totalled = {each.name for node in binders if isinstance(node, Aggregate) for each in node.variables}
         self._record_variables = _record_variables(formula)
-        self._quantified = {each.name for node in binders if not isinstance(node, Aggregate) for each in node.variables}
+        self._quantified, self._owned = _bound_words(formula)
         self._fresh: Iterator[Var] = (Var(f"?_{number}") for number in count(1) if f"?_{number}" not in self._uses)
         self._visible = self._words_in_scope(formula)
         self._summing = False
@@ -172,7 +185,9 @@ class Binder:
 
     def _exception(self, written: Formula, bound: frozenset[str]) -> Formula:
         """`unless owes(x, y)` means unless x owes anyone, when the rest of the rule has no y."""
+        around, self._owned = self._owned, _bound_words(written)[1]
         (body,), variables = self._negated(lambda: self._scope([written], bound))
+        self._owned = around
         local = tuple(each for each in variables if not self._is_asked_for(each.name))
         return Exists(local, body) if local else body
 
@@ -230,8 +245,8 @@ class Binder:
         word = normalise(str(token))
         if word in bound:
             return Var(word)
-        # Each total has its own variables, so one may use freely a name that another binds.
-        if word in self._quantified or (word in self._totalled and not self._in_total):
+        # Each total and exception has its own variables, so one may use freely a name that another binds.
+        if word in self._quantified or (word in self._owned and not self._in_total):
             raise Misread(
                 f"{word} is bound by a quantifier elsewhere in this statement, but not here. Widen the "
                 f'quantifier with brackets, ∀{word} (Bird({word}) → Fly({word})), or quote a name: "{word}"',
