@@ -18,7 +18,16 @@ from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
 from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.times import Clock
-from whyso.pipeline.request import AskOptions, EntailmentSlot, Mode, Models, Request, english_in
+from whyso.pipeline.request import (
+    AskOptions,
+    EntailmentSlot,
+    Mode,
+    Models,
+    Request,
+    english_in,
+    is_english,
+    marked_as_logic,
+)
 from whyso.pipeline.stages import STAGES, arun, run
 from whyso.prover.strict import StrictProver
 
@@ -173,6 +182,7 @@ class Reasoner:
     def prepare(self, query: str, **options: Unpack[AskOptions]) -> Request:
         """Check the arguments of `ask`, start its clock, and return the request that the stages take."""
         started = perf_counter()
+        query = marked_as_logic(query, self.kb) if is_english(query) else query
         mode, deadline = self._settings(options, english := english_in(query, options))
         snapshot = self.snapshot(deadline)
         with snapshot.opening():

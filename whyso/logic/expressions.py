@@ -39,7 +39,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.lookalikes import folded
 from whyso.logic.money import currency_of
-from whyso.logic.printer import show, show_value
+from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.statements import DIFFERS, IS_ONLY_VALUE
 from whyso.logic.times import Clock
 from whyso.logic.tokens import plain_value
@@ -274,7 +274,10 @@ def are_equal(left: Value, right: Value, context: Context) -> bool:
         elif isinstance(left, YesNo) or isinstance(right, YesNo):
             return _as_yes_no(left) == _as_yes_no(right)
         elif len(kinds) == 2 and kinds != {"date", "time"} and kinds not in ({"name", k} for k in _SPELT_AS_TEXT):
-            raise BadValue(f"cannot compare {described(left)} with {described(right)}. Compare values of one kind")
+            remedy = "Compare values of one kind"
+            if isinstance(right, Record) and len(right.path) > 1:
+                remedy += f". To look for a key, write {show(left)} in keys({show_path(right.path[:-1])})"
+            raise BadValue(f"cannot compare {described(left)} with {described(right)}. {remedy}")
     context.require_different(left, right)
     return False
 

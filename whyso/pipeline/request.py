@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict
 
 from whyso.deadline import Budget, Deadline
-from whyso.errors import WhysoError
+from whyso.errors import ParseError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.detect import looks_like_logic
+from whyso.logic.formulas import TableName, walk
+from whyso.logic.parser import parse_query
 from whyso.logic.times import Clock
 from whyso.prover.question import Question, read_question
 from whyso.prover.strict import StrictProver
@@ -63,6 +65,20 @@ def premises_in(options: AskOptions, *kinds: Literal["given", "facts", "assumed"
 
 def is_english(text: object) -> bool:
     return isinstance(text, str) and not looks_like_logic(text)
+
+
+def marked_as_logic(query: str, kb: KnowledgeBase) -> str:
+    """Put brackets round a query of words alone that tests one of the KB's tables, as `Bob in banned` does.
+
+    Without the KB it cannot be told from English, and the stages and saved answers all go by the text alone.
+    """
+    try:
+        tables = [node for node in walk(parse_query(query)) if isinstance(node, TableName)]
+    except ParseError:
+        return query
+    return (
+        f"({query.strip().removesuffix('.')})" if tables and all(each.name in kb.records for each in tables) else query
+    )
 
 
 def english_in(query: str, options: AskOptions) -> str | None:

@@ -17,7 +17,7 @@ from whyso.errors import WhysoError
 from whyso.graphs.stages import review as reviewing
 from whyso.graphs.stages.state import Asked, StagesInput, StagesOutput, State
 from whyso.pacs.state import Update
-from whyso.pipeline.request import Request, is_english, premises_in
+from whyso.pipeline.request import Request, is_english, marked_as_logic, premises_in
 from whyso.pipeline.stages import STAGES, Progress, arun, run
 from whyso.reasoner import AskOptions, KbSource, Mode, Reasoner, as_reasoner
 
@@ -87,7 +87,7 @@ def _reading_node(reasoner: Reasoner) -> RunnableLambda[State, Update]:
 
     def begun(state: State, reading: Reading | None) -> Update:
         asked = Asked(
-            query=state["query"],
+            query=marked_as_logic(state["query"], reasoner.kb) if is_english(state["query"]) else state["query"],
             given=premises_in(options(state), "given"),
             assumed=premises_in(options(state), "assumed"),
             rejected=[],

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.kinds import REMEDY, Clash, kind_of_expression, kind_of_value, kinds_of_sides
 from whyso.kb.lint.typos import typo_pairs
-from whyso.kb.lint.usage import Usage
+from whyso.kb.lint.usage import Usage, slots_of
 from whyso.kb.names import closest
 from whyso.logic import records
 from whyso.logic.formulas import (
@@ -26,6 +26,7 @@ from whyso.logic.formulas import (
     TableName,
     Value,
     Var,
+    atoms,
     children,
     walk,
 )
@@ -123,6 +124,7 @@ class _Reader:
                 yield from self._field(node, sources, rule, is_optional=node in optional)
             elif isinstance(node, Compare | Arithmetic | Aggregate):
                 yield from self._clashes(node, sources, rule) or self._texts(node, sources, rule)
+                yield from self._key_among_records(node, sources, rule)
             pending += ((child, sources) for child in reversed(children(node)))
 
     def _table(self, table: TableName, rule: Statement) -> Iterator[Finding]:
@@ -194,6 +196,24 @@ class _Reader:
             else None
         )
         return None if example is None else f"the {kind_of_value(example)} {show_value(example)}"
+
+    def _key_among_records(self, test: Node, sources: _Sources, rule: Statement) -> Iterator[Finding]:
+        """Report `v in banned` where `v` is a plain value, since `in` gives a table's records and not its keys."""
+        if not (isinstance(test, Compare) and test.operator in ("in", "not in") and rule.formula):
+            return
+        if isinstance(test.left, Var):
+            slots = (slot for atom in atoms(rule.formula) for slot, arg in slots_of(atom) if arg == test.left)
+            is_plain = any(map(self._usage.stored, slots))
+        else:
+            kinds = self._kinds(test.left, sources)
+            is_plain = isinstance(test.left, Value) or bool(kinds and kinds.isdisjoint(_COLLECTIONS))
+        held = {kind for path in _paths(test.right, sources) for kind in self._kinds_at((*path, _ANY_ENTRY))}
+        if is_plain and held == {"record"}:
+            message = (
+                f"This rule has {show(test)}, but {show(test.right)} holds records, and {show(test.left)} is not one."
+            )
+            remedy = f"To look for a key, write {show(test.left)} {test.operator} keys({show(test.right)})."
+            yield Finding("type-clash", "problem", message, remedy, [rule])
 
     def _texts(self, test: Node, sources: _Sources, rule: Statement) -> Iterator[Finding]:
         """Report a text that a field is compared with, and that it never holds."""
