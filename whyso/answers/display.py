@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from whyso.answers.outline import further_grounds, grounds, outline, way_out
 from whyso.answers.translation import is_the_reading
+from whyso.kb.definitions import our_spelling
+from whyso.logic.hints import TEXT_TEST_FORMS
 from whyso.logic.printer import quote, visible
 from whyso.storage import Json
 
@@ -34,6 +36,8 @@ def _cite(cited: Json) -> str:
 def describe_term(term: Json) -> str:
     what = "name" if term["kind"] == "name" else f"{term['arity']}-place predicate"
     closest = f" Closest: {', '.join(map(quote, term['closest']))}." if term["closest"] else ""
+    if term["kind"] == "predicate" and our_spelling(term["name"]) == TEXT_TEST_FORMS:
+        closest += f" For a test of text, write {TEXT_TEST_FORMS}."
     return f"The KB has no {what} {quote(term['name'])}.{closest}"
 
 

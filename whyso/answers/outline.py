@@ -129,7 +129,11 @@ def _lines(entry: _Entry, depth: int, levels: int, place: Place) -> Iterator[str
 
 def _headline(claim: str, working: list[str], cited: Json, place: Place) -> str:
     source = f"  [{place(cited)}]" if "statement" in cited else ""
-    return ": ".join(filter(None, (claim, ", ".join(dict.fromkeys(working))))) + source + note(cited)
+    return (
+        ": ".join(filter(None, (claim, ", ".join(each for each in dict.fromkeys(working) if each != claim))))
+        + source
+        + note(cited)
+    )
 
 
 def _data_line(data: list[tuple[str, str]]) -> Iterator[str]:
@@ -176,8 +180,11 @@ def way_out(blocked: list[Json]) -> str | None:
 def further_grounds(answer: Json) -> tuple[str, list[Json]]:
     """Return a heading, and the grounds of a refusal other than the one that its proof gives."""
     proved = {(step["conclusion"], step.get("statement")) for step in answer["proof"]}
+    worked = {line for step in answer["proof"] for line in step.get("working", ())}
 
     def is_proved(block: Json) -> bool:
+        if "goal" not in block and block.get("working"):
+            return worked.issuperset(block["working"])
         return any((step["conclusion"], step.get("statement")) in proved for step in block.get("denial", ())[-1:])
 
     further = [each for each in answer["blocked"] if not is_proved(each)]

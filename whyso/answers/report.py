@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from whyso.answers.arithmetic import calculations, total_with_members
-from whyso.logic.formulas import Absent, Aggregate, Compare, Record, Value, Var
+from whyso.logic.formulas import Absent, Aggregate, Compare, Record, Value, Var, YesNo
 from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
@@ -109,11 +109,8 @@ def _comparison(working: Working) -> str | None:
 
 def _json_reading(reading: Reading) -> Json:
     place = {"file": reading.file} if reading.file else {}
-    return (
-        {"path": show_path(reading.path), "value": show_value(reading.value)}
-        | place
-        | ({"line": reading.line} if reading.line else {})
-    )
+    value = str(reading.value) if isinstance(reading.value, YesNo) else show_value(reading.value)
+    return {"path": show_path(reading.path), "value": value} | place | ({"line": reading.line} if reading.line else {})
 
 
 def json_near_proof(near: NearProof) -> Json:

@@ -25,7 +25,7 @@ _RANGE = "write a range as 5 <= n <= 9"
 
 # Each pattern is tried on the start of the statement.
 _BY_OPENING = [
-    (r"(?:if|when|IF|If)\s+(?!and|or)", _IF),
+    (r"(?:if|when|IF|If)\s+(?!(?:and|or)\b)", _IF),
     (r"(?:permit|forbid|confirm)\s+(?!call\s|bridge\s)|(?:allow|deny)\s", _ACTION),
     (r"(?:permit|forbid|confirm)\s+call\s+\w+(?:, *\w+)*\s*(?:[(:]|\swhen\b)", _ACTION),
     (r'[{\[]\s*["{]', "this looks like JSON. Save it in a file whose name ends in .json"),

@@ -87,6 +87,9 @@ def sentence_pattern(atom: Atom) -> str:
     words = [word for word in pattern.split() if word != "_"]
     first = words[0].lower()
     is_verb = first in _AUXILIARIES or (first.endswith("s") and not first.endswith(_NOT_VERBS))
+    if atom.is_type and is_verb and len(words) == 1 and first not in _AUXILIARIES:
+        # A table's name is a type, and often a plural that would read as a verb: "O1 orders".
+        return f"_ is in {words[0]}"
     if is_verb or first == "not":
         return pattern
     if atom.is_type:
