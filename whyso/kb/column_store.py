@@ -102,24 +102,24 @@ class ReadColumn(StoredColumn):
     """
 
     def __init__(self, texts: Sequence[str] | str, reading: Reading, filled: int) -> None:
-        self._texts: Sequence[str] | str = texts
+        self._written: Sequence[str] | str = texts
         self._reading, self._filled, self.is_key = reading, filled, False
         kinds = set(map(type, reading.values())) if isinstance(reading, Mapping) else set()
         self.may_hold_texts = reading == "text" or any(issubclass(kind, str) for kind in kinds)
         self.may_hold_others = reading != "text"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        texts = self._texts
+        texts = self._written
         if not isinstance(texts, str) and (joined := "\0".join(texts)).count("\0") == len(texts) - 1:
             texts = joined
         return ReadColumn, (texts, self._reading, self._filled), {"is_key": self.is_key}
 
     @cached_property
     def cells(self) -> Sequence[Any]:  # type: ignore[override]
-        texts, reading = self._texts.split("\0") if isinstance(self._texts, str) else self._texts, self._reading
+        texts, reading = self._written.split("\0") if isinstance(self._written, str) else self._written, self._reading
         if isinstance(reading, Mapping):
             return list(map(reading.get, texts))
-        if reading == "text" and self._filled == len(texts) and (self.is_key or texts is self._texts):
+        if reading == "text" and self._filled == len(texts) and (self.is_key or texts is self._written):
             return texts
         distinct = list(filter(None, dict.fromkeys(texts)))
         values = dict(zip(distinct, map(Decimal, distinct) if reading == "number" else distinct, strict=True))

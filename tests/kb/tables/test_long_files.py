@@ -95,3 +95,11 @@ def test_many_ids_have_the_lookalikes_that_comparing_each_pair_finds(seed):
         assert set(index.of(value)) == alike
         twins |= bool(alike) and value in values
     assert not (twins and index.is_clean)
+
+
+def test_spelling_hints_come_from_a_large_or_cached_column(tmp_path):
+    towns = [f"Town{number}x" for number in range(25_000)]
+    (tmp_path / "shops.csv").write_text("No,Town\nS0,Lisbon\n" + "".join(f"S1{each},{each}\n" for each in towns))
+    for _ in range(2):
+        names = KnowledgeBase.load(tmp_path).names
+        assert names.closest("Lisbn")[0] == names.closest("Xisbon")[0] == "Lisbon"

@@ -53,7 +53,7 @@ class Batch(NamedTuple):
 def _pooled(pool: dict[str, str], cells: Sequence[str]) -> Sequence[str]:
     """The pool's own strings for these cells, in one call. Empty if any cell is new, or needs cleaning."""
     try:
-        return itemgetter(*cells)(pool) if len(cells) > 1 else ()
+        return itemgetter(*cells)(pool) if len(cells) > 1 and cells[-1] in pool else ()
     except KeyError:
         return ()
 

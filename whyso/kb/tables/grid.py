@@ -11,7 +11,7 @@ from string import digits
 from whyso.errors import WhysoError
 from whyso.logic.names import each_changed
 
-_FEWEST_CELLS_TO_GROUP = 8
+_FEWEST_CELLS_TO_GROUP, _CELLS_AT_ONCE = 8, 1024
 _DIGITS_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 
@@ -46,7 +46,10 @@ class Column:
         if len(self.distinct) < _FEWEST_CELLS_TO_GROUP or not self.has_digits:
             return self.distinct
         first: dict[str, str] = {}
-        deque(map(first.setdefault, each_changed(self.distinct, _shape), self.distinct), maxlen=0)
+        for start in range(0, len(self.distinct), _CELLS_AT_ONCE):
+            shapes = each_changed(cells := self.distinct[start : start + _CELLS_AT_ONCE], _shape)
+            if not first.keys() >= set(shapes):
+                deque(map(first.setdefault, shapes, cells), maxlen=0)
         return list(first.values())
 
     def without(self, positions: Collection[int]) -> "Column":
