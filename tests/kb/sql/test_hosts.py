@@ -1,0 +1,98 @@
+"""The host's choice of tables, columns and rows, and what `whyso check` says of a database."""
+
+import pytest
+
+from whyso import WhysoError, limits
+from whyso.checking import check
+from whyso.kb.sql import Database
+from whyso.kb.sql.connections import Transaction
+from whyso.tools import ActionGuard
+from whyso.tools.toolset import ToolSet
+
+SHOP = """
+CREATE TABLE orders (id TEXT PRIMARY KEY, customer TEXT, amount INT, product TEXT, card TEXT);
+INSERT INTO orders VALUES ('A1', 'ann', 5, 'Kettle', 'Secret1'), ('A2', 'ann', 6, 'Toaster', 'Secret2'),
+    ('a1', 'bob', 70, 'Kettles', 'Secret3'), ('B2', 'Ann', 800, 'Hammock', 'Secret4');
+CREATE TABLE salaries (id TEXT PRIMARY KEY, salary INT); INSERT INTO salaries VALUES ('Secret5', 1)"""
+ANN = {"user": "ann"}
+
+
+@pytest.fixture
+def reasoner(shop):
+    shop.run(SHOP)
+    database = Database(shop.url, tables={"orders": ["amount", "product"]}, owners={"orders": "customer"})
+    return shop.reasoner("permit call cancel if orders[args.order].amount > 0", database)
+
+
+def test_a_user_sees_only_their_rows_and_the_chosen_columns(reasoner):
+    ann, bob = (reasoner.for_context({"user": each}) for each in ("ann", "bob"))
+    total = "?n = sum(o.amount : o in orders)"
+    assert [each.ask(total).bindings for each in (ann, bob, ann)] == [[{"n": n}] for n in (11, 70, 11)]
+    assert ann.ask("amount(A1, 70)").verdict == "refuted"
+    assert {ann.ask(each).verdict for each in ("card(A1, ?c)", "salary(?p, ?n)", "amount(B2, ?n)")} == {"unknown"}
+
+
+def test_no_tool_shows_what_the_user_may_not_see(reasoner):
+    tools = ToolSet(reasoner, tools=["check_claim", "search_vocabulary"])
+    calls = [("search_vocabulary", {"words": each}) for each in ("", "Hamock b2", "kettle", "Secret", "salry")]
+    claims = ["product(?o, Hamock)", "product(b2, ?p)", "product(?o, ?p)", "amount(a01, 3)", "salry(X, 1)"]
+    calls += [("check_claim", {"claim": each}) for each in claims]
+    tools.call("search_vocabulary", {"words": "kettle"}, {"user": "bob"})
+    results = [tools.call(name, arguments, ANN) for name, arguments in calls]
+    shown = str([(each.text, each.artifact) for each in results])
+    assert all(each.artifact is not None for each in results) and "Toaster" in shown
+    assert [each for each in ("Hammock", "Kettles", "B2", "Secret1", "salary", "card", "bob") if each in shown] == []
+
+
+def test_a_call_is_checked_on_its_user_s_rows(reasoner):
+    guard = ActionGuard(reasoner, facts=lambda context: {"notes": [{"id": "N1", "text": "hello"}]})
+    assert [guard.check("cancel", {"order": each}, ANN).allowed for each in ("A1", "a1", "B2")] == [True, False, False]
+
+
+@pytest.mark.parametrize("context", [None, {}, {"user": ""}])
+def test_with_no_user_there_is_an_error_and_no_absence(reasoner, context):
+    with pytest.raises(WhysoError, match="names no user"):
+        reasoner.for_context(context).ask("count(o : o in orders) = 0")
+    assert "names no user" in ActionGuard(reasoner).check("cancel", {"order": "A1"}, context).error
+    assert ToolSet(reasoner).call("search_vocabulary", {"words": "kettle"}, context).text.startswith("ERROR")
+    assert check(reasoner).passed
+
+
+def test_the_url_can_make_the_same_choices(shop):
+    shop.run(SHOP)
+    options = "table=orders:amount&owner=orders:customer&user_field=login"
+    reasoner = shop.reasoner("", f"{shop.url}{'?' if shop.is_sqlite else '&'}{options}").for_context({"login": "bob"})
+    assert reasoner.ask("amount(?o, ?n)").bindings == [{"o": "a1", "n": 70}]
+    assert not reasoner.ask("product(a1, Kettles)").verified
+    with pytest.raises(WhysoError, match="no column 'client'"):
+        shop.reasoner("", Database(shop.url, owners={"orders": "client"}))
+
+
+def test_check_names_the_indexes_that_stop_every_scan(shop, monkeypatch):
+    monkeypatch.setattr(limits, "DATABASE_ROWS", 1500)
+    shop.run("CREATE TABLE orders (id TEXT PRIMARY KEY, customer TEXT, amount INT); CREATE TABLE banned (id TEXT PRIMARY KEY)")
+    shop.insert("orders", ((f"O{n}", f"C{n // 3}", 1) for n in range(5000)))
+    shop.insert("banned", ((f"B{n}",) for n in range(5000)))
+    reasoner = shop.reasoner("""
+        customer(o, c) -> fine(o) unless banned(c)
+        permit call refund if fine(args.order) & sum(o.amount : o in orders & o.customer = context.user) < 9""")
+
+    def advice():
+        return [each["remedy"] for each in check(reasoner).to_json()["notes"] if each["kind"] == "index"]
+
+    def scans():
+        run, statements = Transaction.run, []
+        with monkeypatch.context() as patch:
+            patch.setattr(Transaction, "run", lambda self, *given: statements.append(given) or run(self, *given))
+            assert ActionGuard(reasoner).check("refund", {"order": "O7"}, {"user": "C2"}).allowed
+        explain = "EXPLAIN QUERY PLAN" if shop.is_sqlite else "EXPLAIN"
+        lookups = (each for each in statements if each[1:] and each[1])
+        plans = [str(shop.connection.execute(f"{explain} {text}", values).fetchall()) for text, values in lookups]
+        return [each for each in plans if "SCAN" in each or "Seq Scan" in each]
+
+    assert scans()
+    for remedy in advice():
+        shop.run(remedy.removeprefix("Run: "))
+    shop.run("ANALYZE")
+    assert advice() == [] and scans() == []
+    assert "O4999" in ToolSet(reasoner).call("search_vocabulary", {"words": "order o4999"}).text
