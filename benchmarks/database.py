@@ -21,7 +21,7 @@ from tests.postgres import Cluster
 from whyso import Reasoner, WhysoError
 from whyso.kb.repairs import Repairs
 from whyso.kb.sql.indexes import missing_indexes
-from whyso.tools.actions.checker import CallChecker
+from whyso.tools import ActionGuard
 
 POLICY = """
 permit call cancel_order if orders[args.order].customer = context.user
@@ -46,7 +46,8 @@ def fill(cluster, rows):
     with cluster.connect("filling") as connection:
         connection.execute(f"""
             CREATE TABLE orders AS SELECT 'ORD-' || n AS id, 'C' || n / {ORDERS_PER_CUSTOMER} AS customer,
-                CASE n % 2 WHEN 0 THEN 'pending' ELSE 'shipped' END AS status, (n % 9999 / 100.0)::numeric(8, 2) AS amount
+                CASE n % 2 WHEN 0 THEN 'pending' ELSE 'shipped' END AS status,
+                (n % 9999 / 100.0)::numeric(8, 2) AS amount
                 FROM generate_series(0, {rows - 1}) n;
             CREATE TABLE holds AS SELECT n AS id, 'ORD-' || n AS order_id FROM generate_series(0, {rows - 1}, 10) n;
             ALTER TABLE orders ADD PRIMARY KEY (id), ALTER customer SET NOT NULL;
@@ -79,7 +80,7 @@ def is_cancellable(order, rows):
 
 
 def time_checks(paths, rows, calls):
-    guard, rng = CallChecker(paths), random.Random(0)
+    guard, rng = ActionGuard(paths), random.Random(0)
     cases = {
         "allowed: the search for a hold finds nothing": ("cancel_order", 2, True),
         "blocked: the order has shipped": ("cancel_order", 1, False),
@@ -105,7 +106,7 @@ def time_checks(paths, rows, calls):
 def serve(number, paths, rows, answered, stop, results):
     """One replica. It checks calls and stores repairs until it is told to stop."""
     logging.getLogger("whyso").setLevel(logging.ERROR)
-    guard, rng, tally, stored = CallChecker(paths, timeout=10), random.Random(number), Counter(), []
+    guard, rng, tally, stored = ActionGuard(paths, timeout=10), random.Random(number), Counter(), []
     while not stop.is_set():
         order = rng.randrange(rows + rows // 10)
         if (decision := check(guard, "cancel_order", order)).error:
@@ -133,7 +134,9 @@ def restart_under_load(cluster, url, rows, folder, checks, seconds=0.0):
 
     def keep_loaded():
         before, started = list(answered), time.monotonic()
-        while time.monotonic() < started + seconds or any(a < b + checks for a, b in zip(answered, before, strict=True)):
+        while time.monotonic() < started + seconds or any(
+            a < b + checks for a, b in zip(answered, before, strict=True)
+        ):
             assert all(each.is_alive() for each in workers) and time.monotonic() < started + seconds + 120
             time.sleep(0.02)
 

@@ -104,7 +104,8 @@ class KnowledgeBase:
         if self.is_live:
             # These come last, since what the statements mean must not depend on the rows.
             stored: list[NameSet] = list(dict.fromkeys(each.live.names for each in self.documents if each.live))
-            self.names_in_facts, self.names = Names.of(stored, self.names_in_facts), Names.of(stored, self.names)
+            self.names_in_facts = Names.of(stored, self.names_in_facts)
+            self.names: Names = Names.of(stored, self.names)
 
     def _take_in(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings

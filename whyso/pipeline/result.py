@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from whyso.answers import report
 from whyso.answers.answer import Answer, Assumption, Method
 from whyso.answers.translation import reading_assumption
+from whyso.deadline import OutOfTime
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.drafts import drafts_behind
 from whyso.logic.formulas import Formula
@@ -79,8 +81,10 @@ def to_answer(request: Request, result: Result) -> Answer:
     if result.has_logic:
         formulas = [question.query, *filter(None, (premise.formula for premise in question.premises))]
         from_host = [each.formula for each in question.premises if each.is_record and each.formula]
-        terms = unknown_terms(request.prover.kb, formulas, from_host)
-        fields |= {"checked": show(question.query), "unknown_terms": terms}
+        fields["checked"] = show(question.query)
+        # These are only hints, and a database looks nothing up after the deadline.
+        with suppress(OutOfTime):
+            fields["unknown_terms"] = unknown_terms(request.prover.kb, formulas, from_host)
     if result.world:
         fields["premises"] = [report.json_statement(premise) for premise in result.world.premises]
         if finding.side != "neither" and result.method != "pacs":

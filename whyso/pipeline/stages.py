@@ -12,14 +12,16 @@ from typing import TypeAlias, TypedDict
 from whyso.answers.answer import Answer
 from whyso.deadline import OutOfTime
 from whyso.errors import ModelError
-from whyso.logic.formulas import free_variables
+from whyso.logic.formulas import TRUE, free_variables
 from whyso.pipeline.proving import decide, with_explanation, with_other_proofs
 from whyso.pipeline.request import Mode, Request
 from whyso.pipeline.result import Result, to_answer
+from whyso.prover.question import Question
 from whyso.prover.search.world import World
 from whyso.storage import Json
 
 Stage: TypeAlias = Callable[[Request, Result], Result]
+_NO_TIME = "The time ran out. Allow more, or ask something narrower."
 
 
 def read(request: Request) -> Result:
@@ -126,7 +128,11 @@ async def _avote(request: Request, result: Result) -> Result:
 
 
 def _begin(request: Request, saved: Progress | None) -> Result:
-    result = read(request)
+    try:
+        result = read(request)
+    except OutOfTime:
+        # A database was still looking up the question's names.
+        return Result(Question(request.query, TRUE, "", (), request.clock), False, notes=[_NO_TIME], timed_out=True)
     if saved is None:
         return result
     question, world = result.question, None
@@ -146,8 +152,7 @@ def _in_time(stage: Stage, request: Request, result: Result) -> Result:
         if stage is not vote and result.has_logic:
             request.deadline.check()
     except OutOfTime:
-        notes = ["The time ran out. Allow more, or ask something narrower."]
-        return Result(result.question, result.has_logic, result.reading, notes=notes, timed_out=True)
+        return Result(result.question, result.has_logic, result.reading, notes=[_NO_TIME], timed_out=True)
     return after
 
 

@@ -33,14 +33,14 @@ def test_a_user_sees_only_their_rows_and_the_chosen_columns(reasoner):
 
 
 def test_no_tool_shows_what_the_user_may_not_see(reasoner):
-    tools = ToolSet(reasoner, tools=["check_claim", "search_vocabulary"])
+    tools = ToolSet(reasoner, tools=["verify_claim", "search_vocabulary"])
     calls = [("search_vocabulary", {"words": each}) for each in ("", "Hamock b2", "kettle", "Secret", "salry")]
-    claims = ["product(?o, Hamock)", "product(b2, ?p)", "product(?o, ?p)", "amount(a01, 3)", "salry(X, 1)"]
-    calls += [("check_claim", {"claim": each}) for each in claims]
+    claims = ["product(?o, Hamock)", "product(b2, ?p)", "product(?o, ?p)", "amount(a01, 3)", "salry(A1, 1)"]
+    calls += [("verify_claim", {"claim": each}) for each in claims]
     tools.call("search_vocabulary", {"words": "kettle"}, {"user": "bob"})
     results = [tools.call(name, arguments, ANN) for name, arguments in calls]
     shown = str([(each.text, each.artifact) for each in results])
-    assert all(each.artifact is not None for each in results) and "Toaster" in shown
+    assert [each.text for each in results if each.artifact is None] == [] and "Toaster" in shown
     assert [each for each in ("Hammock", "Kettles", "B2", "Secret1", "salary", "card", "bob") if each in shown] == []
 
 
@@ -70,7 +70,8 @@ def test_the_url_can_make_the_same_choices(shop):
 
 def test_check_names_the_indexes_that_stop_every_scan(shop, monkeypatch):
     monkeypatch.setattr(limits, "DATABASE_ROWS", 1500)
-    shop.run("CREATE TABLE orders (id TEXT PRIMARY KEY, customer TEXT, amount INT); CREATE TABLE banned (id TEXT PRIMARY KEY)")
+    shop.run("CREATE TABLE orders (id TEXT PRIMARY KEY, customer TEXT, amount INT)")
+    shop.run("CREATE TABLE banned (id TEXT PRIMARY KEY)")
     shop.insert("orders", ((f"O{n}", f"C{n // 3}", 1) for n in range(5000)))
     shop.insert("banned", ((f"B{n}",) for n in range(5000)))
     reasoner = shop.reasoner("""

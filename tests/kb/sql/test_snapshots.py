@@ -172,9 +172,9 @@ def test_a_database_file_is_an_error_that_names_its_url(sqlite, tmp_path):
     ("url", "module", "extra"), [("sqlite:///a.db", "sqlalchemy", "sql"), ("postgresql:///a", "psycopg", "postgres")]
 )
 def test_a_missing_extra_is_named_and_files_need_none(tmp_path, url, module, extra):
-    (tmp_path / "a.kb").write_text("p(A)")
+    (tmp_path / "a.kb").write_text("bird(Tweety)")
     program = f"""import sys; from whyso import Reasoner
-assert Reasoner("a.kb", mode="strict").ask("p(A)").verified and "sqlalchemy" not in sys.modules
+assert Reasoner("a.kb", mode="strict").ask("bird(Tweety)").verified and "sqlalchemy" not in sys.modules
 sys.modules["{module}"] = None; Reasoner("{url}")"""
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert f'pip install ".[{extra}]"' in done.stderr.splitlines()[-1]

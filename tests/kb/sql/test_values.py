@@ -13,9 +13,35 @@ from whyso.kb.tables.nested import to_data
 from whyso.logic.lookalikes import LookalikeIndex
 
 SPELLINGS = [
-    *("Müller GmbH", "MULLER GMBH", "Mu\u0308ller GmbH", "muller-gmbh.", "Ｍｕｌｌｅｒ GmbH", "Søren", "soren", "Straße"),
+    *(
+        "Müller GmbH",
+        "MULLER GMBH",
+        "Mu\u0308ller GmbH",
+        "muller-gmbh.",
+        "Ｍｕｌｌｅｒ GmbH",
+        "Søren",
+        "soren",
+        "Straße",
+    ),
     *("strasse", "O'Neil", "O’Neil", "O`Neil", "\u212aim", "Kim", "kim ", "東京", "東 京", "a\u200bb", "AB", "a\tb"),
-    *("123", "00123", "123.0", "+123", "1.23e2", "1 23", "1,000", "1000", "1_000", "1E3", "-5", "-05", "0", "00", "٣", "3"),
+    *(
+        "123",
+        "00123",
+        "123.0",
+        "+123",
+        "1.23e2",
+        "1 23",
+        "1,000",
+        "1000",
+        "1_000",
+        "1E3",
+        "-5",
+        "-05",
+        "0",
+        "00",
+        "٣",
+        "3",
+    ),
     *("yes", "true", "No", "FALSE", "nuts, soy", "nuts; milk", "Nuts", "soy / rye", "['soy', '123']", "T1_01", "t1_1"),
     *("2027-01-31", "2027-01-31T15:00", "2027-01-31 15:00:00", "2027-02-01T01:00+10:00", "2027-01-31t15:00z"),
     *("440012345678901234", "4.40012E+17", "440012345678901000", "440012000000000000", "440011999999999999"),
@@ -56,7 +82,7 @@ TYPED = {
     "FLOAT": [123.0, 0.1 + 0.2, 0.3, 4.40012e17, float("inf"), float("-inf")],
     "DATE": ["2027-01-31", "2027-02-01", "infinity"],
     "TIMESTAMP": ["2027-01-31 15:00", "2027-02-01 01:00"],
-    "TIMESTAMPTZ": ["2027-01-31 15:00+00", "2027-01-31 23:00-05"],
+    "TIMESTAMPTZ": ["2027-01-31 15:00+00:00", "2027-01-31 23:00-05:00"],
     "UUID": [UUID, None],
     "CHAR(8)": ["Kim", "kim", "123"],
 }
@@ -84,7 +110,8 @@ def test_types(shop):
         CREATE TABLE orders (id TEXT PRIMARY KEY, total NUMERIC, weight REAL, due DATE, placed TIMESTAMP, rush BOOLEAN,
             code TEXT, items JSON);
         INSERT INTO orders VALUES
-            ('456', 0.10, 0.1, '2027-01-31', '2027-01-31 15:00:00', TRUE, '2027-02-01', '[{"price": 1.10}, {"price": 2}]'),
+            ('456', 0.10, 0.1, '2027-01-31', '2027-01-31 15:00:00', TRUE, '2027-02-01',
+                '[{"price": 1.10}, {"price": 2}]'),
             ('00457', NULL, NULL, NULL, NULL, NULL, '', NULL)""")
     reasoner = shop.reasoner()
     true = [
@@ -111,15 +138,16 @@ def test_a_loose_collation_proves_nothing_of_a_lookalike(shop):
 
 
 def test_an_enum_and_an_array(postgres):
-    postgres.run("""CREATE TYPE state AS ENUM ('open', 'Paid'); CREATE TABLE t (id INT PRIMARY KEY, s state, tags TEXT[]);
-        INSERT INTO t VALUES (1, 'open', '{a,b}'), (2, 'Paid', '{}')""")
-    reasoner = postgres.reasoner("t(x) -> unpaid(x) unless s(x, paid)")
-    assert verdicts(reasoner, "unpaid(1)", "unpaid(2)", "b in t[1].tags") == ["proved", "unknown", "proved"]
+    postgres.run("""CREATE TYPE state AS ENUM ('open', 'Paid');
+        CREATE TABLE bills (id INT PRIMARY KEY, s state, tags TEXT[]);
+        INSERT INTO bills VALUES (1, 'open', '{a,b}'), (2, 'Paid', '{}')""")
+    reasoner = postgres.reasoner("bills(x) -> unpaid(x) unless s(x, paid)")
+    assert verdicts(reasoner, "unpaid(1)", "unpaid(2)", '"b" in bills[1].tags') == ["proved", "unknown", "proved"]
 
 
 def test_names_are_quoted_and_values_bound(shop):
-    shop.run('''CREATE TABLE "odd ""name"" 5%" ("select" TEXT PRIMARY KEY, "a?:b %s" TEXT);
-        INSERT INTO "odd ""name"" 5%" VALUES ('x'' OR 1=1 --', 'v')''')
+    shop.run("""CREATE TABLE "odd ""name"" 5%" ("select" TEXT PRIMARY KEY, "a?:b %s" TEXT);
+        INSERT INTO "odd ""name"" 5%" VALUES ('x'' OR 1=1 --', 'v')""")
     answer = shop.reasoner().ask('"a?:b %s"("x\' OR 1=1 --", ?v)')
     assert answer.bindings == [{"v": "v"}] and answer.verified
 
@@ -143,12 +171,16 @@ def test_composite_and_absent_keys(shop):
 
 def test_a_shared_column_is_in_doubt_where_tables_disagree(shop):
     shop.run("""
-        CREATE TABLE orders (id INT PRIMARY KEY, status TEXT); INSERT INTO orders VALUES (1, 'a'), (2, 'a'), (3, 'a');
-        CREATE TABLE vendors (id INT PRIMARY KEY, status TEXT); INSERT INTO vendors VALUES (1, 'b'), (2, 'a')""")
-    (shop.folder / "staff.csv").write_text("id,status\n3,c\n4,c\n")
-    reasoner = shop.reasoner("orders(o) -> fine(o) unless status(o, b)")
-    assert verdicts(reasoner, "status(1, a)", "status(1, b)", "fine(1)", "status(3, c)") == ["unknown"] * 4
-    assert verdicts(reasoner, "status(2, a)", "fine(2)", "status(4, c)", "orders[1].status = a") == ["proved"] * 4
+        CREATE TABLE orders (id INT PRIMARY KEY, status TEXT);
+        INSERT INTO orders VALUES (1, 'open'), (2, 'open'), (3, 'open');
+        CREATE TABLE vendors (id INT PRIMARY KEY, status TEXT);
+        INSERT INTO vendors VALUES (1, 'held'), (2, 'open')""")
+    (shop.folder / "staff.csv").write_text("id,status\n3,away\n4,away\n")
+    reasoner = shop.reasoner("orders(o) -> fine(o) unless status(o, held)")
+    assert verdicts(reasoner, "status(1, open)", "status(1, held)", "fine(1)", "status(3, away)") == ["unknown"] * 4
+    assert (
+        verdicts(reasoner, "status(2, open)", "fine(2)", "status(4, away)", "orders[1].status = open") == ["proved"] * 4
+    )
     assert "differs for this key" in str(reasoner.ask("fine(1)"))
 
 
@@ -172,3 +204,12 @@ def test_a_large_table_is_never_fetched(shop, monkeypatch):
     assert reasoner.audit(reasoner.ask(true[0]).to_json()) == []
     with pytest.raises(LimitError, match="over 1,500 rows of orders"):
         reasoner.ask("amount(?o, ?n)")
+
+
+def test_the_database_compares_instants(postgres, monkeypatch):
+    monkeypatch.setattr(limits, "DATABASE_ROWS", 1500)
+    postgres.run("""CREATE TABLE events AS
+        SELECT n AS id, timestamptz '2027-01-01 00:00+02' + n * interval '1 minute' AS at
+        FROM generate_series(1, 5000) n""")
+    answer = postgres.reasoner().ask("?n = count(r : r in events & r.at > 2027-01-01T00:00Z)")
+    assert answer.bindings == [{"n": 4880}]

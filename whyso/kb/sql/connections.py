@@ -1,5 +1,6 @@
 """Connects through SQLAlchemy, within the question's deadline. No error that leaves here holds the password."""
 
+import os
 import threading
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -123,11 +124,11 @@ class Pool:
             for connect in connectors
         ]
         for engine in engines:
-            weakref.finalize(self, engine.dispose)
+            weakref.finalize(self, engine.dispose).atexit = False
         self.quote = self._reader.dialect.identifier_preparer.quote_identifier
         # The tables that a snapshot locks first, as of the last look at the catalogue.
         self.locked: Sequence[str] = ()
-        self._inode = 0
+        self._inode, self._process = 0, os.getpid()
 
     def close(self) -> None:
         self._reader.dispose()
@@ -135,13 +136,16 @@ class Pool:
 
     def begin(self, deadline: Deadline, *, may_write: bool = False) -> "Transaction":
         """Start a transaction. A connection that died while it was idle, or a table that has gone, is no failure."""
+        if self._process != os.getpid():
+            # A server that forks its workers must not share a connection between them.
+            self._reader.dispose(close=False)
+            self._writer.dispose(close=False)
+            self._process = os.getpid()
         self._notice_a_new_file()
-        try:
-            return self._begin(deadline, may_write, self.locked)
-        except DatabaseError:
-            transaction = self._begin(deadline, may_write, ())
-            self.locked = ()
-            return transaction
+        for _ in range(2):
+            with suppress(DatabaseError):
+                return self._begin(deadline, may_write, self.locked)
+        return self._begin(deadline, may_write, ())
 
     def _begin(self, deadline: Deadline, may_write: bool, locked: Sequence[str]) -> "Transaction":
         connection = self.attempt((self._writer if may_write else self._reader).connect, deadline)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode
 
-from whyso.errors import DatabaseError, WhysoError
+from whyso.errors import DatabaseError
 
 if TYPE_CHECKING:
     from whyso.kb.sql.connections import Pool
@@ -20,6 +20,7 @@ _OWN_OPTIONS = ("table", "key", "owner", "user_field")
 class Database:
     """A SQLite or PostgreSQL database, to put in a list of KB paths. It prints without its password.
 
+    Nothing is checked until a KB loads it.
     Each choice can also go in the URL: `?table=orders:id,status&key=totals:customer&owner=orders:customer`.
 
     Args:
@@ -28,9 +29,6 @@ class Database:
         keys: The key column or columns of each view or table that has no primary key.
         owners: For each table whose rows belong to users, the column that holds the user.
         user: The field of the run's context that holds the user, or a function that takes the context and returns it.
-
-    Raises:
-        WhysoError: The URL is ambiguous. Nothing connects until a KB is loaded.
     """
 
     def __init__(
@@ -46,9 +44,8 @@ class Database:
         scheme, _, place = address.partition("://")
         is_file = scheme.startswith("sqlite")
         # Read as a host's name or as an option, part of such a password would be shown in errors.
-        if not is_file and (place.count("@") > 1 or "@" in query or "/" in place.rpartition("@")[0]):
-            raise WhysoError("a database URL is ambiguous. In its name or password, write @ / ? as %40 %2F %3F")
-        self.name = address if is_file else f"{scheme}://{place.rpartition('@')[2]}"
+        self._is_ambiguous = not is_file and (place.count("@") > 1 or "@" in query or "/" in place.rpartition("@")[0])
+        self.name = address if is_file else f"{scheme}://{'' if self._is_ambiguous else place.rpartition('@')[2]}"
         options = parse_qsl(query, keep_blank_values=True)
         others = urlencode([each for each in options if each[0] not in _OWN_OPTIONS])
         self._url = f"{address}?{others}" if others else address
@@ -82,6 +79,8 @@ class Database:
 
     @property
     def pool(self) -> Pool:
+        if self._is_ambiguous:
+            raise DatabaseError("a database URL is ambiguous. In its name or password, write @ / ? as %40 %2F %3F")
         with self._lock:
             if self._pool is None:
                 try:

@@ -48,7 +48,7 @@ class Keys(LiveRelation):
         """Finds at least the records that have a row here."""
         return ALWAYS
 
-    def _rows(self, records: Iterable[Fields]) -> list[Any]:
+    def rows_of(self, records: Iterable[Fields]) -> list[Any]:
         rows = (tuple([record[each.name] for each in self.arguments]) for record in records)
         return [row for row in rows if row[-1] is not None]
 
@@ -59,11 +59,11 @@ class Keys(LiveRelation):
         wanted = {self.arguments[place]: value for place, value in zip(places, values, strict=True)}
         # One lookup by key serves every column of the record.
         by = self.table.key if all(each in wanted for each in self.table.key) else wanted
-        rows = self._rows(self.table.having([(column, wanted[column]) for column in by]))
+        rows = self.rows_of(self.table.having([(column, wanted[column]) for column in by]))
         return [row for row in rows if all(row[at] == value for at, value in zip(places, values, strict=True))]
 
     def __iter__(self) -> Iterator[Any]:
-        return (row for records in self.table.pages(self._condition()) for row in self._rows(records.values()))
+        return (row for records in self.table.pages(self._condition()) for row in self.rows_of(records.values()))
 
     def column(self, place: int) -> Collection[Value]:
         return _Cells(self, place) if place < len(self.arguments) else ()
@@ -121,9 +121,9 @@ class Answers(Keys):
     def _condition(self) -> Sql:
         return self._cell.empty if self._answer is None else self._cell.equal_to(self._answer)
 
-    def _rows(self, records: Iterable[Fields]) -> list[Any]:
+    def rows_of(self, records: Iterable[Fields]) -> list[Any]:
         chosen = (record for record in records if record[self._cell.name] == self._answer)
-        return [row + self._padding for row in super()._rows(chosen)]
+        return [row + self._padding for row in super().rows_of(chosen)]
 
     def shapes(self) -> Iterator[tuple[tuple[bool, ...], Relation]]:
         yield (True,) * len(self.arguments) + (False,) * len(self._padding), self
@@ -138,7 +138,7 @@ class _Cells(Collection[Value]):
     def __contains__(self, value: Any) -> bool:
         relation = self._relation
         pages = relation.table.pages(all_of([self._column.equal_to(value), relation._condition()]))
-        return any(row[self._place] == value for records in pages for row in relation._rows(records.values()))
+        return any(row[self._place] == value for records in pages for row in relation.rows_of(records.values()))
 
     def __iter__(self) -> Iterator[Value]:
         return iter(dict.fromkeys(row[self._place] for row in self._relation))

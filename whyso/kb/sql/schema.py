@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from itertools import groupby
 from typing import Any
@@ -78,7 +79,7 @@ def _read_catalogue(database: Database) -> tuple[list[Document], bool]:
         table.sketched = {name for name in table.columns if index_name(table, name, "alike") in indexes}
     pool.locked = [table.quoted for table in tables if found[table.spelling][0].can_lock]
     names = DatabaseNames(tables)
-    return [LiveTable(table, names).document() for table in tables], has_repairs
+    return [LiveTable(table, names).document for table in tables], has_repairs
 
 
 def index_name(table: SqlTable, column: str, purpose: str) -> str:
@@ -164,6 +165,7 @@ class LiveTable:
             FactWriter(document).declare(kind, spelling_of(column.name), size + (not is_yes_no))
         return document
 
+    @cached_property
     def document(self) -> Document:
         table, size, document, flat_fields = self.table, self._size, self._outline(), {}
         if self._has_facts:
@@ -189,16 +191,12 @@ class LiveTable:
         records = {} if is_hidden else table.where(ALWAYS, SAMPLE_ROWS)
         is_whole = not is_hidden and table.fetched.is_complete
         records = records if is_whole or is_hidden else self._named_in(text) | records
-        rows, writer = list(records.values()), FactWriter(document)
-        keys, lines = [tuple(row[each.name] for each in table.key) for row in rows], [0] * len(rows)
-        if self._has_facts:
-            writer.add_list(self._name, self._size, dict.fromkeys(keys, 0))
-            document.shape = self.shape
-        for column in self._columns:
-            spelling, kind = _column_type(column)
-            cells = [row[column.name] for row in rows]
-            cells = [each and each == YES for each in cells] if kind == "yes/no" else cells
-            writer.add_cells(spelling, self._size, keys, kind, cells, lines)
+        rows = list(records.values())
+        for held, lookups in ((document.facts, self.document.facts), (document.blanks, self.document.blanks)):
+            for signature, relation in lookups.items():
+                if isinstance(relation, Keys) and (found := relation.rows_of(rows)):
+                    held[signature] = dict.fromkeys(found, 0)
+        document.spellings, document.shape = self.document.spellings, self.shape if self._has_facts else None
         sampled = MemoryTable(table.name, dict(records), table.source)
         sampled.key_field, sampled.flat_fields = table.key_field, table.flat_fields
         document.records[table.name], document.record_values = sampled, names_in(rows)

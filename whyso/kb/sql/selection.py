@@ -6,10 +6,10 @@ cells, `Filter.passes` judges each, and the verdicts go back as a list. So no ru
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from whyso import limits
 from whyso.kb.sql.columns import ALWAYS, NEVER, Column, Sql, all_of, any_of
@@ -22,12 +22,14 @@ from whyso.logic.times import Clock
 from whyso.logic.values import ORDERINGS, total_of
 
 _MOST_CELLS_JUDGED = 2000
+# The type of value that each kind of column can be compared with, whatever the host's time zone.
+_ORDERED_LIMITS = {**dict.fromkeys(NUMBERS, Decimal), "date": date, "instant": datetime}
 # What comes before the number in keys such as ORD-1042.
 _PREFIX = re.compile(r"[A-Za-z#_-]*[A-Za-z][#_-]?")
 
 
 class _Test(NamedTuple):
-    """A filter in SQL. Neither condition is ever NULL where it matters: `passes` implies `may_pass`."""
+    """A filter in SQL: the rows that certainly pass it, and at least those that possibly do."""
 
     passes: Sql
     may_pass: Sql
@@ -76,7 +78,7 @@ class SqlTable(RowTable):
         return _Test(passes, any_of([possible, Sql(f"{column.quoted} IS NULL")]))
 
     @property
-    def has_alike_keys(self) -> bool:  # type: ignore[override]
+    def has_alike_keys(self) -> bool:
         """Errs towards yes, which sends the caller through the rows one by one. For a few rows that is faster."""
         if self.key_field is None:
             return True
@@ -112,20 +114,21 @@ def _negated(condition: Sql) -> Sql:
 
 
 def _in_order(column: Column, test: Filter) -> _Test | None:
-    """The test, if it is one of size on a column of numbers or dates. Any irregular cell may pass."""
-    dialect, limit = column.dialect, test.value
-    if column.kind not in (*NUMBERS, "date"):
+    """The test, if it is one of size on a column of numbers, dates or instants. Any irregular cell may pass."""
+    dialect, limit = column.dialect, cast(Any, test.value)
+    if column.kind not in _ORDERED_LIMITS:
         return None
     regular = Sql(dialect.is_regular(column.quoted, column.kind))
     if test.operator == "has":
         return _Test(regular, ALWAYS)
-    if test.operator not in ORDERINGS or type(limit) is not (date if column.kind == "date" else Decimal):
+    is_local_time = isinstance(limit, datetime) and limit.tzinfo is None
+    if test.operator not in ORDERINGS or type(limit) is not _ORDERED_LIMITS[column.kind] or is_local_time:
         return None
     cell, bound = dialect.number(column.quoted, column.kind), limit
     if dialect.is_loose:
-        cell, bound = f"+{column.quoted}", limit.isoformat() if isinstance(limit, date) else float(limit)  # type: ignore[arg-type]
+        cell, bound = f"+{column.quoted}", limit.isoformat() if isinstance(limit, date) else float(limit)
         # A float stands for its printed digits, so the limit must be the digits that its own float prints as.
-        if isinstance(bound, float) and (column.read(bound) != limit or abs(bound) >= 10**DIGITS_KEPT):  # type: ignore[assignment]
+        if isinstance(bound, float) and (column.read(bound) != limit or abs(bound) >= 10**DIGITS_KEPT):
             return None
     compared = Sql(f"{cell} {test.operator} {dialect.mark}", (bound,))
     irregular = Sql(f"NOT {regular.text}") if dialect.is_loose else column.empty
