@@ -11,6 +11,7 @@ from whyso.actions.inputs import PastCall
 from whyso.actions.refusal import refusal
 from whyso.actions.topics import rules_about
 from whyso.cli import main
+from whyso.errors import WhysoError
 from whyso.kb.tables import from_rows
 from whyso.tools.actions.call_checks import CallChecker
 
@@ -229,3 +230,35 @@ def test_a_bound_is_never_computed_from_another_users_record(forbid, bound):
 def test_arguments_that_another_rule_forbids_are_not_advised(paid, advice):
     policy = ALL + "forbid call go if args.n <= 0\nforbid call go if args.n + sum(c.args.n : c in history) > 100"
     assert f"To pass: {advice}" in refusal(decided(policy, {"n": 50}, history=[PastCall("go", {"n": paid})]))
+
+
+@pytest.mark.parametrize(
+    ("policy", "remedy"),
+    [
+        ("permit call go if args.tier = a", 'Write "a" for the name'),
+        ("permit call go if args.tier = a | args.level = a", 'Write "a" for the name'),
+        ("permit call go if count(c : c in history & c.args.tier = a) > 0", 'Write "a" for the name'),
+        ("permit call go if vip(args.who)\ntier(x, t) & t = a -> vip(x)", 'Write "a" for the name'),
+        ("o in orders & b = o.grade -> good(o.id)", "or has(o.grade)"),
+        ("permit call go if role != guest", "Write args.role or context.role"),
+        (ALL + "forbid call go if to = Eve", "Write args.to or context.to"),
+    ],
+)
+def test_a_test_that_no_data_can_change_is_refused(policy, remedy):
+    with pytest.raises(WhysoError) as caught:
+        checker(policy)
+    assert remedy in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("policy", "allowed"),
+    [
+        ('permit call go if args.tier = "a"', False),
+        ("permit call go if args.tier = a & args.level = a", True),
+        ("permit call go if (args.tier = t | args.level = t) & t != gold", True),
+        (ALL + 'forbid call go if t = args.tier because "Not {t}."', False),
+        ("const MODE = open\npermit call go if MODE = open", True),
+    ],
+)
+def test_an_equation_that_is_used_loads(policy, allowed):
+    assert decided(policy, {"tier": "b", "level": "b"}).allowed is allowed

@@ -1,6 +1,6 @@
 """Gives a parsed statement its meaning in one KB: its constants, its functions and the spelling of its names."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any, cast
@@ -22,6 +22,7 @@ from whyso.logic.formulas import (
     Field,
     Index,
     Node,
+    Or,
     SetOf,
     Signature,
     TableName,
@@ -33,6 +34,7 @@ from whyso.logic.formulas import (
     atoms,
     children,
     constants,
+    free_variables,
     is_term,
     rebuild,
     substitute,
@@ -44,6 +46,7 @@ from whyso.logic.names import SLOT, atom, canonical
 from whyso.logic.printer import INPUTS, quote, show
 from whyso.logic.statements import ActionRule, Constant, Declaration, EmptyCell, ForbiddenBridge, Statement
 from whyso.logic.times import Clock
+from whyso.logic.tokens import is_lone_letter
 from whyso.logic.values import ORDERINGS, TEXT_TESTS, is_number
 
 # What other languages call our functions.
@@ -130,6 +133,7 @@ class Definitions:
                 if first.content != content:
                     raise refusal(statement, f"{content.name} has another value at {first.place}. Keep one of them")
         self._concluded: set[Signature] | None = None
+        self._is_a_policy = any(isinstance(each.content, ActionRule) for each in statements)
 
     def _constant(self, name: str, within: tuple[str, ...]) -> Expression:
         if name not in self._constants:
@@ -187,6 +191,8 @@ class Definitions:
                     self._refuse_names_for_numbers(node, statement, is_query)
             return node if names is None else respelt(node, names, statement.place)
 
+        if statement.origin == "kb" and not is_query:
+            self._refuse_idle_tests(statement)
         match content := statement.content:
             case Declaration() | EmptyCell():
                 return statement
@@ -286,6 +292,37 @@ class Definitions:
             self._concluded = {each.signature() for formula in formulas for each in atoms(formula)}
         return signature in self._concluded or self._ask("facts", signature)
 
+    def _refuse_idle_tests(self, statement: Statement) -> None:
+        """Refuse a test whose outcome no data can change, such as `args.tier = a` or `role != guest`.
+
+        Either would permit every call. A KB with no rules on calls is refused only for a test of a record's field.
+        """
+        content = statement.content
+        root = content.condition if isinstance(content, ActionRule) else statement.formula
+        if root is None or type(root) is Atom:
+            return
+        shown = {variable for piece in statement.because for variable in free_variables(piece)}
+        for variable, other in _idle_equations(root, shown):
+            if self._is_a_policy or isinstance(other, Field | Index):
+                presence = f", or has({show(other)}) to test for a value" * isinstance(other, Field | Index)
+                raise refusal(
+                    statement,
+                    f"{variable.name} is a variable that nothing else uses, so {show(other)} equals it whatever its "
+                    f'value. Write "{variable.name}" for the name{presence}',
+                )
+        if not isinstance(content, ActionRule):
+            return
+        # A statement that is resolved again has each constant's value in place of its name.
+        values = [cast(Constant, each.content).value for each in self._written.values()]
+        words = statement.bare_names.difference(self._written, values)
+        for test in (node for node in walk(root) if isinstance(node, Compare)):
+            if test.left in words and fixed_value(test.right) is not None and test.operator in ("=", "!="):
+                raise refusal(
+                    statement,
+                    f"{test.left} is a name, so `{show(test)}` is the same for every call. "
+                    f"Write args.{test.left} or context.{test.left} to read a value",
+                )
+
     def _refuse_names_for_numbers(self, formula: Node, statement: Statement, is_query: bool) -> None:
         """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
         uses = list(atoms(formula))
@@ -327,6 +364,21 @@ class Definitions:
 
     def _holds_numbers(self, use: Atom, place: int) -> bool:
         return self._ask("numbers", use.signature(), place)
+
+
+def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, Node]]:
+    """Each single letter that stands alone on one side of `=` and is used nowhere else, with the other side."""
+    parts = children(node)
+    for at, part in enumerate(parts):
+        if not isinstance(part, Var) and not children(part):
+            continue
+        # A use in another branch of a disjunction does not constrain this one.
+        others = () if isinstance(node, Or) else parts[:at] + parts[at + 1 :]
+        used = used_outside.union(*map(free_variables, others))
+        if not isinstance(part, Var):
+            yield from _idle_equations(part, used)
+        elif isinstance(node, Compare) and node.operator == "=" and part not in used and is_lone_letter(part.name):
+            yield part, others[0]
 
 
 def respelt(root: Any, names: Names, place: str) -> Any:
