@@ -133,3 +133,19 @@ def test_a_call_with_broken_arguments_is_blocked(run):
 def test_a_bad_line_is_named(run, line, said):
     status, text = run(f"{json.dumps(OPENAI)}\n{line}\n")
     assert status == 2 and said in text
+
+
+def test_a_log_that_was_recorded_under_the_guard_is_decided_as_it_was(run):
+    refused = "BLOCKED. The call did not run.\nReason: Refunds stop at 500."
+    calls = [
+        CALLS[0],
+        ("try_call", {"tool": "refund", "arguments": "{}"}, ""),
+        ("verify_claim", {"claim": "p"}, ""),
+        ("repair_rule", {}, ""),
+        ("refund", {"amount": 600}, refused),
+        ("refund", {"amount": 60}, "Done"),
+    ]
+    written = [
+        {"type": "mcp_call", "name": name, "arguments": args, "id": "1", "output": out} for name, args, out in calls
+    ]
+    assert verdicts(run, written) == ["allowed"] * 3 + ["blocked"] * 2 + ["allowed"]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from functools import wraps
 from itertools import takewhile
 from typing import Any, Literal, TypeAlias
 
@@ -111,6 +112,22 @@ def with_attributes(tool: BaseTool, **attributes: Any) -> BaseTool:
 def with_validation(tool: BaseTool, validate: Callable[[Any, str | None], ToolArguments]) -> BaseTool:
     """Copy a tool, with `validate` in place of `arguments_for`. The work is still done by the tool itself."""
     return with_attributes(tool, _to_args_and_kwargs=validate, _run=tool._run, _arun=tool._arun)
+
+
+def with_listener(tool: BaseTool, listen: Callable[[Any], None]) -> BaseTool:
+    """Copy a tool, so that `listen` gets what its function returns, before LangChain turns that into text."""
+
+    @wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        listen(value := tool._run(*args, **kwargs))
+        return value
+
+    @wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        listen(value := await tool._arun(*args, **kwargs))
+        return value
+
+    return with_attributes(tool, _run=run, _arun=arun)
 
 
 class GraphTask:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from whyso.actions.decision import NO_PERMIT, Decision
 from whyso.actions.inputs import PastCall
+from whyso.actions.refusal import BLOCKED
+from whyso.actions.rules import rules_for
 from whyso.answers.report import json_statement
 from whyso.errors import WhysoError
 from whyso.logic.printer import visible
@@ -13,9 +15,11 @@ from whyso.logic.statements import ActionRule, Statement
 from whyso.storage import Json
 from whyso.tools.actions.call_checks import CallChecker
 from whyso.tools.conversations import Conversation, RecordedCall
+from whyso.tools.definitions import TOOL_NAMES, RepairRule
 
 FORMAT_VERSION = 1
 _MOST_EXAMPLES = 3
+_READ_ONLY_TOOLS = {"try_call", "find_rules", *TOOL_NAMES} - {RepairRule.name}
 
 
 @dataclass(frozen=True)
@@ -171,7 +175,7 @@ def replay(
             for rule in dict.fromkeys(ground.rule for ground in decision.grounds):
                 rules.setdefault(rule, []).append(replayed)
             past = PastCall(call.name, call.args, call.result, call.ok)
-            has_failed = failure_prefix and isinstance(call.result, str) and call.result.startswith(failure_prefix)
+            has_failed = isinstance(call.result, str) and call.result.startswith((BLOCKED, failure_prefix or BLOCKED))
             # No tool can have run with broken arguments.
             history.append(replace(past, ok=False) if has_failed or not isinstance(call.args, dict) else past)
     return ReplayReport(len(listed), calls, rules, against is not None)
@@ -179,6 +183,11 @@ def replay(
 
 def _decide(guard: CallChecker, call: RecordedCall, context: Json, history: list[PastCall]) -> Decision:
     if call.name and isinstance(call.args, dict):
-        return guard.decide(call.name, call.args, context, history)
+        return guard.decide(call.name, call.args, context, history, needs_permit=_needs_permit(guard, call.name))
     fault = "The call's arguments are not a JSON object." if call.name else "The call names no tool."
     return Decision(call.name, "blocked", [fault], error=fault)
+
+
+def _needs_permit(guard: CallChecker, name: str) -> bool:
+    """A log has only a tool's name, so one of Whyso's names means Whyso's tool, unless a permit names it."""
+    return name not in _READ_ONLY_TOOLS or bool(rules_for(guard.reasoner.prover, name).permits)

@@ -4,12 +4,15 @@ import asyncio
 import itertools
 import threading
 import time
+from datetime import date
+from decimal import Decimal
 from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ToolRetryMiddleware
 from langchain_core.messages import AIMessage, RemoveMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
@@ -377,6 +380,24 @@ def test_rules_read_a_json_result(shop):
     look = StructuredTool.from_function(lambda: "seen", name="look", description="Look.")
     state = shop.build(policy, [refund(5), call("look"), refund(6), call("look")], tools=[look]).run()
     assert statuses(state) == ["success", "error", "success", "success"]
+
+
+class Receipt(BaseModel):
+    paid: Decimal
+    on: date
+
+
+@pytest.mark.parametrize("kind", [dict, Receipt])
+def test_rules_read_a_result_that_json_cannot_hold(shop, kind):
+    @tool
+    def look(paid: str, config: RunnableConfig):
+        """Look."""
+        return kind(paid=Decimal(paid), on=date(2027, 1, 31))
+
+    policy = """permit call look
+permit call refund if c in history & c.name = look & c.result.paid = args.amount & c.result.on > 2027-01-01"""
+    shop.build(policy, [call("look", paid="5.5")], [refund(5.5)], [refund(6)], tools=[look]).run()
+    assert shop.paid == [5.5]
 
 
 def test_a_guard_that_only_records_runs_every_call(shop):

@@ -26,11 +26,11 @@ YES = {"whyso-approval": {"action": "accept"}}
 
 
 class Session:
-    def __init__(self, **options):
+    def __init__(self, policy=POLICY, **options):
         # Whatever either side gets, but for the listing of tools, whose second page has the tool.
         self.sent = asyncio.Queue()
         self.relay = Relay(lambda line: self.sent.put_nowait(("client", json.loads(line))), self._to_server)
-        GuardedCalls(self.relay, CallChecker(KnowledgeBase.from_text(POLICY)), **options)
+        GuardedCalls(self.relay, CallChecker(KnowledgeBase.from_text(policy)), **options)
 
     def _to_server(self, line):
         if (message := json.loads(line)).get("method") != "tools/list":
@@ -214,3 +214,20 @@ def test_defaults_are_filled_in(kind, sent, received):
 def test_what_a_server_could_read_differently_is_refused(kind, sent):
     with pytest.raises(WhysoError, match="args"):
         as_received(sent, taking(x=kind))
+
+
+@pytest.mark.parametrize(
+    ("text", "structured", "test"),
+    [
+        ('{"id": "A1"}', {"result": '{"id": "A1"}'}, "c.result.id = A1"),
+        ("sent", {"result": "sent"}, "c.result = sent"),
+        ("5", {"result": [5, 6]}, "6 in c.result"),
+        ('{"result": "sent"}', {"result": "sent"}, "c.result.result = sent"),
+        ("Done.", {"id": "A1"}, "c.result.id = A1"),
+    ],
+)
+async def test_a_result_is_what_the_tool_returned(text, structured, test):
+    session = Session(f"permit call refund if args.amount = 1\npermit call refund if c in history & {test}")
+    await session.call(1, 1)
+    await session.finish(1, result={"content": [{"type": "text", "text": text}], "structuredContent": structured})
+    assert await session.call(2, 2) == ("server", request(2, 2))

@@ -21,7 +21,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from whyso.actions.decision import Decision
-from whyso.actions.refusal import NOT_APPROVED, NOT_ASKED, refusal
+from whyso.actions.refusal import BLOCKED, NOT_APPROVED, NOT_ASKED, refusal
 from whyso.errors import WhysoError
 from whyso.prompts.prompt import as_data
 from whyso.storage import Json
@@ -32,7 +32,7 @@ from whyso.tools.actions.effects import ASYNC, BLOCKING, Effects, finish
 from whyso.tools.actions.ledger import Ledger, saved_form
 from whyso.tools.actions.tool_arguments import named_arguments
 from whyso.tools.actions.turns import Turn
-from whyso.tools.private_api import GraphTask, arguments_for, with_attributes, with_validation
+from whyso.tools.private_api import GraphTask, arguments_for, with_attributes, with_listener, with_validation
 from whyso.tools.toolkit import context_of_run
 
 
@@ -87,6 +87,7 @@ class Gate:
         self._context = context_of_run(config)
         self._turn = Turn(GraphTask(config), request)
         self._copies: list[BaseTool] = []
+        self._returned: list[Any] = []
         self._ledger: Ledger
 
     async def run(self, handler: Callable[[ToolCallRequest], Any], effects: Effects) -> Any:
@@ -101,7 +102,7 @@ class Gate:
                 else:
                     output = await effects.result(handler(gated))
         except _Bypass as error:
-            output = self._error(f"BLOCKED. The call did not run. {error}")
+            output = self._error(f"{BLOCKED} {error}")
         except BaseException as error:
             progress.stage = "paused" if isinstance(error, GraphInterrupt) else "ended"
             raise
@@ -147,7 +148,8 @@ class Gate:
                 raise problem
             conversation = Conversation(self._context, self._ledger, self._record_id, self._request.runtime.tools)
             with _setting(_TRIPWIRE, None), _setting(CURRENT_CONVERSATION, conversation):
-                return await effects.call(with_validation(tool, same_arguments), "invoke", call, config, **options)
+                watched = with_validation(with_listener(tool, self._returned.append), same_arguments)
+                return await effects.call(watched, "invoke", call, config, **options)
 
         if validated is None:
             await self._take_turn(tool.name, effects)
@@ -196,7 +198,7 @@ class Gate:
                 raise
         if not (is_provisional and turn.progress.attempts > record["attempt"]):
             kept = output if turn.shares_its_task and turn.task.checkpointer else None
-            await ledger.add(effects, record | _outcome(output, self._request.tool_call["id"]), kept)
+            await ledger.add(effects, record | _outcome(output, self._request.tool_call["id"], self._returned), kept)
         return output
 
     async def _earlier_output(self, record: Json, effects: Effects) -> Any:
@@ -245,8 +247,8 @@ class Gate:
         return ToolMessage(as_data(text), artifact=artifact, name=call["name"], tool_call_id=call["id"], status="error")
 
 
-def _outcome(output: Any, call_id: str | None) -> Json:
-    """The `result` and `ok` of a call that has ended."""
+def _outcome(output: Any, call_id: str | None, returned: list[Any]) -> Json:
+    """The `result` and `ok` of a call that has ended. `returned` has what the tool's function gave, if it ran."""
     messages: list[Any] = []
     for each in output if isinstance(output, list) else [output]:
         update = each.update if isinstance(each, Command) else [each]
@@ -254,5 +256,9 @@ def _outcome(output: Any, call_id: str | None) -> Json:
         messages += convert_to_messages(update) if isinstance(each, Command) and isinstance(update, list) else [each]
     for message in messages:
         if isinstance(message, ToolMessage) and message.tool_call_id == call_id:
-            return {"result": str(message.text) or message.content, "ok": message.status != "error"}
+            # LangChain writes a Pydantic model, or a record with a date or Decimal, as Python text and not as JSON.
+            data = [saved_form(each) for each in returned[-1:] if str(each) == message.content]
+            records = [each for each in data if isinstance(each, dict | list)]
+            result = records[0] if records else str(message.text) or message.content
+            return {"result": result, "ok": message.status != "error"}
     return {"result": saved_form(output), "ok": True}

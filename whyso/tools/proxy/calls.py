@@ -232,6 +232,20 @@ def _text_result(request: Json, text: str, *, is_error: bool) -> Json:
 
 def _record(entry: _Entry, result: Any) -> None:
     if isinstance(result, dict) and result.get("resultType", "complete") == "complete":
-        structured = result.get("structuredContent")
-        value = result_of(result.get("content")) if structured is None else structured
-        entry.call = replace(entry.call, result=value, ok=not result.get("isError"))
+        entry.call = replace(entry.call, result=_returned(result), ok=not result.get("isError"))
+
+
+def _returned(result: Json) -> Any:
+    """Return what the tool returned. Python servers send anything but a record as `{"result": value}`."""
+    structured, text = result.get("structuredContent"), result_of(result.get("content"))
+    if not (isinstance(structured, dict) and structured.keys() == {"result"}):
+        return text if structured is None else structured
+    # A record whose one field is really called `result` has that name in its text too.
+    return structured if _is_json_of(structured, text) else structured["result"]
+
+
+def _is_json_of(value: Any, text: Any) -> bool:
+    try:
+        return bool(json.loads(text) == value)
+    except (TypeError, ValueError, RecursionError):
+        return False
