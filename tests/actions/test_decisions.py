@@ -257,6 +257,7 @@ def test_a_test_that_no_data_can_change_is_refused(policy, remedy):
         ("permit call go if args.tier = a & args.level = a", True),
         ("permit call go if (args.tier = t | args.level = t) & t != gold", True),
         (ALL + 'forbid call go if t = args.tier because "Not {t}."', False),
+        ("permit call go if o = orders[A1]", True),
         ("const MODE = open\npermit call go if MODE = open", True),
     ],
 )

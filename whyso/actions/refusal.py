@@ -88,7 +88,7 @@ def _reads_only_own_records(forbid: Statement, permits: list[Statement]) -> bool
     that may be sent gives away the recipient's balance.
     """
     condition = action_of(forbid).condition
-    vouched_for = [inline_equations(each, condition) for each in forbid.because]
+    vouched_for: list[Node] = [inline_equations(each, condition) for each in forbid.because]
     vouched_for += [inline_equations(own, own) for own in (action_of(each).condition for each in permits)]
     own_keys = {key for root in vouched_for for keys in _lookups(root) for key in keys}
     return all(

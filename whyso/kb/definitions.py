@@ -378,7 +378,10 @@ def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, N
         if not isinstance(part, Var):
             yield from _idle_equations(part, used)
         elif isinstance(node, Compare) and node.operator == "=" and part not in used and is_lone_letter(part.name):
-            yield part, others[0]
+            # `o = orders[args.id]` does test something: that there is such a record.
+            table = node.right.base if isinstance(node.right, Index) else None
+            if not isinstance(table, TableName) or table.name in INPUTS:
+                yield part, others[0]
 
 
 def respelt(root: Any, names: Names, place: str) -> Any:
