@@ -92,7 +92,7 @@ DOUBTS = {
         {"a.kb": f"{HIRE}flooded(ELY)\ntown(d, t) & flooded(t) -> banned(d)\n", "driver.csv": DRIVERS},
         "hired(Ida)",
         "Ely may be ELY written another way",
-        ("exact flooded/1", "proved"),
+        ("exact town/2", "proved"),
     ),
     "a lookalike beside !=": (
         {"a.kb": "wrote(Ida, P1)\nsigned(IDA, P1)\nwrote(a, p) & signed(b, p) & a != b -> reviewed(p)\n"},
@@ -150,6 +150,81 @@ DOUBTS = {
         "warned(Ida) may have been left out",
         ("~warned(Ida)", "proved"),
     ),
+    "a renamed column beside a rule": (
+        {"a.kb": f"{HIRE}town(d, Hull) -> banned(d)", "driver.csv": "Name,Is banned,Town\nIda,yes,Ely\nJon,no,Rye\n"},
+        "hired(Ida)",
+        'no rule reads "Is banned"/1',
+        ('"is banned"(d) -> banned(d)', "unknown"),
+    ),
+    "a renamed column beside a default": (
+        {"a.kb": "default points(d, 0) where d: driver\ndriver(d) & points(d) < 5 -> hired(d)",
+         "driver.csv": "Name,Points (2026)\nIda,9\nJon,1\n"},
+        "hired(Ida)",
+        'no rule reads "Points (2026)"/2',
+        None,
+    ),
+    "a renamed field under has": (
+        {"a.kb": "r in driver & ~has(r.ban) -> hired(r.name)", "driver.csv": "Name,Ban (why)\nIda,speed\nJon,\n"},
+        "hired(Ida)",
+        'the field "Ban (why)" may be meant',
+        None,
+    ),
+    "a list that starts with an id": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "ID,Person\n1,Ida\n2,Kit\n"},
+        "hired(Ida)",
+        "Ida is no key of banned/1, but is in Person/2",
+        ("exact banned/1", "proved"),
+    ),
+    "the second part of a list": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name\nKit\n", "banned_2.csv": "Name\nIda\n"},
+        "hired(Ida)",
+        "no rule reads banned_2/1",
+        None,
+    ),
+    "the second part of a table of records": (
+        {"trips.csv": "ID,Miles\nT1,5\n", "trips part 2.csv": "ID,Miles\nT2,5\n"},
+        "sum(t.miles : t in trips) = 5",
+        "may hold more rows of trips",
+        None,
+    ),
+    "a placeholder in JSON": (
+        {"trips.json": '[{"id": "T1", "by": "Ida", "miles": 5}, {"id": "T2", "by": "N/A", "miles": 5}]'},
+        "sum(t.miles : t in trips & t.by = Ida) = 5",
+        '"N/A" may stand for a missing value',
+        None,
+    ),
+    "a placeholder among names": (
+        {"a.kb": "driver(d) -> hired(d) unless town(d, Rye)", "driver.csv": "Name,Town\nIda,TBD\nJon,Rye\n"},
+        "hired(Ida)",
+        "may stand for a missing value",
+        ("town(d, TBD) -> moving(d)", "proved"),
+    ),
+    "a placeholder in a join": (
+        {"a.kb": "flooded(Rye)\ndriver(d) & town(d, t) -> hired(d) unless flooded(t)",
+         "driver.csv": "Name,Town\nIda,TBD\nJon,Rye\n"},
+        "hired(Ida)",
+        "may stand for a missing value",
+        None,
+    ),
+    "one row under two spellings of its key": (
+        {"trips.csv": "ID,Miles\n123,5\n00123,5\n"},
+        "sum(t.miles : t in trips) = 10",
+        "written another way",
+        None,
+    ),
+    "a key column that a rule reads as a predicate": (
+        {"a.kb": "closed who/2\nclosed miles/2\ndriver(Ida)\n"
+         "driver(d) & sum(n : who(t, d) & miles(t, n)) < 9 -> rested(d)", "log.csv": "Who,Miles\nIda,400\nJon,4\n"},
+        "rested(Ida)",
+        "it is the key of log",
+        None,
+    ),
+    "a table of checks that lost its rows": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "checks.csv": "Name,Banned\n"},
+        "hired(Ida)",
+        "has no value",
+        ("closed banned/1", "proved"),
+    ),
     "an alias in a graph": (
         {"a.kb": f"{HIRE}Ida: driver\n", "g.ttl": "@prefix : <http://e/> . :Pat a :Banned; "
         "<http://www.w3.org/2002/07/owl#sameAs> :Kit . :Kit <http://www.w3.org/2002/07/owl#sameAs> :Ida ."},
@@ -178,6 +253,14 @@ def test_a_doubt_gives_unknown_with_its_cause_and_remedy(tmp_path, files, query,
         ({"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name,Reason\nJon,speed\n"}, "hired(Ida)"),
         ({"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name\n"}, "hired(Ida)"),
         ({"a.kb": f"{HIRE}Ida: driver"}, "hired(Ida)"),
+        ({"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name,By\nJon,Ida\n"}, "hired(Ida)"),
+        (
+            {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name\nKit\n", "banned_2.csv": "Name\nJon\n"},
+            "hired(Ida)",
+        ),
+        ({"driver.csv": DRIVERS, "trips.csv": "ID,By,Miles\n"}, "sum(n : by(t, Ida) & miles(t, n)) = 0"),
+        ({"trips.csv": "ID,Grade\n1,5\n2,9\n"}, "count(t : grade(t, 7)) = 0"),
+        ({"a.kb": "banned(Ida)", "banned.json": '["Kit"]'}, '"Ida" in banned'),
         ({"driver.csv": DRIVERS, "trips.csv": "Name,Miles\nIda,50\n"}, "sum(n : miles(d, n)) = 50"),
         ({"a.kb": f'{HIRE}"Roe, Inc.": driver\nbanned("Doe, Inc.")'}, 'hired("Roe, Inc.")'),
         ({"a.kb": "zip(Ida, 501)\nzip(d, z) & area(z) -> near(d)", "area.csv": "Zip code\n007\n501\n"}, "near(Ida)"),
@@ -286,3 +369,44 @@ def test_a_proof_names_no_one_whom_it_does_not_need():
     """ + "".join(f"\nby(C{n}, Person{n})\ncost(C{n}, {n})" for n in range(1, 9))
     saved = json.dumps(ask(text, "owes(Person3, ?t)").to_json())
     assert "Person3" in saved and not any(f"Person{n}" in saved for n in (1, 2, 4, 5, 6, 7, 8))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("2026-12-25", "25/12/2026"),
+        ("2026-12-25", "Dec 25th, 2026"),
+        ("2026-12-25", "46381"),
+        ("2026-12-25", "20261225"),
+        ("25.12.2026", "12/25/2026"),
+        ("600", "$600"),
+        ("1200", "1.200,00"),
+        ("123456789", "123-45-6789"),
+        ("123", "'123"),
+        ("Roe Inc", "Roe, Inc."),
+        ("nuts", '["nuts", "soy"]'),
+        ("nuts", "{nuts}"),
+        ("nuts", "nuts/soy"),
+    ],
+)
+def test_other_spellings_of_dates_numbers_and_lists_are_found_from_either_side(one, other):
+    one, other = plain_value(one), plain_value(other)
+    assert look_alike(one, other) and look_alike(other, one)
+    assert LookalikeIndex({one, "pad"}).of(other) == [one] and LookalikeIndex({other, "pad"}).of(one) == [other]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("01/02/2027", "02/01/2027"), ("docs/a", "docs/b"), ("12-345678", "123-45678")]
+)
+def test_two_values_in_one_spelling_differ(one, other):
+    assert not look_alike(one, other) and LookalikeIndex({one}).of(other) == []
+
+
+@pytest.mark.parametrize(("premise", "verdict"), [("driver[Ida].banned", "refuted"), ("~driver[Jon].banned", "proved")])
+def test_a_what_if_on_a_yes_no_field_replaces_its_flat_fact(tmp_path, premise, verdict):
+    (tmp_path / "a.kb").write_text(f"{HIRE}closed hired/1")
+    (tmp_path / "driver.csv").write_text("Name,Banned\nIda,no\nJon,yes\n")
+    asked = Reasoner(tmp_path, mode="strict")
+    answer = asked.ask(f"hired({premise[-11:-8]})", given=[premise])
+    assert answer.verdict == verdict
+    assert "in place of" in "\n".join(asked.audit_report(answer.to_dict()))

@@ -113,4 +113,8 @@ def test_no_other_source_file_grants_a_verified_verdict():
     # The guard's report has a status of its own with that name, which repeats a refuted answer.
     assert files_with(produces_a_verified_word) == {"proof/verdict.py", "tools/guard/report.py"}
     assert files_with(calls("Grounds")) == {"pipeline/result.py", "actions/authorizer.py"}
-    assert files_with(calls("CheckedProof")) == {"prover/search/attempt.py", "prover/listing.py"}
+    assert files_with(calls("CheckedProof")) == {
+        "prover/search/attempt.py",
+        "prover/listing.py",
+        "prover/explain/grounds.py",
+    }

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.definitions import fixed_value
-from whyso.logic.formulas import NO, YES, Atom, Compare, Field, Index, Not, Row, Signature, TableName, Value, is_term
+from whyso.logic.expressions import YES_OR_NO
+from whyso.logic.formulas import NO, YES, Compare, Field, Formula, Index, Not, Row, Signature, TableName, Value, is_term
 from whyso.logic.printer import show_path
 from whyso.logic.records import MemoryTable, Table, field_key
 from whyso.logic.statements import Statement
@@ -49,19 +50,28 @@ def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]
     return [signature for signature, each in table.flat_fields.items() if each == field]
 
 
-def as_flat_fact(kb: KnowledgeBase, premise: Statement, clock: Clock) -> Atom | None:
+def as_flat_fact(kb: KnowledgeBase, premise: Statement, clock: Clock) -> Formula | None:
     """The fact that says the same as a premise on a top-level value of a record."""
     if (assigned := field_assignment(premise, clock)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
+        key = kb.records[assigned.table].flat_key(assigned.keys[0])
         for signature in _flat_predicates(kb, assigned):
             if signature.arity == 2:
-                return kb.atom(signature, (kb.records[assigned.table].flat_key(assigned.keys[0]), assigned.value))
+                return kb.atom(signature, (key, assigned.value))
+            if (answer := YES_OR_NO.get(str(assigned.value).lower())) is None:
+                raise WhysoError(f"{premise.text} sets a yes/no field to something else. Give it yes or no")
+            return kb.literal(signature._replace(positive=answer == YES), (key,))
     return None
 
 
-def flat_cell(kb: KnowledgeBase, assigned: Assignment) -> list[tuple[Signature, Row]]:
-    """The yes/no fact that the premise denies."""
-    denied = (each._replace(positive=assigned.value != YES) for each in _flat_predicates(kb, assigned))
-    return [(each, (kb.records[assigned.table].flat_key(assigned.keys[0]),)) for each in denied if each.arity == 1]
+def with_stated_facts(table: Table, facts: Sequence[tuple[Signature, Row]]) -> Table:
+    """The table with the rows and cells that `.kb` files add. A cell that they contradict is left without a value."""
+    amended = amended_table(table, facts, ())
+    if isinstance(amended, MemoryTable) and amended.base is table:
+        amended.source = "a .kb file"
+        for key, record in amended.rows.items():
+            if isinstance(stored := table.get(key), dict):
+                record.update({field: None for field, cell in stored.items() if cell not in (None, record[field])})
+    return amended
 
 
 def amended_table(table: Table, facts: Sequence[tuple[Signature, Row]], assignments: Iterable[Assignment]) -> Table:
@@ -91,6 +101,7 @@ def amended_table(table: Table, facts: Sequence[tuple[Signature, Row]], assignme
         return table
     amended = MemoryTable(table.name, rows, "premise", is_positional=table.is_positional, base=table)
     amended.key_field, amended.flat_fields = table.key_field, table.flat_fields
+    amended.lists_values = table.lists_values
     return amended
 
 

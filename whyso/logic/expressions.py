@@ -57,7 +57,7 @@ from whyso.logic.values import (
 from whyso.logic.witnesses import is_witness
 
 Values: TypeAlias = Mapping[Var, Any]
-_YES_NO = {"true": YES, "yes": YES, "false": NO, "no": NO}
+YES_OR_NO = {"true": YES, "yes": YES, "false": NO, "no": NO}
 
 
 class Context(Protocol):
@@ -76,8 +76,11 @@ class Context(Protocol):
     def require_different(self, left: Value, right: Value) -> None:
         """Raise `Undetermined` if these unequal values may be one thing."""
 
-    def is_used(self, name: Value) -> bool:
-        """Whether the KB or the question uses the name."""
+    def require_complete(self, value: Value) -> None:
+        """Raise `Undetermined` for a table that may have more rows, or a placeholder such as N/A."""
+
+    def require_absent(self, table: records.Table, key: Value) -> None:
+        """Raise `Undetermined` if a table that may be another part of this one has the key."""
 
     def has_other_spellings(self, value: Value) -> bool:
         """Whether `require_different` could doubt it beside a value that is not its lookalike."""
@@ -131,6 +134,12 @@ def _if_present(path: Expression, values: Values, context: Context) -> Value | N
         own_key = key if isinstance(path, Index) or type(record.data) is list else records.field_key(record.data, key)  # type: ignore[arg-type]
         if any(each != own_key for each in records.keys_like(record, key)):
             raise records.missing(record, key)
+        if type(path) is Field and type(record.data) is dict and own_key not in record.data:
+            records.require_no_namesake(record, path.name)
+        elif isinstance(record.data, records.Table):
+            context.require_absent(record.data, key)
+    elif type(found) is str:
+        context.require_complete(found)
     return found
 
 
@@ -141,7 +150,7 @@ def _call(call: Call, values: Values, context: Context) -> Value:
     if any(map(is_witness, args)):
         raise Undetermined(f"{show(call)} involves something that is only said to exist, and has no name")
     for arg in args:
-        _require_complete(arg, context)
+        context.require_complete(arg)
     if call.name in times.UNITS:
         return times.scaled(times.UNITS[call.name], _exact(args[0]))
     return FUNCTIONS[call.name].apply(context.clock, *args)
@@ -316,7 +325,7 @@ def _any_of(test: Callable[[Any], bool], items: Iterable[Any]) -> bool:
 
 
 def _as_yes_no(value: Value) -> YesNo:
-    if isinstance(value, str) and (meant := _YES_NO.get(value.lower())):
+    if isinstance(value, str) and (meant := YES_OR_NO.get(value.lower())):
         return meant
     raise Undetermined(f"{described(value)} stands where yes or no should. Correct the data, or compare it with =")
 
@@ -349,12 +358,7 @@ def _members(record: Record, keys: Iterable[Value] | None, context: Context) -> 
     """Yield the certain members, and only then raise if there may be more."""
     for key, value in records.entries(record, keys):
         yield Member((record.path, key), value)
-    _require_complete(record, context)
-
-
-def _require_complete(value: Value, context: Context) -> None:
-    if type(value) is Record and isinstance(value.data, records.Table):
-        value.data.require_complete(context.is_used)
+    context.require_complete(record)
 
 
 def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
@@ -368,15 +372,16 @@ def _is_member(value: Value, collection: Expression, values: Values, context: Co
             if context.workings is not None:
                 # Only the path is ever shown, and a table may have millions of keys.
                 context.workings.append((collection, Record([], (keyed,))))
-            return value in keyed.data or _any_of(
-                lambda k: are_equal(value, k, context), records.keys_like(keyed, value)
-            )
+            if value in keyed.data or _any_of(lambda k: are_equal(value, k, context), records.keys_like(keyed, value)):
+                return True
+            context.require_absent(keyed.data, value)
+            return False
     record = records.collection(evaluate(collection, values, context), "items for `in`")
     if isinstance(value, Record) and value.path[:-1] == record.path:
         return True
     if _any_of(lambda key: are_equal(value, _entry(record, key), context), records.keys_of(record)):
         return True
-    _require_complete(record, context)
+    context.require_complete(record)
     return False
 
 

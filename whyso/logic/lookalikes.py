@@ -6,7 +6,7 @@ A lookalike never proves anything. It only stops a verdict that needs the two to
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
@@ -16,15 +16,20 @@ from typing import Any
 
 from whyso.logic.formulas import Value
 from whyso.logic.names import each_changed, is_identifier, loose
+from whyso.logic.spellings import PLACEHOLDERS, date_as_number, values_spelt_by
 from whyso.logic.tokens import plain_value
 
 _SHORTEST_NAME_WITH_A_TYPO = 5
 _MARKS = str.maketrans({**dict.fromkeys("‐‑‒–—−", "-"), **dict.fromkeys("‘’`´", "'"), "ı": "i"})
 # `T1_11` and `T11_1` are two ids, and `A-` is not `A`, so these marks count as spacing only beside a letter.
-_SPACING = re.compile(r"\s+|(?<!\d)_|_(?!\d)|(?<=[^\W\d])-(?=\w)|(?<=\d)-(?=[^\W\d])")
+_SPACING = re.compile(r"\s+|(?<!\d)_|_(?!\d)|(?<=[^\W\d])(?:-(?=\w)|[.,']+)|(?<=\d)-(?=[^\W\d])|^'")
 _LEADING_ZEROS = re.compile(r"(?<![\d.,:])0+(?=\d)")
 _NUMERAL = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[,_]\d{3})+)(?:\.\d+)?(?:e\+?\d{1,2})?")
 _LIST_MARK = re.compile(r"[,;|\n]| / ")
+_WITHOUT_QUOTES = str.maketrans("", "", "'\"[]{}")
+# A quick test that spares most texts the search for their parts.
+_STARTS_WITH_PARTS = r"[\[{]|[-(+]*\d+(?:st|nd|rd|th)?[-.() ]|[A-Za-z]{3,9}\W+\d\d?(?:st|nd|rd|th)?\W+\d\d"
+_may_have_parts: Callable[[Any], object] = re.compile(rf"[,;|\n/]|^(?:{_STARTS_WITH_PARTS})").search
 _MASKED_DIGITS = str.maketrans("123456789", "000000000")
 # An id such as EXP-1003, with its digits masked. Its outline is text, and differs from another's only in the number.
 _SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
@@ -32,8 +37,11 @@ _NUMBER = re.compile("[0-9]+")
 _TWO_DIGITS = re.compile("[0-9][^0-9]*[0-9]")
 _FEWEST_SERIALS, _SERIALS_SAMPLED = 50, 1000
 # An ASCII text with a letter that no number or time has, and with no list mark. Its outline only lacks some characters.
-_ORDINARY = re.compile(r"(?=[^A-DF-SU-Ya-df-su-y]*[A-DF-SU-Ya-df-su-y])[ -+\-.0-:<-{}~]+")
-_NOT_IN_AN_ABRIDGEMENT = str.maketrans("", "", " _-.0")
+_ORDINARY = re.compile(f"(?!{_STARTS_WITH_PARTS})" r"(?=[^A-DF-SU-Ya-df-su-y]*[A-DF-SU-Ya-df-su-y])[ -+\-.0-:<-{}~]+")
+_NOT_IN_AN_ABRIDGEMENT = str.maketrans("", "", " _-.'0")
+# As in `amount (eur)` and `is flagged`.
+_UNIT_OR_VERB = re.compile(r"^(is|has|was) |\W*\(.*\)$|\W+$")
+_CURRENCY_SIGNS = "$€£¥₹₩₽₺₪₫₱฿₦₴"
 _YES_NO = {"yes": "true", "no": "false"}
 # A spreadsheet shows a longer number with an exponent, and keeps only 15 digits of it.
 DIGITS_SHOWN, DIGITS_KEPT = 11, 15
@@ -68,28 +76,40 @@ def _text_outline(text: str) -> Value:
     if isinstance(value := plain_value(text.upper()), date):
         return value
     text = _SPACING.sub("", text)
-    if _NUMERAL.fullmatch(text):
-        return Decimal(text.replace(",", ""))
+    if _NUMERAL.fullmatch(numeral := text.strip(_CURRENCY_SIGNS)):
+        return Decimal(numeral.replace(",", ""))
     return _LEADING_ZEROS.sub("", text)
 
 
 def parts_of(value: Value) -> frozenset[Value]:
-    """What a cell holds beside its whole value: the items of a list, or the day of a time."""
-    if isinstance(value, str) and _LIST_MARK.search(value) and isinstance(outline(value), str):
-        return frozenset(
-            outline(item) for item in _LIST_MARK.split(value.strip("[]{}").replace("'", "")) if item.strip()
-        )
-    time = outline(value)
-    return frozenset([time.date()]) if isinstance(time, datetime) else frozenset()
+    """What else a cell may hold: the items of a list, the day of a time, or a date or number that it spells."""
+    whole = outline(value)
+    if isinstance(whole, datetime):
+        return frozenset([whole.date()])
+    if not (isinstance(whole, str) and isinstance(value, str) and _may_have_parts(value)):
+        return frozenset()
+    # `nuts/soy` may be a list, but two paths that share a folder are not alike, so `_items` leaves it whole.
+    words = value.split("/") if value.replace("/", "").replace(" ", "").isalpha() else ()
+    return _items(value).union(map(outline, words), values_spelt_by(value)) - {whole}
 
 
-def _lists_overlap(first: str, second: str) -> bool:
-    """`Acme, Inc.` and `Zed, Inc.` are names. `nuts, soy` and `nuts, milk` are lists that share an item."""
-    one, other = parts_of(first), parts_of(second)
+def _items(text: str) -> frozenset[Value]:
+    if not (_LIST_MARK.search(text) or text.startswith(("[", "{"))):
+        return frozenset()
+    return frozenset(outline(item) for item in _LIST_MARK.split(text.translate(_WITHOUT_QUOTES)) if item.strip())
+
+
+def _share_a_part(first: str, second: str) -> bool:
+    if values_spelt_by(first) & values_spelt_by(second):
+        # 01/02/2027 and 02/01/2027 are written in one way, so they are two days.
+        return _NUMBER.sub("", first) != _NUMBER.sub("", second)
+    one, other = _items(first), _items(second)
     if not (shared := one & other):
         return False
+    # `Acme, Inc.` and `Zed, Inc.` are names. `nuts, soy` and `nuts, milk` are lists that share an item.
     in_lower_case = {outline(item) for item in first.split(",") if item == item.lower()}
-    return one <= other or other <= one or "," not in first or "," not in second or bool(shared & in_lower_case)
+    may_be_names = all("," in each and not each.startswith(("[", "{")) for each in (first, second))
+    return one <= other or other <= one or not may_be_names or bool(shared & in_lower_case)
 
 
 def is_inexact(value: Value) -> bool:
@@ -124,12 +144,12 @@ def look_alike(first: Value, second: Value) -> bool:
     one, other = outline(first), outline(second)
     if one == other:
         return True
-    if type(one) is str and type(other) is str and not _LIST_MARK.search(f"{first}{second}"):
+    if type(one) is str and type(other) is str and not (_may_have_parts(first) or _may_have_parts(second)):
         return False
-    if one in parts_of(second) or other in parts_of(first):
+    if one in parts_of(second) or other in parts_of(first) or one in date_as_number(other):
         return True
     if isinstance(first, str) and isinstance(second, str) and isinstance(one, str) and isinstance(other, str):
-        return _lists_overlap(first, second)
+        return _share_a_part(first, second)
     return _rounds_to(one, other) or _rounds_to(other, one) or _may_be_one_moment(one, other)
 
 
@@ -144,6 +164,12 @@ def is_typo(first: Value, second: Value, *, identifiers: bool = False) -> bool:
     from rapidfuzz.distance import OSA  # It is slow to import, and most questions never get here.
 
     return OSA.distance(loose(first), loose(second), score_cutoff=1) <= 1
+
+
+def is_nearly(name: str, other: str) -> bool:
+    """Whether two names of predicates or fields are one letter apart, or differ only by a unit or a leading verb."""
+    bare = [_UNIT_OR_VERB.sub("", each) for each in (name, other)]
+    return bare[0] == bare[1] or is_typo(*bare)
 
 
 def texts_among(values: Iterable[Any]) -> list[str]:
@@ -211,18 +237,23 @@ class LookalikeIndex:
         others = self._without_serials(values) if len(values) >= _FEWEST_SERIALS else values
         if len(others) >= _FEWEST_SERIALS and not self._forms:
             others = self._without_ordinary_texts(others)
+        self._placeholders: list[Value] = []
         for value in others:
+            if value in PLACEHOLDERS:
+                self._placeholders.append(value)
             key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
             if key != value:
                 self._by_outline.setdefault(key, []).append(value)
             if type(key) is not str and (family := _family(key)):
                 self._by_family.setdefault(family, []).append(value)
-            if isinstance(key, datetime) or (type(key) is str and _LIST_MARK.search(value)):
+            if isinstance(key, datetime) or (type(key) is str and _may_have_parts(value)):
                 for part in parts_of(value):
                     self._by_part.setdefault(part, []).append(value)
         # With no two values alike, a value that is here needs no further look.
-        self.is_clean = not (self._by_part or self._by_family) and all(
-            len(group) == 1 and key not in values for key, group in self._by_outline.items()
+        self.is_clean = (
+            not self._by_family
+            and all(len(group) == 1 and key not in values for key, group in self._by_outline.items())
+            and all(len(group) == 1 and not self._with_outline(part) for part, group in self._by_part.items())
         )
         if (self._forms or self._by_abridgement) and self.is_clean:
             has_twin = any(map(self._set_aside, map(outline, others)))
@@ -248,7 +279,7 @@ class LookalikeIndex:
         abridged = each_changed(texts, _abridged)
         index = self._by_abridgement = dict(zip(abridged, texts, strict=True))
         shared = [key for key, uses in Counter(abridged).items() if uses > 1] if len(index) < len(texts) else []
-        for key in (*shared, *_YES_NO, *_YES_NO.values()):
+        for key in (*shared, *_YES_NO, *_YES_NO.values(), *map(_abridged, PLACEHOLDERS)):
             index.pop(key, None)
         return [] if len(index) == len(values) else list(filterfalse(set(index.values()).__contains__, values))
 
@@ -279,16 +310,18 @@ class LookalikeIndex:
         )
         return [each for each in written if each in self._values]
 
-    def _with_outline(self, key: Value) -> Iterable[Value]:
+    def _with_outline(self, key: Value) -> Collection[Value]:
         others = [*self._by_outline.get(key, ()), *self._set_aside(key)]
         return (key, *others) if key in self._values else others
 
     def of(self, value: Value) -> list[Value]:
-        """The indexed values, other than this one, that look like it."""
-        if self.is_clean and value in self._values:
+        """The indexed values, other than this one, that look like it, and any placeholder such as N/A."""
+        if self.is_clean and not self._placeholders and value in self._values and not isinstance(value, date):
             return []
         key = outline(value)
-        found = [*self._with_outline(key), *self._by_part.get(key, ())]
+        found = [*self._with_outline(key), *self._by_part.get(key, ()), *self._placeholders]
+        if type(key) is not str:
+            found += (each for other in date_as_number(key) for each in self._with_outline(other))
         for part in parts_of(value):
             alone = list(self._with_outline(part))
             found += alone

@@ -6,13 +6,13 @@ Records hold plain Python data: a `dict` for a map, a `list`, a `Value`, or None
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
 
 from whyso.errors import BadValue, Undetermined
 from whyso.logic.formulas import Record, Signature, Value
-from whyso.logic.lookalikes import LookalikeIndex, look_alike
+from whyso.logic.lookalikes import LookalikeIndex, is_nearly, look_alike
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_path, show_value
 from whyso.logic.selection import ColumnSelection, Filter, Selection
@@ -276,6 +276,19 @@ def keys_like(record: Record, key: Value) -> list[Value]:
             record.data.require_absent(key)
         return record.data.keys_like(key)
     return [each for each in keys_of(record) if each != key and look_alike(key, each)]
+
+
+def require_no_namesake(record: Record, name: str) -> None:
+    """Raise `Undetermined` if the record lacks this field, but has one with nearly its name, as `hold (reason)`."""
+    for key in record.data:
+        if type(key) is str and _are_namesakes(name, key):
+            path = show_path((*record.path, name))
+            raise Undetermined(f"{path} is missing, but the field {show_value(key)} may be meant. Use one name for it")
+
+
+@lru_cache(maxsize=4096)
+def _are_namesakes(name: str, key: str) -> bool:
+    return is_nearly(canonical(name, 1), canonical(key, 1))
 
 
 def keys_of(record: Record) -> list[Value]:

@@ -117,6 +117,8 @@ class Statement:
     negated_as_failure: tuple[Atom, ...] = ()
     # A premise from the host's records. Like a KB, those may say more than any rule reads.
     is_record: bool = False
+    # A premise that was written as `orders[A1].paid`, so that its fact takes the place of that cell.
+    sets_a_field: bool = False
     # The pieces of its `because` text: words, and the expressions between braces.
     because: tuple[Expression, ...] = ()
     # Names written without quotes. Each may be a constant, or a variable or number that was mistyped.

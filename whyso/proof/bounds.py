@@ -1,8 +1,8 @@
 """The two bounds of a goal: what certainly follows, and what possibly does.
 
-An answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubts.py` and at values that
-cannot be computed, and pass through every join and rule. Negation as failure holds only if nothing is even possible,
-and a total has a value only if every possible member is certain.
+An answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubtful_facts.py` and at values
+that cannot be computed, and pass through every join and rule. Negation as failure holds only if nothing is even
+possible, and a total has a value only if every possible member is certain.
 
 The evaluation, in `evaluation.py`, shares no code with the prover's search. It does not split cases: what only a case
 split derives reaches it as a lemma that the proof has established.
@@ -19,13 +19,14 @@ from whyso.logic.expressions import Values
 from whyso.logic.formulas import (
     Aggregate,
     Formula,
+    Record,
     Row,
     Signature,
     Value,
     Var,
     substitute,
 )
-from whyso.logic.lookalikes import LookalikeIndex
+from whyso.logic.lookalikes import LookalikeIndex, outline
 from whyso.logic.printer import show, show_value
 from whyso.logic.selection import digest_of
 from whyso.logic.values import compute, total_of
@@ -66,6 +67,7 @@ class Bounds(Evaluator):
         rows, doubts = self._scope(plan, values)
         if doubts:
             raise InDoubt(doubts)
+        self._require_no_twins(plan, rows, len(aggregate.variables))
         terms = [row[0] for row in rows]
         if aggregate.operator == "count":
             value = self._count(plan, rows)
@@ -101,7 +103,7 @@ class Bounds(Evaluator):
                 raise InDoubt(doubts)
             if goal.answers:
                 return None
-        if (count := selection.count) <= MOST_ROWS_LISTED:
+        if (count := selection.count) <= MOST_ROWS_LISTED or self.table(found.table).data.has_alike_keys:
             return None
         value: Value = Decimal(count)
         if not counts_rows:
@@ -120,12 +122,27 @@ class Bounds(Evaluator):
         lookalikes = LookalikeIndex(things)
         for thing in things:
             for other in (*lookalikes.of(thing), *(things & self._evidence.kb.aliases.get(thing, set()) - {thing})):
-                try:
-                    self.require_different(thing, other)
-                except Undetermined as problem:
-                    clause = plan.plans[0].clause
-                    raise InDoubt(doubts_from(problem, clause.guards[-1], clause)) from None
+                self._require_two(plan, thing, other)
         return Decimal(len(counted))
+
+    def _require_no_twins(self, plan: ScopePlan, rows: list[Row], width: int) -> None:
+        """Two members that differ only in how a name or key is written may be one row that was entered twice."""
+        seen: dict[Any, list[Any]] = {}
+        for row in rows if len(rows) > 1 else ():
+            positions: Any = row[-2]
+            own = [each for each in row[1 : 1 + width] if type(each) is not Record]
+            names = [*own, *(part for position in positions if position for part in (*position[0], position[1]))]
+            names += (part for each in row[1 : 1 + width] if type(each) is Record for part in each.path)
+            for name, other in zip(names, seen.setdefault(tuple(map(outline, names)), names), strict=True):
+                if name != other:
+                    self._require_two(plan, name, other)
+
+    def _require_two(self, plan: ScopePlan, thing: Value, other: Value) -> None:
+        try:
+            self.require_different(thing, other)
+        except Undetermined as problem:
+            clause = plan.plans[0].clause
+            raise InDoubt(doubts_from(problem, clause.guards[-1], clause)) from None
 
     def solutions(self, formula: Formula, variables: Sequence[Var] = ()) -> dict[tuple[Any, ...], Doubts]:
         """Every possible value of the variables for which the formula holds, with its doubts."""

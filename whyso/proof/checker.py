@@ -46,6 +46,7 @@ from whyso.logic.formulas import (
     values_in,
 )
 from whyso.logic.printer import show
+from whyso.logic.records import Table
 from whyso.logic.sat import are_contradictory
 from whyso.logic.witnesses import witness_name
 from whyso.proof.bounds import Bounds, cited_rows
@@ -316,8 +317,11 @@ class _Scene:
     def require_different(self, left: Value, right: Value) -> None:
         Bounds.of(self._evidence).require_different(left, right)
 
-    def is_used(self, name: Value) -> bool:
-        return Bounds.of(self._evidence).is_used(name)
+    def require_complete(self, value: Value) -> None:
+        Bounds.of(self._evidence).require_complete(value)
+
+    def require_absent(self, table: Table, key: Value) -> None:
+        Bounds.of(self._evidence).require_absent(table, key)
 
     def has_other_spellings(self, value: Value) -> bool:
         return True

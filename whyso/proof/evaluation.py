@@ -29,7 +29,8 @@ from whyso.logic.formulas import (
 from whyso.logic.printer import show, show_path
 from whyso.logic.records import Table, entry, row_name
 from whyso.logic.selection import Selection
-from whyso.proof.doubts import UNKNOWN, Doubt, DoubtfulFacts, Doubts, InDoubt, PossibleRow, doubts_from
+from whyso.proof.doubtful_facts import DoubtfulFacts
+from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
 from whyso.proof.joins import Anything, Match, Mode, Scan, Step, Test, Unvalued
 from whyso.proof.plans import Plan, ScopePlan, goal_plans, scope_plan, unvalued_things
@@ -101,7 +102,7 @@ class Evaluator:
         self.facts: DoubtfulFacts = self._unwary.facts if self._unwary else DoubtfulFacts(evidence)
         self.clock, self.table = evidence.clock, evidence.table
         self.require_different, self.has_other_spellings = self.facts.require_different, self.facts.has_other_spellings
-        self.is_used = self.facts.is_used
+        self.require_complete, self.require_absent = self.facts.require_complete, self.facts.require_absent
         # The lemmas that gave an answer which the rules alone did not.
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
         self._complete: dict[Any, Goal] = {}
@@ -365,13 +366,14 @@ class Evaluator:
                 ):
                     return None
                 if not found.signatures:
-                    table.require_complete(self.is_used)
+                    self.require_complete(self.table(found.table))
                 elif (
                     table.has_alike_keys
                     or evidence.kb.aliases
                     or any(
                         each in evidence.amended
                         or each.opposite() in evidence.amended
+                        or self._program.unread_namesakes(each.unsigned())
                         or (each in evidence.kb.header_keys and any(self.facts.headers(each, None)))
                         for each in found.signatures
                     )

@@ -12,7 +12,7 @@ from whyso.deadline import Budget
 from whyso.errors import Undetermined
 from whyso.kb.names import Names
 from whyso.kb.relation import NO_FACTS, Relation
-from whyso.kb.what_ifs import Assignment, amended_table, field_assignment, flat_cell
+from whyso.kb.what_ifs import Assignment, amended_table, field_assignment, with_stated_facts
 from whyso.logic.formulas import (
     Atom,
     Forall,
@@ -43,7 +43,7 @@ def ground_facts(statement: Statement) -> list[Fact]:
 
 
 class Evidence:
-    """The facts that are certain. `doubts.py` adds those that are only possible.
+    """The facts that are certain. `doubtful_facts.py` adds those that are only possible.
 
     `inputs` holds the data of `args`, `context` and `history`.
     `withheld` hides stored facts from a search for other proofs.
@@ -69,9 +69,10 @@ class Evidence:
         for premise in premises:
             for signature, row in (facts := ground_facts(premise)):
                 self.given.setdefault(signature, {}).setdefault(row, premise)
+                if premise.sets_a_field and len(row) == 1:
+                    self.hidden.add((signature.opposite(), row))
             if not facts and (assigned := field_assignment(premise, self.clock)):
                 self.assignments.append(assigned)
-                self.hidden.update(flat_cell(self.kb, assigned))
             elif not facts:
                 self.given_rules.append(premise)
         for signature in self.unique.intersection(self.given):
@@ -102,7 +103,8 @@ class Evidence:
     def replaced_by(self, signature: Signature, row: Row) -> list[Fact]:
         """The stored facts that a premise with this fact takes the place of."""
         if signature not in self.unique:
-            return []
+            denial = signature.opposite(), row
+            return [denial] if denial in self.hidden and self.kb.fact(*denial) else []
         stored = self.kb.relations.get(signature, NO_FACTS).match((*row[:-1], None))
         return [(signature, other) for other in stored if other != row]
 
@@ -159,8 +161,11 @@ class Evidence:
                     "Only the check of a tool call has it" if name.name in INPUTS else "Supply it, even if it is empty"
                 )
                 raise Undetermined(f"there is no table {show(name)}. {where}")
-            elif self.premises or self.assignments:
-                data = amended_table(data, self.given_facts(), self.assignments)
+            else:
+                if stated := self.program.stated_beside(data):
+                    data = with_stated_facts(data, stated)
+                if self.premises or self.assignments:
+                    data = amended_table(data, self.given_facts(), self.assignments)
             record = self._tables[name.name] = Record(data, (name.name,))
         return record
 

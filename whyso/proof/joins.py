@@ -284,7 +284,7 @@ class Planner:
         if relation := program.kb.relations.get(signature):
             stored = min(map(relation.fan_out, places)) if places else len(relation.rows)
         if rules and (self._depth >= _RULES_DEEP or len(rules) > _MOST_RULES):
-            return stored + _ITEMS_IN_A_LIST * _ROWS_IN_A_TABLE ** (not places)
+            return stored + (_ITEMS_IN_A_LIST if places else _ROWS_IN_A_TABLE)
 
         def by_rule(clause: Clause, head: Literal) -> float:
             planner = Planner(program, clause, head, "plain", depth=self._depth + 1)

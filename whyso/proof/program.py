@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from decimal import Decimal
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from whyso.kb.base import KnowledgeBase
@@ -19,13 +20,28 @@ from whyso.logic.clauses import (
     scopes_in,
     ways_to_satisfy,
 )
-from whyso.logic.formulas import Aggregate, Compare, Field, Index, Node, Signature, Term, Var, children, free_variables
-from whyso.logic.lookalikes import is_typo
+from whyso.logic.formulas import (
+    Aggregate,
+    Compare,
+    Field,
+    Index,
+    Node,
+    Row,
+    Signature,
+    TableName,
+    Term,
+    Var,
+    children,
+    free_variables,
+    walk,
+)
+from whyso.logic.lookalikes import is_nearly, is_typo
+from whyso.logic.records import Table
 from whyso.logic.statements import Declaration
 
 Kept = TypeVar("Kept")
 _MOST_REMEMBERED = 4096
-_DEEPEST_MODE_ANALYSIS = 40
+_DEEPEST_MODE_ANALYSIS, _ROWS_SAMPLED = 40, 1000
 
 
 class Column(NamedTuple):
@@ -142,8 +158,15 @@ class Program:
             or predicate.predicate in kb.empty_tables
             or predicate in kb.blanks.predicates
             or predicate in self.rulebook.columns
+            or predicate.predicate in self._columns_of_empty_tables
             or any(each in kb.relations or self.heads(each) for each in (predicate, predicate.opposite()))
         )
+
+    @cached_property
+    def _columns_of_empty_tables(self) -> set[str]:
+        shapes = filter(None, (each.shape for each in self.kb.reconciled if each.tables <= self.kb.empty_tables))
+        columns = {column for shape in shapes for column in shape.columns.keys() - set(shape.key)}
+        return columns - {each.predicate for each in self.kb.relations}
 
     def near_miss(self, predicate: Signature) -> Signature | None:
         """A predicate with facts or rules whose name is nearly that of this one, which has none."""
@@ -157,12 +180,69 @@ class Program:
 
         return None if self.is_supplied(predicate) else self.remembered(("near miss", predicate), find)
 
+    def unread_namesakes(self, predicate: Signature) -> list[Signature]:
+        """The tables and columns that no rule reads, and whose names are nearly this predicate's or continue it."""
+
+        def find() -> list[Signature]:
+            kb, name = self.kb, predicate.predicate
+            # Two columns of one table are two things, however alike their names.
+            others = (table for table in kb.records.values() if predicate not in table.flat_fields)
+            in_tables = {*kb.lists, *(column for table in others for column in table.flat_fields)}
+            unread = (each for each in in_tables - {predicate} if each not in kb.in_rules)
+            return sorted(
+                each
+                for each in unread
+                if each.predicate not in self._tables_read or each.arity > 1
+                if is_nearly(name, each.predicate) or (each in kb.lists and _is_a_part_of(each.predicate, name))
+            )
+
+        return self.remembered(("namesakes", predicate), find) if self.kb.tables else []
+
+    def columns_like_keys(self, table: Table) -> list[Signature]:
+        """The columns of a list that no rule reads, and that could be its real key, since no cell of theirs repeats.
+
+        A large table is searched only if it goes by numbers and its columns are all unread, as a list of bans would.
+        """
+
+        def find() -> list[Signature]:
+            kb = self.kb
+            unread = [each for each in table.flat_fields if each not in kb.in_rules]
+            is_only_a_list = len(unread) == len(table.flat_fields) and table.name not in self._tables_read
+            records = list(islice(table.values(), _ROWS_SAMPLED))
+            if len(records) == _ROWS_SAMPLED and not (is_only_a_list and type(next(iter(table))) is Decimal):
+                return []
+
+            def is_like_a_key(field: str) -> bool:
+                cells = [cell for record in records if record and type(cell := record.get(field)) is str]
+                return bool(cells) and len(set(cells)) == len(cells)
+
+            filled = (each for each in unread if each.arity == 2 and each in kb.relations)
+            return [each for each in filled if is_like_a_key(table.flat_fields[each])]
+
+        return self.remembered(("like keys", table.name), find)
+
+    @cached_property
+    def _tables_read(self) -> set[str]:
+        guards = (guard for clause in self.rulebook.all_clauses() for guard in clause.guards)
+        nodes = (node for guard in guards if not isinstance(guard, Witness) for node in walk(guard))
+        return {node.name for node in nodes if type(node) is TableName}
+
+    def stated_beside(self, table: Table) -> list[tuple[Signature, Row]]:
+        """The facts of a table's flat predicates that `.kb` files state."""
+
+        def find() -> list[tuple[Signature, Row]]:
+            own = {Signature(table.name, 1), *table.flat_fields}
+            written = (each.facts for each in self.kb.reconciled if not (each.tables or each.records))
+            return [(key, row) for facts in written for key in facts if key.unsigned() in own for row in facts[key]]
+
+        return self.remembered(("stated beside", table.name), find)
+
     def holds_values(self, signature: Signature, *, is_compared: bool = False) -> bool:
         """Whether a key with no stored fact has a missing value. `is_compared` tells what the rule at hand does."""
         predicate = signature.unsigned()
         if predicate in self.rulebook.closed or predicate in self.kb.lists:
             return False
-        if predicate in self.rulebook.columns:
+        if self._is_yes_no(predicate) or (signature.positive and predicate.predicate in self._columns_of_empty_tables):
             return True
         is_stored = (
             predicate in self.kb.relations or predicate in self.kb.blanks.predicates or not self.heads(predicate)
@@ -175,7 +255,11 @@ class Program:
 
     def key_length(self, signature: Signature) -> int:
         """How many arguments pick out the thing that a value belongs to."""
-        return signature.arity - (signature.unsigned() not in self.rulebook.columns)
+        return signature.arity - (not self._is_yes_no(signature.unsigned()))
+
+    def _is_yes_no(self, predicate: Signature) -> bool:
+        is_unfilled = predicate.arity == 1 and predicate.predicate in self._columns_of_empty_tables
+        return is_unfilled or predicate in self.rulebook.columns
 
     @cached_property
     def _compared(self) -> set[Signature]:
@@ -283,7 +367,6 @@ def _operands(node: Node) -> list[Var]:
     )
 
 
-def is_nearly(predicate: str, other: str) -> bool:
-    """One letter off, or the same but for a unit or a leading verb: `amount (eur)`, `is flagged`."""
-    bare = [re.sub(r"^(is|has|was) |\W*\(.*\)$|\W+$", "", each) for each in (predicate, other)]
-    return bare[0] == bare[1] or is_typo(*bare)
+def _is_a_part_of(part: str, table: str) -> bool:
+    """Whether the first name is the second with a number after it, as in `claims 2` or `claims part 2`."""
+    return part.startswith(table) and re.fullmatch(r"[\W_]*(?:[a-z]+ ?)?\d[\d\W]*", part[len(table) :]) is not None

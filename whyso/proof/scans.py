@@ -28,7 +28,7 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.selection import Filter
 from whyso.logic.values import ORDERINGS
-from whyso.proof.doubts import DoubtfulFacts
+from whyso.proof.doubtful_facts import DoubtfulFacts
 from whyso.proof.program import Program
 
 _CELL = Var("'cell")

@@ -49,7 +49,7 @@ def _resolved(statement: Statement, names: Names, kb: KnowledgeBase, clock: Cloc
         statement, None if statement.is_record else names, is_query=statement.file == "query"
     )
     fact = as_flat_fact(kb, statement, clock) if kb.records and statement.file != "query" else None
-    return replace(statement, content=fact) if fact else statement
+    return replace(statement, content=fact, sets_a_field=True) if fact else statement
 
 
 def read_premises(

@@ -1,6 +1,6 @@
 """A cell's sketch is a text that SQL can compute and index, and that it shares with its lookalikes.
 
-For plain ASCII, it is the lower-case text without spacing, dots, signs, apostrophes and zeros. For any cell that
+For plain ASCII, it is the lower-case text without spacing, dots, signs, quotes, brackets and zeros. For any cell that
 SQL cannot judge, it is empty: a list, a numeral with an exponent, a blank, or other characters. A lookup fetches the
 sketches given here, the empty one among them, and `logic/lookalikes.py` then decides which cells do look alike.
 """
@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import DIGITS_KEPT, DIGITS_SHOWN, is_inexact, outline, parts_of
+from whyso.logic.spellings import DATE_FORMATS, PLACEHOLDERS, date_as_number
 
-IGNORED = " _-.0+'`"
+IGNORED = " _-.0+'`/$()[]{}\""
 _WITHOUT_IGNORED = str.maketrans("", "", IGNORED)
 _OTHER_WORD = {"true": "yes", "false": "no"}
 
@@ -30,7 +31,7 @@ class Nearby(NamedTuple):
 
 def nearby(value: Value) -> Nearby:
     whole = outline(value)
-    outlines = {whole, *parts_of(value)}
+    outlines = {whole, *parts_of(value), *date_as_number(whole)}
     numbers = {each for each in outlines if isinstance(each, Decimal)}
     days = {each.date() if isinstance(each, datetime) else each for each in outlines if isinstance(each, date)}
     for moment in (each for each in outlines if isinstance(each, datetime) and 1 < each.year < date.max.year):
@@ -50,6 +51,8 @@ def sketches_near(value: Value) -> tuple[list[str], list[str]]:
     """The sketches that the value and its lookalikes can have: some whole, and some by how they start."""
     near = nearby(value)
     texts = {"", *near.texts, *(_OTHER_WORD[each] for each in near.texts if each in _OTHER_WORD)}
+    texts.update(str(outline(each)) for each in PLACEHOLDERS)
+    texts.update(day.strftime(form).lower() for day in near.days for form in DATE_FORMATS)
     # SQLite spells a float with only 15 digits.
     texts.update(f"{each:f}" for number in near.numbers for each in (number, Context(DIGITS_KEPT).plus(number)))
     starts = {day.isoformat() for day in near.days}

@@ -13,6 +13,7 @@ from whyso.kb.tables.grid import Column, Grid
 from whyso.kb.tables.layout import Layout
 from whyso.logic.formulas import NO, YES, Value
 from whyso.logic.names import each_changed, loose, template
+from whyso.logic.spellings import EMPTY_MARKS
 from whyso.logic.tokens import plain_value
 
 Kind: TypeAlias = Literal["yes/no", "number", "date", "text", "empty"]
@@ -35,10 +36,6 @@ _DIGIT = re.compile("[0-9]")
 # What tells near twins apart, beside letter case.
 _SPACING_OR_POINT = re.compile(r"[\s_.]")
 
-_NO_VALUE = frozenset(
-    {"-", "--", "–", "—", "?", "N/A", "n/a", "N/a", "n.a.", "N.A.", "null", "NULL", "\\N", "NaN", "nan"}
-    | {"NaT", "<NA>", "#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
-)
 # Among names, these may be meant: NA is Namibia.
 _NO_VALUE_AMONG_VALUES = frozenset({"na", "n/a", "none", "null", "nil", "tbd", "tbc", "unknown", "missing"})
 
@@ -93,7 +90,7 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     """The column's kind, and the column with placeholders such as N/A emptied."""
     if role == "verbatim":
         return column, "text"
-    column = _emptied(column, _NO_VALUE.intersection(column.examples))
+    column = _emptied(column, EMPTY_MARKS.intersection(column.examples))
     lowered = each_changed(column.examples, str.lower)
     vague = () if role == "key" else compress(column.examples, map(_NO_VALUE_AMONG_VALUES.__contains__, lowered))
     filled = _emptied(column, set(vague))

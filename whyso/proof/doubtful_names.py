@@ -1,0 +1,177 @@
+"""Tells when two unequal values may be one thing: as lookalikes, by a typo or an alias, or by a placeholder."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any, cast
+
+from whyso.errors import BadValue, Undetermined
+from whyso.kb.relation import NO_FACTS
+from whyso.logic.formulas import Signature, Value, Var, constants
+from whyso.logic.lookalikes import is_typo, look_alike
+from whyso.logic.names import is_identifier
+from whyso.logic.printer import show, show_predicate, show_value
+from whyso.logic.records import keyless
+from whyso.logic.spellings import PLACEHOLDERS
+from whyso.logic.values import is_number
+from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, LookalikeFound
+from whyso.proof.evidence import Evidence, ground_facts
+
+
+def _may_be(value: Value, other: Value) -> str:
+    return f"{show_value(value)} may be {show_value(other)} written another way"
+
+
+def stands_in_text(placeholder: Value, place: str = "") -> str:
+    shown = f"{show_value(placeholder)}{f' ({place})' if place else ''}"
+    return f"{shown} may stand for a missing value. Supply the value, or name this text in a rule if it is one"
+
+
+def _holds(data: Any, text: str) -> bool:
+    items = data.values() if type(data) is dict else data if type(data) is list else ()
+    return data == text or any(_holds(item, text) for item in items)
+
+
+class DoubtfulNames:
+    """Judges values by one question's evidence."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._kb, self._program = evidence, evidence.kb, evidence.program
+
+    def shown(self, signature: Signature, row: Iterable[Any]) -> str:
+        args = tuple(Var("_") if each is None or each is UNKNOWN else each for each in row)
+        return show(self._kb.atom(signature, args))
+
+    def declaration(self, kind: str, signature: Signature) -> str:
+        return f"`{kind} {show_predicate(self._kb.atom(signature, ()))}/{signature.arity}`"
+
+    def _name(self, predicate: Signature) -> str:
+        return f"{show_predicate(self._kb.atom(predicate, ()))}/{predicate.arity}"
+
+    def _lookalike(self, signature: Signature, value: Any, other: Any, place: str) -> Doubt:
+        if text := self._row_mistaken(value, other):
+            return Doubt(text)
+        if self._is_placeholder(other):
+            return Doubt(stands_in_text(other, place))
+        remedy = f"Correct it, or add {self.declaration('exact', signature)} if they differ"
+        return Doubt(f"{_may_be(value, other)}{f' ({place})' if place else ''}. {remedy}")
+
+    def _row_mistaken(self, left: Value, right: Value) -> str | None:
+        """The doubt, if one value names a row that has no key, and the other is one of that row's cells."""
+        rows = self._kb.keyless
+        for row, cell in ((left, right), (right, left)):
+            if (table := rows.table_of(row)) is not None and any(
+                each == cell or look_alike(each, cell) for each in rows.cells(row)
+            ):
+                return keyless(table, cell)
+        return None
+
+    def has_other_spellings(self, value: Value) -> bool:
+        """Whether the value may be a name that does not look like it: by `owl:sameAs`, or by a typo."""
+        is_row = self._kb.keyless.table_of(value) is not None
+        return is_row or value in self._kb.aliases or bool(self._stray_names) or self._is_only_typed(value)
+
+    def _is_only_typed(self, value: Value) -> bool:
+        """Whether a rule, query or what-if has the name, and no data does."""
+        return type(value) is str and value in self._typed_names and value not in self._kb.names_in_facts
+
+    @cached_property
+    def _typed_names(self) -> Collection[Value]:
+        evidence = self._evidence
+        formulas = [evidence.query, *(each.formula for each in evidence.premises if not each.is_record)]
+        typed = {value for formula in formulas if formula for value in constants(formula)}
+        recorded = {
+            value for each in evidence.premises if each.is_record for _, row in ground_facts(each) for value in row
+        }
+        return (self._kb.names_in_rules | typed) - recorded if typed or recorded else self._kb.names_in_rules
+
+    @cached_property
+    def _stray_names(self) -> list[str]:
+        """The premises' names that the KB lacks. An identifier that several premises share is surely a new thing."""
+        uses = Counter(value for _, row in self._evidence.given_facts() for value in row)
+        names = (name for name in uses if isinstance(name, str) and name not in self._kb.names)
+        return [name for name in names if uses[name] == 1 or not is_identifier(name)]
+
+    def _other_spellings(self, signature: Signature, place: int, value: Value) -> list[Value]:
+        others: list[Value] = list(self._kb.aliases.get(value, ()))
+        rows = self._kb.keyless
+        own_tables = () if place else rows.predicates.get(signature.unsigned(), ())
+        if (table := rows.table_of(value)) is not None and all(table is not each for each in own_tables):
+            for cell in rows.cells(value):
+                relations = self._evidence.relations(signature)
+                others += [cell, *(other for relation in relations for other in relation.lookalikes(place, cell))]
+        if self._stray_names and value in self._kb.names:
+            others += (name for name in self._stray_names if is_typo(name, value, identifiers=True))
+        if self._is_only_typed(value) and not self._is_concluded(signature, place, value):
+            others += self._kb.relations.get(signature, NO_FACTS).typos(place, cast(str, value))
+        return [each for each in others if each != value]
+
+    def _is_concluded(self, signature: Signature, place: int, value: Value) -> bool:
+        return any(head.atom.args[place] == value for _, head in self._program.heads(signature))
+
+    def mismatch(self, signature: Signature, place: int, wanted: Value, stated: Value) -> Doubts | None:
+        """Why a rule that concludes `stated` may still answer a goal that wants another value. None if it cannot."""
+        if signature.unsigned() in self._kb.rulebook.exact:
+            return None
+        is_near_miss = (
+            self._is_only_typed(wanted) and is_typo(wanted, stated) and not self._is_concluded(signature, place, wanted)
+        )
+        return (
+            (self._lookalike(signature, wanted, stated, ""),) if is_near_miss or self._alike(wanted, stated) else None
+        )
+
+    def may_be(self, value: Value, wanted: Any) -> bool:
+        """Whether a condition that wants one value could be met, in doubt, by a fact that has this other one."""
+        return self._alike(value, wanted) or (
+            is_typo(wanted, value, identifiers=bool(self._stray_names)) and self.has_other_spellings(wanted)
+        )
+
+    def _alike(self, value: Value, other: Value) -> bool:
+        is_alias = other in self._kb.aliases.get(value, ())
+        stands_in = self._is_placeholder(value) or self._is_placeholder(other)
+        return look_alike(value, other) or is_alias or stands_in or self._row_mistaken(value, other) is not None
+
+    def _is_placeholder(self, value: Any) -> bool:
+        """Whether the data has this text for want of a value. One that a rule, query or call spells out is meant."""
+        if type(value) is not str or value not in PLACEHOLDERS or value in self._typed_names:
+            return False
+        kb, inputs = self._kb, self._evidence.inputs
+        if _holds([inputs.get("args"), [each["args"] for each in inputs.get("history", ())]], value):
+            return False
+        return bool(kb.tables or inputs or any(each.is_record for each in self._evidence.premises))
+
+    def require_different(self, left: Value, right: Value) -> None:
+        """Raise unless the two unequal values are certainly two things."""
+        if text := self._row_mistaken(left, right):
+            raise Undetermined(text)
+        kb, is_alike = self._kb, self._alike(left, right)
+        for held in filter(self._is_placeholder, (left, right)) if is_alike else ():
+            raise Undetermined(stands_in_text(held))
+        for typed, other in ((left, right), (right, left)):
+            # To find out that a database lacks a name takes a lookup in each of its tables.
+            if kb.is_live and not (is_number(other) or is_typo(typed, other)):
+                continue
+            if typed not in kb.names_in_facts and self._is_only_typed(typed):
+                if typed in kb.undefined_names and is_number(other):
+                    raise BadValue(f"{typed} is a name, and is compared with a number. Declare `const {typed} = ...`")
+                is_alike = is_alike or (other in kb.names_in_facts and is_typo(typed, other))
+        if is_alike and not (self._is_exact(left) or self._is_exact(right)):
+            raise LookalikeFound(f"{_may_be(left, right)}. Correct it")
+
+    def _is_exact(self, value: Value) -> bool:
+        """Whether it stands in a fact of an `exact` predicate, or in one that such a predicate is derived from."""
+        return any(
+            value in relation.column(column.place)
+            for predicate in self._kb.rulebook.exact
+            for place in range(predicate.arity)
+            for column in self._program.origins(predicate, place).columns
+            for relation in self._evidence.relations(column.signature)
+        )
+
+    def require_another_value(self, claimed: Value, stated: Value) -> None:
+        """Raise if `unique` should not refute the claim: its value is of another kind, or may be a typo."""
+        names = self._evidence.names
+        is_new = not (claimed in names and stated in names)
+        if isinstance(claimed, str) != isinstance(stated, str) or (is_new and is_typo(claimed, stated)):
+            raise Undetermined(_may_be(stated, claimed))
+        self.require_different(stated, claimed)
