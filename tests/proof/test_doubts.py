@@ -409,4 +409,28 @@ def test_a_what_if_on_a_yes_no_field_replaces_its_flat_fact(tmp_path, premise, v
     asked = Reasoner(tmp_path, mode="strict")
     answer = asked.ask(f"hired({premise[-11:-8]})", given=[premise])
     assert answer.verdict == verdict
-    assert "in place of" in "\n".join(asked.audit_report(answer.to_dict()))
+    audit = asked.audit_report(answer.to_json())
+    assert not audit.problems and "in place of" in str(audit)
+
+
+def test_a_table_of_one_column_is_a_list_of_names(tmp_path):
+    files = {"banned.csv": "Name\nKit\nJon\n", "driver.csv": DRIVERS}
+    verdicts = [answer_in(tmp_path, files, f'"{name}" in banned').verdict for name in ("Jon", "Ida")]
+    assert verdicts == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [("trips[T1].day < today", "trips[T1].day is missing. Supply it"), ("trips[T1].legs.length = 1", "Write size(")],
+)
+def test_a_missing_field_names_its_true_cause(tmp_path, query, note):
+    answer = answer_in(tmp_path, {"trips.json": '{"T1": {"Day": null, "legs": [4]}, "T2": {"legs": []}}'}, query)
+    assert answer.verdict == "unknown" and note in " ".join(answer.notes)
+
+
+def test_a_what_if_is_cited_only_for_the_field_that_it_sets(tmp_path):
+    (tmp_path / "trips.json").write_text('{"T1": {"car": {"seats": 2}, "miles": 5}, "T2": {"miles": 1}}')
+    asked = Reasoner(tmp_path, mode="strict")
+    answer = asked.ask("trips[T1].miles > trips[T1].car.seats", given=["trips[T1].car.seats = 4"])
+    places = [str(each) for step in answer.proof for each in step.get("reads", ())]
+    assert answer.verdict == "proved" and ["premise" in each for each in places] == [False, True]

@@ -90,6 +90,10 @@ class _NoQuestion:
         self.clock = clock
 
     @staticmethod
+    def require_complete(value: Value) -> None:
+        """A value that is written out is complete."""
+
+    @staticmethod
     def require_different(left: Value, right: Value) -> None:
         if look_alike(left, right):
             raise Undetermined(f"{show(left)} may be {show(right)} written another way")

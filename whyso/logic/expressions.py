@@ -361,6 +361,13 @@ def _members(record: Record, keys: Iterable[Value] | None, context: Context) -> 
     context.require_complete(record)
 
 
+def _is_key(value: Value, table: Record, context: Context) -> bool:
+    if value in table.data or _any_of(lambda key: are_equal(value, key, context), records.keys_like(table, value)):
+        return True
+    context.require_absent(table.data, value)
+    return False
+
+
 def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
     if type(collection) is SetOf:
         return (type(value) is str and value in collection.items) or _any_of(
@@ -372,11 +379,10 @@ def _is_member(value: Value, collection: Expression, values: Values, context: Co
             if context.workings is not None:
                 # Only the path is ever shown, and a table may have millions of keys.
                 context.workings.append((collection, Record([], (keyed,))))
-            if value in keyed.data or _any_of(lambda k: are_equal(value, k, context), records.keys_like(keyed, value)):
-                return True
-            context.require_absent(keyed.data, value)
-            return False
+            return _is_key(value, keyed, context)
     record = records.collection(evaluate(collection, values, context), "items for `in`")
+    if isinstance(record.data, records.Table) and record.data.is_one_column and not isinstance(value, Record):
+        return _is_key(value, record, context)
     if isinstance(value, Record) and value.path[:-1] == record.path:
         return True
     if _any_of(lambda key: are_equal(value, _entry(record, key), context), records.keys_of(record)):

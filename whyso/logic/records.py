@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
@@ -119,6 +120,13 @@ class Table(Mapping[Value, Any]):
     @property
     def is_worth_an_index(self) -> bool:
         return len(self) >= _ROWS_WORTH_AN_INDEX
+
+    @property
+    def is_one_column(self) -> bool:
+        """Whether its records hold nothing but their key, so that it is a plain list of names."""
+        if self.key_field is None or self.flat_fields or self.is_positional:
+            return False
+        return all(type(record) is dict and len(record) == 1 for record in islice(self.values(), 1))
 
     @property
     def is_large(self) -> bool:
@@ -278,6 +286,12 @@ def keys_like(record: Record, key: Value) -> list[Value]:
     return [each for each in keys_of(record) if each != key and look_alike(key, each)]
 
 
+def other_keys_like(record: Record, key: Value) -> list[Value]:
+    """As `keys_like`, without the key that `.key` already means, whose value is empty."""
+    own = field_key(record.data, key) if type(key) is str and type(record.data) is dict else key
+    return [each for each in keys_like(record, key) if each != own]
+
+
 def require_no_namesake(record: Record, name: str) -> None:
     """Raise `Undetermined` if the record lacks this field, but has one with nearly its name, as `hold (reason)`."""
     for key in record.data:
@@ -308,6 +322,9 @@ def entries(record: Record, keys: Iterable[Value] | None = None) -> Iterator[tup
 def missing(record: Record, key: Value) -> Undetermined:
     """Why `record[key]` has no value, and what to do about it."""
     path = show_path((*record.path, key))
-    if others := keys_like(record, key):
+    if type(record.data) is list and type(key) is str:
+        items = show_path(record.path)
+        return Undetermined(f"{items} is a list, with no field {show_value(key)}. Write size({items}), or i in {items}")
+    if others := other_keys_like(record, key):
         return Undetermined(f"{path} is missing, but {show_value(others[0])} may be that key written another way")
     return Undetermined(f"{path} is missing. Supply it, or test for it with has(...)")

@@ -14,6 +14,7 @@ from whyso.logic.printer import show, show_predicate, show_value
 from whyso.logic.records import keyless
 from whyso.logic.spellings import PLACEHOLDERS
 from whyso.logic.values import is_number
+from whyso.logic.witnesses import is_witness
 from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, LookalikeFound
 from whyso.proof.evidence import Evidence, ground_facts
 
@@ -170,6 +171,8 @@ class DoubtfulNames:
 
     def require_another_value(self, claimed: Value, stated: Value) -> None:
         """Raise if `unique` should not refute the claim: its value is of another kind, or may be a typo."""
+        if is_witness(claimed) or is_witness(stated):
+            raise Undetermined("a value that is only said to exist may be any value")
         names = self._evidence.names
         is_new = not (claimed in names and stated in names)
         if isinstance(claimed, str) != isinstance(stated, str) or (is_new and is_typo(claimed, stated)):

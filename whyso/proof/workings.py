@@ -25,7 +25,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.printer import INPUTS, plain_text, show_path
-from whyso.logic.records import Table, field_key
+from whyso.logic.records import Table, entry, field_key
 from whyso.logic.statements import Declaration, Statement
 
 MOST_MEMBERS_SHOWN = 12
@@ -142,7 +142,17 @@ def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], co
 
 def _reading(path: tuple[Any, ...], value: Value, context: Context) -> Reading:
     table = context.table(TableName(path[0])).data if type(path[0]) is str and path[0] not in INPUTS else None
+    while (base := getattr(table, "base", None)) is not None and _is_stored(base, path, value):
+        table = base
     return Reading(path, value, *(table.place(path[1]) if isinstance(table, Table) else ("", 0)))
+
+
+def _is_stored(table: Table, path: tuple[Any, ...], value: Value) -> bool:
+    """Whether the table beneath a what-if has this value too, so that its file is the one to cite."""
+    found: Any = Record(table, path[:1])
+    for key in path[1:]:
+        found = entry(found, key) if type(found) is Record else None
+    return bool(found == value)
 
 
 def filled_in(because: Sequence[Expression], values: Values, context: Context) -> str | None:
