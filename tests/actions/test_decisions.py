@@ -263,3 +263,30 @@ def test_a_test_that_no_data_can_change_is_refused(policy, remedy):
 )
 def test_an_equation_that_is_used_loads(policy, allowed):
     assert decided(policy, {"tier": "b", "level": "b"}).allowed is allowed
+
+
+@pytest.mark.parametrize("source", ["banned(Eve)", "now() > 2020-01-01T00:00 -> banned(Eve)"])
+@pytest.mark.parametrize("to", [["Eve"], {"name": "Eve"}])
+def test_a_list_in_place_of_a_name_does_not_pass_a_forbid(source, to):
+    policy = f"{ALL}{source}\nforbid call go if banned(args.to)"
+    assert decided(policy, {"to": "Ann"}).allowed
+    decision = decided(policy, {"to": to})
+    assert not decision.allowed and "is a record or a list" in decision.grounds[-1].doubts[0]
+
+
+def test_a_result_that_is_a_message_has_no_fields():
+    policy = f"{ALL}forbid call go if c in history & has(c.result.flag)"
+    results = ["not found", {"flag": 1}, "Found: {'flag': 1}"]
+    allowed = [decided(policy, history=[PastCall("look", {}, each, True)]).allowed for each in results]
+    assert allowed == [True, False, False]
+
+
+def test_a_placeholder_is_a_value_in_a_call_but_not_in_the_context():
+    policy = f"{ALL}forbid call go if args.code = FREE | context.tier = barred"
+    assert decided(policy, {"code": ""}, context={"tier": "gold"}).allowed
+    assert not decided(policy, {"code": ""}, context={"tier": "N/A"}).allowed
+
+
+def test_a_forbid_that_cannot_be_computed_cites_its_line():
+    decision = decided(f"{ALL}forbid call go if 1 / args.n > 2", {"n": 0})
+    assert "policy.kb:2" in decision.grounds[-1].doubts[0]

@@ -277,9 +277,11 @@ def _grounds(answer: Json, world: World, cited: list[Statement]) -> Iterator[str
 
 
 def _replaced_by(premise: Statement, world: World) -> Iterator[str]:
-    """Describe the stored values and host facts of a `unique` predicate that the premise hides."""
+    """Describe the stored values and host facts that the premise hides: of a `unique` predicate or a field."""
     for signature, row in ground_facts(premise):
-        key = (*row[:-1], None)
+        key, denial = (*row[:-1], None), (signature.opposite(), row)
+        if premise.sets_a_field and denial in world.hidden and (fact := world.kb.fact(*denial)):
+            yield f"{fact.text} ({fact.place})"
         if signature in world.unique and row in (visible := set(world.match(signature, key))):
             for stored in world.kb.relations.get(signature, NO_FACTS).match(key):
                 if stored not in visible and (fact := world.kb.fact(signature, stored)):

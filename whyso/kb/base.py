@@ -141,7 +141,7 @@ class KnowledgeBase:
         self.types |= resolved.types
         self.signatures = {each.unsigned() for each in self.relations} | self.blanks.predicates | resolved.signatures
         self.names_in_rules = resolved.values
-        self.names: Names = Names(self.names_in_rules, self.names_in_facts)
+        self.names = Names(self.names_in_rules, self.names_in_facts)
         for statement, formula in resolved.with_today:
             if self.takes_today_for_a_date(formula):
                 raise WhysoError(

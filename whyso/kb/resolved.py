@@ -89,7 +89,11 @@ class Resolved:
     @cached_property
     def owners(self) -> dict[Node, Statement]:
         scopes = ((clause, node) for clause, node in self._nodes_of_guards() if isinstance(node, Absent | Aggregate))
-        return {node: clause.statement for clause, node in scopes}
+        owners: dict[Node, Statement] = {node: clause.statement for clause, node in scopes}
+        for each in self.statements:
+            if isinstance(each.content, ActionRule):
+                owners.setdefault(each.content.condition, each)
+        return owners
 
     @cached_property
     def contents(self) -> dict[Content, Statement]:

@@ -126,7 +126,10 @@ def _if_present(path: Expression, values: Values, context: Context) -> Value | N
     if type(path) is not Field and type(path) is not Index:
         return evaluate(path, values, context)
     key = path.name if type(path) is Field else evaluate(path.key, values, context)  # type: ignore[union-attr]
-    if (base := _if_present(path.base, values, context)) is None:
+    base = _if_present(path.base, values, context)
+    # A tool may answer with a record one time and with a message the next. Anywhere else, text here is a mistake.
+    is_message = type(base) is str and type(path.base) is Field and path.base.name == "result"
+    if base is None or (is_message and "{" not in str(base)):
         return None
     record = base if type(base) is Record else records.collection(base, show_value(key))
     found = records.field(record, path.name) if type(path) is Field else records.entry(record, key)

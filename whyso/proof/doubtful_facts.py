@@ -61,6 +61,8 @@ class DoubtfulFacts(DoubtfulNames):
         possible = self._lookalike_rows(signature, lookup, exact)
         if not PLACEHOLDERS.isdisjoint(lookup) and signature.unsigned() not in self._kb.rulebook.exact:
             possible += self._placeholder_rows(signature, lookup)
+        if Record in map(type, lookup) and not found and self._evidence.relations(signature):
+            possible.append((filled(pattern), (self._collection_for_a_name(signature, lookup),)))
         empty = list(self._empty_cells(signature, lookup)) if signature in self._kb.blanks.signatures else []
         if self._kb.keyless.predicates and (by_position := self._keyless_rows(signature, lookup)):
             # These are the rows that a missing value would give, with a remedy that fits.
@@ -142,6 +144,14 @@ class DoubtfulFacts(DoubtfulNames):
                 possible.append((row, (self._lookalike(signature, mine, other, fact.place if fact else ""),)))
             possible += self._empty_cells(signature, spelt)
         return possible
+
+    def _collection_for_a_name(self, signature: Signature, pattern: Pattern) -> Doubt:
+        """No fact holds a record or a list, so `banned(args.to)` must not simply fail when a call sends a list."""
+        shown = show_value(next(each for each in pattern if type(each) is Record))
+        return Doubt(
+            f"{shown} is a record or a list, but {self._name(signature)} has names and values. "
+            f"Give it one field, or each item with `x in {shown}`"
+        )
 
     def _placeholder_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
         """A placeholder that an earlier condition gave may be any of the values that facts have in its place."""

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from whyso.errors import BadValue, Undetermined
 from whyso.kb.relation import NO_FACTS
-from whyso.logic.formulas import Signature, Value, Var, constants
+from whyso.logic.formulas import Record, Signature, Value, Var, constants
 from whyso.logic.lookalikes import is_typo, look_alike
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show, show_predicate, show_value
@@ -114,6 +114,8 @@ class DoubtfulNames:
         """Why a rule that concludes `stated` may still answer a goal that wants another value. None if it cannot."""
         if signature.unsigned() in self._kb.rulebook.exact:
             return None
+        if type(wanted) is Record and type(stated) is not Record:
+            return (Doubt(f"{show_value(wanted)} is a record or a list, where a rule has {show_value(stated)}"),)
         is_near_miss = (
             self._is_only_typed(wanted) and is_typo(wanted, stated) and not self._is_concluded(signature, place, wanted)
         )
