@@ -283,8 +283,8 @@ def test_a_result_that_is_a_message_has_no_fields():
 
 def test_a_placeholder_is_a_value_in_a_call_but_not_in_the_context():
     policy = f"{ALL}forbid call go if args.code = FREE | context.tier = barred"
-    assert decided(policy, {"code": ""}, context={"tier": "gold"}).allowed
-    assert not decided(policy, {"code": ""}, context={"tier": "N/A"}).allowed
+    assert decided(policy, {"code": "-"}, context={"tier": "gold"}).allowed
+    assert not decided(policy, {"code": "-"}, context={"tier": "N/A"}).allowed
 
 
 def test_a_forbid_that_cannot_be_computed_cites_its_line():
