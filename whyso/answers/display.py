@@ -24,7 +24,7 @@ _MEANINGS = {
 def place(cited: Json) -> str:
     """Say where a statement, or a value from a record, comes from."""
     if cited.get("origin", "kb") == "kb":
-        return ":".join(str(cited[key]) for key in ("file", "line") if key in cited)
+        return ":".join(str(cited[key]) for key in ("file", "line") if cited.get(key))
     return "premise" if cited["origin"] == "premise" else f"ASSUMED, score {cited['score']:.2f}"
 
 

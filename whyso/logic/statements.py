@@ -136,7 +136,7 @@ class Statement:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.origin == "kb" else self.file or self.origin
+        return f"{self.file}:{self.line}" if self.origin == "kb" and self.line else self.file or self.origin
 
 
 def defaulted_predicate(statement: Statement) -> Atom | None:

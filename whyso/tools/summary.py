@@ -118,7 +118,7 @@ def _source(cited: Json) -> str:
     """Cite a statement as `file:line` without its folder, or by its origin if it has no file."""
     if "file" not in cited:
         return str(cited.get("origin", ""))
-    return PurePath(cited["file"]).name + (f":{cited['line']}" if "line" in cited else "")
+    return PurePath(cited["file"]).name + (f":{cited['line']}" if cited.get("line") else "")
 
 
 def _warnings(answer: Json) -> Iterator[str]:

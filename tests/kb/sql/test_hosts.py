@@ -1,12 +1,14 @@
 """The host's choice of tables, columns and rows, and what `whyso check` says of a database."""
 
 import pytest
+from mcp import Client
 
+from tests.tools.guard.support import QUESTION, RULES, WRONG, guard
 from whyso import WhysoError, limits
 from whyso.checking import check
 from whyso.kb.sql import Database
 from whyso.kb.sql.connections import Transaction
-from whyso.tools import ActionGuard
+from whyso.tools import ActionGuard, WhysoToolkit
 from whyso.tools.toolset import ToolSet
 
 SHOP = """
@@ -45,8 +47,8 @@ def test_no_tool_shows_what_the_user_may_not_see(reasoner):
 
 
 def test_a_call_is_checked_on_its_user_s_rows(reasoner):
-    guard = ActionGuard(reasoner, facts=lambda context: {"notes": [{"id": "N1", "text": "hello"}]})
-    assert [guard.check("cancel", {"order": each}, ANN).allowed for each in ("A1", "a1", "B2")] == [True, False, False]
+    calls = ActionGuard(reasoner, facts=lambda context: {"notes": [{"id": "N1", "text": "hello"}]})
+    assert [calls.check("cancel", {"order": each}, ANN).allowed for each in ("A1", "a1", "B2")] == [True, False, False]
 
 
 @pytest.mark.parametrize("context", [None, {}, {"user": ""}])
@@ -56,6 +58,22 @@ def test_with_no_user_there_is_an_error_and_no_absence(reasoner, context):
     assert "names no user" in ActionGuard(reasoner).check("cancel", {"order": "A1"}, context).error
     assert ToolSet(reasoner).call("search_vocabulary", {"words": "kettle"}, context).text.startswith("ERROR")
     assert check(reasoner).passed
+
+
+def test_the_answer_guard_checks_a_reply_on_its_user_s_rows(sqlite):
+    sqlite.run("""CREATE TABLE claims (id TEXT PRIMARY KEY, who TEXT, cost INT);
+        INSERT INTO claims VALUES ('Lunch', 'ann', 92), ('Dinner', 'bob', 92)""")
+    checker = guard(sqlite.paths(RULES, Database(sqlite.url, owners={"claims": "who"})))
+    claims = [checker.check(WRONG, QUESTION, context={"user": each}).claims for each in ("bob", "ann")]
+    assert [[each.verdict for each in found] for found in claims] == [["unlikely"], ["unknown"]]
+
+
+async def test_mcp_takes_the_user_from_the_request(sqlite):
+    sqlite.run(SHOP)
+    database = Database(sqlite.url, owners={"orders": "customer"}, user=lambda request: request.meta["login"])
+    async with Client(WhysoToolkit(kb=sqlite.paths("", database), mode="strict").mcp_server()) as client:
+        result = await client.call_tool("find_answers", {"query": "product(?o, ?p)"}, meta={"login": "bob"})
+    assert "Kettles" in result.content[0].text and "Toaster" not in result.content[0].text
 
 
 def test_the_url_can_make_the_same_choices(shop):

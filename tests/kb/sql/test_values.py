@@ -213,3 +213,11 @@ def test_the_database_compares_instants(postgres, monkeypatch):
         FROM generate_series(1, 5000) n""")
     answer = postgres.reasoner().ask("?n = count(r : r in events & r.at > 2027-01-01T00:00Z)")
     assert answer.bindings == [{"n": 4880}]
+
+
+def test_a_typo_in_a_rule_is_noticed(shop):
+    shop.run("CREATE TABLE banned (name TEXT PRIMARY KEY)")
+    shop.insert("banned", [("Lucky_Star",), ("Éclair Shop",)])
+    for name in ("Kucky Star", "Lucky Stra", "Luky Star", "Eclair Shap", "Éclair Shap", "Happy Moon"):
+        answer = shop.reasoner(f'Acme: vendor\nvendor(v) -> fine(v) unless banned("{name}")').ask("fine(Acme)")
+        assert answer.verified == (name in ("Happy Moon", "Eclair Shap")), name

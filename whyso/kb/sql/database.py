@@ -100,7 +100,10 @@ class Database:
         if context is None:
             return None
         if callable(self._user):
-            return self._user(context)
+            try:
+                return self._user(context)
+            except Exception as error:
+                raise DatabaseError(f"the `user` function of {self} raised {type(error).__name__}. Mend it") from error
         return context.get(self._user) if isinstance(context, Mapping) else getattr(context, self._user, None)
 
     def close(self) -> None:

@@ -73,6 +73,9 @@ class Dialect(ABC):
         """The cell's sketch, as `sketches.py` defines it."""
 
     @abstractmethod
+    def is_not_ascii(self, text: str) -> str: ...
+
+    @abstractmethod
     def is_regular(self, column: str, kind: Kind) -> str:
         """For numbers and dates: whether the cell is one that the database orders as Whyso does. Never NULL."""
 
@@ -141,6 +144,9 @@ class Sqlite(Dialect):
             f"OR ({column} GLOB '*[0-9]*[eE]*' AND {column} NOT GLOB '*[{_NOT_IN_A_NUMERAL}]*') "
             f"THEN '' ELSE {plain} END)"
         )
+
+    def is_not_ascii(self, text: str) -> str:
+        return f"{text} GLOB '*[^ -~]*'"
 
     def is_regular(self, column: str, kind: Kind) -> str:
         if kind == "date":
@@ -237,6 +243,9 @@ class PostgreSql(Dialect):
             f"(CASE WHEN {bare} ~ '[^ -~]|[,;|]| / |^{other}[0-9]{other}[eE]{other}$' THEN '' "
             f"ELSE translate(lower({bare}), {_literal(IGNORED)}, '') END)"
         )
+
+    def is_not_ascii(self, text: str) -> str:
+        return f"octet_length({text}) > length({text})"
 
     def is_regular(self, column: str, kind: Kind) -> str:
         finite = "" if kind == "integer" else f" AND {column} > '-infinity' AND {column} < 'infinity'"

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from whyso.kb.relation import LazyRelation, Place, Relation
-from whyso.kb.sql.columns import ALWAYS, Column, Sql, all_of
+from whyso.kb.sql.columns import ALWAYS, Column, Sql, all_of, any_of
 from whyso.kb.sql.dialects import NUMBERS
 from whyso.kb.sql.selection import SqlTable
 from whyso.kb.sql.table import FEW_ROWS, Fields
@@ -74,10 +74,7 @@ class Keys(LiveRelation):
     def typos(self, place: int, name: str) -> list[Value]:
         column, near = self.arguments[place], self.lookalikes(place, name)
         if not is_identifier(name) and (column.holds_text or column.kind == "enum"):
-            # Folding the case of a letter can make up to three of it, but never none.
-            length, mark = len(loose(name)), column.dialect.mark
-            condition = f"length({column.dialect.text(column.quoted)}) BETWEEN {mark} AND {mark}"
-            near = near + self.table.cells(column, Sql(condition, (length - 3, length + 1)))
+            near = near + self.table.cells(column, _a_keystroke_from(loose(name), column))
         return [each for each in dict.fromkeys(near) if is_typo(name, each)]
 
     def types(self, place: int) -> Collection[type]:
@@ -109,6 +106,18 @@ class Keys(LiveRelation):
                 text, values = f"{text} EXCEPT {known.text}", values + known.values
         found = (column.read(cell) for (cell,) in table.bounded(Sql(text, values)))
         return [each for each in found if each is not None]
+
+
+def _a_keystroke_from(name: str, column: Column) -> Sql:
+    """At least the cells that are. They have nearly its length, and its first two letters or its last two."""
+    text, mark = column.dialect.text(column.quoted), column.dialect.mark
+    # Folding the case of a letter can make up to three of it, but never none.
+    is_as_long = Sql(f"length({text}) BETWEEN {mark} AND {mark}", (len(name) - 3, len(name) + 1))
+    ends = {"1": name[:2], f"length({text}) - 1": name[-2:]}
+    if not name.isascii():
+        return is_as_long
+    alike = (column.among([end], f"replace(lower(substr({text}, {at}, 2)), '_', ' ')") for at, end in ends.items())
+    return all_of([is_as_long, any_of([*alike, Sql(column.dialect.is_not_ascii(text))])])
 
 
 class Answers(Keys):
