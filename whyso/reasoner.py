@@ -20,10 +20,10 @@ from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.times import Clock
 from whyso.pipeline.request import (
     AskOptions,
+    AskRequest,
     EntailmentSlot,
     Mode,
     Models,
-    Request,
     english_in,
     is_english,
     marked_as_logic,
@@ -179,7 +179,7 @@ class Reasoner:
             raise WhysoError("the context must be text")
         return mode, Deadline(seconds)
 
-    def prepare(self, query: str, **options: Unpack[AskOptions]) -> Request:
+    def prepare(self, query: str, **options: Unpack[AskOptions]) -> AskRequest:
         """Check the arguments of `ask`, start its clock, and return the request that the stages take."""
         started = perf_counter()
         query = marked_as_logic(query, self.kb) if is_english(query) else query
@@ -188,7 +188,7 @@ class Reasoner:
         with snapshot.opening():
             prover = self.prover_in_time(deadline)
         settings = self._models, self.clock(), self.typed, Budget(deadline), started
-        return Request(query, options, english, mode, prover, *settings, snapshot)
+        return AskRequest(query, options, english, mode, prover, *settings, snapshot)
 
     def prover_in_time(self, deadline: Deadline) -> StrictProver:
         """The current prover. Reaching a database counts against the deadline, and loading a file does not."""
@@ -289,7 +289,7 @@ def prompts_for(
     return {name: load_prompt(name, chosen.get(name), folder or reasoner.prompt_folder) for name in names}
 
 
-def _reading_for(request: Request) -> Reading | None:
+def _reading_for(request: AskRequest) -> Reading | None:
     with request.snapshot:
         if request.english is None:
             return None

@@ -13,7 +13,7 @@ from whyso.actions.topics import rules_about
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.kb.tables import from_rows
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 
 ALL = "permit call *\n"
 ORDERS = [
@@ -26,7 +26,7 @@ OWN = "permit call go if orders[args.id].user = context.user\n"
 
 def checker(policy, **options):
     kb = KnowledgeBase.from_text(policy, "policy.kb")
-    return CallChecker(kb.with_documents(from_rows("orders", ORDERS)) if "orders" in policy else kb, **options)
+    return CallAuthorizer(kb.with_documents(from_rows("orders", ORDERS)) if "orders" in policy else kb, **options)
 
 
 def decided(policy, args=None, name="go", **call):
@@ -191,7 +191,7 @@ def test_the_audit_rejects_a_forged_decision(edit):
 def test_whyso_audit_notices_a_new_forbid(tmp_path, capsys):
     policy, saved = tmp_path / "policy.kb", tmp_path / "decision.json"
     policy.write_text(ALL)
-    saved.write_text(json.dumps(CallChecker(policy).check("go", {}).to_json()))
+    saved.write_text(json.dumps(CallAuthorizer(policy).check("go", {}).to_json()))
     assert main(["audit", str(saved), "--kb", str(policy)]) == 0
     assert capsys.readouterr().out.startswith("OK allowed: call go")
     policy.write_text(ALL + "forbid call go\n")

@@ -8,8 +8,8 @@ from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
 from whyso.proof.steps import Binding, Step
-from whyso.proof.workings import Reading, Working
-from whyso.prover.explain.grounds import Ground, outcome
+from whyso.proof.workings import CitedValue, Working
+from whyso.prover.explain.grounds import Obstacle, outcome
 from whyso.prover.explain.ways_out import Change
 from whyso.prover.explain.whynot import NearProof
 from whyso.storage import Json
@@ -107,7 +107,7 @@ def _comparison(working: Working) -> str | None:
     return None if working.comparison is None or isinstance(working.left, Record) else show(outcome(working))
 
 
-def _json_reading(reading: Reading) -> Json:
+def _json_reading(reading: CitedValue) -> Json:
     place = {"file": reading.file} if reading.file else {}
     value = str(reading.value) if isinstance(reading.value, YesNo) else show_value(reading.value)
     return {"path": show_path(reading.path), "value": value} | place | ({"line": reading.line} if reading.line else {})
@@ -121,7 +121,7 @@ def json_near_proof(near: NearProof) -> Json:
     }
 
 
-def json_ground(ground: Ground, change: Change | None) -> Json:
+def json_ground(ground: Obstacle, change: Change | None) -> Json:
     """One entry of `blocked`. `change` is its part of the way out."""
     shown = json_statement(ground.rule)
     if ground.goal is not None:

@@ -34,11 +34,11 @@ from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
 from whyso.proof.bounds import Bounds
 from whyso.prover.conflicts import dispute
-from whyso.prover.search.attempt import Attempt, Proof, opposite_of
+from whyso.prover.search.attempt import Proof, ProofAttempt, opposite_of
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
-from whyso.prover.strict import Finding
+from whyso.prover.strict import SearchResult
 
 _ROUNDS = 2
 _NEIGHBOURS = 2
@@ -66,13 +66,13 @@ class Bridger:
         self._bridges: dict[Formula, Statement] = {}
         self.theory: Theory = self.world.theory
 
-    def decide(self, query: Formula, page: slice = slice(None)) -> Finding:
+    def decide(self, query: Formula, page: slice = slice(None)) -> SearchResult:
         """Ask about ever more candidate rules, until the query is `likely` or `unlikely`. Otherwise it is `unknown`."""
         sides = [query] if free_variables(query) else [query, opposite_of(query)]
         for candidates in self._candidate_rounds(sides):
             if self._ask_model(candidates) and (finding := self._best_side(sides, page)):
                 return finding
-        return Finding("neither", notes=self._notes_on_doubts(sides))
+        return SearchResult("neither", notes=self._notes_on_doubts(sides))
 
     def _candidate_rounds(self, sides: list[Formula]) -> Iterator[Iterable[Candidate]]:
         """Yield the candidate rules in rounds, likeliest and cheapest first.
@@ -168,17 +168,17 @@ class Bridger:
         world, rulebook = self.world, self.world.theory.rulebook
         return {each for each in self._finder.in_rules if not (world.has_facts(each) or rulebook.clauses_with(each))}
 
-    def _best_side(self, sides: list[Formula], page: slice) -> Finding | None:
+    def _best_side(self, sides: list[Formula], page: slice) -> SearchResult | None:
         """Try to prove the query and its negation with the bridges so far, and return the better-scored side.
 
         Returns `unknown` if both are proved with close scores, and None if neither is.
         """
         support, against, *_ = [*(self._prove(side, page, self.culprit) for side in sides), None]
         if support and against and abs(support.score - against.score) < _MARGIN:
-            return Finding("neither", notes=["The entailment model's guesses point both ways."])
+            return SearchResult("neither", notes=["The entailment model's guesses point both ways."])
         if support and (not against or support.score > against.score):
-            return Finding("supports", support)
-        return Finding("opposes", against) if against else None
+            return SearchResult("supports", support)
+        return SearchResult("opposes", against) if against else None
 
     def _ask_model(self, candidates: Iterable[Candidate], *, despite_counterexamples: bool = False) -> bool:
         """Have the model judge the new candidates, and add the believed ones as bridges. Returns whether any was added.
@@ -221,7 +221,7 @@ class Bridger:
         """
         # A premise that no rule reads puts every absence in doubt, unless the proof bridges from it.
         world, unused = self.world.assuming(self.theory.bridges), Bounds.of(self.world).facts.unused_premises
-        while (attempt := Attempt(Search(world, splits_cases=False), formula, self.theory)).rows:
+        while (attempt := ProofAttempt(Search(world, splits_cases=False), formula, self.theory)).rows:
             rows = attempt.rows if attempt.table.is_ground else attempt.rows[page]
             proof = attempt.proof(rows, self.world.assuming(self.theory.bridges))
             if (culprit := culprit_in(proof)) is None:
@@ -250,7 +250,7 @@ class Bridger:
                 guess_beneath[number] = guesses[0]
             if as_literal(step.conclusion) is None:
                 continue
-            if number in guess_beneath and Attempt(self._strict, negate(step.conclusion)).rows:
+            if number in guess_beneath and ProofAttempt(self._strict, negate(step.conclusion)).rows:
                 return guess_beneath[number]
             if number not in guess_beneath and dispute(self._strict, step.conclusion):
                 return step.statement
@@ -275,5 +275,5 @@ class Bridger:
         if not (self.world.theory.rulebook.defeasible and (unused := Bounds.of(self.world).facts.unused_premises)):
             return []
         search = Search(self.world.with_premises([each for each in self.world.premises if each not in unused]))
-        proofs = [attempt.proof() for side in sides if (attempt := Attempt(search, side)).rows]
+        proofs = [attempt.proof() for side in sides if (attempt := ProofAttempt(search, side)).rows]
         return [note for proof in proofs for note in replace(self).exception_notes(proof)]

@@ -19,7 +19,7 @@ from whyso.logic.formulas import (
     substitute,
 )
 from whyso.logic.statements import Statement
-from whyso.prover.search.attempt import Attempt, Proof
+from whyso.prover.search.attempt import Proof, ProofAttempt
 from whyso.prover.search.tabling import Search
 
 
@@ -79,7 +79,7 @@ def _applies(source: Formula, further: list[Formula], values: dict[Any, Any], st
         further = [source, *further]
     else:
         return False
-    return all(Attempt(search, substitute(each, values)).rows for each in further)
+    return all(ProofAttempt(search, substitute(each, values)).rows for each in further)
 
 
 def _is_rearranged(one: Formula, other: Formula) -> bool:

@@ -8,8 +8,8 @@ from whyso.bridging.links import consequences
 from whyso.deadline import OutOfSteps
 from whyso.logic.formulas import And, Atom, Exists, Formula, Implies, Not, Or, Pattern, Signature, Var
 from whyso.logic.witnesses import is_witness
-from whyso.prover.search.attempt import Attempt
-from whyso.prover.search.tabling import Search, Table
+from whyso.prover.search.attempt import ProofAttempt
+from whyso.prover.search.tabling import AnswerTable, Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
@@ -58,7 +58,7 @@ def open_goals_below(formula: Formula, world: World, theory: Theory) -> list[Ope
     denials = [later.opposite() for each in opposites for later in consequences(each, theory.rulebook)]
     search = Search(world, splits_cases=False, tables_facts=True)
     with suppress(OutOfSteps), world.budget.at_most(_STEPS_TO_FIND_GOALS):
-        Attempt(search, formula, theory.with_idle_rules().with_facts(denials))
+        ProofAttempt(search, formula, theory.with_idle_rules().with_facts(denials))
     by_predicate: dict[Signature, dict[OpenGoal, None]] = {}
     for (procedure, pattern), table in search.tables.items():
         signature = procedure.signature
@@ -67,7 +67,7 @@ def open_goals_below(formula: Formula, world: World, theory: Theory) -> list[Ope
     return [goal for goals in by_predicate.values() for goal in list(goals)[:_MOST_GOALS_OF_A_PREDICATE]][:_MOST_GOALS]
 
 
-def _is_worth_a_guess(signature: Signature, table: Table) -> bool:
+def _is_worth_a_guess(signature: Signature, table: AnswerTable) -> bool:
     """Whether a subgoal is still open, names no witness, and is specific enough to ask a model about."""
     if table.is_settled or any(map(is_witness, table.pattern)):
         return False

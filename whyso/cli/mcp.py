@@ -53,14 +53,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _guard(arguments: argparse.Namespace) -> int:
     """Guard a server until it exits. The proxy is imported here, since it needs the `mcp` extra."""
-    from whyso.tools.actions.call_checks import CallChecker
+    from whyso.tools.actions.call_authorizer import CallAuthorizer
     from whyso.tools.proxy.asking import AskingTools
     from whyso.tools.proxy.calls import GuardedCalls
     from whyso.tools.proxy.process import serve
 
     if arguments.record_only and not arguments.log:
         raise WhysoError("--record-only needs a file for the decisions. Name one with --log")
-    checker = CallChecker(options.open_reasoner(arguments))
+    checker = CallAuthorizer(options.open_reasoner(arguments))
     asking = AskingTools(checker) if arguments.ask_first else None
     # Only its owner may read a new log, which holds arguments and records.
     private = partial(os.open, mode=0o600)

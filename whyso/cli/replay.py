@@ -4,7 +4,7 @@ import argparse
 
 from whyso.cli import batch, options
 from whyso.errors import WhysoError
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.conversations import read_conversations
 from whyso.tools.replay import replay
 
@@ -32,8 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise WhysoError("--fail-on changed needs another policy. Name it with --against")
     conversations = read_conversations(batch.read_input(arguments.conversations), arguments.conversations)
 
-    def guard(paths: list[str]) -> CallChecker:
-        return CallChecker(
+    def guard(paths: list[str]) -> CallAuthorizer:
+        return CallAuthorizer(
             options.open_reasoner(argparse.Namespace(**vars(arguments) | {"kb": paths, "mode": "strict"}))
         )
 

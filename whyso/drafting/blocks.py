@@ -29,7 +29,7 @@ _TAG = re.compile(r"</?(?:a|b|br|code|div|em|i|img|li|ol|p|span|strong|sub|sup|u
 _SHORT_LINE = 40
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     number: int
     text: str
 
@@ -39,7 +39,7 @@ class Block:
     """A heading, paragraph, list item, table row or piece of non-prose, with its source lines."""
 
     kind: Kind
-    lines: tuple[Line, ...]
+    lines: tuple[TextLine, ...]
     depth: int = 0
     """A heading's level, or how many lists the block is in."""
     label: str = ""
@@ -55,7 +55,7 @@ def read_blocks(text: str) -> list[Block]:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     blocks = []
     if front := _FRONT_MATTER.match(text):
-        blocks.append(Block("front matter", (Line(1, " ".join(front[0].split())),)))
+        blocks.append(Block("front matter", (TextLine(1, " ".join(front[0].split())),)))
         text = "\n" * front[0].count("\n") + text[front.end() :]
     # People indent provisions far more often than they indent code, and a link's definition would vanish.
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
@@ -96,9 +96,9 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
             case "list_item_close":
                 depth, label = depth - 1, ""
             case "fence":
-                yield Block("a code block", (Line(line, " ".join(token.content.split())),))
+                yield Block("a code block", (TextLine(line, " ".join(token.content.split())),))
             case "html_block":
-                yield Block("HTML", (Line(line, " ".join(token.content.split())),))
+                yield Block("HTML", (TextLine(line, " ".join(token.content.split())),))
             case "table_open":
                 header = []
             case "tr_close":
@@ -106,10 +106,10 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
                 # Markdown drops the cells that have no column.
                 named += re.split(r"(?<!\\)\|", source[line - 1].strip(" \t>").removeprefix("|"))[len(cells) :]
                 if header and (named := list(filter(None, map(str.strip, named)))):
-                    yield Block("row", (Line(line, "; ".join(named) + "."),))
+                    yield Block("row", (TextLine(line, "; ".join(named) + "."),))
                 header, cells = header or cells, []
             case "table_close" if before.type == "thead_close":
-                yield Block("row", (Line(line, "; ".join(header)),))
+                yield Block("row", (TextLine(line, "; ".join(header)),))
             case "inline" if before.type in ("th_open", "td_open"):
                 cells.append(" ".join(each.text for each in _lines(token, line)))
             case "inline" if lines := _lines(token, line):
@@ -120,7 +120,7 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Block]:
                     label = ""
 
 
-def _lines(inline: Token, first: int) -> tuple[Line, ...]:
+def _lines(inline: Token, first: int) -> tuple[TextLine, ...]:
     """Return an inline token's text as numbered lines, without markup. Struck-out text is marked as deleted."""
     pieces = []
     for child in inline.children or ():
@@ -131,7 +131,7 @@ def _lines(inline: Token, first: int) -> tuple[Line, ...]:
         else:
             pieces.append(" " if child.type == "html_inline" and _TAG.fullmatch(child.content) else child.content)
     numbered = enumerate("".join(pieces).split("\n"), first)
-    return tuple(Line(number, " ".join(text.split())) for number, text in numbered if text.strip())
+    return tuple(TextLine(number, " ".join(text.split())) for number, text in numbered if text.strip())
 
 
 def _opening_in_bold(inline: Token) -> str:
@@ -148,9 +148,9 @@ def _paragraph(block: Block, bold: str) -> Iterator[Block]:
     is_title = (title.endswith((".", ":")) or not (after or rest)) and len(title.split()) <= 5
     if is_title and first.text.startswith(bold) and title and block.label != BULLET:
         yield _labelled(
-            Block("heading", (Line(first.number, bold.rstrip(".:")),), RUN_IN if after else GUESSED, block.label)
+            Block("heading", (TextLine(first.number, bold.rstrip(".:")),), RUN_IN if after else GUESSED, block.label)
         )
-        block = Block("prose", (Line(first.number, after), *rest) if after else tuple(rest), block.depth)
+        block = Block("prose", (TextLine(first.number, after), *rest) if after else tuple(rest), block.depth)
     start = 0
     for end, (line, following) in enumerate(pairwise([*block.lines, None]), 1):
         if line and (following is None or _starts_a_block(following.text, line.text)):
@@ -173,7 +173,7 @@ def _labelled(block: Block) -> Block:
     if not (found := _LABEL.match(first.text)):
         return block
     label = BULLET if found["bullet"] else found["number"] or found["letter"]
-    return replace(block, label=label, lines=(Line(first.number, first.text[found.end() :]), *rest))
+    return replace(block, label=label, lines=(TextLine(first.number, first.text[found.end() :]), *rest))
 
 
 def _looks_like_a_heading(block: Block) -> bool:

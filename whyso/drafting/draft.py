@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from whyso.drafting.overrides import Drafted, assemble
-from whyso.drafting.state import DocumentContext, Entry, State
+from whyso.drafting.state import DocumentContext, DraftingState, Entry
 from whyso.errors import ModelError
 from whyso.kb.drafts import MARKER
 from whyso.logic.printer import visible
@@ -13,7 +13,7 @@ from whyso.pacs.state import Update
 _LONGEST_QUOTE = 2_000
 
 
-def write_draft(state: State, context: DocumentContext) -> Update:
+def write_draft(state: DraftingState, context: DocumentContext) -> Update:
     entries = state["entries"]
     if not any(entry["written"] for entry in entries):
         raise ModelError(

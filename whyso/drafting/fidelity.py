@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
-from whyso.drafting.reading import Reading
+from whyso.drafting.reading import SentenceReading
 from whyso.drafting.terms import Terms
 from whyso.english.values import values_in_text
 from whyso.logic.formulas import Absent, Atom, Compare, Iff, Implies, Node, Not, Value, Xor, constants, walk
@@ -58,7 +58,7 @@ _SHARED_LETTERS = 4
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def fault_in(reading: Reading, sentence: str, passage: str) -> str:
+def fault_in(reading: SentenceReading, sentence: str, passage: str) -> str:
     """Describe a dropped or invented number, a threshold on the wrong side, or a lost negation. Return "" if there is
     none.
     """
@@ -93,7 +93,7 @@ def _lost_negation(nodes: Sequence[Node], sentence: str) -> str:
     return f"It leaves out the negation ({denial[0]}). Use ~." if (denial := _DENIAL.search(sentence)) else ""
 
 
-def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) -> Iterator[str]:
+def doubts_about(reading: SentenceReading, sentence: str, passage: str, terms: Terms) -> Iterator[str]:
     """Yield what is usually a mistake in a translation, but is too often right to be refused."""
     nodes = _nodes(reading)
     if any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
@@ -107,7 +107,7 @@ def doubts_about(reading: Reading, sentence: str, passage: str, terms: Terms) ->
     yield from list(filter(None, map(terms.mixed_kinds, reading.formulas)))[:1]
 
 
-def needless_conditions(reading: Reading, sentence: str) -> Iterator[str]:
+def needless_conditions(reading: SentenceReading, sentence: str) -> Iterator[str]:
     """Yield a doubt if the logic is a rule about one named thing, where the sentence just states facts about it."""
     is_of_a_name = any(isinstance(each, Implies) and constants(each) for each in reading.formulas)
     if is_of_a_name and not _CONDITIONAL.search(sentence):
@@ -129,7 +129,7 @@ def _not_mentioned(nodes: Sequence[Node], passage: str, terms: Terms) -> Iterato
                 yield words
 
 
-def _nodes(reading: Reading) -> list[Node]:
+def _nodes(reading: SentenceReading) -> list[Node]:
     """List every node of a reading's formulas and exceptions."""
     return [node for formula in (*reading.formulas, *reading.exceptions) for node in walk(formula)]
 
@@ -192,7 +192,7 @@ def _wrong_thresholds(nodes: Sequence[Node], sentence: str) -> Iterator[str]:
             yield f"It has {written} {show_value(value)} where the sentence means {worded} {show_value(value)}."
 
 
-def _reversed_thresholds(reading: Reading, nodes: Sequence[Node], sentence: str) -> Iterator[str]:
+def _reversed_thresholds(reading: SentenceReading, nodes: Sequence[Node], sentence: str) -> Iterator[str]:
     """Report a lone rule that takes the opposite side of a threshold, with no negation to account for it."""
     if len(reading.formulas) == 1 and not any(isinstance(each, Not) for each in nodes) and not _denies(sentence):
         for written, worded, value in _thresholds(nodes, sentence):

@@ -6,7 +6,7 @@ from itertools import chain, count, product
 from string import ascii_lowercase
 from typing import Any
 
-from whyso.drafting.rules import Rule, as_rule, parsed, rule_text
+from whyso.drafting.rules import DraftRule, as_rule, parsed, rule_text
 from whyso.drafting.splitting import EXCEPTION, REFERS_BACK
 from whyso.drafting.state import Entry
 from whyso.kb.base import KnowledgeBase
@@ -39,12 +39,12 @@ class Drafted:
 
     entry: int
     text: str
-    rule: Rule | None
+    rule: DraftRule | None
     amended_by: list[int] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     _exceptions: list[Formula] = field(default_factory=list)
 
-    def add_exception(self, other: Rule, entry: int) -> None:
+    def add_exception(self, other: DraftRule, entry: int) -> None:
         """Rewrite this rule so that it does not apply where `other`, from the sentence at `entry`, does."""
         assert self.rule is not None
         self._exceptions.append(Absent(_in_terms_of(self.rule, other)))
@@ -88,16 +88,16 @@ def assemble(entries: Sequence[Entry], kb: KnowledgeBase, *, classical: bool) ->
     return drafted
 
 
-def _rule_of(statement: Statement) -> Rule | None:
+def _rule_of(statement: Statement) -> DraftRule | None:
     return None if isinstance(statement.content, Directive) or not statement.formula else as_rule(statement.formula)
 
 
-def _is_limited_by(rule: Rule | None, exception: Rule) -> bool:
+def _is_limited_by(rule: DraftRule | None, exception: DraftRule) -> bool:
     """Tell whether an exception can apply to this rule: it has conditions, and concludes with the same sign."""
     return bool(rule and rule.conditions and rule.positive == exception.positive)
 
 
-def _exclude_each_other(first: Rule | None, second: Rule, kb: KnowledgeBase) -> bool:
+def _exclude_each_other(first: DraftRule | None, second: DraftRule, kb: KnowledgeBase) -> bool:
     """Tell whether two rules can never both apply, since they need different values in one of the KB's columns."""
     assert first is not None
     subject = dict(zip(second.head.args, first.head.args, strict=True))
@@ -109,7 +109,7 @@ def _exclude_each_other(first: Rule | None, second: Rule, kb: KnowledgeBase) -> 
     )
 
 
-def _with_values(rule: Rule) -> list[Atom]:
+def _with_values(rule: DraftRule) -> list[Atom]:
     """Return the rule's conditions whose last argument is a constant."""
     return [each for each in rule.conditions if isinstance(each, Atom) and each.args and type(each.args[-1]) is not Var]
 
@@ -134,7 +134,7 @@ def _resolve_rivalry(earlier: Drafted, later: Drafted, supertypes: dict[str, set
             loser.doubts.append("Another sentence's value is taken to replace this one. If both hold, remove `unless`.")
 
 
-def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
+def _are_rivals(first: DraftRule, second: DraftRule, is_marked: bool) -> bool:
     """Tell whether two rules could give one thing opposite conclusions, or two different values."""
     pairs = list(zip(first.head.args, second.head.args, strict=True))
     differing = [a != b and not isinstance(a, Var) and not isinstance(b, Var) for a, b in pairs]
@@ -151,7 +151,7 @@ def _are_rivals(first: Rule, second: Rule, is_marked: bool) -> bool:
     return Absent(condition) not in first.conditions and negate(condition) not in first.conditions
 
 
-def _comparisons(rule: Rule) -> set[tuple[str, Any]]:
+def _comparisons(rule: DraftRule) -> set[tuple[str, Any]]:
     """Return the rule's comparisons as pairs of operator and operands, with each variable named for its column."""
     lookups = {each.args[-1]: each.predicate for each in rule.conditions if isinstance(each, Atom) and each.args}
     comparisons = (each for each in rule.conditions if isinstance(each, Compare))
@@ -161,7 +161,7 @@ def _comparisons(rule: Rule) -> set[tuple[str, Any]]:
     }
 
 
-def _supertypes(rules: Iterable[Rule]) -> dict[str, set[str]]:
+def _supertypes(rules: Iterable[DraftRule]) -> dict[str, set[str]]:
     """Map each one-place predicate to those that follow from it by a single rule."""
     above: dict[str, set[str]] = {}
     for rule in rules:
@@ -171,7 +171,7 @@ def _supertypes(rules: Iterable[Rule]) -> dict[str, set[str]]:
     return above
 
 
-def _implies(narrow: Rule, wide: Rule, supertypes: dict[str, set[str]]) -> bool:
+def _implies(narrow: DraftRule, wide: DraftRule, supertypes: dict[str, set[str]]) -> bool:
     """Tell whether the wide rule applies wherever the narrow one does, judging only by their conditions' wording."""
     if not narrow.conditions or not wide.conditions:
         return not narrow.conditions
@@ -198,14 +198,14 @@ def _renamed(node: Any, new: Any) -> Any:
     return replace(node, variables=tuple(map(new, node.variables))) if is_binder else node
 
 
-def _fresh_variables(rule: Rule) -> Iterator[Var]:
+def _fresh_variables(rule: DraftRule) -> Iterator[Var]:
     """Yield variables that the rule does not use."""
     used = {node for part in (*rule.conditions, rule.head) for node in walk(part) if isinstance(node, Var)}
     names = chain(ascii_lowercase[::-1], (f"?v{number}" for number in count()))
     return (variable for variable in map(Var, names) if variable not in used)
 
 
-def _in_terms_of(rule: Rule, other: Rule) -> Formula:
+def _in_terms_of(rule: DraftRule, other: DraftRule) -> Formula:
     """Return the condition under which `other` applies, written with the variables of `rule`."""
     conditions = other.conditions
     if len(conditions) == 1 and isinstance(conditions[0], Absent):

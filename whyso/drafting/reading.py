@@ -74,7 +74,7 @@ def lines_by_number(sample: Sample, numbers: Sequence[int]) -> dict[int, list[st
 
 
 @dataclass
-class Reading:
+class SentenceReading:
     """One sentence's translation: its rules and facts, its exceptions to earlier rules, and its declarations."""
 
     formulas: list[Formula] = field(default_factory=list)
@@ -86,9 +86,9 @@ class Reading:
         return list(dict.fromkeys([*map(rule_text, self.formulas), *map(show, self.declarations)]))
 
 
-def read_lines(lines: Sequence[str], sentence: str, terms: Terms, *, classical: bool) -> Reading:
+def read_lines(lines: Sequence[str], sentence: str, terms: Terms, *, classical: bool) -> SentenceReading:
     """Parse the model's lines for one sentence, in the known terms. Raise `WhysoError` with what is wrong."""
-    reading = Reading()
+    reading = SentenceReading()
     declared = [found for line in lines if (found := _DECLARATION.fullmatch(line))]
     for line in lines:
         if line == "none" or _DECLARATION.fullmatch(line):

@@ -17,7 +17,7 @@ _PROPER_NAME = re.compile(rf"{STRING}|(?<![\w?])([A-ZÀ-Þ]\w+)(?=[,)])")
 parsed = lru_cache(maxsize=1 << 15)(parse_statement)
 
 
-class Rule(NamedTuple):
+class DraftRule(NamedTuple):
     """Conditions and one concluded literal. A fact is a rule with no conditions."""
 
     conditions: tuple[Formula, ...]
@@ -32,12 +32,12 @@ def unquantified(formula: Formula) -> Formula:
     return formula
 
 
-def as_rule(formula: Formula) -> Rule | None:
+def as_rule(formula: Formula) -> DraftRule | None:
     """Split a formula into conditions and a conclusion, or return None if the conclusion is not one literal."""
     body = unquantified(formula)
     conditions, conclusion = (conjuncts(body.left), body.right) if isinstance(body, Implies) else ((), body)
     literal = as_literal(conclusion)
-    return Rule(conditions, *literal) if literal else None
+    return DraftRule(conditions, *literal) if literal else None
 
 
 def rule_text(formula: Formula) -> str:

@@ -75,7 +75,7 @@ def new_entry(text: str, line: int, number: str = "", *, is_heading: bool = Fals
     )
 
 
-class Source(TypedDict):
+class DraftingInput(TypedDict):
     """The graph's input."""
 
     # Each lasts one step, or the thread's next document would inherit what it omits.
@@ -94,7 +94,7 @@ class Output(TypedDict):
     draft: dict[str, Any]
 
 
-class State(Source, Output):
+class DraftingState(DraftingInput, Output):
     """The graph's working state."""
 
     title: str

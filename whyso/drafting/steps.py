@@ -12,7 +12,7 @@ from whyso.drafting.reading import lines_by_number, read_lines
 from whyso.drafting.rules import rule_text
 from whyso.drafting.saved_replies import Answered
 from whyso.drafting.splitting import split
-from whyso.drafting.state import DocumentContext, Entry, State, new_entry
+from whyso.drafting.state import DocumentContext, DraftingState, Entry, new_entry
 from whyso.drafting.terms import Terms, read_term
 from whyso.errors import LimitError, ParseError, WhysoError
 from whyso.models.sampling import Request
@@ -33,7 +33,7 @@ class Job(NamedTuple):
     passage: str
 
 
-def split_document(state: State, context: DocumentContext) -> Update:
+def split_document(state: DraftingState, context: DocumentContext) -> Update:
     """Validate the input, and cut the document into the entries that the later steps fill in."""
     text, claim, terms = state.get("text"), state.get("claim"), state.get("terms", [])
     if not isinstance(text, str) or not isinstance(claim, str | None) or not isinstance(terms, list):
@@ -71,7 +71,7 @@ def _with_heading(entry: Entry, terms: Terms) -> str:
     return f"{heading}: {entry['text']}" if takes_heading else entry["text"]
 
 
-def plan_part(state: State, context: DocumentContext) -> list[Job]:
+def plan_part(state: DraftingState, context: DocumentContext) -> list[Job]:
     """Build the requests for the next passages and for the repairs of earlier ones.
 
     A model is faster on many at once.
@@ -86,7 +86,7 @@ def plan_part(state: State, context: DocumentContext) -> list[Job]:
     return [_job(positions, entries, terms, context) for positions in waiting[:size]]
 
 
-def _terms(state: State, context: DocumentContext) -> Terms:
+def _terms(state: DraftingState, context: DocumentContext) -> Terms:
     """Collect the terms of the KB, of the user and of the draft so far."""
     statements = [text for entry in state["entries"] for text in entry["statements"]]
     return Terms(context.kb, state["wanted_terms"], statements)
@@ -124,7 +124,7 @@ def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: 
     return Job(request, {number: positions[number - 1] for number in asked}, passage)
 
 
-def read_part(state: State, context: DocumentContext, jobs: list[Job], answers: list[Answered]) -> Update:
+def read_part(state: DraftingState, context: DocumentContext, jobs: list[Job], answers: list[Answered]) -> Update:
     """Record the model's replies on their sentences, and add up the tokens used."""
     entries, terms = deepcopy(state["entries"]), _terms(state, context)
     for job, answer in zip(jobs, answers, strict=True):
@@ -188,7 +188,7 @@ def is_translated(entry: Entry) -> bool:
     return bool(entry["statements"] or entry["exceptions"])
 
 
-def check_draft(state: State, context: DocumentContext) -> Update:
+def check_draft(state: DraftingState, context: DocumentContext) -> Update:
     """Check the whole draft together with the KB, and refuse the sentences that break it."""
     entries = deepcopy(state["entries"])
     unchecked = review(entries, context)

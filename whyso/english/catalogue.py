@@ -8,7 +8,7 @@ from datetime import date
 from itertools import islice
 
 from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Atom, Row, Signature, Term, Value, Var, atoms
+from whyso.logic.formulas import Absent, Atom, Row, Signature, Term, Value, Var, atoms
 from whyso.logic.names import atom as spelt_atom
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.sentences import sentence_pattern
@@ -160,7 +160,7 @@ class Catalogue:
                 for each in self._types_at(atom.signature(), place)
             }
 
-        in_tests = [atom for guard in rule.guards if hasattr(guard, "body") for atom in atoms(guard)]  # type: ignore[arg-type]
+        in_tests = [atom for each in rule.constraints if isinstance(each, Absent) for atom in atoms(each)]
         for atom in (*concluded, *in_tests, *(each for each in conditions if each not in typings)):
             for place, arg in enumerate(atom.args):
                 self._note(atom, place, types_of(arg))

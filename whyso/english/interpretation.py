@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from math import prod
 
 from whyso.english import checks, cues, naming, phrasing, statements
-from whyso.english.meaning import SURE, Judge, Match, match
+from whyso.english.meaning import SURE, Judge, MatchedFormula, match
 from whyso.english.naming import fitting_meanings
 from whyso.english.reading import Reading
 from whyso.english.replies import Draft, Part
@@ -107,7 +107,7 @@ class Interpretation:
         """Whether the text asks for values, and not for yes or no."""
         return not self.is_premise and cues.asks_for_values(self.text.written)
 
-    def _match(self, part: Part, is_alone: bool) -> Match | None:
+    def _match(self, part: Part, is_alone: bool) -> MatchedFormula | None:
         """Compare a part's formula with its words. `is_alone` means that the part is the whole text."""
         if part.formula is None:
             return None
@@ -123,13 +123,13 @@ class Interpretation:
             statement = statements.with_something(statement, phrase) if phrase else statement
         return match(formula, statement, negations, self.text, self.judge)
 
-    def _confirmed(self, part: Part, *, is_alone: bool) -> Match | None:
+    def _confirmed(self, part: Part, *, is_alone: bool) -> MatchedFormula | None:
         """Match the model's own formula, and note any correction that it needed."""
         if (found := self._match(part, is_alone)) and found.correction:
             self._problems.append(f"The model had {found.correction} wrong. It was put right.")
         return found
 
-    def _guessed(self, part: Part, is_alone: bool, **kind: bool) -> Match | None:
+    def _guessed(self, part: Part, is_alone: bool, **kind: bool) -> MatchedFormula | None:
         """Return the best of the `guesses` that match. No chat model vouches for it, so the entailment model must be
         sure.
         """
@@ -139,7 +139,7 @@ class Interpretation:
         found = (self._match(part._replace(formula=each), is_alone) for each in guesses(sentence, self.text, **kind))
         return max((each for each in found if each and each.score >= SURE), key=lambda each: each.score, default=None)
 
-    def _in_own_words(self, part: Part, is_alone: bool, is_claim: bool) -> Match | None:
+    def _in_own_words(self, part: Part, is_alone: bool, is_claim: bool) -> MatchedFormula | None:
         """Make a new predicate of the part's wording, which a later stage may link to the KB's.
 
         None if that is unsafe.
@@ -161,7 +161,7 @@ class Interpretation:
         subject = statement.values[0]
         if not is_claim and (not isinstance(subject, str) or subject in text.vocabulary.kb.names):
             return None
-        return Match(phrasing.in_own_words(statement, negations), 1.0)
+        return MatchedFormula(phrasing.in_own_words(statement, negations), 1.0)
 
     def _closest(self) -> list[str]:
         """Return a note that names the KB's closest predicates, if it has any."""
@@ -179,7 +179,7 @@ class Interpretation:
             frame = own
         return statements.as_statement(frame), cues.without_negation((own if is_alone else frame).words)[1]
 
-    def _reading(self, matches: list[Match]) -> Reading:
+    def _reading(self, matches: list[MatchedFormula]) -> Reading:
         """Build the reading from the matched parts. It is ambiguous if a name has two equally good meanings."""
         formulas, score = [each.formula for each in matches], prod(each.score for each in matches)
         choices, unsettled = naming.meanings(formulas, self.text)

@@ -41,7 +41,7 @@ _UNMEANT = re.compile(r"\b(?:an?|the|do|does)\b ?|(?<=\w\w\w)s\b")
 _NESTS = re.compile(r"\b(?:in|within|inside|(?:kind|type|sort|part|subclass|subset|subtype) of|contains|includes)$")
 
 
-class Match(NamedTuple):
+class MatchedFormula(NamedTuple):
     """A formula that says what a statement does, with a score and what was corrected in it, if anything."""
 
     formula: Formula
@@ -49,7 +49,7 @@ class Match(NamedTuple):
     correction: str | None = None
 
 
-def match(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
+def match(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> MatchedFormula | None:
     """Return the formula, its negation or its converse, whichever says what the statement does, or None.
 
     A transitive predicate is preferred to the single step that it is derived from, if it matches too.
@@ -68,7 +68,9 @@ def match(formula: Formula, statement: Frame, negations: int, text: Text, judge:
     return found
 
 
-def _best_variant(formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge) -> Match | None:
+def _best_variant(
+    formula: Formula, statement: Frame, negations: int, text: Text, judge: Judge
+) -> MatchedFormula | None:
     """Score the formula's variants against the statement, and return the best if it is good enough."""
     if main := phrasing.main_part(formula, text.vocabulary):
         statement = statement._replace(words=cues.without_negation(statement.words)[0])
@@ -76,7 +78,7 @@ def _best_variant(formula: Formula, statement: Frame, negations: int, text: Text
         said = [_as_frame(_affirmed(each.formula, negations, text), text) for each in variants]
         said = [_without_double_negation(each) for each in said]
     else:
-        variants, said = [Match(formula, 1.0)], [_as_frame(formula, text)]
+        variants, said = [MatchedFormula(formula, 1.0)], [_as_frame(formula, text)]
         if (cues.without_negation(said[0].words)[1] - negations) % 2:
             return None
     for variant, frame in zip(variants, said, strict=True):
@@ -116,7 +118,7 @@ def _equivalences(said: list[Frame], statement: Frame, judge: Judge) -> list[flo
     ]
 
 
-def _variants(formula: Formula, main: Formula, text: Text) -> list[Match]:
+def _variants(formula: Formula, main: Formula, text: Text) -> list[MatchedFormula]:
     """List the formula with each sign and argument order of its main literal that the types allow, the model's own
     first.
     """
@@ -128,7 +130,7 @@ def _variants(formula: Formula, main: Formula, text: Text) -> list[Match]:
         orders.append((atom.with_args(atom.args[::-1]), "the order of the arguments"))
     fit = [each for each in orders if all(fitting_meanings(value, [each[0]], text) for value in constants(each[0]))]
     return [
-        Match(
+        MatchedFormula(
             _replace_conjunct(formula, main, each if sign else Not(each)),
             1.0,
             " and ".join(filter(None, (order, how))) or None,
@@ -187,7 +189,7 @@ def _at_any_remove(atom: Atom, vocabulary: Vocabulary) -> Iterator[Atom]:
     for rule in kb.rulebook.clauses_with(atom.signature(False)):
         conditions = [each for each in rule.literals if not each.concluded and each.atom.predicate not in kb.types]
         head = rule.conclusion
-        if head and head.signature.positive and len(conditions) == 1 and not rule.guards:
+        if head and head.signature.positive and len(conditions) == 1 and not rule.constraints:
             args = conditions[0].atom.args
             is_general = len(set(args)) == 2 and all(isinstance(each, Var) for each in args)
             if is_general and head.atom.args == args and conditions[0].atom.predicate == atom.predicate:

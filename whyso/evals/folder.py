@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from whyso.errors import WhysoError
-from whyso.evals.results import Result
+from whyso.evals.results import CaseResult
 from whyso.storage import write_atomically
 
 FORMAT = 1
 _HEADER = json.dumps({"whyso_eval_format": FORMAT}).encode()
-_RESULT = TypeAdapter(Result)
+_RESULT = TypeAdapter(CaseResult)
 
 
 class RunFolder:
@@ -30,7 +30,7 @@ class RunFolder:
         with texts:
             texts.execute("CREATE TABLE IF NOT EXISTS texts (key TEXT PRIMARY KEY, text BLOB)")
 
-    def add(self, result: Result, reasoning: str) -> None:
+    def add(self, result: CaseResult, reasoning: str) -> None:
         """Append a result to `results.jsonl`, and store its reasoning under the same key."""
         self.keep_text(result.key, reasoning)
         with self._turn():
@@ -92,7 +92,7 @@ def open_run(path: Path) -> Iterator[RunFolder]:
         yield folder
 
 
-def _read_results(path: Path) -> dict[str, Result]:
+def _read_results(path: Path) -> dict[str, CaseResult]:
     """Read `results.jsonl` by key, and cut an unfinished last line from the file."""
     content = path.read_bytes()
     header, *lines = content.split(b"\n")

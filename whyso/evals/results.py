@@ -1,7 +1,7 @@
 """What a method made of each case, and whether that was right.
 
-A method returns an `Attempt`, the runner adds its cost to make a `Result`, and a `GradedResult` compares that with the
-case's label.
+A method returns an `Attempt`, the runner adds its cost to make a `CaseResult`, and a `GradedResult` compares that
+with the case's label.
 """
 
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ class Attempt:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class CaseResult:
     """An attempt and its cost: one line of a run's `results.jsonl`. It holds no text from a case or a model."""
 
     case: str
@@ -74,7 +74,7 @@ class GradedResult:
 
     case: Case
     variant: str
-    result: Result
+    result: CaseResult
     reasoning: str
     unknown_is_false: bool = False
 

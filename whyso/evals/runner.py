@@ -17,7 +17,7 @@ from whyso.evals.metering import Meters, SampleCache
 from whyso.evals.methods.dispatch import run_variant
 from whyso.evals.methods.resources import Resources
 from whyso.evals.methods.variants import Variant
-from whyso.evals.results import Attempt, Evaluation, GradedResult, Result
+from whyso.evals.results import Attempt, CaseResult, Evaluation, GradedResult
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.times import Clock
 
@@ -149,7 +149,7 @@ class _Worker:
             start = monotonic()
             attempt, reasoning = self._attempt(case, variant, meters, deadline)
             seconds, usage = monotonic() - start + meters.correction, meters.usage
-        result = Result(
+        result = CaseResult(
             case=case.id,
             variant=variant.label,
             key=key,

@@ -17,7 +17,7 @@ from langgraph.types import Checkpointer
 from whyso.deadline import Deadline
 from whyso.drafting import draft, steps
 from whyso.drafting.saved_replies import SavedReplies, aask, ask
-from whyso.drafting.state import DocumentContext, DocumentSettings, Output, Source, State
+from whyso.drafting.state import DocumentContext, DocumentSettings, DraftingInput, DraftingState, Output
 from whyso.graphs.context import context_as
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Model
@@ -26,40 +26,40 @@ from whyso.reasoner import KbSource, Reasoner
 
 __all__ = ["DocumentContext", "DocumentSettings", "SavedReplies", "adraft_kb", "build_graph", "draft_kb", "graph"]
 
-DocumentGraph: TypeAlias = CompiledStateGraph[State, DocumentContext, Source, Output]
+DocumentGraph: TypeAlias = CompiledStateGraph[DraftingState, DocumentContext, DraftingInput, Output]
 
 
 def _context() -> DocumentContext:
     return context_as(DocumentContext, model=object, kb=KnowledgeBase, settings=DocumentSettings, deadline=Deadline)
 
 
-def _node(step: Callable[[State, DocumentContext], Update]) -> RunnableLambda[State, Update]:
+def _node(step: Callable[[DraftingState, DocumentContext], Update]) -> RunnableLambda[DraftingState, Update]:
     """Make a node of a step that takes the state and the run's context."""
     return RunnableLambda(lambda state: step(state, _context()), name=step.__name__)
 
 
-def _translate(state: State) -> Update:
+def _translate(state: DraftingState) -> Update:
     """Translate the next part of the document: plan the requests, send them, and read the replies."""
     jobs = steps.plan_part(state, context := _context())
     answers = ask([job.request for job in jobs], context.sampler, context.saved_replies, context.deadline)
     return steps.read_part(state, context, jobs, answers)
 
 
-async def _atranslate(state: State) -> Update:
+async def _atranslate(state: DraftingState) -> Update:
     jobs = await asyncio.to_thread(steps.plan_part, state, context := _context())
     sampler = await asyncio.to_thread(lambda: context.sampler)
     answers = await aask([job.request for job in jobs], sampler, context.saved_replies, context.deadline)
     return await asyncio.to_thread(steps.read_part, state, context, jobs, answers)
 
 
-def check_draft(state: State, context: DocumentContext) -> Update:
+def check_draft(state: DraftingState, context: DocumentContext) -> Update:
     """Check the draft so far, and send the progress to the `custom` stream."""
     update = steps.check_draft(state, context)
     get_stream_writer()(update["progress"])
     return update
 
 
-def _after_check(state: State) -> Literal["translate_part", "write_draft"]:
+def _after_check(state: DraftingState) -> Literal["translate_part", "write_draft"]:
     """Go round again while any sentence is still to be translated or repaired."""
     context = _context()
     return "translate_part" if any(context.is_waiting(entry) for entry in state["entries"]) else "write_draft"
@@ -75,7 +75,7 @@ def build_graph(checkpointer: Checkpointer = None) -> DocumentGraph:
         A graph that takes `text` and optionally `name`, `terms` and `claim`, runs with a `DocumentContext`, and gives
             `draft`. Running it raises what `draft_kb` does.
     """
-    builder = StateGraph(State, DocumentContext, input_schema=Source, output_schema=Output)
+    builder = StateGraph(DraftingState, DocumentContext, input_schema=DraftingInput, output_schema=Output)
     for step in (steps.split_document, check_draft, draft.write_draft):
         builder.add_node(step.__name__, _node(step))
     builder.add_node("translate_part", RunnableLambda(_translate, _atranslate, name="translate_part"))
@@ -165,7 +165,7 @@ def _stream_arguments(text: str, options: DraftOptions) -> dict[str, Any]:
         raise TypeError(f"draft_kb() has no option {', '.join(sorted(unknown))}")
     terms = options.get("terms", ())
     return {
-        "input": Source(
+        "input": DraftingInput(
             text=text,
             name=options.get("name", "a document"),
             terms=[terms] if isinstance(terms, str) else list(terms),

@@ -19,7 +19,7 @@ from whyso.graphs.context import Live, context_as
 from whyso.models.sampling import Model
 from whyso.pacs import count, problem, propose, prune, translate, vote
 from whyso.pacs.settings import PacsSettings
-from whyso.pacs.state import ModelStep, Question, SearchContext, State, Update
+from whyso.pacs.state import ModelStep, PacsState, SearchContext, Update, VoteQuestion
 
 __all__ = ["PacsContext", "PacsSettings", "aabduce", "abduce", "build_graph", "graph"]
 
@@ -54,7 +54,7 @@ class PacsOutput(TypedDict):
     answer: dict[str, Any]
 
 
-class GraphState(PacsInput, PacsOutput, State):
+class GraphState(PacsInput, PacsOutput, PacsState):
     """The graph's channels: its input, its output and the search's own state."""
 
 
@@ -96,7 +96,7 @@ def _after_pruning(state: GraphState) -> Literal["propose_thought", "vote"]:
 def read_question(state: GraphState, context: PacsContext) -> Update:
     """Start a new search from the graph's input, with defaults for what it omits."""
     omitted: Update = {"query": "", "premises": [], "context": None, "forbidden": []}
-    asked = cast(Question, {key: state.get(key, default) for key, default in omitted.items()})
+    asked = cast(VoteQuestion, {key: state.get(key, default) for key, default in omitted.items()})
     return problem.start_search(asked, context)
 
 

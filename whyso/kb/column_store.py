@@ -14,7 +14,7 @@ from types import NoneType
 from typing import Any, Literal, TypeAlias
 
 from whyso.kb.names import NameSet
-from whyso.kb.relation import Index, LazyRelation, Place
+from whyso.kb.relation import LazyRelation, Place, RowIndex
 from whyso.logic.formulas import Row, Value, YesNo
 from whyso.logic.lookalikes import LookalikeIndex
 from whyso.logic.records import Table, field_key, position_in
@@ -234,12 +234,12 @@ class ColumnFacts(LazyRelation):
     def __len__(self) -> int:
         return self._size
 
-    def index(self, places: tuple[int, ...]) -> Index:
+    def index(self, places: tuple[int, ...]) -> RowIndex:
         is_by_key = places == (0,) and self._wanted == "filled" and self._places[0].is_key
         return self._by_key if is_by_key else super().index(places)
 
     @cached_property
-    def _by_key(self) -> Index:
+    def _by_key(self) -> RowIndex:
         return _CellByKey(self._places[0], self._column.cells)
 
     def lookup(self, places: tuple[int, ...], key: Any) -> Collection[Any]:

@@ -28,7 +28,7 @@ _MOST_REMEMBERED = 256
 _ROWS_WORTH_REMEMBERING = 256
 
 
-class Index(Protocol):
+class RowIndex(Protocol):
     """Rows by their values in some places: the bare value for one place, and a tuple for any other number."""
 
     def get(self, key: Any, default: Any, /) -> Collection[Any]: ...
@@ -50,7 +50,7 @@ class Relation:
         places = tuple([place for place, value in enumerate(pattern) if value is not None])
         return self.index(places).get(itemgetter(*places)(pattern), ()) if places else self.rows
 
-    def index(self, places: tuple[int, ...]) -> Index:
+    def index(self, places: tuple[int, ...]) -> RowIndex:
         if (index := self._indexes.get(places)) is None:
             index = self._indexes[places] = self._grouped(places) if places else {(): self.rows}
         return index
@@ -119,7 +119,7 @@ class Relation:
         return object()
 
     @cached_property
-    def _indexes(self) -> dict[tuple[int, ...], Index]:
+    def _indexes(self) -> dict[tuple[int, ...], RowIndex]:
         return {}
 
     @cached_property
@@ -178,7 +178,7 @@ class LazyRelation(Relation, Mapping[Any, int]):
     def lookup(self, places: tuple[int, ...], key: Any) -> Collection[Any]:
         """The rows that have the key in these places: a bare value for one place, and a tuple for several."""
 
-    def index(self, places: tuple[int, ...]) -> Index:
+    def index(self, places: tuple[int, ...]) -> RowIndex:
         return _Lookups(self, places)
 
     def rows_per_key(self, places: tuple[int, ...]) -> float:

@@ -66,18 +66,18 @@ class Resolved:
             if atom.is_type:
                 self.types.add(atom.predicate)
 
-    def _nodes_of_guards(self) -> Iterator[tuple[Clause, Node]]:
+    def _nodes_of_constraints(self) -> Iterator[tuple[Clause, Node]]:
         for clause in self.rulebook.own_clauses:
-            guards = (each for each in clause.guards if not isinstance(each, Witness))
-            yield from ((clause, node) for guard in guards for node in walk(guard))
+            constraints = (each for each in clause.constraints if not isinstance(each, Witness))
+            yield from ((clause, node) for constraint in constraints for node in walk(constraint))
 
     @cached_property
     def reads_records(self) -> bool:
-        return any(isinstance(node, TableName) for _, node in self._nodes_of_guards())
+        return any(isinstance(node, TableName) for _, node in self._nodes_of_constraints())
 
     @cached_property
     def reads_the_time(self) -> bool:
-        return any(isinstance(node, Call) and node.name == "now" for _, node in self._nodes_of_guards())
+        return any(isinstance(node, Call) and node.name == "now" for _, node in self._nodes_of_constraints())
 
     @cached_property
     def undefined_names(self) -> set[Value]:
@@ -88,7 +88,9 @@ class Resolved:
 
     @cached_property
     def owners(self) -> dict[Node, Statement]:
-        scopes = ((clause, node) for clause, node in self._nodes_of_guards() if isinstance(node, Absent | Aggregate))
+        scopes = (
+            (clause, node) for clause, node in self._nodes_of_constraints() if isinstance(node, Absent | Aggregate)
+        )
         owners: dict[Node, Statement] = {node: clause.statement for clause, node in scopes}
         for each in self.statements:
             if isinstance(each.content, ActionRule):

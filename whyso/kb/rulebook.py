@@ -80,7 +80,9 @@ class Rulebook:
             *(parent.witnesses if parent else ()),
             *witnesses_in(self.own_clauses),
         ]
-        self.has_guards: bool = bool(parent and parent.has_guards) or any(each.guards for each in self.own_clauses)
+        self.has_constraints: bool = bool(parent and parent.has_constraints) or any(
+            each.constraints for each in self.own_clauses
+        )
         self.is_horn: bool = (not parent or parent.is_horn) and all(
             clause.is_horn or clause.defeasible for clause in self.own_clauses
         )
@@ -104,8 +106,8 @@ class Rulebook:
         """What the rule's conditions ask about, and whether they need all of its answers first."""
         for signature, _ in clause.conditions(clause.conclusion):
             yield signature, False
-        for guard in clause.guards:
-            for scope in () if isinstance(guard, Witness) else scopes_in(guard):
+        for constraint in clause.constraints:
+            for scope in () if isinstance(constraint, Witness) else scopes_in(constraint):
                 yield from ((signature, True) for signature in self.read_by(scope))
 
     def read_by(self, scope: Absent | Aggregate) -> Iterator[Signature]:
@@ -132,7 +134,7 @@ class Rulebook:
                         f"if what cannot be derived is false, or write ~{name}(...) for what is known to be false",
                     )
         for clause in self.own_clauses:
-            if clause.guards or self.closed:
+            if clause.constraints or self.closed:
                 self._validate_conclusion(clause)
                 require_bound_values(clause, self.closed)
         if self.own_clauses:
@@ -155,7 +157,7 @@ class Rulebook:
         if clause.defeasible and len(concluded) > 1:
             problem = "a rule with an exception or a total cannot conclude alternatives. Write one rule for each"
             raise refusal(clause.statement, problem)
-        unnamed = {guard.variable for guard in clause.guards if isinstance(guard, Witness)}
+        unnamed = {constraint.variable for constraint in clause.constraints if isinstance(constraint, Witness)}
         for literal in concluded:
             if literal.signature in self.closed and (len(concluded) > 1 or unnamed.intersection(literal.atom.args)):
                 raise refusal(
@@ -193,14 +195,14 @@ def _declared(declarations: list[Declaration], kind: str) -> frozenset[Signature
 
 
 def witnesses_in(clauses: Iterable[Clause]) -> list[Witness]:
-    return list(dict.fromkeys(each for clause in clauses for each in clause.guards if isinstance(each, Witness)))
+    return list(dict.fromkeys(each for clause in clauses for each in clause.constraints if isinstance(each, Witness)))
 
 
 def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: Iterable[Var] = ()) -> None:
     """Each variable that is computed with must get its value from a predicate or from `=`."""
     bound = {arg for literal in clause.literals for arg in literal.atom.args if isinstance(arg, Var)}
-    bound.update(outer, (guard.variable for guard in clause.guards if isinstance(guard, Witness)))
-    comparisons = [guard for guard in clause.guards if isinstance(guard, Compare)]
+    bound.update(outer, (constraint.variable for constraint in clause.constraints if isinstance(constraint, Witness)))
+    comparisons = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]
     for _ in comparisons:
         bound.update(assigned[0] for each in comparisons if (assigned := assignment(each, bound)))
     for comparison in comparisons:
@@ -214,9 +216,9 @@ def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: It
                     f"nothing gives {variable.name} a value in `{show(as_written(comparison))}`. "
                     f"Add a condition that does, as in: amount(c, {variable.name}) & {variable.name} <= 75",
                 )
-    for guard in filter(rests_on_absence, clause.guards):
-        assert not isinstance(guard, Witness)
-        for scope in scopes_in(guard):
+    for constraint in filter(rests_on_absence, clause.constraints):
+        assert not isinstance(constraint, Witness)
+        for scope in scopes_in(constraint):
             own = (
                 [each for each in free_variables(scope.term) if each in scope.variables]
                 if isinstance(scope, Aggregate)

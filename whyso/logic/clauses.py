@@ -1,4 +1,4 @@
-"""Clause form. A clause says: if all its guards hold, then one of its literals is true."""
+"""Clause form. A clause says: if all its constraints hold, then one of its literals is true."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
@@ -73,14 +73,14 @@ class Witness:
     parameters: tuple[Var, ...]
 
 
-Guard: TypeAlias = Compare | Absent | Witness
+Constraint: TypeAlias = Compare | Absent | Witness
 _Part: TypeAlias = Literal | Compare | Absent
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Clause:
     literals: tuple[Literal, ...]
-    guards: tuple[Guard, ...]
+    constraints: tuple[Constraint, ...]
     statement: Statement
     # It reasons from absence or uses a predicate as a term, so it runs forward only.
     defeasible: bool
@@ -97,7 +97,7 @@ class Clause:
 
     @property
     def is_default(self) -> bool:
-        return any(isinstance(guard, Absent) and guard.besides_defaults for guard in self.guards)
+        return any(isinstance(constraint, Absent) and constraint.besides_defaults for constraint in self.constraints)
 
     def conditions(self, conclusion: Literal | None) -> Iterator[tuple[Signature, Atom]]:
         """What must be true for `conclusion` to be the only literal left."""
@@ -105,15 +105,19 @@ class Clause:
 
     def variables(self) -> list[Var]:
         found = [arg for literal in self.literals for arg in literal.atom.args if isinstance(arg, Var)]
-        return list(dict.fromkeys(chain(found, *map(guard_variables, self.guards))))
+        return list(dict.fromkeys(chain(found, *map(constraint_variables, self.constraints))))
 
 
-def guard_variables(guard: Guard) -> list[Var]:
-    return [guard.variable, *guard.parameters] if isinstance(guard, Witness) else free_variables(guard)
+def constraint_variables(constraint: Constraint) -> list[Var]:
+    return (
+        [constraint.variable, *constraint.parameters] if isinstance(constraint, Witness) else free_variables(constraint)
+    )
 
 
-def rests_on_absence(guard: Guard) -> bool:
-    return not isinstance(guard, Witness) and any(isinstance(node, Absent | Aggregate) for node in walk(guard))
+def rests_on_absence(constraint: Constraint) -> bool:
+    return not isinstance(constraint, Witness) and any(
+        isinstance(node, Absent | Aggregate) for node in walk(constraint)
+    )
 
 
 def written_name(variable: Var) -> str:
@@ -147,11 +151,11 @@ def as_written(comparison: Compare) -> Node:
     return comparison.right if is_ours and comparison.operator == "=" else comparison
 
 
-def narrowing(variable: Var, guards: Iterable[Guard], bound: Container[Var]) -> tuple[str, Expression] | None:
+def narrowing(variable: Var, constraints: Iterable[Constraint], bound: Container[Var]) -> tuple[str, Expression] | None:
     """For `o in orders & o.user = u` with `u` known: the field and value by which to look the records up."""
-    for guard in guards:
-        if isinstance(guard, Compare) and guard.operator == "=" and not rests_on_absence(guard):
-            for path, value in ((guard.left, guard.right), (guard.right, guard.left)):
+    for constraint in constraints:
+        if isinstance(constraint, Compare) and constraint.operator == "=" and not rests_on_absence(constraint):
+            for path, value in ((constraint.left, constraint.right), (constraint.right, constraint.left)):
                 if isinstance(path, Field) and path.base is variable and all(v in bound for v in free_variables(value)):
                     return path.name, value
     return None
@@ -271,17 +275,17 @@ class _Clausifier:
         true_atoms = {each.atom for each in literals if each.signature.positive}
         if any(each.atom in true_atoms for each in literals if not each.signature.positive):
             return None
-        guards: list[Guard] = [part for part in parts if not isinstance(part, Literal)]
-        defeasible = any(map(rests_on_absence, guards)) or any(
+        constraints: list[Constraint] = [part for part in parts if not isinstance(part, Literal)]
+        defeasible = any(map(rests_on_absence, constraints)) or any(
             each.is_term or (each.signature in self._closed and not each.concluded) for each in literals
         )
         if self._witnesses:
-            needed = Clause(literals, tuple(guards), self._statement, defeasible).variables()
+            needed = Clause(literals, tuple(constraints), self._statement, defeasible).variables()
             for variable in needed:
                 if witness := self._witnesses.get(variable):
-                    guards.append(witness)
+                    constraints.append(witness)
                     needed += [each for each in witness.parameters if each not in needed]
-        return Clause(literals, tuple(guards), self._statement, defeasible)
+        return Clause(literals, tuple(constraints), self._statement, defeasible)
 
     def _disjunctions(
         self, formula: Formula, positive: bool, concluded: bool, names: dict[Var, Var]

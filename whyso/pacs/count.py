@@ -18,18 +18,18 @@ from whyso.pacs import screening
 from whyso.pacs.problem import Problem, read_logic, read_problem, tidy_logic
 from whyso.pacs.scoring import GroundProblem, Score
 from whyso.pacs.state import (
-    Draft,
+    DrawnReply,
     FinishedPath,
+    PacsState,
     Path,
     SearchContext,
-    State,
     Thought,
     Update,
     merge_paths,
 )
 
 
-def ask_solver(state: State, context: SearchContext) -> Update:
+def ask_solver(state: PacsState, context: SearchContext) -> Update:
     """Settle the query without sampling if the premises decide it (equation 1) or conflict. Otherwise score them."""
     problem, start = read_problem(state), time.perf_counter()
     grounded = GroundProblem(problem.statements(), problem.goal if problem.query else TRUE, context.deadline)
@@ -43,7 +43,7 @@ def ask_solver(state: State, context: SearchContext) -> Update:
     return update | {"scoring_seconds": state["scoring_seconds"] + time.perf_counter() - start}
 
 
-def score_thoughts(state: State, context: SearchContext) -> Update:
+def score_thoughts(state: PacsState, context: SearchContext) -> Update:
     """Extend each voter's path with its draft, and score it (equation 11). Paths that reach a conclusion finish."""
     problem, start = read_problem(state), time.perf_counter()
     staying = [path.copy() for path in state["beam"]]
@@ -73,9 +73,9 @@ def score_thoughts(state: State, context: SearchContext) -> Update:
     }
 
 
-def _distinct(drafts: Sequence[Draft], beam: Sequence[Path], problem: Problem) -> list[tuple[Draft, int]]:
+def _distinct(drafts: Sequence[DrawnReply], beam: Sequence[Path], problem: Problem) -> list[tuple[DrawnReply, int]]:
     """Group equal drafts, with their logic in one spelling. Returns each with the number of voters that drew it."""
-    groups: dict[object, list[Draft]] = {}
+    groups: dict[object, list[DrawnReply]] = {}
     for draft in drafts:
         logic = tidy_logic(draft["logic"], problem.formulas(beam[draft["parent"]]["thoughts"])) or ""
         key = (draft["parent"], logic, draft["answer"], draft["dropped"])
@@ -84,7 +84,7 @@ def _distinct(drafts: Sequence[Draft], beam: Sequence[Path], problem: Problem) -
 
 
 def _extend_path(
-    draft: Draft, before: list[Thought], weight: int, problem: Problem, context: SearchContext
+    draft: DrawnReply, before: list[Thought], weight: int, problem: Problem, context: SearchContext
 ) -> Path | FinishedPath | str:
     """Return the path that a draft makes of the thoughts `before` it, or else the cause for which it is dropped."""
     deadline, query, logic = context.deadline, problem.goal, draft["logic"]

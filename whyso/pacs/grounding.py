@@ -22,14 +22,14 @@ MAX_WITNESSES = 8
 WITNESS_ROUNDS = 2
 
 
-class Gate(NamedTuple):
+class Connective(NamedTuple):
     operator: Literal["and", "or", "xor"]
     inputs: tuple[Ground, ...]
 
 
 # An integer is a literal, as in DIMACS.
-Ground: TypeAlias = int | Gate
-ALWAYS, NEVER = Gate("and", ()), Gate("or", ())
+Ground: TypeAlias = int | Connective
+ALWAYS, NEVER = Connective("and", ()), Connective("or", ())
 
 Binding: TypeAlias = dict[f.Var, Hashable]
 
@@ -73,8 +73,8 @@ def opposite(node: Ground) -> Ground:
     if isinstance(node, int):
         return -node
     if node.operator == "xor":
-        return Gate("xor", (opposite(node.inputs[0]), node.inputs[1]))
-    return Gate("or" if node.operator == "and" else "and", tuple(map(opposite, node.inputs)))
+        return Connective("xor", (opposite(node.inputs[0]), node.inputs[1]))
+    return Connective("or" if node.operator == "and" else "and", tuple(map(opposite, node.inputs)))
 
 
 def _largest_domain(formulas: Sequence[Formula], wanted: int) -> int:
@@ -137,13 +137,13 @@ class _Grounder:
                 return opposite(self._ground(node.body, binding, denied))
             case f.And() | f.Or():
                 parts = tuple(self._ground(part, binding, asserted) for part in node.parts)
-                return Gate("and" if isinstance(node, f.And) else "or", parts)
+                return Connective("and" if isinstance(node, f.And) else "or", parts)
             case f.Implies():
                 condition = self._ground(node.left, binding, denied)
-                return Gate("or", (opposite(condition), self._ground(node.right, binding, asserted)))
+                return Connective("or", (opposite(condition), self._ground(node.right, binding, asserted)))
             case f.Iff() | f.Xor():
                 left, right = self._ground(node.left, binding, None), self._ground(node.right, binding, None)
-                return Gate("xor", (opposite(left) if isinstance(node, f.Iff) else left, right))
+                return Connective("xor", (opposite(left) if isinstance(node, f.Iff) else left, right))
             case f.Forall() | f.Exists():
                 return self._quantifier(node, binding, asserted)
         # A comparison or an `unless` is an atom of unknown truth, which can hide a conclusion but add none.
@@ -161,7 +161,7 @@ class _Grounder:
             rows.append(witnesses)
         bindings = (binding | dict(zip(node.variables, row, strict=True)) for row in dict.fromkeys(rows))
         instances = tuple(self._ground(node.body, inner, asserted) for inner in bindings)
-        return Gate("and" if universal else "or", instances)
+        return Connective("and" if universal else "or", instances)
 
     def _number(self, atom: Hashable) -> int:
         """Return the atom's number, giving it the next one if it is new."""

@@ -9,7 +9,7 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import DDMemoryError
 
 from whyso.deadline import Deadline
-from whyso.pacs.grounding import ALWAYS, NEVER, Gate, Ground, opposite
+from whyso.pacs.grounding import ALWAYS, NEVER, Connective, Ground, opposite
 
 # Budgets are sizes, not seconds, so that a seed gives the same answer on every machine.
 MAX_DIAGRAM_NODES = 1 << 16
@@ -50,16 +50,16 @@ def _simplify(node: Ground, fixed: Set[int]) -> Ground:
         for one, other in (inputs, reversed(inputs)):
             if one in (ALWAYS, NEVER):
                 return opposite(other) if one == ALWAYS else other
-        return Gate("xor", tuple(inputs))
+        return Connective("xor", tuple(inputs))
     neutral, absorbing = (ALWAYS, NEVER) if node.operator == "and" else (NEVER, ALWAYS)
     if absorbing in inputs:
         return absorbing
     kept = tuple(each for each in inputs if each != neutral)
-    return kept[0] if len(kept) == 1 else Gate(node.operator, kept)
+    return kept[0] if len(kept) == 1 else Connective(node.operator, kept)
 
 
 def _conjuncts(node: Ground) -> Iterator[Ground]:
-    if isinstance(node, Gate) and node.operator == "and":
+    if isinstance(node, Connective) and node.operator == "and":
         for each in node.inputs:
             yield from _conjuncts(each)
     else:
@@ -73,7 +73,7 @@ def _atoms_in_order(node: Ground) -> dict[int, None]:
     return {atom: None for each in node.inputs for atom in _atoms_in_order(each)}
 
 
-def _components(constraints: list[Ground]) -> Iterator[Gate]:
+def _components(constraints: list[Ground]) -> Iterator[Connective]:
     """Group constraints that share atoms, and yield each group as a conjunction.
 
     The order within a group is depth first, which keeps related atoms close together and so the diagram small.
@@ -94,13 +94,13 @@ def _components(constraints: list[Ground]) -> Iterator[Gate]:
                 for atom in sorted(atoms[index], key=lambda atom: -len(users.get(atom, ()))):
                     stack += reversed(users.pop(atom, ()))
         if members:
-            yield Gate("and", tuple(members))
+            yield Connective("and", tuple(members))
 
 
 def _renumber(node: Ground, numbers: dict[int, int]) -> Ground:
     if isinstance(node, int):
         return numbers[node] if node > 0 else -numbers[-node]
-    return Gate(node.operator, tuple(_renumber(each, numbers) for each in node.inputs))
+    return Connective(node.operator, tuple(_renumber(each, numbers) for each in node.inputs))
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from whyso.logic.parser import parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import Statement
 from whyso.prover.question import Question
-from whyso.prover.search.attempt import Attempt
+from whyso.prover.search.attempt import ProofAttempt
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
@@ -27,7 +27,7 @@ def narrowed(texts: list[str], prover: StrictProver, question: Question, holds: 
     with suppress(WhysoError, OutOfSteps, OutOfTime), budget.at_most(_MOST_STEPS):
         thoughts = [parse_statement(text, origin="assumption") for text in texts]
         world = World(prover.theory, [*question.premises, *thoughts], question.clock, budget, question.query)
-        steps = Attempt(Search(world), question.query if holds else negate(question.query)).proof().steps
+        steps = ProofAttempt(Search(world), question.query if holds else negate(question.query)).proof().steps
         uses = {thought: [dict(step.binding) for step in steps if step.statement is thought] for thought in thoughts}
         return [_typed(thought, uses[thought], world) or text for thought, text in zip(thoughts, texts, strict=True)]
     return texts

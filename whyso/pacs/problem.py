@@ -12,7 +12,7 @@ from whyso.logic.names import is_identifier, loose
 from whyso.logic.parser import formula_of, parse_formula, parse_reply, parse_statement
 from whyso.logic.printer import show
 from whyso.logic.statements import ForbiddenBridge
-from whyso.pacs.state import Path, Question, SearchContext, Sentence, State, Tokens, Update
+from whyso.pacs.state import PacsState, Path, SearchContext, Tokens, TranslatedSentence, Update, VoteQuestion
 
 # All of it goes into every prompt.
 MAX_PREMISES = 500
@@ -20,7 +20,7 @@ MAX_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
-class Claim:
+class VotedClaim:
     formula: Formula
     english: str
 
@@ -29,10 +29,10 @@ class Claim:
 class Problem:
     """The parsed question. `translated` holds the statements that came from the English context."""
 
-    query: Claim | None
+    query: VotedClaim | None
     """None until an English query is translated."""
-    premises: tuple[Claim, ...]
-    translated: tuple[Claim, ...]
+    premises: tuple[VotedClaim, ...]
+    translated: tuple[VotedClaim, ...]
     forbidden: tuple[Formula, ...]
 
     @property
@@ -41,17 +41,17 @@ class Problem:
         assert self.query is not None, "the query is translated before anything is scored"
         return self.query.formula
 
-    def statements(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
+    def statements(self, thoughts: Sequence[TranslatedSentence] = ()) -> list[Formula]:
         """Return the premises, the translated context and these thoughts, in that order."""
         given = [claim.formula for claim in (*self.premises, *self.translated)]
         return given + [read_logic(thought["logic"]) for thought in thoughts]
 
-    def formulas(self, thoughts: Sequence[Sentence] = ()) -> list[Formula]:
+    def formulas(self, thoughts: Sequence[TranslatedSentence] = ()) -> list[Formula]:
         """Return the statements and the query: every formula whose names a thought may use."""
         return self.statements(thoughts) + ([self.query.formula] if self.query else [])
 
 
-def _check_question(question: Question) -> None:
+def _check_question(question: VoteQuestion) -> None:
     """Raise `WhysoError` if a field has the wrong type, or the question is too large for a prompt."""
     query, context = question["query"], question["context"] or ""
     premises, forbidden = question["premises"], question["forbidden"]
@@ -69,7 +69,7 @@ def _check_question(question: Question) -> None:
         )
 
 
-def start_search(asked: Question, context: SearchContext) -> Update:
+def start_search(asked: VoteQuestion, context: SearchContext) -> Update:
     """Validate the question and return the first state, in which all voters share one empty path."""
     _check_question(asked)
     context.prompts  # noqa: B018  A bad prompt choice fails now, before any model is loaded.
@@ -93,13 +93,13 @@ def start_search(asked: Question, context: SearchContext) -> Update:
     }
 
 
-def read_problem(state: State) -> Problem:
+def read_problem(state: PacsState) -> Problem:
     """Parse the state's question, and its translation if there is one yet."""
     premises = _read_premises(tuple(state["asked"]["premises"]))
     translation = state["translation"]
     translated = tuple(map(_claim, translation["statements"])) if translation else ()
     if translation and translation["query"]:
-        query: Claim | None = _claim(translation["query"])
+        query: VotedClaim | None = _claim(translation["query"])
     else:
         query = _read_query(state["asked"]["query"], premises)
     return Problem(query, premises, translated, tuple(map(_read_forbidden, state["asked"]["forbidden"])))
@@ -122,18 +122,18 @@ def tidy_logic(text: str, known: Iterable[Formula]) -> str | None:
         return None
 
 
-def _claim(sentence: Sentence) -> Claim:
-    return Claim(read_logic(sentence["logic"]), sentence["english"])
+def _claim(sentence: TranslatedSentence) -> VotedClaim:
+    return VotedClaim(read_logic(sentence["logic"]), sentence["english"])
 
 
 @lru_cache(maxsize=256)
-def _read_premises(texts: tuple[str, ...]) -> tuple[Claim, ...]:
+def _read_premises(texts: tuple[str, ...]) -> tuple[VotedClaim, ...]:
     statements = (parse_statement(text, source="premise", line=line) for line, text in enumerate(texts, 1))
-    return tuple(Claim(formula_of(statement), statement.comment) for statement in statements)
+    return tuple(VotedClaim(formula_of(statement), statement.comment) for statement in statements)
 
 
 @lru_cache(maxsize=256)
-def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
+def _read_query(text: str, premises: tuple[VotedClaim, ...]) -> VotedClaim | None:
     """Parse a query in logic, or return None if it is English. A query with variables is an error."""
     if not looks_like_logic(text):
         return None
@@ -141,7 +141,7 @@ def _read_query(text: str, premises: tuple[Claim, ...]) -> Claim | None:
     formula = formula_of(statement)
     if free_variables(formula):
         raise WhysoError("PACS votes on a claim and cannot list values. Put a name in place of each ?variable.")
-    return Claim(_with_known_names(formula, (premise.formula for premise in premises)), statement.comment)
+    return VotedClaim(_with_known_names(formula, (premise.formula for premise in premises)), statement.comment)
 
 
 @lru_cache(maxsize=256)

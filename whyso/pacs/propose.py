@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whyso.models.sampling import Reply, Request
 from whyso.pacs import missing_links, replies, wording
 from whyso.pacs.problem import Problem, read_problem
-from whyso.pacs.state import ModelStep, SearchContext, State, Thought, Update
+from whyso.pacs.state import ModelStep, PacsState, SearchContext, Thought, Update
 from whyso.words import split_sentences
 
 
@@ -18,7 +18,7 @@ class _PromptChoice(NamedTuple):
     """None allows any thought."""
 
 
-def propose_thought(state: State, context: SearchContext) -> ModelStep | None:
+def propose_thought(state: PacsState, context: SearchContext) -> ModelStep | None:
     """Plan one sample for each voter in the beam, given the thoughts on its path. None if the token budget is spent.
 
     Each sample is one factor p(Lₜ
@@ -52,7 +52,7 @@ def propose_thought(state: State, context: SearchContext) -> ModelStep | None:
     return ModelStep(choice.prompt, [request(index, state["beam"][index]["thoughts"]) for index in draws], read)
 
 
-def _choose_prompt(state: State, problem: Problem, context: SearchContext) -> _PromptChoice:
+def _choose_prompt(state: PacsState, problem: Problem, context: SearchContext) -> _PromptChoice:
     """Choose the prompt: `passage` for a quoted text, `text_thought` for other English, or else `link` or `thought`.
 
     `link` is for the first step, if the solver finds pairs of predicates whose link would decide the query.

@@ -4,11 +4,11 @@ import random
 from decimal import Decimal
 from itertools import cycle
 
-from whyso.pacs.state import Path, SearchContext, State, Update, merge_paths
+from whyso.pacs.state import PacsState, Path, SearchContext, Update, merge_paths
 from whyso.pacs.vote import tally
 
 
-def prune_beam(state: State, context: SearchContext) -> Update:
+def prune_beam(state: PacsState, context: SearchContext) -> Update:
     """Cut the beam to its width, and set `stopped` if the search should end.
 
     A tie that the remaining voters would not break brings in one more voter, for at most one step past the depth.
@@ -31,7 +31,7 @@ def prune_beam(state: State, context: SearchContext) -> Update:
     return {"beam": kept, "stopped": stopped}
 
 
-def _best_paths(state: State, context: SearchContext) -> list[Path]:
+def _best_paths(state: PacsState, context: SearchContext) -> list[Path]:
     """Return the `beam_width` paths with the lowest scores, with the other paths' voters shared among them.
 
     This is the minimum of equation 9, with equation 11's score standing in for a path's expected remaining length.
@@ -47,7 +47,7 @@ def _best_paths(state: State, context: SearchContext) -> list[Path]:
     return kept
 
 
-def _score_of(path: Path, state: State) -> Decimal:
+def _score_of(path: Path, state: PacsState) -> Decimal:
     """Return the score after the path's last thought, or that of the premises if it has none."""
     last = path["thoughts"][-1] if path["thoughts"] else state["start_score"]
     assert last is not None

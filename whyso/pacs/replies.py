@@ -18,7 +18,7 @@ from whyso.models.replies import (
     split_number,
 )
 from whyso.models.sampling import Sample
-from whyso.pacs.state import Draft
+from whyso.pacs.state import DrawnReply
 
 # Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
 WHOLE_CLAIM = "the_claim_holds"
@@ -122,9 +122,9 @@ def _unlabelled(lines: list[str]) -> list[tuple[str, str]]:
     return [("logic", lines[0])] if _BARE_LOGIC.search(lines[0]) else []
 
 
-def read_draft(sample: Sample, parent: int) -> Draft:
+def read_draft(sample: Sample, parent: int) -> DrawnReply:
     """Read a reply as a voter's next thought or final answer. If the model wrote several steps, the first counts."""
-    draft = Draft(parent=parent, english="", logic="", answer=None, dropped=None)
+    draft = DrawnReply(parent=parent, english="", logic="", answer=None, dropped=None)
     for label, value in fields(sample):
         if label == "thought" and not draft["english"]:
             draft["english"] = value

@@ -19,12 +19,12 @@ from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
 
-class Sentence(TypedDict):
+class TranslatedSentence(TypedDict):
     english: str
     logic: str
 
 
-class LeftOut(TypedDict):
+class DroppedSentence(TypedDict):
     english: str
     reason: str
 
@@ -32,14 +32,14 @@ class LeftOut(TypedDict):
 class Translation(TypedDict):
     """The question's English as logic, with the sentences that could not be used."""
 
-    query: Sentence | None
-    statements: list[Sentence]
-    left_out: list[LeftOut]
+    query: TranslatedSentence | None
+    statements: list[TranslatedSentence]
+    left_out: list[DroppedSentence]
     quoted: bool
     """The query and each sentence are one atom each, and no model wrote their logic."""
 
 
-class Thought(Sentence):
+class Thought(TranslatedSentence):
     """A commonsense statement from the model, with the score (equation 11) of its path up to and including it."""
 
     # Text, because counts outgrow the 64 bits that a checkpoint allows.
@@ -63,7 +63,7 @@ class FinishedPath(Path):
     ended_by: Literal["solver", "model"]
 
 
-class Draft(TypedDict):
+class DrawnReply(TypedDict):
     """What one voter drew, before scoring: a thought, a final answer, or a cause to drop it.
 
     `parent` indexes the beam.
@@ -81,22 +81,22 @@ class Tokens(TypedDict):
     generated: int
 
 
-class Question(TypedDict):
+class VoteQuestion(TypedDict):
     query: str
     premises: list[str]
     context: str | None
     forbidden: list[str]
 
 
-class State(TypedDict):
-    asked: Question
+class PacsState(TypedDict):
+    asked: VoteQuestion
     translation: Translation | None
     settled: Literal["true", "false", "inconsistent"] | None
     """What the solver found before any sampling."""
     start_score: Thought | None
     step: int
     beam: list[Path]
-    drafts: list[Draft]
+    drafts: list[DrawnReply]
     finished: list[FinishedPath]
     dropped: dict[str, int]
     sampled: int
@@ -155,7 +155,7 @@ class SearchContext:
         """Derive a seed from the run's seed and a place in the search, so that a resumed run draws the same."""
         return zlib.crc32(repr((self.settings.seed, *purpose)).encode()) >> 1
 
-    def affordable(self, state: State, tokens_each: int, wanted: int) -> int:
+    def affordable(self, state: PacsState, tokens_each: int, wanted: int) -> int:
         """Return how many of the wanted replies fit in the token budget, even if each runs to its limit."""
         if self.settings.token_budget is None:
             return wanted
@@ -172,7 +172,7 @@ class ModelStep(NamedTuple):
     requests: list[Request]
     read: Callable[[list[Reply]], Update]
 
-    def finish(self, replies: list[Reply], state: State, context: SearchContext) -> Update:
+    def finish(self, replies: list[Reply], state: PacsState, context: SearchContext) -> Update:
         """Read the replies, and record the model, prompt and tokens that they used."""
         return {
             **self.read(replies),

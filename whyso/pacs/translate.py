@@ -7,7 +7,15 @@ from whyso.models.sampling import Reply, Request, Sample
 from whyso.pacs import replies, screening, wording
 from whyso.pacs.problem import Problem, read_logic, read_problem, tidy_logic
 from whyso.pacs.scoring import GroundProblem
-from whyso.pacs.state import LeftOut, ModelStep, SearchContext, Sentence, State, Translation, Update
+from whyso.pacs.state import (
+    DroppedSentence,
+    ModelStep,
+    PacsState,
+    SearchContext,
+    TranslatedSentence,
+    Translation,
+    Update,
+)
 from whyso.words import negation_pattern, split_sentences
 
 # The prompts' name for a query of the form "question, proposed answer".
@@ -15,13 +23,13 @@ PROPOSED_ANSWER = "answer_is_right"
 _NEGATION = negation_pattern("false")
 
 
-def needs_translation(state: State) -> bool:
+def needs_translation(state: PacsState) -> bool:
     """Whether the query or the context is English that has not been translated yet."""
     has_english = read_problem(state).query is None or split_sentences(state["asked"]["context"] or "")
     return bool(has_english) and state["translation"] is None
 
 
-def translate_question(state: State, context: SearchContext) -> ModelStep | None:
+def translate_question(state: PacsState, context: SearchContext) -> ModelStep | None:
     """Plan the one request that translates the English context and query. None if there is nothing to translate."""
     problem, sentences = read_problem(state), split_sentences(state["asked"]["context"] or "")
     if state["settled"] or (problem.query and not sentences):
@@ -48,7 +56,7 @@ def translate_question(state: State, context: SearchContext) -> ModelStep | None
     return ModelStep("context" if sentences else "logic", [request], read)
 
 
-def translate_to_logic(state: State, context: SearchContext) -> ModelStep | None:
+def translate_to_logic(state: PacsState, context: SearchContext) -> ModelStep | None:
     """Plan a request for each distinct thought whose logic is missing or does not parse. None if there is none."""
     problem, limit = read_problem(state), context.settings.thought_tokens
     pending = dict.fromkeys(
@@ -85,7 +93,7 @@ def _logic_request(english: str, known: list[Formula], max_tokens: int, context:
 
 
 def _read_translation(
-    sample: Sample, state: State, problem: Problem, sentences: list[str], context: SearchContext
+    sample: Sample, state: PacsState, problem: Problem, sentences: list[str], context: SearchContext
 ) -> Translation:
     """Read the model's translation of the question, leaving out each sentence whose logic cannot be used.
 
@@ -94,7 +102,7 @@ def _read_translation(
     fields = replies.fields(sample)
     numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
     accepted, known = problem.statements(), problem.formulas()
-    statements: list[Sentence] = []
+    statements: list[TranslatedSentence] = []
     reasons = dict.fromkeys(range(len(sentences)), "not translated")
     for index, text in numbered:
         if not 0 <= index < len(sentences) or len(statements) == context.settings.context_statements:
@@ -108,15 +116,17 @@ def _read_translation(
         if (formula := read_logic(logic)) not in accepted:
             accepted.append(formula)
             known.append(formula)
-            statements.append(Sentence(english=sentences[index], logic=logic))
+            statements.append(TranslatedSentence(english=sentences[index], logic=logic))
     query = None
     if problem.query is None:
         claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
         logic = next((claim for claim in claims if claim and _is_faithful(claim, state["asked"]["query"])), None)
-        query = Sentence(english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM)
+        query = TranslatedSentence(
+            english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM
+        )
         if query["logic"] in (replies.WHOLE_CLAIM, PROPOSED_ANSWER) and _may_quote(problem, sentences):
             return _quotation(query["english"], sentences)
-    left_out = [LeftOut(english=sentences[index], reason=reason) for index, reason in reasons.items()]
+    left_out = [DroppedSentence(english=sentences[index], reason=reason) for index, reason in reasons.items()]
     return Translation(query=query, statements=statements, left_out=left_out, quoted=False)
 
 
@@ -131,9 +141,9 @@ def _quotation(query: str, sentences: list[str]) -> Translation:
     A claim with no logic of its own gains nothing from a translated text, into which models tend to copy the claim.
     """
     return Translation(
-        query=Sentence(english=query, logic=replies.WHOLE_CLAIM),
+        query=TranslatedSentence(english=query, logic=replies.WHOLE_CLAIM),
         statements=[
-            Sentence(english=text, logic=replies.QUOTED_SENTENCE.format(number))
+            TranslatedSentence(english=text, logic=replies.QUOTED_SENTENCE.format(number))
             for number, text in enumerate(sentences, 1)
         ],
         left_out=[],

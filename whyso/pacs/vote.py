@@ -9,7 +9,7 @@ from whyso.logic.formulas import TRUE, negate
 from whyso.logic.printer import show
 from whyso.pacs.problem import Problem, read_logic, read_problem
 from whyso.pacs.scoring import GroundProblem
-from whyso.pacs.state import FinishedPath, SearchContext, Sentence, State, Update
+from whyso.pacs.state import FinishedPath, PacsState, SearchContext, TranslatedSentence, Update
 from whyso.stats import wilson_interval
 
 
@@ -19,7 +19,7 @@ def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:
     return true, sum(path["weight"] for path in paths) - true
 
 
-def vote(state: State, context: SearchContext) -> Update:
+def vote(state: PacsState, context: SearchContext) -> Update:
     """Build the answer: `likely` or `unlikely` by majority, `unknown` on a tie, `inconsistent` on a conflict."""
     problem, (true, false) = read_problem(state), tally(state["finished"])
     if state["settled"] == "inconsistent":
@@ -40,7 +40,7 @@ def vote(state: State, context: SearchContext) -> Update:
     return {"answer": answer | _support(best, share, state, problem, context.deadline)}
 
 
-def report(state: State, verdict: str) -> dict[str, Any]:
+def report(state: PacsState, verdict: str) -> dict[str, Any]:
     """Return an answer with this verdict and the run's statistics, but no assumptions yet. It is never `verified`."""
     finished, (true, false) = state["finished"], tally(state["finished"])
     solver_closed = sum(path["weight"] for path in finished if path["ended_by"] == "solver")
@@ -85,7 +85,7 @@ def _ranked(paths: Sequence[FinishedPath], side: bool) -> list[FinishedPath]:
     return sorted(own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"])))
 
 
-def _support(path: FinishedPath, share: float, state: State, problem: Problem, deadline: Deadline) -> Update:
+def _support(path: FinishedPath, share: float, state: PacsState, problem: Problem, deadline: Deadline) -> Update:
     """Return the premises and assumptions from which the verdict follows along this path."""
     translation, side = state["translation"], path["conclusion"]
     candidates = [
@@ -99,7 +99,7 @@ def _support(path: FinishedPath, share: float, state: State, problem: Problem, d
         needed = list(range(len(problem.statements()), len(statements)))
         conclusion = problem.goal if side else negate(problem.goal)
         if conclusion not in (read_logic(thought["logic"]) for thought in path["thoughts"]):
-            final = Sentence(english=f"The claim is {str(side).lower()}.", logic=show(conclusion))
+            final = TranslatedSentence(english=f"The claim is {str(side).lower()}.", logic=show(conclusion))
             candidates.append(_assumption(final, "final answer", share))
             needed.append(len(statements))
     given = len(problem.premises)
@@ -110,7 +110,7 @@ def _support(path: FinishedPath, share: float, state: State, problem: Problem, d
     return {"assumptions": assumptions, "premises_used": premises}
 
 
-def _assumption(sentence: Sentence, kind: str, score: float) -> dict[str, Any]:
+def _assumption(sentence: TranslatedSentence, kind: str, score: float) -> dict[str, Any]:
     """Format a sentence as one of an answer's assumptions."""
     return {
         "statement": sentence["logic"],

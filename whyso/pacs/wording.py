@@ -6,8 +6,8 @@ from whyso.logic import formulas as f
 from whyso.logic.formulas import Atom, Formula
 from whyso.logic.printer import show, show_predicate, show_value
 from whyso.pacs import missing_links
-from whyso.pacs.problem import Claim, Problem
-from whyso.pacs.state import Sentence
+from whyso.pacs.problem import Problem, VotedClaim
+from whyso.pacs.state import TranslatedSentence
 
 _NOTHING = "-"
 
@@ -28,7 +28,7 @@ def terms(formulas: Sequence[Formula]) -> str:
     return one_line(", ".join([*_predicates(atom for each in formulas for atom in f.atoms(each)), *names]))
 
 
-def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Sentence]) -> dict[str, str]:
+def thought_values(problem: Problem, context: str | None, thoughts: Sequence[TranslatedSentence]) -> dict[str, str]:
     """Return the values for the placeholders of the prompts that ask for a thought."""
     assert problem.query is not None
     known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
@@ -50,7 +50,7 @@ def term(atom: Atom) -> str:
     return show_predicate(atom) + (f"({', '.join('xyzuvw'[: len(atom.args)])})" if atom.args else "")
 
 
-def _annotated(claim: Claim) -> str:
+def _annotated(claim: VotedClaim) -> str:
     """Show a claim's logic, with its English as a trailing comment."""
     return f"{show(claim.formula)}  # {claim.english}" if claim.english else show(claim.formula)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from whyso.answers import report
 from whyso.errors import WhysoError
 from whyso.logic.statements import Statement
-from whyso.pipeline.request import Request
+from whyso.pipeline.request import AskRequest
 from whyso.pipeline.result import Result, draft_assumptions
 from whyso.prover.conflicts import disputed_steps, minimal
 from whyso.prover.explain.grounds import grounds_against
@@ -24,7 +24,7 @@ from whyso.prover.strict import StrictProver
 _MOST_DRAFTS_NAMED = 10
 
 
-def decide(request: Request, result: Result) -> Result:
+def decide(request: AskRequest, result: Result) -> Result:
     """Search with everything, then set aside a model's premises and the drafts if the finding is the same without them.
 
     Looking at the proof would not do: a statement can also act by what it replaces or makes absent.
@@ -43,13 +43,13 @@ def decide(request: Request, result: Result) -> Result:
     return _without_drafts(request, result, trusted_only) if request.prover.kb.drafts else result
 
 
-def _search(request: Request, result: Result, prover: StrictProver, premises: Sequence[Statement]) -> Result:
+def _search(request: AskRequest, result: Result, prover: StrictProver, premises: Sequence[Statement]) -> Result:
     query = result.question.query
     world = World(prover.theory, premises, request.clock, request.budget, query)
     return replace(result, finding=prover.decide(world, query, request.page), world=world)
 
 
-def _without_drafts(request: Request, result: Result, trusted_only: bool) -> Result:
+def _without_drafts(request: AskRequest, result: Result, trusted_only: bool) -> Result:
     # The approved statements may be invalid alone, or unable to answer the question. Then the drafts are needed.
     with suppress(WhysoError):
         prover = request.prover.without_drafts
@@ -68,7 +68,10 @@ def _without_drafts(request: Request, result: Result, trusted_only: bool) -> Res
 
 
 def with_other_proofs(
-    request: Request, result: Result, theory: Theory | None = None, is_acceptable: Callable[[Proof], bool] | None = None
+    request: AskRequest,
+    result: Result,
+    theory: Theory | None = None,
+    is_acceptable: Callable[[Proof], bool] | None = None,
 ) -> Result:
     """Add the runners-up that `proofs=` asks for, and put the best proof first. `theory` may hold bridges."""
     finding, world, wanted = result.finding, result.world, request.options.get("proofs", 1)
@@ -85,7 +88,7 @@ def with_other_proofs(
     return replace(result, finding=replace(finding, proof=replace(best, bindings=first.bindings)), other_proofs=others)
 
 
-def with_explanation(request: Request, result: Result) -> Result:
+def with_explanation(request: AskRequest, result: Result) -> Result:
     """Add what an open question lacks, or every ground of a refusal, and the nearest way out."""
     finding, world, query = result.finding, result.world, result.question.query
     if world is None or not result.has_logic or not request.options.get("explain", True):

@@ -9,7 +9,7 @@ from whyso.errors import WhysoError
 from whyso.logic.formulas import Atom, Formula, conjoin, negate
 from whyso.logic.printer import show
 from whyso.pipeline.proving import decide
-from whyso.pipeline.request import Request, premises_in
+from whyso.pipeline.request import AskRequest, premises_in
 from whyso.pipeline.result import Result, grounds_of
 from whyso.proof.verdict import VERIFIED, Side, Verdict, grant
 from whyso.prover.search.attempt import Proof
@@ -18,7 +18,7 @@ from whyso.storage import Json
 _SIDES: dict[str, Side] = {"proved": "supports", "likely": "supports", "refuted": "opposes", "unlikely": "opposes"}
 
 
-def translate(request: Request) -> Reading | None:
+def translate(request: AskRequest) -> Reading | None:
     """Read the query and its English premises as logic. None where there is no KB and the vote will read them."""
     options, kb, models = request.options, request.prover.kb, request.models
     if (saved := options.get("reading")) is not None:
@@ -50,7 +50,7 @@ def translate(request: Request) -> Reading | None:
     return translator.read(request.query, premises)
 
 
-def from_reading(request: Request, reading: Reading | None) -> Result:
+def from_reading(request: AskRequest, reading: Reading | None) -> Result:
     """Make the question that the stages get from a reading, which may have no logic."""
     if reading is None:
         return Result(request.parse("true"), has_logic=False)
@@ -63,7 +63,7 @@ def from_reading(request: Request, reading: Reading | None) -> Result:
     return replace(unread, timed_out=reading.timed_out, is_dead_end=not is_for_the_vote)
 
 
-def with_reading(request: Request, result: Result, reading: Reading) -> Result:
+def with_reading(request: AskRequest, result: Result, reading: Reading) -> Result:
     """Add the reading, and the strict verdict on each other candidate. If one takes the other side, neither counts."""
     shown = result.extras.get("reading") or reading.to_json() | {"candidates": _tried(request, reading)}
     side, extras = result.finding.side, result.extras | {"reading": shown}
@@ -76,7 +76,7 @@ def with_reading(request: Request, result: Result, reading: Reading) -> Result:
     return replace(result, extras=extras)
 
 
-def _strict_verdict(request: Request, claim: str, given: Sequence[str]) -> Verdict:
+def _strict_verdict(request: AskRequest, claim: str, given: Sequence[str]) -> Verdict:
     """The verdict that a claim would get if it were asked as logic, with the trusted premises and these."""
     options = request.options | {"given": [*request.in_logic("given"), *given], "assumed": (), "offset": 0, "limit": 1}
     strict = replace(request, options=options)
@@ -87,7 +87,7 @@ def _strict_verdict(request: Request, claim: str, given: Sequence[str]) -> Verdi
         return "timeout"
 
 
-def _tried(request: Request, reading: Reading) -> list[Json]:
+def _tried(request: AskRequest, reading: Reading) -> list[Json]:
     def verdict(candidate: Json) -> Verdict:
         supposed = [each["logic"] for each in candidate.get("supposed", ())]
         try:
@@ -98,7 +98,7 @@ def _tried(request: Request, reading: Reading) -> list[Json]:
     return [each | {"verdict": verdict(each)} for each in reading.candidates]
 
 
-def _exact(request: Request, result: Result) -> Json | None:
+def _exact(request: AskRequest, result: Result) -> Json | None:
     """The claim in logic that gets a verified answer on the same side, if there is one."""
     finding, claim, given = result.finding, show(result.question.query), result.supposed
     if result.method == "bridge":

@@ -117,7 +117,7 @@ class Models:
 
 
 @dataclass(frozen=True)
-class Request:
+class AskRequest:
     """One call of `Reasoner.ask`, with every default filled in."""
 
     query: str

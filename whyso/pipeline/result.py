@@ -17,13 +17,13 @@ from whyso.kb.drafts import drafts_behind
 from whyso.logic.formulas import Formula
 from whyso.logic.printer import show
 from whyso.logic.sentences import say
-from whyso.pipeline.request import Request
+from whyso.pipeline.request import AskRequest
 from whyso.proof.verdict import Grounds, grant
 from whyso.prover.explain.unknown_terms import unknown_terms
 from whyso.prover.question import Question
 from whyso.prover.search.attempt import Proof
 from whyso.prover.search.world import World
-from whyso.prover.strict import Finding
+from whyso.prover.strict import SearchResult
 from whyso.storage import Json
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Result:
     has_logic: bool = True
     reading: Reading | None = None
     """How a model read the English. It is an assumption of whatever is found."""
-    finding: Finding = field(default_factory=lambda: Finding("neither"))
+    finding: SearchResult = field(default_factory=lambda: SearchResult("neither"))
     world: World | None = None
     """What the finding was searched for in."""
     method: Method = "strict"
@@ -73,7 +73,7 @@ def grounds_of(result: Result) -> Grounds:
     return Grounds(result.question.query, finding.side, finding.proof.checked, [*reading, *assumed, *world.kb.drafts])
 
 
-def to_answer(request: Request, result: Result) -> Answer:
+def to_answer(request: AskRequest, result: Result) -> Answer:
     """Build the answer, with the verdict that the gate grants."""
     question, finding, grounds = result.question, result.finding, grounds_of(result)
     notes = [*(result.reading.problems if result.reading else ()), *finding.notes, *result.notes]

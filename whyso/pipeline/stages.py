@@ -14,17 +14,17 @@ from whyso.deadline import OutOfTime
 from whyso.errors import ModelError
 from whyso.logic.formulas import TRUE, free_variables
 from whyso.pipeline.proving import decide, with_explanation, with_other_proofs
-from whyso.pipeline.request import Mode, Request
+from whyso.pipeline.request import AskRequest, Mode
 from whyso.pipeline.result import Result, to_answer
 from whyso.prover.question import Question
 from whyso.prover.search.world import World
 from whyso.storage import Json
 
-Stage: TypeAlias = Callable[[Request, Result], Result]
+Stage: TypeAlias = Callable[[AskRequest, Result], Result]
 _NO_TIME = "The time ran out. Allow more, or ask something narrower."
 
 
-def read(request: Request) -> Result:
+def read(request: AskRequest) -> Result:
     """Parse the question. English is first translated by a model, and that reading is an assumption from here on."""
     if request.english is None:
         return Result(request.parse(request.query))
@@ -33,14 +33,14 @@ def read(request: Request) -> Result:
     return from_reading(request, translate(request))
 
 
-def prove(request: Request, result: Result) -> Result:
+def prove(request: AskRequest, result: Result) -> Result:
     """Find what follows from the KB and the premises alone."""
     if not result.has_logic:
         return result
     return _with_suggested_exceptions(request, with_other_proofs(request, decide(request, result)))
 
 
-def bridge(request: Request, result: Result) -> Result:
+def bridge(request: AskRequest, result: Result) -> Result:
     """Let the entailment model supply the rules that a proof lacks (theory resolution, as in LLM-TH)."""
     if result.world is None:
         return result
@@ -61,7 +61,7 @@ def bridge(request: Request, result: Result) -> Result:
     return _with_suggested_exceptions(request, bridged)
 
 
-def vote(request: Request, result: Result) -> Result:
+def vote(request: AskRequest, result: Result) -> Result:
     """Let the chat model propose commonsense premises along several paths, and count their votes (PACS)."""
     if free_variables(result.question.query):
         note = "No vote was taken: a vote decides one claim, and cannot list values."
@@ -77,7 +77,7 @@ def vote(request: Request, result: Result) -> Result:
 STAGES: dict[Mode, Sequence[Stage]] = {"strict": [prove], "bridge": [prove, bridge], "abduce": [prove, bridge, vote]}
 
 
-class Progress(TypedDict):
+class Handover(TypedDict):
     """What the next stage needs of an open result, as plain JSON, so that it can run in another process."""
 
     notes: list[str]
@@ -86,7 +86,7 @@ class Progress(TypedDict):
     witness_depth: int | None
 
 
-def run(request: Request, stages: Sequence[Stage], saved: Progress | None = None) -> tuple[Answer, Progress | None]:
+def run(request: AskRequest, stages: Sequence[Stage], saved: Handover | None = None) -> tuple[Answer, Handover | None]:
     """Take a question through these stages, from the start or from `saved`. The progress is None once it is settled."""
     with request.snapshot:
         result = _begin(request, saved)
@@ -96,8 +96,8 @@ def run(request: Request, stages: Sequence[Stage], saved: Progress | None = None
 
 
 async def arun(
-    request: Request, stages: Sequence[Stage], saved: Progress | None = None
-) -> tuple[Answer, Progress | None]:
+    request: AskRequest, stages: Sequence[Stage], saved: Handover | None = None
+) -> tuple[Answer, Handover | None]:
     """As `run`, off the event loop. Cancelling it stops the work."""
     from asyncio import to_thread
 
@@ -114,7 +114,7 @@ async def arun(
             request.deadline.cancel()
 
 
-async def _avote(request: Request, result: Result) -> Result:
+async def _avote(request: AskRequest, result: Result) -> Result:
     """`vote` on the event loop, where an async checkpointer can save the vote's own graph."""
     from asyncio import to_thread
 
@@ -127,7 +127,7 @@ async def _avote(request: Request, result: Result) -> Result:
     return await to_thread(with_votes, request, result, voted)
 
 
-def _begin(request: Request, saved: Progress | None) -> Result:
+def _begin(request: AskRequest, saved: Handover | None) -> Result:
     try:
         result = read(request)
     except OutOfTime:
@@ -143,7 +143,7 @@ def _begin(request: Request, saved: Progress | None) -> Result:
     return replace(result, world=world, notes=saved["notes"], extras=saved["extras"])
 
 
-def _in_time(stage: Stage, request: Request, result: Result) -> Result:
+def _in_time(stage: Stage, request: AskRequest, result: Result) -> Result:
     """Run a stage. What the prover finds after the deadline is dropped; the vote keeps to the deadline by itself."""
     try:
         if stage is not vote and result.has_logic:
@@ -156,7 +156,7 @@ def _in_time(stage: Stage, request: Request, result: Result) -> Result:
     return after
 
 
-def _conclude(request: Request, result: Result) -> tuple[Answer, Progress | None]:
+def _conclude(request: AskRequest, result: Result) -> tuple[Answer, Handover | None]:
     if not result.timed_out and result.method != "pacs":
         result = _in_time(with_explanation, request, result)
     if result.reading:
@@ -166,7 +166,7 @@ def _conclude(request: Request, result: Result) -> tuple[Answer, Progress | None
     notes, progress = [*result.finding.notes, *result.notes], None
     if result.is_open:
         depth = result.world.witness_depth if result.world else None
-        progress = Progress(notes=notes, extras=result.extras, steps=request.budget.steps, witness_depth=depth)
+        progress = Handover(notes=notes, extras=result.extras, steps=request.budget.steps, witness_depth=depth)
     is_for_the_vote = result.method == "pacs" or (request.mode == "abduce" and result.is_open)
     if request.options.get("context") and result.has_logic and not is_for_the_vote:
         unread = "The English context was not read: only the last stage of abduce mode reads it."
@@ -174,7 +174,7 @@ def _conclude(request: Request, result: Result) -> tuple[Answer, Progress | None
     return to_answer(request, result), progress
 
 
-def _with_suggested_exceptions(request: Request, result: Result) -> Result:
+def _with_suggested_exceptions(request: AskRequest, result: Result) -> Result:
     """Note where the entailment model thinks that a fact states, in other words, an exception that was not found."""
     world, proof = result.world, result.finding.proof
     if request.mode == "strict" or world is None or not (world.theory.rulebook.defeasible and proof.uses_absence):

@@ -13,7 +13,7 @@ from whyso.logic.printer import show
 from whyso.pacs.background import as_premise, background
 from whyso.pacs.narrowing import narrowed
 from whyso.pacs.settings import PacsSettings
-from whyso.pipeline.request import Request, is_english, premises_in
+from whyso.pipeline.request import AskRequest, is_english, premises_in
 from whyso.pipeline.result import Result, draft_assumptions
 from whyso.proof.verdict import Side
 from whyso.prover.question import Question
@@ -24,7 +24,7 @@ _LONGEST_NAME = 4
 _SIDES: dict[str, Side] = {"likely": "supports", "unlikely": "opposes"}
 
 
-def _subject(request: Request, result: Result) -> Question:
+def _subject(request: AskRequest, result: Result) -> Question:
     """The question that picks the vote's part of the KB. For unread English, the names that it mentions do."""
     if result.has_logic:
         return result.question
@@ -34,11 +34,11 @@ def _subject(request: Request, result: Result) -> Question:
     return replace(result.question, query=atom("mentions", names))
 
 
-def _world(request: Request, question: Question) -> World:
+def _world(request: AskRequest, question: Question) -> World:
     return World(request.prover.theory, question.premises, question.clock, Budget(request.deadline), question.query)
 
 
-def vote_arguments(request: Request, result: Result) -> dict[str, Any]:
+def vote_arguments(request: AskRequest, result: Result) -> dict[str, Any]:
     """The arguments for `abduce` or `aabduce`."""
     question, options, models = _subject(request, result), request.options, request.models
     premises: list[str] = []
@@ -65,7 +65,7 @@ def vote_arguments(request: Request, result: Result) -> dict[str, Any]:
     }
 
 
-def with_votes(request: Request, result: Result, voted: Json) -> Result:
+def with_votes(request: AskRequest, result: Result, voted: Json) -> Result:
     """Add what `abduce` returned. A vote gives a side and no proof, so the gate can never verify it."""
     question = _subject(request, result)
     own = {each.name for each in fields(Answer)} | {"verified", "proof"}

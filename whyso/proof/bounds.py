@@ -32,8 +32,8 @@ from whyso.logic.selection import digest_of
 from whyso.logic.values import compute, total_of
 from whyso.logic.witnesses import is_witness
 from whyso.proof.doubts import Doubts, InDoubt, doubts_from
-from whyso.proof.evaluation import BY_CASES, Evaluator, Goal
-from whyso.proof.joins import Scan, Test
+from whyso.proof.evaluation import BY_CASES, Evaluator, Subgoal
+from whyso.proof.joins import ConstraintStep, Scan
 from whyso.proof.plans import ScopePlan, question_plan, scope_plan
 
 MOST_ROWS_LISTED = 200
@@ -84,7 +84,9 @@ class Bounds(Evaluator):
             return None
         found, outer = scan.conditions, {variable: values[variable] for variable in plan.outer}
         only_names_term = (
-            len(scan.rest) == 1 and type(last := scan.rest[0]) is Test and last.target is plan.plans[0].head[0]
+            len(scan.rest) == 1
+            and type(last := scan.rest[0]) is ConstraintStep
+            and last.target is plan.plans[0].head[0]
         )
         term = last.source if only_names_term else None if scan.rest else plan.plans[0].head[0]  # type: ignore[union-attr]
         counts_rows = aggregate.operator == "count" and (term is found.variable or (term is COUNTED and scan.position))
@@ -93,7 +95,7 @@ class Bounds(Evaluator):
         if self.facts.about_question((*outer.values(), *plan.names)) or not (selection := self._select(scan, outer)):
             return None
         for key in selection.doubtful_keys():
-            goal = Goal(None, (), "plain", False)
+            goal = Subgoal(None, (), "plain", False)
             self._finished(
                 goal,
                 ScopePlan(None, (), [replace(plan.plans[0], steps=scan.one_row())], False),
@@ -142,7 +144,7 @@ class Bounds(Evaluator):
             self.require_different(thing, other)
         except Undetermined as problem:
             clause = plan.plans[0].clause
-            raise InDoubt(doubts_from(problem, clause.guards[-1], clause)) from None
+            raise InDoubt(doubts_from(problem, clause.constraints[-1], clause)) from None
 
     def solutions(self, formula: Formula, variables: Sequence[Var] = ()) -> dict[tuple[Any, ...], Doubts]:
         """Every possible value of the variables for which the formula holds, with its doubts."""

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, TypeAlias
 
 from whyso.errors import BadValue, Undetermined
-from whyso.logic.clauses import Clause, Guard, guard_variables
+from whyso.logic.clauses import Clause, Constraint, constraint_variables
 from whyso.logic.formulas import Compare, Field, Pattern, Row, Signature, children
 from whyso.logic.printer import show_predicate, show_value
 
@@ -34,8 +34,8 @@ class LookalikeFound(Undetermined):
     """The remedy needs a predicate's name, which only the rule around the comparison has."""
 
 
-def doubts_from(problem: Undetermined | BadValue, guard: Guard, clause: Clause | None) -> Doubts:
-    """The doubts that a guard's failure to compute casts on its rule."""
+def doubts_from(problem: Undetermined | BadValue, constraint: Constraint, clause: Clause | None) -> Doubts:
+    """The doubts that a constraint's failure to compute casts on its rule."""
     if isinstance(problem, InDoubt):
         return problem.doubts
     if isinstance(problem, BadValue):
@@ -44,10 +44,10 @@ def doubts_from(problem: Undetermined | BadValue, guard: Guard, clause: Clause |
         return (Doubt(text, is_error=True),)
     if isinstance(problem, LookalikeFound) and clause:
         for literal in clause.literals:
-            if not literal.concluded and set(guard_variables(guard)).intersection(literal.atom.args):
+            if not literal.concluded and set(constraint_variables(constraint)).intersection(literal.atom.args):
                 line = f"exact {show_predicate(literal.atom)}/{len(literal.atom.args)}"
                 return (Doubt(f"{problem}, or add `{line}` if they differ"),)
-        for side in children(guard) if isinstance(guard, Compare) else ():
+        for side in children(constraint) if isinstance(constraint, Compare) else ():
             if type(side) is Field:
                 return (Doubt(f"{problem}, or for a column, add `exact {show_value(side.name)}/2` if they differ"),)
     return (Doubt(str(problem)),)

@@ -32,8 +32,8 @@ from whyso.logic.selection import Selection
 from whyso.proof.doubtful_facts import DoubtfulFacts
 from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
-from whyso.proof.joins import Anything, Match, Mode, Scan, Step, Test, Unvalued
-from whyso.proof.plans import Plan, ScopePlan, goal_plans, scope_plan, unvalued_things
+from whyso.proof.joins import Anything, ConstraintStep, JoinStep, Match, Mode, Scan, Unvalued
+from whyso.proof.plans import RulePlan, ScopePlan, goal_plans, scope_plan, unvalued_things
 from whyso.proof.scans import filters_of
 
 _MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
@@ -61,7 +61,7 @@ class Lemmas(Protocol):
 
 
 @dataclass(slots=True, eq=False)
-class Goal:
+class Subgoal:
     signature: Signature | None
     pattern: Pattern
     mode: Mode
@@ -73,7 +73,7 @@ class Goal:
 
 
 # A rule that has stopped at a goal: its plan, steps and next step, its values and doubts, and its own goal.
-_Waiter: TypeAlias = tuple[Plan, list[Step], int, dict[Var, Any], Doubts, Goal]
+_Waiter: TypeAlias = tuple[RulePlan, list[JoinStep], int, dict[Var, Any], Doubts, Subgoal]
 
 
 @dataclass(slots=True)
@@ -81,8 +81,8 @@ class _Stratum:
     """The work that one exception or total has to finish before its rule goes on."""
 
     level: int
-    goals: dict[Any, Goal] = field(default_factory=dict)
-    unstarted: list[Goal] = field(default_factory=list)
+    goals: dict[Any, Subgoal] = field(default_factory=dict)
+    unstarted: list[Subgoal] = field(default_factory=list)
     deliveries: deque[tuple[_Waiter, tuple[Any, ...], Doubts]] = field(default_factory=deque)
 
 
@@ -105,7 +105,7 @@ class Evaluator:
         self.require_complete, self.require_absent = self.facts.require_complete, self.facts.require_absent
         # The lemmas that gave an answer which the rules alone did not.
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
-        self._complete: dict[Any, Goal] = {}
+        self._complete: dict[Any, Subgoal] = {}
         self._totals: dict[Any, Any] = {}
         self._selections: dict[Any, tuple[Selection, Scan] | None] = {}
         self._stratum = _Stratum(0)
@@ -129,7 +129,7 @@ class Evaluator:
 
     def _answers(self, signature: Signature, pattern: Pattern, mode: Mode) -> dict[tuple[Any, ...], Doubts]:
         if (key := (signature, pattern, mode)) not in self._complete:
-            self._complete[key] = self._finished(Goal(signature, pattern, mode, None not in pattern), None, {})
+            self._complete[key] = self._finished(Subgoal(signature, pattern, mode, None not in pattern), None, {})
         return self._complete[key].answers
 
     def _scope(self, plan: ScopePlan, values: Values) -> tuple[list[Row], Doubts]:
@@ -141,15 +141,15 @@ class Evaluator:
             doubts = both(doubts, each) if each is not BY_CASES else doubts
         return [row for row, each in goal.answers.items() if not each], doubts
 
-    def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> Goal:
+    def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> Subgoal:
         if (goal := self._complete.get(key := (plan, *outer.values()))) is None:
-            goal = self._finished(Goal(None, (), "plain", plan.is_ground), plan, outer)
+            goal = self._finished(Subgoal(None, (), "plain", plan.is_ground), plan, outer)
             if self._lemmas and plan.scope and not (plan.is_ground and goal.answers.get(()) == ()):
                 self._add_solutions(goal, plan, outer)
             self._complete[key] = goal
         return goal
 
-    def _add_solutions(self, goal: Goal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
+    def _add_solutions(self, goal: Subgoal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
         scope = plan.scope
         assert self._lemmas and scope
         own = scope.variables if isinstance(scope, Aggregate) else ()
@@ -162,7 +162,7 @@ class Evaluator:
                     (evaluate(scope.term, values, self._context), *row, (), ()) if isinstance(scope, Aggregate) else ()
                 ] = ()
 
-    def _finished(self, root: Goal, scope: ScopePlan | None, outer: dict[Var, Any]) -> Goal:
+    def _finished(self, root: Subgoal, scope: ScopePlan | None, outer: dict[Var, Any]) -> Subgoal:
         """Answer the goal completely, in a stratum of its own."""
         around = self._stratum
         if around.level >= limits.ABSENCE_LEVELS:
@@ -183,9 +183,9 @@ class Evaluator:
             self._stratum = around
         return root
 
-    def _drain(self, stratum: _Stratum, root: Goal) -> None:
+    def _drain(self, stratum: _Stratum, root: Subgoal) -> None:
         """Run recursive goals until nothing is new. Only then can a lemma be needed, or a value be missing."""
-        tried: dict[Any, set[Goal]] = {self._add_lemmas: set(), self._add_missing_values: set()}
+        tried: dict[Any, set[Subgoal]] = {self._add_lemmas: set(), self._add_missing_values: set()}
         while not root.is_complete:
             if stratum.deliveries:
                 (plan, steps, at, values, doubts, goal), row, own = stratum.deliveries.popleft()
@@ -208,10 +208,10 @@ class Evaluator:
 
     # Goals
 
-    def _goal(self, signature: Signature, pattern: Pattern, mode: Mode) -> Goal:
+    def _goal(self, signature: Signature, pattern: Pattern, mode: Mode) -> Subgoal:
         key = signature, pattern, mode
         if (goal := self._complete.get(key) or self._stratum.goals.get(key)) is None:
-            goal = self._stratum.goals[key] = Goal(signature, pattern, mode, None not in pattern)
+            goal = self._stratum.goals[key] = Subgoal(signature, pattern, mode, None not in pattern)
             if self._depth >= _DEEPEST_CALL:
                 self._stratum.unstarted.append(goal)
                 return goal
@@ -224,7 +224,7 @@ class Evaluator:
                 self._complete[key] = self._stratum.goals.pop(key)
         return goal
 
-    def _start(self, goal: Goal) -> None:
+    def _start(self, goal: Subgoal) -> None:
         signature, pattern, mode = goal.signature, goal.pattern, goal.mode
         assert signature is not None
         plans, holds_values = goal_plans(self._program, signature, tuple([each is not None for each in pattern]), mode)
@@ -241,7 +241,7 @@ class Evaluator:
         finally:
             self._depth -= 1
 
-    def _apply(self, plan: Plan, goal: Goal) -> None:
+    def _apply(self, plan: RulePlan, goal: Subgoal) -> None:
         values: dict[Var, Any] = {}
         doubts: Doubts | None = ()
         for place, (term, wanted) in enumerate(zip(plan.head, goal.pattern, strict=True)):
@@ -279,7 +279,7 @@ class Evaluator:
             return []
         return [(row, (Doubt(f"nothing shows that {self.facts.shown(affirmed, row)}"),))]
 
-    def _add(self, goal: Goal, row: tuple[Any, ...], doubts: Doubts) -> None:
+    def _add(self, goal: Subgoal, row: tuple[Any, ...], doubts: Doubts) -> None:
         if (known := goal.answers.get(row)) is not None and not (
             known and (not doubts or (known is BY_CASES and doubts is not known))
         ):
@@ -292,7 +292,7 @@ class Evaluator:
         if goal.waiters:
             self._stratum.deliveries.extend((waiter, row, doubts) for waiter in goal.waiters)
 
-    def _add_lemmas(self, goal: Goal) -> None:
+    def _add_lemmas(self, goal: Subgoal) -> None:
         if (
             self._lemmas
             and goal.signature
@@ -305,7 +305,7 @@ class Evaluator:
                     self.lemmas_used.append((goal.signature, goal.pattern, row))
                     self._add(goal, row, ())
 
-    def _add_missing_values(self, goal: Goal) -> None:
+    def _add_missing_values(self, goal: Subgoal) -> None:
         """In `value` mode, a key with no certain answer may have any value."""
         if goal.mode != "value":
             return
@@ -321,14 +321,16 @@ class Evaluator:
 
     # Joins. Each returns True once its goal needs no more answers.
 
-    def _run(self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal) -> bool:
+    def _run(
+        self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
+    ) -> bool:
         self._fuel -= 1
         if self._fuel < 0:
             self._take_stock(plan)
         while at < len(steps):
             step = steps[at]
             at += 1
-            if type(step) is Test:
+            if type(step) is ConstraintStep:
                 if step.is_range:
                     return self._range(plan, steps, at, values, doubts, goal)
                 if (outcome := self._test(step, values)) is None:
@@ -394,7 +396,7 @@ class Evaluator:
         return {found.variable: UNKNOWN if record is None else record, scan.position or _NO_POSITION: (table.path, key)}
 
     def _scan(
-        self, plan: Plan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: Goal
+        self, plan: RulePlan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
         outputs = scan.conditions.outputs
         for key, *cells in selection.rows(list(outputs.values())):
@@ -427,12 +429,12 @@ class Evaluator:
 
     def _extend(
         self,
-        plan: Plan,
-        steps: list[Step],
+        plan: RulePlan,
+        steps: list[JoinStep],
         at: int,
         values: dict[Var, Any],
         doubts: Any,
-        goal: Goal,
+        goal: Subgoal,
         row: Sequence[Any],
     ) -> bool:
         """Go on with one answer to the condition before step `at`."""
@@ -445,31 +447,31 @@ class Evaluator:
                 return False
         return self._run(plan, steps, at, values, doubts, goal)
 
-    def _test(self, step: Test, values: dict[Var, Any]) -> Doubts | None:
-        """Run a guard. Returns its doubts, or None if it certainly fails."""
-        guard, target = step.guard, step.target
-        if type(guard) is Witness:
+    def _test(self, step: ConstraintStep, values: dict[Var, Any]) -> Doubts | None:
+        """Run a constraint. Returns its doubts, or None if it certainly fails."""
+        constraint, target = step.constraint, step.target
+        if type(constraint) is Witness:
             return None
         try:
             for variable in step.reads:
                 if values[variable] is UNKNOWN:
                     # Whatever made the value unknown has put the rule in doubt already.
                     raise InDoubt(())
-            if type(guard) is Absent:
-                return self.absence(guard, values)
+            if type(constraint) is Absent:
+                return self.absence(constraint, values)
             if target is None:
-                return () if holds(guard, values, self._context) else None  # type: ignore[arg-type]
+                return () if holds(constraint, values, self._context) else None  # type: ignore[arg-type]
             values[target] = evaluate(step.source, values, self._context)  # type: ignore[arg-type]
         except (Undetermined, BadValue) as problem:
             if target is not None:
                 values[target] = UNKNOWN
-            return doubts_from(problem, guard, step.clause)
+            return doubts_from(problem, constraint, step.clause)
         return ()
 
     def _range(
-        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal
+        self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
-        step = cast(Test, steps[at - 1])
+        step = cast(ConstraintStep, steps[at - 1])
         items: list[tuple[Any, Any, Doubts]] = []
         try:
             if any(values[variable] is UNKNOWN for variable in step.reads):
@@ -479,7 +481,7 @@ class Evaluator:
                 empty = () if item is not None else (Doubt(f"{show_path((*position[0], position[1]))} is empty"),)  # type: ignore[index]
                 items.append((position, UNKNOWN if item is None else item, empty))
         except (Undetermined, BadValue) as problem:
-            items.append((None, UNKNOWN, doubts_from(problem, step.guard, step.clause)))
+            items.append((None, UNKNOWN, doubts_from(problem, step.constraint, step.clause)))
         for position, item, own in items:
             values[cast(Var, step.target)] = item
             if step.position:
@@ -489,7 +491,7 @@ class Evaluator:
         return False
 
     def _anything(
-        self, plan: Plan, steps: list[Step], at: int, values: dict[Var, Any], doubts: Doubts, goal: Goal
+        self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
         variable, test = cast(Anything, steps[at - 1])
         if test is None:
@@ -498,14 +500,14 @@ class Evaluator:
             )
         if plan.is_backwards:
             return False
-        shown = show(as_written(cast(Compare, test.guard)))
+        shown = show(as_written(cast(Compare, test.constraint)))
         problem = BadValue(f"nothing gives {variable.name} a value in `{shown}`. Ask about one value")
         return self._run(
             plan,
             steps,
             at,
             values | {variable: UNKNOWN},
-            both(doubts, doubts_from(problem, test.guard, test.clause)),
+            both(doubts, doubts_from(problem, test.constraint, test.clause)),
             goal,
         )
 
@@ -519,7 +521,7 @@ class Evaluator:
             more += (row[place] for row in self._answers(match.signature, pattern, "plain"))
         return dict.fromkeys([*things, *(each for each in more if each is not UNKNOWN)])
 
-    def _take_stock(self, plan: Plan) -> None:
+    def _take_stock(self, plan: RulePlan) -> None:
         """Look at the clock, and at the memory: time alone would let a goal fill gigabytes."""
         self._fuel = _STEPS_BETWEEN_CHECKS
         self._evidence.budget.spend(_STEPS_BETWEEN_CHECKS)

@@ -12,18 +12,18 @@ from typing import Literal as OneOf
 
 from whyso.logic.clauses import (
     Clause,
-    Guard,
+    Constraint,
     Literal,
     Witness,
     assignment,
-    guard_variables,
+    constraint_variables,
     narrowing,
     rests_on_absence,
     scans_a_table,
 )
 from whyso.logic.formulas import Compare, Expression, SetOf, Signature, Term, Var, children, is_term
 from whyso.logic.printer import show
-from whyso.proof.program import Column, Program, compared_conditions, conditions_ending_in
+from whyso.proof.program import ArgumentPlace, Program, compared_conditions, conditions_ending_in
 from whyso.proof.scans import TableConditions, flat_conditions, record_conditions
 
 # How a goal is answered.
@@ -62,18 +62,18 @@ class Unvalued:
 
     variable: Var
     # Where the things come from: stored columns, and conditions that have to be answered to find out.
-    picked_from: frozenset[Column]
+    picked_from: frozenset[ArgumentPlace]
     computed_from: list[tuple[Match, int]]
     # The columns in which a thing should have a row. None if no one column tells.
-    valued_in: frozenset[Column] | None
-    rest: Callable[[], list["Step"]]
+    valued_in: frozenset[ArgumentPlace] | None
+    rest: Callable[[], list["JoinStep"]]
 
 
 @dataclass(slots=True)
-class Test:
+class ConstraintStep:
     """A comparison, exception or total. It gives `target` the value of `source`, or each item of it."""
 
-    guard: Guard
+    constraint: Constraint
     reads: tuple[Var, ...]
     clause: Clause
     target: Var | None = None
@@ -89,7 +89,7 @@ class Anything(NamedTuple):
     """A variable that no condition gives a value. It ranges over everything, unless `computed_in` needs a number."""
 
     variable: Var
-    computed_in: Test | None = None
+    computed_in: ConstraintStep | None = None
 
 
 @dataclass(slots=True)
@@ -98,12 +98,12 @@ class Scan:
 
     conditions: TableConditions
     # What is left to do for a row that certainly passes, and the whole plan for one that is in doubt.
-    rest: list["Step"]
-    one_row: Callable[[], list["Step"]]
+    rest: list["JoinStep"]
+    one_row: Callable[[], list["JoinStep"]]
     position: Var | None
 
 
-Step: TypeAlias = Match | Unvalued | Test | Anything | Scan
+JoinStep: TypeAlias = Match | Unvalued | ConstraintStep | Anything | Scan
 
 
 class Condition(NamedTuple):
@@ -131,9 +131,9 @@ class Planner:
         self._program, self._clause, self._head, self._depth = program, clause, head, depth
         exact = (each.atom for each in clause.literals if each.atom.signature() in program.rulebook.exact)
         self._exact = {arg for atom in exact for arg in atom.args if isinstance(arg, Var)}
-        tests = [each for each in clause.guards if isinstance(each, Compare) and each.operator == "in"]
+        tests = [each for each in clause.constraints if isinstance(each, Compare) and each.operator == "in"]
         ranges = [each for each in tests if each.left in (totalled or ()) and not isinstance(each.right, SetOf)]
-        self.positions = {guard: Var(f"'at{number}") for number, guard in enumerate(ranges)}
+        self.positions = {constraint: Var(f"'at{number}") for number, constraint in enumerate(ranges)}
         self._compared = set(compared_conditions(clause))
         self._members = set(conditions_ending_in(clause, head.atom.args[-1:])) if head and mode == "members" else set()
         self._conditions = [
@@ -158,23 +158,23 @@ class Planner:
         may_split = head is not None and head.signature.positive and not clause.defeasible
         return Condition(signature, literal.atom.args, own, holds_values, may_split and program.is_refutable(signature))
 
-    def plan(self, bound: Iterable[Var], wanted: Sequence[Term]) -> list[Step]:
+    def plan(self, bound: Iterable[Var], wanted: Sequence[Term]) -> list[JoinStep]:
         """The steps that satisfy the clause when these variables are known, and give `wanted` their values."""
-        known, guards = frozenset(bound), list(self._clause.guards)
-        return self._scan(guards, known, wanted) + self._plan(self._conditions, guards, known, wanted)
+        known, constraints = frozenset(bound), list(self._clause.constraints)
+        return self._scan(constraints, known, wanted) + self._plan(self._conditions, constraints, known, wanted)
 
-    def _scan(self, guards: list[Guard], known: frozenset[Var], wanted: Sequence[Term]) -> list[Step]:
+    def _scan(self, constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]) -> list[JoinStep]:
         conditions, position = self._conditions, None
         if not self._program.kb.has_large_table or any(each.mode in ("classical", "stated") for each in conditions):
             return []
-        if found := record_conditions(guards, known):
-            position = self.positions.get(cast(Compare, found.guards[0]))
-            others, for_one_row = conditions, [each for each in guards if each is not found.guards[0]]
-        elif flat := flat_conditions(self._program, [each[:2] for each in conditions], guards, known):
+        if found := record_conditions(constraints, known):
+            position = self.positions.get(cast(Compare, found.constraints[0]))
+            others, for_one_row = conditions, [each for each in constraints if each is not found.constraints[0]]
+        elif flat := flat_conditions(self._program, [each[:2] for each in conditions], constraints, known):
             found, others, for_one_row = (
                 flat[0],
                 [each for at, each in enumerate(conditions) if at not in flat[1]],
-                guards,
+                constraints,
             )
         else:
             return []
@@ -184,33 +184,33 @@ class Planner:
             key in each.args and any(not isinstance(arg, Var) or arg in known for arg in each.args) for each in others
         ):
             return []
-        unmet = [each for each in guards if all(each is not taken for taken in found.guards)]
+        unmet = [each for each in constraints if all(each is not taken for taken in found.constraints)]
         rest = self._plan(others, unmet, known | {key, *found.outputs}, wanted)
         return [Scan(found, rest, cache(partial(self._plan, conditions, for_one_row, known | {key}, wanted)), position)]
 
     def _plan(
-        self, conditions: list[Condition], guards: list[Guard], known: frozenset[Var], wanted: Sequence[Term]
-    ) -> list[Step]:
-        steps: list[Step] = []
-        conditions, guards, bound = conditions[:], guards[:], set(known)
-        while conditions or guards:
-            tests = [test for guard in guards if (test := self._test(guard, guards, bound))]
+        self, conditions: list[Condition], constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]
+    ) -> list[JoinStep]:
+        steps: list[JoinStep] = []
+        conditions, constraints, bound = conditions[:], constraints[:], set(known)
+        while conditions or constraints:
+            tests = [test for constraint in constraints if (test := self._test(constraint, constraints, bound))]
             test = min(tests, key=lambda each: (_cost_of_test(each), _source_of(each)), default=None)
-            ranks = {each: self._rank(each, guards, bound) for each in conditions}
+            ranks = {each: self._rank(each, constraints, bound) for each in conditions}
             chosen = self._cheapest(ranks, bound)
             if test and (chosen is None or _cost_of_test(test) <= ranks[chosen]):
-                guards.remove(test.guard)
+                constraints.remove(test.constraint)
                 steps += self._with_position(test, bound)
                 bound.update([test.target] if test.target else [])
             elif chosen is not None:
                 others = [each for each in conditions if each is not chosen]
-                rest = partial(self._plan, conditions, guards[:], wanted=wanted)
+                rest = partial(self._plan, conditions, constraints[:], wanted=wanted)
                 steps += self._unvalued(chosen, others, frozenset(bound), rest)
                 steps.append(match := self._match(chosen, bound))
                 bound.update(variable for _, variable in match.gives)
                 conditions = others
             else:
-                steps.append(anything := self._anything(guards, bound))
+                steps.append(anything := self._anything(constraints, bound))
                 bound.add(anything.variable)
         return steps + [
             Anything(each)
@@ -218,42 +218,47 @@ class Planner:
             if isinstance(each, Var) and each not in bound and each not in self.positions.values()
         ]
 
-    def _test(self, guard: Guard, guards: list[Guard], bound: set[Var]) -> Test | None:
-        """The guard as a step, or None while it lacks a value."""
-        reads = tuple(each for each in guard_variables(guard) if each in bound)
-        if isinstance(guard, Witness) or len(reads) == len(guard_variables(guard)):
-            return Test(guard, reads, self._clause)
-        if not isinstance(guard, Compare) or (assigned := assignment(guard, bound)) is None:
+    def _test(self, constraint: Constraint, constraints: list[Constraint], bound: set[Var]) -> ConstraintStep | None:
+        """The constraint as a step, or None while it lacks a value."""
+        reads = tuple(each for each in constraint_variables(constraint) if each in bound)
+        if isinstance(constraint, Witness) or len(reads) == len(constraint_variables(constraint)):
+            return ConstraintStep(constraint, reads, self._clause)
+        if not isinstance(constraint, Compare) or (assigned := assignment(constraint, bound)) is None:
             return None
-        by_field = narrowing(assigned[0], guards, bound) if guard.operator == "in" else None
-        return Test(guard, reads, self._clause, *assigned, by_field, is_range=guard.operator == "in")
+        by_field = narrowing(assigned[0], constraints, bound) if constraint.operator == "in" else None
+        return ConstraintStep(
+            constraint, reads, self._clause, *assigned, by_field, is_range=constraint.operator == "in"
+        )
 
-    def _with_position(self, test: Test, bound: set[Var]) -> list[Step]:
-        if not isinstance(guard := test.guard, Compare) or (position := self.positions.get(guard)) is None:
+    def _with_position(self, test: ConstraintStep, bound: set[Var]) -> list[JoinStep]:
+        if (
+            not isinstance(constraint := test.constraint, Compare)
+            or (position := self.positions.get(constraint)) is None
+        ):
             return [test]
         test.position = position
         if test.target is not None:
             return [test]
         # The variable is known already. Each position that holds its value is still a solution.
-        test.target, test.source, test.is_range = Var(f"{position.name} item"), guard.right, True
-        same = Compare("=", test.target, guard.left)
-        return [test, Test(same, tuple(guard_variables(same)), self._clause)]
+        test.target, test.source, test.is_range = Var(f"{position.name} item"), constraint.right, True
+        same = Compare("=", test.target, constraint.left)
+        return [test, ConstraintStep(same, tuple(constraint_variables(same)), self._clause)]
 
-    def _rank(self, condition: Condition, guards: list[Guard], bound: set[Var]) -> float:
+    def _rank(self, condition: Condition, constraints: list[Constraint], bound: set[Var]) -> float:
         """Lower runs first, on the scale of `_cost_of_test`."""
         program, signature, known = self._program, condition.signature, _known(condition, bound)
         if all(known):
             return 2
         unknown = {arg for arg, has in zip(condition.args, known, strict=True) if not has}
-        given_by_guards = {
+        given_by_constraints = {
             side
-            for each in guards
+            for each in constraints
             if isinstance(each, Compare) and each.operator in ("=", "in")
             for side in children(each)
             if isinstance(side, Var)
         }
         reads_values = any(
-            arg in unknown & given_by_guards and self._valued_in(condition, place) != frozenset()
+            arg in unknown & given_by_constraints and self._valued_in(condition, place) != frozenset()
             for place, arg in enumerate(condition.args)
         )
         has_no_one_column = any(not has and self._valued_in(condition, at) is None for at, has in enumerate(known))
@@ -290,11 +295,15 @@ class Planner:
             planner = Planner(program, clause, head, "plain", depth=self._depth + 1)
             bound = frozenset(arg for place in places if isinstance(arg := head.atom.args[place], Var))
             rows = 1.0
-            for step in planner._plan(planner._conditions, list(clause.guards), bound, head.atom.args):
+            for step in planner._plan(planner._conditions, list(clause.constraints), bound, head.atom.args):
                 if type(step) is Match and step.gives:
                     rows *= max(1, planner._rows_read(step.signature, tuple(each is not None for each in step.pattern)))
-                elif type(step) is Anything or (type(step) is Test and step.is_range):
-                    rows *= _ITEMS_IN_A_LIST if type(step) is Test and _cost_of_test(step) < 6 else _ROWS_IN_A_TABLE
+                elif type(step) is Anything or (type(step) is ConstraintStep and step.is_range):
+                    rows *= (
+                        _ITEMS_IN_A_LIST
+                        if type(step) is ConstraintStep and _cost_of_test(step) < 6
+                        else _ROWS_IN_A_TABLE
+                    )
             return rows
 
         key = "rows read", signature, known, self._depth
@@ -316,7 +325,7 @@ class Planner:
                 match.checks.append((place, arg))
         return match
 
-    def _valued_in(self, condition: Condition, place: int) -> frozenset[Column] | None:
+    def _valued_in(self, condition: Condition, place: int) -> frozenset[ArgumentPlace] | None:
         """The value columns that the condition reads for the thing in this place. None if no one column tells."""
         program, signature = self._program, condition.signature
         if condition.mode == "value" and place < signature.arity - 1:
@@ -330,7 +339,7 @@ class Planner:
         return None if any(program.key_length(each.signature) > 1 for each in columns) else columns
 
     def _unvalued(
-        self, chosen: Condition, others: list[Condition], bound: frozenset[Var], rest: Callable[..., list[Step]]
+        self, chosen: Condition, others: list[Condition], bound: frozenset[Var], rest: Callable[..., list[JoinStep]]
     ) -> list[Unvalued]:
         program, steps = self._program, []
         for place, variable in enumerate(chosen.args):
@@ -355,33 +364,40 @@ class Planner:
             )
         return steps
 
-    def _anything(self, guards: list[Guard], bound: set[Var]) -> Anything:
-        in_scopes = [each for each in guards if rests_on_absence(each)]
-        guard = (in_scopes or guards)[0]
-        variables = [each for each in guard_variables(guard) if each not in bound]
-        if isinstance(guard, Compare) and guard.operator == "=" and len(variables) > 1 and guard.left in variables:
-            variables.remove(guard.left)  # type: ignore[arg-type]
+    def _anything(self, constraints: list[Constraint], bound: set[Var]) -> Anything:
+        in_scopes = [each for each in constraints if rests_on_absence(each)]
+        constraint = (in_scopes or constraints)[0]
+        variables = [each for each in constraint_variables(constraint) if each not in bound]
+        if (
+            isinstance(constraint, Compare)
+            and constraint.operator == "="
+            and len(variables) > 1
+            and constraint.left in variables
+        ):
+            variables.remove(constraint.left)  # type: ignore[arg-type]
         compares_names = (
-            isinstance(guard, Compare)
-            and guard.operator in ("=", "!=", "≠")
-            and not any(not is_term(side) and guard.operator != "≠" for side in children(guard))
+            isinstance(constraint, Compare)
+            and constraint.operator in ("=", "!=", "≠")
+            and not any(not is_term(side) and constraint.operator != "≠" for side in children(constraint))
         )
-        return Anything(variables[0], None if in_scopes or compares_names else Test(guard, (), self._clause))
+        return Anything(
+            variables[0], None if in_scopes or compares_names else ConstraintStep(constraint, (), self._clause)
+        )
 
 
 def _known(condition: Condition, bound: set[Var]) -> tuple[bool, ...]:
     return tuple(not isinstance(arg, Var) or arg in bound for arg in condition.args)
 
 
-def _source_of(test: Test) -> str:
+def _source_of(test: ConstraintStep) -> str:
     """Settles a tie. If one of two sources of a variable is missing, which runs first decides what is possible."""
     return "" if test.source is None else show(test.source)
 
 
-def _cost_of_test(test: Test) -> int:
+def _cost_of_test(test: ConstraintStep) -> int:
     """A plain test first, then known facts (2), exceptions and totals, small collections, and last a whole table."""
-    if rests_on_absence(test.guard):
+    if rests_on_absence(test.constraint):
         return 3 if test.target else 6
     if not test.is_range:
         return 1
-    return 6 if scans_a_table(cast(Compare, test.guard)) and not test.narrowing else 4
+    return 6 if scans_a_table(cast(Compare, test.constraint)) and not test.narrowing else 4

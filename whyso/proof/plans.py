@@ -29,17 +29,17 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.statements import Statement
-from whyso.proof.joins import Match, Mode, Planner, Step
-from whyso.proof.program import Column, Program
+from whyso.proof.joins import JoinStep, Match, Mode, Planner
+from whyso.proof.program import ArgumentPlace, Program
 
 _NO_CLAUSE = Clause((), (), Statement(FALSE, "", "query", origin="premise"), False)
 
 
 @dataclass(slots=True)
-class Plan:
+class RulePlan:
     clause: Clause
     head: tuple[Term, ...]
-    steps: list[Step]
+    steps: list[JoinStep]
     # It runs against the written direction, as a contrapositive does.
     is_backwards: bool = False
     # In a total: the positions that tell solutions apart, and those among them that tell counted things apart.
@@ -60,22 +60,24 @@ class Plan:
 class ScopePlan:
     scope: Absent | Aggregate | None
     outer: tuple[Var, ...]
-    plans: list[Plan]
+    plans: list[RulePlan]
     # It asks only whether there is a solution.
     is_ground: bool
     # The things that it names outright.
     names: Sequence[Value] = ()
 
 
-def goal_plans(program: Program, signature: Signature, known: tuple[bool, ...], mode: Mode) -> tuple[list[Plan], bool]:
+def goal_plans(
+    program: Program, signature: Signature, known: tuple[bool, ...], mode: Mode
+) -> tuple[list[RulePlan], bool]:
     """How rules answer a goal with these arguments known, and whether a key with no stored fact has a missing value."""
 
-    def make() -> tuple[list[Plan], bool]:
+    def make() -> tuple[list[RulePlan], bool]:
         if mode == "value":
             args = tuple(Var(f"'{place}") for place in range(signature.arity))
             pattern = tuple(arg if has else None for arg, has in zip(args, known, strict=True))
             gives = [(place, arg) for place, arg in enumerate(args) if not known[place]]
-            return [Plan(_NO_CLAUSE, args, [Match(signature, pattern, "plain", True, gives=gives)])], False
+            return [RulePlan(_NO_CLAUSE, args, [Match(signature, pattern, "plain", True, gives=gives)])], False
         plans = [
             _plan(program, clause, head, known, mode)
             for clause, head in program.directions(signature)
@@ -90,10 +92,10 @@ def goal_plans(program: Program, signature: Signature, known: tuple[bool, ...], 
     return program.remembered((signature, known, mode), make)
 
 
-def _plan(program: Program, clause: Clause, head: Literal, known: tuple[bool, ...], mode: Mode) -> Plan:
+def _plan(program: Program, clause: Clause, head: Literal, known: tuple[bool, ...], mode: Mode) -> RulePlan:
     bound = [arg for arg, has in zip(head.atom.args, known, strict=True) if has and isinstance(arg, Var)]
     steps = Planner(program, clause, head, mode).plan(bound, head.atom.args)
-    return Plan(clause, head.atom.args, steps, is_backwards=not head.concluded)
+    return RulePlan(clause, head.atom.args, steps, is_backwards=not head.concluded)
 
 
 def scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
@@ -108,17 +110,21 @@ def _scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
     for way in ways_to_satisfy(scope, program.rulebook.closed, program.kb.statement_with(scope)):
         if isinstance(scope, Absent):
             planner = Planner(program, way, None, "stated" if scope.besides_defaults else "plain")
-            plans.append(Plan(way, (), planner.plan(outer, ())))
+            plans.append(RulePlan(way, (), planner.plan(outer, ())))
             continue
         # A variable that only another alternative has must not multiply this one's solutions.
         own = (each if each in way.variables() else UNUSED for each in scope.variables)
         head = (COUNTED if scope.operator == "count" else MEASURED, *own)
         planner = Planner(program, way, None, "plain", totalled=scope.variables)
         of_term = (
-            position for guard, position in planner.positions.items() if guard.left in free_variables(scope.term)
+            position
+            for constraint, position in planner.positions.items()
+            if constraint.left in free_variables(scope.term)
         )
         plans.append(
-            Plan(way, head, planner.plan(outer, head), positions=(tuple(planner.positions.values()), tuple(of_term)))
+            RulePlan(
+                way, head, planner.plan(outer, head), positions=(tuple(planner.positions.values()), tuple(of_term))
+            )
         )
     return ScopePlan(scope, outer, plans, isinstance(scope, Absent), _named_things(scope))
 
@@ -141,14 +147,14 @@ def question_plan(program: Program, formula: Formula, variables: tuple[Var, ...]
         plans = []
         for way in ways_to_prove(formula, program.rulebook.closed, program.kb.statement_with(formula)):
             head = tuple(each if each in way.variables() else UNUSED for each in variables)
-            plans.append(Plan(way, head, Planner(program, way, None, "plain").plan((), head)))
+            plans.append(RulePlan(way, head, Planner(program, way, None, "plain").plan((), head)))
         return ScopePlan(None, (), plans, not variables), formula
 
     return program.remembered((id(formula), variables), make)[0]
 
 
 def unvalued_things(
-    program: Program, picked_from: frozenset[Column], valued_in: frozenset[Column] | None
+    program: Program, picked_from: frozenset[ArgumentPlace], valued_in: frozenset[ArgumentPlace] | None
 ) -> Collection[Value]:
     """The things in any of the first columns that lack a row in one of the second. With None, all of them."""
 

@@ -16,7 +16,7 @@ from whyso.logic.clauses import (
     Literal,
     Witness,
     assignment,
-    guard_variables,
+    constraint_variables,
     scopes_in,
     ways_to_satisfy,
 )
@@ -44,7 +44,7 @@ _MOST_REMEMBERED = 4096
 _DEEPEST_MODE_ANALYSIS, _ROWS_SAMPLED = 40, 1000
 
 
-class Column(NamedTuple):
+class ArgumentPlace(NamedTuple):
     """One argument place of a stored predicate."""
 
     signature: Signature
@@ -54,7 +54,7 @@ class Column(NamedTuple):
 class Origins(NamedTuple):
     """The stored columns from which an argument of a predicate can get its values, through any rules."""
 
-    columns: frozenset[Column]
+    columns: frozenset[ArgumentPlace]
     # A rule can also compute a value there, or take it from a record.
     is_computed: bool
 
@@ -223,8 +223,8 @@ class Program:
 
     @cached_property
     def _tables_read(self) -> set[str]:
-        guards = (guard for clause in self.rulebook.all_clauses() for guard in clause.guards)
-        nodes = (node for guard in guards if not isinstance(guard, Witness) for node in walk(guard))
+        constraints = (constraint for clause in self.rulebook.all_clauses() for constraint in clause.constraints)
+        nodes = (node for constraint in constraints if not isinstance(constraint, Witness) for node in walk(constraint))
         return {node.name for node in nodes if type(node) is TableName}
 
     def stated_beside(self, table: Table) -> list[tuple[Signature, Row]]:
@@ -266,12 +266,17 @@ class Program:
         return self._about_rules("compared", self._find_compared)
 
     def _find_compared(self) -> set[Signature]:
-        clauses = [each for each in self.rulebook.all_clauses() if each.guards]
+        clauses = [each for each in self.rulebook.all_clauses() if each.constraints]
         pending: list[Signature] = []
         for clause in clauses:
             if not isinstance(clause.statement.content, Declaration):
                 pending += (each.atom.signature() for each in compared_conditions(clause))
-                scopes = (s for guard in clause.guards if not isinstance(guard, Witness) for s in scopes_in(guard))
+                scopes = (
+                    s
+                    for constraint in clause.constraints
+                    if not isinstance(constraint, Witness)
+                    for s in scopes_in(constraint)
+                )
                 clauses += (way for scope in scopes for way in ways_to_satisfy(scope, self.rulebook.closed))
         found: set[Signature] = set()
         while pending:
@@ -283,13 +288,13 @@ class Program:
 
     def origins(self, signature: Signature, place: int) -> Origins:
         def find() -> Origins:
-            reached, is_computed = [Column(signature, place)], False
+            reached, is_computed = [ArgumentPlace(signature, place)], False
             seen = set(reached)
             for column in reached:
                 for clause, head in self.heads(column.signature):
                     variable = head.atom.args[column.place]
                     feeding = {
-                        Column(each, at)
+                        ArgumentPlace(each, at)
                         for each, atom in clause.conditions(head)
                         for at, arg in enumerate(atom.args)
                         if arg is variable
@@ -323,12 +328,12 @@ class Program:
     def _find_rules_that_need_arguments(self) -> bool:
         rules = (each for each in self.rulebook.all_clauses() if not isinstance(each.statement.content, Declaration))
         return not all(
-            self._binds_all(each, each.conclusion, [], _DEEPEST_MODE_ANALYSIS) for each in rules if each.guards
+            self._binds_all(each, each.conclusion, [], _DEEPEST_MODE_ANALYSIS) for each in rules if each.constraints
         )
 
     def _binds_all(self, clause: Clause, head: Literal | None, given: list[Term], depth: int) -> bool:
         bound, size = {each for each in given if isinstance(each, Var)}, -1
-        tests = [guard for guard in clause.guards if isinstance(guard, Compare)]
+        tests = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]
         while size < len(bound):
             size = len(bound)
             bound.update(assigned[0] for test in tests if (assigned := assignment(test, bound)))
@@ -336,7 +341,7 @@ class Program:
                 known = tuple(not isinstance(arg, Var) or arg in bound for arg in atom.args)
                 if depth >= _DEEPEST_MODE_ANALYSIS or self.is_callable(signature, known, depth + 1):
                     bound.update(free_variables(atom))
-        return all(bound.issuperset(guard_variables(test)) for test in tests)
+        return all(bound.issuperset(constraint_variables(test)) for test in tests)
 
 
 def conditions_ending_in(clause: Clause, variables: Iterable[Term]) -> Iterator[Literal]:
@@ -350,9 +355,9 @@ def conditions_ending_in(clause: Clause, variables: Iterable[Term]) -> Iterator[
 def compared_conditions(clause: Clause) -> Iterator[Literal]:
     """The conditions whose last argument the rule compares or computes with. To count things is not to compute."""
     compared: list[Var] = []
-    for guard in clause.guards:
-        if isinstance(guard, Compare) and guard.left is not COUNTED:
-            compared += _operands(guard)
+    for constraint in clause.constraints:
+        if isinstance(constraint, Compare) and constraint.left is not COUNTED:
+            compared += _operands(constraint)
     return conditions_ending_in(clause, compared)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from whyso.errors import BadValue, Undetermined
-from whyso.logic.clauses import COUNTED, MEASURED, Guard, rests_on_absence
+from whyso.logic.clauses import COUNTED, MEASURED, Constraint, rests_on_absence
 from whyso.logic.expressions import Context, Values, evaluate, holds
 from whyso.logic.formulas import (
     NO,
@@ -49,9 +49,9 @@ class TableConditions:
 
     table: TableName
     variable: Var
-    # The flat predicates that it stands in for, and the guards: for records, the first is `x in table`.
+    # The flat predicates that it stands in for, and the constraints: for records, the first is `x in table`.
     signatures: list[Signature] = field(default_factory=list)
-    guards: list[Guard] = field(default_factory=list)
+    constraints: list[Constraint] = field(default_factory=list)
     tests: list[FieldTest] = field(default_factory=list)
     outputs: dict[Var, str] = field(default_factory=dict)
 
@@ -59,7 +59,7 @@ class TableConditions:
 def flat_conditions(
     program: Program,
     conditions: Sequence[tuple[Signature, tuple[Term, ...]]],
-    guards: Sequence[Guard],
+    constraints: Sequence[Constraint],
     bound: frozenset[Var],
 ) -> tuple[TableConditions, list[int]] | None:
     """The columns of one table that share an unknown key, with their comparisons, and those conditions' places."""
@@ -75,14 +75,14 @@ def flat_conditions(
         rest = [arg for place, (_, args) in enumerate(conditions) if place not in places for arg in args]
         rest += (
             each
-            for guard in guards
-            if isinstance(guard, Compare) and guard.operator in ("=", "in") and guard.left is not COUNTED
-            for each in (guard.left, guard.right)
+            for constraint in constraints
+            if isinstance(constraint, Compare) and constraint.operator in ("=", "in") and constraint.left is not COUNTED
+            for each in (constraint.left, constraint.right)
             if isinstance(each, Var)
         )
         if places and (Signature(found.table.name, 1) in found.signatures or key not in rest):
-            for guard in guards:
-                _take_comparison(found, guard, bound)
+            for constraint in constraints:
+                _take_comparison(found, constraint, bound)
             return found, places
     return None
 
@@ -105,17 +105,17 @@ def _take(
     return True
 
 
-def _take_comparison(found: TableConditions, guard: Guard, bound: frozenset[Var]) -> None:
-    if isinstance(guard, Compare) and not rests_on_absence(guard):
-        unknown = [each for each in free_variables(guard) if each not in bound]
+def _take_comparison(found: TableConditions, constraint: Constraint, bound: frozenset[Var]) -> None:
+    if isinstance(constraint, Compare) and not rests_on_absence(constraint):
+        unknown = [each for each in free_variables(constraint) if each not in bound]
         if len(unknown) == 1 and unknown[0] in found.outputs:
-            found.tests.append(FieldTest(found.outputs[unknown[0]], _on_cell(guard, unknown[0])))
-            found.guards.append(guard)
+            found.tests.append(FieldTest(found.outputs[unknown[0]], _on_cell(constraint, unknown[0])))
+            found.constraints.append(constraint)
 
 
-def record_conditions(guards: Sequence[Guard], bound: frozenset[Var]) -> TableConditions | None:
+def record_conditions(constraints: Sequence[Constraint], bound: frozenset[Var]) -> TableConditions | None:
     """`x in table`, with the comparisons that each read one field of x."""
-    tests = [each for each in guards if isinstance(each, Compare) and not rests_on_absence(each)]
+    tests = [each for each in constraints if isinstance(each, Compare) and not rests_on_absence(each)]
     for ranging in tests:
         record, table = ranging.left, ranging.right
         if (
@@ -125,17 +125,17 @@ def record_conditions(guards: Sequence[Guard], bound: frozenset[Var]) -> TableCo
             or record in bound
         ):
             continue
-        found = TableConditions(table, record, guards=[ranging])
+        found = TableConditions(table, record, constraints=[ranging])
         for test in tests:
             paths = {node for node in walk(test) if isinstance(node, Field) and node.base is record}
             if len(paths) == 1:
                 on_cell = _on_cell(test, path := paths.pop())
                 if isinstance(test.left, Var) and test.left in (MEASURED, COUNTED) and test.right == path:
                     found.outputs[test.left] = path.name
-                    found.guards.append(test)
+                    found.constraints.append(test)
                 elif bound.issuperset(set(free_variables(on_cell)) - {_CELL}) and not _tests_presence(test):
                     found.tests.append(FieldTest(path.name, on_cell))
-                    found.guards.append(test)
+                    found.constraints.append(test)
         return found
     return None
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from whyso.logic.formulas import Absent, Aggregate, Formula, Row, Value, Var
 from whyso.logic.statements import Statement
-from whyso.proof.workings import Reading, Working
+from whyso.proof.workings import CitedValue, Working
 
 # Values for a statement's variables. A name appears twice if the statement binds it twice.
 Binding: TypeAlias = tuple[tuple[str, Value], ...]
@@ -37,7 +37,7 @@ class Step:
 
     # The checker fills in the rest, for people to read.
     workings: Sequence[Working] = field(default=(), compare=False, repr=False)
-    readings: Sequence[Reading] = field(default=(), compare=False, repr=False)
+    readings: Sequence[CitedValue] = field(default=(), compare=False, repr=False)
     # For `total`: each member's value, followed by those of the total's own variables.
     # For `listing`, the prover gives the answers here.
     members: Sequence[Row] = field(default=(), compare=False, repr=False)

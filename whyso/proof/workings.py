@@ -31,7 +31,7 @@ from whyso.logic.statements import Declaration, Statement
 MOST_MEMBERS_SHOWN = 12
 
 
-class Reading(NamedTuple):
+class CitedValue(NamedTuple):
     """One value from a record, and where it lies. The line is 0 if its source has none."""
 
     path: tuple[Value, ...]
@@ -89,7 +89,7 @@ def try_out(node: Node, values: Values, context: Context) -> Tried | None:
 
 def work_out(
     nodes: Iterable[Node], values: Values, context: Context, tried: Mapping[int, Tried | None] = MappingProxyType({})
-) -> tuple[list[Working], list[Reading]]:
+) -> tuple[list[Working], list[CitedValue]]:
     """Describe each comparison and computed argument that has a value. `tried` has those already run, by their `id`."""
     workings, readings = [], {}
     for node in nodes:
@@ -131,7 +131,7 @@ class Recorder:
         return getattr(self._context, name)
 
 
-def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], context: Context) -> list[Reading]:
+def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], context: Context) -> list[CitedValue]:
     """What the term of a short total reads from records, in the order of the paths."""
     if len(members) > MOST_MEMBERS_SHOWN or not any(type(node) in (Field, Index) for node in walk(total.term)):
         return []
@@ -140,11 +140,11 @@ def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], co
     return sorted(found, key=lambda reading: show_path(reading.path))
 
 
-def _reading(path: tuple[Any, ...], value: Value, context: Context) -> Reading:
+def _reading(path: tuple[Any, ...], value: Value, context: Context) -> CitedValue:
     table = context.table(TableName(path[0])).data if type(path[0]) is str and path[0] not in INPUTS else None
     while (base := getattr(table, "base", None)) is not None and _is_stored(base, path, value):
         table = base
-    return Reading(path, value, *(table.place(path[1]) if isinstance(table, Table) else ("", 0)))
+    return CitedValue(path, value, *(table.place(path[1]) if isinstance(table, Table) else ("", 0)))
 
 
 def _is_stored(table: Table, path: tuple[Any, ...], value: Value) -> bool:

@@ -13,8 +13,8 @@ from whyso.logic.statements import Declaration, Statement
 from whyso.proof.checker import check_proof
 from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Step
-from whyso.prover.search.attempt import Attempt, Proof
-from whyso.prover.search.cases import CaseSplit, refute
+from whyso.prover.search.attempt import Proof, ProofAttempt
+from whyso.prover.search.case_splits import CaseSplit, refute
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.trace import Trace
@@ -37,10 +37,10 @@ def dispute(search: Search, formula: Formula) -> Proof | None:
         return None
     # Among Horn clauses, contrapositives find every conflict about a literal that is true.
     is_simple = world.theory.rulebook.is_horn and as_literal(formula) is not None
-    against = Attempt(search, negate(formula), split_cases=not is_simple, disputing=True)
+    against = ProofAttempt(search, negate(formula), split_cases=not is_simple, disputing=True)
     if not against.rows and search.splits_cases and not world.theory.rulebook.defeasible:
         world.undisputed.add(formula)
-    if not against.rows or not (support := Attempt(search, formula)).rows:
+    if not against.rows or not (support := ProofAttempt(search, formula)).rows:
         return None
     trace = Trace()
     sides = tuple(trace.prove(search, each.table, each.rows[0]) for each in (support, against))

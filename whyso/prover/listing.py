@@ -6,7 +6,7 @@ from whyso.logic.values import sort_key
 from whyso.proof.bounds import MOST_ROWS_LISTED, Bounds
 from whyso.proof.steps import Step
 from whyso.proof.verdict import CheckedProof
-from whyso.prover.search.attempt import Attempt, Proof, require_few_enough
+from whyso.prover.search.attempt import Proof, ProofAttempt, require_few_enough
 from whyso.prover.search.relevance import is_beyond_dispute, predicates_behind, scope_can_need_cases
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.trace import Trace
@@ -50,6 +50,6 @@ def proof_of(world: World, query: Formula, rows: list[Row]) -> Proof:
         conclusions = [trace.add(Step("listing", Exists(variables, query), members=rows))] * len(rows)
     else:
         search = Search(world)
-        attempts = (Attempt(search, substitute(query, binding)) for binding in bindings)
+        attempts = (ProofAttempt(search, substitute(query, binding)) for binding in bindings)
         conclusions = [trace.prove(search, each.table, each.rows[0]) for each in attempts]
     return Proof(trace.steps, conclusions, bindings, CheckedProof(trace.steps, world, world.budget.deadline))

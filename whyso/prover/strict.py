@@ -16,7 +16,7 @@ from whyso.proof.doubts import Doubt
 from whyso.proof.verdict import Side
 from whyso.prover import listing
 from whyso.prover.conflicts import conflict_within, disputed_steps, kb_conflicts, premise_conflict
-from whyso.prover.search.attempt import Attempt, Proof, opposite_of
+from whyso.prover.search.attempt import Proof, ProofAttempt, opposite_of
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
@@ -27,7 +27,7 @@ _STEPS_FOR_DEEPER_WITNESSES, _STEPS_FOR_DEEPER_CONFLICTS = 300_000, 10_000
 
 
 @dataclass
-class Finding:
+class SearchResult:
     """The side that a search found evidence for, with the proof. It is no verdict: only the gate grants one."""
 
     side: Side
@@ -37,7 +37,7 @@ class Finding:
     search: Search | None = None
     more_bindings: int = 0
 
-    def agrees_with(self, other: "Finding") -> bool:
+    def agrees_with(self, other: "SearchResult") -> bool:
         """Whether both take the same side, with the same values for an open query."""
         mine, theirs = ((each.side, each.proof.bindings, each.more_bindings) for each in (self, other))
         return mine == theirs
@@ -57,7 +57,9 @@ class StrictProver:
         """The prover for the KB's approved statements. Raises `WhysoError` if they are not valid alone."""
         return StrictProver(self.kb.without_drafts()) if self.kb.drafts else self
 
-    def decide(self, world: World, query: Formula, page: slice = slice(None), *, with_notes: bool = True) -> Finding:
+    def decide(
+        self, world: World, query: Formula, page: slice = slice(None), *, with_notes: bool = True
+    ) -> SearchResult:
         """Search for a proof of the query, and then of its opposite. `page` picks the bindings to prove."""
         finding = self._decide(world, query, page)
         while finding.side != "both" and world.wanted_deeper_witness:
@@ -84,37 +86,42 @@ class StrictProver:
             finding.notes += [f"A bound ended the search: {bound}." for bound in world.limits_met]
         return finding
 
-    def support(self, world: World, claim: Formula) -> Finding:
+    def support(self, world: World, claim: Formula) -> SearchResult:
         """As `decide`, for a caller that wants a proof of a closed claim, and nothing about why there is none."""
         if world.theory.rulebook.witnesses:
             return self.decide(world, claim, with_notes=False)
         if world.premises and (conflict := premise_conflict(world)):
-            return Finding("both", conflict)
-        if (attempt := Attempt(Search(world), claim)).rows:
+            return SearchResult("both", conflict)
+        if (attempt := ProofAttempt(Search(world), claim)).rows:
             return self._undisputed(attempt, "supports", slice(None))
-        return Finding("neither", notes=_notes("Not settled", attempt))
+        return SearchResult("neither", notes=_notes("Not settled", attempt))
 
-    def _decide(self, world: World, query: Formula, page: slice) -> Finding:
+    def _decide(self, world: World, query: Formula, page: slice) -> SearchResult:
         if world.premises and (conflict := premise_conflict(world)):
-            return Finding("both", conflict)
+            return SearchResult("both", conflict)
         if (rows := listing.many_answers(world, query)) is not None:
             proof = listing.proof_of(world, query, rows[page] or rows[:1])
             del proof.bindings[len(rows[page]) :]
-            return Finding("supports", proof, more_bindings=max(0, len(rows) - (page.start or 0) - len(rows[page])))
+            return SearchResult(
+                "supports", proof, more_bindings=max(0, len(rows) - (page.start or 0) - len(rows[page]))
+            )
         search = Search(world)
-        support = Attempt(search, query)
+        support = ProofAttempt(search, query)
         if support.rows:
             return self._undisputed(support, "supports", page)
-        if not support.table.is_ground and (some := Attempt(search, Exists(tuple(free_variables(query)), query))).rows:
+        if (
+            not support.table.is_ground
+            and (some := ProofAttempt(search, Exists(tuple(free_variables(query)), query))).rows
+        ):
             finding = self._undisputed(some, "supports", slice(None))
             finding.notes.append("Something satisfies the query, but no name can be given for it.")
             return finding
-        against = Attempt(search, opposite_of(query))
+        against = ProofAttempt(search, opposite_of(query))
         if against.rows:
             return self._undisputed(against, "opposes", slice(None))
-        return Finding("neither", notes=_notes("Not settled", support, against), search=search)
+        return SearchResult("neither", notes=_notes("Not settled", support, against), search=search)
 
-    def _undisputed(self, attempt: Attempt, side: Side, page: slice) -> Finding:
+    def _undisputed(self, attempt: ProofAttempt, side: Side, page: slice) -> SearchResult:
         search, world, rows = attempt.search, attempt.search.world, attempt.rows
         if attempt.table.is_ground:
             page, notes = slice(None), []
@@ -133,9 +140,9 @@ class StrictProver:
                 )
                 proof, conflict = attempt.proof(rows[page] or rows[:1]), None if rows else conflict
             if conflict := conflict or conflict_within(proof, world):
-                return Finding("both", conflict)
+                return SearchResult("both", conflict)
         del proof.bindings[len(rows[page]) :]
-        return Finding(side, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
+        return SearchResult(side, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
 
     def _is_known_consistent(self, world: World) -> bool:
         """Once checking each step of each proof has cost enough, try to show the whole KB free of conflict."""
@@ -169,7 +176,7 @@ def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> list[Row]:
     return [row for row, number in zip(rows, proof.conclusions, strict=True) if number not in tainted]
 
 
-def _notes(lead: str, *attempts: Attempt) -> list[str]:
+def _notes(lead: str, *attempts: ProofAttempt) -> list[str]:
     doubts = list(dict.fromkeys(doubt for attempt in attempts for doubt in attempt.doubts))
     for doubt in doubts:
         if doubt.kind == "error":
@@ -187,7 +194,7 @@ def _has_one_answer(world: World, query: Formula) -> bool:
 def _notes_on_data(world: World, query: Formula, lead: str, *, has_answers: bool) -> list[str]:
     """The missing or mismatched data that could give the query an answer. The search follows only what is certain."""
     kb, bounds = world.kb, Bounds.of(world)
-    if not (kb.tables or kb.blanks.predicates or world.theory.rulebook.has_guards):
+    if not (kb.tables or kb.blanks.predicates or world.theory.rulebook.has_constraints):
         return []
     doubts: list[Doubt] = []
     variables = free_variables(query)

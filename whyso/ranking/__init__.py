@@ -1,6 +1,6 @@
 """Preference reasoning: which option best meets a request made in English."""
 
 from whyso.ranking.ranker import Ranker
-from whyso.ranking.result import Evidence, RankedOption, Ranking
+from whyso.ranking.result import AspectEvidence, RankedOption, Ranking
 
-__all__ = ["Evidence", "RankedOption", "Ranker", "Ranking"]
+__all__ = ["AspectEvidence", "RankedOption", "Ranker", "Ranking"]

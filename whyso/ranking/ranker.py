@@ -21,7 +21,7 @@ from whyso.models.sampling import Model, Request, Sampler, load_sampler, whole_a
 from whyso.prompts.prompt import Prompt
 from whyso.ranking.aspects import split
 from whyso.ranking.knowledge import Knowledge
-from whyso.ranking.result import Evidence, RankedOption, Ranking
+from whyso.ranking.result import AspectEvidence, RankedOption, Ranking
 from whyso.ranking.scoring import weigh
 from whyso.reasoner import KbSource, Reasoner, prompts_for
 
@@ -165,7 +165,7 @@ def _texts(given: Sequence[str], noun: str, most: int) -> list[str]:
     return [" ".join(normalise(text).split()) for text in given]
 
 
-def _close_call(scores: dict[str, float], evidence: dict[str, list[Evidence]]) -> list[str]:
+def _close_call(scores: dict[str, float], evidence: dict[str, list[AspectEvidence]]) -> list[str]:
     """Return the leading options if they are close enough to need a second opinion, or else none."""
     leaders = sorted(scores, key=lambda text: -scores[text])[:_MOST_COMPARED]
     contenders = [text for text in leaders if scores[text] >= _CLOSE * scores[leaders[0]]]

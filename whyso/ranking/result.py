@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AspectEvidence:
     """How well one option meets one aspect."""
 
     aspect: str
@@ -38,7 +38,7 @@ class RankedOption:
     index: int
     option: str
     score: float
-    evidence: list[Evidence]
+    evidence: list[AspectEvidence]
     # The share of the chat model's comparisons that it won, if it was in a close call.
     votes: float | None = None
 

@@ -10,7 +10,7 @@ from whyso.logic.formulas import Signature
 from whyso.logic.statements import Statement
 from whyso.ranking.aspects import as_sentence, denies
 from whyso.ranking.knowledge import BLANK, Fact, Knowledge, Rejection, stems
-from whyso.ranking.result import Evidence
+from whyso.ranking.result import AspectEvidence
 from whyso.storage import Json
 
 # NLI models are overconfident. Without this root, one doubtful aspect outweighs all the others.
@@ -34,7 +34,7 @@ class _Reading(NamedTuple):
     # For each rejected bridge that applies: whether it would have counted for the aspect, or against it.
     rejected_support: Sequence[bool]
 
-    def evidence(self, judgement: Judgement) -> Evidence:
+    def evidence(self, judgement: Judgement) -> AspectEvidence:
         """Turn the model's judgement into a score, limiting any leaning that a repair has rejected."""
         # An option's few words seldom settle an aspect, so "neither" is left out, and the faint leanings count.
         entails, contradicts = judgement
@@ -44,7 +44,9 @@ class _Reading(NamedTuple):
             score = max(score, min(0.5, odds_score(1 - contradicts, contradicts)))
         if True in self.rejected_support:
             score = min(score, odds_score(entails, 1 - entails))
-        return Evidence(self.aspect, score, "entailment", self.premise, entails, contradicts, _cited(self.statements))
+        return AspectEvidence(
+            self.aspect, score, "entailment", self.premise, entails, contradicts, _cited(self.statements)
+        )
 
 
 def _cited(statements: Sequence[Statement]) -> list[Json]:
@@ -52,12 +54,14 @@ def _cited(statements: Sequence[Statement]) -> list[Json]:
     return list({(each.place, each.text): json_statement(each) for each in statements}.values())
 
 
-def _decided_by_kb(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> Evidence | None:
+def _decided_by_kb(aspect: str, option: str, facts: Sequence[Fact], knowledge: Knowledge) -> AspectEvidence | None:
     """Return the KB's evidence if one of its facts says just what the aspect does, or the opposite. Otherwise None."""
     for fact in facts:
         for signature, score in ((fact.signature, odds_score(1, 0)), (fact.signature.opposite(), odds_score(0, 1))):
             if stems(as_sentence(aspect)) == stems(knowledge.sentence(signature)):
-                return Evidence(aspect, score, "kb", f"{option}. {fact.sentence}", statements=_cited(fact.statements))
+                return AspectEvidence(
+                    aspect, score, "kb", f"{option}. {fact.sentence}", statements=_cited(fact.statements)
+                )
     return None
 
 
@@ -85,11 +89,11 @@ def _reading(aspect: str, asked: list[Signature], option: str, facts: Sequence[F
 
 def weigh(
     options: Sequence[str], aspects: Sequence[str], knowledge: Knowledge, model: Entailment, deadline: Deadline
-) -> dict[str, list[Evidence]]:
+) -> dict[str, list[AspectEvidence]]:
     """Return each option's evidence on each aspect: from the KB where it decides, or else from the entailment model."""
     asked = {aspect: knowledge.mentioned(aspect) for aspect in aspects}
     all_asked = list(dict.fromkeys(signature for each in asked.values() for signature in each))
-    evidence: dict[tuple[str, str], Evidence] = {}
+    evidence: dict[tuple[str, str], AspectEvidence] = {}
     readings: dict[tuple[str, str], _Reading] = {}
     for option in options:
         deadline.check()

@@ -32,13 +32,13 @@ class RecordedCall:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class LoggedConversation:
     id: Any
     calls: list[RecordedCall]
     context: Json
 
 
-def read_conversations(text: str, source: str) -> list[Conversation]:
+def read_conversations(text: str, source: str) -> list[LoggedConversation]:
     """Read JSON or JSON Lines that hold conversations, or the messages of a single one.
 
     Raises `WhysoError`, with the line, for anything else. No message is skipped, since it might hold a call.
@@ -49,7 +49,7 @@ def read_conversations(text: str, source: str) -> list[Conversation]:
     if not values:
         raise WhysoError(f"{source} has no conversations. Write one on each line: {_EXAMPLE}")
     if _is_message(values[0][1]):
-        return [Conversation(1, _calls(values), {})]
+        return [LoggedConversation(1, _calls(values), {})]
     return [_conversation(value, number, place) for number, (place, value) in enumerate(values, 1)]
 
 
@@ -70,7 +70,7 @@ def _is_message(value: Any) -> bool:
     return isinstance(value, dict) and "messages" not in value and bool(value.keys() & {"role", "type"})
 
 
-def _conversation(value: Any, number: int, place: str) -> Conversation:
+def _conversation(value: Any, number: int, place: str) -> LoggedConversation:
     record = value if isinstance(value, dict) else {"messages": value}
     if not (lists := [record[key] for key in _MESSAGE_LISTS if isinstance(record.get(key), list)]):
         raise WhysoError(f"{place}: this has no list of messages. Write a conversation as {_EXAMPLE}")
@@ -79,7 +79,7 @@ def _conversation(value: Any, number: int, place: str) -> Conversation:
     messages = [
         (f"{place}, message {position}", each) for position, each in enumerate(m for some in lists for m in some)
     ]
-    return Conversation(record.get("id", number), _calls(messages), context)
+    return LoggedConversation(record.get("id", number), _calls(messages), context)
 
 
 def _calls(messages: list[tuple[str, Any]]) -> list[RecordedCall]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from whyso.errors import WhysoError
 from whyso.storage import Json
-from whyso.tools.toolset import Result, ToolSet
+from whyso.tools.toolset import ToolResult, ToolSet
 
 Api: TypeAlias = Literal["chat", "responses"]
 
@@ -46,7 +46,7 @@ class ToolCall:
             raise WhysoError("pass one item of message.tool_calls, or one function_call item of response.output")
         return cls("responses", _field(call, "call_id"), _field(call, "name"), _field(call, "arguments"))
 
-    def reply(self, result: Result) -> ToolReply:
+    def reply(self, result: ToolResult) -> ToolReply:
         """Wrap a result in the message that answers this call."""
         if self.api == "chat":
             reply = ToolReply(role="tool", tool_call_id=self.id, content=result.text)

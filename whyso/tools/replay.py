@@ -13,8 +13,8 @@ from whyso.errors import WhysoError
 from whyso.logic.printer import visible
 from whyso.logic.statements import ActionRule, Statement
 from whyso.storage import Json
-from whyso.tools.actions.call_checks import CallChecker
-from whyso.tools.conversations import Conversation, RecordedCall
+from whyso.tools.actions.call_authorizer import CallAuthorizer
+from whyso.tools.conversations import LoggedConversation, RecordedCall
 from whyso.tools.definitions import TOOL_NAMES, RepairRule
 
 FORMAT_VERSION = 1
@@ -24,7 +24,7 @@ _READ_ONLY_TOOLS = {"try_call", "find_rules", *TOOL_NAMES} - {RepairRule.name}
 
 @dataclass(frozen=True)
 class ReplayedCall:
-    conversation: Conversation
+    conversation: LoggedConversation
     call: RecordedCall
     decision: Decision
     other: Decision | None
@@ -142,10 +142,10 @@ def _examples(lines: list[str]) -> list[str]:
 
 
 def replay(
-    conversations: Iterable[Conversation],
-    guard: CallChecker,
+    conversations: Iterable[LoggedConversation],
+    guard: CallAuthorizer,
     *,
-    against: CallChecker | None = None,
+    against: CallAuthorizer | None = None,
     context: Json | None = None,
     failure_prefix: str | None = None,
 ) -> ReplayReport:
@@ -181,13 +181,13 @@ def replay(
     return ReplayReport(len(listed), calls, rules, against is not None)
 
 
-def _decide(guard: CallChecker, call: RecordedCall, context: Json, history: list[PastCall]) -> Decision:
+def _decide(guard: CallAuthorizer, call: RecordedCall, context: Json, history: list[PastCall]) -> Decision:
     if call.name and isinstance(call.args, dict):
         return guard.decide(call.name, call.args, context, history, needs_permit=_needs_permit(guard, call.name))
     fault = "The call's arguments are not a JSON object." if call.name else "The call names no tool."
     return Decision(call.name, "blocked", [fault], error=fault)
 
 
-def _needs_permit(guard: CallChecker, name: str) -> bool:
+def _needs_permit(guard: CallAuthorizer, name: str) -> bool:
     """A log has only a tool's name, so one of Whyso's names means Whyso's tool, unless a permit names it."""
     return name not in _READ_ONLY_TOOLS or bool(rules_for(guard.reasoner.prover, name).permits)

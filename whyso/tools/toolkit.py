@@ -14,7 +14,7 @@ from whyso.tools import openai_sdk
 from whyso.tools.definitions import RepairRule
 from whyso.tools.page import DEFAULT_TOKENS
 from whyso.tools.private_api import UnvalidatedTool, is_in_a_graph
-from whyso.tools.toolset import Result, ToolSet
+from whyso.tools.toolset import ToolResult, ToolSet
 from whyso.tools.trusted import FactsHook, TrustedFacts
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _context_and_interrupt(config: RunnableConfig) -> tuple[Any, Callable[[Json]
     return context_of_run(config), interrupt
 
 
-def _content_and_artifact(result: Result) -> tuple[str, Json]:
+def _content_and_artifact(result: ToolResult) -> tuple[str, Json]:
     """Convert a result to LangChain's form, in which a failed call raises `ToolException`."""
     if result.artifact is None:
         raise ToolException(result.text)

@@ -23,7 +23,7 @@ _DEFAULT_TOOLS_WITH_A_MODEL = ("weigh_claim", "rank_options")
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     """The result of one tool call."""
 
     text: str
@@ -107,7 +107,7 @@ class ToolSet:
 
     def call(
         self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
-    ) -> Result:
+    ) -> ToolResult:
         """Run a tool. `arguments` is a mapping or its JSON text, and `context` goes to the `facts` hook.
 
         A `WhysoError` is not raised. It comes back as text that the model can act on.
@@ -121,7 +121,7 @@ class ToolSet:
 
     async def acall(
         self, name: str, arguments: Any, context: Any = None, ask_a_person: Callable[[Json], Any] | None = None
-    ) -> Result:
+    ) -> ToolResult:
         """Run a tool as `call` does, off the event loop. Cancelling it stops the work."""
         try:
             call = self._parse_call(name, arguments)
@@ -142,11 +142,11 @@ class ToolSet:
         except (ValueError, RecursionError):
             raise WhysoError(describe_arguments(tool, None)) from None
 
-    def _result(self, call: Tool, artifact: Json) -> Result:
+    def _result(self, call: Tool, artifact: Json) -> ToolResult:
         notes = [without_folders(note, self._paths) for note in artifact.get("notes", ())]
-        return Result(call.describe(artifact | {"notes": notes}, self.max_tokens), artifact)
+        return ToolResult(call.describe(artifact | {"notes": notes}, self.max_tokens), artifact)
 
-    def _failure(self, error: WhysoError) -> Result:
-        return Result(
+    def _failure(self, error: WhysoError) -> ToolResult:
+        return ToolResult(
             describe_error(without_folders(describe_cause(error, self.trusted.reasoner), self._paths), self.max_tokens)
         )

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from whyso import KnowledgeBase, WhysoError
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.proxy.arguments import as_received
 from whyso.tools.proxy.calls import GuardedCalls
 from whyso.tools.proxy.relay import Relay
@@ -30,7 +30,7 @@ class Session:
         # Whatever either side gets, but for the listing of tools, whose second page has the tool.
         self.sent = asyncio.Queue()
         self.relay = Relay(lambda line: self.sent.put_nowait(("client", json.loads(line))), self._to_server)
-        GuardedCalls(self.relay, CallChecker(KnowledgeBase.from_text(policy)), **options)
+        GuardedCalls(self.relay, CallAuthorizer(KnowledgeBase.from_text(policy)), **options)
 
     def _to_server(self, line):
         if (message := json.loads(line)).get("method") != "tools/list":

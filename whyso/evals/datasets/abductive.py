@@ -14,7 +14,7 @@ from pathlib import Path
 
 from whyso.deadline import Deadline
 from whyso.evals.cases import Case, Split, balanced, digest, in_split
-from whyso.evals.datasets.folio import FolioRow, Sentence, sentence
+from whyso.evals.datasets.folio import FolioRow, FolioSentence, sentence
 from whyso.logic.formulas import Atom, Formula, atoms, constants
 from whyso.logic.names import canonical
 from whyso.logic.parser import parse_formula
@@ -53,7 +53,7 @@ def _problem(story: list[FolioRow], truth: bool, seed: int) -> Case | None:
                     id=f"abductive-folio-{story[0].story[:10]}-{digest(query.logic)[:6]}",
                     query=query.statement(),
                     expected="true" if truth else "false",
-                    premises=tuple(map(Sentence.statement, given)),
+                    premises=tuple(map(FolioSentence.statement, given)),
                     dataset="abductive-folio",
                     group=story[0].story,
                     note=f"The missing link, from a model-written synonym: {link}",
@@ -61,7 +61,9 @@ def _problem(story: list[FolioRow], truth: bool, seed: int) -> Case | None:
     return None
 
 
-def _conclusions(story: list[FolioRow], premises: Sequence[Sentence], truth: bool, seed: int) -> Iterator[Sentence]:
+def _conclusions(
+    story: list[FolioRow], premises: Sequence[FolioSentence], truth: bool, seed: int
+) -> Iterator[FolioSentence]:
     """Yield conclusions that the premises decide as `truth`: FOLIO's own, then facts that need two premises or more.
 
     A derived conclusion is never negated, so that its form says nothing of its label.
@@ -116,7 +118,7 @@ def _plural(word: str) -> str:
     return f"{word}es" if word.endswith(("s", "x", "ch", "sh")) else f"{word}s"
 
 
-def _words_with_synonyms(statement: Sentence) -> list[str]:
+def _words_with_synonyms(statement: FolioSentence) -> list[str]:
     """Return the synonym table's words and two-word phrases that occur in the statement's predicates."""
     found = set()
     for atom in atoms(statement.formula):
@@ -127,7 +129,7 @@ def _words_with_synonyms(statement: Sentence) -> list[str]:
     return sorted(found)
 
 
-def _rename(sentences: list[Sentence], index: int, word: str) -> tuple[list[Sentence], str] | None:
+def _rename(sentences: list[FolioSentence], index: int, word: str) -> tuple[list[FolioSentence], str] | None:
     """Replace `word` with its synonym in the English and logic of the sentence at `index`.
 
     Returns the new sentences and the equivalence that links the two predicates, or None if the replacement would be

@@ -13,7 +13,7 @@ from whyso.logic.parser import parse_formula
 _LABELS: dict[str, Side] = {"True": "true", "False": "false", "Unknown": "unknown", "Uncertain": "unknown"}
 
 
-class Sentence(NamedTuple):
+class FolioSentence(NamedTuple):
     """One FOLIO sentence: its logic as text and as a formula, and its English."""
 
     logic: str
@@ -34,8 +34,8 @@ class FolioRow:
     claim: str
     label: Side
     # None where the formulas are missing (all conclusions of the train file), malformed or ambiguous.
-    premises: tuple[Sentence, ...] | None
-    conclusion: Sentence | None
+    premises: tuple[FolioSentence, ...] | None
+    conclusion: FolioSentence | None
 
     @property
     def passage(self) -> str:
@@ -44,7 +44,7 @@ class FolioRow:
 
 def read_folio(text: str) -> Iterator[FolioRow]:
     """Parse FOLIO's JSON Lines. The premises of each story are parsed once."""
-    stories: dict[str, tuple[Sentence, ...] | None] = {}
+    stories: dict[str, tuple[FolioSentence, ...] | None] = {}
     for row in map(json.loads, filter(str.strip, text.split("\n"))):
         passage = " ".join(english := tuple(map(str.strip, row["premises"])))
         if passage not in stories:
@@ -69,7 +69,7 @@ def plain_folio(rows: Iterable[FolioRow], split: Split, seed: int) -> list[Case]
         case = _case(row, "folio", row.passage)
         if not (row.premises and row.conclusion):
             return case
-        premises = tuple(map(Sentence.statement, row.premises))
+        premises = tuple(map(FolioSentence.statement, row.premises))
         return replace(case, query=row.conclusion.statement(), premises=premises, context="")
 
     return _chosen(map(in_logic, rows), split, seed)
@@ -99,12 +99,12 @@ def _chosen(cases: Iterable[Case], split: Split, seed: int) -> list[Case]:
     return sorted(distinct.values(), key=lambda case: digest(seed, case.id))
 
 
-def sentence(logic: str, english: str) -> Sentence:
+def sentence(logic: str, english: str) -> FolioSentence:
     """Parse the logic and pair it with its English, both on one line."""
-    return Sentence(" ".join(logic.split()), " ".join(english.split()), parse_formula(logic))
+    return FolioSentence(" ".join(logic.split()), " ".join(english.split()), parse_formula(logic))
 
 
-def _sentences(formulas: list[str], texts: list[str]) -> tuple[Sentence, ...] | None:
+def _sentences(formulas: list[str], texts: list[str]) -> tuple[FolioSentence, ...] | None:
     """Pair each formula with its text. Returns None if their numbers differ or a formula does not parse."""
     if len(formulas) != len(texts):
         return None

@@ -14,7 +14,7 @@ _NON_ANSWERS = ("none of the above", "not enough information")
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ChoiceQuestion:
     id: str
     passage: str
     question: str
@@ -22,14 +22,14 @@ class Question:
     wrong: list[str]
 
 
-def read_cosmosqa(text: str) -> Iterator[Question]:
+def read_cosmosqa(text: str) -> Iterator[ChoiceQuestion]:
     for row in csv.DictReader(io.StringIO(text)):
         options = [row[f"answer{index}"] for index in range(4)]
         right = options.pop(int(row["label"]))
-        yield Question(digest(row["id"])[:10], row["context"], row["question"], right, options)
+        yield ChoiceQuestion(digest(row["id"])[:10], row["context"], row["question"], right, options)
 
 
-def read_quail(text: str) -> Iterator[Question]:
+def read_quail(text: str) -> Iterator[ChoiceQuestion]:
     for story in ElementTree.fromstring(text).iter("text"):
         passage = story.findtext("text_body", "").strip()
         for question in story.iter("q"):
@@ -37,19 +37,19 @@ def read_quail(text: str) -> Iterator[Question]:
             (right,) = (option for option, is_right in options if is_right)
             wrong = [option for option, is_right in options if not is_right]
             name = f"{story.attrib['id']}-{question.attrib['id']}"
-            yield Question(name, passage, (question.text or "").strip(), right, wrong)
+            yield ChoiceQuestion(name, passage, (question.text or "").strip(), right, wrong)
 
 
-def read_recipe_mpr(text: str) -> Iterator[Question]:
+def read_recipe_mpr(text: str) -> Iterator[ChoiceQuestion]:
     for row in json.loads(text):
         options = dict(row["options"])
         right = options.pop(row["answer"])
         request = f'Someone asks for a recipe: "{row["query"].strip()}"'
         question = "Which recipe suits this request?"
-        yield Question(digest(row["query"])[:10], request, question, right, list(options.values()))
+        yield ChoiceQuestion(digest(row["query"])[:10], request, question, right, list(options.values()))
 
 
-def true_or_false(questions: Iterable[Question], dataset: str, split: Split, seed: int) -> list[Case]:
+def true_or_false(questions: Iterable[ChoiceQuestion], dataset: str, split: Split, seed: int) -> list[Case]:
     """Turn each multiple-choice question into one case. A seeded coin picks its right option or a wrong one."""
     cases = {}
     for question in questions:

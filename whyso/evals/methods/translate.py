@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from whyso.deadline import Deadline
-from whyso.drafting.state import Source
+from whyso.drafting.state import DraftingInput
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
 from whyso.evals.results import Attempt, Stage
@@ -27,7 +27,7 @@ def translate_and_prove(
     kb = KnowledgeBase.from_text("\n".join(case.premises), "premises")
     context = DocumentContext(model=sampler, kb=kb, settings=DocumentSettings(classical=True), deadline=deadline)
     context.prompts = {**context.prompts, **prompts}
-    draft = graph.invoke(Source(text=case.context, name=case.id, claim=case.query), context=context)["draft"]
+    draft = graph.invoke(DraftingInput(text=case.context, name=case.id, claim=case.query), context=context)["draft"]
     text = f"{draft['text']}\nClaim: {draft['claim'] or 'not translated'}"
     verdict = "unknown"
     stage: Stage = "translation"

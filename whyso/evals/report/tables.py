@@ -6,13 +6,13 @@ from typing import NamedTuple
 from whyso.evals.report.summary import Comparison, Figures, Share
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
 
 
-def accuracy_table(figures: Iterable[Figures]) -> Table:
+def accuracy_table(figures: Iterable[Figures]) -> ReportTable:
     header = ("variant", "cases", "accuracy (95%)", "wrong", "abstained", "errors", "tokens", "seconds")
     rows: list[tuple[str, ...]] = [
         (
@@ -25,10 +25,10 @@ def accuracy_table(figures: Iterable[Figures]) -> Table:
         )
         for each in figures
     ]
-    return Table("Accuracy, and generated tokens and seconds per case", header, rows)
+    return ReportTable("Accuracy, and generated tokens and seconds per case", header, rows)
 
 
-def diagnosis_table(figures: Iterable[Figures]) -> Table:
+def diagnosis_table(figures: Iterable[Figures]) -> ReportTable:
     """Tabulate why each variant fails: its paths, its calibration, and the stages to blame."""
     header = ("variant", "path length", "solver-closed", "never sampled", "calibration error", "failed at")
     rows: list[tuple[str, ...]] = [
@@ -42,10 +42,10 @@ def diagnosis_table(figures: Iterable[Figures]) -> Table:
         )
         for each in figures
     ]
-    return Table("Diagnosis", header, rows)
+    return ReportTable("Diagnosis", header, rows)
 
 
-def own_table(figures: Iterable[Figures]) -> Table:
+def own_table(figures: Iterable[Figures]) -> ReportTable:
     """Tabulate the counts and shares that only some methods report, such as an agent's correct calls."""
     cells = {
         each.variant: {name: _share(share) for name, share in each.shares.items()}
@@ -54,10 +54,10 @@ def own_table(figures: Iterable[Figures]) -> Table:
     }
     names = list(dict.fromkeys(name for own in cells.values() for name in own))
     rows = [(variant, *(own.get(name, "-") for name in names)) for variant, own in cells.items() if own]
-    return Table("The methods' own figures", ("variant", *names), rows)
+    return ReportTable("The methods' own figures", ("variant", *names), rows)
 
 
-def comparison_table(comparisons: Iterable[Comparison]) -> Table:
+def comparison_table(comparisons: Iterable[Comparison]) -> ReportTable:
     header = ("variant", "against", "cases", "points (95%)", "gained", "lost", "p")
     rows: list[tuple[str, ...]] = [
         (
@@ -71,10 +71,10 @@ def comparison_table(comparisons: Iterable[Comparison]) -> Table:
         )
         for each in comparisons
     ]
-    return Table("Paired differences (McNemar's exact test)", header, rows)
+    return ReportTable("Paired differences (McNemar's exact test)", header, rows)
 
 
-def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Comparison]) -> list[Table]:
+def tables(dataset: str, figures: Iterable[Figures], comparisons: Iterable[Comparison]) -> list[ReportTable]:
     """Return the tables of one data set, leaving out any that has no rows."""
     own = [each for each in figures if each.dataset == dataset]
     pairs = [each for each in comparisons if each.dataset == dataset]

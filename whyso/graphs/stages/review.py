@@ -7,7 +7,7 @@ from langgraph.types import interrupt
 
 from whyso.answers.answer import Answer
 from whyso.answers.translation import is_the_reading
-from whyso.graphs.stages.state import Asked, Decision, State
+from whyso.graphs.stages.state import Asked, ReviewDecision, StagesState
 from whyso.logic.parser import parse_statement
 from whyso.pacs.state import Update
 from whyso.pipeline.request import is_english
@@ -22,7 +22,7 @@ def open_to_review(answer: Json) -> list[Json]:
     return [each for each in answer["assumptions"] if each["kind"] != "draft"]
 
 
-def review(state: State) -> Update:
+def review(state: StagesState) -> Update:
     """Stop for a person's decisions, and then have the question asked again as they leave it."""
     answer: Json = state["answer"] | {"assumptions": open_to_review(state["answer"])}
     request = {key: answer[key] for key in ("query", "verdict", "assumptions")} | {"how": _HOW}
@@ -31,7 +31,7 @@ def review(state: State) -> Update:
     while (choices := _choices(reply, len(answer["assumptions"]))) is None:
         reply = interrupt(request | {"error": "The reply was not understood, and nothing was decided."})
     decisions = [
-        Decision(statement=each["statement"], kind=_kind(each, answer), accepted=choice)
+        ReviewDecision(statement=each["statement"], kind=_kind(each, answer), accepted=choice)
         for each, choice in zip(answer["assumptions"], choices, strict=True)
     ]
     update = {"decisions": state["decisions"] + decisions, "reviews": state["reviews"] + 1, "progress": None}
@@ -54,7 +54,7 @@ def _kind(assumption: Json, answer: Json) -> str:
     return "query translation" if is_the_reading(assumption, answer) else str(assumption["kind"])
 
 
-def _revised(asked: Asked, decisions: list[Decision], assumptions: list[Json]) -> Asked:
+def _revised(asked: Asked, decisions: list[ReviewDecision], assumptions: list[Json]) -> Asked:
     # A vote may stand for a whole sentence with one bare name, which tells the next vote nothing.
     commented = {
         each["statement"]: f"{each['statement']}  # {' '.join(each['english'].split())}"
@@ -83,7 +83,7 @@ def _revised(asked: Asked, decisions: list[Decision], assumptions: list[Json]) -
     )
 
 
-def held_to(decisions: list[Decision], answer: Answer) -> Answer:
+def held_to(decisions: list[ReviewDecision], answer: Answer) -> Answer:
     """Note which premises a person accepted. An answer that rests on a rejected one becomes `unknown`."""
     assumed = {each["statement"] for each in answer.assumptions}
     for each in decisions:

@@ -20,7 +20,7 @@ class StagesInput(TypedDict):
     """Refused: `ask` trusts its `given` and a tool does not, so either could be meant."""
 
 
-class Decision(TypedDict):
+class ReviewDecision(TypedDict):
     statement: str
     kind: str
     accepted: bool
@@ -28,7 +28,7 @@ class Decision(TypedDict):
 
 class StagesOutput(TypedDict):
     answer: dict[str, Any]
-    decisions: list[Decision]
+    decisions: list[ReviewDecision]
 
 
 class Asked(TypedDict):
@@ -42,7 +42,7 @@ class Asked(TypedDict):
     reading: dict[str, Any] | None
 
 
-class State(StagesInput, StagesOutput):
+class StagesState(StagesInput, StagesOutput):
     asked: Asked
     progress: dict[str, Any] | None
     """What the last stage left for the next, so that none repeats a search. None once the question is settled."""

@@ -6,7 +6,7 @@ from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.lint import names, predicates, records, rules, tools, types, variables
 from whyso.kb.lint.findings import Finding
-from whyso.kb.lint.usage import Usage
+from whyso.kb.lint.usage import KbUsage
 from whyso.storage import Json
 
 _CHECKS = (
@@ -36,7 +36,7 @@ def lint(
     """
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
-    usage = Usage(kb, deadline, inputs)
+    usage = KbUsage(kb, deadline, inputs)
     for find in _CHECKS:
         yield from usage.in_time(find(usage))
     if schemas is not None:

@@ -5,7 +5,7 @@ from itertools import combinations, islice
 
 from whyso.kb.lint.findings import Finding, Severity, problem_if
 from whyso.kb.lint.typos import swaps_a_letter, typo_pairs
-from whyso.kb.lint.usage import Usage
+from whyso.kb.lint.usage import KbUsage
 from whyso.logic.formulas import Value
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show_value
@@ -17,7 +17,7 @@ _MOSTLY = 0.5
 _SAMPLE = 20
 
 
-def _finding(usage: Usage, severity: Severity, odd: Value, usual: Value, otherwise: str) -> Finding:
+def _finding(usage: KbUsage, severity: Severity, odd: Value, usual: Value, otherwise: str) -> Finding:
     return Finding(
         "similar-names",
         severity,
@@ -27,7 +27,7 @@ def _finding(usage: Usage, severity: Severity, odd: Value, usual: Value, otherwi
     )
 
 
-def written_two_ways(usage: Usage) -> Iterator[Finding]:
+def written_two_ways(usage: KbUsage) -> Iterator[Finding]:
     """Report lookalikes, such as Ann and ann or 456 and "00456", unless `exact` says that they differ."""
     exact = usage.declared["exact"].keys()
     seen: set[Value] = set()
@@ -52,7 +52,7 @@ def written_two_ways(usage: Usage) -> Iterator[Finding]:
                 yield _finding(usage, problem_if(is_wrong), odd, usual, f"add {', '.join(lines)}")
 
 
-def _is_keyed(usage: Usage, odd: Value, usual: Value) -> bool:
+def _is_keyed(usage: KbUsage, odd: Value, usual: Value) -> bool:
     """Whether `odd` stands among things of a type that `usual` has, however they are written."""
     types, names = set(usage.types_of(usual)), usage.kb.names
     for slot in usage.slots[odd] if types else ():
@@ -63,7 +63,7 @@ def _is_keyed(usage: Usage, odd: Value, usual: Value) -> bool:
     return False
 
 
-def near_duplicates(usage: Usage) -> Iterator[Finding]:
+def near_duplicates(usage: KbUsage) -> Iterator[Finding]:
     """Report a probable typo: an untyped name in a single fact that is one keystroke from another name."""
     texts = [value for value in usage.in_time(usage.slots) if isinstance(value, str) and not is_identifier(value)]
     suspects = [text for text in usage.in_time(texts) if usage.facts_with(text) == 1 and not usage.types_of(text)]
@@ -82,7 +82,7 @@ def near_duplicates(usage: Usage) -> Iterator[Finding]:
             )
 
 
-def unused_constants(usage: Usage) -> Iterator[Finding]:
+def unused_constants(usage: KbUsage) -> Iterator[Finding]:
     """Report a constant that no rule or fact uses. It is only a note, since a query may."""
     declared = {each.content.name: each for each in usage.kb.statements if isinstance(each.content, Constant)}
     used: set[Value] = {name for each in usage.kb.statements for name in each.bare_names}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
-from whyso.kb.lint.usage import Usage
+from whyso.kb.lint.usage import KbUsage
 from whyso.logic.formulas import Signature
 
 _FILLERS = frozenset(["is", "are", "a", "an", "the"])
@@ -14,14 +14,14 @@ _FEW_USES = 2
 _LONG_NAME = 9
 
 
-def _by_name(usage: Usage) -> dict[str, list[Signature]]:
+def _by_name(usage: KbUsage) -> dict[str, list[Signature]]:
     groups = defaultdict(list)
     for signature in sorted(usage.kb.signatures):
         groups[signature.predicate].append(signature)
     return groups
 
 
-def two_arities(usage: Usage) -> Iterator[Finding]:
+def two_arities(usage: KbUsage) -> Iterator[Finding]:
     for name, signatures in usage.in_time(_by_name(usage).items()):
         unary = Signature(name, 1)
         # A boolean in RDF is both `blocked(ann, true)` and the yes/no fact `blocked(ann)`.
@@ -43,7 +43,7 @@ def two_arities(usage: Usage) -> Iterator[Finding]:
         )
 
 
-def unused_declarations(usage: Usage) -> Iterator[Finding]:
+def unused_declarations(usage: KbUsage) -> Iterator[Finding]:
     """Report `exact p/n` where no fact, column or rule has p/n. Its name or arity is probably mistyped."""
     for signature, statement in usage.declared["exact"].items():
         if not (usage.is_stated(signature) or signature in usage.mentions or signature.predicate in usage.inputs):
@@ -52,7 +52,7 @@ def unused_declarations(usage: Usage) -> Iterator[Finding]:
             yield Finding("unused-declaration", "problem", message, remedy, [statement])
 
 
-def _similar_pairs(usage: Usage) -> list[tuple[Signature, Signature]]:
+def _similar_pairs(usage: KbUsage) -> list[tuple[Signature, Signature]]:
     by_name = _by_name(usage)
     pairs = {tuple(sorted(pair)) for pair in typo_pairs(usage.in_time(by_name), usage.in_time(by_name))}
     first_with_letters: dict[str, str] = {}
@@ -69,7 +69,7 @@ def _similar_pairs(usage: Usage) -> list[tuple[Signature, Signature]]:
     )
 
 
-def _looks_mistyped(usage: Usage, odd: Signature, usual: Signature) -> bool:
+def _looks_mistyped(usage: KbUsage, odd: Signature, usual: Signature) -> bool:
     """Tell whether one of two similar predicates is also unstated, unread or rare, unlike county and country."""
     if usage.is_stated(odd) != usage.is_stated(usual):
         return True
@@ -79,7 +79,7 @@ def _looks_mistyped(usage: Usage, odd: Signature, usual: Signature) -> bool:
     return is_long or usage.is_read(odd) != usage.is_read(usual) or usage.uses(usual) >= 5 * usage.uses(odd)
 
 
-def near_duplicates(usage: Usage) -> Iterator[Finding]:
+def near_duplicates(usage: KbUsage) -> Iterator[Finding]:
     for pair in _similar_pairs(usage):
         odd, usual = sorted(pair, key=lambda each: (usage.is_stated(each), usage.uses(each)))
         # Whoever writes both in one statement knows that they differ, unless one leads nowhere.

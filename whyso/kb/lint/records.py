@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.kinds import REMEDY, Clash, kind_of_expression, kind_of_value, kinds_of_sides
 from whyso.kb.lint.typos import typo_pairs
-from whyso.kb.lint.usage import Usage, slots_of
+from whyso.kb.lint.usage import KbUsage, slots_of
 from whyso.kb.names import closest
 from whyso.logic import records
 from whyso.logic.formulas import (
@@ -79,7 +79,7 @@ def _suggestion(word: str, known: list[str]) -> str:
 class _Reader:
     """Finds the mistakes in paths. What each path can read is worked out once, for all rules."""
 
-    def __init__(self, usage: Usage) -> None:
+    def __init__(self, usage: KbUsage) -> None:
         self._usage = usage
         self._read, self._kinds_at = cache(self._read_path), cache(self._count_kinds)
 
@@ -239,7 +239,7 @@ class _Reader:
                 )
 
 
-def mistaken_paths(usage: Usage) -> Iterator[Finding]:
+def mistaken_paths(usage: KbUsage) -> Iterator[Finding]:
     """Report a table, field or text that the records lack, and a field of the wrong kind for its use."""
     reader = _Reader(usage)
     for rule in usage.in_time(usage.atoms):

@@ -8,7 +8,7 @@ from whyso.errors import BadValue, Undetermined
 from whyso.kb.definitions import fixed_truth, our_spelling
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
-from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
+from whyso.kb.lint.usage import KbUsage, Slot, conditions_of, slots_of
 from whyso.logic.clauses import Clause, Literal, scopes_in
 from whyso.logic.formulas import Absent, Atom, Compare, Exists, Expression, Signature, Value, Var, atoms
 from whyso.logic.hints import TEXT_TEST_FORMS
@@ -22,7 +22,7 @@ _MOST_CITED = 3
 
 def _comparisons(clause: Clause) -> list[Compare]:
     """Return the clause's tests by size or equality, and not those of membership or text."""
-    return [each for each in clause.guards if isinstance(each, Compare) and each.operator in _OUTCOMES]
+    return [each for each in clause.constraints if isinstance(each, Compare) and each.operator in _OUTCOMES]
 
 
 def _limits(clause: Clause) -> Iterator[tuple[Expression, str, Value]]:
@@ -79,7 +79,7 @@ def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
     )
 
 
-def _excluded_by_a_rule(usage: Usage, clause: Clause) -> str | None:
+def _excluded_by_a_rule(usage: KbUsage, clause: Clause) -> str | None:
     conditions = [each for each in clause.literals if not each.concluded]
     # A rule that concludes `false` is meant never to fire.
     for one, other in usage.in_time(combinations(conditions, 2)) if len(conditions) < len(clause.literals) else ():
@@ -89,11 +89,11 @@ def _excluded_by_a_rule(usage: Usage, clause: Clause) -> str | None:
     return None
 
 
-def _impossibility(usage: Usage, clause: Clause) -> str | None:
+def _impossibility(usage: KbUsage, clause: Clause) -> str | None:
     conditions = conditions_of(clause)
-    for guard in clause.guards:
-        if isinstance(guard, Absent) and guard.body in conditions:
-            return f"{show(guard.body)} is both a condition and an exception"
+    for constraint in clause.constraints:
+        if isinstance(constraint, Absent) and constraint.body in conditions:
+            return f"{show(constraint.body)} is both a condition and an exception"
     for test in filter(_is_never_met, _comparisons(clause)):
         return f"no value meets {show(test)}"
     for one_test, other_test in combinations(_comparisons(clause), 2):
@@ -110,7 +110,7 @@ def _impossibility(usage: Usage, clause: Clause) -> str | None:
     return _excluded_by_a_rule(usage, clause)
 
 
-def impossible_conditions(usage: Usage) -> Iterator[Finding]:
+def impossible_conditions(usage: KbUsage) -> Iterator[Finding]:
     for statement in usage.in_time(usage.atoms):
         reasons = (_impossibility(usage, clause) for clause in usage.in_time(usage.clauses.get(statement, ())))
         # Clause form drops what is true whatever the facts.
@@ -120,7 +120,7 @@ def impossible_conditions(usage: Usage) -> Iterator[Finding]:
             yield Finding("never-fires", "problem", message, "Correct the conditions, or remove it.", [statement])
 
 
-def _supplied(usage: Usage) -> set[Signature]:
+def _supplied(usage: KbUsage) -> set[Signature]:
     """Return the predicates that can ever hold. One that no rule concludes counts, as a premise may give it."""
     waiting: dict[Signature, list[tuple[Clause, set[Signature]]]] = {}
     ready = [
@@ -144,7 +144,7 @@ def _supplied(usage: Usage) -> set[Signature]:
     return supplied
 
 
-def unstated_predicates(usage: Usage) -> Iterator[Finding]:
+def unstated_predicates(usage: KbUsage) -> Iterator[Finding]:
     """Report predicates that rules read and nothing supplies.
 
     An unstated exception is only a note in a KB written by hand, where it may not have arisen yet. Beside tables it is
@@ -152,7 +152,7 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
     """
     supplied = _supplied(usage)
     needed = {atom.signature() for clause in usage.rules for atom in conditions_of(clause)}
-    tests = (each for clause in usage.rules for each in clause.guards if isinstance(each, Absent | Compare))
+    tests = (each for clause in usage.rules for each in clause.constraints if isinstance(each, Absent | Compare))
     negated = {atom.signature() for test in tests for scope in scopes_in(test) for atom in atoms(scope.body)}
     for signature, statements in usage.in_time(usage.mentions.items()):
         name = f"{usage.name(signature)}/{signature.arity}"
@@ -186,14 +186,14 @@ def unstated_predicates(usage: Usage) -> Iterator[Finding]:
 
 def _asked_for(clause: Clause) -> Iterator[Atom]:
     yield from conditions_of(clause)
-    for guard in clause.guards:
-        if isinstance(guard, Absent):
-            exception = guard.body.body if isinstance(guard.body, Exists) else guard.body
+    for constraint in clause.constraints:
+        if isinstance(constraint, Absent):
+            exception = constraint.body.body if isinstance(constraint.body, Exists) else constraint.body
             if isinstance(exception, Atom):
                 yield exception
 
 
-def unstated_values(usage: Usage) -> Iterator[Finding]:
+def unstated_values(usage: KbUsage) -> Iterator[Finding]:
     """Report a name in a condition that no fact has, where facts supply that argument."""
     concluded = {arg for atoms in usage.concluded.values() for atom in atoms for arg in atom.args}
     wanted: dict[str, tuple[Slot, Statement]] = {}

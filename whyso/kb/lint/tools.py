@@ -13,7 +13,7 @@ from rapidfuzz.process import extractOne
 
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.schemas import Shape
-from whyso.kb.lint.usage import Slot, Usage
+from whyso.kb.lint.usage import KbUsage, Slot
 from whyso.logic.formulas import (
     Applied,
     Atom,
@@ -41,7 +41,7 @@ _EQUALITIES = ("=", "!=", "in", "not in")
 _MOST_LISTED = 12
 
 
-def against_schemas(usage: Usage, schemas: Mapping[str, Json]) -> Iterator[Finding]:
+def against_schemas(usage: KbUsage, schemas: Mapping[str, Json]) -> Iterator[Finding]:
     """Yield each tool, argument or value that a rule names and the schemas lack, and each tool that no rule names."""
     rules = {each: each.content for each in usage.kb.statements if isinstance(each.content, ActionRule)}
     seen = set()
@@ -88,7 +88,7 @@ def _uses(nodes: Iterable[Node]) -> Iterator[tuple[Signature, Sequence[Expressio
             yield (node if isinstance(node, Atom) else node.atom).signature(), node.args
 
 
-def _with_rules_behind(statement: Statement, usage: Usage) -> list[Statement]:
+def _with_rules_behind(statement: Statement, usage: KbUsage) -> list[Statement]:
     """Return the statement, and every rule that concludes a predicate on which it depends."""
     found = [statement]
     for each in found:

@@ -9,7 +9,7 @@ from functools import cache
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.kinds import REMEDY, Clash, kinds_of_sides
 from whyso.kb.lint.rules import bounds_of
-from whyso.kb.lint.usage import Slot, Usage, conditions_of, slots_of
+from whyso.kb.lint.usage import KbUsage, Slot, conditions_of, slots_of
 from whyso.logic.clauses import Clause
 from whyso.logic.formulas import Arithmetic, Call, Compare, Node, Signature, Value, Var, walk
 from whyso.logic.names import is_identifier
@@ -39,7 +39,7 @@ def _are_codes(column: Collection[Value]) -> bool:
     return is_padded or (len(texts) > len(others) and any(map(is_identifier, texts)))
 
 
-def mixed_values(usage: Usage) -> Iterator[Finding]:
+def mixed_values(usage: KbUsage) -> Iterator[Finding]:
     for slot, column in usage.in_time(usage.columns.items()):
         if len(kinds := Counter(map(_kind, column))) > 1 and not _are_codes(column):
             (usual, _), *_, (odd, count) = kinds.most_common()
@@ -55,12 +55,14 @@ def mixed_values(usage: Usage) -> Iterator[Finding]:
 
 
 def _computed_with(clause: Clause) -> Iterator[Var]:
-    for node in (node for guard in clause.guards if isinstance(guard, Compare) for node in walk(guard)):
+    for node in (
+        node for constraint in clause.constraints if isinstance(constraint, Compare) for node in walk(constraint)
+    ):
         if isinstance(node, Arithmetic) or (isinstance(node, Compare) and node.operator[0] in "<>"):
             yield from (side for side in (node.left, node.right) if isinstance(side, Var))
 
 
-def clashes_in_rules(usage: Usage) -> Iterator[Finding]:
+def clashes_in_rules(usage: KbUsage) -> Iterator[Finding]:
     @cache
     def kinds_at(slot: Slot) -> frozenset[str]:
         return frozenset(map(_kind, usage.stored(slot)))
@@ -102,7 +104,11 @@ def clashes_in_rules(usage: Usage) -> Iterator[Finding]:
 
 
 def _follow_kinds(clause: Clause, kinds: dict[Node, str]) -> None:
-    tests = [guard for guard in clause.guards if isinstance(guard, Compare) and not guard.operator[0].isalpha()]
+    tests = [
+        constraint
+        for constraint in clause.constraints
+        if isinstance(constraint, Compare) and not constraint.operator[0].isalpha()
+    ]
     # A time may be ordered beside a date, so that tells a variable's kind only in a rule with no functions.
     has_calls = any(isinstance(node, Call) for test in tests for node in walk(test))
     telling = ("number",) if has_calls else ("number", "date")
@@ -119,7 +125,7 @@ def _follow_kinds(clause: Clause, kinds: dict[Node, str]) -> None:
 class _Hierarchy:
     """The subtypes that rules state. A type that any other rule concludes is open: anything may turn out to have it."""
 
-    def __init__(self, usage: Usage) -> None:
+    def __init__(self, usage: KbUsage) -> None:
         self._usage = usage
         self._parents: dict[Signature, list[Signature]] = defaultdict(list)
         self._above: dict[Signature, set[Signature]] = {}
@@ -149,7 +155,7 @@ class _Hierarchy:
         return bool(stated) and all(self._above[each].isdisjoint(wanted) for each in stated)
 
 
-def _declared_types(usage: Usage, open_types: set[Signature]) -> dict[Slot, tuple[set[Signature], Clause]]:
+def _declared_types(usage: KbUsage, open_types: set[Signature]) -> dict[Slot, tuple[set[Signature], Clause]]:
     """Map each argument that every rule reads with a `where` type to those types and one such rule."""
     declared: dict[Slot, tuple[set[Signature], Clause]] = {}
     untyped = set()
@@ -165,7 +171,7 @@ def _declared_types(usage: Usage, open_types: set[Signature]) -> dict[Slot, tupl
     return {slot: each for slot, each in declared.items() if slot not in untyped and slot in usage.columns}
 
 
-def facts_of_another_type(usage: Usage) -> Iterator[Finding]:
+def facts_of_another_type(usage: KbUsage) -> Iterator[Finding]:
     hierarchy = _Hierarchy(usage)
     declared = _declared_types(usage, hierarchy.open)
     for slot, (wanted, clause) in declared.items():

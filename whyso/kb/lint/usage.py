@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
-from whyso.logic.clauses import Clause, guard_variables
+from whyso.logic.clauses import Clause, constraint_variables
 from whyso.logic.formulas import Atom, Field, Signature, Value, Var, atoms, walk
 from whyso.logic.names import canonical
 from whyso.logic.printer import show_predicate
@@ -37,10 +37,10 @@ def conditions_of(clause: Clause) -> list[Atom]:
 def given_values(clause: Clause) -> set[Value | Var]:
     """Return the terms that the rule's conditions, comparisons and exceptions mention."""
     in_conditions = (each.atom.args for each in clause.literals if not each.concluded)
-    return {*chain(*in_conditions), *chain(*map(guard_variables, clause.guards))}
+    return {*chain(*in_conditions), *chain(*map(constraint_variables, clause.constraints))}
 
 
-class Usage:
+class KbUsage:
     def __init__(self, kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str]) -> None:
         self.kb, self.deadline = kb, deadline
         self.tables = {table for document in kb.reconciled for table in document.tables}
@@ -90,7 +90,7 @@ class Usage:
         """The clauses that are just two literals, by their signatures."""
         pairs: dict[frozenset[Signature], list[Clause]] = {}
         for clause in self.rules:
-            if len(clause.literals) == 2 and not clause.guards:
+            if len(clause.literals) == 2 and not clause.constraints:
                 pairs.setdefault(frozenset(each.signature for each in clause.literals), []).append(clause)
         return pairs
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rapidfuzz.distance import OSA
 
 from whyso.kb.lint.findings import Finding, problem_if
-from whyso.kb.lint.usage import Slot, Usage, given_values, slots_of
+from whyso.kb.lint.usage import KbUsage, Slot, given_values, slots_of
 from whyso.logic.formulas import Forall, Implies, Value, Var, walk
 from whyso.logic.printer import quote, show_value
 from whyso.logic.statements import ActionRule, Statement
@@ -23,7 +23,7 @@ def _resembles(name: str, variable: Var, uses: int) -> bool:
     return name == word * 2 or (uses == 1 and len(name) == 2 and word in name)
 
 
-def _introduced(usage: Usage) -> set[Value | Var]:
+def _introduced(usage: KbUsage) -> set[Value | Var]:
     """Return the names that a rule concludes without testing them, as `vip(c) -> tier(c, gold)` does."""
     return {
         arg
@@ -34,7 +34,7 @@ def _introduced(usage: Usage) -> set[Value | Var]:
     }
 
 
-def _names_for_variables(usage: Usage, rule: Statement, introduced: set[Value | Var]) -> Iterator[Finding]:
+def _names_for_variables(usage: KbUsage, rule: Statement, introduced: set[Value | Var]) -> Iterator[Finding]:
     assert rule.formula is not None
     formula = rule.content.condition if isinstance(rule.content, ActionRule) else rule.formula
     nodes = [*walk(formula), *(node for each in rule.because if not isinstance(each, str) for node in walk(each))]
@@ -57,7 +57,7 @@ def _names_for_variables(usage: Usage, rule: Statement, introduced: set[Value | 
         yield Finding("misspelt-variable", "problem", message, remedy, [rule])
 
 
-def _unbound_conclusions(usage: Usage, rule: Statement) -> Iterator[Finding]:
+def _unbound_conclusions(usage: KbUsage, rule: Statement) -> Iterator[Finding]:
     if not isinstance(rule.content, Forall) or _QUANTIFIER.search(rule.text):
         return
     if not isinstance(rule.content.body, Implies):
@@ -77,7 +77,7 @@ def _unbound_conclusions(usage: Usage, rule: Statement) -> Iterator[Finding]:
             )
 
 
-def misspelt(usage: Usage) -> Iterator[Finding]:
+def misspelt(usage: KbUsage) -> Iterator[Finding]:
     introduced = _introduced(usage)
     for statement in usage.in_time(usage.atoms):
         yield from list(_names_for_variables(usage, statement, introduced)) or _unbound_conclusions(usage, statement)

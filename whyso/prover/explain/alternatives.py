@@ -10,7 +10,7 @@ from whyso.errors import ProofError
 from whyso.logic.formulas import Formula
 from whyso.logic.statements import Statement
 from whyso.proof.evidence import ground_facts
-from whyso.prover.search.attempt import Attempt, Proof
+from whyso.prover.search.attempt import Proof, ProofAttempt
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
@@ -59,7 +59,7 @@ def _proof_without(banned: frozenset[Statement], formula: Formula, world: World,
     premises = [each for each in world.premises if not (each in banned and ground_facts(each))]
     reduced = world.with_premises(premises, withheld)
     reduced.program = reduced.theory = world.theory
-    attempt = Attempt(Search(reduced, splits_cases=False, banned=banned), formula, theory)
+    attempt = ProofAttempt(Search(reduced, splits_cases=False, banned=banned), formula, theory)
     # Withholding a fact can make it look absent. The checker sees the whole world, and rejects that.
     with suppress(ProofError):
         return attempt.proof(evidence=world.assuming(theory.bridges)) if attempt.rows else None

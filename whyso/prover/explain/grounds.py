@@ -31,9 +31,9 @@ from whyso.logic.values import OPPOSITE
 from whyso.proof.evidence import Fact
 from whyso.proof.steps import Step
 from whyso.proof.verdict import CheckedProof
-from whyso.proof.workings import Reading, Recorder, Working, work_out
-from whyso.prover.explain.partial import Match, PartialMatcher
-from whyso.prover.search.attempt import Attempt, Proof
+from whyso.proof.workings import CitedValue, Recorder, Working, work_out
+from whyso.prover.explain.partial import PartialMatch, PartialMatcher
+from whyso.prover.search.attempt import Proof, ProofAttempt
 from whyso.prover.search.procedures import Procedure
 from whyso.prover.search.trace import Trace
 
@@ -43,7 +43,7 @@ _SOMETHING = Var("?_")
 
 
 @dataclass
-class Ground:
+class Obstacle:
     """A rule and the condition on which it turns: a comparison that is false, an exception, or a missing fact."""
 
     rule: Statement
@@ -58,9 +58,9 @@ class Ground:
     # The proof of a rule that denies the claim on this same ground.
     denial: Proof | None = None
     # For a comparison: the rule's match, and what the comparison computed and read.
-    match: Match | None = None
+    match: PartialMatch | None = None
     workings: Sequence[Working] = ()
-    readings: Sequence[Reading] = ()
+    readings: Sequence[CitedValue] = ()
     totals: list[tuple[Aggregate, Sequence[Row], Value]] = field(default_factory=list)
 
     @property
@@ -70,7 +70,7 @@ class Ground:
 
 def grounds_against(
     matcher: PartialMatcher, query: Formula, *, is_refuted: bool, known: Proof | None = None
-) -> list[Ground]:
+) -> list[Obstacle]:
     """List the grounds, each once. A ground found before the step budget ends is still reported.
 
     `known` is the proof of the refutation, which need not be built again.
@@ -85,7 +85,7 @@ def grounds_against(
     return grounds[:_MOST_GROUNDS]
 
 
-def _merged(failures: list[Ground], denials: list[Proof]) -> list[Ground]:
+def _merged(failures: list[Obstacle], denials: list[Proof]) -> list[Obstacle]:
     """Pair each denial with the failed condition that says the same, as `n > 75` does with a failed `n <= 75`."""
     grounds = []
     for denial in denials:
@@ -95,12 +95,12 @@ def _merged(failures: list[Ground], denials: list[Proof]) -> list[Ground]:
         same = [each for each in failures if _is_shown_by(each, denial, shown)]
         failures = [each for each in failures if not _is_shown_by(each, denial, shown)]
         top = denial.steps[-1]
-        alone = Ground(cast(Statement, top.statement), top.conclusion, proof=denial)
+        alone = Obstacle(cast(Statement, top.statement), top.conclusion, proof=denial)
         grounds.append(replace(same[0] if same else alone, denial=denial))
     return grounds + failures
 
 
-def _is_shown_by(failure: Ground, denial: Proof, shown: set[Formula]) -> bool:
+def _is_shown_by(failure: Obstacle, denial: Proof, shown: set[Formula]) -> bool:
     if proof := failure.cause or failure.proof:
         return any(_key(step) == _key(proof.steps[-1]) for step in denial.steps)
     if failure.instead is not None:
@@ -132,13 +132,13 @@ class _Finder:
         self._proofs = {_key(known.steps[-1]): known} if known and known.steps else {}
         self._found: set[Any] = set()
         self._goals: set[Fact] = set()
-        self.failures: list[Ground] = []
+        self.failures: list[Obstacle] = []
         self.denials: list[Proof] = []
 
     def find(self, query: Formula) -> None:
         for fact in filter(None, map(_fact_of, map(negate, conjuncts(query)))) if self._is_refuted else ():
             self.denials += self._causes(fact, set())
-        if self._is_refuted and not self._world.theory.rulebook.has_guards:
+        if self._is_refuted and not self._world.theory.rulebook.has_constraints:
             return
         self._explain(query)
         # A denial may rest on something that does not follow, and that has grounds of its own.
@@ -200,24 +200,24 @@ class _Finder:
         else:
             ways = ways_to_prove(formula, self._world.closed)
             pending = self._note([match for way in ways for match in self._matcher.nearest(way, None, {})], None)
-        has_guards = self._world.theory.rulebook.has_guards
+        has_constraints = self._world.theory.rulebook.has_constraints
         while pending and len(self._goals) < _MOST_GOALS:
-            # Without guards only a stored denial can block a rule, which is not worth a search of its own.
-            if (goal := pending.pop(0)) not in self._goals and (has_guards or self._matcher.has_matched(goal)):
+            # Without constraints only a stored denial can block a rule, which is not worth a search of its own.
+            if (goal := pending.pop(0)) not in self._goals and (has_constraints or self._matcher.has_matched(goal)):
                 self._goals.add(goal)
                 pending[:0] = self._note(self._matcher.concluding(goal), goal)
 
-    def _note(self, matches: list[Match], goal: Fact | None) -> list[Fact]:
+    def _note(self, matches: list[PartialMatch], goal: Fact | None) -> list[Fact]:
         """Note the grounds in the rules for one goal, and return the derived conditions that they lack."""
         world, derived = self._world, []
         for match in self._relevant(matches):
-            blank = Ground(match.clause.statement, conjoin(()), goal and world.literal(*goal))
-            for guard in match.failed:
-                assert not isinstance(guard, Witness)
-                if isinstance(guard, Compare):
-                    self._note_comparison(blank, guard, match)
-                elif not guard.besides_defaults:
-                    self._note_exception(blank, substitute(_as_written(guard, match.clause), match.values).body)
+            blank = Obstacle(match.clause.statement, conjoin(()), goal and world.literal(*goal))
+            for constraint in match.failed:
+                assert not isinstance(constraint, Witness)
+                if isinstance(constraint, Compare):
+                    self._note_comparison(blank, constraint, match)
+                elif not constraint.besides_defaults:
+                    self._note_exception(blank, substitute(_as_written(constraint, match.clause), match.values).body)
             for signature, row in match.missing:
                 if world.match(signature.opposite(), row):
                     self._note_exception(blank, world.literal(signature.opposite(), row))
@@ -231,13 +231,13 @@ class _Finder:
         """Whether to look into its rules. Those of a recursive predicate would only lack more of the same."""
         if not self._matcher.has_rules(fact[0]) or self._matcher.has_another_value(fact):
             return False
-        if not self._world.theory.rulebook.has_guards:
+        if not self._world.theory.rulebook.has_constraints:
             return True
         matches = self._matcher.concluding(fact)
         lacks_itself = any(signature == fact[0] for match in matches for signature, _ in match.missing)
         return bool(matches) and (any(match.failed for match in matches) or not lacks_itself)
 
-    def _relevant(self, matches: list[Match]) -> list[Match]:
+    def _relevant(self, matches: list[PartialMatch]) -> list[PartialMatch]:
         """Leave out the rules that are about other cases, such as the hotel limit for a meal, unless all are."""
         written = [each for each in matches if each.is_as_written and not _is_of_unique(each.clause)]
         written = [each for each in written if not self._wants_a_second_value(each)] or written
@@ -245,7 +245,7 @@ class _Finder:
         least = min((each.size for each in fitting or written), default=0)
         return [each for each in fitting or written if each.size == least or (fitting and not self._misses_topic(each))]
 
-    def _wants_a_second_value(self, match: Match) -> bool:
+    def _wants_a_second_value(self, match: PartialMatch) -> bool:
         """Whether it passes over a stored value that fails the rule, and asks for a made-up one beside it."""
         made_up = ((signature, row) for signature, row in match.missing if match.is_invented(row[-1:]))
         return any(self._world.match(signature, (*row[:-1], None)) for signature, row in made_up)
@@ -261,7 +261,7 @@ class _Finder:
             for wanted, atom in clause.conditions(clause.conclusion)
         )
 
-    def _misses_topic(self, match: Match) -> bool:
+    def _misses_topic(self, match: PartialMatch) -> bool:
         """Authors say what a rule is about in its first condition, in a type, or by testing for a constant."""
         conditions = list(match.clause.conditions(match.clause.conclusion))
         topics = {signature for at, (signature, atom) in enumerate(conditions) if atom.is_type or not at}
@@ -269,38 +269,38 @@ class _Finder:
             (signature in topics and not self._matcher.has_rules(signature))
             or (match.size > 1 and self._matcher.has_another_value((signature, row)))
             for signature, row in match.missing
-        ) or any(isinstance(guard, Compare) and guard.operator == "=" for guard in match.failed)
+        ) or any(isinstance(constraint, Compare) and constraint.operator == "=" for constraint in match.failed)
 
-    def _add(self, ground: Ground, key: object) -> None:
+    def _add(self, ground: Obstacle, key: object) -> None:
         if key not in self._found:
             self._found.add(key)
             self.failures.append(ground)
 
-    def _note_missing(self, blank: Ground, fact: Fact, match: Match) -> None:
+    def _note_missing(self, blank: Obstacle, fact: Fact, match: PartialMatch) -> None:
         signature, row = fact
         condition = self._world.literal(signature, tuple(_SOMETHING if match.is_invented([v]) else v for v in row))
         stated = self._world.match(signature, (*row[:-1], None)) if self._matcher.has_another_value(fact) else ()
         instead = next((self._world.literal(signature, each) for each in stated), None)
         self._add(replace(blank, condition=condition, instead=instead), condition)
 
-    def _note_exception(self, blank: Ground, exception: Formula) -> None:
+    def _note_exception(self, blank: Obstacle, exception: Formula) -> None:
         for part in exception.parts if isinstance(exception, Or) else [exception]:
-            if (attempt := Attempt(self._search, part)).rows:
+            if (attempt := ProofAttempt(self._search, part)).rows:
                 proof, fact = attempt.proof(attempt.rows[:1]), _fact_of(part)
                 for cause in (self._causes(fact, set()) if fact else []) or [proof]:
                     ground = replace(blank, condition=exception, proof=proof, cause=cause)
                     self._add(ground, _key(cause.steps[-1]))
 
-    def _note_comparison(self, blank: Ground, guard: Compare, match: Match) -> None:
-        if _is_internal(guard.left) and _internal_variables(match.clause).get(guard.left) is guard.right:
+    def _note_comparison(self, blank: Obstacle, constraint: Compare, match: PartialMatch) -> None:
+        if _is_internal(constraint.left) and _internal_variables(match.clause).get(constraint.left) is constraint.right:
             # The goal itself gave this computed argument a value, and the rule computes another.
-            guard = replace(guard, left=match.values[guard.left])
-        written, bounds = _as_written(guard, match.clause), self._search.bounds_for(guard)
-        tests = [*(_as_written(each, match.clause) for each in _feeding(guard, match.clause)), written]
+            constraint = replace(constraint, left=match.values[constraint.left])
+        written, bounds = _as_written(constraint, match.clause), self._search.bounds_for(constraint)
+        tests = [*(_as_written(each, match.clause) for each in _feeding(constraint, match.clause)), written]
         workings, readings = work_out(tests, match.values, cast(Context, Recorder(bounds)))
         condition = substitute(written, match.values)
         is_computed = workings and workings[-1].comparison is written
-        instead = outcome(workings[-1]) if is_computed else replace(condition, operator=OPPOSITE[guard.operator])
+        instead = outcome(workings[-1]) if is_computed else replace(condition, operator=OPPOSITE[constraint.operator])
         ground = replace(blank, condition=condition, instead=substitute(instead, match.values), match=match)
         ground.workings, ground.readings = workings if is_computed else (), readings
         for total in (each for test in tests for each in scopes_in(test) if isinstance(each, Aggregate)):
@@ -314,12 +314,12 @@ def _is_of_unique(clause: Clause) -> bool:
     return isinstance(content := clause.statement.content, Declaration) and content.kind == "unique"
 
 
-def _feeding(guard: Compare, clause: Clause) -> list[Compare]:
-    """The equations that give the guard's variables their values, as `m = n * 2` does for `m > 10`."""
+def _feeding(constraint: Compare, clause: Clause) -> list[Compare]:
+    """The equations that give the constraint's variables their values, as `m = n * 2` does for `m > 10`."""
     feeding: list[Compare] = []
-    needed = set(free_variables(guard))
-    for each in reversed(clause.guards):
-        is_equation = isinstance(each, Compare) and each.operator == "=" and each is not guard
+    needed = set(free_variables(constraint))
+    for each in reversed(clause.constraints):
+        is_equation = isinstance(each, Compare) and each.operator == "=" and each is not constraint
         if is_equation and cast(Compare, each).left in needed and not _is_internal(cast(Compare, each).left):
             feeding.insert(0, cast(Compare, each))
             needed.update(free_variables(cast(Compare, each)))
@@ -330,16 +330,16 @@ def _is_internal(term: Any) -> bool:
     return isinstance(term, Var) and term.name.startswith("'")
 
 
-def _as_written(guard: Any, clause: Clause) -> Any:
+def _as_written(constraint: Any, clause: Clause) -> Any:
     """Put back the terms, such as `fee(b)`, that clause form replaced by variables of its own."""
     terms = _internal_variables(clause)
     for _ in terms:
-        guard = substitute(guard, terms)
-    return guard
+        constraint = substitute(constraint, terms)
+    return constraint
 
 
 def _internal_variables(clause: Clause) -> dict[Any, Any]:
-    equations = (each for each in clause.guards if isinstance(each, Compare) and each.operator == "=")
+    equations = (each for each in clause.constraints if isinstance(each, Compare) and each.operator == "=")
     arguments = {each.left: each.right for each in equations if _is_internal(each.left)}
     terms = (each.atom for each in clause.literals if each.is_term)
     return arguments | {atom.args[-1]: ValueOf(atom, atom.args[:-1]) for atom in terms}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from whyso.deadline import OutOfSteps
 from whyso.errors import BadValue, Undetermined, WhysoError
-from whyso.logic.clauses import Clause, Guard, Literal, Witness, assignment, guard_variables, rests_on_absence
+from whyso.logic.clauses import Clause, Constraint, Literal, Witness, assignment, constraint_variables, rests_on_absence
 from whyso.logic.expressions import evaluate, holds, members
 from whyso.logic.formulas import (
     Absent,
@@ -44,14 +44,14 @@ _MOST_MATCHES_TRIED, _MOST_ANSWERS_TRIED = 300, 2_000
 _MOST_NAMES_TO_ENUMERATE = 2_000
 
 
-class Match(NamedTuple):
+class PartialMatch(NamedTuple):
     """A rule with values for its variables, and what keeps it from applying to them."""
 
     clause: Clause
     values: _Values
     missing: tuple[Fact, ...]
     # Comparisons that are false, and exceptions that apply.
-    failed: tuple[Guard, ...]
+    failed: tuple[Constraint, ...]
     # The values that were made up for variables which only a missing fact mentions.
     invented: tuple[Value, ...] = ()
     # False where the rule runs backwards, as a contrapositive.
@@ -71,12 +71,12 @@ class PartialMatcher:
     def __init__(self, search: Search) -> None:
         self.search, self.world = search, search.world
         self._skips_answered = False
-        self._matches: dict[Fact, list[Match]] = {}
+        self._matches: dict[Fact, list[PartialMatch]] = {}
         self._hopeless: dict[Fact, bool] = {}
         self._has_rules: dict[Signature, bool] = {}
         self._selectors: list[list[Compare]] = []
 
-    def concluding(self, fact: Fact) -> list[Match]:
+    def concluding(self, fact: Fact) -> list[PartialMatch]:
         """For each rule that concludes the literal, the matches that lack the least.
 
         Rules run backwards only for a literal that nothing else could give, since that multiplies the matches.
@@ -120,19 +120,21 @@ class PartialMatcher:
     def _agree(values: _Values, arg: Any, value: Value) -> bool:
         return bool((values.setdefault(arg, value) if isinstance(arg, Var) else arg) == value)
 
-    def nearest(self, clause: Clause, head: Literal | None, values: _Values) -> list[Match]:
+    def nearest(self, clause: Clause, head: Literal | None, values: _Values) -> list[PartialMatch]:
         """The rule's matches with the fewest faults, those that no stored fact rules out first."""
         conditions = list(clause.conditions(head))
-        start = Match(clause, values, (), (), is_as_written=head is None or head.concluded)
-        found: list[Match] = []
-        contradicted: list[Match] = []
+        start = PartialMatch(clause, values, (), (), is_as_written=head is None or head.concluded)
+        found: list[PartialMatch] = []
+        contradicted: list[PartialMatch] = []
         has_own_variables = len(clause.variables()) > len(values)
         self._selectors = _selectors(clause, head, self.world.kb.rulebook.unique)
-        guards = sorted(clause.guards, key=lambda guard: not any(guard in group for group in self._selectors))
-        for allowance in range(1, len(conditions) + len(clause.guards) + 1):
+        constraints = sorted(
+            clause.constraints, key=lambda constraint: not any(constraint in group for group in self._selectors)
+        )
+        for allowance in range(1, len(conditions) + len(clause.constraints) + 1):
             # Passing over a condition that has answers opens the search wide, so it comes second.
             for self._skips_answered in (False, True):
-                matches = self._extend(start, conditions, guards, [], allowance)
+                matches = self._extend(start, conditions, constraints, [], allowance)
                 for match in islice(matches, _MOST_MATCHES_TRIED):
                     hopeless = any(map(self.is_hopeless, match.missing))
                     (contradicted if hopeless else found).append(match)
@@ -155,23 +157,25 @@ class PartialMatcher:
 
     def _extend(
         self,
-        match: Match,
+        match: PartialMatch,
         conditions: list[_Condition],
-        pending: list[Guard],
+        pending: list[Constraint],
         skipped: list[_Condition],
         spare: int,
-    ) -> Iterator[Match]:
-        """Match the remaining conditions and guards, of which at most `spare` may fail."""
+    ) -> Iterator[PartialMatch]:
+        """Match the remaining conditions and constraints, of which at most `spare` may fail."""
         self.world.budget.spend(3)
-        for guard in pending:
+        for constraint in pending:
             if (
-                not (conditions and rests_on_absence(guard))
-                and (outcomes := self._run(guard, match.values)) is not None
+                not (conditions and rests_on_absence(constraint))
+                and (outcomes := self._run(constraint, match.values)) is not None
             ):
-                rest = [each for each in pending if each is not guard]
+                rest = [each for each in pending if each is not constraint]
                 for is_met, values in outcomes:
-                    if is_met or (spare and not self._is_another_record((*match.failed, guard))):
-                        tried = match._replace(values=values, failed=match.failed if is_met else (*match.failed, guard))
+                    if is_met or (spare and not self._is_another_record((*match.failed, constraint))):
+                        tried = match._replace(
+                            values=values, failed=match.failed if is_met else (*match.failed, constraint)
+                        )
                         yield from self._extend(tried, conditions, rest, skipped, spare - (not is_met))
                 return
         if not conditions:
@@ -190,8 +194,8 @@ class PartialMatcher:
         if spare and (not rows or (None in pattern and self._skips_answered and not is_fixed)):
             yield from self._extend(match, others, pending, [*skipped, chosen], spare - 1)
 
-    def _is_another_record(self, failed: tuple[Guard, ...]) -> bool:
-        return any(all(guard in failed for guard in group) for group in self._selectors)
+    def _is_another_record(self, failed: tuple[Constraint, ...]) -> bool:
+        return any(all(constraint in failed for constraint in group) for group in self._selectors)
 
     def _openness(self, condition: _Condition, values: _Values) -> tuple[bool, bool, bool, int]:
         signature, atom = condition
@@ -213,23 +217,28 @@ class PartialMatcher:
             return list(islice(world.match(signature, pattern), _MOST_ANSWERS_TRIED))
         return self.search.solve(world.theory.procedure(signature), pattern).certain_rows()
 
-    def _run(self, guard: Guard, values: _Values) -> list[tuple[bool, _Values]] | None:
-        """Each way to run the guard: whether it holds, and the values after it. None while it lacks a value."""
-        unbound = [variable for variable in guard_variables(guard) if variable not in values]
-        if isinstance(guard, Witness):
-            if any(parameter in unbound for parameter in guard.parameters):
+    def _run(self, constraint: Constraint, values: _Values) -> list[tuple[bool, _Values]] | None:
+        """Each way to run the constraint: whether it holds, and the values after it. None while it lacks a value."""
+        unbound = [variable for variable in constraint_variables(constraint) if variable not in values]
+        if isinstance(constraint, Witness):
+            if any(parameter in unbound for parameter in constraint.parameters):
                 return None
-            name = self.world.witness(guard, tuple(values[each] for each in guard.parameters))
-            return [(name is not None and values.get(guard.variable, name) == name, {guard.variable: name} | values)]
-        bounds = self.search.bounds_for(guard)
-        if isinstance(guard, Absent):
-            return None if unbound else [(bounds.absence(guard, values) is not None, values)]
+            name = self.world.witness(constraint, tuple(values[each] for each in constraint.parameters))
+            return [
+                (
+                    name is not None and values.get(constraint.variable, name) == name,
+                    {constraint.variable: name} | values,
+                )
+            ]
+        bounds = self.search.bounds_for(constraint)
+        if isinstance(constraint, Absent):
+            return None if unbound else [(bounds.absence(constraint, values) is not None, values)]
         if not unbound:
-            return [(self.compares(guard, values) is not False, values)]
-        if assigned := assignment(guard, values):
+            return [(self.compares(constraint, values) is not False, values)]
+        if assigned := assignment(constraint, values):
             variable, source = assigned
             with suppress(BadValue, Undetermined):
-                if guard.operator == "=":
+                if constraint.operator == "=":
                     return [(True, values | {variable: evaluate(source, values, bounds)})]
                 if (record := self._selected_by_key(variable, source, values)) is not None:
                     return [(True, values | {variable: record})]
@@ -253,28 +262,30 @@ class PartialMatcher:
                 return evaluate(expression, values, self.search.bounds_for(expression))
         return None
 
-    def compares(self, guard: Compare, values: _Values) -> bool | None:
+    def compares(self, constraint: Compare, values: _Values) -> bool | None:
         with suppress(BadValue, Undetermined):
-            return holds(guard, values, self.search.bounds_for(guard))
+            return holds(constraint, values, self.search.bounds_for(constraint))
         return None
 
-    def _finish(self, match: Match, pending: list[Guard], skipped: list[_Condition], spare: int) -> Iterator[Match]:
+    def _finish(
+        self, match: PartialMatch, pending: list[Constraint], skipped: list[_Condition], spare: int
+    ) -> Iterator[PartialMatch]:
         """Give a value to each variable that only a missing fact mentions."""
         unbound = [arg for _, atom in skipped for arg in atom.args if isinstance(arg, Var) and arg not in match.values]
         if not unbound:
             facts = [(signature, tuple(match.values.get(arg, arg) for arg in atom.args)) for signature, atom in skipped]
-            if not pending and not any(isinstance(guard, Witness) for guard in match.failed):
+            if not pending and not any(isinstance(constraint, Witness) for constraint in match.failed):
                 yield match._replace(missing=tuple(dict.fromkeys(facts)))
             return
         variable = unbound[0]
         tests = [
             each
             for each in _with_assignments_inlined(pending, match.values, unbound)
-            if variable in guard_variables(each)
+            if variable in constraint_variables(each)
         ]
         for value in self._values_to_try(variable, tests, match.values):
             values = match.values | {variable: value}
-            ready = [test for test in tests if values.keys() >= set(guard_variables(test))]
+            ready = [test for test in tests if values.keys() >= set(constraint_variables(test))]
             if all(self.compares(test, values) for test in ready):
                 tried = match._replace(values=values, invented=(*match.invented, value))
                 matches = list(islice(self._extend(tried, [], pending, skipped, spare), 1))
@@ -322,7 +333,7 @@ def _selectors(clause: Clause, head: Literal | None, unique: Container[Signature
     In `o in orders & o.paid -> ships(o.id)`, the goal picks the order, as `c.id = o.customer` would pick a customer.
     A record that meets none of them is another case, so "O2 != O1" is no reason why O2 does not ship.
     """
-    tests = [guard for guard in clause.guards if isinstance(guard, Compare)]
+    tests = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]
     arguments = head.atom.args if head else ()
     keys = arguments[:-1] if head and head.signature in unique else arguments
     groups = []
@@ -346,9 +357,9 @@ def _root(path: Any) -> Any:
     return _root(path.base) if isinstance(path, Field | Index) else path
 
 
-def _with_assignments_inlined(pending: list[Guard], values: _Values, open_variables: list[Var]) -> list[Compare]:
+def _with_assignments_inlined(pending: list[Constraint], values: _Values, open_variables: list[Var]) -> list[Compare]:
     """Add `n * 2 > 10` to the tests `m = n * 2` and `m > 10`, so that a value for n can be found."""
-    tests = [guard for guard in pending if isinstance(guard, Compare)]
+    tests = [constraint for constraint in pending if isinstance(constraint, Compare)]
     for test in tests[:]:
         if test.operator == "=" and (assigned := assignment(test, {*values, *open_variables})):
             replacement: Any = dict([assigned])

@@ -47,7 +47,7 @@ from whyso.logic.statements import Statement
 from whyso.logic.values import OPPOSITE, ORDERINGS, compute
 from whyso.proof.evidence import Fact, ground_facts
 from whyso.proof.workings import Working
-from whyso.prover.explain.grounds import Ground, grounds_against
+from whyso.prover.explain.grounds import Obstacle, grounds_against
 from whyso.prover.explain.partial import PartialMatcher
 from whyso.prover.explain.trying import follows
 from whyso.prover.search.attempt import Proof
@@ -73,7 +73,7 @@ class Change(NamedTuple):
 
 
 def way_out(
-    matcher: PartialMatcher, query: Formula, grounds: Sequence[Ground], allows: Callable[[Change], bool] = bool
+    matcher: PartialMatcher, query: Formula, grounds: Sequence[Obstacle], allows: Callable[[Change], bool] = bool
 ) -> dict[int, Change]:
     """Find changes that together prove the query. Each is listed under the position of the ground that it lifts."""
     world = matcher.world
@@ -185,7 +185,7 @@ class _Suggester:
     def __init__(self, matcher: PartialMatcher, query: Formula) -> None:
         self._matcher, self._world, self._asked = matcher, matcher.world, set(constants(query))
 
-    def changes(self, ground: Ground) -> Iterator[Change]:
+    def changes(self, ground: Obstacle) -> Iterator[Change]:
         if ground.workings and ground.match:
             conditions = [atom for _, atom in ground.match.clause.conditions(ground.match.clause.conclusion)]
             yield from self._turning(ground.workings, conditions, ground.values)

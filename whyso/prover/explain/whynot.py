@@ -18,9 +18,9 @@ from whyso.logic.printer import show
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
 from whyso.proof.evidence import Fact
-from whyso.prover.explain.partial import Match, PartialMatcher
+from whyso.prover.explain.partial import PartialMatch, PartialMatcher
 from whyso.prover.explain.trying import follows
-from whyso.prover.search.attempt import Attempt
+from whyso.prover.search.attempt import ProofAttempt
 
 _STEPS_TO_EXPLORE = 150_000
 _STEPS_TO_VERIFY = 100_000
@@ -78,7 +78,7 @@ class _Explorer:
 
     def _offer_empty_cells(self) -> None:
         """Suggest a "no" in each empty cell that leaves an exception in doubt."""
-        cells = [doubt.cell for doubt in Attempt(self._matcher.search, self._query).doubts if doubt.cell]
+        cells = [doubt.cell for doubt in ProofAttempt(self._matcher.search, self._query).doubts if doubt.cell]
         if cells:
             self._push(_State(tuple((signature.opposite(), row) for signature, row in cells), (), 1))
 
@@ -102,7 +102,7 @@ class _Explorer:
             self._states[key] = state
             heappush(self._queue, (len(state.missing), self._clashes(state), next(self._order), state))
 
-    def _follow(self, state: _State, fact: Fact | None, match: Match) -> None:
+    def _follow(self, state: _State, fact: Fact | None, match: PartialMatch) -> None:
         if match.failed:
             return
         if fact and state.depth and any(signature == fact[0] for signature, _ in match.missing):

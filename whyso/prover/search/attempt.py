@@ -68,7 +68,7 @@ def require_few_enough(rows: list[Row]) -> None:
         )
 
 
-class Attempt:
+class ProofAttempt:
     def __init__(
         self,
         search: Search,

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from whyso.logic.clauses import guard_variables
+from whyso.logic.clauses import constraint_variables
 from whyso.logic.formulas import Term, Var
 from whyso.prover.search.procedures import Goal, Procedure, Rule
 from whyso.prover.search.selectivity import is_wider_from
@@ -65,7 +65,7 @@ def _are_distinct_variables(*terms: Term) -> bool:
 def _types(rule: Rule, links: list[Goal], *variables: Term) -> tuple[frozenset[Procedure], ...] | None:
     """The one-place conditions on each variable, if the rule has no others beside its links."""
     others = [goal for goal in rule.goals if goal not in links]
-    if rule.guards or not _are_distinct_variables(*variables):
+    if rule.constraints or not _are_distinct_variables(*variables):
         return None
     if any(len(goal.args) != 1 or goal.args[0] not in variables for goal in others):
         return None
@@ -121,7 +121,9 @@ def _factor(procedure: Procedure, rule: Rule, free: int) -> list[Rule] | None:
         return None
     on_passed = tuple(goal for goal in rule.goals if goal.args == (passed,))
     move = tuple(goal for goal in rule.goals if goal is not call and goal not in on_passed)
-    if any(passed in goal.args for goal in move) or any(passed in guard_variables(each) for each in rule.guards):
+    if any(passed in goal.args for goal in move) or any(
+        passed in constraint_variables(each) for each in rule.constraints
+    ):
         return None
 
     def hop_rules() -> list[Rule]:

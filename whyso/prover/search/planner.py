@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 from whyso.deadline import Deadline
 from whyso.logic.clauses import (
-    Guard,
+    Constraint,
     Witness,
     assignment,
-    guard_variables,
+    constraint_variables,
     narrowing,
     rests_on_absence,
     scans_a_table,
@@ -72,9 +72,9 @@ class Same(NamedTuple):
 
 
 class Test(NamedTuple):
-    """A guard, with the positions of the variables that it reads and the variables that it gives values to."""
+    """A constraint, with the positions of the variables that it reads and the variables that it gives values to."""
 
-    guard: Guard
+    constraint: Constraint
     reads: dict[Var, int]
     gives: tuple[Var, ...]
     # What `=` or `in` takes its value from, and the field by which a table can be looked up.
@@ -83,7 +83,7 @@ class Test(NamedTuple):
 
 
 class Unbound(NamedTuple):
-    guard: Guard
+    constraint: Constraint
     variable: Var
 
 
@@ -149,7 +149,7 @@ class _Planner:
         self._positions: dict[Any, int] = {value: position for position, value in enumerate(fixed, 1)}
         self._length = len(self._start)
         self._steps: list[PlanStep] = []
-        self._goals, self._guards = list(rule.goals), list(rule.guards)
+        self._goals, self._constraints = list(rule.goals), list(rule.constraints)
         self._merged: set[Any] = set()
         self._append([term if known else None for term, known in zip(rule.head, bound, strict=True)])
         self._given = set(self._positions)
@@ -162,8 +162,8 @@ class _Planner:
         self._length += len(terms)
 
     def plan(self) -> Plan | None:
-        while self._goals or self._guards or self._open(self._rule.head):
-            if self._place_guard():
+        while self._goals or self._constraints or self._open(self._rule.head):
+            if self._place_constraint():
                 continue
             if self._goals:
                 self._goals.remove(goal := self._cheapest_goal())
@@ -183,9 +183,9 @@ class _Planner:
     def _open(self, terms: Iterable[Term]) -> list[Any]:
         return [term for term in terms if term not in self._positions]
 
-    def _place_guard(self) -> bool:
-        """Run the cheapest guard that has its values, unless a goal should come first."""
-        ready = [test for guard in self._guards if (test := self._test(guard))]
+    def _place_constraint(self) -> bool:
+        """Run the cheapest constraint that has its values, unless a goal should come first."""
+        ready = [test for constraint in self._constraints if (test := self._test(constraint))]
         if not ready:
             return False
         test = min(ready, key=_lateness)
@@ -194,31 +194,31 @@ class _Planner:
         has_ground_goal = any(not self._open(goal.args) for goal in goals)
         if (False, has_ground_goal, has_narrow_goal, bool(goals))[_lateness(test)]:
             return False
-        self._guards.remove(test.guard)
+        self._constraints.remove(test.constraint)
         self._steps.append(test)
         self._append(test.gives)
         return True
 
-    def _test(self, guard: Guard) -> Test | None:
-        if (gives := self._gives(guard)) is None:
+    def _test(self, constraint: Constraint) -> Test | None:
+        if (gives := self._gives(constraint)) is None:
             return None
-        reads = {each: self._positions[each] for each in guard_variables(guard) if each not in gives}
-        if not (gives and isinstance(guard, Compare) and (assigned := assignment(guard, self._positions))):
-            return Test(guard, reads, gives)
-        by_field = narrowing(gives[0], self._guards, self._positions) if guard.operator == "in" else None
+        reads = {each: self._positions[each] for each in constraint_variables(constraint) if each not in gives}
+        if not (gives and isinstance(constraint, Compare) and (assigned := assignment(constraint, self._positions))):
+            return Test(constraint, reads, gives)
+        by_field = narrowing(gives[0], self._constraints, self._positions) if constraint.operator == "in" else None
         reads |= {each: self._positions[each] for each in (free_variables(by_field[1]) if by_field else ())}
-        return Test(guard, reads, gives, assigned[1], by_field)
+        return Test(constraint, reads, gives, assigned[1], by_field)
 
     def _is_callable(self, goal: Goal) -> bool:
         return goal.procedure.is_callable(tuple(arg in self._positions for arg in goal.args))
 
-    def _gives(self, guard: Guard) -> tuple[Var, ...] | None:
-        """The variables that the guard would bind, or None if it is too early to run it."""
-        if not (unbound := self._open(guard_variables(guard))):
+    def _gives(self, constraint: Constraint) -> tuple[Var, ...] | None:
+        """The variables that the constraint would bind, or None if it is too early to run it."""
+        if not (unbound := self._open(constraint_variables(constraint))):
             return ()
-        if isinstance(guard, Witness):
-            return tuple(unbound) if unbound == [guard.variable] or guard.variable not in unbound else None
-        assigned = assignment(guard, self._positions) if isinstance(guard, Compare) else None
+        if isinstance(constraint, Witness):
+            return tuple(unbound) if unbound == [constraint.variable] or constraint.variable not in unbound else None
+        assigned = assignment(constraint, self._positions) if isinstance(constraint, Compare) else None
         return (assigned[0],) if assigned else None
 
     def _cheapest_goal(self) -> Goal:
@@ -254,7 +254,7 @@ class _Planner:
     def _still_needed(self, next_goal: Goal) -> Picker | None:
         """Without merging, a rule with many conditions would follow every route to the same values."""
         needed = {*self._rule.head, *(arg for goal in (next_goal, *self._goals) for arg in goal.args)}
-        needed.update(variable for guard in self._guards for variable in guard_variables(guard))
+        needed.update(variable for constraint in self._constraints for variable in constraint_variables(constraint))
         finished = set(self._positions) - needed - self._given
         if finished <= self._merged:
             return None
@@ -263,43 +263,50 @@ class _Planner:
 
     def _place_domain(self) -> bool:
         """A variable that nothing binds ranges over everything, unless the rule computes with it."""
-        for guard in self._guards:
-            is_arithmetic = isinstance(guard, Compare) and not (
-                guard.operator in ("=", "!=", "≠")
-                and all(is_term(side) or isinstance(side, Rival) for side in children(guard))
+        for constraint in self._constraints:
+            is_arithmetic = isinstance(constraint, Compare) and not (
+                constraint.operator in ("=", "!=", "≠")
+                and all(is_term(side) or isinstance(side, Rival) for side in children(constraint))
             )
-            if is_arithmetic and not rests_on_absence(guard) and not self._may_be_named(guard):
+            if is_arithmetic and not rests_on_absence(constraint) and not self._may_be_named(constraint):
                 if self._rule.role == "contrapositive":
                     return False
-                self._guards.remove(guard)
-                lacking = sorted(self._open(guard_variables(guard)), key=lambda each: each.name.startswith("'"))
-                self._steps.append(Unbound(guard, lacking[0]))
-                self._positions.update(dict.fromkeys(self._open(guard_variables(guard)), 0))
+                self._constraints.remove(constraint)
+                lacking = sorted(
+                    self._open(constraint_variables(constraint)), key=lambda each: each.name.startswith("'")
+                )
+                self._steps.append(Unbound(constraint, lacking[0]))
+                self._positions.update(dict.fromkeys(self._open(constraint_variables(constraint)), 0))
                 return True
-        parameters = [each for guard in self._guards if isinstance(guard, Witness) for each in guard.parameters]
-        computed = {guard.variable for guard in self._guards if isinstance(guard, Witness)}
-        in_scopes = [each for guard in self._guards for each in _scope_variables(guard)]
-        in_guards = [each for guard in self._guards for each in guard_variables(guard)]
-        candidates = self._open([*parameters, *in_scopes, *in_guards, *self._rule.head])
+        parameters = [
+            each
+            for constraint in self._constraints
+            if isinstance(constraint, Witness)
+            for each in constraint.parameters
+        ]
+        computed = {constraint.variable for constraint in self._constraints if isinstance(constraint, Witness)}
+        in_scopes = [each for constraint in self._constraints for each in _scope_variables(constraint)]
+        in_constraints = [each for constraint in self._constraints for each in constraint_variables(constraint)]
+        candidates = self._open([*parameters, *in_scopes, *in_constraints, *self._rule.head])
         variable = next(each for each in candidates if each not in computed)
         self._place_goal(Goal(self._procedure.domain, (variable,)))
         return True
 
-    def _may_be_named(self, guard: Guard) -> bool:
-        """Whether a total or a witness that is still to come can give the guard its values."""
-        later = [each for each in self._guards if isinstance(each, Witness) or rests_on_absence(each)]
-        return any(self._open(guard_variables(each)) for each in later if each is not guard)
+    def _may_be_named(self, constraint: Constraint) -> bool:
+        """Whether a total or a witness that is still to come can give the constraint its values."""
+        later = [each for each in self._constraints if isinstance(each, Witness) or rests_on_absence(each)]
+        return any(self._open(constraint_variables(each)) for each in later if each is not constraint)
 
 
 def _lateness(test: Test) -> int:
     """0 for a plain test, 1 to go through a list or look up records, 2 to scan a table, 3 for an exception or total."""
-    if rests_on_absence(test.guard):
+    if rests_on_absence(test.constraint):
         return 3
-    if not (test.gives and isinstance(test.guard, Compare) and test.guard.operator == "in"):
+    if not (test.gives and isinstance(test.constraint, Compare) and test.constraint.operator == "in"):
         return 0
-    return 2 if scans_a_table(test.guard) and not test.narrowing else 1
+    return 2 if scans_a_table(test.constraint) and not test.narrowing else 1
 
 
-def _scope_variables(guard: Guard) -> list[Var]:
-    scopes = () if isinstance(guard, Witness) else scopes_in(guard)
+def _scope_variables(constraint: Constraint) -> list[Var]:
+    scopes = () if isinstance(constraint, Witness) else scopes_in(constraint)
     return [variable for scope in scopes for variable in free_variables(scope)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from whyso.kb.relation import Relation
-from whyso.logic.clauses import Clause, Guard, Witness
+from whyso.logic.clauses import Clause, Constraint, Witness
 from whyso.logic.formulas import Formula, Signature, Term, Var
 from whyso.prover.search.grades import CERTAIN, Grade
 
@@ -31,7 +31,7 @@ class Goal:
 class Rule:
     head: tuple[Term, ...]
     goals: tuple[Goal, ...]
-    guards: tuple[Guard, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     clause: Clause | None = None
     role: Role = "written"
     grade: Grade = CERTAIN

@@ -109,7 +109,7 @@ def scope_can_need_cases(world: World, scope: Absent | Aggregate) -> bool:
                     return True
                 for needed, clause in rulebook.needs(signature):
                     pending.append(needed)
-                    scopes += (inner for g in clause.guards for inner in scopes_in(g) if inner not in scopes)  # type: ignore[arg-type]
+                    scopes += (inner for g in clause.constraints for inner in scopes_in(g) if inner not in scopes)  # type: ignore[arg-type]
     return False
 
 

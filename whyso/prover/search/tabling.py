@@ -19,7 +19,7 @@ from whyso.logic.clauses import scopes_in
 from whyso.logic.formulas import Absent, Aggregate, Pattern, Row, Signature, Var, free_variables
 from whyso.logic.statements import Statement
 from whyso.proof.bounds import Bounds
-from whyso.prover.search import cases, guards
+from whyso.prover.search import case_splits, constraints
 from whyso.prover.search.grades import CERTAIN, Grade, combine, has_too_many_bridges
 from whyso.prover.search.planner import Lookup, Plan, Plans, Same, plans_for
 from whyso.prover.search.procedures import Procedure, Values
@@ -33,17 +33,17 @@ class Derivation(NamedTuple):
     grade: Grade
     length: int  # equation 14
     # The rule that ran and its values, a case split, or None for a stored fact.
-    reason: "Plan | cases.CaseSplit | None"
+    reason: "Plan | case_splits.CaseSplit | None"
     values: Values
 
 
 _STORED = Derivation(CERTAIN, 0, None, ())
 _NO_ANSWERS: Any = MappingProxyType({})
 # A rule that has stopped at a goal: its plan and next step, its values, grade and length so far, and its own table.
-_Waiter: TypeAlias = tuple[Plan, int, Values, Grade, int, "Table"]
+_Waiter: TypeAlias = tuple[Plan, int, Values, Grade, int, "AnswerTable"]
 
 
-class Table:
+class AnswerTable:
     """One goal. Most tables never get an answer, so they start out sharing an empty mapping."""
 
     __slots__ = ("answers", "is_settled", "offered", "pattern", "plans", "procedure", "routes", "waiting")
@@ -79,17 +79,17 @@ class Search:
     ) -> None:
         """`level` is the depth inside exceptions. With `tables_facts`, even a lookup of facts leaves a table."""
         self.world, self.level, self.splits_cases, self._banned = world, level, splits_cases, banned
-        self.tables: dict[tuple[Procedure, Pattern], Table] = {}
+        self.tables: dict[tuple[Procedure, Pattern], AnswerTable] = {}
         self._amended, self._deadline = world.amended, world.budget.deadline
         self._tables_facts = tables_facts
-        self._unexpanded: deque[Table] = deque()
-        self._queue: list[tuple[Grade, int, int, Table, Any, Derivation]] = []
+        self._unexpanded: deque[AnswerTable] = deque()
+        self._queue: list[tuple[Grade, int, int, AnswerTable, Any, Derivation]] = []
         self._order = count()
         self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
         # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
-        self._to_split: dict[Table, None] = {}
-        self._split: set[Table] = set()
+        self._to_split: dict[AnswerTable, None] = {}
+        self._split: set[AnswerTable] = set()
         self._inner: Search | None = None
         self._lemmas: Search | None = None
         self._bounds_with_lemmas: Bounds | None = None
@@ -106,7 +106,7 @@ class Search:
         return self._inner
 
     def bounds_for(self, node: Any) -> Bounds:
-        """The bounds in which to compute a guard. This search helps them where a case split can matter."""
+        """The bounds in which to compute a constraint. This search helps them where a case split can matter."""
         if not self.needs_lemmas(node):
             return Bounds.of(self.world)
         self._bounds_with_lemmas = self._bounds_with_lemmas or Bounds(self.world, self)
@@ -131,7 +131,7 @@ class Search:
             return ()
         return [row[len(free_variables(scope)) :] for row in self.inner.scope_table(scope, values).certain_rows()]
 
-    def scope_table(self, scope: Absent | Aggregate, values: Mapping[Var, Any]) -> Table:
+    def scope_table(self, scope: Absent | Aggregate, values: Mapping[Var, Any]) -> AnswerTable:
         """Every solution of an exception or total. Each row has the shared variables' values, then its own."""
         own = (None,) * len(scope.variables) if isinstance(scope, Aggregate) else ()
         pattern = tuple(values[each] for each in free_variables(scope)) + own
@@ -151,7 +151,7 @@ class Search:
             self._lemmas = Search(self.world, splits_cases=False)
         return self._lemmas
 
-    def solve(self, procedure: Procedure, pattern: Pattern, *, split_cases: bool = True) -> Table:
+    def solve(self, procedure: Procedure, pattern: Pattern, *, split_cases: bool = True) -> AnswerTable:
         """The goal's table, with all its answers, or for a ground goal the best one."""
         root = self._table(procedure, pattern)
         if split_cases and root not in self._split:
@@ -176,22 +176,22 @@ class Search:
         self._run(root, certain_only=True, one_will_do=True)
         return next(iter(root.answers), None)
 
-    def _split_cases(self, table: Table) -> bool:
+    def _split_cases(self, table: AnswerTable) -> bool:
         self._split.add(table)
-        found = [] if table.is_settled else list(cases.answers(self, table))
+        found = [] if table.is_settled else list(case_splits.answers(self, table))
         for row, split in found:
             self._offer(table, row, Derivation(CERTAIN, 1, split, ()))
         return bool(found)
 
-    def _table(self, procedure: Procedure, pattern: Pattern) -> Table:
+    def _table(self, procedure: Procedure, pattern: Pattern) -> AnswerTable:
         if (table := self.tables.get((procedure, pattern))) is None:
-            table = self.tables[procedure, pattern] = Table(
+            table = self.tables[procedure, pattern] = AnswerTable(
                 procedure, pattern, plans_for(procedure, pattern, self._deadline), []
             )
             self._unexpanded.append(table)
         return table
 
-    def _run(self, root: Table, certain_only: bool, one_will_do: bool = False) -> None:
+    def _run(self, root: AnswerTable, certain_only: bool, one_will_do: bool = False) -> None:
         queue, unexpanded, join = self._queue, self._unexpanded, self._join
         one_will_do = one_will_do or root.is_ground
         while not (one_will_do and root.answers and (not root.is_settled or root.certain_rows())):
@@ -218,7 +218,7 @@ class Search:
                         target,
                     )
 
-    def _expand(self, table: Table) -> None:
+    def _expand(self, table: AnswerTable) -> None:
         procedure, pattern, plans = table.procedure, table.pattern, table.plans
         if plans.has_facts or (self._amended and procedure.signature in self._amended):
             self._offer_facts(table)
@@ -228,12 +228,12 @@ class Search:
             if not (self._banned and plan.rule.clause and plan.rule.clause.statement in self._banned):
                 self._join(plan, 0, plan.start + pattern, plan.rule.grade, 0, table)
 
-    def _offer_facts(self, table: Table) -> None:
+    def _offer_facts(self, table: AnswerTable) -> None:
         if table.procedure.facts is not None and (signature := table.procedure.signature) is not None:
             for row in self.world.match(signature, table.pattern):
                 self._offer(table, row, _STORED)
 
-    def _offer(self, table: Table, row: Any, derivation: Derivation) -> None:
+    def _offer(self, table: AnswerTable, row: Any, derivation: Derivation) -> None:
         grade, length = derivation.grade, derivation.length
         if table.offered is _NO_ANSWERS:
             table.offered, table.answers = {}, {}
@@ -248,7 +248,7 @@ class Search:
         self._entries += 1
         heappush(self._queue, (grade, length, next(self._order), table, row, derivation))
 
-    def _join(self, plan: Plan, at: int, values: Values, grade: Grade, length: int, target: Table) -> None:
+    def _join(self, plan: Plan, at: int, values: Values, grade: Grade, length: int, target: AnswerTable) -> None:
         """Run the rule from its step `at`, until it concludes, fails, or has to wait for a table."""
         self._fuel -= 1
         if self._fuel < 0:
@@ -283,8 +283,8 @@ class Search:
                 if first != second and first is not None and second is not None:
                     return
             else:
-                bounds = self.bounds_for(step.guard)  # type: ignore[union-attr]
-                if not (solutions := guards.run(self.world, bounds, step, plan.rule, values)):  # type: ignore[arg-type]
+                bounds = self.bounds_for(step.constraint)  # type: ignore[union-attr]
+                if not (solutions := constraints.run(self.world, bounds, step, plan.rule, values)):  # type: ignore[arg-type]
                     return
                 for given, own in solutions[:-1]:
                     self._join(plan, at, values + given, combine(grade, own), length, target)
@@ -303,7 +303,7 @@ class Search:
             if (plans := step.plans) is None or grade is not CERTAIN:
                 plans = plans_for(procedure, pattern, self._deadline)
                 step.plans = plans if grade is CERTAIN else step.plans
-            table = self.tables[key] = Table(procedure, pattern, plans, [waiter])
+            table = self.tables[key] = AnswerTable(procedure, pattern, plans, [waiter])
             self._unexpanded.append(table)
         elif not (table.is_settled and table.answers):
             table.waiting.append(waiter)
@@ -316,7 +316,7 @@ class Search:
                 if target.is_settled:
                     break
 
-    def _is_repeat(self, target: Table, step: Lookup, values: Values, grade: Grade) -> bool:
+    def _is_repeat(self, target: AnswerTable, step: Lookup, values: Values, grade: Grade) -> bool:
         assert step.still_needed is not None
         if target.routes is None:
             target.routes = set()

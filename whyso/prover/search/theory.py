@@ -119,7 +119,7 @@ class Theory(Program):
                 goals = self._goals(clause, literal, classical=not (written and uses_absence), disputing=disputing)
                 if goals is not None:
                     role: Role = "written" if written else "contrapositive"
-                    yield Rule(literal.atom.args, goals, clause.guards, clause, role, self._grade(clause))
+                    yield Rule(literal.atom.args, goals, clause.constraints, clause, role, self._grade(clause))
 
     def _is_remote(self, clause: Clause, condition: Literal) -> bool:
         """Whether only `unique` could deny the rule's conclusion, which the condition does not fix by itself.
@@ -132,7 +132,7 @@ class Theory(Program):
             or head.signature.opposite() in self._denied
         ):
             return False
-        is_fixed = not clause.guards and set(free_variables(head.atom)) <= set(condition.atom.args)
+        is_fixed = not clause.constraints and set(free_variables(head.atom)) <= set(condition.atom.args)
         return self.rulebook.is_horn and not is_fixed
 
     @cached_property
@@ -176,7 +176,7 @@ class Theory(Program):
         """Concludes the values of the clause's variables for which all of its literals are false."""
         if (goals := self._goals(clause, None, classical=False)) is None:
             return None
-        rule = Rule(tuple(clause.variables()), goals, clause.guards, clause, "contrapositive")
+        rule = Rule(tuple(clause.variables()), goals, clause.constraints, clause, "contrapositive")
         return Procedure(lambda: [rule], self.domain)
 
     def with_idle_rules(self) -> "Theory":
@@ -198,7 +198,7 @@ class Theory(Program):
             alone = Compare(IS_ONLY_VALUE, Rival(condition), condition.args[-1])
             ways += ways_to_prove(Exists(denied.variables, And((condition, Not(rest), alone))), self.rulebook.closed)
         rules = [
-            Rule(_solution(way, variables, optional), goals, way.guards, way)
+            Rule(_solution(way, variables, optional), goals, way.constraints, way)
             for way in ways
             if (goals := self._goals(way, None, classical=False)) is not None
         ]

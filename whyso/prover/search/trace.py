@@ -19,14 +19,14 @@ from whyso.logic.formulas import (
 )
 from whyso.proof.bounds import Bounds
 from whyso.proof.steps import Binding, Step
-from whyso.prover.search.cases import CaseSplit, Instance
+from whyso.prover.search.case_splits import CaseSplit, Instance
 from whyso.prover.search.planner import Lookup, Plan
 from whyso.prover.search.procedures import DOMAIN, Procedure, Values
 from whyso.prover.search.relevance import is_beyond_dispute
-from whyso.prover.search.tabling import Search, Table
+from whyso.prover.search.tabling import AnswerTable, Search
 
 # One answer of one table. Steps ask for these by yielding them, since a proof may be thousands deep.
-_Wanted: TypeAlias = tuple[Search, Table, Row]
+_Wanted: TypeAlias = tuple[Search, AnswerTable, Row]
 _Recipe: TypeAlias = Generator[_Wanted, int, Any]
 
 
@@ -45,7 +45,7 @@ class Trace:
         self.steps.append(step)
         return len(self.steps) - 1
 
-    def prove(self, search: Search, table: Table, row: Row) -> int:
+    def prove(self, search: Search, table: AnswerTable, row: Row) -> int:
         return self._run(self._answer(search, table, row), search)
 
     def prove_conflict(self, split: CaseSplit) -> int:
@@ -86,7 +86,7 @@ class Trace:
         formula, variables = procedure.question
         return substitute(formula, dict(zip(variables, row, strict=True)))
 
-    def _answer(self, search: Search, table: Table, row: Row) -> _Recipe:
+    def _answer(self, search: Search, table: AnswerTable, row: Row) -> _Recipe:
         _, _, reason, values = table.answers[row]
         if reason is None:
             return self._fact(search, table.procedure, row)
@@ -115,8 +115,8 @@ class Trace:
                 if number is None:
                     number = yield search, search.tables[goal.procedure, lookup.pattern(values)], row
                 uses.append(number)
-        for guard in plan.rule.guards:
-            for scope in () if isinstance(guard, Witness) else scopes_in(guard):
+        for constraint in plan.rule.constraints:
+            for scope in () if isinstance(constraint, Witness) else scopes_in(constraint):
                 known = {term: values[position] for term, position in plan.positions.items() if type(term) is Var}
                 uses.append((yield from self._scope(search, scope, known)))
         return uses
@@ -152,7 +152,7 @@ class Trace:
         self._numbers[ground] = self.add(step)
         return self._numbers[ground]
 
-    def _unfold_hops(self, search: Search, table: Table, row: Row, jump: Plan, values: Values) -> _Recipe:
+    def _unfold_hops(self, search: Search, table: AnswerTable, row: Row, jump: Plan, values: Values) -> _Recipe:
         """closure.py ran the rule from the near end. The proof applies it from the far end, as written."""
         hops = jump.rule.goals[0].procedure
         rest, *types = yield from self._conditions(search, jump, values, skip=hops)

@@ -78,18 +78,20 @@ class World(Evidence):
     def types(self) -> set[str]:
         return self.kb.types | {predicate for predicate, atom in self._atoms.items() if atom.is_type}
 
-    def witness(self, guard: Witness, parameters: Row) -> str | None:
+    def witness(self, constraint: Witness, parameters: Row) -> str | None:
         """Name the thing that a quantifier says there is. None past the depth limit: these need never end."""
         depth = max((self._depths.get(value, 0) + 1 for value in parameters), default=0)
         if depth > self.witness_depth:
             self.wanted_deeper_witness = True
             return None
-        if (name := self._witnesses.get((guard, parameters))) is None:
+        if (name := self._witnesses.get((constraint, parameters))) is None:
             self.budget.spend(20)
-            name = self._witnesses[guard, parameters] = witness_name(guard.quantified, guard.written, parameters)
-            self._parameters[guard.quantified, guard.written, name] = parameters
+            name = self._witnesses[constraint, parameters] = witness_name(
+                constraint.quantified, constraint.written, parameters
+            )
+            self._parameters[constraint.quantified, constraint.written, name] = parameters
             self._depths[name] = depth
         return name
 
-    def parameters_of(self, guard: Witness, name: Value) -> Row | None:
-        return self._parameters.get((guard.quantified, guard.written, name))
+    def parameters_of(self, constraint: Witness, name: Value) -> Row | None:
+        return self._parameters.get((constraint.quantified, constraint.written, name))

@@ -16,7 +16,7 @@ from whyso.actions.topics import rules_about
 from whyso.errors import WhysoError
 from whyso.prompts.prompt import as_data
 from whyso.reasoner import prompts_for
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.ledger import Ledger
 from whyso.tools.actions.tool_arguments import named_arguments
 from whyso.tools.page import Page
@@ -25,7 +25,7 @@ from whyso.tools.private_api import arguments_for, without_injected
 _TOKENS_OF_RULES = 1000
 
 
-class Conversation(NamedTuple):
+class RunView(NamedTuple):
     """What the guard knows of the run in which a tool is called."""
 
     context: Any
@@ -34,7 +34,7 @@ class Conversation(NamedTuple):
     tools: Sequence[BaseTool]
 
 
-CURRENT_CONVERSATION: ContextVar[Conversation | None] = ContextVar("whyso_conversation", default=None)
+CURRENT_CONVERSATION: ContextVar[RunView | None] = ContextVar("whyso_conversation", default=None)
 
 
 class TryCall(BaseModel):
@@ -49,7 +49,7 @@ class FindRules(BaseModel):
     topic: str = Field(description="A tool's name, or a few words about what you want to do.")
 
 
-def asking_tools(checker: CallChecker, is_own: Callable[[BaseTool], bool]) -> list[BaseTool]:
+def asking_tools(checker: CallAuthorizer, is_own: Callable[[BaseTool], bool]) -> list[BaseTool]:
     def try_call(tool: str, arguments: str) -> str:
         if (conversation := CURRENT_CONVERSATION.get()) is None:
             raise ToolException("try_call works only under its ActionGuard. Elsewhere, call guard.check.")

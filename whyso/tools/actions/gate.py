@@ -26,8 +26,8 @@ from whyso.errors import WhysoError
 from whyso.prompts.prompt import as_data
 from whyso.storage import Json
 from whyso.tools.actions.approvals import is_approved, questions_about
-from whyso.tools.actions.asking import CURRENT_CONVERSATION, Conversation
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.asking import CURRENT_CONVERSATION, RunView
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.effects import ASYNC, BLOCKING, Effects, finish
 from whyso.tools.actions.ledger import Ledger, saved_form
 from whyso.tools.actions.tool_arguments import named_arguments
@@ -80,7 +80,7 @@ class Gate:
     """Takes one request through the rest of the middleware, and checks each attempt to run a tool for it."""
 
     def __init__(
-        self, checker: CallChecker, request: ToolCallRequest, *, enforce: bool, is_own: Callable[[BaseTool], bool]
+        self, checker: CallAuthorizer, request: ToolCallRequest, *, enforce: bool, is_own: Callable[[BaseTool], bool]
     ) -> None:
         self._checker, self._request, self._enforce, self._is_own = checker, request, enforce, is_own
         config = request.runtime.config
@@ -146,7 +146,7 @@ class Gate:
         async def run() -> Any:
             if validated is None and type(tool).invoke is not BaseTool.invoke:
                 raise problem
-            conversation = Conversation(self._context, self._ledger, self._record_id, self._request.runtime.tools)
+            conversation = RunView(self._context, self._ledger, self._record_id, self._request.runtime.tools)
             with _setting(_TRIPWIRE, None), _setting(CURRENT_CONVERSATION, conversation):
                 watched = with_validation(with_listener(tool, self._returned.append), same_arguments)
                 return await effects.call(watched, "invoke", call, config, **options)

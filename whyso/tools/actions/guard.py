@@ -11,14 +11,14 @@ from whyso.actions.decision import Decision
 from whyso.errors import WhysoError
 from whyso.reasoner import KbSource, Reasoner
 from whyso.tools.actions.asking import asking_tools
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.effects import ASYNC, BLOCKING, finish
 from whyso.tools.actions.gate import Gate
 from whyso.tools.toolkit import is_read_only_tool
 from whyso.tools.trusted import FactsHook
 
 
-class ActionGuard(CallChecker, AgentMiddleware[Any, Any]):
+class ActionGuard(CallAuthorizer, AgentMiddleware[Any, Any]):
     """Stops a tool call that breaks the policy: `create_agent(model, tools, middleware=[ActionGuard(kb=PATH)])`.
 
     `tool_node` does the same in a graph of your own, and `check` decides a call for any other host.

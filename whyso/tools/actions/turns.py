@@ -27,7 +27,7 @@ _SECONDS_TO_ARRIVE, _SECONDS_TO_END = 5, 600
 
 
 @dataclass
-class Progress:
+class CallProgress:
     """How far one call of the turn has got."""
 
     stage: Literal["undecided", "running", "paused", "ended"] = "undecided"
@@ -37,7 +37,7 @@ class Progress:
     answers: dict[str, bool] = field(default_factory=dict)
 
 
-_progress: WeakKeyDictionary[Any, dict[str, dict[str, Progress]]] = WeakKeyDictionary()
+_progress: WeakKeyDictionary[Any, dict[str, dict[str, CallProgress]]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
@@ -57,7 +57,7 @@ class Turn:
         self._earlier_tasks = task.earlier_tasks() if sent else []
         with _lock:
             self._tasks = _progress.setdefault(task.run, {})
-            self.progress = self._tasks.setdefault(task.id, {}).setdefault(self.position, Progress())
+            self.progress = self._tasks.setdefault(task.id, {}).setdefault(self.position, CallProgress())
         self.progress.stage = "undecided"
 
     async def wait(self, effects: Effects, *, for_own_task: bool = False) -> None:

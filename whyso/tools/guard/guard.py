@@ -17,7 +17,7 @@ from whyso.models.sampling import Model, load_sampler
 from whyso.reasoner import KbSource, Reasoner, as_reasoner, prompts_for
 from whyso.tools.guard.inspector import Inspector
 from whyso.tools.guard.messages import messages_in, question_and_earlier, was_withheld
-from whyso.tools.guard.node import Writer
+from whyso.tools.guard.node import HostNode
 from whyso.tools.guard.reader import Conversation
 from whyso.tools.guard.report import Report
 from whyso.tools.guard.review import Delivery, Handling, HandOff, ReviewSettings, Steps, review, run_without_loop
@@ -112,7 +112,7 @@ class AnswerGuard(AgentMiddleware[Any, Any, Any]):
         `writer` is a chat model, function or runnable, and anything else raises `WhysoError`. `messages_key` names the
         state's list of messages. Returns the node to add in the writer's place.
         """
-        wrapped = Writer.of(writer, messages_key)
+        wrapped = HostNode.of(writer, messages_key)
 
         def guarded(state: Any) -> Any:
             return run_without_loop(self._around_node(wrapped, state, is_async=False))
@@ -140,7 +140,7 @@ class AnswerGuard(AgentMiddleware[Any, Any, Any]):
         ends = delivery.withheld and structured
         return ExtendedModelResponse(response, Command(update={"jump_to": "end"})) if ends else response
 
-    async def _around_node(self, writer: Writer, state: Any, *, is_async: bool) -> Any:
+    async def _around_node(self, writer: HostNode, state: Any, *, is_async: bool) -> Any:
         """Review a custom node's reply, and return the state update that takes its place."""
         history = messages_in(state, writer.key)
         run = writer.runnable.ainvoke if is_async else _as_coroutine(writer.runnable.invoke)

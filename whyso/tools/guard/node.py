@@ -27,14 +27,14 @@ class Written(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Writer:
+class HostNode:
     """The host's node, and how to take its reply out of an update and put another in."""
 
     runnable: Runnable[Any, Any]
     key: str
 
     @classmethod
-    def of(cls, node: Any, key: str) -> "Writer":
+    def of(cls, node: Any, key: str) -> "HostNode":
         """Wrap a chat model, function or runnable whose messages are under `key` in the state."""
         if is_chat_model(node):
             node = RunnableLambda(lambda state: messages_in(state, key)) | node

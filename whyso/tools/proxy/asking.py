@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from pydantic import ValidationError
 
 from whyso.storage import Json
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 
 
 class AskingTools:
-    def __init__(self, checker: CallChecker) -> None:
+    def __init__(self, checker: CallAuthorizer) -> None:
         # Imported here, since LangChain is slow to load and the proxy has no other use for it.
         from whyso.tools.actions.asking import TryCall, asking_tools
 

@@ -20,7 +20,7 @@ from whyso.actions.refusal import NOT_APPROVED, NOT_ASKED, forecast, refusal
 from whyso.errors import WhysoError
 from whyso.logic.printer import visible
 from whyso.storage import Json
-from whyso.tools.actions.call_checks import CallChecker
+from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.conversations import result_of
 from whyso.tools.proxy.arguments import as_received
 from whyso.tools.proxy.asking import AskingTools
@@ -61,7 +61,7 @@ class GuardedCalls:
     def __init__(
         self,
         relay: Relay,
-        checker: CallChecker,
+        checker: CallAuthorizer,
         *,
         context: Any = None,
         record_only: bool = False,

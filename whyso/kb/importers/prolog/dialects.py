@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from whyso import limits
-from whyso.kb.importers.prolog.terms import Constant, Text
+from whyso.kb.importers.prolog.terms import Constant, PrologString
 from whyso.logic.tokens import WORD, BadToken
 
 _NUMBER = r"0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+|[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
@@ -49,7 +49,7 @@ _DATALOG_OPERATORS = (
 )
 
 
-class Dialect(NamedTuple):
+class PrologDialect(NamedTuple):
     name: str
     layout: re.Pattern[str]
     token: re.Pattern[str]
@@ -60,7 +60,9 @@ class Dialect(NamedTuple):
     operators: tuple[tuple[int, str, str], ...]
 
 
-def _dialect(name: str, marks: str, word: str, symbol: str, end: str, bare: str, number: str = _NUMBER) -> Dialect:
+def _dialect(
+    name: str, marks: str, word: str, symbol: str, end: str, bare: str, number: str = _NUMBER
+) -> PrologDialect:
     layout = rf"(?:\s++|(?:{marks}).*+|{_BLOCK_COMMENT})*+"
     comment = rf"[ \t]*+(?:{marks})(.*+)"
     argument = rf"""{bare}'[^'\\\n]*+'|"[^"\\\n]*+"|-?[0-9]++(?:\.[0-9]++)?"""
@@ -72,10 +74,10 @@ def _dialect(name: str, marks: str, word: str, symbol: str, end: str, bare: str,
     )
     operators = _PROLOG_OPERATORS if name == "prolog" else _DATALOG_OPERATORS
     layout_, token_, fact_, argument_, comment_ = map(re.compile, (layout, token, fact, argument, comment))
-    return Dialect(name, layout_, token_, fact_, argument_, comment_, operators)
+    return PrologDialect(name, layout_, token_, fact_, argument_, comment_, operators)
 
 
-def dialect_named(name: str) -> Dialect:
+def dialect_named(name: str) -> PrologDialect:
     atom = r"[a-z]\w*+|"
     if name == "prolog":
         character = rf"0'(?:{_ESCAPE}|''|[^\n'])|{_NUMBER}"
@@ -88,7 +90,7 @@ def dialect_named(name: str) -> Dialect:
 def read_constant(token: str, *, strings_are_atoms: bool) -> Constant:
     if token[0] in "'\"`":
         text = _unescaped(token[1:-1], token[0])
-        return text if token[0] == "'" or strings_are_atoms else Text(text)
+        return text if token[0] == "'" or strings_are_atoms else PrologString(text)
     if token[0] not in "-0123456789":
         return token
     if len(token) > limits.NUMBER_DIGITS:

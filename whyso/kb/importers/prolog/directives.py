@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from whyso.kb.importers.prolog.syntax import BadSyntax, TermReader
-from whyso.kb.importers.prolog.terms import LIST, Compound, Functor, Term, Text, arguments, functor, items, subterms
+from whyso.kb.importers.prolog.terms import (
+    LIST,
+    Compound,
+    Functor,
+    PrologString,
+    Term,
+    arguments,
+    functor,
+    items,
+    subterms,
+)
 
 _HARMLESS = {"discontiguous", "style_check", "encoding", "meta_predicate", "public", "volatile", "module_transparent"}
 _LOADING = {"consult", "ensure_loaded", "include", "use_module", "reexport", "load_files", "autoload", LIST}
@@ -100,7 +110,7 @@ def _obey(goal: Term, directives: Directives, reader: TermReader, line: int) -> 
 
 def _file_name(term: Term) -> str:
     last = items(term, "/")[-1]
-    return last if isinstance(last, str) else last.text if isinstance(last, Text) else "a file"
+    return last if isinstance(last, str) else last.text if isinstance(last, PrologString) else "a file"
 
 
 def loaded_by(goal: Term) -> list[str]:

@@ -29,7 +29,7 @@ _NO_PLAIN_FACTS = {"not", *_EXPANSIONS}
 _AGGREGATE = "it has an aggregate or a choice. Write it in a .kb file, with count, sum or |"
 
 
-class Sentence(NamedTuple):
+class PrologSentence(NamedTuple):
     head: Term
     body: Term
     line: int
@@ -45,7 +45,7 @@ class File:
     dialect: str
     directives: Directives = field(default_factory=Directives)
     facts: dict[Functor, dict[tuple[Constant, ...], int]] = field(default_factory=dict)
-    sentences: list[Sentence] = field(default_factory=list)
+    sentences: list[PrologSentence] = field(default_factory=list)
 
 
 def read_file(source: Source) -> File:
@@ -169,7 +169,7 @@ class _Scanner:
         if has_cut(body):
             self._cut.add(functor(head))
         comment = remark[1].strip("%/ \t") if remark else ""
-        self._file.sentences.append(Sentence(head, body, line, written, comment, problem))
+        self._file.sentences.append(PrologSentence(head, body, line, written, comment, problem))
         return end
 
 

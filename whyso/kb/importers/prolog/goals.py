@@ -17,7 +17,7 @@ from whyso.logic.values import OPPOSITE
 MOST_ALTERNATIVES, MOST_GOALS = 500, 20_000
 
 
-class Predicate(NamedTuple):
+class Indicator(NamedTuple):
     name: str
     arity: int
     # Set if the predicate is private to this module.
@@ -28,13 +28,13 @@ class Predicate(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
-    predicate: Predicate
+class PrologCall:
+    predicate: Indicator
     args: tuple[Term, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Test:
+class PrologTest:
     operator: str
     left: Term
     right: Term
@@ -43,14 +43,14 @@ class Test:
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class Subquery:
     """The goals have no solution (`not`), or only their first counts (`once`)."""
 
     kind: Literal["not", "once"]
     goals: Goals
 
 
-Goal: TypeAlias = Call | Test | Scope
+Goal: TypeAlias = PrologCall | PrologTest | Subquery
 Goals: TypeAlias = tuple[Goal, ...]
 
 _ARITHMETIC = {"<": "<", ">": ">", "=<": "<=", "<=": "<=", ">=": ">=", "=:=": "=", "=\\=": "!="}
@@ -83,13 +83,19 @@ BUILT_IN = frozenset(_BUILT_IN.split())
 def all_goals(goals: Iterable[Goal]) -> Iterator[Goal]:
     for goal in goals:
         yield goal
-        if isinstance(goal, Scope):
+        if isinstance(goal, Subquery):
             yield from all_goals(goal.goals)
 
 
 def terms_of(goals: Iterable[Goal]) -> Iterator[Term]:
     for goal in all_goals(goals):
-        yield from goal.args if isinstance(goal, Call) else (goal.left, goal.right) if isinstance(goal, Test) else ()
+        yield from (
+            goal.args
+            if isinstance(goal, PrologCall)
+            else (goal.left, goal.right)
+            if isinstance(goal, PrologTest)
+            else ()
+        )
 
 
 def variables_of(goals: Iterable[Goal]) -> list[Var]:
@@ -97,12 +103,12 @@ def variables_of(goals: Iterable[Goal]) -> list[Var]:
 
 
 def is_negation(goal: Goal) -> bool:
-    return isinstance(goal, Scope) and goal.kind == "not"
+    return isinstance(goal, Subquery) and goal.kind == "not"
 
 
 def unscoped(goals: Goals) -> Goals:
     """Remove the `once` scopes, which change nothing after the modes have been checked."""
-    inner = (unscoped(goal.goals) if isinstance(goal, Scope) and goal.kind == "once" else (goal,) for goal in goals)
+    inner = (unscoped(goal.goals) if isinstance(goal, Subquery) and goal.kind == "once" else (goal,) for goal in goals)
     return tuple(chain.from_iterable(inner))
 
 
@@ -121,15 +127,15 @@ def together(*parts: list[Goals]) -> list[Goals]:
 def negation(alternatives: list[Goals]) -> list[Goals]:
     def negated(goals: Goals) -> Goal:
         match goals:
-            case (Test(operator, left, right, needs),) if needs != "later":
-                return Test(OPPOSITE[operator], left, right, "both")
-        return Scope("not", goals)
+            case (PrologTest(operator, left, right, needs),) if needs != "later":
+                return PrologTest(OPPOSITE[operator], left, right, "both")
+        return Subquery("not", goals)
 
     return [] if () in alternatives else [tuple(map(negated, alternatives))]
 
 
 def once(alternatives: list[Goals]) -> list[Goals]:
-    return [(Scope("once", goals),) if goals else () for goals in alternatives]
+    return [(Subquery("once", goals),) if goals else () for goals in alternatives]
 
 
 def plain(term: Term) -> Term:
@@ -142,7 +148,7 @@ def plain(term: Term) -> Term:
 class BodyReader:
     """Reads clause bodies. `defined` returns a predicate if some file defines or declares it."""
 
-    def __init__(self, dialect: str, defined: Callable[[Functor], Predicate | None]) -> None:
+    def __init__(self, dialect: str, defined: Callable[[Functor], Indicator | None]) -> None:
         self._is_prolog, self._defined = dialect == "prolog", defined
         self._fresh = (Var(f"Value{number}#") for number in count(1))
         self.begin_clause()
@@ -178,9 +184,9 @@ class BodyReader:
             raise NotRepresentable("it calls a variable or a value")
         if predicate := self._defined(called):
             return self._call(predicate, arguments(body))
-        return self._undefined(body, Predicate(*called))
+        return self._undefined(body, Indicator(*called))
 
-    def _undefined(self, goal: Term, predicate: Predicate) -> list[Goals]:
+    def _undefined(self, goal: Term, predicate: Indicator) -> list[Goals]:
         match goal:
             case Compound("call", (inner,)):
                 return self.alternatives(inner)
@@ -189,17 +195,19 @@ class BodyReader:
             case Compound("forall", (condition, action)):
                 return negation(together(self.alternatives(condition), negation(self.alternatives(action))))
             case Compound("dif", (left, right)):
-                return [(Test("!=", plain(left), plain(right), "later"),)]
+                return [(PrologTest("!=", plain(left), plain(right), "later"),)]
             case Compound("member" | "memberchk" as name, (item, Compound("[]", listed))):
-                equal: list[Goals] = together([(Test("=", plain(item), plain(each), "either"),) for each in listed])
+                equal: list[Goals] = together(
+                    [(PrologTest("=", plain(item), plain(each), "either"),) for each in listed]
+                )
                 return equal if name == "member" else once(equal)
         if predicate.name in BUILT_IN or not any(map(str.isalpha, predicate.name)):
             raise NotRepresentable(f"it calls the built-in {predicate}")
         return self._call(predicate, arguments(goal))
 
-    def _call(self, predicate: Predicate, args: tuple[Term, ...]) -> list[Goals]:
+    def _call(self, predicate: Indicator, args: tuple[Term, ...]) -> list[Goals]:
         values, computed = self.arguments(args)
-        return [(Call(predicate, values), *computed)]
+        return [(PrologCall(predicate, values), *computed)]
 
     def arguments(self, args: tuple[Term, ...]) -> tuple[tuple[Term, ...], Goals]:
         """Replace each arithmetic argument, which Datalog allows, by a variable and a goal that computes it."""
@@ -208,23 +216,23 @@ class BodyReader:
         for arg in args:
             if not self._is_prolog and isinstance(arg, Compound) and arg.name in ("+", "-", "*", "/", "%"):
                 values.append(next(self._fresh))
-                computed.append(Test("=", values[-1], self._arithmetic(arg), "either"))
+                computed.append(PrologTest("=", values[-1], self._arithmetic(arg), "either"))
             else:
                 values.append(plain(arg))
         return tuple(values), tuple(computed)
 
-    def _test(self, name: str, left: Term, right: Term) -> Test:
+    def _test(self, name: str, left: Term, right: Term) -> PrologTest:
         if name == "is":
-            return Test("=", plain(left), self._evaluated(right), "right" if self._is_prolog else "either")
+            return PrologTest("=", plain(left), self._evaluated(right), "right" if self._is_prolog else "either")
         if name in ("=:=", "=\\="):
-            return Test(_ARITHMETIC[name], self._evaluated(left), self._evaluated(right), "both")
+            return PrologTest(_ARITHMETIC[name], self._evaluated(left), self._evaluated(right), "both")
         if name in _ARITHMETIC:
-            return Test(_ARITHMETIC[name], self._arithmetic(left), self._arithmetic(right), "both")
+            return PrologTest(_ARITHMETIC[name], self._arithmetic(left), self._arithmetic(right), "both")
         left, right = (
             self._arithmetic(side) if isinstance(side, Compound) and not self._is_prolog else plain(side)
             for side in (left, right)
         )
-        return Test(_IDENTITY.get(name, name), left, right, "either" if name == "=" else "both")
+        return PrologTest(_IDENTITY.get(name, name), left, right, "either" if name == "=" else "both")
 
     def _evaluated(self, term: Term) -> Term:
         """Write a lone variable as `N + 0`, so that a name is an error as in Prolog. `=` and `!=` would accept it."""

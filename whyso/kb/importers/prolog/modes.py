@@ -8,38 +8,47 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from whyso.kb.importers.assembly import NotRepresentable
-from whyso.kb.importers.prolog.goals import Call, Goals, Predicate, Scope, Test, all_goals, is_negation, variables_of
-from whyso.kb.importers.prolog.rules import Rule, after_lost_cut
+from whyso.kb.importers.prolog.goals import (
+    Goals,
+    Indicator,
+    PrologCall,
+    PrologTest,
+    Subquery,
+    all_goals,
+    is_negation,
+    variables_of,
+)
+from whyso.kb.importers.prolog.rules import PrologRule, after_lost_cut
 from whyso.kb.importers.prolog.terms import Term, variables
 from whyso.logic.formulas import Var
 
 
-def called_predicates(goals: Iterable[Goals]) -> list[Predicate]:
-    return [goal.predicate for each in goals for goal in all_goals(each) if isinstance(goal, Call)]
+def called_predicates(goals: Iterable[Goals]) -> list[Indicator]:
+    return [goal.predicate for each in goals for goal in all_goals(each) if isinstance(goal, PrologCall)]
 
 
-def values_under_negation(rules: Sequence[Rule]) -> set[Predicate]:
+def values_under_negation(rules: Sequence[PrologRule]) -> set[Indicator]:
     """Find the predicates that a negation depends on, and whose last argument is compared or computed with.
 
     Whyso takes a key with no such fact for a missing value, where Prolog takes it for no value.
     """
     bodies = [(rule, goals) for rule in rules if not rule.problem for goals in rule.alternatives]
     negated = set(called_predicates((goal,) for _, goals in bodies for goal in all_goals(goals) if is_negation(goal)))
-    compared: set[tuple[Predicate, int]] = set()
+    compared: set[tuple[Indicator, int]] = set()
     size = -1
     while negated and size < (size := len(negated) + len(compared)):
         for rule, goals in bodies:
-            tested: set[Term] = {*variables_of(goal for goal in all_goals(goals) if isinstance(goal, Test))}
+            tested: set[Term] = {*variables_of(goal for goal in all_goals(goals) if isinstance(goal, PrologTest))}
             tested.update(arg for place, arg in enumerate(rule.args) if (rule.predicate, place) in compared)
             for goal in all_goals(goals):
-                if isinstance(goal, Call):
+                if isinstance(goal, PrologCall):
                     compared.update((goal.predicate, place) for place, arg in enumerate(goal.args) if arg in tested)
             if rule.predicate in negated:
                 negated.update(called_predicates([goals]))
     return {each for each in negated if each.arity > 1 and (each, each.arity - 1) in compared}
 
 
-def reject_misreadings(rules: Sequence[Rule]) -> None:
+def reject_misreadings(rules: Sequence[PrologRule]) -> None:
     """Set the `problem` of each rule that cannot be kept."""
     _reject_wrong_modes(rules)
     _reject_cycles(rules)
@@ -48,10 +57,10 @@ def reject_misreadings(rules: Sequence[Rule]) -> None:
             rule.problem = after_lost_cut(lost)
 
 
-def _reject_wrong_modes(rules: Sequence[Rule]) -> None:
-    inputs: dict[Predicate, set[int]] = defaultdict(set)
-    unfilled: dict[Predicate, set[int]] = defaultdict(set)
-    callers: dict[Predicate, list[Rule]] = defaultdict(list)
+def _reject_wrong_modes(rules: Sequence[PrologRule]) -> None:
+    inputs: dict[Indicator, set[int]] = defaultdict(set)
+    unfilled: dict[Indicator, set[int]] = defaultdict(set)
+    callers: dict[Indicator, list[PrologRule]] = defaultdict(list)
     for rule in rules:
         inputs[rule.predicate].update(place for earlier in rule.after for place in earlier.matched_places())
         for called in called_predicates(rule.alternatives):
@@ -70,7 +79,9 @@ def _reject_wrong_modes(rules: Sequence[Rule]) -> None:
 
 
 class _Walk:
-    def __init__(self, rule: Rule, inputs: dict[Predicate, set[int]], unfilled: dict[Predicate, set[int]]) -> None:
+    def __init__(
+        self, rule: PrologRule, inputs: dict[Indicator, set[int]], unfilled: dict[Indicator, set[int]]
+    ) -> None:
         self._rule, self._inputs, self._unfilled = rule, inputs, unfilled
         self._supplied: set[Var] = set()
 
@@ -85,14 +96,14 @@ class _Walk:
 
     def _goals(self, goals: Goals, bound: set[Var], outside: set[Var]) -> set[Var]:
         bound = set(bound)
-        equations: list[Test] = []
+        equations: list[PrologTest] = []
         for index, goal in enumerate(goals):
-            if isinstance(goal, Call):
+            if isinstance(goal, PrologCall):
                 wanted = [goal.args[place] for place in sorted(self._inputs[goal.predicate])]
                 self._require(wanted, bound, f"is passed to {goal.predicate}, which only tests it,")
                 open_places = self._unfilled[goal.predicate]
                 bound.update(variables(*(arg for place, arg in enumerate(goal.args) if place not in open_places)))
-            elif isinstance(goal, Scope):
+            elif isinstance(goal, Subquery):
                 others = [each for each in goals[:index] + goals[index + 1 :] if not is_negation(each)]
                 later = goals[index + 1 :] if goal.kind == "once" else ()
                 self._scope(goal, bound, outside.union(variables_of(others), variables_of(later)))
@@ -106,7 +117,7 @@ class _Walk:
                 self._require([equation.left, equation.right], bound, "is computed with")
         return bound
 
-    def _scope(self, scope: Scope, bound: set[Var], outside: set[Var]) -> None:
+    def _scope(self, scope: Subquery, bound: set[Var], outside: set[Var]) -> None:
         shared = [each for each in variables_of(scope.goals) if each in outside]
         if scope.kind == "once":
             # All but the first argument may be a result, of which a question would get too many.
@@ -126,7 +137,7 @@ class _Walk:
                     )
                 self._supplied.add(variable)
 
-    def _solve(self, equations: list[Test], bound: set[Var]) -> None:
+    def _solve(self, equations: list[PrologTest], bound: set[Var]) -> None:
         size = -1
         while size < len(bound):
             size = len(bound)
@@ -136,16 +147,16 @@ class _Walk:
                         bound.add(target)
 
 
-def _only_tests(goal: Call | Test | Scope) -> bool:
-    return is_negation(goal) or (isinstance(goal, Test) and goal.needs in ("both", "later"))
+def _only_tests(goal: PrologCall | PrologTest | Subquery) -> bool:
+    return is_negation(goal) or (isinstance(goal, PrologTest) and goal.needs in ("both", "later"))
 
 
 def _written(variable: Var) -> str:
     return variable.name.partition("#")[0].rstrip("0123456789") if "#" in variable.name else variable.name
 
 
-def _reject_cycles(rules: Sequence[Rule]) -> None:
-    callers: dict[Predicate, set[Predicate]] = defaultdict(set)
+def _reject_cycles(rules: Sequence[PrologRule]) -> None:
+    callers: dict[Indicator, set[Indicator]] = defaultdict(set)
     for rule in rules:
         for called in () if rule.problem else called_predicates(rule.alternatives):
             callers[called].add(rule.predicate)

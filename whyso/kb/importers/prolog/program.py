@@ -12,11 +12,20 @@ from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mar
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
 from whyso.kb.importers.prolog.directives import loaded_by
 from whyso.kb.importers.prolog.files import File, has_cut, read_file, refuse_if_ambiguous, warn_of_capitalised_names
-from whyso.kb.importers.prolog.goals import Predicate, terms_of
+from whyso.kb.importers.prolog.goals import Indicator, terms_of
 from whyso.kb.importers.prolog.modes import called_predicates, reject_misreadings, values_under_negation
-from whyso.kb.importers.prolog.rules import Rule, heads_of, rules_of
-from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, Text, arguments, functor, subterms
-from whyso.kb.importers.prolog.writing import Writer
+from whyso.kb.importers.prolog.rules import PrologRule, heads_of, rules_of
+from whyso.kb.importers.prolog.terms import (
+    Compound,
+    Constant,
+    Functor,
+    PrologString,
+    Term,
+    arguments,
+    functor,
+    subterms,
+)
+from whyso.kb.importers.prolog.writing import PrologWriter
 from whyso.kb.importers.sources import Options, Source
 from whyso.kb.reader import add_statement
 from whyso.logic.formulas import Atom, Value, Var
@@ -51,12 +60,12 @@ class _Program:
         self._spellings = self._name_predicates()
         self._values = self._name_constants()
 
-    def _definitions(self, file: File) -> Iterator[tuple[Functor, Predicate]]:
+    def _definitions(self, file: File) -> Iterator[tuple[Functor, Indicator]]:
         heads = filter(None, (functor(head) for sentence in file.sentences for head in heads_of(sentence)))
         for key in chain(file.facts, heads, sorted(file.directives.declared)):
-            yield key, Predicate(*key, "" if key in file.directives.exported else file.directives.module)
+            yield key, Indicator(*key, "" if key in file.directives.exported else file.directives.module)
 
-    def _defined(self, file: File, key: Functor) -> Predicate | None:
+    def _defined(self, file: File, key: Functor) -> Indicator | None:
         return self._own[id(file)].get(key) or self._public.get(key)
 
     def _spoilt_predicates(self) -> dict[str, tuple[File, int, str]]:
@@ -92,8 +101,8 @@ class _Program:
                     reached += bodies.pop((functor(term) or ("",))[0], ())
                     yield file, line, term
 
-    def _name_predicates(self) -> dict[Predicate, str]:
-        def spell(predicate: Predicate, choice: int) -> str | None:
+    def _name_predicates(self) -> dict[Indicator, str]:
+        def spell(predicate: Indicator, choice: int) -> str | None:
             name = as_predicate(predicate.name, predicate.arity)
             return name if not choice else f"{predicate.module}:{name}" if choice == 1 and predicate.module else None
 
@@ -123,7 +132,7 @@ class _Program:
         found: dict[Constant, None] = dict.fromkeys(written)
         atoms = {as_name(each) for each in found if isinstance(each, str)}
 
-        def spell(constant: str | Text, choice: int) -> str | None:
+        def spell(constant: str | PrologString, choice: int) -> str | None:
             if choice or isinstance(constant, str):
                 return None if choice else as_name(str(constant))
             return f"{name} (text)" if (name := as_name(constant.text)) in atoms else name
@@ -137,7 +146,7 @@ class _Program:
             self._warn("unlike in Prolog, these texts equal the numbers that they spell", some(both))
 
         names, _ = told_apart([each for each in texts if each not in spelt], spell)
-        if doubles := [each for each in names if isinstance(each, Text) and as_name(each.text) in atoms]:
+        if doubles := [each for each in names if isinstance(each, PrologString) and as_name(each.text) in atoms]:
             self._warn(
                 "these strings have the letters of an atom, and are kept apart from it",
                 some(f"{quote(each.text)} is {quote(names[each])}" for each in doubles),
@@ -162,7 +171,7 @@ class _Program:
         for file in self._files:
             self._write_facts(file)
             self._mark_outside_clauses(file)
-        writer = Writer(dict(self._spellings), self._value)
+        writer = PrologWriter(dict(self._spellings), self._value)
         for rule in self._rules:
             self._write_rule(rule, writer)
         for file in self._files:
@@ -185,7 +194,7 @@ class _Program:
                 pairs = ((tuple(map(renamed.get, row, row)), line) for row, line in rows.items())
                 written.update(pairs if renamed else rows)  # type: ignore[arg-type]
 
-    def _write_rule(self, rule: Rule, writer: Writer) -> None:
+    def _write_rule(self, rule: PrologRule, writer: PrologWriter) -> None:
         document, (_, _, line, text, comment, _) = rule.file.document, rule.sentence
         try:
             if rule.problem:

@@ -7,16 +7,16 @@ from decimal import Decimal
 from itertools import chain, islice
 
 from whyso.kb.importers.assembly import NotRepresentable
-from whyso.kb.importers.prolog.files import File, Sentence, has_cut
+from whyso.kb.importers.prolog.files import File, PrologSentence, has_cut
 from whyso.kb.importers.prolog.goals import (
     MOST_GOALS,
     BodyReader,
-    Call,
     Goal,
     Goals,
-    Predicate,
-    Scope,
-    Test,
+    Indicator,
+    PrologCall,
+    PrologTest,
+    Subquery,
     all_goals,
     negation,
     once,
@@ -41,15 +41,15 @@ _MOST_CUTS = 50
 
 
 @dataclass(eq=False)
-class Rule:
+class PrologRule:
     file: File
-    sentence: Sentence
-    predicate: Predicate
+    sentence: PrologSentence
+    predicate: Indicator
     args: tuple[Term, ...]
     alternatives: list[Goals] = field(default_factory=list)
     # The goals before its cut, and the earlier rules that have one.
     before_cut: Term | None = None
-    after: list["Rule"] = field(default_factory=list)
+    after: list["PrologRule"] = field(default_factory=list)
     problem: str = ""
     # The arguments that the rule only evaluates. Prolog raises an error if a caller passes a name there.
     numeric_places: set[int] = field(default_factory=set)
@@ -60,7 +60,7 @@ class Rule:
         return {place for place, arg in enumerate(self.args) if not isinstance(arg, Var) or uses[arg] > 1}
 
 
-def heads_of(sentence: Sentence) -> list[Term]:
+def heads_of(sentence: PrologSentence) -> list[Term]:
     """Return the atoms that the Prolog clause may conclude."""
     head = sentence.head
     while functor(head) == (":", 2):
@@ -68,16 +68,16 @@ def heads_of(sentence: Sentence) -> list[Term]:
     return [each for each in items(head, *_CONNECTIVES) if functor(each)]
 
 
-def rules_of(file: File, defined: Callable[[Functor], Predicate | None]) -> Iterator[Rule]:
+def rules_of(file: File, defined: Callable[[Functor], Indicator | None]) -> Iterator[PrologRule]:
     reader = BodyReader(file.dialect, defined)
-    cuts: dict[Predicate, list[Rule]] = {}
+    cuts: dict[Indicator, list[PrologRule]] = {}
     for sentence in file.sentences:
         heads = heads_of(sentence)
         is_definite = heads == (items(sentence.head, ",") if file.dialect == "souffle" else [sentence.head])
         for head in heads:
             predicate = defined(functor(head) or ("", 0))
             assert predicate
-            rule = Rule(file, sentence, predicate, arguments(head), after=cuts.get(predicate, [])[:_MOST_CUTS])
+            rule = PrologRule(file, sentence, predicate, arguments(head), after=cuts.get(predicate, [])[:_MOST_CUTS])
             try:
                 if sentence.problem or not is_definite:
                     raise NotRepresentable(sentence.problem or "its head is not one plain atom")
@@ -91,7 +91,7 @@ def rules_of(file: File, defined: Callable[[Functor], Predicate | None]) -> Iter
             yield rule
 
 
-def _read_body(rule: Rule, reader: BodyReader) -> None:
+def _read_body(rule: PrologRule, reader: BodyReader) -> None:
     reader.begin_clause()
     rule.args, computed = reader.arguments(rule.args)
     parts = items(rule.sentence.body, ",")
@@ -111,17 +111,17 @@ def _read_body(rule: Rule, reader: BodyReader) -> None:
     ]
 
 
-def _binding_arguments(rule: Rule, goals: Goals) -> Goals:
+def _binding_arguments(rule: PrologRule, goals: Goals) -> Goals:
     """Read `zero(X) :- X =:= 0` as `X = 0` and not `X + 0 = 0`, because no other goal gives X a value.
 
     A name then fails the test without an error, so the argument is added to the rule's `numeric_places`.
     """
-    unbound = set(variables(*rule.args)) - set(variables_of(goal for goal in goals if isinstance(goal, Call)))
+    unbound = set(variables(*rule.args)) - set(variables_of(goal for goal in goals if isinstance(goal, PrologCall)))
 
     def rewritten(goal: Goal) -> Goal:
-        if isinstance(goal, Scope) and goal.kind == "once":
-            return Scope("once", tuple(map(rewritten, goal.goals)))
-        if isinstance(goal, Test) and (goal.operator, goal.needs) == ("=", "both"):
+        if isinstance(goal, Subquery) and goal.kind == "once":
+            return Subquery("once", tuple(map(rewritten, goal.goals)))
+        if isinstance(goal, PrologTest) and (goal.operator, goal.needs) == ("=", "both"):
             for side, other in ((goal.left, goal.right), (goal.right, goal.left)):
                 match side:
                     case Compound("+", (Var() as variable, 0)) if variable in unbound and isinstance(
@@ -141,11 +141,11 @@ def _joined(goals: list[Term]) -> Term:
     return joined
 
 
-def after_lost_cut(earlier: Rule) -> str:
+def after_lost_cut(earlier: PrologRule) -> str:
     return f"it follows the cut on line {earlier.sentence.line}, which is left out"
 
 
-def _not_cut_by(earlier: Rule, rule: Rule, reader: BodyReader) -> list[Goals]:
+def _not_cut_by(earlier: PrologRule, rule: PrologRule, reader: BodyReader) -> list[Goals]:
     if earlier.problem or earlier.before_cut is None:
         raise NotRepresentable(after_lost_cut(earlier))
     line = earlier.sentence.line
@@ -170,9 +170,11 @@ def _in_order(goals: Goals, is_prolog: bool) -> Goals:
     """Sort Datalog's goals into an order that Prolog could run. In Prolog itself, only `dif` is moved, to the end."""
 
     def turn(goal: Goal) -> int:
-        if isinstance(goal, Test):
+        if isinstance(goal, PrologTest):
             return 2 if goal.needs == "later" else 0 if is_prolog else 1 if goal.needs == "either" else 2
-        return 0 if is_prolog or isinstance(goal, Call) else 3
+        return 0 if is_prolog or isinstance(goal, PrologCall) else 3
 
-    inner = (Scope(goal.kind, _in_order(goal.goals, is_prolog)) if isinstance(goal, Scope) else goal for goal in goals)
+    inner = (
+        Subquery(goal.kind, _in_order(goal.goals, is_prolog)) if isinstance(goal, Subquery) else goal for goal in goals
+    )
     return tuple(sorted(inner, key=turn))

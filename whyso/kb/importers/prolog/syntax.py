@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import count
 from typing import NamedTuple
 
-from whyso.kb.importers.prolog.dialects import Dialect, read_constant
+from whyso.kb.importers.prolog.dialects import PrologDialect, read_constant
 from whyso.kb.importers.prolog.terms import LIST, Compound, Term
 from whyso.logic.formulas import Var
 from whyso.logic.tokens import BadToken
@@ -46,7 +46,7 @@ def clause_tokens(text: str, position: int, token: re.Pattern[str]) -> list[Toke
 
 
 class TermReader:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: PrologDialect) -> None:
         self._dialect = dialect.name
         self.strings_are_atoms = dialect.name == "souffle"
         self._operators: dict[str, dict[str, tuple[int, str]]] = {"prefix": {}, "infix": {}, "postfix": {}}

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from whyso.logic.formulas import Var
 
 
-class Text(NamedTuple):
+class PrologString(NamedTuple):
     """A string in double quotes, which does not equal the atom with its letters."""
 
     text: str
@@ -22,7 +22,7 @@ class Compound:
     args: tuple[Term, ...]
 
 
-Constant: TypeAlias = str | Decimal | Text
+Constant: TypeAlias = str | Decimal | PrologString
 Term: TypeAlias = Constant | Var | Compound
 Functor: TypeAlias = tuple[str, int]
 

@@ -4,21 +4,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from whyso.kb.importers.prolog.goals import Call, Goal, Goals, Predicate, Scope, is_negation, unscoped, variables_of
-from whyso.kb.importers.prolog.rules import Rule
+from whyso.kb.importers.prolog.goals import (
+    Goal,
+    Goals,
+    Indicator,
+    PrologCall,
+    Subquery,
+    is_negation,
+    unscoped,
+    variables_of,
+)
+from whyso.kb.importers.prolog.rules import PrologRule
 from whyso.kb.importers.prolog.terms import Compound, Constant, Term, variables
 from whyso.logic.formulas import Atom, Value, Var
 from whyso.logic.printer import quote, show_predicate, show_value
 
 
-class Writer:
-    def __init__(self, spellings: dict[Predicate, str], value: Callable[[Constant], Value]) -> None:
+class PrologWriter:
+    def __init__(self, spellings: dict[Indicator, str], value: Callable[[Constant], Value]) -> None:
         self._spellings, self._value = spellings, value
         self._numbers = count(1)
         self._names: dict[Var, str] = {}
         self._uses: Counter[Var] = Counter()
 
-    def statements(self, rule: Rule) -> Iterator[str]:
+    def statements(self, rule: PrologRule) -> Iterator[str]:
         for goals in rule.alternatives:
             yield from self._statements(self._spellings[rule.predicate], rule.args, goals)
 
@@ -28,15 +37,15 @@ class Writer:
         visible = {*variables(*args), *variables_of(conditions)}
         exceptions: list[Goals] = []
         helpers: list[str] = []
-        for scope in (goal for goal in goals if isinstance(goal, Scope)):
+        for scope in (goal for goal in goals if isinstance(goal, Subquery)):
             inner = unscoped(scope.goals)
             # An exception cannot have exceptions, but it can be a predicate that does.
             if any(map(is_negation, inner)):
                 shared = tuple(dict.fromkeys(each for each in variables_of(inner) if each in visible))
-                helper = Predicate(f"meets exception {next(self._numbers)} to {head.replace('_', ' ')}", len(shared))
+                helper = Indicator(f"meets exception {next(self._numbers)} to {head.replace('_', ' ')}", len(shared))
                 self._spellings[helper] = helper.name
                 helpers += self._statements(helper.name, shared, inner)
-                inner = (Call(helper, shared),)
+                inner = (PrologCall(helper, shared),)
             exceptions.append(inner)
         self._uses = Counter([*variables(*args), *variables_of(conditions + [g for each in exceptions for g in each])])
         self._names = _distinct_names(self._uses)
@@ -46,8 +55,8 @@ class Writer:
         return [text + "".join(f" unless {' & '.join(map(self._goal, each))}" for each in exceptions), *helpers]
 
     def _goal(self, goal: Goal) -> str:
-        assert not isinstance(goal, Scope)
-        if isinstance(goal, Call):
+        assert not isinstance(goal, Subquery)
+        if isinstance(goal, PrologCall):
             return self._atom(self._spellings[goal.predicate], goal.args)
         return f"{self._term(goal.left)} {goal.operator} {self._term(goal.right)}"
 

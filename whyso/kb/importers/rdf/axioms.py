@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from whyso.kb.importers.assembly import NotRepresentable
 from whyso.kb.importers.rdf.literals import is_datatype
-from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, TYPE, Literal, Node, Triple, is_blank
+from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, TYPE, Node, RdfLiteral, Triple, is_blank
 from whyso.logic.formulas import (
     FALSE,
     TRUE,
@@ -164,7 +164,7 @@ class Ontology:
 
     def _included(self, narrow: Node, wide: Node) -> Iterator[Reading]:
         listed = self._about[narrow].get(f"{OWL}oneOf") if is_blank(narrow) else None
-        if listed and not any(isinstance(each, Literal) for each in self._list(listed[0])):
+        if listed and not any(isinstance(each, RdfLiteral) for each in self._list(listed[0])):
             for each in self._list(listed[0]):
                 yield from self._implied(lambda: TRUE, wide, each)
         else:
@@ -191,7 +191,7 @@ class Ontology:
     def _holds(self, relation: Node, subject: Any, value: Any) -> Atom:
         if is_blank(relation):
             return self._holds(self._one(relation, "inverseOf"), value, subject)
-        if isinstance(relation, Literal) or relation in LOGICAL or relation in (TYPE, f"{OWL}sameAs"):
+        if isinstance(relation, RdfLiteral) or relation in LOGICAL or relation in (TYPE, f"{OWL}sameAs"):
             raise NotRepresentable("it is about one of RDF's own properties")
         if relation.startswith((f"{OWL}top", f"{OWL}bottom")):
             raise NotRepresentable("it uses OWL's universal or empty property")
@@ -202,7 +202,7 @@ class Ontology:
             raise NotRepresentable(f"it has over {_MOST_EXPRESSIONS:,} class expressions when written out")
         if kind in (f"{OWL}Thing", f"{RDFS}Resource", f"{OWL}Nothing"):
             return FALSE if kind == f"{OWL}Nothing" else TRUE
-        if isinstance(kind, Literal) or is_datatype(kind) or f"{RDFS}Datatype" in self._about[kind].get(TYPE, ()):
+        if isinstance(kind, RdfLiteral) or is_datatype(kind) or f"{RDFS}Datatype" in self._about[kind].get(TYPE, ()):
             raise NotRepresentable("it uses a datatype or a literal as a class")
         if not is_blank(kind):
             return Atom(kind, (term,))
@@ -223,7 +223,7 @@ class Ontology:
             return related(said.get("hasValue", term))
         if "allValuesFrom" in said:
             return Forall((other,), Implies(related(other), self._member(said["allValuesFrom"], other)))
-        if "someValuesFrom" in said or (isinstance(least, Literal) and least.text == "1"):
+        if "someValuesFrom" in said or (isinstance(least, RdfLiteral) and least.text == "1"):
             filler = said.get("someValuesFrom") or said.get("onClass") or said.get("onDataRange") or f"{OWL}Thing"
             parts = [related(other), self._member(filler, other)]
             return Exists((other,), conjoin(part for part in parts if part != TRUE))

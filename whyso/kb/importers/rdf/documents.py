@@ -17,8 +17,8 @@ from whyso.kb.importers.rdf.triples import (
     TYPE,
     XSD,
     Graph,
-    Literal,
     Node,
+    RdfLiteral,
     Triple,
     is_blank,
 )
@@ -69,7 +69,7 @@ def _merge_equals(graphs: Sequence[Graph], options: Options) -> list[_OtherName]
             if predicate == _SAME_AS and isinstance(value, str):
                 names = filter(None, map(naming.usual_name, (subject, value)))
                 other_names += [(name, leader(subject), graph.document, line) for name in names]
-                predicate, value = _ALIAS, Literal(naming.short(value if value in leaders else subject))
+                predicate, value = _ALIAS, RdfLiteral(naming.short(value if value in leaders else subject))
             graph.triples[index] = leader(subject), leader(predicate), leader(value), line
     return other_names
 
@@ -119,7 +119,7 @@ class _Translation:
                     self._lost_axioms.append((graph.document, line, None))
                 elif predicate in LOGICAL and predicate != f"{RDFS}range":
                     self._leave_out(graph.document, triple, "it is part of no axiom")
-                elif predicate == TYPE and isinstance(value, Literal):
+                elif predicate == TYPE and isinstance(value, RdfLiteral):
                     self._leave_out(graph.document, triple, "its class is a literal")
                 else:
                     kept.append(triple)
@@ -179,7 +179,7 @@ class _Translation:
             if shared := self._naming.usual_name(iri):
                 self._graphs[0].document.aliases[things[iri], plain_value(shared)] = 0
         self._bad_values: dict[Node, str] = {}
-        literals = [node for node in nodes if isinstance(node, Literal)]
+        literals = [node for node in nodes if isinstance(node, RdfLiteral)]
         short = Memo(self._naming.short)
         for literal in literals:
             try:
@@ -199,7 +199,7 @@ class _Translation:
         properties = {each[2] for each in (self._triples() if unused else ()) if each[1] in _NAMES_A_PROPERTY}
         return [(each, 2 if each in properties else 1) for each in unused]
 
-    def _quote_texts(self, literals: list[Literal], named: dict[Any, str]) -> None:
+    def _quote_texts(self, literals: list[RdfLiteral], named: dict[Any, str]) -> None:
         """Rename a text that is also a resource's name, such as the surname "Paris" beside the city.
 
         The two stay lookalikes, since a rule or question that says Paris may mean either. A text that describes only
@@ -247,7 +247,7 @@ class _Translation:
         said: dict[str, dict[str, dict[Value | None, tuple[Document, int]]]] = {}
         for graph, facts in zip(self._graphs, self._facts, strict=True):
             for subject, predicate, value, line in facts:
-                if isinstance(value, Literal) and value.datatype == BOOLEAN:
+                if isinstance(value, RdfLiteral) and value.datatype == BOOLEAN:
                     places = said.setdefault(predicate, {}).setdefault(subject, {})
                     places.setdefault(self._values.get(value), (graph.document, line))
         for predicate, subjects in said.items():

@@ -7,7 +7,7 @@ from decimal import Decimal
 from whyso import limits
 from whyso.kb.importers.assembly import NotRepresentable
 from whyso.kb.importers.naming import as_name
-from whyso.kb.importers.rdf.triples import RDF, RDFS, XSD, Literal
+from whyso.kb.importers.rdf.triples import RDF, RDFS, XSD, RdfLiteral
 from whyso.logic.formulas import Value
 from whyso.logic.tokens import CLOCK, plain_value
 
@@ -32,7 +32,7 @@ def is_datatype(iri: str) -> bool:
     )
 
 
-def value_of(literal: Literal, datatype_name: str) -> Value:
+def value_of(literal: RdfLiteral, datatype_name: str) -> Value:
     """Return the literal's value. One of an unknown datatype keeps that type's name, because 5 kg is not 5 lb."""
     text, datatype, _ = literal
     if not datatype or datatype.startswith(RDF):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from urllib.parse import unquote
 
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
-from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, SKOS, STANDARD_PREFIXES, Graph, Literal, Node, is_blank
+from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, SKOS, STANDARD_PREFIXES, Graph, Node, RdfLiteral, is_blank
 from whyso.kb.importers.sources import Options
 from whyso.logic.names import canonical
 from whyso.logic.printer import quote
@@ -35,9 +35,9 @@ class Naming:
         names: dict[str, str] = {}
         for graph in () if options.local_names else graphs:
             for subject, predicate, label, _ in graph.triples:
-                if predicate in LABELS and isinstance(label, Literal) and label.text.strip():
+                if predicate in LABELS and isinstance(label, RdfLiteral) and label.text.strip():
                     self._consider(subject, label, LABELS.index(predicate), language)
-                elif predicate in _NAMES and isinstance(label, Literal) and label.text.strip():
+                elif predicate in _NAMES and isinstance(label, RdfLiteral) and label.text.strip():
                     names.setdefault(subject, " ".join(label.text.split()))
         if names:
             self._name_the_nameless(names)
@@ -54,7 +54,7 @@ class Naming:
         taken.update(nameless.values())
         self._labels |= {subject: ((0, 0), name) for subject, name in nameless.items() if taken[name] == 1}
 
-    def _consider(self, subject: str, label: Literal, preference: int, language: str) -> None:
+    def _consider(self, subject: str, label: RdfLiteral, preference: int, language: str) -> None:
         tag = label.language.lower()
         fit = [tag == language, tag.partition("-")[0] == language.partition("-")[0], not tag, True].index(True)
         # A label in another language is better than Q90, but not than a word.
@@ -65,7 +65,7 @@ class Naming:
 
     def short(self, node: Node) -> str:
         """Return the node as Turtle would write it, with a prefix where there is one."""
-        if isinstance(node, Literal):
+        if isinstance(node, RdfLiteral):
             return quote(node.text) + (f"^^{self.short(node.datatype)}" if node.datatype else "")
         namespace, local = _split(node)
         return f"{self._prefixes[namespace]}:{local}" if namespace in self._prefixes and local else node

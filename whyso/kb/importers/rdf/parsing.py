@@ -21,7 +21,7 @@ from rdflib.plugins.parsers.trig import TrigSinkParser
 from whyso.kb.decoding import decode
 from whyso.kb.importers.assembly import excerpt, some
 from whyso.kb.importers.rdf.jsonld import parse_json_ld
-from whyso.kb.importers.rdf.triples import RDF, XSD, Graph, Literal, Node
+from whyso.kb.importers.rdf.triples import RDF, XSD, Graph, Node, RdfLiteral
 from whyso.kb.importers.sources import Source
 from whyso.kb.reader import Memo
 
@@ -87,7 +87,7 @@ def _parse_lines(text: str, graph: Graph) -> None:
         if token[0] == "<":
             return decodeUnicodeEscape(token[1:-1])
         body, _, tail = token[1:].rpartition('"')
-        return Literal(decodeUnicodeEscape(body), *(("", tail[1:]) if tail[:1] == "@" else (tail[3:-1], "")))
+        return RdfLiteral(decodeUnicodeEscape(body), *(("", tail[1:]) if tail[:1] == "@" else (tail[3:-1], "")))
 
     nodes = Memo(read)
     for graph.line, line in enumerate(text.split("\n"), 1):
@@ -119,12 +119,12 @@ class _Sink(RDFSink):
         return self._graph.blank(object())
 
     def newLiteral(self, s: str, dt: Any, lang: str | None) -> Any:
-        return Literal(s, dt or "", lang or "")
+        return RdfLiteral(s, dt or "", lang or "")
 
     def makeStatement(self, quadruple: Any, why: Any = None) -> None:
         _, predicate, subject, value = quadruple
         if kind := _BARE_LITERALS.get(type(value)):
-            value = Literal(str(value).lower(), XSD + kind)
+            value = RdfLiteral(str(value).lower(), XSD + kind)
         # The keyword `a` and an empty list come as pairs.
         predicate, value = (each[1] if type(each) is tuple else each for each in (predicate, value))
         self._graph.add((subject, predicate, value))

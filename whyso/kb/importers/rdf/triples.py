@@ -20,13 +20,13 @@ TYPE = f"{RDF}type"
 STANDARD_PREFIXES = {RDF: "rdf", RDFS: "rdfs", OWL: "owl", XSD: "xsd", SKOS: "skos"}
 
 
-class Literal(NamedTuple):
+class RdfLiteral(NamedTuple):
     text: str
     datatype: str = ""
     language: str = ""
 
 
-Node: TypeAlias = str | Literal
+Node: TypeAlias = str | RdfLiteral
 # Subject, predicate, object and line.
 Triple: TypeAlias = tuple[str, str, Node, int]
 
@@ -68,10 +68,10 @@ class Graph:
         return WhysoError(f"{self.document.source}:{self.line}: {problem}. {remedy}")
 
     def _node(self, node: object) -> Node:
-        if type(node) is str or type(node) is Literal:
+        if type(node) is str or type(node) is RdfLiteral:
             return node
         if isinstance(node, rdflib.Literal):
             # rdflib would turn "yes"^^xsd:boolean into false.
             text = "(no valid value)" if node.ill_typed and node.value is not None else str(node)
-            return Literal(text, str(node.datatype or ""), node.language or "")
+            return RdfLiteral(text, str(node.datatype or ""), node.language or "")
         return self.blank(node) if isinstance(node, rdflib.BNode) else str(node)

@@ -23,7 +23,7 @@ from whyso.prover.search.relevance import can_need_cases, question_can_need_case
 from whyso.prover.search.world import World
 
 
-class Table(Protocol):
+class AnswerTable(Protocol):
     """What a case split needs of a goal's table."""
 
     procedure: Procedure
@@ -43,7 +43,7 @@ class Search(Protocol):
 
     def without_splits(self) -> Search: ...
 
-    def solve(self, procedure: Procedure, pattern: Pattern) -> Table: ...
+    def solve(self, procedure: Procedure, pattern: Pattern) -> AnswerTable: ...
 
 
 GroundLiteral: TypeAlias = tuple[Signature, Row]
@@ -65,7 +65,7 @@ class CaseSplit(NamedTuple):
     lemmas: Any
 
 
-def answers(search: Search, table: Table) -> Iterator[tuple[Row, CaseSplit]]:
+def answers(search: Search, table: AnswerTable) -> Iterator[tuple[Row, CaseSplit]]:
     """The goal's answers that only a case split finds."""
     world, procedure = search.world, table.procedure
     if (signature := procedure.signature) is not None:
@@ -124,7 +124,7 @@ class _Possibilities:
             for literal in clause.literals
             if not literal.signature.positive
         ]
-        return Rule(head, tuple(goals), clause.guards, clause, "contrapositive")
+        return Rule(head, tuple(goals), clause.constraints, clause, "contrapositive")
 
     def _possible(self, signature: Signature) -> Procedure:
         if signature not in self._procedures:

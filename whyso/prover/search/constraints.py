@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, cast
 
 from whyso.errors import BadValue, Undetermined
-from whyso.logic.clauses import Guard, Witness, as_written, rests_on_absence
+from whyso.logic.clauses import Constraint, Witness, as_written, rests_on_absence
 from whyso.logic.expressions import evaluate, holds, members
 from whyso.logic.formulas import Absent, Compare, Expression, Var
 from whyso.logic.printer import show
@@ -21,18 +21,18 @@ from whyso.prover.search.procedures import Rule, Values
 from whyso.prover.search.world import World
 
 Known: TypeAlias = Mapping[Var, Any]
-# Each way in which a guard holds: the values that it gives, and how sure it is.
+# Each way in which a constraint holds: the values that it gives, and how sure it is.
 Solutions: TypeAlias = Sequence[tuple[Values, Grade]]
 _HOLDS: Solutions = (((), CERTAIN),)
 _CUT_SHORT = Doubt("a bound ended the search for an exception or a total")
 
 
 def run(world: World, bounds: Bounds, step: Test | Unbound, rule: Rule, values: Values) -> Solutions:
-    guard = step.guard
+    constraint = step.constraint
     if isinstance(step, Unbound):
-        shown = show(as_written(cast(Compare, guard)))
+        shown = show(as_written(cast(Compare, constraint)))
         problem = BadValue(f"nothing gives {step.variable.name} a value in `{shown}`. Ask about one value")
-        (doubt,) = doubts_from(problem, guard, rule.clause)
+        (doubt,) = doubts_from(problem, constraint, rule.clause)
         return [((), grade_of(Caveat("error", doubt.text, lacks_argument=True)))]
     known = {variable: values[position] for variable, position in step.reads.items()}
     if None in known.values():
@@ -41,24 +41,24 @@ def run(world: World, bounds: Bounds, step: Test | Unbound, rule: Rule, values: 
     try:
         solutions = _solutions(world, bounds, step, known)
     except (BadValue, Undetermined) as problem:
-        return [((None,) * len(step.gives), doubted(doubts_from(problem, guard, rule.clause)))]
-    is_cut_short = (world.limits_met or world.wanted_deeper_witness) and rests_on_absence(guard)
-    if is_cut_short and (solutions or not isinstance(guard, Absent)):
+        return [((None,) * len(step.gives), doubted(doubts_from(problem, constraint, rule.clause)))]
+    is_cut_short = (world.limits_met or world.wanted_deeper_witness) and rests_on_absence(constraint)
+    if is_cut_short and (solutions or not isinstance(constraint, Absent)):
         return [((None,) * len(step.gives), doubted((_CUT_SHORT,)))]
     return solutions
 
 
 def _solutions(world: World, bounds: Bounds, step: Test, known: Known) -> Solutions:
-    guard: Guard = step.guard
-    if isinstance(guard, Witness):
-        return _witness(world, guard, known, step.gives)
-    if isinstance(guard, Absent):
-        doubts: Doubts | None = bounds.absence(guard, known)
+    constraint: Constraint = step.constraint
+    if isinstance(constraint, Witness):
+        return _witness(world, constraint, known, step.gives)
+    if isinstance(constraint, Absent):
+        doubts: Doubts | None = bounds.absence(constraint, known)
         return () if doubts is None else [((), doubted(doubts))] if doubts else _HOLDS
     if not step.gives:
-        return _HOLDS if holds(guard, known, bounds) else ()
+        return _HOLDS if holds(constraint, known, bounds) else ()
     source = cast(Expression, step.source)
-    if guard.operator == "=":
+    if constraint.operator == "=":
         return [((evaluate(source, known, bounds),), CERTAIN)]
     items: dict[Any, None] = {}
     further: Solutions = ()
@@ -67,18 +67,18 @@ def _solutions(world: World, bounds: Bounds, step: Test, known: Known) -> Soluti
     except Undetermined as problem:
         if not items:
             raise
-        further = [((None,), doubted(doubts_from(problem, guard, None)))]
+        further = [((None,), doubted(doubts_from(problem, constraint, None)))]
     return [*(((item,), CERTAIN) for item in items if item is not None), *further]
 
 
-def _witness(world: World, guard: Witness, known: Known, gives: tuple[Var, ...]) -> Solutions:
-    if all(parameter in known for parameter in guard.parameters):
-        if guard.variable in known and not is_witness(known[guard.variable]):
+def _witness(world: World, constraint: Witness, known: Known, gives: tuple[Var, ...]) -> Solutions:
+    if all(parameter in known for parameter in constraint.parameters):
+        if constraint.variable in known and not is_witness(known[constraint.variable]):
             return ()
-        name = world.witness(guard, tuple(known[parameter] for parameter in guard.parameters))
-        return [((name,) * len(gives), CERTAIN)] if name and known.get(guard.variable, name) == name else ()
-    if (row := world.parameters_of(guard, known[guard.variable])) is None:
+        name = world.witness(constraint, tuple(known[parameter] for parameter in constraint.parameters))
+        return [((name,) * len(gives), CERTAIN)] if name and known.get(constraint.variable, name) == name else ()
+    if (row := world.parameters_of(constraint, known[constraint.variable])) is None:
         return ()
-    found = dict(zip(guard.parameters, row, strict=True))
+    found = dict(zip(constraint.parameters, row, strict=True))
     agrees = all(known.get(parameter, value) == value for parameter, value in found.items())
     return [(tuple(found[variable] for variable in gives), CERTAIN)] if agrees else ()

@@ -19,7 +19,7 @@ from whyso.tools.trusted import FactsHook, Scope, TrustedFacts, takes_arguments,
 _log = logging.getLogger("whyso")
 
 
-class CallChecker:
+class CallAuthorizer:
     """Decides tool calls by a KB's `permit`, `forbid` and `confirm` statements. Safe to share between threads.
 
     Args:
