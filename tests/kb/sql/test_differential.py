@@ -42,23 +42,31 @@ def from_files(folder, policy, tables):
     return Reasoner(folder, mode="strict", today=TODAY)
 
 
-def verdict(reasoner, query):
+def verdicts(load):
+    """None if the KB is refused."""
     try:
-        return reasoner.ask(query, explain=False).verdict
-    except WhysoError as error:
-        return str(error)
+        reasoner = load()
+    except WhysoError:
+        return None
+    queries = (f"level{level}({claim})" for level in range(LEVELS) for claim in CLAIMS)
+    return {query: reasoner.ask(query, explain=False).verdict for query in queries}
 
 
-@pytest.mark.parametrize("seed", SEEDS[: max(6, len(SEEDS) // 5)])
+@pytest.mark.parametrize("seed", SEEDS[: max(8, len(SEEDS) // 5)])
 def test_generated_policies_on_damaged_rows(shop, tmp_path, seed):
     rng = random.Random(seed)
-    policy, tables = random_policy(rng), clean_tables(rng)
+    policy, clean = random_policy(rng), clean_tables(rng)
+    tables = clean
     for _ in range(seed % 4):
         tables = damaged(rng, tables)
     store(shop, tables)
-    files, database = from_files(tmp_path / "files", policy, tables), shop.reasoner(policy, today=TODAY)
-    queries = [f"level{level}({claim})" for level in range(LEVELS) for claim in CLAIMS]
-    assert {each: verdict(database, each) for each in queries} == {each: verdict(files, each) for each in queries}
+    found = verdicts(lambda: shop.reasoner(policy, today=TODAY))
+    if expected := verdicts(lambda: from_files(tmp_path / "files", policy, tables)):
+        assert found == expected
+    else:
+        # A file with two spellings in one column is refused. A database is not, and still must give no other verdict.
+        truth = verdicts(lambda: from_files(tmp_path / "clean", policy, clean))
+        assert [query for query, verdict in (found or {}).items() if verdict not in (truth[query], "unknown")] == []
 
 
 TOTALS = [

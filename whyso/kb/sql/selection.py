@@ -115,7 +115,7 @@ def _negated(condition: Sql) -> Sql:
 
 def _in_order(column: Column, test: Filter) -> _Test | None:
     """The test, if it is one of size on a column of numbers, dates or instants. Any irregular cell may pass."""
-    dialect, limit = column.dialect, cast(Any, test.value)
+    dialect, limit = column.dialect, test.value
     if column.kind not in _ORDERED_LIMITS:
         return None
     regular = Sql(dialect.is_regular(column.quoted, column.kind))
@@ -124,9 +124,9 @@ def _in_order(column: Column, test: Filter) -> _Test | None:
     is_local_time = isinstance(limit, datetime) and limit.tzinfo is None
     if test.operator not in ORDERINGS or type(limit) is not _ORDERED_LIMITS[column.kind] or is_local_time:
         return None
-    cell, bound = dialect.number(column.quoted, column.kind), limit
+    cell, bound = dialect.number(column.quoted, column.kind), cast(Any, limit)
     if dialect.is_loose:
-        cell, bound = f"+{column.quoted}", limit.isoformat() if isinstance(limit, date) else float(limit)
+        cell, bound = f"+{column.quoted}", limit.isoformat() if isinstance(limit, date) else float(bound)
         # A float stands for its printed digits, so the limit must be the digits that its own float prints as.
         if isinstance(bound, float) and (column.read(bound) != limit or abs(bound) >= 10**DIGITS_KEPT):
             return None
