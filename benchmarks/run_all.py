@@ -21,7 +21,8 @@ WITHOUT_MODELS = {
     "records": "records.py",
     "baggage": "baggage.py {data}/baggage",
     "interfaces": "interfaces.py",
-    "airline": "airline.py {data}",
+    "airline": "airline.py {data} --runs 3",
+    "policy_peers": "policy_peers.py",
 }
 WITH_MODELS = {
     "interfaces_models": "interfaces.py --only bridge --only rank --only abduce --fresh-models",

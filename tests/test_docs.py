@@ -36,11 +36,30 @@ def test_python_examples_run(code, monkeypatch):
 
 def test_the_readmes_agent_reads_what_the_readme_shows(monkeypatch):
     monkeypatch.chdir(ROOT)
-    [code], [shown] = blocks("python", PAGES[:1]), blocks("text", PAGES[:1])
+    [code, _], [shown] = blocks("python", PAGES[:1]), blocks("text", PAGES[:1])
     model = calling([tool_call("verify_claim", claim='late("EXP-1012")')])
     exec(code, names := {"create_agent": create_agent, "model": model})
     [message] = tool_messages(names["agent"].invoke({"messages": "Is EXP-1012 late?"}))
     assert message.text == shown.strip()
+
+
+def test_the_readmes_guard_stops_the_refund(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    refunded = []
+
+    def get_order(order_id: str):
+        """Look an order up."""
+
+    def refund(order_id: str, amount: float):
+        """Refund an order."""
+        refunded.append(order_id)
+
+    *setup, last = blocks("python", PAGES[:1])[1].splitlines()
+    model = calling([tool_call("refund", order_id="A200", amount=10)])
+    names = {"create_agent": create_agent, "model": model, "get_order": get_order, "refund": refund}
+    exec("\n".join([*setup, f"state = {last}"]), names)
+    [message] = tool_messages(names["state"])
+    assert message.status == "error" and "was personalised" in message.text and not refunded
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
