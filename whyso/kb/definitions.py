@@ -305,8 +305,7 @@ class Definitions:
         root = content.condition if isinstance(content, ActionRule) else statement.formula
         if root is None or type(root) is Atom:
             return
-        shown = {variable for piece in statement.because for variable in free_variables(piece)}
-        for variable, other in _idle_equations(root, shown):
+        for variable, other in idle_equations(statement):
             if self._is_a_policy or isinstance(other, Field | Index):
                 presence = f", or has({show(other)}) to test for a value" * isinstance(other, Field | Index)
                 raise refusal(
@@ -370,8 +369,17 @@ class Definitions:
         return self._ask("numbers", use.signature(), place)
 
 
+def idle_equations(statement: Statement) -> Iterator[tuple[Var, Node]]:
+    """Yield each single letter that stands alone on one side of `=` and is used nowhere else, with the other side.
+
+    In `tier(x, t) & t = a -> ok(x)`, `a` is a variable, so the rule holds for every tier.
+    """
+    root = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
+    if root is not None:
+        yield from _idle_equations(root, {each for piece in statement.because for each in free_variables(piece)})
+
+
 def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, Node]]:
-    """Each single letter that stands alone on one side of `=` and is used nowhere else, with the other side."""
     parts = children(node)
     for at, part in enumerate(parts):
         if not isinstance(part, Var) and not children(part):

@@ -107,3 +107,11 @@ def test_a_whole_policy_has_no_problems():
     orders, users = shop(random := Random(1))
     report = check(kb_with(policy(random), orders=orders, users=users))
     assert report.passed, str(report)
+
+
+@pytest.mark.parametrize(("table", "kinds"), [("Name\nBob\n", []), ("Name,Why\nBob,fraud\n", ["type-clash"])])
+@pytest.mark.parametrize("rule", ["Bob in banned -> alarm", "user(u) & u not in banned -> ok(u)"])
+def test_a_name_can_be_in_a_table_of_one_column(tmp_path, table, kinds, rule):
+    (tmp_path / "banned.csv").write_text(table)
+    (tmp_path / "rules.kb").write_text(f"user(Bob)\n{rule}\n")
+    assert [each["kind"] for each in check(tmp_path).to_json()["problems"]] == kinds

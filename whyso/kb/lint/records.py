@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
+from pathlib import PurePath
 from typing import Any, TypeAlias
 
 from whyso.kb.lint.findings import Finding, problem_if
@@ -31,7 +32,8 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.lookalikes import look_alike
-from whyso.logic.printer import INPUTS, show, show_value
+from whyso.logic.names import canonical
+from whyso.logic.printer import INPUTS, quote, show, show_value
 from whyso.logic.statements import Statement
 from whyso.logic.values import ORDERINGS
 
@@ -132,6 +134,9 @@ class _Reader:
         if not (table.name in kb.records or table.name in INPUTS or table.name in self._usage.inputs):
             message = f"There is no table {show(table)}, so nothing can be read from it."
             remedy = f"Add its file. If the host supplies it, say so with --input {show(table)}."
+            for file in (each for each in kb.documents if canonical(PurePath(each.source).stem, 1) == table.name):
+                if names := [quote(each.shape.name) for each in file.inner if each.shape]:
+                    remedy = f"{file.source} holds several tables. Name one of them: {', '.join(names)}."
             severity = problem_if(kb.records or kb.relations)
             yield Finding("no-table", severity, message, _suggestion(table.name, list(kb.records)) + remedy, [rule])
 
@@ -198,7 +203,7 @@ class _Reader:
         return None if example is None else f"the {kind_of_value(example)} {show_value(example)}"
 
     def _key_among_records(self, test: Node, sources: _Sources, rule: Statement) -> Iterator[Finding]:
-        """Report `v in banned` where `v` is a plain value, since `in` gives a table's records and not its keys."""
+        """Report `v in banned` where `v` is a plain value, and `banned` is a table of several columns."""
         if not (isinstance(test, Compare) and test.operator in ("in", "not in") and rule.formula):
             return
         if isinstance(test.left, Var):
@@ -208,7 +213,9 @@ class _Reader:
             kinds = self._kinds(test.left, sources)
             is_plain = isinstance(test.left, Value) or bool(kinds and kinds.isdisjoint(_COLLECTIONS))
         held = {kind for path in _paths(test.right, sources) for kind in self._kinds_at((*path, _ANY_ENTRY))}
-        if is_plain and held == {"record"}:
+        tables = (each.data for each in self._values(test.right, sources) if isinstance(each, Record))
+        is_list_of_names = all(isinstance(each, records.Table) and each.is_one_column for each in tables)
+        if is_plain and held == {"record"} and not is_list_of_names:
             message = (
                 f"This rule has {show(test)}, but {show(test.right)} holds records, and {show(test.left)} is not one."
             )

@@ -1,4 +1,4 @@
-"""Finds names in rules that were probably meant as variables."""
+"""Finds mix-ups between names and variables in rules."""
 
 import re
 from collections import Counter
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import OSA
 
+from whyso.kb.definitions import idle_equations
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.usage import KbUsage, Slot, given_values, slots_of
 from whyso.logic.formulas import Forall, Implies, Value, Var, walk
-from whyso.logic.printer import quote, show_value
+from whyso.logic.printer import quote, show, show_value
 from whyso.logic.statements import ActionRule, Statement
 
 _QUANTIFIER = re.compile(r"∀|\bforall\b")
@@ -77,7 +78,20 @@ def _unbound_conclusions(usage: KbUsage, rule: Statement) -> Iterator[Finding]:
             )
 
 
+def _letters_for_names(rule: Statement) -> Iterator[Finding]:
+    for variable, other in idle_equations(rule):
+        yield Finding(
+            "misspelt-variable",
+            "problem",
+            f"{variable.name} is a variable that nothing else uses, so {show(other)} equals it whatever its value.",
+            f'Write "{variable.name}" for the name, or delete the test.',
+            [rule],
+        )
+
+
 def misspelt(usage: KbUsage) -> Iterator[Finding]:
+    """Report names that were probably meant as variables, and variables that were meant as names or as each other."""
     introduced = _introduced(usage)
     for statement in usage.in_time(usage.atoms):
-        yield from list(_names_for_variables(usage, statement, introduced)) or _unbound_conclusions(usage, statement)
+        found = list(_names_for_variables(usage, statement, introduced)) or list(_unbound_conclusions(usage, statement))
+        yield from found or _letters_for_names(statement)
