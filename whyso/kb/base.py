@@ -85,7 +85,7 @@ class KnowledgeBase:
         self.header_keys: dict[Signature, list[tuple[Value, str]]] = {}
         for document in self.reconciled:
             self._take_in(document)
-        self.keyless = KeylessRows(table for name, table in self.records.items() if name == table.name)
+        self.keyless = KeylessRows(self.records)
         self.relations: dict[Signature, Relation] = {each: self._relation(each, earlier) for each in self._holders}
         # A table's list of keys is complete, and so is a table with no rows, of whatever arity.
         self.lists = {Signature(name, 1) for name in self.tables}

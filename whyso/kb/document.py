@@ -47,6 +47,8 @@ class TableShape:
     identifiers: frozenset[str] = frozenset()
     # Named by a sheet or a JSON key, which another file may use for something else.
     is_inner: bool = False
+    # For a workbook's one sheet of data beside sheets of notes: the file's name, which the table has as well.
+    file_name: str | None = None
 
 
 class LiveSource(Protocol):

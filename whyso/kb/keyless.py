@@ -4,19 +4,20 @@ An author may take a cell of such a row for its key, and write `amount(Ann, n)`.
 Finding nothing then shows nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from whyso.logic.formulas import Signature, Value
 from whyso.logic.records import Table, plain_cells
 
 
 class KeylessRows:
-    def __init__(self, tables: Iterable[Table]) -> None:
-        self._tables = {table.name: table for table in tables if table.has_row_names}
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self._tables = {name: table for name, table in tables.items() if table.has_row_names}
         # Each flat predicate of such tables, the list of rows included.
         self.predicates: dict[Signature, list[Table]] = {}
-        for table in self._tables.values():
-            for signature in (Signature(table.name, 1), *table.flat_fields):
+        for name, table in self._tables.items():
+            # A table's second name has its own list of rows, but the same columns.
+            for signature in (Signature(name, 1), *(table.flat_fields if name == table.name else ())):
                 self.predicates.setdefault(signature, []).append(table)
 
     def table_of(self, name: Value) -> Table | None:

@@ -46,11 +46,16 @@ class Merged:
     def __init__(self, documents: Iterable[Document], earlier: "Merged | None" = None) -> None:
         documents = [each for document in documents for each in (document, *document.inner)]
         settled = earlier._still_valid(documents) if earlier else {}
-        names = {canonical(document.shape.name, 1) for document in documents if document.shape}
+        names: dict[str, set[str | None]] = {}
+        for shape in filter(None, (document.shape for document in documents)):
+            names.setdefault(canonical(shape.name, 1), set()).add(
+                shape.file_name and _without_copy_marks(shape.file_name)
+            )
         self._parts: dict[int, _Part] = {}
         tables: dict[tuple[str, int], list[_Part]] = {}
         for at, document in enumerate(documents):
-            if shape := document.shape:
+            if document.shape:
+                shape = document.shape
                 name, old = _table_name(shape, names), settled.pop(id(document), None)
                 part = self._parts[at] = old.again() if old and old.name == name else _Part(document, shape, name)
                 tables.setdefault((canonical(name, 1), len(shape.key)), []).append(part)
@@ -75,10 +80,20 @@ class Merged:
         return {id(part.given): part for part in self._parts.values() if part not in stale}
 
 
-def _table_name(shape: TableShape, names: set[str]) -> str:
+def _without_copy_marks(name: str) -> str:
+    return _COPY_MARKS.sub("", name) or name
+
+
+def _table_name(shape: TableShape, names: Mapping[str, set[str | None]]) -> str:
+    """Return the name of the table that a document is part of: `claims` for `claims (1).csv`.
+
+    `names` maps each document's own name to the `file_name` of all that have it. The sheets `Claims` of `jan.xlsx`
+    and `feb.xlsx` are one table, so they do not take their files' names.
+    """
     if shape.origin != "file":
         return shape.name
-    name = _COPY_MARKS.sub("", shape.name) or shape.name
+    is_one_workbook = len(names[canonical(shape.name, 1)]) == 1
+    name = _without_copy_marks(shape.file_name if shape.file_name and is_one_workbook else shape.name)
     shorter = _POSSIBLE_COPY_MARK.sub("", name)
     return shorter if canonical(shorter, 1) in names else name
 

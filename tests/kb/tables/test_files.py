@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyso.errors import WhysoError
@@ -168,6 +168,7 @@ PIECES = [
 ]
 
 
+@settings(deadline=None)
 @given(st.sampled_from(["", "sep=;\n", "a,b\n", "subject,predicate,object\n"]), st.lists(st.sampled_from(PIECES)))
 def test_any_text_is_refused_or_gives_facts_that_cite_its_lines(header, pieces):
     text = header + "".join(pieces)
@@ -190,3 +191,7 @@ def test_a_legacy_encoding_is_never_read_silently(caplog):
     decode("Name\nŁukasz\n".encode("cp1250"), "staff.csv")
     assert "staff.csv is not UTF-8" in caplog.text
     assert "£ukasz" in caplog.text
+
+
+def test_a_no_break_space_in_a_cell_is_a_space(said):
+    assert said("Name,Team\nAnn\u00a0Lee,red\n") == said("Name,Team\nAnn Lee,red\n")

@@ -1,7 +1,7 @@
 """`whyso import`, and that its text reads back as the table did."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyso.cli import main
@@ -68,6 +68,7 @@ TEXT = WORDS | st.text(max_size=6)
 CELLS = TEXT | st.none() | st.booleans() | st.dates() | st.decimals(-1000, 1000, places=2)
 
 
+@settings(deadline=None)
 @given(name=TEXT, header=TEXT, rows=st.lists(st.tuples(TEXT, CELLS), max_size=3))
 def test_round_trip(name, header, rows):
     try:

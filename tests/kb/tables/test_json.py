@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -138,7 +139,7 @@ def test_files_that_are_not_data_change_no_verdict(load):
 
 @pytest.mark.parametrize(
     ("cell", "test"),
-    [(" Zoë ", '!= "Zoë"'), ("1250.5", "!= 1250.5"), ("1250.5", "> 2000"), ("31/01/2027", "> 2027-02-01")],
+    [(" Zoë ", '!= "Zoë"'), ("1250.5", "!= 1250.5"), ("1250.5", "> 2000"), ("03/01/2027", "> 2027-02-01")],
 )
 def test_a_value_written_another_way_decides_nothing(load, cell, test):
     assert load({"orders.json": [{"id": "W1", "cell": cell}]}).ask(f"orders[W1].cell {test}").verdict == "unknown"
@@ -160,3 +161,31 @@ def test_import_refuses_a_table_with_no_key(tmp_path, capsys):
 
 def test_data_with_some_of_an_answer_s_fields_is_still_data(load):
     assert load({"images.json": [{"id": "a1", "format": 2, "digest": "f00"}]}).ask("images(a1)").verdict == "proved"
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y"])
+@pytest.mark.parametrize("suffix", ["json", "jsonl"])
+def test_a_field_of_dates_in_a_local_spelling_holds_dates(load, value, form, suffix):
+    early, late = (day.strftime(form) for day in (date(2026, 1, 31), date(2026, 3, 4)))
+    rows = [{"id": "A", "on": early, "legs": [{"due": late}], "rates": {early: 7}}, {"id": "B", "on": late}]
+    reasoner = load({f"trips.{suffix}": rows if suffix == "json" else "\n".join(map(json.dumps, rows))})
+    assert value(reasoner, 'trips["B"].on - trips["A"].on') == 32
+    assert value(reasoner, 'trips["A"].legs[0].due - 2026-03-01') == 3
+    assert value(reasoner, 'trips["A"].rates[trips["A"].on]') == 7
+
+
+def test_dates_in_no_clear_order_stay_text_and_decide_nothing(load):
+    reasoner = load({"trips.json": [{"id": "T1", "on": "03/04/2026"}]})
+    assert "'03/04/2026' under 'on' stay text" in reasoner.kb.warnings[0]
+    for test in ("= 2026-04-03", "!= 2026-03-04", "> 2026-01-01"):
+        assert reasoner.ask(f"trips[T1].on {test}").verdict == "unknown"
+
+
+def test_a_date_among_other_texts_stays_text(load):
+    reasoner = load({"notes.json": [{"text": "31/01/2026"}, {"text": "call back"}]})
+    assert reasoner.kb.records["notes"].column("text") == ["31/01/2026", "call back"]
+
+
+def test_two_spellings_of_one_date_cannot_both_be_keys(load):
+    with pytest.raises(WhysoError, match="two keys of one object are the date 2026-01-31"):
+        load({"rates.json": {"31/01/2026": 1, "2026-01-31": 2}})

@@ -6,6 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from whyso import WhysoError, limits
+from whyso.checking import check
 from whyso.logic.formulas import YES
 from whyso.logic.money import currency_of
 
@@ -102,3 +103,37 @@ def test_a_damaged_or_huge_workbook_is_refused(load, monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
     with pytest.raises(WhysoError, match="unpacks to more than 1,000 bytes"):
         load({"staff.xlsx": workbook(s=STAFF)})
+
+
+NOTES = [["Notes"], ["Exported on 2027-01-31"]]
+
+
+@pytest.mark.parametrize("rows", [STAFF, [["Name", "Pay"], ["Ann", 10], ["Ann", 25]]], ids=["keyed", "keyless"])
+def test_beside_notes_a_sheet_has_its_own_name_and_the_files(load, value, rows):
+    reasoner = load({"staff.xlsx": workbook(About=NOTES, Data=rows), "r.kb": "p(Ann)\np(x) -> out(x) unless staff(x)"})
+    for total in ("s.pay : s in staff", "s.pay : s in data", "n : staff(s) & pay(s, n)", "n : pay(s, n)"):
+        assert value(reasoner, f"sum({total})") == 35
+    assert reasoner.ask("out(Ann)").verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"jan/staff.csv": "Name,Pay\nCy,5\n", "feb/staff.xlsx": workbook(Data=STAFF, About=NOTES)},
+        {
+            "jan.xlsx": workbook(Staff=[STAFF[0], ["Cy", 5]], About=NOTES),
+            "feb.xlsx": workbook(Staff=STAFF, About=NOTES),
+        },
+    ],
+)
+def test_a_sheet_beside_notes_is_checked_with_the_other_parts_of_its_table(load, value, files):
+    assert value(load(files), "sum(s.pay : s in staff)") == 40
+    with pytest.raises(WhysoError, match="the key Ann is repeated"):
+        load({"staff.csv": "Name,Pay\nAnn,5\n"})
+
+
+def test_no_sheet_takes_the_files_name_beside_another_table(load):
+    book = workbook(Staff=STAFF, Names=[["Vendor"], ["Acme"]])
+    reasoner = load({"banned.xlsx": book, "r.kb": "v(Acme)\nv(x) & x not in banned -> ok(x)"})
+    assert reasoner.ask("ok(Acme)").verdict == "unknown"
+    assert 'Name one of them: "Staff", "Names"' in str(check(reasoner))

@@ -64,7 +64,8 @@ def _lines_of(text: str, start: int = 0) -> Iterator[str]:
 
 
 def clean(text: str) -> str:
-    return text if text.isascii() else _INVISIBLE.sub("", normalise(text))
+    """Drop invisible characters and turn no-break spaces into spaces, since both come in unseen with pasted text."""
+    return text if text.isascii() else _INVISIBLE.sub("", normalise(text)).replace("\u00a0", " ")
 
 
 def grid_from_lines(
@@ -197,12 +198,17 @@ def _refuse_data_as_header(header: Line, keys: Sequence[str], source: str) -> No
         )
 
 
+def is_note(cell: str) -> bool:
+    """Whether the cell reads like a remark, such as "Source: payroll", and not like a name."""
+    return _NOTE.match(cell) is not None
+
+
 def _drop_footnotes(body: Body, header: Line, source: str, warnings: list[str]) -> None:
     """Remove lone remarks such as "Source: payroll" below a table of several columns."""
     if len(header.filled) == 1:
         return
     start = len(body)
-    while start and len(filled := body[start - 1].filled) == 1 and _NOTE.match(filled[0]):
+    while start and len(filled := body[start - 1].filled) == 1 and is_note(filled[0]):
         start -= 1
     # A row of the table's full width that touches the table is a key whose other cells are empty.
     while start < len(body) and not (body[start].follows_gap or len(body[start].cells) == 1):

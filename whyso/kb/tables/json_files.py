@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from whyso.errors import WhysoError
 from whyso.kb.document import Document
 from whyso.kb.tables.facts import empty_table, tidy
+from whyso.kb.tables.json_dates import with_dates
 from whyso.kb.tables.nested import Converter, names_in, too_deep
 from whyso.kb.tables.records import by_key, from_list, is_object_of_objects
 from whyso.logic.names import canonical
@@ -63,13 +64,17 @@ def parse_json(text: str, path: Path, name: str | None = None) -> Document:
         raise WhysoError(f"{source} is empty, as a failed export is. Write [] for a table with no rows.")
     if (left_out := _unless_data(values[0] if is_whole else values, path)) is not None:
         return left_out
-    converter = Converter(source)
-    if not is_whole:
-        return from_list(name, converter.convert(values), source, [start.line for start in starts])
-    data = converter.convert(values[0])
+    converter, warnings = Converter(source), list[str]()
+    data = converter.convert(values[0] if is_whole else values)
     if not isinstance(data, dict | list):
         raise WhysoError(f"{source} holds a single value. Put it in a list or an object.")
-    return _tables(name, data, list(_members(text, starts[0])), text, source)
+    data = with_dates(data, converter.texts(), source, warnings)
+    if is_whole:
+        document = _tables(name, data, list(_members(text, starts[0])), text, source)
+    else:
+        document = from_list(name, data, source, [start.line for start in starts])
+    document.warnings += warnings
+    return document
 
 
 def _read_values(text: str, source: str) -> tuple[list[Any], list[_Start]]:

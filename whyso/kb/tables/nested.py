@@ -1,6 +1,6 @@
 """Turns JSON and Python data into what records hold: dicts, lists, values, and None for a missing value."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -71,6 +71,10 @@ class Converter:
         if isinstance(value, timedelta):
             return Duration(seconds=Fraction(value // timedelta(microseconds=1), 10**6))
         return self.convert(self._plainer(value), depth)
+
+    def texts(self) -> Iterator[str]:
+        """Yield each distinct text so far that has stayed text."""
+        return (value for value in self._texts.values() if type(value) is str)
 
     def key(self, key: Any) -> Value:
         converted = self._text(key) if type(key) is str else self.convert(key)

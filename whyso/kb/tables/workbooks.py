@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -14,8 +15,8 @@ from whyso import limits
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.document import Document
 from whyso.kb.tables.body import Line
-from whyso.kb.tables.delimited import clean, grid_from_lines
-from whyso.kb.tables.facts import to_document
+from whyso.kb.tables.delimited import clean, grid_from_lines, is_note
+from whyso.kb.tables.facts import identity, tidy, to_document
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.numbers import CURRENCY, is_number, marks_shown_by, read_number
@@ -43,14 +44,26 @@ class _Sheet(NamedTuple):
     # The filled cells by column, in the filled rows by number.
     rows: dict[int, dict[int, str]]
 
+    @property
+    def holds_only_notes(self) -> bool:
+        """Whether each row is one cell and, below any heading, a remark."""
+        first, *others = self.rows.values()
+        return len(first) == 1 and all(len(row) == 1 and is_note(*row.values()) for row in others or [first])
+
 
 def parse_workbook(raw: bytes, path: Path, layout: Layout) -> Document:
-    """Return a document whose `inner` tables are the sheets. The only visible sheet is named for the file."""
+    """Return a document whose `inner` tables are the sheets.
+
+    The only visible sheet is named for the file. Beside sheets of notes it has both names, so that adding a note
+    breaks no rule.
+    """
     document = Document(str(path))
     sheets = [sheet for sheet in _read_sheets(raw, path) if sheet.rows]
     visible = [sheet for sheet in sheets if sheet.is_visible]
     if not sheets:
         raise WhysoError(f"{path}: every sheet is empty. A table starts with a row that names its columns.")
+    with_data = [sheet for sheet in visible if not sheet.holds_only_notes]
+    is_name_free = all(identity(sheet.name) != identity(path.stem) for sheet in sheets)
     for sheet in sheets:
         is_only = len(sheets) == 1 or visible == [sheet]
         source = str(path) if is_only else f"{path}[{sheet.name}]"
@@ -60,6 +73,8 @@ def parse_workbook(raw: bytes, path: Path, layout: Layout) -> Document:
             table.inner, table.warnings = document.inner, document.warnings + table.warnings
             document = table
         else:
+            if table.shape and is_name_free and with_data == [sheet]:
+                table.shape = replace(table.shape, file_name=tidy(path.stem))
             document.add_inner(table)
     return document
 
