@@ -247,6 +247,10 @@ class KnowledgeBase:
                     return table, None
         return None
 
+    def is_joined_into(self, part: str, whole: str) -> bool:
+        """Whether every row of one table is already listed in the other, as those of `claims (1)` are in `claims`."""
+        return all(whole in each.tables for each in self.reconciled if part in each.tables)
+
     def require_room(self, entries: int, place: str) -> None:
         """Refuse a search that holds too many goals and answers. Time alone would let it fill gigabytes."""
         facts = sum(len(relation.rows) for relation in self.relations.values())

@@ -194,6 +194,7 @@ class Program:
                 for each in unread
                 if each.predicate not in self._tables_read or each.arity > 1
                 if is_nearly(name, each.predicate) or (each in kb.lists and _is_a_part_of(each.predicate, name))
+                if not (each in kb.lists and kb.is_joined_into(each.predicate, name))
             )
 
         return self.remembered(("namesakes", predicate), find) if self.kb.tables else []
