@@ -7,11 +7,11 @@ from pathlib import Path
 from zlib import crc32
 
 from whyso import Reasoner
-from whyso.bridging.entailment import Entailment
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import atoms
 from whyso.logic.parser import parse_query
 from whyso.logic.statements import Statement
+from whyso.prover.entailment import Entailment
 
 KBS = ("things", "geo")
 

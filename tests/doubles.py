@@ -22,9 +22,9 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from pydantic import Field
 from rapidfuzz import fuzz, process
 
-from whyso.bridging.entailment import Judgement
 from whyso.deadline import Deadline
 from whyso.models.sampling import Reply, Request, Sample, Usage
+from whyso.prover.entailment import Judgement
 
 
 @dataclass

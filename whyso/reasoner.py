@@ -11,7 +11,6 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, get_args
 
 from whyso.answers.answer import Answer
-from whyso.bridging.entailment import Entailment
 from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import DatabaseError, WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -29,6 +28,7 @@ from whyso.pipeline.request import (
     marked_as_logic,
 )
 from whyso.pipeline.stages import STAGES, arun, run
+from whyso.prover.entailment import Entailment
 from whyso.prover.strict import StrictProver
 
 if TYPE_CHECKING:

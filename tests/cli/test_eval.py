@@ -7,11 +7,11 @@ import threading
 import pytest
 
 from tests.doubles import KEY, Loopback, ScriptedEntailment, always, in_order
-from whyso.bridging.entailment import Judgement
 from whyso.cli import main
 from whyso.evals.cases import Case
 from whyso.evals.methods.variants import Variant
 from whyso.evals.runner import evaluate
+from whyso.prover.entailment import Judgement
 
 KB = "beagle(Pip)\nbeagle(x) -> dog(x)\ndog(x) -> ~cat(x)\ncanine(x) -> barks(x)\n"
 LABELS = {"dog(Pip)": "proved", "cat(Pip)": False, "barks(Pip)": False, "beagle(Pip)": False, "dog(Pip": True}

@@ -6,7 +6,7 @@ from datetime import date
 from tests.bridging.support import Audited
 from tests.doubles import ScriptedEntailment, in_order, in_turn
 from whyso import KnowledgeBase
-from whyso.bridging.entailment import Judgement
+from whyso.prover.entailment import Judgement
 from whyso.words import fold
 
 KB = """

@@ -7,10 +7,10 @@ import pytest
 from tests.doubles import ScriptedEntailment, always
 from tests.logic.support import kb_with
 from whyso import Reasoner
-from whyso.bridging.entailment import Judgement
 from whyso.english.vocabulary import Vocabulary
 from whyso.kb.repairs import Repairs
 from whyso.pacs.problem import tidy_logic
+from whyso.prover.entailment import Judgement
 from whyso.ranking import Ranker
 from whyso.tools import WhysoToolkit
 

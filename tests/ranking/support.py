@@ -1,7 +1,7 @@
 """Models that say what a test tells them to."""
 
 from tests.doubles import ScriptedEntailment, ScriptedSampler, never
-from whyso.bridging.entailment import Judgement
+from whyso.prover.entailment import Judgement
 
 YES, NO, NEITHER = Judgement(0.98, 0.001), Judgement(0.001, 0.98), Judgement(0.002, 0.002)
 

@@ -5,7 +5,7 @@ import pytest
 from tests.doubles import ScriptedSampler
 from tests.ranking.support import NEITHER, NO, YES, word_reader
 from whyso import KnowledgeBase
-from whyso.bridging.entailment import Judgement
+from whyso.prover.entailment import Judgement
 from whyso.ranking import Ranker
 
 MISTAKES = {

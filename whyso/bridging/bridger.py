@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from whyso.bridging.candidates import Candidate, CandidateFinder
-from whyso.bridging.entailment import Entailment
 from whyso.bridging.forbidden import offending_assumption
 from whyso.bridging.open_goals import OpenGoal, asked_goals, open_goals_below
 from whyso.bridging.scores import SURE, are_synonyms, believed_rules, shortlist
@@ -34,6 +33,7 @@ from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
 from whyso.proof.bounds import Bounds
 from whyso.prover.conflicts import dispute
+from whyso.prover.entailment import Entailment
 from whyso.prover.search.attempt import Proof, ProofAttempt, opposite_of
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.theory import Theory

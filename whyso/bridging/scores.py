@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from whyso.bridging import sentences
 from whyso.bridging.candidates import Candidate
-from whyso.bridging.entailment import Entailment, Judgement
 from whyso.bridging.sentences import Pair
 from whyso.deadline import Deadline
 from whyso.logic.formulas import atoms
+from whyso.prover.entailment import Entailment, Judgement
 
 # A first judgement between these two is a close call, and the model is asked again in other ways.
 HOPELESS, SURE = 0.003, 0.9

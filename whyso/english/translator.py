@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from whyso.bridging.entailment import Entailment
 from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.english import checks, cues
 from whyso.english.cues import without_asides
@@ -22,6 +21,7 @@ from whyso.logic.printer import quote
 from whyso.logic.times import Clock
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
+from whyso.prover.entailment import Entailment
 from whyso.prover.question import read_question
 from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver

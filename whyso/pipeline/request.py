@@ -21,10 +21,10 @@ from whyso.storage import Json
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from whyso.bridging.entailment import Entailment
     from whyso.english.reading import Reading
     from whyso.models.sampling import Model
     from whyso.pacs.settings import PacsSettings
+    from whyso.prover.entailment import Entailment
 
 Mode: TypeAlias = Literal["strict", "bridge", "abduce"]
 

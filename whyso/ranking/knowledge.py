@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.logic.formulas import Forall, Implies, Signature, as_literal, conjuncts
 from whyso.logic.names import normalise
 from whyso.logic.printer import show
 from whyso.logic.sentences import say_literal
 from whyso.logic.statements import ForbiddenBridge, Statement
+from whyso.prover.entailment import Entailment
 from whyso.reasoner import Reasoner
 from whyso.words import stem
 

@@ -10,7 +10,6 @@ from math import prod
 from pathlib import Path
 from time import perf_counter
 
-from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.logic.names import normalise
@@ -19,6 +18,7 @@ from whyso.logic.tokens import SURROGATE
 from whyso.models.replies import opening_choice
 from whyso.models.sampling import Model, Request, Sampler, load_sampler, whole_answers
 from whyso.prompts.prompt import Prompt
+from whyso.prover.entailment import Entailment
 from whyso.ranking.aspects import split
 from whyso.ranking.knowledge import Knowledge
 from whyso.ranking.result import AspectEvidence, RankedOption, Ranking

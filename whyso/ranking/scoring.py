@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from whyso.answers.report import json_statement
-from whyso.bridging.entailment import Entailment, Judgement
 from whyso.deadline import Deadline
 from whyso.logic.formulas import Signature
 from whyso.logic.statements import Statement
+from whyso.prover.entailment import Entailment, Judgement
 from whyso.ranking.aspects import as_sentence, denies
 from whyso.ranking.knowledge import BLANK, Fact, Knowledge, Rejection, stems
 from whyso.ranking.result import AspectEvidence

@@ -8,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from whyso.bridging.entailment import Entailment, Judgement
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.evals.cases import Case
@@ -23,6 +22,7 @@ from whyso.logic.times import Clock
 from whyso.models.entailment import load_entailment
 from whyso.models.entailment.chat import ChatEntailment
 from whyso.models.sampling import Sampler, load_sampler
+from whyso.prover.entailment import Entailment, Judgement
 from whyso.reasoner import Reasoner
 
 

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from whyso.bridging.entailment import Entailment
 from whyso.models.entailment.local import LocalEntailment, is_classifier
+from whyso.prover.entailment import Entailment
 
 if TYPE_CHECKING:
     from whyso.models.sampling import Model

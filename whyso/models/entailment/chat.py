@@ -7,7 +7,6 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from whyso.bridging.entailment import Judgement
 from whyso.deadline import Deadline
 from whyso.errors import ModelError
 from whyso.logic.printer import quote
@@ -15,6 +14,7 @@ from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.models.replies import without_reasoning
 from whyso.models.sampling import Model, Request, load_sampler, whole_answers
 from whyso.prompts.loader import load_prompt
+from whyso.prover.entailment import Judgement
 
 PROMPT_NAMES = ("entailment", "nearest")
 

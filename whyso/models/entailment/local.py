@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from whyso.bridging.entailment import Judgement
 from whyso.deadline import Deadline
 from whyso.errors import MissingExtraError, ModelError
 from whyso.models import hub
 from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
+from whyso.prover.entailment import Judgement
 
 if TYPE_CHECKING:
     from whyso.models.embedded.loading import Precision

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from whyso.bridging.entailment import Entailment
 from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import ModelError, UnfinishedReplyError, WhysoError
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
+from whyso.prover.entailment import Entailment
 from whyso.tools.guard.claims import CheckFailed, Examination
 from whyso.tools.guard.reader import Conversation, Reader
 from whyso.tools.guard.report import Report
