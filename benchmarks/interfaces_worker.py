@@ -67,8 +67,8 @@ def through_python(feature, path, settings):
 
 def exported(path):
     from whyso.kb.export import to_text
-    from whyso.kb.importers import format_of, read_together
-    from whyso.kb.importers.sources import Source
+    from whyso.kb.files import read_together
+    from whyso.kb.importers import Source, format_of
     from whyso.kb.tables import read_table
 
     syntax = format_of(path.name)

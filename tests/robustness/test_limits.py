@@ -14,8 +14,7 @@ from tests.support import ask, reasoner
 from whyso import KnowledgeBase, WhysoError, limits
 from whyso.answers.answer import digest
 from whyso.errors import LimitError
-from whyso.kb.graphs import strongly_connected_components
-from whyso.kb.rulebook import Rulebook
+from whyso.kb.rulebook import Rulebook, strongly_connected_components
 
 XORS = "(" * 40 + "a" + "".join(f" xor p{at})" for at in range(40))
 TOO_MUCH = {

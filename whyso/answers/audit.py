@@ -18,8 +18,7 @@ from whyso.answers.saved_proof import kb_statement, read_steps, require, require
 from whyso.answers.translation import translation_statement
 from whyso.deadline import Budget, Deadline, OutOfTime
 from whyso.errors import WhysoError
-from whyso.kb.definitions import respelt
-from whyso.kb.names import Names
+from whyso.kb.names import Names, respelt
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import FALSE, Exists, Formula, Row, Value, Var, constants, free_variables, negate
 from whyso.logic.parser import formula_of, parse_statement

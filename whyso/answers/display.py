@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whyso.answers.outline import further_grounds, grounds, outline, way_out
 from whyso.answers.translation import is_the_reading
-from whyso.kb.definitions import our_spelling
+from whyso.kb.pitfalls import our_spelling
 from whyso.logic.hints import TEXT_TEST_FORMS
 from whyso.logic.printer import quote, visible
 from whyso.storage import Json

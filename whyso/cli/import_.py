@@ -11,9 +11,8 @@ from whyso.cli.output import check_output, plain, write_output
 from whyso.errors import WhysoError
 from whyso.kb.document import Document
 from whyso.kb.export import to_text, unwritten_fields
-from whyso.kb.files import read_bytes, refuse_unread_format
-from whyso.kb.importers import FORMATS, format_of, is_rdf, read_together
-from whyso.kb.importers.sources import Options, Source
+from whyso.kb.files import read_bytes, read_together, refuse_unread_format
+from whyso.kb.importers import FORMATS, Options, Source, format_of, is_rdf
 from whyso.kb.tables import Layout, read_table
 from whyso.kb.tables.layout import DateOrder, DecimalMark
 from whyso.logic.printer import quote

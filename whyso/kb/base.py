@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from whyso import limits
 from whyso.errors import LimitError, WhysoError
-from whyso.kb.blanks import Blanks
 from whyso.kb.definitions import Definitions
-from whyso.kb.document import Document
+from whyso.kb.document import Blanks, Document
 from whyso.kb.files import PathLike, Stamp
-from whyso.kb.keyless import KeylessRows
 from whyso.kb.merging import Merged
 from whyso.kb.names import Names, NameSet
 from whyso.kb.reader import read_text
-from whyso.kb.record_views import JoinedTable
+from whyso.kb.record_views import JoinedTable, KeylessRows
 from whyso.kb.relation import NO_FACTS, LazyRelation, Relation, lines_of
 from whyso.kb.relation_views import Union
 from whyso.kb.resolved import Resolved, resolved

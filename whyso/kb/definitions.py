@@ -1,14 +1,15 @@
 """Gives a parsed statement its meaning in one KB: its constants, its functions and the spelling of its names."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any, cast
 
 from whyso import limits
-from whyso.errors import BadValue, Undetermined, WhysoError
+from whyso.errors import BadValue, Undetermined
 from whyso.kb.document import Document
-from whyso.kb.names import Names, closest
+from whyso.kb.names import Names, closest, respelt
+from whyso.kb.pitfalls import likely_meant, our_spelling, refusal, refuse_idle_equations, refuse_names_for_numbers
 from whyso.kb.relation import Relation
 from whyso.logic.expressions import FUNCTIONS, Context, evaluate, holds
 from whyso.logic.formulas import (
@@ -21,8 +22,6 @@ from whyso.logic.formulas import (
     Expression,
     Field,
     Index,
-    Node,
-    Or,
     SetOf,
     Signature,
     TableName,
@@ -34,51 +33,14 @@ from whyso.logic.formulas import (
     atoms,
     children,
     constants,
-    free_variables,
-    is_term,
     rebuild,
-    substitute,
     walk,
 )
-from whyso.logic.hints import DURATION_FORMS, TEXT_TEST_FORMS
 from whyso.logic.lookalikes import look_alike
 from whyso.logic.names import SLOT, atom, canonical
-from whyso.logic.printer import INPUTS, quote, show
+from whyso.logic.printer import quote, show
 from whyso.logic.statements import ActionRule, Constant, Declaration, EmptyCell, ForbiddenBridge, Statement
 from whyso.logic.times import Clock
-from whyso.logic.tokens import is_lone_letter
-from whyso.logic.values import ORDERINGS, TEXT_TESTS, is_number
-
-# What other languages call our functions.
-_OUR_SPELLING = {
-    **dict.fromkeys(("len", "length", "count"), "size(o.items), or count(c : claim(c))"),
-    **dict.fromkeys(("sum", "avg", "average", "mean"), "sum(i.price : i in o.items), and likewise avg"),
-    **dict.fromkeys(("if", "iif", "ifs", "coalesce", "ifnull"), "one rule for each case, and `default` for the rest"),
-    **dict.fromkeys(("upper", "lowercase", "tolower"), "lower(s)"),
-    **dict.fromkeys(("int", "trunc", "ceiling"), "floor(n) or ceil(n)"),
-    **dict.fromkeys(("datediff", "timedelta", "days", "hours"), "now() - t <= 24 hours, or d + 3 days"),
-    **dict.fromkeys(("startswith", "endswith", "contains"), TEXT_TEST_FORMS),
-    "has": "has(o.note), as a condition on a field",
-    "today": "today, with no brackets",
-}
-
-
-def our_spelling(name: str) -> str | None:
-    """How to write what another language calls by this name."""
-    return _OUR_SPELLING.get(name.lower().replace(" ", "").replace("_", ""))
-
-
-def refusal(statement: Statement, problem: str) -> WhysoError:
-    return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
-
-
-def _likely_meant(word: str) -> str:
-    """Advice on a bare word that stands where a value to compute with should."""
-    if word == "now":
-        return "Write now() for the time. "
-    if word[0].isdigit():
-        return f"Write a number with no separators, a time as 2027-01-31T15:00, and a duration as in {DURATION_FORMS}. "
-    return f"Write ?{word} for a variable, or declare `const {word} = 5` for a constant. "
 
 
 class _NoQuestion:
@@ -137,7 +99,7 @@ class Definitions:
                 if first.content != content:
                     raise refusal(statement, f"{content.name} has another value at {first.place}. Keep one of them")
         self._concluded: set[Signature] | None = None
-        self._is_a_policy = any(isinstance(each.content, ActionRule) for each in statements)
+        self._has_action_rules = any(isinstance(each.content, ActionRule) for each in statements)
 
     def _constant(self, name: str, within: tuple[str, ...]) -> Expression:
         if name not in self._constants:
@@ -192,11 +154,12 @@ class Definitions:
             if type(node) is not Atom or self._written:
                 node = self._expanded(node, statement)
                 if statement.bare_names:
-                    self._refuse_names_for_numbers(node, statement, is_query)
+                    refuse_names_for_numbers(node, statement, self._ask, is_query=is_query)
             return node if names is None else respelt(node, names, statement.place)
 
         if statement.origin == "kb" and not is_query:
-            self._refuse_idle_tests(statement)
+            refuse_idle_equations(statement, has_action_rules=self._has_action_rules)
+            self._refuse_tests_of_names(statement)
         match content := statement.content:
             case Declaration() | EmptyCell():
                 return statement
@@ -245,7 +208,7 @@ class Definitions:
                 for word in (side for side in children(node) if isinstance(side, str)):
                     raise refusal(
                         statement,
-                        f"{word} is a name, not a value to compute with. {_likely_meant(word)}"
+                        f"{word} is a name, not a value to compute with. {likely_meant(word)}"
                         'Quote a name that has punctuation: "EXP-1003"',
                     )
             return self._function(node, statement) if type(node) is Call else node
@@ -296,137 +259,18 @@ class Definitions:
             self._concluded = {each.signature() for formula in formulas for each in atoms(formula)}
         return signature in self._concluded or self._ask("facts", signature)
 
-    def _refuse_idle_tests(self, statement: Statement) -> None:
-        """Refuse a test whose outcome no data can change, such as `args.tier = a` or `role != guest`.
-
-        Either would permit every call. A KB with no rules on calls is refused only for a test of a record's field.
-        """
+    def _refuse_tests_of_names(self, statement: Statement) -> None:
+        """Refuse `role != guest` in a rule on calls. Both sides are names, so it would hold for every call."""
         content = statement.content
-        root = content.condition if isinstance(content, ActionRule) else statement.formula
-        if root is None or type(root) is Atom:
-            return
-        for variable, other in idle_equations(statement):
-            if self._is_a_policy or isinstance(other, Field | Index):
-                presence = f", or has({show(other)}) to test for a value" * isinstance(other, Field | Index)
-                raise refusal(
-                    statement,
-                    f"{variable.name} is a variable that nothing else uses, so {show(other)} equals it whatever its "
-                    f'value. Write "{variable.name}" for the name{presence}',
-                )
         if not isinstance(content, ActionRule):
             return
         # A statement that is resolved again has each constant's value in place of its name.
         values = [cast(Constant, each.content).value for each in self._written.values()]
         words = statement.bare_names.difference(self._written, values)
-        for test in (node for node in walk(root) if isinstance(node, Compare)):
+        for test in (node for node in walk(content.condition) if isinstance(node, Compare)):
             if test.left in words and fixed_value(test.right) is not None and test.operator in ("=", "!="):
                 raise refusal(
                     statement,
                     f"{test.left} is a name, so `{show(test)}` is the same for every call. "
                     f"Write args.{test.left} or context.{test.left} to read a value",
                 )
-
-    def _refuse_names_for_numbers(self, formula: Node, statement: Statement, is_query: bool) -> None:
-        """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
-        uses = list(atoms(formula))
-
-        def is_numeric(node: Node) -> bool:
-            if isinstance(node, Var):
-                return any(self._holds_numbers(each, each.args.index(node)) for each in uses if node in each.args)
-            if isinstance(node, ValueOf):
-                return self._holds_numbers(node.atom, len(node.args))
-            return (
-                is_number(node)
-                or isinstance(node, Arithmetic)
-                or (isinstance(node, Aggregate) and node.operator in ("sum", "count", "avg"))
-            )
-
-        suspects = [
-            word
-            for use in ([] if is_query else uses)
-            for place, word in enumerate(use.args)
-            if word in statement.bare_names and self._holds_numbers(use, place)
-        ]
-        for test in (node for node in walk(formula) if isinstance(node, Compare) and node.operator not in TEXT_TESTS):
-            for word, other in ((test.left, test.right), (test.right, test.left)):
-                if isinstance(word, str) and word in statement.bare_names:
-                    if (
-                        word.lower() in ("null", "none", "nil")
-                        and isinstance(other, Field | Index)
-                        and not self._ask("name", word)
-                    ):
-                        raise refusal(statement, f"test for a missing value with has({show(other)}), or ~has(...)")
-                    if test.operator in ORDERINGS or is_numeric(other):
-                        suspects.append(word)
-        for word in suspects:
-            raise refusal(
-                statement,
-                f"{word} is a name, and stands where a number should. {_likely_meant(str(word))}"
-                f'Write "{word}" in quotes if the name is meant',
-            )
-
-    def _holds_numbers(self, use: Atom, place: int) -> bool:
-        return self._ask("numbers", use.signature(), place)
-
-
-def idle_equations(statement: Statement) -> Iterator[tuple[Var, Node]]:
-    """Yield each single letter that stands alone on one side of `=` and is used nowhere else, with the other side.
-
-    In `tier(x, t) & t = a -> ok(x)`, `a` is a variable, so the rule holds for every tier.
-    """
-    root = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
-    if root is not None:
-        yield from _idle_equations(root, {each for piece in statement.because for each in free_variables(piece)})
-
-
-def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, Node]]:
-    parts = children(node)
-    for at, part in enumerate(parts):
-        if not isinstance(part, Var) and not children(part):
-            continue
-        # A use in another branch of a disjunction does not constrain this one.
-        others = () if isinstance(node, Or) else parts[:at] + parts[at + 1 :]
-        used = used_outside.union(*map(free_variables, others))
-        if not isinstance(part, Var):
-            yield from _idle_equations(part, used)
-        elif isinstance(node, Compare) and node.operator == "=" and part not in used and is_lone_letter(part.name):
-            # `o = orders[args.id]` does test something: that there is such a record.
-            table = node.right.base if isinstance(node.right, Index) else None
-            if not isinstance(table, TableName) or table.name in INPUTS:
-                yield part, others[0]
-
-
-def respelt(root: Any, names: Names, place: str) -> Any:
-    """Spell each name as the KB does, except where it is compared with text that the KB does not hold."""
-    if not (unknown := [value for value in constants(root) if isinstance(value, str) and value not in names]):
-        return root
-    is_foreign = _foreign_values(root)
-
-    def change(node: Any) -> Any:
-        if isinstance(node, str):
-            return names.resolve_name(node, place) if node in unknown else node
-        is_literal = isinstance(node, Compare) and (
-            node.operator in TEXT_TESTS or is_foreign(node.left) or is_foreign(node.right)
-        )
-        if is_literal or (isinstance(node, Index) and is_foreign(node.base)) or isinstance(node, Call):
-            return rebuild(node, lambda side: side if is_term(side) or type(side) is SetOf else change(side))
-        return rebuild(node, change)
-
-    return substitute(root, {name: change(name) for name in unknown}) if type(root) is Atom else change(root)
-
-
-def _foreign_values(root: Node) -> Callable[[Node], bool]:
-    """A test for values that come from a tool call, or from `lower`."""
-    variables: set[Node] = set()
-
-    def is_foreign(node: Node) -> bool:
-        while isinstance(node, Field | Index):
-            node = node.base
-        if isinstance(node, TableName | Call):
-            return node.name in (*INPUTS, "lower")
-        return isinstance(node, Var) and node in variables
-
-    tests = [node for node in walk(root) if isinstance(node, Compare) and isinstance(node.left, Var)]
-    for _ in tests:
-        variables.update([each.left for each in tests if is_foreign(each.right)])
-    return is_foreign

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from hashlib import sha256
 from itertools import chain
@@ -14,8 +14,7 @@ from whyso.errors import WhysoError
 from whyso.kb.cache import cached
 from whyso.kb.decoding import decode
 from whyso.kb.document import JSON_SUFFIXES, WORKBOOK_SUFFIXES, Document
-from whyso.kb.importers import SUFFIXES, format_of, is_rdf, read_together
-from whyso.kb.importers.sources import Source
+from whyso.kb.importers import SUFFIXES, Options, Source, format_of, is_rdf
 from whyso.kb.reader import read_text
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -144,3 +143,15 @@ def _read_group(files: list[str], is_among_others: bool) -> list[Document]:
     digest = sha256(whole).digest()
     by_file = cache(lambda: dict(zip(files, read_together(sources), strict=True)))
     return [cached(Path(file), digest, partial(lambda file: by_file()[file], file)) for file in files]
+
+
+def read_together(sources: Sequence[Source], options: Options | None = None) -> list[Document]:
+    """Return one document for each source. Either all the sources are RDF, or none is."""
+    # The readers are imported on use, so that a KB with no such file does not load them.
+    if is_rdf(sources[0].format):
+        from whyso.kb.importers.rdf import read_graphs
+
+        return read_graphs(sources, options or Options())
+    from whyso.kb.importers.prolog import read_programs
+
+    return read_programs(sources, options or Options())

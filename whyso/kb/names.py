@@ -2,18 +2,35 @@
 
 import re
 from bisect import bisect
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from itertools import filterfalse
-from typing import Self
+from typing import Any, Self
 
 from whyso.errors import WhysoError
 from whyso.kb.relation_views import Combined
-from whyso.logic.formulas import Value, constants
+from whyso.logic.formulas import (
+    Atom,
+    Call,
+    Compare,
+    Field,
+    Index,
+    Node,
+    SetOf,
+    TableName,
+    Value,
+    Var,
+    constants,
+    is_term,
+    rebuild,
+    substitute,
+    walk,
+)
 from whyso.logic.lookalikes import LookalikeIndex, texts_among
 from whyso.logic.names import is_identifier, loose
-from whyso.logic.printer import quote
+from whyso.logic.printer import INPUTS, quote
 from whyso.logic.statements import Statement
+from whyso.logic.values import TEXT_TESTS
 
 _DIGIT = re.compile("[0-9]")
 # Among more texts than this, a hint is sought only near the name in alphabetical order, from either end.
@@ -147,3 +164,39 @@ def closest(text: str, known: Collection[str], *, cutoff: int = 60) -> list[str]
 
     matches = process.extract(text, known, scorer=fuzz.ratio, processor=str.casefold, limit=3, score_cutoff=cutoff)
     return [found for found, *_ in matches]
+
+
+def respelt(root: Any, names: Names, place: str) -> Any:
+    """Spell each name as the KB does, except where it is compared with text that the KB does not hold."""
+    if not (unknown := [value for value in constants(root) if isinstance(value, str) and value not in names]):
+        return root
+    is_foreign = _foreign_values(root)
+
+    def change(node: Any) -> Any:
+        if isinstance(node, str):
+            return names.resolve_name(node, place) if node in unknown else node
+        is_literal = isinstance(node, Compare) and (
+            node.operator in TEXT_TESTS or is_foreign(node.left) or is_foreign(node.right)
+        )
+        if is_literal or (isinstance(node, Index) and is_foreign(node.base)) or isinstance(node, Call):
+            return rebuild(node, lambda side: side if is_term(side) or type(side) is SetOf else change(side))
+        return rebuild(node, change)
+
+    return substitute(root, {name: change(name) for name in unknown}) if type(root) is Atom else change(root)
+
+
+def _foreign_values(root: Node) -> Callable[[Node], bool]:
+    """A test for values that come from a tool call, or from `lower`."""
+    variables: set[Node] = set()
+
+    def is_foreign(node: Node) -> bool:
+        while isinstance(node, Field | Index):
+            node = node.base
+        if isinstance(node, TableName | Call):
+            return node.name in (*INPUTS, "lower")
+        return isinstance(node, Var) and node in variables
+
+    tests = [node for node in walk(root) if isinstance(node, Compare) and isinstance(node.left, Var)]
+    for _ in tests:
+        variables.update([each.left for each in tests if is_foreign(each.right)])
+    return is_foreign

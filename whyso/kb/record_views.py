@@ -1,7 +1,7 @@
-"""The parts of a table, such as each month's file and a user's own rows, as one collection of records."""
+"""Views across tables: the parts of one table as one collection, and the rows of the tables that have no key."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property, reduce
 from itertools import accumulate, chain
@@ -12,7 +12,7 @@ from whyso.kb.relation_views import Combined
 from whyso.logic.formulas import Signature, Value
 from whyso.logic.lookalikes import outline
 from whyso.logic.printer import show_path
-from whyso.logic.records import Table, field_key, position_in
+from whyso.logic.records import Table, field_key, plain_cells, position_in
 
 
 class JoinedTable(Table):
@@ -110,3 +110,30 @@ def _combined(record: Any, other: Any) -> Any:
     if record is None or other is None or record == other:
         return other if record is None else record
     raise ValueError
+
+
+class KeylessRows:
+    """The rows of tables that have no key, which flat facts call `"ledger[0]"`, `"ledger[1]"` and so on.
+
+    An author may take a cell for the key and write `amount(Ann, n)`. The prover uses this class to answer `unknown`
+    there, where it would otherwise find nothing.
+    """
+
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self._tables = {name: table for name, table in tables.items() if table.has_row_names}
+        # Each flat predicate of such tables, the list of rows included.
+        self.predicates: dict[Signature, list[Table]] = {}
+        for name, table in self._tables.items():
+            # A table's second name has its own list of rows, but the same columns.
+            for signature in (Signature(name, 1), *(table.flat_fields if name == table.name else ())):
+                self.predicates.setdefault(signature, []).append(table)
+
+    def table_of(self, name: Value) -> Table | None:
+        """The table whose row this is, if it is one."""
+        table = self._tables.get(name.rpartition("[")[0]) if self._tables and isinstance(name, str) else None
+        return table if table is not None and table.key_of(name) in table else None
+
+    def cells(self, name: Value) -> list[Value]:
+        """The plain values in the row of this name."""
+        table = self.table_of(name)
+        return [] if table is None else plain_cells(table[table.key_of(name)])

@@ -1,14 +1,13 @@
 """The rules of a KB in clause form, indexed by literal. It refuses rules that have no clear meaning."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
-from whyso.kb.definitions import refusal
-from whyso.kb.graphs import strongly_connected_components
+from whyso.kb.pitfalls import refusal
 from whyso.logic.clauses import (
     Clause,
     Literal,
@@ -24,6 +23,8 @@ from whyso.logic.clauses import (
 from whyso.logic.formulas import Absent, Aggregate, Compare, Row, Signature, Term, Var, children, free_variables
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.statements import Declaration, Statement
+
+Node = TypeVar("Node", bound=Hashable)
 
 
 class Heads:
@@ -230,3 +231,32 @@ def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: It
                     raise refusal(clause.statement, problem)
             for way in ways_to_satisfy(scope, closed, clause.statement):
                 require_bound_values(way, closed, free_variables(scope))
+
+
+def strongly_connected_components(
+    starts: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
+) -> dict[Node, Node]:
+    """Map each reachable node to a representative of its component (Gabow's algorithm, without recursion)."""
+    leaders: dict[Node, Node] = {}
+    order: dict[Node, int] = {}
+    unplaced: list[Node] = []
+    candidates: list[Node] = []
+    path: list[Node] = []
+    unvisited: list[Iterator[Node]] = [iter(starts)]
+    while unvisited:
+        for node in unvisited[-1]:
+            if node not in order:
+                order[node] = len(order)
+                for stack in (unplaced, candidates, path):
+                    stack.append(node)
+                unvisited.append(iter(successors(node)))
+                break
+            while node not in leaders and order[candidates[-1]] > order[node]:
+                candidates.pop()
+        else:
+            unvisited.pop()
+            if path and path.pop() == candidates[-1]:
+                leader = candidates.pop()
+                while leader not in leaders:
+                    leaders[unplaced.pop()] = leader
+    return leaders

@@ -1,6 +1,6 @@
 """Answers an open query over large tables with the bounds, which read a column at a time, and not with the search."""
 
-from whyso.kb.graphs import strongly_connected_components
+from whyso.kb.rulebook import strongly_connected_components
 from whyso.logic.formulas import Absent, Exists, Formula, Row, Signature, free_variables, substitute
 from whyso.logic.values import sort_key
 from whyso.proof.bounds import MOST_ROWS_LISTED, Bounds

@@ -11,8 +11,8 @@ import clingo
 import pytest
 
 from whyso import KnowledgeBase, Reasoner
-from whyso.kb.importers import read_together
-from whyso.kb.importers.sources import Options, Source
+from whyso.kb.files import read_together
+from whyso.kb.importers import Options, Source
 
 PROGRAMS = int(os.environ.get("WHYSO_PROGRAMS", "25"))
 VALUES = ["1", "2", "3"]

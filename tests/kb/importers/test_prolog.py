@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from whyso import KnowledgeBase, WhysoError
 from whyso.kb.export import to_text
-from whyso.kb.importers import read_together
-from whyso.kb.importers.sources import Source
+from whyso.kb.files import read_together
+from whyso.kb.importers import Source
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,10 @@
-"""Prolog, Datalog and RDF as documents.
+"""Reads Prolog, Datalog and RDF. This module has the formats, and what the readers in `prolog/` and `rdf/` are given.
 
-A KB's files of one family are read together: what a name in one of them means depends on the others.
+A KB's files of one family are read together, since what a name in one of them means depends on the others.
 """
 
-from collections.abc import Sequence
 from pathlib import PurePath
-
-from whyso.kb.document import Document
-from whyso.kb.importers.sources import Options, Source
+from typing import NamedTuple
 
 PROGRAMS = {".pl": "prolog", ".pro": "prolog", ".prolog": "prolog", ".dl": "datalog", ".datalog": "datalog"}
 GRAPHS = {
@@ -32,13 +29,18 @@ def is_rdf(format: str) -> bool:
     return format in GRAPHS.values()
 
 
-def read_together(sources: Sequence[Source], options: Options | None = None) -> list[Document]:
-    """Return one document for each source. Either all the sources are RDF, or none is."""
-    # The readers are imported on use, so that a KB with no such file does not load them.
-    if is_rdf(sources[0].format):
-        from whyso.kb.importers.rdf import read_graphs
+class Source(NamedTuple):
+    name: str
+    raw: bytes
+    format: str
+    may_be_unrelated: bool = False
+    """True for a file found in a folder, where a `.pl` file may be Perl."""
 
-        return read_graphs(sources, options or Options())
-    from whyso.kb.importers.prolog import read_programs
 
-    return read_programs(sources, options or Options())
+class Options(NamedTuple):
+    closed: bool = False
+    """Programs: what cannot be derived is false, as in Prolog, and not just unknown."""
+    language: str = "en"
+    """RDF: whose labels become the names."""
+    local_names: bool = False
+    """RDF: name things by the end of their IRI, whatever their labels."""

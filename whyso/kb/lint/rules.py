@@ -5,10 +5,11 @@ from contextlib import suppress
 from itertools import combinations
 
 from whyso.errors import BadValue, Undetermined
-from whyso.kb.definitions import fixed_truth, our_spelling
+from whyso.kb.definitions import fixed_truth
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import KbUsage, Slot, conditions_of, slots_of
+from whyso.kb.pitfalls import our_spelling
 from whyso.logic.clauses import Clause, Literal, scopes_in
 from whyso.logic.formulas import Absent, Atom, Compare, Exists, Expression, Signature, Value, Var, atoms
 from whyso.logic.hints import TEXT_TEST_FORMS

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import OSA
 
-from whyso.kb.definitions import idle_equations
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.usage import KbUsage, Slot, given_values, slots_of
+from whyso.kb.pitfalls import idle_equations
 from whyso.logic.formulas import Forall, Implies, Value, Var, walk
 from whyso.logic.printer import quote, show, show_value
 from whyso.logic.statements import ActionRule, Statement

@@ -1,6 +1,6 @@
 """A column that a database's table shares with another table. For a key that both have, the cells must agree.
 
-`merging.py` finds such keys once, when files are loaded. Here they are found at each lookup.
+`merging/shared_columns.py` finds such keys once, when files are loaded. Here they are found at each lookup.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence

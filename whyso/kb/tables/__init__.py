@@ -11,8 +11,8 @@ from whyso.errors import WhysoError
 from whyso.kb.decoding import decode
 from whyso.kb.document import JSON_SUFFIXES, WORKBOOK_SUFFIXES, Document
 from whyso.kb.tables.delimited import parse_grid
-from whyso.kb.tables.facts import to_document
 from whyso.kb.tables.json_files import parse_json
+from whyso.kb.tables.keys import to_document
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.python_rows import Rows, read_rows
 from whyso.kb.tables.workbooks import parse_workbook

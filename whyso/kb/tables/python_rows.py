@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 from whyso.errors import WhysoError
 from whyso.kb.document import Document
-from whyso.kb.tables.facts import empty_table, repeats_as_in_a_ledger, to_document
+from whyso.kb.tables.facts import empty_table
 from whyso.kb.tables.grid import Column, Grid, without_spacers
+from whyso.kb.tables.keys import repeats_as_in_a_ledger, to_document
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.nested import fields_of, to_data
 from whyso.kb.tables.records import by_field, by_key, by_position, id_field, is_object_of_objects

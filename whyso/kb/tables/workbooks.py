@@ -16,8 +16,9 @@ from whyso.errors import LimitError, WhysoError
 from whyso.kb.document import Document
 from whyso.kb.tables.body import Line
 from whyso.kb.tables.delimited import clean, grid_from_lines, is_note
-from whyso.kb.tables.facts import identity, tidy, to_document
+from whyso.kb.tables.facts import identity, tidy
 from whyso.kb.tables.grid import Column
+from whyso.kb.tables.keys import to_document
 from whyso.kb.tables.layout import Layout
 from whyso.kb.tables.numbers import CURRENCY, is_number, marks_shown_by, read_number
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from whyso.errors import ParseError, WhysoError
 from whyso.kb.decoding import decode
 from whyso.kb.document import Document
+from whyso.kb.importers import Source
 from whyso.kb.importers.assembly import leave_out, some
 from whyso.kb.importers.prolog.dialects import dialect_named, read_constant
 from whyso.kb.importers.prolog.directives import LINE_DIRECTIVE, Directives, obey, obey_line
 from whyso.kb.importers.prolog.syntax import BadSyntax, TermReader, Token, clause_tokens
 from whyso.kb.importers.prolog.terms import Compound, Constant, Functor, Term, arguments, functor, items, subterms
-from whyso.kb.importers.sources import Source
 from whyso.kb.reader import Memo
 from whyso.logic.formulas import Var
 from whyso.logic.printer import quote

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import PurePath
 
 from whyso.kb.document import Document
+from whyso.kb.importers import Options, Source
 from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
 from whyso.kb.importers.prolog.directives import loaded_by
@@ -26,7 +27,6 @@ from whyso.kb.importers.prolog.terms import (
     subterms,
 )
 from whyso.kb.importers.prolog.writing import PrologWriter
-from whyso.kb.importers.sources import Options, Source
 from whyso.kb.reader import add_statement
 from whyso.logic.formulas import Atom, Value, Var
 from whyso.logic.names import canonical

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from whyso.errors import MissingExtraError
 from whyso.kb.document import Document
-from whyso.kb.importers.sources import Options, Source
+from whyso.kb.importers import Options, Source
 
 
 def read_graphs(sources: Sequence[Source], options: Options) -> list[Document]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from whyso.kb.document import Document
+from whyso.kb.importers import Options
 from whyso.kb.importers.assembly import NotRepresentable, finish, leave_out, mark_incomplete, some, statement_of
 from whyso.kb.importers.naming import as_predicate
 from whyso.kb.importers.rdf.axioms import DECLARATIONS, LIST_LINKS, LOGICAL, SWRL, Ontology, is_axiom
@@ -22,7 +23,6 @@ from whyso.kb.importers.rdf.triples import (
     Triple,
     is_blank,
 )
-from whyso.kb.importers.sources import Options
 from whyso.kb.reader import Memo, add_statement
 from whyso.logic.formulas import Atom, Formula, Value, Var, atoms, rebuild
 from whyso.logic.names import atom, canonical

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from urllib.parse import unquote
 
+from whyso.kb.importers import Options
 from whyso.kb.importers.naming import as_name, as_predicate, told_apart
 from whyso.kb.importers.rdf.triples import OWL, RDF, RDFS, SKOS, STANDARD_PREFIXES, Graph, Node, RdfLiteral, is_blank
-from whyso.kb.importers.sources import Options
 from whyso.logic.names import canonical
 from whyso.logic.printer import quote
 

@@ -19,10 +19,10 @@ from rdflib.plugins.parsers.rdfxml import create_parser
 from rdflib.plugins.parsers.trig import TrigSinkParser
 
 from whyso.kb.decoding import decode
+from whyso.kb.importers import Source
 from whyso.kb.importers.assembly import excerpt, some
 from whyso.kb.importers.rdf.jsonld import parse_json_ld
 from whyso.kb.importers.rdf.triples import RDF, XSD, Graph, Node, RdfLiteral
-from whyso.kb.importers.sources import Source
 from whyso.kb.reader import Memo
 
 _RESOURCE = r"<[^<>]*+>|_:\w(?:[\w.-]*[\w-])?"

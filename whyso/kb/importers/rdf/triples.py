@@ -9,7 +9,7 @@ import rdflib
 
 from whyso.errors import WhysoError
 from whyso.kb.document import Document
-from whyso.kb.importers.sources import Source
+from whyso.kb.importers import Source
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"

@@ -1,0 +1,145 @@
+"""Refuses statements that parse but cannot mean what their author meant, and says what to write."""
+
+from collections.abc import Callable, Iterator
+
+from whyso.errors import WhysoError
+from whyso.logic.formulas import (
+    Aggregate,
+    Arithmetic,
+    Atom,
+    Compare,
+    Field,
+    Index,
+    Node,
+    Or,
+    TableName,
+    ValueOf,
+    Var,
+    atoms,
+    children,
+    free_variables,
+    walk,
+)
+from whyso.logic.hints import DURATION_FORMS, TEXT_TEST_FORMS
+from whyso.logic.printer import INPUTS, show
+from whyso.logic.statements import ActionRule, Statement
+from whyso.logic.tokens import is_lone_letter
+from whyso.logic.values import ORDERINGS, TEXT_TESTS, is_number
+
+# What other languages call our functions.
+_OUR_SPELLING = {
+    **dict.fromkeys(("len", "length", "count"), "size(o.items), or count(c : claim(c))"),
+    **dict.fromkeys(("sum", "avg", "average", "mean"), "sum(i.price : i in o.items), and likewise avg"),
+    **dict.fromkeys(("if", "iif", "ifs", "coalesce", "ifnull"), "one rule for each case, and `default` for the rest"),
+    **dict.fromkeys(("upper", "lowercase", "tolower"), "lower(s)"),
+    **dict.fromkeys(("int", "trunc", "ceiling"), "floor(n) or ceil(n)"),
+    **dict.fromkeys(("datediff", "timedelta", "days", "hours"), "now() - t <= 24 hours, or d + 3 days"),
+    **dict.fromkeys(("startswith", "endswith", "contains"), TEXT_TEST_FORMS),
+    "has": "has(o.note), as a condition on a field",
+    "today": "today, with no brackets",
+}
+
+
+def our_spelling(name: str) -> str | None:
+    """How to write what another language calls by this name."""
+    return _OUR_SPELLING.get(name.lower().replace(" ", "").replace("_", ""))
+
+
+def refusal(statement: Statement, problem: str) -> WhysoError:
+    return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
+
+
+def likely_meant(word: str) -> str:
+    """Advice on a bare word that stands where a value to compute with should."""
+    if word == "now":
+        return "Write now() for the time. "
+    if word[0].isdigit():
+        return f"Write a number with no separators, a time as 2027-01-31T15:00, and a duration as in {DURATION_FORMS}. "
+    return f"Write ?{word} for a variable, or declare `const {word} = 5` for a constant. "
+
+
+def refuse_names_for_numbers(formula: Node, statement: Statement, ask: Callable[..., bool], *, is_query: bool) -> None:
+    """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
+    uses = list(atoms(formula))
+
+    def holds_numbers(use: Atom, place: int) -> bool:
+        return ask("numbers", use.signature(), place)
+
+    def is_numeric(node: Node) -> bool:
+        if isinstance(node, Var):
+            return any(holds_numbers(each, each.args.index(node)) for each in uses if node in each.args)
+        if isinstance(node, ValueOf):
+            return holds_numbers(node.atom, len(node.args))
+        return (
+            is_number(node)
+            or isinstance(node, Arithmetic)
+            or (isinstance(node, Aggregate) and node.operator in ("sum", "count", "avg"))
+        )
+
+    suspects = [
+        word
+        for use in ([] if is_query else uses)
+        for place, word in enumerate(use.args)
+        if word in statement.bare_names and holds_numbers(use, place)
+    ]
+    for test in (node for node in walk(formula) if isinstance(node, Compare) and node.operator not in TEXT_TESTS):
+        for word, other in ((test.left, test.right), (test.right, test.left)):
+            if isinstance(word, str) and word in statement.bare_names:
+                if (
+                    word.lower() in ("null", "none", "nil")
+                    and isinstance(other, Field | Index)
+                    and not ask("name", word)
+                ):
+                    raise refusal(statement, f"test for a missing value with has({show(other)}), or ~has(...)")
+                if test.operator in ORDERINGS or is_numeric(other):
+                    suspects.append(word)
+    for word in suspects:
+        raise refusal(
+            statement,
+            f"{word} is a name, and stands where a number should. {likely_meant(str(word))}"
+            f'Write "{word}" in quotes if the name is meant',
+        )
+
+
+def refuse_idle_equations(statement: Statement, *, has_action_rules: bool) -> None:
+    """Refuse a test such as `args.tier = a`, where `a` is a variable, because it would permit every call.
+
+    In a KB with no rules on calls, only a test of a record's field is refused, and `whyso check` reports the others.
+    """
+    if type(statement.content) is Atom:
+        return
+    for variable, other in idle_equations(statement):
+        if has_action_rules or isinstance(other, Field | Index):
+            presence = f", or has({show(other)}) to test for a value" * isinstance(other, Field | Index)
+            raise refusal(
+                statement,
+                f"{variable.name} is a variable that nothing else uses, so {show(other)} equals it whatever its "
+                f'value. Write "{variable.name}" for the name{presence}',
+            )
+
+
+def idle_equations(statement: Statement) -> Iterator[tuple[Var, Node]]:
+    """Yield each single letter that stands alone on one side of `=` and is used nowhere else, with the other side.
+
+    In `tier(x, t) & t = a -> ok(x)`, `a` is a variable, so the rule holds for every tier.
+    """
+    root = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
+    if root is not None:
+        yield from _idle_equations(root, {each for piece in statement.because for each in free_variables(piece)})
+
+
+def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, Node]]:
+    parts = children(node)
+    for at, part in enumerate(parts):
+        if not isinstance(part, Var) and not children(part):
+            continue
+        # A use in another branch of a disjunction does not constrain this one.
+        others = () if isinstance(node, Or) else parts[:at] + parts[at + 1 :]
+        used = used_outside.union(*map(free_variables, others))
+        if not isinstance(part, Var):
+            yield from _idle_equations(part, used)
+        elif isinstance(node, Compare) and node.operator == "=" and part not in used and is_lone_letter(part.name):
+            # `o = orders[args.id]` does test something: that there is such a record.
+            table = node.right.base if isinstance(node.right, Index) else None
+            if not isinstance(table, TableName) or table.name in INPUTS:
+                yield part, others[0]
