@@ -367,3 +367,9 @@ def test_a_script_beside_the_kb_is_listed_and_not_read(load, other):
     folder = load(kb="bird(Tweety)", **other)
     assert folder.verdict("bird(Tweety)") == "proved"
     assert ["not Prolog" in each for each in folder.kb.warnings] == [True]
+
+
+def test_a_rule_may_have_an_atom_where_the_facts_have_numbers(load):
+    program = load(pl="age(tom, 3). age(ann, 20). aged(X) :- age(X, N), N \\= none. ageless(X) :- age(X, unknown).")
+    assert program.answers("aged(?x)") == {"tom", "ann"}
+    assert program.answers("ageless(?x)") == set()

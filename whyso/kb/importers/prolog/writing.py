@@ -26,6 +26,7 @@ class PrologWriter:
         self._numbers = count(1)
         self._names: dict[Var, str] = {}
         self._uses: Counter[Var] = Counter()
+        self._is_rule = False
 
     def statements(self, rule: PrologRule) -> Iterator[str]:
         for goals in rule.alternatives:
@@ -49,8 +50,9 @@ class PrologWriter:
             exceptions.append(inner)
         self._uses = Counter([*variables(*args), *variables_of(conditions + [g for each in exceptions for g in each])])
         self._names = _distinct_names(self._uses)
+        self._is_rule = bool(goals or self._uses)
         text = self._atom(head, args)
-        if goals or self._uses:
+        if self._is_rule:
             text += f" :- {', '.join(map(self._goal, conditions)) or 'true'}"
         return [text + "".join(f" unless {' & '.join(map(self._goal, each))}" for each in exceptions), *helpers]
 
@@ -72,7 +74,8 @@ class PrologWriter:
             sides = (f"({self._term(each)})" if isinstance(each, Compound) else self._term(each) for each in term.args)
             return f" {term.name} ".join(sides)
         value = self._value(term)
-        return quote(value) if isinstance(value, str) and value[0].isupper() else show_value(value)
+        # In a rule, a bare word could be taken for a constant, or refused where the facts have numbers.
+        return quote(value) if isinstance(value, str) and (self._is_rule or value[0].isupper()) else show_value(value)
 
 
 def _distinct_names(uses: Counter[Var]) -> dict[Var, str]:
