@@ -213,3 +213,24 @@ def test_the_real_comment_and_place_are_shown_where_the_answer_has_others():
 def test_what_is_not_recomputed_is_named():
     assert report(fares("cheap(T1)", given=["fare(T1, 90)"])).unchecked == ["blocked"]
     assert report(fares("dear(T1)")).unchecked[0] == "verdict"
+
+
+def test_released_imports_and_repairs_open_and_their_answers_still_stand():
+    imported = Reasoner(SAVED / "imported/kb", mode="strict")
+    answers = list(map(json.loads, (SAVED / "imported/answers.jsonl").read_text("utf-8").splitlines()))
+    assert len(answers) == 9 and len(imported.repairs.decisions()) == 2
+    assert {each["query"]: problems for each in answers if (problems := imported.audit(each))} == {}
+
+
+def test_a_sentence_may_respell_a_time_but_not_change_it():
+    answer = json.loads((SAVED / "imported/answers.jsonl").read_text("utf-8").splitlines()[0])
+    answer["proof"][0]["sentence"] = answer["proof"][0]["sentence"].replace("10:00", "10:01")
+    problems = Reasoner(SAVED / "imported/kb").audit(answer | {"digest": digest(answer)})
+    assert problems == ["step 1 has a false `sentence`"]
+
+
+def test_a_released_eval_run_is_reported_without_being_run_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(SAVED / "imported")
+    (tmp_path / "results.jsonl").write_bytes(Path("results.jsonl").read_bytes())
+    command = "eval cases.jsonl --kb kb --today 2027-01-31 --method strict --time-limit 0 --min-accuracy 1"
+    assert main([*command.split(), "--run", str(tmp_path)]) == 0

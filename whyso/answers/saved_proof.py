@@ -28,10 +28,10 @@ from whyso.logic.formulas import (
     substitute,
 )
 from whyso.logic.parser import parse_formula, parse_query, parse_statement
-from whyso.logic.printer import show
+from whyso.logic.printer import plain_text, show
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
-from whyso.logic.tokens import WITNESS_MARK
+from whyso.logic.tokens import WITNESS_MARK, plain_value
 from whyso.proof.bounds import Bounds
 from whyso.proof.evidence import ground_facts
 from whyso.proof.steps import Binding, Kind, Step
@@ -43,6 +43,7 @@ _CITATION = ("file", "line", "comment")
 # The steps are built from these, so the proof checker has judged them.
 _READ = ("conclusion", "clause", "binding", "statement")
 _TRAILING_ZEROS = re.compile(r'("(?:\\.|[^"\\])*")|(?<=\d)(?:(\.\d*[1-9])0*|\.0+)\b')
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?")
 _WITNESS = re.compile(rf'(?<!\\)"({WITNESS_MARK}[^" ]* [0-9a-f]+)"')
 
 
@@ -71,6 +72,8 @@ def require_same_json(saved: list[Json], steps: list[Step]) -> None:
 def _derived(step: Json) -> Json:
     """Return the fields that a step's conclusion, statement and binding determine."""
     fields = {key: value for key, value in step.items() if key not in _READ + _CITATION}
+    # A time is the same time however it is spelt.
+    fields["sentence"] = _TIME.sub(lambda found: plain_text(plain_value(found[0])), step["sentence"])
     fields["supposed"] = list(map(_derived, step.get("supposed", ())))
     fields["reads"] = [(each["path"], each["value"]) for each in step.get("reads", ())]
     fields["values"] = list(map(_formula, step.get("values", ())))
