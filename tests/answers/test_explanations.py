@@ -155,7 +155,7 @@ def test_no_way_out_is_offered_that_another_rule_closes():
         ('o.code starts with "S"', '"XL-1" starts with "S"', None),
         ("has(o.note)", "has(", None),
         ("vetted(o.owner)", "Ann is vetted", "Ann is vetted"),
-        ("limit(o.owner) > 3", "Ann limit something", None),
+        ("limit(o.owner) > 3", "limit(Ann, _) has no value", None),
         ("forall p (p in o.parcels -> p.kilos < 20)", "25 >= 20", "kilos is below 20"),
     ],
 )
@@ -208,3 +208,9 @@ def test_a_wrong_value_is_shown_beside_the_computed_one(shop):
 def test_a_long_total_gives_its_number_of_members(count, shown):
     answer = ask("".join(f"cost(C{at}, 2)\n" for at in range(count)), "?t = sum(n : cost(c, n))")
     assert shown in str(answer)
+
+
+def test_a_missing_derived_value_is_named():
+    text = "unique weight/2\nclosed weight/2\nclosed heavy/1\norder(O3)\nbig(O1)\nbig(o) -> weight(o, 9)\n"
+    answer = ask(text + "order(o) & weight(o) > 5 -> heavy(o)", "heavy(O3)")
+    assert [each["reason"] for each in answer.blocked] == ["weight(O3, _) has no value"]

@@ -3,7 +3,19 @@
 from decimal import Decimal
 
 from whyso.answers.arithmetic import calculations, total_with_members
-from whyso.logic.formulas import Absent, Aggregate, Compare, Record, Value, Var, YesNo
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Atom,
+    Compare,
+    Formula,
+    Record,
+    Value,
+    Var,
+    YesNo,
+    free_variables,
+    substitute,
+)
 from whyso.logic.printer import show, show_path, show_value
 from whyso.logic.sentences import say
 from whyso.logic.statements import Statement
@@ -139,10 +151,19 @@ def json_ground(ground: Obstacle, change: Change | None) -> Json:
         return shown | {"exception": show(exception), "reason": say(exception), "values": values, "proof": steps}
     shown["condition"] = show(ground.condition)
     if ground.instead is None:
-        return shown | {"reason": say(Absent(ground.condition)), "values": []}
+        return shown | {"reason": _nothing_shows(ground.condition), "values": []}
     if not isinstance(ground.instead, Compare):
         return shown | {"reason": f"{say(ground.instead)}, and the rule needs {show(ground.condition)}", "values": []}
     reason = show(ground.instead)
     working = [*(total_with_members(*each) for each in ground.totals), *calculations(ground.workings, ground.values)]
     reads = {"reads": list(map(_json_reading, ground.readings))} if ground.readings else {}
     return shown | {"reason": reason, "values": [reason], "working": working} | reads
+
+
+def _nothing_shows(condition: Formula) -> str:
+    """Say that a condition cannot be derived. A missing value is named, since "O3 weight something" is no sentence."""
+    match condition:
+        case Atom(predicate, (_, *_, Var() as last)) if last.name.startswith("?_") and " " not in predicate:
+            blanks = {each: Var("_") for each in free_variables(condition)}
+            return f"{show(substitute(condition, blanks))} has no value"
+    return say(Absent(condition))
