@@ -7,6 +7,7 @@ from tests.test_docs import ROOT
 from tests.tools.support import acall, call, toolkit
 from whyso import KnowledgeBase, Reasoner
 from whyso.errors import MissingExtraError
+from whyso.kb.tables import from_rows
 from whyso.tools import WhysoToolkit
 from whyso.tools.trusted import TrustedFacts
 from whyso.tools.vocabulary_search import describe_vocabulary, search_vocabulary
@@ -99,3 +100,18 @@ def test_tables_show_their_fields_and_no_other_user_s_rows():
         ".cards[KEY].left (number)"
     ) in text
     assert "bob" not in text
+
+
+def test_computed_values_and_times_are_named_for_their_types():
+    rules = """
+    unique price/2
+    orders(o) & n = orders[o].kg * 2 -> price(o, n)
+    orders(o) -> gross(o, price(o) + 5)
+    placed(o, t) -> due(o, t + 2 hours)
+    t = sum(n : price(o, n)) -> turnover(t)
+    """
+    rows = from_rows("orders", [{"id": "O1", "kg": 7, "placed": "2027-01-01T10:00"}])
+    kit = WhysoToolkit(KnowledgeBase.from_text(rules).with_documents(rows), mode="strict")
+    patterns = {each["pattern"] for each in search(kit, "orders").artifact["predicates"]}
+    assert patterns >= {"price(?orders, ?number)", "gross(?orders, ?number)", "turnover(?number)"}
+    assert patterns >= {"placed(?orders, ?time)", "due(?orders, ?time)"}

@@ -2,18 +2,37 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from itertools import islice
 
+from whyso.kb.lint.kinds import Clash, kind_of_expression
 from whyso.logic.clauses import Clause
-from whyso.logic.formulas import Absent, Atom, Row, Signature, Term, Value, Var, atoms
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Arithmetic,
+    Atom,
+    Compare,
+    Field,
+    Node,
+    Row,
+    Signature,
+    Term,
+    Value,
+    ValueOf,
+    Var,
+    atoms,
+)
 from whyso.logic.names import atom as spelt_atom
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.sentences import sentence_pattern
 
-NUMBER, DATE = "number", "date"
+NUMBER, DATE, TIME = "number", "date", "time"
+# The types of values that are not names.
+MEASURES = frozenset({NUMBER, DATE, TIME})
 # The type of a name that nothing gives a type, and of a place that takes such names.
 UNTYPED = "name"
 
@@ -149,9 +168,13 @@ class Catalogue:
             for typing in (each for each in typings if each.args == head.atom.args):
                 self._supertypes[typing.predicate].add(head.signature.predicate)
 
+        computed: dict[Var, str] = {}
+
         def types_of(term: Term) -> Collection[str]:
             if not isinstance(term, Var):
                 return self.stated_types(term)
+            if term in computed:
+                return (computed[term],)
             return [each.predicate for each in typings if each.args == (term,)] or {
                 each: None
                 for atom in conditions
@@ -160,15 +183,31 @@ class Catalogue:
                 for each in self._types_at(atom.signature(), place)
             }
 
+        def measure_of(node: Node) -> str | None:
+            if isinstance(node, ValueOf):
+                found: Collection[str] = self._types_at(node.atom.signature(), len(node.args))
+            elif isinstance(node, Field):
+                # A table's top-level column is also a predicate of that name.
+                found = self._types_at(spelt_atom(node.name, (Var("?1"), Var("?2"))).signature(), 1)
+            else:
+                found = types_of(node) if isinstance(node, Var) else ()
+            return next((each for each in found if each in MEASURES), None)
+
+        for test in rule.constraints:
+            if isinstance(test, Compare) and test.operator == "=":
+                for variable, expression in ((test.left, test.right), (test.right, test.left)):
+                    if isinstance(variable, Var) and (measure := _computed_type(expression, measure_of)):
+                        computed[variable] = measure
+
         in_tests = [atom for each in rule.constraints if isinstance(each, Absent) for atom in atoms(each)]
         for atom in (*concluded, *in_tests, *(each for each in conditions if each not in typings)):
             for place, arg in enumerate(atom.args):
                 self._note(atom, place, types_of(arg))
 
     def stated_types(self, value: Value) -> tuple[str, ...]:
-        """Return the types that facts give the value, or else `name`, `number` or `date`."""
+        """Return the types that facts give the value, or else `name`, `number`, `date` or `time`."""
         if not isinstance(value, str):
-            return (DATE if isinstance(value, date) else NUMBER,)
+            return (TIME if isinstance(value, datetime) else DATE if isinstance(value, date) else NUMBER,)
         inherited = self._parent._own_types(value) if self._parent else ()
         return inherited + self._own_types(value) or (UNTYPED,)
 
@@ -186,3 +225,14 @@ class Catalogue:
             pending += above - found
             found |= above
         return found
+
+
+def _computed_type(expression: Node, measure_of: Callable[[Node], str | None]) -> str | None:
+    """Return `number`, `date` or `time` if the expression is known to give one."""
+    with suppress(Clash):
+        if (kind := kind_of_expression(expression, measure_of)) in MEASURES:
+            return kind
+    is_numeric = (isinstance(expression, Arithmetic) and expression.operator in "*/") or (
+        isinstance(expression, Aggregate) and expression.operator in ("sum", "avg")
+    )
+    return NUMBER if is_numeric else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from whyso.english import cues
-from whyso.english.catalogue import DATE, NUMBER, UNTYPED
+from whyso.english.catalogue import MEASURES, NUMBER, UNTYPED
 from whyso.english.mentions import Mention
 from whyso.english.replies import Part
 from whyso.english.text import Frame, Text
@@ -26,7 +26,7 @@ from whyso.logic.sentences import say_term, sentence_pattern
 from whyso.words import subject_matter
 
 _SAME_START = 4
-_KINDS = {"when": {DATE, NUMBER}, "how much": {NUMBER}, "who": {UNTYPED}, "where": {UNTYPED}}
+_KINDS = {"when": MEASURES, "how much": {NUMBER}, "who": {UNTYPED}, "where": {UNTYPED}}
 _ASKS_FOR = re.compile(rf"^(?:{'|'.join(_KINDS)})\b", re.IGNORECASE)
 _SOMEONE = re.compile(r"\bsome", re.IGNORECASE)
 
@@ -95,7 +95,7 @@ def gives_what_is_asked(formula: Formula, text: Text) -> bool:
     """
     asked = _ASKS_FOR.search(text.written)
     kinds = {
-        each if each in (NUMBER, DATE) else UNTYPED
+        each if each in MEASURES else UNTYPED
         for atom in atoms(formula)
         if (predicate := text.vocabulary.predicates.get(atom.signature()))
         for arg, types in zip(atom.args, predicate.types, strict=True)

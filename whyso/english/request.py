@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from whyso.english import cues
-from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Predicate
+from whyso.english.catalogue import MEASURES, UNTYPED, Predicate
 from whyso.english.mentions import Mention
 from whyso.english.text import Text
 from whyso.logic.formulas import Value
@@ -96,7 +96,7 @@ def _atom_pattern(predicate: Predicate, text: Text) -> str | None:
     arguments = []
     for types, fillers in zip(predicate.types, places, strict=True):
         values = [each.values[0] for each in fillers if not each.is_name and each.values[0] not in text.bounds]
-        values += [] if types and set(types) <= {NUMBER, DATE} else names
+        values += [] if types and set(types) <= MEASURES else names
         arguments.append([*[_VARIABLE] * text.may_have_variables, *(literally(_argument(each)) for each in values)])
     listed = rf"\({', '.join(map(_one_of, arguments))}\)" if arguments else ""
     return literally(_name(predicate, text)) + listed if all(arguments) else None

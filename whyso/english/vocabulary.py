@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
-from whyso.english.catalogue import DATE, NUMBER, UNTYPED, Catalogue, Predicate
+from whyso.english.catalogue import MEASURES, UNTYPED, Catalogue, Predicate
 from whyso.english.mentions import Mention, NameIndex, find_mentions
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -116,7 +116,7 @@ class Vocabulary:
         return find_mentions(text, [layer.names for layer in self._layers])
 
     def types_of(self, value: Value) -> tuple[str, ...]:
-        """Return the value's stated types, such as `city`, or else `name`, `number` or `date`."""
+        """Return the value's stated types, such as `city`, or else `name`, `number`, `date` or `time`."""
         return self._catalogue.stated_types(value)
 
     def fits(self, value: Value, predicate: Predicate, place: int) -> bool:
@@ -124,7 +124,7 @@ class Vocabulary:
         wanted, own = set(predicate.types[place]), self._catalogue.types_of(value)
         if not wanted or wanted & own or predicate.is_type:
             return True
-        return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= {NUMBER, DATE}))
+        return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= MEASURES))
 
     def sharing_words(self, text: str) -> set[Signature]:
         """Return the predicates that share a word with the text."""

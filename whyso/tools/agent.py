@@ -14,7 +14,7 @@ from langchain_core.runnables import ensure_config
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
-from whyso.english.catalogue import DATE, NUMBER, Predicate
+from whyso.english.catalogue import MEASURES, Predicate
 from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
 from whyso.models.replies import claims_proof
@@ -159,7 +159,7 @@ def _formats(listed: list[Predicate]) -> dict[str, str]:
     unquoted name writes whatever else it may, so only a query may have variables, and a number may come first only if
     one does in the KB.
     """
-    has_values_first = any({NUMBER, DATE} & set(each.types[0]) for each in listed if each.arity)
+    has_values_first = any(MEASURES & set(each.types[0]) for each in listed if each.arity)
 
     def literal(name: str) -> str:
         first = f"{name}|{_VALUE}" if has_values_first else name
