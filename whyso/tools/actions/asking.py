@@ -18,9 +18,8 @@ from whyso.prompts.prompt import as_data
 from whyso.reasoner import prompts_for
 from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.ledger import Ledger
-from whyso.tools.actions.tool_arguments import named_arguments
 from whyso.tools.page import Page
-from whyso.tools.private_api import arguments_for, without_injected
+from whyso.tools.private_api import arguments_for, named_arguments, without_injected
 
 _TOKENS_OF_RULES = 1000
 

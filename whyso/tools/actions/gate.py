@@ -30,9 +30,15 @@ from whyso.tools.actions.asking import CURRENT_CONVERSATION, RunView
 from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.effects import ASYNC, BLOCKING, Effects, finish
 from whyso.tools.actions.ledger import Ledger, saved_form
-from whyso.tools.actions.tool_arguments import named_arguments
 from whyso.tools.actions.turns import Turn
-from whyso.tools.private_api import GraphTask, arguments_for, with_attributes, with_listener, with_validation
+from whyso.tools.private_api import (
+    GraphTask,
+    arguments_for,
+    named_arguments,
+    with_attributes,
+    with_listener,
+    with_validation,
+)
 from whyso.tools.toolkit import context_of_run
 
 
