@@ -43,19 +43,23 @@ if TYPE_CHECKING:
 
     Schemas: TypeAlias = dict[Database, Schema | None]
 
-# Past this many documents with facts of one predicate, looking in each costs more than one copy of their rows.
+# If more documents than this have facts of one predicate, copying their rows is cheaper than searching each.
 _MOST_HOLDERS = 4
 
 
 class KnowledgeBase:
-    """Layers its documents' indexes, and copies no table. It takes from `earlier` whatever cannot have changed."""
+    """The facts, rules and tables of some documents. Make one with `load` or `from_text`, or from `documents`.
+
+    It shares its documents' indexes and copies no table. To reload quickly, it reuses whatever has not changed since
+    the KB `earlier`. Raises `WhysoError` if the documents do not fit together, as when two repeat a key.
+    """
 
     def __init__(self, documents: Iterable[Document] = (), earlier: "KnowledgeBase | None" = None) -> None:
         self.documents = list(documents)
         # What a model wrote and no person has approved. These are indexed like any other statement.
         self.drafts = [draft for document in self.documents for draft in document.drafts]
         self.paths: tuple[str, ...] = ()
-        # The same, with each database as a `Database`, which can connect. `paths` has only its name.
+        # Like `paths`, but each database is a `Database`, which can connect, and not just its name.
         self.sources: tuple[PathLike, ...] = ()
         self._files: tuple[str, ...] = ()
         self._stamps: dict[str, Stamp] = {}
@@ -65,14 +69,15 @@ class KnowledgeBase:
         self._holders: dict[Signature, list[Document]] = {}
         self.spellings: dict[str, str] = {}
         self.types: set[str] = set()
-        # What is indexed. `documents` keeps the originals, which a reload or a hook's rows start from.
         if self.is_live:
+            # Imported here, so that a KB with no database starts sooner.
             from whyso.kb.sql.sharing import refuse_shared_names, with_shared_columns
 
             refuse_shared_names(self.documents)
         self._merged: Merged = Merged(self.documents, earlier._merged if earlier else None)
         written = [statement for document in self._merged.documents for statement in document.statements]
         self.definitions = Definitions(written)
+        # The documents as they are indexed. `documents` keeps the originals, from which a reload starts.
         self.reconciled = list(map(self.definitions.with_constants, self._merged.documents))
         if self.is_live:
             self.reconciled = with_shared_columns(self.reconciled)
@@ -82,7 +87,7 @@ class KnowledgeBase:
         self.records: dict[str, Table] = {}
         self.header_keys: dict[Signature, list[tuple[Value, str]]] = {}
         for document in self.reconciled:
-            self._take_in(document)
+            self._add_document(document)
         self.keyless = KeylessRows(self.records)
         self.relations: dict[Signature, Relation] = {each: self._relation(each, earlier) for each in self._holders}
         # A table's list of keys is complete, and so is a table with no rows, of whatever arity.
@@ -98,14 +103,14 @@ class KnowledgeBase:
         self.definitions.tables = self.tables
         known = earlier._resolved if earlier and is_as_before else None
         self._resolved: Resolved = resolved(written, self.definitions, self._shared_names, known)
-        self._take_in_statements(self._resolved)
+        self._add_statements(self._resolved)
         if self.is_live:
             # These come last, since what the statements mean must not depend on the rows.
             stored: list[NameSet] = list(dict.fromkeys(each.live.names for each in self.documents if each.live))
             self.names_in_facts = Names.of(stored, self.names_in_facts)
             self.names: Names = Names.of(stored, self.names)
 
-    def _take_in(self, document: Document) -> None:
+    def _add_document(self, document: Document) -> None:
         self.spellings = document.spellings | self.spellings
         self.types |= document.types
         self.tables |= document.tables
@@ -116,9 +121,11 @@ class KnowledgeBase:
             self._holders.setdefault(signature, []).append(document)
 
     def _held(self, signature: Signature) -> list[Relation]:
+        """Return each document's relation for this literal."""
         return [document.relations[signature] for document in self._holders.get(signature, ())]
 
     def _relation(self, signature: Signature, earlier: "KnowledgeBase | None") -> Relation:
+        """Combine the documents' facts for one literal, reusing the part that `earlier` has combined."""
         parts = self._held(signature)
         if len(parts) > 1 and earlier and (before := earlier._held(signature)) and all(map(is_, before, parts)):
             parts = [earlier.relations[signature], *parts[len(before) :]] if len(before) <= len(parts) else parts
@@ -132,7 +139,7 @@ class KnowledgeBase:
 
         return earlier.aliases if earlier and pairs(earlier) == pairs(self) else _alias_groups(chain(*pairs(self)))
 
-    def _take_in_statements(self, resolved: Resolved) -> None:
+    def _add_statements(self, resolved: Resolved) -> None:
         self.statements, self.rulebook, self.forbidden = resolved.statements, resolved.rulebook, resolved.forbidden
         self.in_rules = resolved.in_rules
         self.spellings = resolved.spellings | self.spellings
@@ -149,7 +156,11 @@ class KnowledgeBase:
 
     @classmethod
     def load(cls, *paths: PathLike) -> "KnowledgeBase":
-        """From `.kb` files, tables, Prolog and RDF, folders of them, and databases, with the repairs kept there."""
+        """Return the KB at `paths`: `.kb` files, tables, Prolog, RDF, folders of them, and database URLs.
+
+        Repairs that are kept there are loaded too. Raises `WhysoError`, with the place and the remedy, if any source
+        cannot be read.
+        """
         empty = cls()
         empty.sources = tuple(map(as_source, paths))
         empty.paths = tuple(os.fspath(path) for path in empty.sources)
@@ -159,14 +170,15 @@ class KnowledgeBase:
 
     @classmethod
     def from_text(cls, text: str, source: str = "text") -> "KnowledgeBase":
+        """Return the KB that the `.kb` text states. Raises `WhysoError`, citing `source`, if it is invalid."""
         return cls([read_text(text, source)])
 
     def with_documents(self, *documents: Document) -> "KnowledgeBase":
-        """A new KB that also holds these, such as the rows of a database query."""
+        """Return a new KB that also holds these documents, such as the rows of a database query."""
         return self._successor([*self.documents, *documents], self._stamps, self._schemas)
 
     def current(self, schemas: "Schemas | None" = None) -> "KnowledgeBase":
-        """This KB, or a new one if a file or a schema has changed. A broken edit raises; nothing is half loaded."""
+        """Return this KB, or a new one if a file or schema has changed. Raises `WhysoError` for a broken edit."""
         schemas = self.current_schemas() if schemas is None else schemas
         changed = self._files and read_if_changed(self._files, self._stamps, self.documents)
         if not changed and all(map(is_, schemas.values(), self._schemas.values())):
@@ -181,6 +193,7 @@ class KnowledgeBase:
         """Ask each database whether it has changed. That may wait, so a caller does it before it takes any lock."""
         if not self._schemas:
             return self._schemas
+        # Imported here, so that a KB with no database starts sooner.
         from whyso.kb.sql.schema import current_schema
 
         with some_snapshot():
@@ -193,9 +206,10 @@ class KnowledgeBase:
         return successor
 
     def sample(self, text: str = "", *, needs_user: bool = True) -> "tuple[KnowledgeBase, bool]":
-        """A KB for hints and checks, with only the first rows of each database table and those that the text names.
+        """Return a small KB for hints and checks, and whether it has every row.
 
-        The second result is whether no row was left out. Without `needs_user`, rows that belong to users may be.
+        Of each database table it has only the first rows and those that `text` names. With `needs_user=False`, rows
+        that belong to users may be left out.
         """
         if not self.is_live:
             return self, True
@@ -209,7 +223,7 @@ class KnowledgeBase:
         return sampled, all(is_whole for _, is_whole in samples)
 
     def takes_today_for_a_date(self, formula: Formula) -> bool:
-        """As an argument `today` is a name, unless it stands where the KB keeps dates."""
+        """Whether the formula has `today` as an argument where facts have dates. There it would be read as a name."""
         return any(
             self.relations.get(atom.signature(), NO_FACTS).holds_a_date(place)
             for atom in atoms(formula)
@@ -222,7 +236,7 @@ class KnowledgeBase:
         return [warning for document in self.documents for warning in document.warnings]
 
     def without_drafts(self) -> "KnowledgeBase":
-        """The approved part. Raises `WhysoError` if that is not valid alone, as when it needs a drafted `closed`."""
+        """Return the KB without its drafts. Raises `WhysoError` if the rest needs one, such as a drafted `closed`."""
         return KnowledgeBase((each.approved or each for each in self.documents), self) if self.drafts else self
 
     @cached_property
@@ -230,7 +244,10 @@ class KnowledgeBase:
         return any(table.is_large for table in self.records.values())
 
     def table_of(self, predicate: Signature) -> tuple[Table, str | None] | None:
-        """The one table that gives all of a flat predicate's facts and empty cells, with its field. A list has none."""
+        """Return the table and field behind a flat predicate, if one table gives all its facts and empty cells.
+
+        The field is None for the predicate that lists the table's keys.
+        """
         signs = (predicate, predicate.opposite())
         holders = [each for each in self.reconciled if predicate in each.blanks or any(map(each.facts.get, signs))]
         if not holders or any(signature == predicate for each in holders for signature, _ in each.blank_reasons):
@@ -271,7 +288,7 @@ class KnowledgeBase:
         return self._resolved.undefined_names
 
     def statement_with(self, part: Node) -> Statement:
-        """The rule that an exception or total is part of, for an error to cite. If there is none, it is the query's."""
+        """Return the rule that holds an exception or total, for an error to cite, or else `QUERY`."""
         return self._resolved.owners.get(part, QUERY)
 
     @property
@@ -292,7 +309,7 @@ class KnowledgeBase:
         return atom if signature.positive else Not(atom)
 
     def fact(self, signature: Signature, row: Row) -> Statement | None:
-        """The stored fact, with its file and line."""
+        """Return the stored fact with its file and line, or None if it is not stored."""
         for document in self._holders.get(signature, ()):
             if (line := document.facts[signature].get(row)) is not None:
                 fact = self.literal(signature, row)

@@ -38,7 +38,7 @@ class StoredColumn(NameSet):
         return StoredColumn, (self.cells,), {"is_key": self.is_key}
 
     def mask(self, wanted: Wanted) -> Iterator[bool]:
-        """Whether each cell is wanted."""
+        """Yield, for each cell, whether it is of the wanted kind."""
         if wanted == "filled" or wanted is None:
             return map(is_ if wanted is None else is_not, self.cells, repeat(None))
         return map(eq, self.cells, repeat(wanted))
@@ -74,13 +74,13 @@ class StoredColumn(NameSet):
 
     @cached_property
     def unindexed(self) -> list[Value | None]:
-        """The cells that may equal or resemble a value in ways that no index shows: all but texts and plain numbers."""
+        """The values that an index lookup could miss: None, and all but texts and plain numbers."""
         plain = (str, Decimal)
         return [None, *(() if self.types.issubset(plain) else (v for v in self.values if type(v) not in plain))]
 
 
 class _Keys(Collection[Any]):
-    """A key column's values. Reading them all, as a total does to see that no two are alike, builds no index."""
+    """A key column's values, which can be iterated without building the column's index."""
 
     def __init__(self, column: StoredColumn) -> None:
         self._column = column
@@ -130,7 +130,7 @@ class ReadColumn(StoredColumn):
 
 
 class ColumnTable(Table):
-    """`keys` are the columns that flat facts are keyed by, and `fields` are the columns that a record shows."""
+    """A table of columns. Flat facts start with the `key_columns`, and records have the `fields`."""
 
     def __init__(self, name: str, source: str, keys: list[StoredColumn], lines: Sequence[int]) -> None:
         self.name, self.source, self.lines = name, source, lines
@@ -192,7 +192,7 @@ class ColumnTable(Table):
 
 
 class ColumnFacts(LazyRelation):
-    """The keys of the rows whose cell is `wanted`. A key is followed by its cell if `shows_cell`."""
+    """One flat predicate as a view: the key of each row whose cell is `wanted`, then the cell if `shows_cell`."""
 
     def __init__(self, table: ColumnTable, column: StoredColumn, wanted: Wanted, *, shows_cell: bool = False) -> None:
         self._table, self._column, self._wanted, self._shows_cell = table, column, wanted, shows_cell
@@ -275,7 +275,7 @@ class ColumnFacts(LazyRelation):
         return 1.0 if column.is_key else max(1.0, self._size / max(1, len(column.values)))
 
     def values_outside(self, place: int, others: Sequence[Place]) -> Collection[Value]:
-        """A column's facts and empty cells between them have every key of their table."""
+        """Skip the scan if the others are one column's facts and empty cells, which together cover every key."""
         sizes: dict[StoredColumn, dict[Wanted, int]] = {}
         for other, at in () if self._is_cell(place) else others:
             if isinstance(other, ColumnFacts) and other._table is self._table and at == place:
@@ -285,7 +285,7 @@ class ColumnFacts(LazyRelation):
 
 
 class _CellByKey:
-    """The commonest lookup, in as few steps as it can take."""
+    """A fast path for the commonest lookup, which finds a cell by its row's key."""
 
     __slots__ = ("_cells", "_keys", "_positions")
 

@@ -1,4 +1,4 @@
-"""Gives a parsed statement its meaning in one KB: its constants, its functions and the spelling of its names."""
+"""Resolves a parsed statement against one KB: expands its constants, picks its functions and respells its names."""
 
 from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import replace
@@ -44,7 +44,7 @@ from whyso.logic.times import Clock
 
 
 class _NoQuestion:
-    """The context of an expression that needs none."""
+    """A `Context` for evaluating an expression that reads no facts, outside any question."""
 
     workings = None
 
@@ -53,7 +53,7 @@ class _NoQuestion:
 
     @staticmethod
     def require_complete(value: Value) -> None:
-        """A value that is written out is complete."""
+        """Do nothing, since a literal value has no missing parts."""
 
     @staticmethod
     def require_different(left: Value, right: Value) -> None:
@@ -67,7 +67,7 @@ def fixed_truth(symbol: str, left: Value, right: Value) -> bool:
 
 
 def fixed_value(expression: Expression, clock: Clock | None = None) -> Value | None:
-    """The expression's value, if it is the same in every question, or in every one with this clock."""
+    """Return the expression's value, or None if it depends on a question. `today` and `now()` need `clock`."""
     for node in walk(expression):
         reads_clock = isinstance(node, Today) or node == Call("now", ())
         if isinstance(node, Var | TableName | Aggregate | ValueOf | SetOf) or (reads_clock and clock is None):
@@ -79,7 +79,7 @@ def fixed_value(expression: Expression, clock: Clock | None = None) -> Value | N
 
 
 class Definitions:
-    """What the words of a statement refer to. Raises `WhysoError` for one that could mean two things, or nothing."""
+    """A KB's constants and functions. Raises `WhysoError` for a word that could mean two things, or nothing."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         self._written: dict[str, Statement] = {}
@@ -98,10 +98,11 @@ class Definitions:
                 first = self._written.setdefault(content.name, statement)
                 if first.content != content:
                     raise refusal(statement, f"{content.name} has another value at {first.place}. Keep one of them")
-        self._concluded: set[Signature] | None = None
+        self._in_statements: set[Signature] | None = None
         self._has_action_rules = any(isinstance(each.content, ActionRule) for each in statements)
 
     def _constant(self, name: str, within: tuple[str, ...]) -> Expression:
+        """Return a constant's expanded value. `within` lists the constants being expanded, to detect a cycle."""
         if name not in self._constants:
             statement = self._written[name]
             if name in within or len(within) > limits.NESTING:
@@ -113,7 +114,7 @@ class Definitions:
         return self._constants[name]
 
     def with_constants(self, document: Document) -> Document:
-        """The document with each constant in its facts replaced by its value. A table's cells are only ever data."""
+        """Replace the constants in a document's facts by their values. A table's cell may not name a constant."""
         if not self._written:
             return document
         used = {name for name in self._written if any(name in each.values for each in document.names)}
@@ -129,7 +130,11 @@ class Definitions:
         return document.with_values(cast(dict[Value, Value], values)) if used else document
 
     def _ask(self, *question: Any) -> bool:
-        """Answer one of the few questions that a statement's meaning puts to the facts, and note it if `asked`."""
+        """Look something up in the facts, and record the result in `asked` unless that is None.
+
+        Resolving depends on the facts only through these lookups. So a KB that gives the same results can reuse the
+        resolved statements: see `answers_alike`.
+        """
         match question:
             case ("table", name):
                 answer = canonical(name, 1) in self.tables
@@ -144,11 +149,11 @@ class Definitions:
         return answer
 
     def answers_alike(self, asked: Mapping[tuple[Any, ...], bool]) -> bool:
-        """Whether statements that another KB resolved, with these answers from its facts, mean the same here."""
+        """Whether this KB's facts give the same results for the lookups that another KB recorded in `_ask`."""
         return all(self._ask(*question) == answer for question, answer in asked.items())
 
     def resolve(self, statement: Statement, names: Names | None, *, is_query: bool = False) -> Statement:
-        """The statement as the KB means it. With `names`, a name that the KB spells otherwise takes that spelling."""
+        """Expand the statement's constants and functions. With `names`, also spell its names as the KB does."""
 
         def resolved(node: Any) -> Any:
             if type(node) is not Atom or self._written:
@@ -173,7 +178,7 @@ class Definitions:
                 content = resolved(content)
         if content is statement.content and not statement.because:
             return statement
-        # A piece of text is words, unless it is a constant's name that stood alone between braces.
+        # Text in a `because` is kept as it is, except a constant's name in braces, as in {LIMIT}.
         constants_used = statement.bare_names.intersection(self._written)
         because = tuple(
             each if isinstance(each, str) and each not in constants_used else resolved(each)
@@ -216,6 +221,7 @@ class Definitions:
         return change(root)
 
     def _function(self, call: Call, statement: Statement) -> Call | ValueOf:
+        """Resolve a call to a built-in function or to the value of a `unique` predicate, or else refuse it."""
         if call.mark == "unit" or (call.name == "has" and isinstance(call.args[0] if call.args else 0, Field | Index)):
             return call
         predicate = atom(call.name, [Var("_")] * (len(call.args) + 1))
@@ -254,10 +260,11 @@ class Definitions:
         raise refusal(statement, f"{show(call)} is not a function with one value. {remedy}")
 
     def _is_stated(self, signature: Signature) -> bool:
-        if self._concluded is None:
+        """Whether any fact or statement has this predicate."""
+        if self._in_statements is None:
             formulas = filter(None, (each.formula for each in self._statements))
-            self._concluded = {each.signature() for formula in formulas for each in atoms(formula)}
-        return signature in self._concluded or self._ask("facts", signature)
+            self._in_statements = {each.signature() for formula in formulas for each in atoms(formula)}
+        return signature in self._in_statements or self._ask("facts", signature)
 
     def _refuse_tests_of_names(self, statement: Statement) -> None:
         """Refuse `role != guest` in a rule on calls. Both sides are names, so it would hold for every call."""

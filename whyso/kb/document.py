@@ -65,7 +65,10 @@ class LiveSource(Protocol):
 
 @dataclass
 class Document:
-    """It must not change once a KB holds it: its indexes are built on first use, and serve every later KB too."""
+    """The facts, tables and statements of one source.
+
+    It must not change once a KB holds it, because its indexes are built on first use and shared with later KBs.
+    """
 
     source: str
     # Ground facts are kept as rows, each with its line: in a dict, or in a `LazyRelation` that looks them up.
@@ -103,7 +106,7 @@ class Document:
     # The statements and facts above that no person has approved, and, if there are any, the document without them.
     drafts: list[Statement] = field(default_factory=list)
     approved: "Document | None" = None
-    # The document that this one amends. It has the same names, and lends its indexes to the rows that both have.
+    # The document that this one is an amended copy of. The two share their names and indexes.
     original: "Document | None" = field(default=None, compare=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,11 +114,12 @@ class Document:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def amended(self, **changes: Any) -> "Document":
+        """Return a copy with these fields changed, which shares the indexes of the rows that stay the same."""
         return replace(self, original=self, **changes)
 
     @cached_property
     def relations(self) -> dict[Signature, Relation]:
-        """Each predicate that has facts here."""
+        """The indexed facts of each literal that has any."""
         return _indexed(self.facts, self.original.relations if self.original else {})
 
     @cached_property
@@ -136,13 +140,13 @@ class Document:
 
     @cached_property
     def file(self) -> str | None:
-        """The real path of a table's file, by which one that was named twice counts once."""
+        """The real path of a table's file. A file that is loaded twice is recognised by it, and counts once."""
         if not self.shape or self.shape.origin != "file":
             return None
         return (self.original and self.original.file) or os.path.realpath(self.source)
 
     def with_values(self, values: Mapping[Value, Value]) -> "Document":
-        """The document with these values in place of names in its facts. The last result is kept, with its indexes."""
+        """Return a copy whose facts have these values in place of names. The last copy is cached, with its indexes."""
         key, last = repr(sorted(values.items(), key=repr)), vars(self).get("_with_values", (None, None))
         if last[0] != key:
             facts: dict[Signature, Mapping[Row, int]] = {
@@ -153,6 +157,7 @@ class Document:
         return cast(Document, last[1])
 
     def add_inner(self, table: "Document") -> None:
+        """Add one of the tables of a file that holds several."""
         table.shape = table.shape and replace(table.shape, is_inner=True)
         self.inner.append(table)
         self.warnings += table.warnings
@@ -175,6 +180,7 @@ class Document:
 def _indexed(
     held: Mapping[Signature, Mapping[Any, int]], known: dict[Signature, Relation]
 ) -> dict[Signature, Relation]:
+    """Wrap each literal's rows in a `Relation`, reusing those in `known` that wrap the very same rows."""
     return {
         signature: known[signature] if signature in known and known[signature].rows is rows else as_relation(rows)
         for signature, rows in held.items()
@@ -203,7 +209,7 @@ class Blanks:
         return [relation for _, relation, _ in self._holders[signature]] if signature in self._holders else []
 
     def matching(self, signature: Signature, pattern: Pattern) -> Iterator[tuple[Pattern, str, str | None]]:
-        """The cells that could satisfy the pattern if they were filled in, each with its place and cause."""
+        """Yield the empty cells that could match the pattern if they were filled in, each with its place and cause."""
         predicate = signature.unsigned()
         for shape, relation, document in self._holders.get(signature, ()):
             known = tuple(value if filled else None for value, filled in zip(pattern, shape, strict=True))

@@ -66,6 +66,7 @@ def _stamp(file: str, status: os.stat_result) -> Stamp:
 
 
 def _files_in(folder: str, visited: set[tuple[int, int]]) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the folder's KB files at any depth, in name order. `visited` stops loops of symbolic links."""
     for entry in sorted(os.scandir(folder), key=attrgetter("name")):
         # Editors and spreadsheets keep their lock files under such names.
         if entry.name.startswith((".", "~$")):
@@ -138,6 +139,7 @@ def _read_file(file: str) -> Document:
 
 
 def _read_group(files: list[str], is_among_others: bool) -> list[Document]:
+    """Read files that depend on each other. Their cache entries are valid only while none of them changes."""
     sources = [Source(file, read_bytes(file), format_of(file) or "", is_among_others) for file in files]
     whole = b"".join(os.fsencode(each.name) + sha256(each.raw).digest() for each in sources)
     digest = sha256(whole).digest()
@@ -146,7 +148,7 @@ def _read_group(files: list[str], is_among_others: bool) -> list[Document]:
 
 
 def read_together(sources: Sequence[Source], options: Options | None = None) -> list[Document]:
-    """Return one document for each source. Either all the sources are RDF, or none is."""
+    """Read Prolog and Datalog files, or else RDF files, and return one document for each."""
     # The readers are imported on use, so that a KB with no such file does not load them.
     if is_rdf(sources[0].format):
         from whyso.kb.importers.rdf import read_graphs

@@ -45,12 +45,12 @@ def _backwards(text: str) -> str:
 
 
 class NameSet:
-    """The values of one document or column, with indexes that are built on first use and outlive any one KB.
+    """The values of one document or column, with indexes that are built on first use and shared between KBs.
 
-    A source that looks its values up passes a collection that does, and overrides the three methods.
+    A database passes a lazy collection, and overrides `lookalikes`, `spelt_loosely_as` and `texts_near`.
     """
 
-    # Where one is false, a search for a text, or for any other value, passes the set by.
+    # A lookup skips a set that cannot hold its kind of value.
     may_hold_texts = may_hold_others = True
     # Its values are a database's, as the open snapshot sees them.
     is_live = False
@@ -104,6 +104,7 @@ class Names:
 
     @classmethod
     def of(cls, sets: list[NameSet], parent: "Names | None" = None) -> Self:
+        """Return the union of the sets and `parent`. Many small sets are copied into one, to keep lookups fast."""
         small = [each for each in sets if type(each) is NameSet and type(each.values) is set]
         small = [each for each in small if len(each.values) < _SMALL_SET]
         merged = set(small) if len(small) > _MOST_SETS else set()
@@ -127,7 +128,7 @@ class Names:
         return Combined([each.values for each in self.sets])
 
     def has_more_than(self, count: int) -> bool:
-        """A database is taken to have more."""
+        """Whether there are more than `count` values. A database is assumed to have more, and is not read."""
         if any(each.is_live or len(each.values) > count for each in self.sets):
             return True
         return len(self.values()) > count
@@ -153,6 +154,7 @@ class Names:
         return matches[0] if matches else name
 
     def including(self, statements: Iterable[Statement]) -> "Names":
+        """Return these names together with those that the statements add."""
         formulas = (statement.formula for statement in statements)
         new = {value for formula in formulas if formula for value in constants(formula) if value not in self}
         return Names(new, self) if new else self
@@ -167,7 +169,10 @@ def closest(text: str, known: Collection[str], *, cutoff: int = 60) -> list[str]
 
 
 def respelt(root: Any, names: Names, place: str) -> Any:
-    """Spell each name as the KB does, except where it is compared with text that the KB does not hold."""
+    """Spell each name in the node as the KB does, such as `Ann` for `ann`.
+
+    A name is kept as written in a text test, or where it is compared with a tool call's input or with `lower(...)`.
+    """
     if not (unknown := [value for value in constants(root) if isinstance(value, str) and value not in names]):
         return root
     is_foreign = _foreign_values(root)
@@ -186,7 +191,7 @@ def respelt(root: Any, names: Names, place: str) -> Any:
 
 
 def _foreign_values(root: Node) -> Callable[[Node], bool]:
-    """A test for values that come from a tool call, or from `lower`."""
+    """Return a test for whether a node's value comes from `args`, `context`, `history` or `lower(...)`."""
     variables: set[Node] = set()
 
     def is_foreign(node: Node) -> bool:

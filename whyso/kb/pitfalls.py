@@ -41,16 +41,17 @@ _OUR_SPELLING = {
 
 
 def our_spelling(name: str) -> str | None:
-    """How to write what another language calls by this name."""
+    """Return how to write a function of another language, such as `len`, or None if we have no advice."""
     return _OUR_SPELLING.get(name.lower().replace(" ", "").replace("_", ""))
 
 
 def refusal(statement: Statement, problem: str) -> WhysoError:
+    """Return an error that gives the statement's place, the problem and the statement's text."""
     return WhysoError(f"{statement.place}: {problem}" + (f"\n    {statement.text}" if statement.text else ""))
 
 
 def likely_meant(word: str) -> str:
-    """Advice on a bare word that stands where a value to compute with should."""
+    """Return advice on a bare word that stands where a number, date or duration should."""
     if word == "now":
         return "Write now() for the time. "
     if word[0].isdigit():
@@ -59,7 +60,11 @@ def likely_meant(word: str) -> str:
 
 
 def refuse_names_for_numbers(formula: Node, statement: Statement, ask: Callable[..., bool], *, is_query: bool) -> None:
-    """`n != LIMIT` would hold of every n, and `owes(c, amount)` of no one, and neither would say why."""
+    """Refuse a bare name where a number belongs, which is usually an undeclared constant or a mistyped variable.
+
+    Otherwise `n != LIMIT` would silently hold for every n, and `owes(c, amount)` for nobody. `ask` is
+    `Definitions._ask`.
+    """
     uses = list(atoms(formula))
 
     def holds_numbers(use: Atom, place: int) -> bool:
@@ -129,6 +134,7 @@ def idle_equations(statement: Statement) -> Iterator[tuple[Var, Node]]:
 
 
 def _idle_equations(node: Node, used_outside: set[Var]) -> Iterator[tuple[Var, Node]]:
+    """Search one node. `used_outside` has the variables that the rest of the statement constrains."""
     parts = children(node)
     for at, part in enumerate(parts):
         if not isinstance(part, Var) and not children(part):

@@ -16,7 +16,7 @@ from whyso.logic.tokens import BadToken
 
 
 class Memo(dict[Any, Any]):
-    """Reads each distinct token once, so equal names also share one string."""
+    """A dict that computes each missing entry. Each distinct token is read once, so equal names share a string."""
 
     def __init__(self, read: Callable[[Any], Any]) -> None:
         self._read = read
@@ -37,6 +37,7 @@ def read_text(text: str, source: str) -> Document:
 
 
 def _read_statements(text: str, source: str) -> Document:
+    """Read plain facts with one regular expression, for speed, and everything else with the parser."""
     document = Document(source)
 
     def rows_of(token: str, arity: int) -> dict[Row, int]:
@@ -87,6 +88,7 @@ def _read_statements(text: str, source: str) -> Document:
 
 
 def add_statement(document: Document, statement: Statement) -> None:
+    """File the statement in the document as an empty cell, as ground facts, or as a rule or declaration."""
     content = statement.content
     if isinstance(content, EmptyCell):
         cell = content.atom

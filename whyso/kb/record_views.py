@@ -29,6 +29,7 @@ class JoinedTable(Table):
         self._keys = Combined(parts)
 
     def _holders(self, key: Value) -> list[tuple[Table, Value]]:
+        """Return each part that has the key, with the key that the part uses for it."""
         if not self.is_positional:
             return [(part, key) for part in self._parts if key in part]
         position = position_in(key, len(self))
@@ -61,7 +62,7 @@ class JoinedTable(Table):
         return len(self) == sum(map(len, self._parts))
 
     def gives_alone(self, predicate: Signature, holders: int) -> bool:
-        """Whether a flat predicate with this many holders is just the parts' columns, end to end."""
+        """Whether the flat predicate, which `holders` documents have, is exactly one column of this table."""
         fields = {part.flat_fields.get(predicate) for part in self._parts}
         is_in_each = len(fields) == 1 and (None not in fields or predicate == Signature(self.name, 1))
         return is_in_each and holders == sum(map(bool, self._parts)) and self._is_disjoint

@@ -35,9 +35,9 @@ class RowIndex(Protocol):
 
 
 class Relation:
-    """Rows, each a tuple of values. Threads may build one index twice. Both results are equal, so there is no lock."""
+    """A predicate's rows, as tuples. It needs no lock: two threads that build one index get equal results."""
 
-    # Its rows are a database's, as the open snapshot sees them. Nothing that follows from them may outlive that.
+    # True for a database's rows. Results derived from them must not be cached beyond the open snapshot.
     is_live = False
 
     def __init__(self, rows: Collection[Any] = ()) -> None:
@@ -103,7 +103,7 @@ class Relation:
         return max(1, len(self.rows)) / max(1, len(cast(Collection[Any], self.index(places))))
 
     def parts(self, place: int) -> Sequence["Relation"]:
-        """The lasting relations that a view is made of, for `values_outside` to keep its results with."""
+        """Return the long-lived relations behind this one, on which `values_outside` can cache its results."""
         return (self,)
 
     def values_outside(self, place: int, others: Sequence[Place]) -> Collection[Value]:
@@ -115,7 +115,7 @@ class Relation:
 
     @cached_property
     def _identity(self) -> object:
-        """Stands for this relation in another's memory, without keeping its rows alive."""
+        """A cache key for this relation that does not keep its rows alive."""
         return object()
 
     @cached_property
@@ -127,12 +127,12 @@ class Relation:
         return {}
 
     def _kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """For what is made once for each place."""
+        """Cache a result for good. Use it where there are few keys, such as one for each place."""
         kept = vars(self).setdefault("_summaries", {})
         return cast(Kept, kept[key] if key in kept else kept.setdefault(key, make()))
 
     def _remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """For what depends on the question. Bounded, since questions can ask for ever new things."""
+        """Cache a result that depends on the question. This cache is bounded, since its keys are not."""
         memory = vars(self).setdefault("_memory", {})
         if (found := memory.get(key)) is None:
             if len(memory) >= _MOST_REMEMBERED:
@@ -185,7 +185,7 @@ class LazyRelation(Relation, Mapping[Any, int]):
         return min(map(self.fan_out, places))
 
     def shapes(self) -> Iterator[tuple[tuple[bool, ...], "Relation"]]:
-        """In `Document.blanks`: the cells, by which of their places are filled."""
+        """For empty cells: yield them in groups, each with a mask of the places that are filled."""
         if (row := next(iter(self), None)) is not None:
             yield tuple(value is not None for value in row), self
 

@@ -1,4 +1,4 @@
-"""Relations made of others without copying them, so that a few rows can join or leave a million at no cost."""
+"""Views that combine or filter relations without copying, so that adding a few rows to a million is cheap."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -34,7 +34,7 @@ class Combined(Collection[Any]):
 
 
 def _disjoint(parts: Sequence[Collection[Any]]) -> Iterator[Any]:
-    """Each part without what earlier parts have. The first is looked up, so its size does not matter."""
+    """Yield each part without the members of earlier parts. The first is never copied, so it may be large."""
     seen: set[Any] = set()
     yield from parts[:1]
     for part in parts[1:]:
@@ -96,7 +96,7 @@ class Union(LazyRelation):
 
 
 class Without(LazyRelation):
-    """A column's facts, less some whose cells are now in doubt. Their keys stay in the table, as empty cells."""
+    """A column's facts, minus those that were withdrawn because another table disagrees."""
 
     def __init__(self, whole: Relation, withdrawn: Collection[Any], key_size: int) -> None:
         self._whole, self._withdrawn, self._key_size = whole, withdrawn, key_size
@@ -119,10 +119,11 @@ class Without(LazyRelation):
         return Except(self._whole.column(place), self._kept(("gone", place), lambda: self._gone(place)))
 
     def _gone(self, place: int) -> set[Value]:
+        """Return the values in this place that only withdrawn rows have."""
         index, values = self._whole.index((place,)), {row[place] for row in self._withdrawn}
         return {value for value in values if all(map(self._withdrawn.__contains__, index.get(value, ())))}
 
-    # A lookalike that is gone finds no row, so these need not leave it out.
+    # These may return a withdrawn value. That is harmless, since looking it up finds no row.
     def lookalikes(self, place: int, value: Value) -> list[Value]:
         return self._whole.lookalikes(place, value)
 

@@ -1,4 +1,4 @@
-"""A KB's rules and declarations, as the KB means them. KBs that differ only in a user's rows share one."""
+"""A KB's resolved rules and declarations. KBs that differ only in a user's rows share them."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -28,9 +28,11 @@ _MOST_VARIANTS = 64
 
 
 class Resolved:
+    """The resolved statements, their `Rulebook`, and the predicates and names that they use."""
+
     def __init__(self, written: list[Statement], definitions: Definitions, names: Names) -> None:
         self.written = written
-        # What the statements' meaning took from the facts, beside the spelling of `names`.
+        # The lookups in the facts that resolving made, with their results.
         self.asked: dict[tuple[Any, ...], bool] = {}
         definitions.asked = self.asked
         self.statements = [definitions.resolve(statement, names) for statement in written]
@@ -48,11 +50,12 @@ class Resolved:
         self.with_today: list[tuple[Statement, Formula]] = []
         for statement in self.statements:
             self._note_vocabulary(statement)
-        # The same statements with the declarations of a user's tables after them, by those declarations.
+        # Cached results for these statements plus the declarations of a user's tables, keyed by the latter.
         self.variants: dict[tuple[Any, ...], Resolved] = {}
 
     def _note_vocabulary(self, statement: Statement) -> None:
-        # What a rule on a tool call concludes is no predicate that anyone may ask about, state or bridge to.
+        """Record the statement's predicates, with their spellings."""
+        # Only the condition of an action rule counts. Its conclusion is internal, and no query may name it.
         formula = statement.content.condition if isinstance(statement.content, ActionRule) else statement.formula
         if isinstance(declared := statement.content, Declaration):
             self.spellings.setdefault(declared.atom.predicate, declared.atom.spelling)
@@ -88,6 +91,7 @@ class Resolved:
 
     @cached_property
     def owners(self) -> dict[Node, Statement]:
+        """Map each exception, total and condition on a call to the statement that holds it."""
         scopes = (
             (clause, node) for clause, node in self._nodes_of_constraints() if isinstance(node, Absent | Aggregate)
         )
@@ -107,7 +111,11 @@ class Resolved:
 
 
 def resolved(written: list[Statement], definitions: Definitions, names: Names, known: Resolved | None) -> Resolved:
-    """Resolve the statements, unless `known`, which was made with the same names, has done so for such facts before."""
+    """Resolve the statements, or reuse `known`, an earlier result for the same `names`.
+
+    Reuse is possible if only declarations have been added, as a user's tables add them, and the facts give the same
+    results for the lookups that resolving made.
+    """
     added = written[len(known.written) :] if known else []
     if (
         known is None

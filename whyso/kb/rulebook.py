@@ -44,7 +44,7 @@ class Heads:
             self._by_constant.setdefault(fixed, []).append(number)
 
     def near(self, row: Row) -> list[tuple[Clause, Literal]]:
-        """Those that may match the row, in the order written."""
+        """Return the clauses whose conclusion may match the row, in the order written."""
         groups = [self._by_constant.get(key, ()) for key in (None, *enumerate(row))]
         return [self._heads[number] for number in sorted(chain(*groups))]
 
@@ -98,13 +98,13 @@ class Rulebook:
         return [*(self.parent.all_clauses() if self.parent else ()), *self.own_clauses]
 
     def heads_near(self, signature: Signature, row: Row) -> list[tuple[Clause, Literal]]:
-        """The clauses that may conclude this literal, as written or backwards, each with the part that does."""
+        """Return the clauses that may conclude this literal, contrapositives included, each with its matching head."""
         if (heads := self._heads.get(signature)) is None and signature in self._by_literal:
             heads = self._heads[signature] = Heads(signature, self._by_literal[signature])
         return (self.parent.heads_near(signature, row) if self.parent else []) + (heads.near(row) if heads else [])
 
     def dependencies(self, clause: Clause) -> Iterator[tuple[Signature, bool]]:
-        """What the rule's conditions ask about, and whether they need all of its answers first."""
+        """Yield each literal that the rule depends on, and whether that is through an exception or a total."""
         for signature, _ in clause.conditions(clause.conclusion):
             yield signature, False
         for constraint in clause.constraints:
@@ -112,7 +112,7 @@ class Rulebook:
                 yield from ((signature, True) for signature in self.read_by(scope))
 
     def read_by(self, scope: Absent | Aggregate) -> Iterator[Signature]:
-        """What an exception or total asks about. A default asks about the conditions of the other rules."""
+        """Yield the literals that an exception or total depends on. For a default, those of the competing rules."""
         for way in ways_to_satisfy(scope, self.closed):
             for signature, _ in self.dependencies(way):
                 if (
@@ -125,6 +125,7 @@ class Rulebook:
                     yield signature
 
     def validate(self, statements: Iterable[Statement]) -> None:
+        """Refuse rules with no single meaning: an unclear `not`, an unbound variable, or unstratified negation."""
         for statement in statements:
             for atom in statement.negated_as_failure:
                 if atom.signature() not in self.closed:
@@ -148,7 +149,7 @@ class Rulebook:
                     self._refuse_cycle(clause)
 
     def needs(self, signature: Signature, *, with_defaults: bool = True) -> Iterator[tuple[Signature, Clause]]:
-        """What the rules that conclude this ask about."""
+        """Yield each literal that the rules for this one depend on, with the rule."""
         for rule in self.clauses_with(signature):
             if rule.conclusion and rule.conclusion.signature == signature and (with_defaults or not rule.is_default):
                 yield from ((needed, rule) for needed, _ in self.dependencies(rule))
@@ -168,6 +169,7 @@ class Rulebook:
                 )
 
     def _refuse_cycle(self, clause: Clause) -> None:
+        """Raise an error that lists the shortest cycle through the clause's exception or total."""
         head = clause.conclusion
         assert head is not None
         route: dict[Signature, tuple[Signature | None, Clause]] = {
@@ -200,7 +202,7 @@ def witnesses_in(clauses: Iterable[Clause]) -> list[Witness]:
 
 
 def require_bound_values(clause: Clause, closed: frozenset[Signature], outer: Iterable[Var] = ()) -> None:
-    """Each variable that is computed with must get its value from a predicate or from `=`."""
+    """Refuse a clause that computes with a variable that no predicate or `=` binds."""
     bound = {arg for literal in clause.literals for arg in literal.atom.args if isinstance(arg, Var)}
     bound.update(outer, (constraint.variable for constraint in clause.constraints if isinstance(constraint, Witness)))
     comparisons = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]

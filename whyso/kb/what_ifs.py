@@ -44,6 +44,7 @@ def field_assignment(premise: Statement, clock: Clock) -> Assignment | None:
 
 
 def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]:
+    """Return the flat predicates of the top-level field that is assigned."""
     if (table := kb.records.get(assigned.table)) is None or len(assigned.keys) != 2:
         return []
     field = field_key(dict.fromkeys(table.flat_fields.values()), str(assigned.keys[1]))
@@ -51,7 +52,7 @@ def _flat_predicates(kb: KnowledgeBase, assigned: Assignment) -> list[Signature]
 
 
 def as_flat_fact(kb: KnowledgeBase, premise: Statement, clock: Clock) -> Formula | None:
-    """The fact that says the same as a premise on a top-level value of a record."""
+    """Return the flat fact for a premise on a top-level field: `grade(Ann, 7)` for `staff[Ann].grade = 7`."""
     if (assigned := field_assignment(premise, clock)) and assigned.keys[0] in kb.records.get(assigned.table, ()):
         key = kb.records[assigned.table].flat_key(assigned.keys[0])
         for signature in _flat_predicates(kb, assigned):

@@ -34,6 +34,8 @@ Severity: TypeAlias = Literal["problem", "note"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One likely mistake, with its remedy and the statements involved."""
+
     kind: Kind
     severity: Severity
     message: str

@@ -26,7 +26,7 @@ REMEDY = "A date minus a date is a number of days, and a time minus a time is a 
 
 
 class Clash(Exception):
-    """The message completes "This rule ..."."""
+    """Values of kinds that cannot be combined. The message completes the sentence "This rule ..."."""
 
 
 def kind_of_value(value: Value) -> str:

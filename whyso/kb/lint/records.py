@@ -48,6 +48,7 @@ _COLLECTIONS = {"record", "list"}
 
 
 def _paths(node: Node, sources: _Sources) -> list[_Path]:
+    """Return the paths into tables that the expression may read."""
     match node:
         case TableName():
             return [(node.name,)]
@@ -104,6 +105,7 @@ class _Reader:
         return [value for path in _paths(node, sources) for value in self._read(path)]
 
     def _kinds(self, node: Node, sources: _Sources) -> set[str]:
+        """Return the kinds of value that the expression reads, or none if they cannot be known."""
         paths = _paths(node, sources)
         # A source that the KB lacks, such as a call's arguments, may hold anything.
         return {kind for path in paths for kind in self._kinds_at(path)} if all(map(self._read, paths)) else set()
@@ -141,6 +143,7 @@ class _Reader:
             yield Finding("no-table", severity, message, _suggestion(table.name, list(kb.records)) + remedy, [rule])
 
     def _field(self, path: Field | Index, sources: _Sources, rule: Statement, is_optional: bool) -> Iterator[Finding]:
+        """Report a field or key that no record has, or one that is read from a plain value."""
         key = path.name if isinstance(path, Field) else path.key
         if not (kinds := self._kinds(path.base, sources)) or self._values(path, sources):
             return
@@ -162,6 +165,8 @@ class _Reader:
                 )
 
     def _clashes(self, node: Compare | Arithmetic | Aggregate, sources: _Sources, rule: Statement) -> list[Finding]:
+        """Report an operation on a field whose values are of the wrong kind for it."""
+
         def known(part: Node) -> str | None:
             return min(kinds) if len(kinds := self._kinds(part, sources)) == 1 else None
 

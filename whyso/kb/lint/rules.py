@@ -71,7 +71,7 @@ def _outcomes(test: Compare, other: Compare) -> set[str]:
 
 
 def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
-    """Whether the clause has these two literals, for any things. Then their opposites never hold together."""
+    """Whether these two literals are an instance of the whole clause, so that their opposites exclude each other."""
     first, second = sorted(clause.literals, key=lambda each: each.signature != one.signature)
     values: dict[Value | Var, Value | Var] = {}
     return (first.signature, second.signature) == (one.signature, other.signature) and all(

@@ -17,6 +17,7 @@ _QUANTIFIER = re.compile(r"∀|\bforall\b")
 
 
 def _resembles(name: str, variable: Var, uses: int) -> bool:
+    """Whether the name may be a typo for the variable, which the rule has `uses` times."""
     word = variable.name.removeprefix("?")
     if len(word) > 1:
         return OSA.distance(name.casefold(), word.casefold()) <= (len(word) > 3 or uses == 1)
@@ -59,6 +60,7 @@ def _names_for_variables(usage: KbUsage, rule: Statement, introduced: set[Value 
 
 
 def _unbound_conclusions(usage: KbUsage, rule: Statement) -> Iterator[Finding]:
+    """Report a variable that only the conclusion has, as `y` in `bird(x) -> flies(y)`."""
     if not isinstance(rule.content, Forall) or _QUANTIFIER.search(rule.text):
         return
     if not isinstance(rule.content.body, Implies):

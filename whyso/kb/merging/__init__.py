@@ -1,8 +1,6 @@
 """Checks tables against each other, which no reader of a single file can do.
 
-Parts of one table (`jan/claims.csv`, `feb/claims.csv`, a hook's `claims`) get the checks that one file would get.
-Where tables of two kinds share a column and a key, cells that disagree become doubts, since `approved(1)` cannot
-say whether it is about order 1 or vendor 1.
+`one_table.py` joins the parts of one table, and `shared_columns.py` compares different tables that share a column.
 
 Only what is new since an earlier KB is checked, by looking its keys up in the rest. So a user's rows cost the same
 beside a table of any size, and an edit to one table redoes only the checks that it took part in.
@@ -28,9 +26,10 @@ _POSSIBLE_COPY_MARK = re.compile(rf"[ _-]{_COPY}(?: ?[0-9]{{1,3}})?$", re.IGNORE
 
 
 class Merged:
-    """The documents to index, each with its inner ones. The originals, which may be cached, are never changed.
+    """The result of the checks. `documents` has those to index, including each sheet or other inner table.
 
-    Raises `WhysoError` if the parts of one table repeat a key, or give a column two types.
+    The given documents may be cached, so they are never changed. Raises `WhysoError` if the parts of one table repeat a
+    key, or give a column two types.
     """
 
     def __init__(self, documents: Iterable[Document], earlier: "Merged | None" = None) -> None:
@@ -53,7 +52,7 @@ class Merged:
         self.documents = _with_joined_records(checked)
 
     def _still_valid(self, documents: list[Document]) -> dict[int, "Part"]:
-        """The parts, by their document's identity, that were checked against no document that has since gone."""
+        """Return the parts that were checked only against documents still present, by their document's `id`."""
         present = set(map(id, documents))
         broken = (group for group in self._groups if not all(id(part.given) in present for part in group))
         stale = {part for group in broken for part in group}

@@ -62,7 +62,7 @@ def _number_rows(table: list[Part]) -> None:
 
 
 def _refuse_repeated_rows(files: list[Part]) -> None:
-    """A second download of a ledger repeats the rows of the first."""
+    """Refuse a row that a keyless table and its copy both have, since a total would count it twice."""
     seen: dict[str, tuple[Part, Value]] = {}
     for part in files:
         for key, row in cast(Table, part.records).items():
@@ -76,6 +76,7 @@ def _refuse_repeated_rows(files: list[Part]) -> None:
 
 
 def _check_columns(table: list[Part]) -> None:
+    """Refuse a column that is the key in only some parts, or whose type differs between parts."""
     first_of_kind: dict[str, dict[str, Part]] = {}
     key_holders = {name: part for part in table for name in part.shape.key}
     for part in table:
@@ -109,6 +110,7 @@ def _may_mix(table: list[Part], column: str) -> bool:
 
 
 def _check_repeats(table: list[Part], repeats: dict[Any, list[Part]]) -> None:
+    """Refuse a key that two parts have, unless they are plain lists or a host's row agrees with a stored one."""
     pairs = [(first, second, key) for key, holders in repeats.items() for first, second in combinations(holders, 2)]
     order = {part: at for at, part in enumerate(table)}
     pairs.sort(key=lambda pair: (order[pair[1]], pair[1].identities[pair[2]]))

@@ -18,7 +18,7 @@ from whyso.logic.printer import show_value
 
 
 class Part:
-    """One table's document, with the doubts that other tables cast on it."""
+    """One document of a table. The checks record their edits here, and `finish` applies them to a copy."""
 
     def __init__(self, document: Document, shape: TableShape, name: str) -> None:
         self.given, self.name, self.own_name, self.source = document, name, shape.name, document.source
@@ -29,6 +29,7 @@ class Part:
             self._list_under_table_name()
 
     def hold(self, document: Document, shape: TableShape) -> None:
+        """Take this document as the part's content, and forget all earlier checks."""
         self.document = self._original = document
         self.shape, self.records = shape, document.records.get(canonical(shape.name, 1))
         self.columns, self.key_size = shape.columns, len(shape.key)
@@ -48,14 +49,14 @@ class Part:
         self.newly_lacks: set[str] = set()
 
     def for_next_kb(self) -> "Part":
-        """This part for another KB, as it stands after its checks."""
+        """Return a copy for a later KB, marked as already checked."""
         part = copy(self)
         part.is_new = False
         part._start_edits()
         return part
 
     def _list_under_table_name(self) -> None:
-        """List a copy's keys under the name of the table that it is a copy of, too."""
+        """List the keys under the whole table's name too: `claims` as well as `claims (1)`."""
         old, signature = self.document, Signature(canonical(self.name, self.key_size), self.key_size)
         self.document = old.amended(
             facts=old.facts | {signature: self.keys},
@@ -67,7 +68,7 @@ class Part:
         )
 
     def finish(self) -> Document:
-        """Return the document with its doubts laid over it."""
+        """Return the document with the recorded edits applied."""
         if self._reasons or self._absent or self._withdrawn:
             old = self.document
             facts, blanks = dict(old.facts), dict(old.blanks)
@@ -87,7 +88,7 @@ class Part:
         return self.records is not None and self.records.has_row_names
 
     def has_a_fixed_key(self, keyless: "Part") -> bool:
-        """Whether its key is more than a first column that happens not to repeat in this part."""
+        """Whether the part must stay keyed beside a keyless one. Its first column may be unique only by chance."""
         is_stored = self.shape.origin == "file" and keyless.shape.origin != "file"
         return is_stored or self.shape.key[0] not in keyless.columns
 
@@ -98,6 +99,7 @@ class Part:
         return signature, self._original.relations.get(signature, NO_FACTS)
 
     def cell(self, column: str, key: Row) -> Value | bool | None:
+        """Return the key's value in the column: a bool for yes/no, and None if it is empty."""
         if column not in self.columns:
             return None
         if self.columns[column].kind == "yes/no":
@@ -119,11 +121,14 @@ class Part:
 
     @property
     def identities(self) -> Mapping[Any, int]:
-        """What tells its rows apart, with their lines."""
+        """Map each row's key to its line. Triples have no key, so their facts with a number are used."""
         return self.keys if self.key_size else self.rows_with_numbers
 
     def _blank_shapes(self, column: ColumnType) -> Iterator[tuple[Signature, tuple[None, ...]]]:
-        """The column's predicates, each with what follows the key in an empty cell. An empty column has two."""
+        """Yield the column's predicates, each with the padding that follows the key in an empty cell.
+
+        A wholly empty column has two predicates, since it may be meant for values or for yes/no.
+        """
         paddings: dict[str, list[tuple[None, ...]]] = {"yes/no": [()], "empty": [(None,), ()]}
         for padding in paddings.get(column.kind, [(None,)]):
             arity = self.key_size + len(padding)
@@ -139,7 +144,7 @@ class Part:
             self._absent[signature] = AbsentCells(keys, self.key_size, padding, reason)
 
     def withdraw_cell(self, name: str, key: Row, reason: str, cell: Value | bool | None) -> None:
-        """Record the key's cell as missing, and withdraw the fact that `cell` gave."""
+        """Record the key's cell as missing, and withdraw the fact that it gave."""
         for signature, padding in self._blank_shapes(self.columns[name]):
             if (blank := key + padding) not in self.document.blanks.get(signature, ()):
                 self._blanks.setdefault(signature, {})[blank] = self.keys[key]
@@ -185,7 +190,7 @@ def _common(one: Collection[Any], other: Collection[Any]) -> list[Any]:
 
 
 def cells_agree(cell: object, other: object) -> bool:
-    """Python takes True for 1, but `yes` and 1 are different facts."""
+    """Compare two cells. Unlike `==`, this tells `yes` (True) from 1."""
     return cell == other and isinstance(cell, bool) == isinstance(other, bool)
 
 

@@ -11,7 +11,7 @@ from whyso.logic.printer import show_value
 
 
 def withdraw_disagreements(tables: list[list[Part]]) -> list[list[Part]]:
-    """Doubt the cells that two kinds of table disagree on. Return each group of parts that share a column."""
+    """Withdraw the cells on which two tables disagree. Return each group of parts that share a column."""
     sharing: dict[tuple[str, int], list[int]] = {}
     for number, table in enumerate(tables):
         for name in dict.fromkeys(name for part in table if part.key_size for name in part.columns):
@@ -35,6 +35,7 @@ def withdraw_disagreements(tables: list[list[Part]]) -> list[list[Part]]:
 
 
 def _compare_cells(name: str, spelling: str, key: Row, one: list[Part], others: list[Part]) -> None:
+    """Withdraw the key's cell from the parts of both tables, unless the two agree."""
     cell, other = (
         next((found for part in side[::-1] if (found := part.cell(name, key)) is not None), None)
         for side in (one, others)

@@ -1,6 +1,11 @@
 """Facts from tables: CSV, TSV, JSON and Excel files, and rows in Python.
 
 Where a table could be read two ways, that is an error, because a misreading ends in a wrong verified answer.
+
+CSV (`delimited.py`), Excel (`workbooks.py`) and flat Python rows (`python_rows.py`) become a `Grid` of text.
+`columns.py` gives each column a type, `keys.py` picks the key, and `facts.py` writes the facts. JSON has its own types,
+and goes through `json_files.py` and `records.py`. A new format is added to `parse_file`, and its suffix to
+`kb/files.py`.
 """
 
 from collections.abc import Sequence

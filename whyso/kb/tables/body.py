@@ -26,7 +26,7 @@ class Line(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Consecutive rows as the file has them, blank ones included. `follows_gap` is about the first."""
+    """Consecutive rows as the file has them, blank ones included. `follows_gap` says if a blank row precedes them."""
 
     rows: Iterable[Sequence[str]]
     # The same cells, if all the rows are equally long.
@@ -42,6 +42,7 @@ class Batch(NamedTuple):
         return [match[1] if (match := _TEXT_FORMULA.fullmatch(cell)) else cell for cell in stripped]
 
     def records(self) -> list[Line]:
+        """Return the rows that are not blank, with their cells cleaned."""
         records, follows_gap = [], self.follows_gap
         for line, cells in zip(self.lines, map(self.cleaned, self.rows), strict=True):
             if is_filled := any(cells):
@@ -51,7 +52,7 @@ class Batch(NamedTuple):
 
 
 def _pooled(pool: dict[str, str], cells: Sequence[str]) -> Sequence[str]:
-    """The pool's own strings for these cells, in one call. Empty if any cell is new, or needs cleaning."""
+    """Look all the cells up in the pool of interned strings at once. Return nothing if any is not there yet."""
     try:
         return itemgetter(*cells)(pool) if len(cells) > 1 and cells[-1] in pool else ()
     except KeyError:
@@ -59,7 +60,7 @@ def _pooled(pool: dict[str, str], cells: Sequence[str]) -> Sequence[str]:
 
 
 class Body:
-    """Equal cells of a column share one string."""
+    """Collects rows into columns. Equal cells of a column share one string, to save memory."""
 
     def __init__(self, header: Line) -> None:
         self._header = header.cells

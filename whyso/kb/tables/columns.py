@@ -36,12 +36,14 @@ _DIGIT = re.compile("[0-9]")
 # What tells near twins apart, beside letter case.
 _SPACING_OR_POINT = re.compile(r"[\s_.]")
 
-# Among names, these may be meant: NA is Namibia.
+# Placeholders outside text columns only. In a text column they may be real: NA is Namibia.
 _NO_VALUE_AMONG_VALUES = frozenset({"na", "n/a", "none", "null", "nil", "tbd", "tbc", "unknown", "missing"})
 
 
 @dataclass(frozen=True)
 class Typed:
+    """A column with its type and its cells' values."""
+
     column: Column
     kind: Kind
     stored: StoredColumn
@@ -78,11 +80,12 @@ def type_columns(grid: Grid, columns: Sequence[tuple[Column, Role]], layout: Lay
 
 
 def names_an_identifier(header: str) -> bool:
+    """Whether the header ends in a word such as `ID`, `code` or `number`."""
     return _NAMES_AN_IDENTIFIER.search(template(header, 0).lower()) is not None
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell would be an odd name for a column. "No" is not: it is short for number."""
+    """Whether the cell looks like data and not like a header. "No" does not count, since it may mean "number"."""
     return numbers.is_number(cell) or dates.is_date(cell) or cell.lower() in ("yes", "true", "false")
 
 
@@ -97,7 +100,7 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     if not filled.distinct:
         return filled, "empty"
     may_be_mixed = role == "key" or names_an_identifier(column.name)
-    # Only here does 1 differ from 2, so the test needs every cell.
+    # `examples` treats 1 and 2 alike, but only 1 can mean yes, so this test reads every distinct cell.
     may_answer = role == "value" and not (_YES_NO | _SHORT_YES_NO).keys().isdisjoint(lowered)
     if may_answer and _fits(filled, "yes/no", _yes_no_test(filled), filled.distinct, may_be_mixed):
         return filled, "yes/no"
@@ -114,6 +117,7 @@ def _emptied(column: Column, placeholders: Collection[str]) -> Column:
 
 
 def _yes_no_test(column: Column) -> Callable[[str], bool]:
+    """Return a test for a yes/no cell. The header and the other cells decide whether `Y`, `t` or `1` passes."""
     present = set(map(str.lower, column.distinct))
     words = set(_YES_NO)
     if _ASKS.match(template(column.name, 1).lower()) and not any(
@@ -150,6 +154,7 @@ def _fits(column: Column, kind: Kind, test: Callable[[str], bool], tried: list[s
 
 
 def _are_codes(numeric_cells: set[str], may_be_mixed: bool) -> bool:
+    """Whether the numbers in a mixed column are codes: the column may mix them, or some start with a zero."""
     return may_be_mixed or (
         all(map(str.isdigit, numeric_cells)) and any(map(_LEADING_ZERO_OR_PHONE.fullmatch, numeric_cells))
     )

@@ -30,7 +30,7 @@ _PARTS = re.compile(rf"[0-9]+|{_MONTH}\b")
 
 
 def is_date(cell: str) -> bool:
-    """Whether the cell has the shape of a date. The 30th of February has."""
+    """Whether the cell has the shape of a date, even an impossible one such as 30 February."""
     return _DATE.fullmatch(cell) is not None
 
 
@@ -91,6 +91,7 @@ def _with_time(column: Column, cell: str, day: date) -> date:
 
 
 def _parts(cell: str) -> list[str]:
+    """Return the date's three numbers or words, in the order written."""
     parts = _DATE.fullmatch(cell)
     assert parts
     return _PARTS.findall(parts["date"].lower())

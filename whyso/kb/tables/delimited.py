@@ -59,7 +59,7 @@ def _pieces(text: str, start: int) -> Iterator[str]:
 
 
 def _lines_of(text: str, start: int = 0) -> Iterator[str]:
-    """`StringIO` takes four bytes for each character, so it gets a piece at a time."""
+    """Iterate over the lines a piece at a time, because `StringIO` takes four bytes for each character."""
     return chain.from_iterable(io.StringIO(piece, newline="") for piece in _pieces(text, start))
 
 
@@ -113,7 +113,7 @@ def _batches(text: str, start: int, separator: str, source: str, line: int) -> I
 
 
 def _split_evenly(piece: str, separator: str) -> list[list[str]]:
-    """The columns of lines with no quotes, twice as fast as `csv` finds them. Empty unless all are equally wide."""
+    """Split unquoted lines into columns, twice as fast as `csv`. Return [] unless all are equally wide."""
     ending, count = "\r\n" if "\r" in piece else "\n", piece.count("\n")
     # Each line is followed by a cell that marks its end.
     marked = piece.replace(ending, f"{separator}\n{separator}")
@@ -151,6 +151,7 @@ def _starts(rows: list[list[str]], first: int) -> list[int]:
 
 
 def _find_header(records: list[Line], source: str, warnings: list[str]) -> int:
+    """Return the position of the header, which is the first row that is not a title."""
     sample = records[:_SAMPLE_ROWS]
     widest = max(len(record.filled) for record in sample)
     if widest == 1:
@@ -175,6 +176,7 @@ def _find_header(records: list[Line], source: str, warnings: list[str]) -> int:
 
 
 def _is_title(record: Line, below: Line, widest: int) -> bool:
+    """Whether the row is a title or a label such as `Date: 2027-01-31`, judged by the row below it."""
     filled = record.filled
     if len(filled) == 1:
         # ",Grade" is a header whose key column has no name.

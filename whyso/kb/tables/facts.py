@@ -18,24 +18,28 @@ from whyso.logic.statements import Declaration, DeclarationKind, Statement
 
 
 def empty_table(name: str, source: str) -> Document:
-    """Return a table with no rows and no known columns. It says that its list is empty, not forgotten."""
+    """Return a table with no rows or columns. Unlike a missing table, it is known to list nothing."""
     name = canonical(tidy(name), 1)
     return Document(source, tables={name}, records={name: MemoryTable(name, {}, source)})
 
 
 def tidy(type_name: str) -> str:
+    """Normalise a table's name and collapse its spaces."""
     return " ".join(normalise(type_name).split())
 
 
 def spelling_of(header: str) -> str:
+    """Return the predicate's spelling for a header: `Paid` for `Paid?`."""
     return header.rstrip("?: ") or header
 
 
 def identity(header: str) -> str:
+    """Return the form in which headers are compared, so that `Claim ID` equals `claim_id`."""
     return canonical(spelling_of(header), 0)
 
 
 def row_names(table: str, positions: range) -> list[Any]:
+    """Return the names of a keyless table's rows, such as `ledger[0]`."""
     return list(map(row_name, repeat(table), positions))
 
 
@@ -90,6 +94,7 @@ class FactWriter:
     def _add_views(
         self, spelling: str, key_size: int, kind: str, view: Callable[[Wanted, bool], Mapping[Any, int]], cells: int
     ) -> None:
+        """Add a column's facts and empty cells. `view` returns the rows whose cell is of a wanted kind."""
         if kind == "yes/no":
             for answer in (YES, NO):
                 self.add_facts(spelling, key_size, rows := view(answer, False), positive=answer is YES)
@@ -125,15 +130,16 @@ class FactWriter:
 
 @lru_cache(maxsize=1024)
 def _declaration(kind: DeclarationKind, spelling: str, arity: int, source: str, line: int) -> Statement:
-    """A hook's tables have the same columns for every user."""
+    """Build a column's declaration. It is cached, because a hook's tables have the same columns for every user."""
     declared = Declaration(kind, atom(spelling, [Var(f"?{place + 1}") for place in range(arity)]))
     return Statement(declared, show(declared), source, line)
 
 
 def _add(held: dict[Signature, Mapping[Any, int]], signature: Signature, rows: Mapping[Any, int]) -> None:
-    """Two headers, such as `_ is late` and `is late`, can name one predicate."""
+    """Add rows to a predicate. It may have some already, since `_ is late` and `is late` name the same one."""
     held[signature] = {**held[signature], **rows} if signature in held else rows
 
 
 def can_name_predicate(spelling: str, arity: int) -> bool:
+    """Whether the spelling has words, and either no `_` slots or one for each argument."""
     return bool(spelling.strip("_ ")) and len(SLOT.findall(spelling)) in (0, arity)

@@ -17,6 +17,8 @@ _DIGITS_AS_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 @dataclass
 class Column:
+    """A column's name and cells as text, with the line of each cell for messages."""
+
     source: str
     name: str
     cells: Sequence[str]
@@ -79,6 +81,8 @@ class Column:
 
 @dataclass
 class Grid:
+    """A table's columns, without titles, notes and total rows. `header_line` is 0 for rows from Python."""
+
     source: str
     columns: list[Column]
     lines: Sequence[int]
@@ -92,6 +96,7 @@ class Grid:
 
 
 def _shape(text: str) -> str:
+    """Replace each digit from 2 to 9 by 1."""
     return text.encode(errors="surrogatepass").translate(_DIGITS_AS_ONES).decode(errors="surrogatepass")
 
 

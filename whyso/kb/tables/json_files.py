@@ -99,6 +99,7 @@ def _read_values(text: str, source: str) -> tuple[list[Any], list[_Start]]:
 
 
 def _decode(text: str, start: _Start, source: str) -> tuple[Any, int]:
+    """Decode one value. For a repeated key, search the value for it, so that the error can give its line."""
     try:
         return _STRICT.raw_decode(text, start.offset)
     except _RepeatedKey:
@@ -131,7 +132,7 @@ def _members(text: str, start: _Start) -> Iterator[_Start]:
 
 
 def _unless_data(value: Any, path: Path) -> Document | None:
-    """A document with no facts, if the file is one of Whyso's own or an npm manifest."""
+    """Return an empty document if the file is Whyso's own or an npm manifest, and None if it is data."""
     records = value if isinstance(value, list) else [value]
     if not records or not all(isinstance(record, dict) for record in records):
         return None
@@ -167,7 +168,7 @@ def _is_table(data: Any) -> bool:
 
 
 def _holds_tables(data: dict[Any, Any]) -> bool:
-    """Whether an object of objects is a whole database: a matrix's rows would have keys in common."""
+    """Whether an object of objects holds several tables. If their keys overlap, they are the rows of one."""
     tables = list(data.values())
     return all(map(is_object_of_objects, tables)) and len(set().union(*tables)) == sum(map(len, tables))
 
@@ -190,7 +191,7 @@ def _table(name: str, data: Any, members: list[_Start], source: str) -> Document
 
 
 def _tables(name: str, data: Any, members: list[_Start], text: str, source: str) -> Document:
-    """Read a table, or else an object as one record, with each table that it wraps named by its key."""
+    """Read the data as a table. Any other object is one record, and each table inside it is named by its key."""
     is_table = isinstance(data, list) or not data or is_object_of_objects(data)
     if is_table and (isinstance(data, list) or not data or not _holds_tables(data)):
         return _table(name, data, members, source)

@@ -61,6 +61,7 @@ def _column_type(typed: Typed) -> ColumnType:
 
 
 def _names_table(header: str, type_name: str) -> bool:
+    """Whether the header is the table's name or its singular, as `Claim` is in `claims.csv`."""
     own = identity(header)
     return identity(type_name) in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies")
 
@@ -73,6 +74,7 @@ def _note_header_key(document: Document, type_name: str, cell: str, line: int) -
 
 
 def _named_columns(grid: Grid) -> list[Column]:
+    """Drop an unnamed column of row numbers. Refuse any later unnamed column, and two with one name."""
     columns = grid.columns
     if not columns[0].name and len(columns) > 1 and _counts_rows(columns[0]):
         columns = columns[1:]
@@ -184,6 +186,7 @@ def _is_unlikely_key(first: Typed, others: list[Column]) -> bool:
 
 
 def _is_own_id(header: str, type_name: str) -> bool:
+    """Whether the header names the id of this table's rows, as `ID` and `Claim ID` do in `claims.csv`."""
     subject = identity(header).rpartition(" ")[0]
     return names_an_identifier(header) and (not subject or _names_table(subject, type_name))
 
@@ -290,6 +293,7 @@ def _refers_to_names(objects: Column, subjects: dict[str, Any]) -> bool:
 
 
 def _add_whole_rows(document: Document, grid: Grid, name: str, verbatim: list[str], layout: Layout) -> None:
+    """Add one fact for each row, with every cell as an argument."""
     typed = _typed_as_values(grid, verbatim, layout)
     words = {YES: "yes", NO: "no"}
     arguments = [[words[v] if isinstance(v, YesNo) else v for v in each.values] for each in typed]

@@ -1,4 +1,4 @@
-"""What a table cannot say about itself."""
+"""The options for reading a table whose key, separator or formats cannot be worked out from its cells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Each field is an option of `whyso import`. What is left out is worked out from the table.
+    """How to read a table. Each field is an option of `whyso import`, and is inferred if it is left out.
 
-    `key` names the columns that identify a row. It defaults to the first column, and an empty `key`
-    gives one fact per row with every cell as an argument. `text` names columns to keep exactly as written.
+    `key` names the columns that identify a row. It defaults to the first column, and an empty `key` gives one fact per
+    row with every cell as an argument. `text` names columns to keep exactly as written. `type_name` replaces the file's
+    name, and `header_row` is the header's line, from 1. Raises `WhysoError` for an invalid value.
     """
 
     key: Sequence[str] | None = None

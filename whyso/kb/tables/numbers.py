@@ -71,7 +71,7 @@ def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
 def read_numbers(
     column: Column, chosen: DecimalMark | None, shown_in_table: set[DecimalMark], separator: str
 ) -> Reading:
-    """The value of each cell in a column of numbers, all under one decimal mark and in one unit."""
+    """Read a column of numbers under one decimal mark and unit. For plain decimals, just return "number"."""
     currency = _find_currency(column)
     mark = chosen or _find_mark(column, shown_in_table, separator)
     if mark == "." and all(map(_PLAIN.fullmatch, column.examples)):
@@ -85,6 +85,7 @@ def read_numbers(
 
 
 def _find_mark(column: Column, shown_in_table: set[DecimalMark], separator: str) -> DecimalMark:
+    """Infer the decimal mark from the column, or else from the table. Raises `WhysoError` if it is unclear."""
     shown = marks_shown_by(column)
     if len(shown) == 2:
         raise column.misfit(shown[","], f"has a decimal comma, but {column.cite(shown['.'])} has a point")

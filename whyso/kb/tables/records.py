@@ -67,6 +67,7 @@ def by_key(
 
 
 def _field_holding_keys(rows: dict[Value, Any]) -> str | None:
+    """Return the field that repeats each record's key, if there is one."""
     for field in filter(lambda field: isinstance(field, str), next(iter(rows.values())) or ()):
         if all(record and record.get(field) == key for key, record in rows.items()):
             return str(field)
@@ -88,6 +89,7 @@ def by_position(
 def _with_flat_facts(
     name: str, table: MemoryTable, keys: list[Any], origin: Origin, skipped: str | None = None
 ) -> Document:
+    """Return the table's document, with its list of keys and a predicate for each plain field but `skipped`."""
     records, lines = list(table.rows.values()), list(table.lines.values())
     document = Document(table.source, tables={table.name}, records={table.name: table})
     document.record_values = names_in(records)

@@ -91,7 +91,7 @@ class _Rows:
 
 
 def _where(column: Column, test: Callable[[str], object]) -> list[int]:
-    """The positions of the cells that pass a test which treats the digits from 1 to 9 alike."""
+    """Return the positions of the cells that pass the test, which must treat the digits from 1 to 9 alike."""
     may_pass = any(map(test, column.examples)) or (test("") and column.filled < len(column.cells))
     return list(compress(count(), map(test, column.cells))) if may_pass else []
 
