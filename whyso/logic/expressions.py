@@ -454,4 +454,6 @@ def holds(comparison: Compare, values: Values, context: Context) -> bool:
         return True
     if test == "contains" and isinstance(left, Record):
         return _is_member(right, left, values, context) == (test == symbol)
+    for side in (left, right):
+        context.require_complete(side)
     return _passes_text_test(test, left, right) == (test == symbol)

@@ -107,6 +107,14 @@ class Table(Mapping[Value, Any]):
             return None
         return ColumnSelection(self.key_column, self.column, filters)
 
+    def has_rows(self, count: int) -> bool:
+        """Whether it has at least this many rows. A database counts no further."""
+        return len(self) >= count
+
+    def first_records(self, count: int) -> Mapping[Value, Any]:
+        """Up to this many records, by key. A database fetches no others."""
+        return dict(islice(self.items(), count))
+
     def starts_a_row(self, value: Value) -> bool:
         """Whether the value, or a lookalike, stands where a key would: in the first cell of a row."""
         cells, lookalikes = self._first_cells
@@ -126,7 +134,7 @@ class Table(Mapping[Value, Any]):
         """Whether its records hold nothing but their key, so that it is a plain list of names."""
         if self.key_field is None or self.flat_fields or self.is_positional:
             return False
-        return all(type(record) is dict and len(record) == 1 for record in islice(self.values(), 1))
+        return all(type(record) is dict and len(record) == 1 for record in self.first_records(1).values())
 
     @property
     def is_large(self) -> bool:
@@ -200,6 +208,10 @@ class MemoryTable(Table):
         if self.base is None:
             return super().keys_like(key)
         return [*self.base.keys_like(key), *(each for each in self.rows if each != key and look_alike(key, each))]
+
+    def first_records(self, count: int) -> Mapping[Value, Any]:
+        keys = self.rows if self.base is None else {**self.base.first_records(count), **self.rows}
+        return {key: self[key] for key in islice(keys, count)}
 
     def select(self, filters: Sequence[Filter]) -> Selection | None:
         return super().select(filters) if self.base is None else None

@@ -73,7 +73,7 @@ class DoubtfulFacts(DoubtfulNames):
             possible += self.headers(signature, lookup[0])
         if signature.positive and self._kb.tables:
             possible += self._namesake_rows(signature, lookup)
-            if signature in self._kb.lists and lookup[0] is not None:
+            if signature in self._kb.lists and lookup[0] is not None and not found:
                 possible += self._listed_in_another_column(signature, lookup[0])
         if not found and not evidence.has_facts(signature) and (doubts := self._lack_of_source(signature.unsigned())):
             possible.insert(0, (filled(pattern), doubts))
@@ -204,7 +204,8 @@ class DoubtfulFacts(DoubtfulNames):
             return []
         for column in self._program.columns_like_keys(table):
             cells = [name, *kb.relations[column].lookalikes(1, name)]
-            if any(kb.relations[column].match((None, cell)) for cell in cells if cell not in PLACEHOLDERS):
+            is_held = any(kb.relations[column].match((None, cell)) for cell in cells if cell not in PLACEHOLDERS)
+            if is_held and self._program.never_repeats(table, column):
                 if self._is_listed_with_a_key(name, table):
                     break
                 remedy = f"Put that column first, or add {self.declaration('exact', signature)}"
@@ -215,7 +216,7 @@ class DoubtfulFacts(DoubtfulNames):
     def _is_listed_with_a_key(self, name: Value, table: Table) -> bool:
         """Whether some other list has both the name and a key of this table, so that its keys are of the right kind."""
         lists = (self._kb.relations.get(each, NO_FACTS) for each in self._kb.lists)
-        keys = list(islice(table, _KEYS_SAMPLED))
+        keys = table.first_records(_KEYS_SAMPLED)
         return any(each.match((name,)) and any(each.match((key,)) for key in keys) for each in lists)
 
     def is_used(self, name: Value) -> bool:

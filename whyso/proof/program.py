@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
 from whyso.kb.base import KnowledgeBase
@@ -200,7 +200,7 @@ class Program:
         return self.remembered(("namesakes", predicate), find) if self.kb.tables else []
 
     def columns_like_keys(self, table: Table) -> list[Signature]:
-        """The columns of a list that no rule reads, and that could be its real key, since no cell of theirs repeats.
+        """The columns of a list that no rule reads, and that could be its real key if they pass `never_repeats`.
 
         A large table is searched only if it goes by numbers and its columns are all unread, as a list of bans would.
         """
@@ -208,19 +208,23 @@ class Program:
         def find() -> list[Signature]:
             kb = self.kb
             unread = [each for each in table.flat_fields if each not in kb.in_rules]
+            filled = [each for each in unread if each.arity == 2 and each in kb.relations]
+            if not (filled and table.has_rows(_ROWS_SAMPLED)):
+                return filled
             is_only_a_list = len(unread) == len(table.flat_fields) and table.name not in self._tables_read
-            records = list(islice(table.values(), _ROWS_SAMPLED))
-            if len(records) == _ROWS_SAMPLED and not (is_only_a_list and type(next(iter(table))) is Decimal):
-                return []
+            return filled if is_only_a_list and Decimal in map(type, table.first_records(1)) else []
 
-            def is_like_a_key(field: str) -> bool:
-                cells = [cell for record in records if record and type(cell := record.get(field)) is str]
-                return bool(cells) and len(set(cells)) == len(cells)
+        return self.remembered_of_rows(("like keys", table.name), find)
 
-            filled = (each for each in unread if each.arity == 2 and each in kb.relations)
-            return [each for each in filled if is_like_a_key(table.flat_fields[each])]
+    def never_repeats(self, table: Table, column: Signature) -> bool:
+        """Whether the column has text in the table's first rows, and no text twice."""
 
-        return self.remembered(("like keys", table.name), find)
+        def find() -> bool:
+            records, field = table.first_records(_ROWS_SAMPLED).values(), table.flat_fields[column]
+            cells = [cell for record in records if record and type(cell := record.get(field)) is str]
+            return bool(cells) and len(set(cells)) == len(cells)
+
+        return self.remembered_of_rows(("never repeats", table.name, column), find)
 
     @cached_property
     def _tables_read(self) -> set[str]:

@@ -15,6 +15,8 @@ NUMBERS = ("integer", "decimal", "float")
 EXACT = Context(prec=MAX_PREC)
 # Any letter but e, as a class of characters.
 _NOT_IN_A_NUMERAL = "a-df-zA-DF-Z"
+# Parts of `25th Dec 2026`, `25/12/2026 10:00` and `2026-12-25`, which read alike as a GLOB and as a regular expression.
+_ORDINAL, _TIME, _ISO_DATE = "[0-9][snrtSNRT][tdhTDH][^a-zA-Z0-9]", "[0-9][ tT]", "[0-9]" * 4 + "-[0-9][0-9]" * 2
 
 
 class CatalogueRow(NamedTuple):
@@ -141,6 +143,8 @@ class Sqlite(Dialect):
         return (
             f"(CASE WHEN typeof({column}) = 'blob' OR {column} IN (9e999, -9e999) OR {column} GLOB '*[^ -~]*' "
             f"OR {column} GLOB '*[,;|]*' OR {column} GLOB '* / *' "
+            f"OR ({column} GLOB '*/*' AND {column} NOT GLOB '*[^a-zA-Z /]*') OR {column} GLOB '*{_ORDINAL}*[0-9]*' "
+            f"OR ({column} GLOB '*{_TIME}*[0-9]:*' AND {column} NOT GLOB '{_ISO_DATE}*') "
             f"OR ({column} GLOB '*[0-9]*[eE]*' AND {column} NOT GLOB '*[{_NOT_IN_A_NUMERAL}]*') "
             f"THEN '' ELSE {plain} END)"
         )
@@ -240,7 +244,9 @@ class PostgreSql(Dialect):
             f"ELSE regexp_replace(normalize({text}, NFKD), '[\\u0300-\\u0344]', '', 'g') END"
         )
         return (
-            f"(CASE WHEN {bare} ~ '[^ -~]|[,;|]| / |^{other}[0-9]{other}[eE]{other}$' THEN '' "
+            f"(CASE WHEN {bare} ~ '[^ -~]|[,;|]| / |^{other}[0-9]{other}[eE]{other}$"
+            f"|^[a-zA-Z ]*/[a-zA-Z /]*$|{_ORDINAL}.*[0-9]' "
+            f"OR ({text} ~ '{_TIME}.*[0-9]:' AND {text} !~ '^{_ISO_DATE}') THEN '' "
             f"ELSE translate(lower({bare}), {_literal(IGNORED)}, '') END)"
         )
 

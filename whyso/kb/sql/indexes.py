@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.sql.columns import Column
+from whyso.kb.sql.dialects import NUMBERS
 from whyso.kb.sql.relations import Keys
 from whyso.kb.sql.schema import index_name
 from whyso.kb.sql.selection import SqlTable
@@ -72,11 +73,20 @@ def _lookups(kb: KnowledgeBase, formula: Formula) -> Iterator[tuple[SqlTable, Co
         for document in kb.documents:
             if isinstance(relation := document.facts.get(atom.signature()), Keys):
                 yield relation.table, relation.arguments[0]
+                if atom.signature() in kb.lists and all(_table(kb, node) is not relation.table for node in nodes):
+                    yield from ((relation.table, each) for each in _columns_of_names(kb, relation.table))
                 if isinstance(atom.args[0], Var) and atom.args[0] not in conclusion:
                     elsewhere = {arg for other in atoms if other is not atom for arg in other.args}
                     for arg, column in zip(atom.args[1:], relation.arguments[1:], strict=True):
                         if not isinstance(arg, Var) or arg in elsewhere:
                             yield relation.table, column
+
+
+def _columns_of_names(kb: KnowledgeBase, table: SqlTable) -> list[Column]:
+    """The text columns of a list such as `banned(id, vendor)`, where a name that is no key is looked for."""
+    if table.key[0].kind not in NUMBERS or any(each in kb.in_rules for each in table.flat_fields):
+        return []
+    return [column for field in table.flat_fields.values() if (column := table.columns[field]).kind == "text"]
 
 
 def _table(kb: KnowledgeBase, node: Node) -> SqlTable | None:

@@ -83,9 +83,10 @@ def _read_catalogue(database: Database) -> tuple[list[Document], bool]:
 
 
 def index_name(table: SqlTable, column: str, purpose: str) -> str:
-    """A name that is short enough for PostgreSQL, and that no other column's index has."""
+    """A name that is short enough for PostgreSQL, and that no index of another column or sketch has."""
     words = re.sub(r"[^a-z0-9]+", "_", f"{table.spelling}_{column}".lower())[:40]
-    return f"whyso_{words}_{purpose}_{sha256(repr((table.spelling, column)).encode()).hexdigest()[:6]}"
+    indexed = (table.spelling, column, table.columns[column].sketch if purpose == "alike" else "")
+    return f"whyso_{words}_{purpose}_{sha256(repr(indexed).encode()).hexdigest()[:6]}"
 
 
 def _table(database: Database, rows: Sequence[CatalogueRow]) -> SqlTable | None:

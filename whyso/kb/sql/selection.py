@@ -22,6 +22,8 @@ from whyso.logic.times import Clock
 from whyso.logic.values import ORDERINGS, total_of
 
 _MOST_CELLS_JUDGED = 2000
+# A database scans about this many rows in the time that it takes to fetch and judge one.
+_ROWS_SCANNED_FOR_ONE = 100
 # The type of value that each kind of column can be compared with, whatever the host's time zone.
 _ORDERED_LIMITS = {**dict.fromkeys(NUMBERS, Decimal), "date": date, "instant": datetime}
 # What comes before the number in keys such as ORD-1042.
@@ -48,9 +50,9 @@ class SqlTable(RowTable):
         native = {at: test for at, pair in enumerate(pairs) if (test := _in_order(*pair))}
         equalities = (column.possibly(each.value) for column, each in pairs if _is_plain_equality(each))  # type: ignore[arg-type]
         narrowed = all_of([*equalities, *(test.may_pass for test in native.values())])
-        few = self.where(narrowed, FEW_ROWS + 1)
+        few, self.fetched.many = self.where(narrowed, FEW_ROWS + 1), None
         if len(self.query(self.all_cells, narrowed, FEW_ROWS + 1)) > FEW_ROWS:
-            self.fetched.has_many = True
+            self.fetched.many = narrowed
             if self.counts_rows:
                 tests = [native.get(at) or self._judged(*pair, narrowed) for at, pair in enumerate(pairs)]
                 if None not in tests:
@@ -79,7 +81,10 @@ class SqlTable(RowTable):
 
     @property
     def has_alike_keys(self) -> bool:
-        """Errs towards yes, which sends the caller through the rows one by one. For a few rows that is faster."""
+        """Errs towards yes, which sends the caller through the selected rows one by one.
+
+        For a small part of the table, that is faster than to compare all the keys.
+        """
         if self.key_field is None:
             return True
         key = self.key[0]
@@ -88,12 +93,18 @@ class SqlTable(RowTable):
         if key.kind == "integer":
             long = 10**DIGITS_KEPT
             return bool(self.query("1", Sql(f"({key.quoted} >= {long} OR {key.quoted} <= -{long})"), 1))
-        if key.kind == "uuid" or not self.fetched.has_many:
+        if key.kind == "uuid" or self._is_little_selected():
             return key.kind != "uuid"
         if self._keys_are_numbered(key):
             return False
         keys = self.cells(key, most=limits.DATABASE_ROWS)
         return len(keys) == limits.DATABASE_ROWS or not LookalikeIndex(set(keys)).is_clean
+
+    def _is_little_selected(self) -> bool:
+        if self.fetched.many is None:
+            return True
+        count = self.count_up_to(limits.DATABASE_ROWS, self.fetched.many)
+        return count < limits.DATABASE_ROWS and self.has_rows(count * _ROWS_SCANNED_FOR_ONE)
 
     def _keys_are_numbered(self, key: Column) -> bool:
         """Whether all keys are one prefix and a number, with zeros in front only to fill one width."""

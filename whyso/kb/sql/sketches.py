@@ -1,8 +1,9 @@
 """A cell's sketch is a text that SQL can compute and index, and that it shares with its lookalikes.
 
 For plain ASCII, it is the lower-case text without spacing, dots, signs, quotes, brackets and zeros. For any cell that
-SQL cannot judge, it is empty: a list, a numeral with an exponent, a blank, or other characters. A lookup fetches the
-sketches given here, the empty one among them, and `logic/lookalikes.py` then decides which cells do look alike.
+SQL cannot judge, it is empty: a list, a numeral with an exponent, a blank, a date with an ordinal or with a time that
+is not ISO's, or other characters. A lookup fetches the sketches given here, the empty one among them, and
+`logic/lookalikes.py` then decides which cells do look alike.
 """
 
 from datetime import date, datetime, timedelta

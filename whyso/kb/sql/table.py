@@ -36,8 +36,8 @@ class Fetched:
     # The values in those records, at any depth, as of when there were this many.
     values: set[Value] = field(default_factory=set)
     values_of: int = 0
-    # Some selection had too many rows to fetch.
-    has_many: bool = False
+    # The condition of the latest selection, if it had too many rows to fetch at once.
+    many: Sql | None = None
     # Every record is here, so nothing more need be asked.
     is_complete: bool = False
 
@@ -191,6 +191,11 @@ class RowTable(Table):
             index = self.kept(("alike", column, value), lambda: LookalikeIndex(self.cells(column, column.alike(value))))
         return index.of(value)
 
+    def count_up_to(self, most: int, where: Sql = ALWAYS) -> int:
+        """How many rows meet the condition. The database stops counting at `most`."""
+        rows = self.statement("1", where, f" LIMIT {most}")
+        return int(self.bounded(Sql(f"SELECT count(*) FROM ({rows.text}) AS counted", rows.values))[0][0])
+
     def values_fetched(self) -> set[Value]:
         """The values in the records fetched so far, at any depth."""
         fetched = self.fetched
@@ -228,6 +233,16 @@ class RowTable(Table):
             return True
         key = ", ".join(each.readable for each in self.key)
         return not self.bounded(self.statement("1", ALWAYS, f" GROUP BY {key} HAVING count(*) > 1"), 1)
+
+    def has_rows(self, count: int) -> bool:
+        return (len(self.fetched.records) if self.fetched.is_complete else self.count_up_to(count)) >= count
+
+    def first_records(self, count: int) -> dict[Value, Fields]:
+        return dict(islice(self.where(ALWAYS, count).items(), count))
+
+    @property
+    def is_one_column(self) -> bool:
+        return self.key_field is not None and len(self.columns) == 1
 
     def place(self, key: Value) -> tuple[str, int]:
         return self.source, 0
