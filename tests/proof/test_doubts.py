@@ -175,6 +175,12 @@ DOUBTS = {
         "Ida is no key of banned/1, but is in Person/2",
         ("exact banned/1", "proved"),
     ),
+    "a key that is not the first column": (
+        {"a.kb": "driver(d) & ~has(banned[d]) -> hired(d)", "driver.csv": DRIVERS, "banned.csv": "ID,Person\n1,Ida\n"},
+        "hired(Ida)",
+        "Ida is no key of banned/1, but is in Person/2",
+        ("exact banned/1", "proved"),
+    ),
     "the second part of a list": (
         {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Name\nKit\n", "banned_2.csv": "Name\nIda\n"},
         "hired(Ida)",

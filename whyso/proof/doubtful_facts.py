@@ -175,6 +175,8 @@ class DoubtfulFacts(DoubtfulNames):
         for other in self._other_parts(table):
             if key in other or other.keys_like(key):
                 raise Undetermined(_may_be_a_part(other, table))
+        for _, doubts in self._listed_in_another_column(Signature(table.name, 1), key):
+            raise Undetermined(doubts[0].text)
 
     def _other_parts(self, table: Table) -> Iterator[Table]:
         for each in self._program.unread_namesakes(Signature(table.name, 1)):
