@@ -244,7 +244,10 @@ class Reasoner:
             request.deadline.cancel()
 
     def audit(self, saved: Any) -> list[str]:
-        """Return why a saved answer does not stand, or an empty list if it does. See `audit_report`."""
+        """Return why a saved answer does not stand, or an empty list if it does.
+
+        It takes the same argument as `audit_report`, and raises the same errors.
+        """
         return self.audit_report(saved).problems
 
     def audit_report(self, saved: Any) -> Audit:

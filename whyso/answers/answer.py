@@ -174,7 +174,7 @@ class Answer:
         return self.verdict in VERIFIED
 
     def with_notes(self, *notes: str) -> "Answer":
-        """Return a copy that also has these notes."""
+        """Return a copy that also has these notes. A verified answer stays verified."""
         noted = copy(self)
         object.__setattr__(noted, "notes", [*self.notes, *notes])
         return noted
