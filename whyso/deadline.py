@@ -1,9 +1,13 @@
 """One time budget for every phase of a question. Polled, because signals do not reach threads."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import TypeVar
+
+Item = TypeVar("Item")
+ITEMS_BETWEEN_CHECKS = 1024
 
 
 class OutOfTime(Exception):
@@ -20,6 +24,13 @@ class Deadline:
     def check(self) -> None:
         if monotonic() >= self._end:
             raise OutOfTime
+
+    def checking(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items, and check the deadline now and then. It is for a loop whose length depends on the data."""
+        for number, item in enumerate(items, 1):
+            if not number % ITEMS_BETWEEN_CHECKS:
+                self.check()
+            yield item
 
     def cancel(self) -> None:
         """Stop the work at its next check. Safe to call from another thread."""

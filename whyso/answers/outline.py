@@ -3,9 +3,10 @@
 It is written from an answer's JSON alone, so it shows nothing of a proof that `audit` does not check.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TypeAlias
 
 from whyso.storage import Json
@@ -55,8 +56,8 @@ def outline(steps: list[Json], root: int, place: Place, most_lines: int = _USUAL
     if sum(map(_height, levels)) > most_lines:
         decisive = _levels(steps, root, place, only_decisive=True)
         levels = decisive if len(decisive) > 1 else levels
-    while len(levels) > 2 and sum(map(_height, levels)) > most_lines:
-        levels.pop()
+    fitting = bisect_right(list(accumulate(map(_height, levels))), most_lines)
+    levels = levels[: max(2, fitting)]
     lines = list(_lines(levels[0][0], 0, len(levels), place))
     return lines[:_MOST_LINES], len(lines) > _MOST_LINES or sum(map(len, levels)) < count
 

@@ -40,7 +40,7 @@ def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[i
 
     first_switch = 1 + max((abs(literal) for clause in clauses for literal in clause), default=0)
     with Solver(name="glucose4") as solver:
-        for switch, clause in enumerate(clauses, first_switch):
+        for switch, clause in enumerate(deadline.checking(clauses), first_switch):
             solver.add_clause([*clause, -switch])
         if is_satisfiable(solver, range(first_switch + len(clauses) - 1, first_switch - 1, -1), deadline):
             return []
@@ -59,6 +59,6 @@ def are_contradictory(clauses: Iterable[Iterable[tuple[str, Any, bool]]], deadli
 
     pool = IDPool()
     with Solver(name="glucose4") as solver:
-        for literals in clauses:
+        for literals in deadline.checking(clauses):
             solver.add_clause([pool.id(literal[:2]) * (1 if literal[2] else -1) for literal in literals])
         return not is_satisfiable(solver, (), deadline)

@@ -13,6 +13,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple, cast
 
+from whyso.deadline import Deadline
 from whyso.errors import Undetermined
 from whyso.logic.clauses import COUNTED
 from whyso.logic.expressions import Values
@@ -39,8 +40,8 @@ from whyso.proof.plans import ScopePlan, question_plan, scope_plan
 MOST_ROWS_LISTED = 200
 
 
-def cited_rows(rows: Sequence[Row]) -> tuple[int, str]:
-    return len(rows), digest_of(" ".join(map(show_value, row)) for row in rows)
+def cited_rows(rows: Sequence[Row], deadline: Deadline) -> tuple[int, str]:
+    return len(rows), digest_of(" ".join(map(show_value, row)) for row in deadline.checking(rows))
 
 
 class Total(NamedTuple):
@@ -76,7 +77,8 @@ class Bounds(Evaluator):
         else:
             raise Undetermined(f"{show(substitute(aggregate, values))} is of nothing, so it has no value")
         listed = [row[: 1 + len(aggregate.variables)] for row in rows]
-        return self._keep(key, Total(value, listed, cited_rows(listed) if len(rows) > MOST_ROWS_LISTED else None))
+        cited = cited_rows(listed, self._deadline) if len(rows) > MOST_ROWS_LISTED else None
+        return self._keep(key, Total(value, listed, cited))
 
     def _scanned_total(self, plan: ScopePlan, aggregate: Aggregate, values: Values) -> Total | None:
         """The total as its table computes it, if that has many members, none in doubt, and no other condition."""
@@ -94,7 +96,7 @@ class Bounds(Evaluator):
             return None
         if self.facts.about_question((*outer.values(), *plan.names)) or not (selection := self._select(scan, outer)):
             return None
-        for key in selection.doubtful_keys():
+        for key in self._deadline.checking(selection.doubtful_keys()):
             goal = Subgoal(None, (), "plain", False)
             self._finished(
                 goal,
@@ -122,7 +124,7 @@ class Bounds(Evaluator):
         if any(map(is_witness, things := {thing for thing, position in counted if not position})):
             raise Undetermined("a total involves something that is only said to exist, and has no name")
         lookalikes = LookalikeIndex(things)
-        for thing in things:
+        for thing in self._deadline.checking(things):
             for other in (*lookalikes.of(thing), *(things & self._evidence.kb.aliases.get(thing, set()) - {thing})):
                 self._require_two(plan, thing, other)
         return Decimal(len(counted))
@@ -130,7 +132,7 @@ class Bounds(Evaluator):
     def _require_no_twins(self, plan: ScopePlan, rows: list[Row], width: int) -> None:
         """Two members that differ only in how a name or key is written may be one row that was entered twice."""
         seen: dict[Any, list[Any]] = {}
-        for row in rows if len(rows) > 1 else ():
+        for row in self._deadline.checking(rows) if len(rows) > 1 else ():
             positions: Any = row[-2]
             own = [each for each in row[1 : 1 + width] if type(each) is not Record]
             names = [*own, *(part for position in positions if position for part in (*position[0], position[1]))]

@@ -109,7 +109,7 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evid
         case "absent", Absent() as exception:
             return any(bounds.absence(*_instance(step, exception)) == () for bounds in _bounds(evidence, used))
         case "listing", Exists(variables, query):
-            answers, step.cited = Bounds.of(evidence).solutions(query, variables), cited_rows(step.members)
+            answers, step.cited = Bounds.of(evidence).solutions(query, variables), cited_rows(step.members, deadline)
             return bool(step.members) and all(answers.get(row) == () for row in step.members)
         case "total", Compare("=", Aggregate() as aggregate, claimed):
             for bounds in _bounds(evidence, used):

@@ -38,6 +38,7 @@ class DoubtfulNames:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._kb, self._program = evidence, evidence.kb, evidence.program
+        self.deadline = evidence.budget.deadline
 
     def shown(self, signature: Signature, row: Iterable[Any]) -> str:
         args = tuple(Var("_") if each is None or each is UNKNOWN else each for each in row)
@@ -145,6 +146,8 @@ class DoubtfulNames:
 
     def require_different(self, left: Value, right: Value) -> None:
         """Raise unless the two unequal values are certainly two things."""
+        # One `x in list` may come here for each of a million items.
+        self.deadline.check()
         if text := self._row_mistaken(left, right):
             raise Undetermined(text)
         kb, is_alike = self._kb, self._alike(left, right)

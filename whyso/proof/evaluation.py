@@ -12,6 +12,7 @@ from decimal import Decimal
 from typing import Any, Protocol, Self, TypeAlias, cast
 
 from whyso import limits
+from whyso.deadline import ITEMS_BETWEEN_CHECKS
 from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
 from whyso.logic.clauses import Witness, as_written
 from whyso.logic.expressions import Context, Values, evaluate, holds, members
@@ -96,6 +97,7 @@ class Evaluator:
 
     def __init__(self, evidence: Evidence, lemmas: Lemmas | None = None, *, is_wary: bool = False) -> None:
         self._evidence, self._program, self._lemmas = evidence, evidence.program, lemmas
+        self._deadline = evidence.budget.deadline
         self._unwary = None
         if is_wary:
             self._unwary = type(self)(evidence, lemmas) if lemmas else self.of(evidence)
@@ -289,6 +291,8 @@ class Evaluator:
         goal.answers[row] = doubts
         goal.is_complete = goal.is_ground and not doubts
         self._entries += 1
+        if not self._entries % ITEMS_BETWEEN_CHECKS:
+            self._deadline.check()
         if goal.waiters:
             self._stratum.deliveries.extend((waiter, row, doubts) for waiter in goal.waiters)
 
@@ -480,6 +484,8 @@ class Evaluator:
             for position, item in members(cast(Expression, step.source), values, self._context, by_field):
                 empty = () if item is not None else (Doubt(f"{show_path((*position[0], position[1]))} is empty"),)  # type: ignore[index]
                 items.append((position, UNKNOWN if item is None else item, empty))
+                if not len(items) % ITEMS_BETWEEN_CHECKS:
+                    self._deadline.check()
         except (Undetermined, BadValue) as problem:
             items.append((None, UNKNOWN, doubts_from(problem, step.constraint, step.clause)))
         for position, item, own in items:

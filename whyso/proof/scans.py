@@ -161,6 +161,7 @@ def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFa
         wanted: Any = values[test.wanted] if isinstance(test.wanted, Var) else test.wanted
 
         def is_wanted(cell: Value | None) -> bool | None:
+            facts.deadline.check()
             return None if cell is None else True if cell == wanted else None if facts.may_be(cell, wanted) else False
 
         is_yes_no = wanted is YES or wanted is NO
@@ -168,6 +169,7 @@ def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFa
         return Filter(test.field, is_wanted, symbol, wanted, is_lookup=not is_yes_no)
 
     def passes(cell: Value | None) -> bool | None:
+        facts.deadline.check()
         try:
             return None if cell is None else holds(comparison, {**values, _CELL: cell}, context)
         except (BadValue, Undetermined):

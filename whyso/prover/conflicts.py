@@ -77,7 +77,7 @@ def _could_be_opposed(search: Search, signature: Signature, row: Row | None = No
 
 def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
     """The steps whose negation follows too, each with the proof of the conflict."""
-    for number in reversed(range(len(proof.steps))):
+    for number in search.world.budget.deadline.checking(reversed(range(len(proof.steps)))):
         step = proof.steps[number]
         if literal := as_literal(step.conclusion):
             if not _could_be_opposed(search, literal[0].signature(literal[1]), cast(Row, literal[0].args)):

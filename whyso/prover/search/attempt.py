@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -93,11 +94,12 @@ class ProofAttempt:
         answers = self.table.answers
         self.rows: list[Row] = [row for row, derivation in answers.items() if not derivation.grade.doubts]
         if not self.table.is_ground:
-            self.rows = sorted((row for row in self.rows if not any(map(is_witness, row))), key=self._order)
+            named = (row for row in search.world.budget.deadline.checking(self.rows) if not any(map(is_witness, row)))
+            self.rows = sorted(named, key=self._order)
 
     def _order(self, row: Row) -> tuple[Any, ...]:
-        grade = self.table.answers[row].grade
-        return grade[:3], list(map(sort_key, row))
+        self.search.world.budget.deadline.check()
+        return *self.table.answers[row].grade[:3], *chain.from_iterable(map(sort_key, row))
 
     @property
     def doubts(self) -> list[Caveat]:

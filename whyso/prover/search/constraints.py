@@ -63,7 +63,8 @@ def _solutions(world: World, bounds: Bounds, step: Test, known: Known) -> Soluti
     items: dict[Any, None] = {}
     further: Solutions = ()
     try:
-        items.update((member.value, None) for member in members(source, known, bounds, step.narrowing))
+        found = world.budget.deadline.checking(members(source, known, bounds, step.narrowing))
+        items.update((member.value, None) for member in found)
     except Undetermined as problem:
         if not items:
             raise

@@ -14,6 +14,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 from whyso import limits
+from whyso.deadline import ITEMS_BETWEEN_CHECKS
 from whyso.errors import LimitError, TooDeepError
 from whyso.logic.clauses import scopes_in
 from whyso.logic.formulas import Absent, Aggregate, Pattern, Row, Signature, Var, free_variables
@@ -84,7 +85,7 @@ class Search:
         self._tables_facts = tables_facts
         self._unexpanded: deque[AnswerTable] = deque()
         self._queue: list[tuple[Grade, int, int, AnswerTable, Any, Derivation]] = []
-        self._order = count()
+        self._order = count(1)
         self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
         # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
@@ -202,7 +203,9 @@ class Search:
                     continue
                 if not queue or certain_only:
                     return
-            grade, length, _, table, row, derivation = heappop(queue)
+            grade, length, order, table, row, derivation = heappop(queue)
+            if not order % ITEMS_BETWEEN_CHECKS:
+                self._deadline.check()
             known = table.answers.get(row)
             if known is not None and not (known.grade.doubts and grade is CERTAIN):
                 continue
@@ -246,7 +249,9 @@ class Search:
             return
         table.offered[row] = derivation
         self._entries += 1
-        heappush(self._queue, (grade, length, next(self._order), table, row, derivation))
+        if not (order := next(self._order)) % ITEMS_BETWEEN_CHECKS:
+            self._deadline.check()
+        heappush(self._queue, (grade, length, order, table, row, derivation))
 
     def _join(self, plan: Plan, at: int, values: Values, grade: Grade, length: int, target: AnswerTable) -> None:
         """Run the rule from its step `at`, until it concludes, fails, or has to wait for a table."""

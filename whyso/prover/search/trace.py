@@ -105,6 +105,7 @@ class Trace:
         return self.add(Step("rule", conclusion, reason.rule.clause.statement, tuple(uses), binding))
 
     def _conditions(self, search: Search, plan: Plan, values: Values, skip: Procedure | None = None) -> _Recipe:
+        search.world.budget.deadline.check()
         lookups = {step.goal: step for step in plan.steps if type(step) is Lookup}
         uses = []
         for goal in plan.rule.goals:
