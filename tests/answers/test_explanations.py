@@ -214,3 +214,14 @@ def test_a_missing_derived_value_is_named():
     text = "unique weight/2\nclosed weight/2\nclosed heavy/1\norder(O3)\nbig(O1)\nbig(o) -> weight(o, 9)\n"
     answer = ask(text + "order(o) & weight(o) > 5 -> heavy(o)", "heavy(O3)")
     assert [each["reason"] for each in answer.blocked] == ["weight(O3, _) has no value"]
+
+
+@pytest.mark.parametrize(
+    ("also", "way_out"),
+    [("", "is on or after 2027-02-24."), (" & weekday(d) <= 5", "2027-02-24.")],
+)
+def test_a_way_out_gives_a_bound_only_if_the_values_past_it_pass_too(also, way_out):
+    kb = f"unique start/2\nstart(Leave, 2027-02-22)\nstart(r, d) & d >= 2027-02-24{also} -> granted(r)"
+    (line,) = [each for each in str(ask(kb, "granted(Leave)")).splitlines() if each.startswith("It would hold")]
+    assert line.endswith(way_out)
+    assert ("on or after" in line) == (not also)

@@ -8,7 +8,7 @@ from typing import cast
 from whyso.deadline import OutOfSteps
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.clauses import clauses_of
-from whyso.logic.formulas import FALSE, Atom, Formula, Row, Signature, as_literal, negate
+from whyso.logic.formulas import FALSE, Atom, Formula, Row, Signature, as_literal, conjuncts, free_variables, negate
 from whyso.logic.statements import Declaration, Statement
 from whyso.proof.checker import check_proof
 from whyso.proof.evidence import ground_facts
@@ -202,3 +202,14 @@ def minimal(conflict: Proof, world: World) -> Proof:
                 conflict = _from_split(split, world)
                 statements = conflict.statements()
     return conflict
+
+
+def follows_without_conflict(world: World, query: Formula) -> bool:
+    """Whether the search proves the query in this what-if, with no conflict. No proof is built, since none is shown."""
+    search = Search(world)
+    attempt = ProofAttempt(search, query)
+    if not attempt.rows or (world.premises and premise_conflict(world)):
+        return False
+    # Reasoning from absence runs forward only, so the premises' own check cannot see a conflict that it leads to.
+    claims = [each for each in conjuncts(query) if as_literal(each) and not free_variables(each)]
+    return not (world.theory.from_absence and any(dispute(search, each) for each in claims))

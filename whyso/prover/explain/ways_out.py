@@ -6,6 +6,7 @@ The grounds suggest the changes. Each set is then tried as a what-if, and only o
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
 from typing import Any, NamedTuple, cast
 
 from whyso.deadline import OutOfSteps
@@ -47,22 +48,24 @@ from whyso.logic.statements import Statement
 from whyso.logic.values import OPPOSITE, ORDERINGS, compute
 from whyso.proof.evidence import Fact, ground_facts
 from whyso.proof.workings import Working
+from whyso.prover.conflicts import follows_without_conflict
 from whyso.prover.explain.grounds import Obstacle, grounds_against
 from whyso.prover.explain.partial import PartialMatcher
-from whyso.prover.explain.trying import follows
 from whyso.prover.search.attempt import Proof
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.world import World
 
 _STEPS, _STEPS_FOR_A_CALL = 100_000, 20_000
 _MOST_TRIED_ALONE = 4
+# How many values past a bound are tried. The dates make up a week.
+_FURTHER_DATES, _FURTHER_NUMBERS = 6, 1
 # From the change that is easiest to make to the hardest.
 _NEW_FACT, _OTHER_NUMBER, _OTHER_NAME, _OTHER_DATE = range(4)
 _INPUT = Var("'input")
 
 
 class Change(NamedTuple):
-    """A what-if: a fact, or an equation that gives a field a value. For a number, `sentence` gives the bound."""
+    """A what-if: a fact, or an equation that gives a field a value."""
 
     fact: Formula
     sentence: str
@@ -70,12 +73,37 @@ class Change(NamedTuple):
     # The stored fact, or the path of the field, whose place it takes.
     replaces: Fact | None = None
     path: tuple[Value, ...] = ()
+    # For a number or date: the sentence that gives a bound, and the next values within it, which must pass too.
+    bound: str = ""
+    neighbours: tuple["Change", ...] = ()
 
 
 def way_out(
-    matcher: PartialMatcher, query: Formula, grounds: Sequence[Obstacle], allows: Callable[[Change], bool] = bool
+    matcher: PartialMatcher,
+    query: Formula,
+    grounds: Sequence[Obstacle],
+    allows: Callable[[Change], bool] = bool,
+    accepts: Callable[[Collection[Change]], bool] = bool,
 ) -> dict[int, Change]:
-    """Find changes that together prove the query. Each is listed under the position of the ground that it lifts."""
+    """Find changes that together prove the query, keyed by the position of the ground that each one lifts.
+
+    `allows` filters single changes, and `accepts` is a further test of a whole set. A change is worded as a bound only
+    if its neighbours pass too: "on or after Wednesday" is wrong where another condition rules out the weekend.
+    """
+    found = _fewest_changes(matcher, query, grounds, allows)
+    if not (found and accepts(found.values())):
+        return {}
+    with matcher.within(_STEPS):
+        for at, change in found.items():
+            trials = ((found | {at: each}).values() for each in change.neighbours)
+            if change.bound and all(_passes(matcher.world, query, each) and accepts(each) for each in trials):
+                found[at] = change._replace(sentence=change.bound)
+    return found
+
+
+def _fewest_changes(
+    matcher: PartialMatcher, query: Formula, grounds: Sequence[Obstacle], allows: Callable[[Change], bool]
+) -> dict[int, Change]:
     world = matcher.world
     found: dict[int, Change] = {}
     with matcher.within(_STEPS):
@@ -115,9 +143,14 @@ def what_would_pass(
     with suppress(OutOfSteps), world.budget.at_most(_STEPS_FOR_A_CALL):
         matcher = PartialMatcher(Search(world))
         grounds = grounds_against(matcher, formula, is_refuted=True)
-        changes = way_out(matcher, formula, grounds, lambda change: change.path[:1] == ("args",)).values()
-        if changes and accepts(_changed_inputs(world, changes)):
-            return " and ".join(each.sentence for each in changes)
+        changes = way_out(
+            matcher,
+            formula,
+            grounds,
+            allows=lambda change: change.path[:1] == ("args",),
+            accepts=lambda changes: accepts(_changed_inputs(world, changes)),
+        )
+        return " and ".join(each.sentence for each in changes.values()) or None
     return None
 
 
@@ -159,7 +192,7 @@ def _passes(world: World, query: Formula, changes: Collection[Change]) -> bool:
     replaced = [each.replaces for each in stored if each.replaces]
     kept = [each for each in world.premises if not any(ground_facts(each) == [fact] for fact in replaced)]
     changed = World(world.base, kept + added, world.clock, world.budget, world.query, replaced, inputs)
-    return follows(changed, query)
+    return follows_without_conflict(changed, query)
 
 
 def _with_value(data: Any, path: Sequence[Any], value: Any) -> Any:
@@ -259,8 +292,17 @@ class _Suggester:
             edge, is_date = candidates[0], isinstance(candidates[0], date)
             words = (("on or before", "before"), ("on or after", "after")) if is_date else _NUMBER_BOUNDS
             bound = f"{words[candidates[1] in passing][edge not in passing]} {show_value(edge)}"
-            if is_date or not show_value(passing[0]).startswith("-") or show_value(source.value).startswith("-"):
-                yield self._setting(source, passing[0], bound, _OTHER_DATE if is_date else _OTHER_NUMBER)
+            effort, step = _OTHER_DATE if is_date else _OTHER_NUMBER, "+" if candidates[1] in passing else "-"
+            tried = [passing[0]]
+            with suppress(BadValue):
+                for _ in range(_FURTHER_DATES if is_date else _FURTHER_NUMBERS):
+                    tried.append(compute(step, tried[-1], Decimal(1), self._world.clock))
+            # A negative number is suggested only in place of another.
+            usable = [each for each in tried if _is_negative(source.value) or not _is_negative(each)]
+            if passing[0] in usable:
+                first, *further = (self._setting(source, each, None, effort) for each in usable)
+                worded = self._setting(source, passing[0], bound, effort).sentence
+                yield first._replace(bound=worded, neighbours=tuple(further))
 
     def _setting(self, source: _Input, value: Value, bound: str | None, effort: int) -> Change:
         wanted = bound or say_term(value)
@@ -310,6 +352,10 @@ class _Suggester:
 
 
 _NUMBER_BOUNDS = (("at most", "below"), ("at least", "above"))
+
+
+def _is_negative(value: Value) -> bool:
+    return show_value(value).startswith("-")
 
 
 def _replaced(node: Any, old: Any, new: Any) -> Any:

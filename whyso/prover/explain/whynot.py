@@ -18,8 +18,8 @@ from whyso.logic.printer import show
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
 from whyso.proof.evidence import Fact
+from whyso.prover.conflicts import follows_without_conflict
 from whyso.prover.explain.partial import PartialMatch, PartialMatcher
-from whyso.prover.explain.trying import follows
 from whyso.prover.search.attempt import ProofAttempt
 
 _STEPS_TO_EXPLORE = 150_000
@@ -147,7 +147,7 @@ class _Explorer:
         facts = [self._world.literal(*fact) for fact in state.missing]
         added = [Statement(fact, show(fact), origin="premise") for fact in facts]
         world = self._world.with_premises([*self._world.premises, *added])
-        return follows(world, self._query)
+        return follows_without_conflict(world, self._query)
 
     def best(self) -> list[NearProof]:
         """The best explanation that holds up, and those as short that go by other rules."""
