@@ -265,8 +265,12 @@ class Reasoner:
         from whyso.actions.audit import audit_decision
         from whyso.answers.audit import audit
 
-        replay = audit_decision if isinstance(saved, dict) and saved.get("kind") == "decision" else audit
-        with self.snapshot(deadline := self._settings({})[1]):
+        is_decision = isinstance(saved, dict) and saved.get("kind") == "decision"
+        replay, context = audit_decision if is_decision else audit, self._context
+        if context is None and is_decision and isinstance(inputs := saved.get("inputs"), dict):
+            # A database's rows may belong to the user who made the call.
+            context = inputs.get("context")
+        with Snapshot(deadline := self._settings({})[1], context):
             return replay(saved, self.prover_in_time(deadline), deadline)
 
 

@@ -12,6 +12,7 @@ from whyso.errors import WhysoError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("answer", help="what `whyso ask --json` or `--batch` printed (- for stdin)")
     options.add_kb(parser)
+    options.add_context(parser)
     options.add_timeout(parser)
 
 
@@ -34,7 +35,7 @@ def _saved_answers(name: str) -> list[Any]:
 
 def run(arguments: argparse.Namespace) -> int:
     answers = _saved_answers(arguments.answer)
-    reasoner = options.open_reasoner(arguments)
+    reasoner = options.open_reasoner(arguments).for_context(arguments.context)
     status = 0
     for answer in answers:
         result = reasoner.audit_report(answer)

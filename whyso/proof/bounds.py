@@ -14,7 +14,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, cast
 
 from whyso.deadline import Deadline
-from whyso.errors import Undetermined
+from whyso.errors import BadValue, Undetermined
 from whyso.logic.clauses import COUNTED
 from whyso.logic.expressions import Values
 from whyso.logic.formulas import (
@@ -27,7 +27,7 @@ from whyso.logic.formulas import (
     Var,
     substitute,
 )
-from whyso.logic.lookalikes import LookalikeIndex, outline
+from whyso.logic.lookalikes import LookalikeIndex, outline, texts_among
 from whyso.logic.printer import show, show_value
 from whyso.logic.selection import digest_of
 from whyso.logic.values import compute, total_of
@@ -73,6 +73,8 @@ class Bounds(Evaluator):
         if aggregate.operator == "count":
             value = self._count(plan, rows)
         elif terms or aggregate.operator == "sum":
+            for text in texts_among(terms):
+                self.require_complete(text)
             value = total_of(aggregate.operator, terms, self.clock)
         else:
             raise Undetermined(f"{show(substitute(aggregate, values))} is of nothing, so it has no value")
@@ -111,9 +113,12 @@ class Bounds(Evaluator):
             return None
         value: Value = Decimal(count)
         if not counts_rows:
-            value = selection.total(
-                aggregate.operator.replace("avg", "sum"), found.outputs[cast(Var, term)], self.clock
-            )
+            operator, field = aggregate.operator.replace("avg", "sum"), found.outputs[cast(Var, term)]
+            try:
+                value = selection.total(operator, field, self.clock)
+            except BadValue:
+                # Row by row, a placeholder such as N/A is a doubt and no error.
+                return None
         if aggregate.operator == "avg":
             value = compute("/", value, Decimal(count), self.clock)
         return Total(value, [], (count, selection.digest()))

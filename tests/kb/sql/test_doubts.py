@@ -86,3 +86,11 @@ def test_a_doubtful_cell_stops_a_total(shop, others, cell, query):
     assert reasoner.ask(total).verdict == "proved"
     shop.insert("trips", [(9000, cell)])
     assert reasoner.ask(total).verdict == "unknown"
+
+
+@pytest.mark.parametrize("others", [1, 1200])
+def test_a_placeholder_among_numbers_is_a_doubt_and_no_error(shop, others):
+    shop.run("CREATE TABLE fees (id INT PRIMARY KEY, fee TEXT)")
+    shop.insert("fees", [*((n, "5") for n in range(others)), (9000, "N/A")])
+    answer = shop.reasoner().ask("?n = sum(f.fee : f in fees)")
+    assert answer.verdict == "unknown" and "may stand for a missing value" in str(answer)

@@ -1,11 +1,14 @@
 """The host's choice of tables, columns and rows, and what `whyso check` says of a database."""
 
+import json
+
 import pytest
 from mcp import Client
 
 from tests.tools.guard.support import QUESTION, RULES, WRONG, guard
 from whyso import WhysoError, limits
 from whyso.checking import check
+from whyso.cli import main
 from whyso.kb.sql import Database
 from whyso.kb.sql.connections import Transaction
 from whyso.tools import ActionGuard, WhysoToolkit
@@ -84,6 +87,30 @@ def test_the_url_can_make_the_same_choices(shop):
     assert not reasoner.ask("product(a1, Kettles)").verified
     with pytest.raises(WhysoError, match="no column 'client'"):
         shop.reasoner("", Database(shop.url, owners={"orders": "client"}))
+
+
+def test_the_command_audits_what_rests_on_a_user_s_rows(shop, tmp_path):
+    shop.run(SHOP)
+    url = f"{shop.url}{'?' if shop.is_sqlite else '&'}owner=orders:customer"
+    reasoner = shop.reasoner("permit call cancel if orders[args.order].customer = context.user", url)
+
+    def audit(result, *more):
+        (file := tmp_path / "saved.json").write_text(json.dumps(result.to_json()))
+        return main(["audit", str(file), "--kb", str(shop.folder), "--kb", url, *more])
+
+    decision = ActionGuard(reasoner).check("cancel", {"order": "A1"}, ANN)
+    answer = reasoner.for_context(ANN).ask("amount(A1, 5)")
+    assert decision.allowed and (audit(decision), audit(decision, "--context", '{"user": "bob"}')) == (0, 1)
+    assert (audit(answer), audit(answer, "--context", json.dumps(ANN))) == (1, 0)
+
+
+def test_check_finds_no_fault_in_a_sound_schema(sqlite):
+    sqlite.run(f"""{SHOP}; CREATE TABLE lines (sale TEXT, item INT, note TEXT, PRIMARY KEY (sale, item));
+        INSERT INTO lines VALUES ('S1', 1, 'TBD'), ('S1', 2, 'Gift')""")
+    database = Database(sqlite.url, owners={"orders": "customer"})
+    report = check(sqlite.reasoner("amount(o, n) & n < 9 -> small(o)", database)).to_json()
+    assert {each["kind"] for each in report["problems"] + report["notes"]} <= {"index", "loading"}
+    assert "two-arities" in str(check(sqlite.reasoner("lines(s) -> sold(s)", database)).to_json())
 
 
 def test_check_names_the_indexes_that_stop_every_scan(shop, monkeypatch):

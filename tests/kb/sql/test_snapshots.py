@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import traceback
+from pathlib import Path
 
 import pytest
 
@@ -154,11 +155,12 @@ def test_the_password_appears_nowhere(postgres, caplog, capsys, isolated_cache):
     wrong = [url.replace(PASSWORD, f"{PASSWORD}{each}") for each in ("x", "@x", "/x", "?x")]
     wrong += [url.replace("postgresql", "mysql"), url.replace("@/", "@:port/"), f"{url}&table=nothing"]
     wrong.append(f"{url.replace(f':{PASSWORD}', '')}&password={PASSWORD}x")
+    wrong += [f" {url}", f"jdbc:{url}", Path(url), f"dbname=shop password={PASSWORD}"]
     for each in wrong:
         with pytest.raises(WhysoError) as raised:
             Reasoner(each)
         shown.append(traceback.format_exception(raised.value))
-        assert main(["ask", "--kb", each, "payable(O1)"]) == 2
+        assert main(["ask", "--kb", str(each), "payable(O1)"]) == 2
     shown += [caplog.text, capsys.readouterr(), *(each.read_bytes() for each in isolated_cache.glob("*/*"))]
     assert [each for each in shown if PASSWORD in str(each)] == []
 

@@ -7,8 +7,10 @@ from whyso.kb.lint.findings import Finding, Severity, problem_if
 from whyso.kb.lint.typos import swaps_a_letter, typo_pairs
 from whyso.kb.lint.usage import KbUsage
 from whyso.logic.formulas import Value
+from whyso.logic.lookalikes import look_alike
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show_value
+from whyso.logic.spellings import PLACEHOLDERS
 from whyso.logic.statements import Constant
 
 _USUAL_USES = 3
@@ -32,7 +34,11 @@ def written_two_ways(usage: KbUsage) -> Iterator[Finding]:
     exact = usage.declared["exact"].keys()
     seen: set[Value] = set()
     for value in usage.in_time(usage.slots):
-        if value in seen or not (twins := [each for each in usage.kb.names.lookalikes(value) if each in usage.slots]):
+        # A placeholder such as N/A may stand for any value, but spells none.
+        alike = (
+            each for each in usage.kb.names.lookalikes(value) if each not in PLACEHOLDERS or look_alike(each, value)
+        )
+        if value in seen or not (twins := [each for each in alike if each in usage.slots]):
             continue
         seen.update(twins)
         for pair in combinations(sorted([value, *twins], key=repr)[:_USUAL_USES], 2):

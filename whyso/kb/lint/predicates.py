@@ -27,6 +27,13 @@ def two_arities(usage: KbUsage) -> Iterator[Finding]:
         # A boolean in RDF is both `blocked(ann, true)` and the yes/no fact `blocked(ann)`.
         if len(signatures) == 1 or (signatures == [unary, Signature(name, 2)] and unary in usage.declared["column"]):
             continue
+        # A table with a key of several columns also claims its name with one argument, for a rule that misuses it.
+        if (
+            signatures == [unary, signatures[-1]]
+            and name in usage.tables - usage.kb.types
+            and unary not in usage.mentions
+        ):
+            continue
         # The type `manager` beside the relation `manager(e, m)` is a common idiom.
         is_idiom = (
             signatures == [unary, signatures[-1]]

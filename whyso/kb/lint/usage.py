@@ -97,8 +97,10 @@ class KbUsage:
     def is_stated(self, signature: Signature) -> bool:
         """Whether a fact, a table's column or the conclusion of a rule has the predicate."""
         sources = self.fact_counts, self.concluded, self.kb.blanks.predicates, self.declared["column"]
-        return any(signature in each for each in sources) or (
-            signature.arity == 1 and signature.predicate in self.tables
+        return (
+            any(signature in each for each in sources)
+            or any(signature in table.flat_fields for table in self.kb.records.values())
+            or (signature.arity == 1 and signature.predicate in self.tables)
         )
 
     def is_declared(self, signature: Signature) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,7 +15,10 @@ if TYPE_CHECKING:
     from whyso.kb.sql.connections import Pool
 
 _URL = re.compile(r"[A-Za-z][\w+]+://")
+# As in a JDBC URL, a connection string of libpq's, or a URL that went through `Path`.
+_NEARLY_A_URL = re.compile(r"://|postgres[\w+]*:|\bpassword *=", re.IGNORECASE)
 _OWN_OPTIONS = ("table", "key", "owner", "user_field")
+_MALFORMED = "a malformed database URL"
 
 
 class Database:
@@ -46,6 +50,8 @@ class Database:
         # Read as a host's name or as an option, part of such a password would be shown in errors.
         self._is_ambiguous = not is_file and (place.count("@") > 1 or "@" in query or "/" in place.rpartition("@")[0])
         self.name = address if is_file else f"{scheme}://{'' if self._is_ambiguous else place.rpartition('@')[2]}"
+        if not _URL.match(url):
+            self.name = _MALFORMED
         options = parse_qsl(query, keep_blank_values=True)
         others = urlencode([each for each in options if each[0] not in _OWN_OPTIONS])
         self._url = f"{address}?{others}" if others else address
@@ -79,6 +85,8 @@ class Database:
 
     @property
     def pool(self) -> Pool:
+        if self.name == _MALFORMED:
+            raise DatabaseError(f"{_MALFORMED}. Write postgresql://NAME:PASSWORD@HOST:PORT/DATABASE, as plain text")
         if self._is_ambiguous:
             raise DatabaseError("a database URL is ambiguous. In its name or password, write @ / ? as %40 %2F %3F")
         with self._lock:
@@ -117,5 +125,10 @@ def _as_list(names: str | Iterable[str]) -> list[str]:
 
 
 def as_source(path: Any) -> Any:
-    """A `Database` for a URL, so that its password goes no further. Any other path is returned as it is."""
-    return Database(path) if isinstance(path, str) and _URL.match(path) else path
+    """A `Database` for a URL, even a mistyped one, so that its password goes no further. A path is left as it is."""
+    if isinstance(path, Database) or not isinstance(path, str | os.PathLike):
+        return path
+    text = str(path)
+    # `Path.exists` can raise an error that shows the text.
+    is_mistyped = _NEARLY_A_URL.search(text) and not os.path.exists(text)  # noqa: PTH110
+    return Database(text) if _URL.match(text) or is_mistyped else path
