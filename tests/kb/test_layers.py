@@ -94,7 +94,7 @@ def test_a_users_rows_can_change_what_a_rule_means():
     facts = TrustedFacts(Reasoner(kb, mode="strict"), lambda owes: {"debts": [{"Who": "Ann", "Owes": owes}]})
     assert facts.scope("much").ask("clear(Ann)").verdict == "unknown"
     with pytest.raises(WhysoError):
-        facts.scope(5)
+        facts.scope(5).ask("clear(Ann)")
 
 
 def test_an_edit_keeps_the_other_tables_indexes(tmp_path):

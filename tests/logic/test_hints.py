@@ -34,7 +34,6 @@ CONDITIONS = {
     "x <> 3": "!=",
     "x + 7 d > today": "days",
     "x + 7d > today": "days",
-    "x > now": "now()",
     "x > 3 days ago": "today - 3 days",
 }
 STATEMENTS = {

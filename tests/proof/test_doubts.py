@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import TODAY, ask, reasoner
 from whyso import Reasoner, WhysoError
+from whyso.checking import check
 from whyso.logic.lookalikes import LookalikeIndex, look_alike
 from whyso.logic.tokens import plain_value
 from whyso.tools import WhysoToolkit, fact
@@ -351,9 +352,10 @@ def test_a_what_if_replaces_the_hosts_value():
 @pytest.mark.parametrize(
     ("text", "query", "message"),
     [
-        ("paid(Ida, 5)\nuser(u) -> clear(u) unless paid(u, sum_due)", "true", "sum_due is a name"),
-        ("rank(Ida, 5)\nrank(u, n) & n != TOP -> low(u)", "true", "const TOP"),
-        ("rank(Ida, 5)\nrank(u, n) & n = 1_000 -> low(u)", "true", "no separators"),
+        ("user(Ida)\npaid(Ida, 5)\nuser(u) -> clear(u) unless paid(u, sum_due)", "clear(Ida)", "sum_due is a name"),
+        ("rank(Ida, 5)\nrank(u, n) & n != TOP -> low(u)", "low(Ida)", "const TOP"),
+        ("rank(Ida, 5)\nrank(u, n) & n > now -> low(u)", "low(Ida)", r"now\(\)"),
+        ("rank(Ida, 5)\nrank(u, n) & n = 1_000 -> low(u)", "low(Ida)", "no separators"),
         ("low(U) :- rank(U, N), N < 1,000.", "true", "no separator"),
         ("cost(A1, $5)\ncost(A2, 5 EUR)", "sum(n : cost(c, n)) = 10", "different currencies"),
         ("cost(A1, £5)", "exists n. cost(A1, n) & n < ¥9", "different currencies"),
@@ -440,3 +442,13 @@ def test_a_what_if_is_cited_only_for_the_field_that_it_sets(tmp_path):
     answer = asked.ask("trips[T1].miles > trips[T1].car.seats", given=["trips[T1].car.seats = 4"])
     places = [str(each) for step in answer.proof for each in step.get("reads", ())]
     assert answer.verdict == "proved" and ["premise" in each for each in places] == [False, True]
+
+
+@pytest.mark.parametrize("exception", ["fined(d, amount)", "fined(d, n) & n = LIMIT", "fined(d, n) & n > LIMIT"])
+def test_a_name_in_place_of_a_number_fails_only_the_questions_that_depend_on_it(exception):
+    asked = reasoner(f"Ida: driver\nfined(Ida, 50)\ndriver(d) -> hired(d) unless {exception}\ndriver(d) -> adult(d)")
+    assert asked.ask("adult(Ida)").verdict == "proved"
+    with pytest.raises(WhysoError, match=r"test.kb:3: \w+ is a name, and stands where a number should"):
+        asked.ask("hired(Ida)")
+    report = check(asked)
+    assert not report.passed and "stands where a number should" in str(report)

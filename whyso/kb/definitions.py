@@ -9,7 +9,14 @@ from whyso import limits
 from whyso.errors import BadValue, Undetermined
 from whyso.kb.document import Document
 from whyso.kb.names import Names, closest, respelt
-from whyso.kb.pitfalls import likely_meant, our_spelling, refusal, refuse_idle_equations, refuse_names_for_numbers
+from whyso.kb.pitfalls import (
+    likely_meant,
+    mark_names_for_numbers,
+    misplaced_names,
+    our_spelling,
+    refusal,
+    refuse_idle_equations,
+)
 from whyso.kb.relation import Relation
 from whyso.logic.expressions import FUNCTIONS, Context, evaluate, holds
 from whyso.logic.formulas import (
@@ -155,11 +162,18 @@ class Definitions:
     def resolve(self, statement: Statement, names: Names | None, *, is_query: bool = False) -> Statement:
         """Expand the statement's constants and functions. With `names`, also spell its names as the KB does."""
 
+        # A stored KB still opens, and only the questions that depend on a faulty rule fail. A policy on calls would
+        # block them without telling anyone why, so it is refused at once.
+        is_stored_rule = statement.origin == "kb" and not is_query and type(statement.content) is not Atom
+        may_wait = is_stored_rule and not self._has_action_rules
+
         def resolved(node: Any) -> Any:
             if type(node) is not Atom or self._written:
                 node = self._expanded(node, statement)
                 if statement.bare_names:
-                    refuse_names_for_numbers(node, statement, self._ask, is_query=is_query)
+                    node = mark_names_for_numbers(node, statement, self._ask, is_query=is_query)
+                    for name in () if may_wait else misplaced_names(node):
+                        raise refusal(statement, name.problem)
             return node if names is None else respelt(node, names, statement.place)
 
         if statement.origin == "kb" and not is_query:

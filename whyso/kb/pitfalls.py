@@ -1,6 +1,7 @@
 """Refuses statements that parse but cannot mean what their author meant, and says what to write."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from whyso.errors import WhysoError
 from whyso.logic.formulas import (
@@ -10,14 +11,17 @@ from whyso.logic.formulas import (
     Compare,
     Field,
     Index,
+    Misplaced,
     Node,
     Or,
     TableName,
     ValueOf,
     Var,
+    applied,
     atoms,
     children,
     free_variables,
+    rebuild,
     walk,
 )
 from whyso.logic.hints import DURATION_FORMS, TEXT_TEST_FORMS
@@ -59,8 +63,8 @@ def likely_meant(word: str) -> str:
     return f"Write ?{word} for a variable, or declare `const {word} = 5` for a constant. "
 
 
-def refuse_names_for_numbers(formula: Node, statement: Statement, ask: Callable[..., bool], *, is_query: bool) -> None:
-    """Refuse a bare name where a number belongs, which is usually an undeclared constant or a mistyped variable.
+def mark_names_for_numbers(formula: Node, statement: Statement, ask: Callable[..., bool], *, is_query: bool) -> Node:
+    """Mark as `Misplaced` each bare name where a number belongs: usually an undeclared constant or a mistyped variable.
 
     Otherwise `n != LIMIT` would silently hold for every n, and `owes(c, amount)` for nobody. `ask` is
     `Definitions._ask`.
@@ -98,12 +102,18 @@ def refuse_names_for_numbers(formula: Node, statement: Statement, ask: Callable[
                     raise refusal(statement, f"test for a missing value with has({show(other)}), or ~has(...)")
                 if test.operator in ORDERINGS or is_numeric(other):
                     suspects.append(word)
-    for word in suspects:
-        raise refusal(
-            statement,
-            f"{word} is a name, and stands where a number should. {likely_meant(str(word))}"
-            f'Write "{word}" in quotes if the name is meant',
-        )
+
+    def marked(node: Any) -> Any:
+        if isinstance(node, str) and node in suspects:
+            advice = f'{likely_meant(node)}Write "{node}" in quotes if the name is meant'
+            return Misplaced(node, f"{node} is a name, and stands where a number should. {advice}")
+        return applied(node, map(marked, node.args)) if type(node) is Atom else rebuild(node, marked)
+
+    return marked(formula) if suspects else formula
+
+
+def misplaced_names(formula: Node) -> list[Misplaced]:
+    return list(dict.fromkeys(node for node in walk(formula) if type(node) is Misplaced))
 
 
 def refuse_idle_equations(statement: Statement, *, has_action_rules: bool) -> None:

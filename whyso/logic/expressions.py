@@ -25,6 +25,7 @@ from whyso.logic.formulas import (
     Expression,
     Field,
     Index,
+    Misplaced,
     Record,
     Rival,
     Row,
@@ -163,11 +164,16 @@ def _set(items: SetOf, values: Values, context: Context) -> Value:
     raise BadValue(f"a set stands only after `in`, as in: x in {show(items)}")
 
 
+def _misplaced(name: Misplaced, values: Values, context: Context) -> Value:
+    raise BadValue(name.problem)
+
+
 _RULES: dict[type, Callable[[Any, Values, Context], Value]] = {
     Field: _field,
     Index: _index,
     Call: _call,
     SetOf: _set,
+    Misplaced: _misplaced,
     Today: lambda _, values, context: context.clock.today,
     TableName: lambda name, values, context: context.table(name),
     Aggregate: lambda total, values, context: context.total(total, values),

@@ -203,6 +203,14 @@ class Arithmetic:
 
 
 @dataclass(frozen=True, slots=True)
+class Misplaced:
+    """A bare name where a number belongs. It has no value, so a question that depends on it gets this error."""
+
+    name: str
+    problem: str
+
+
+@dataclass(frozen=True, slots=True)
 class Today:
     pass
 
@@ -270,7 +278,7 @@ class Rival:
 
 
 Expression: TypeAlias = (
-    Arithmetic | Today | Aggregate | TableName | Field | Index | SetOf | Call | ValueOf | Rival | Term
+    Arithmetic | Today | Misplaced | Aggregate | TableName | Field | Index | SetOf | Call | ValueOf | Rival | Term
 )
 Formula: TypeAlias = Atom | Applied | Truth | Not | And | Or | Implies | Iff | Xor | Forall | Exists | Absent | Compare
 Node: TypeAlias = Formula | Expression
@@ -339,7 +347,7 @@ _QUANTIFIED = _Shape(lambda node: (node.body,), lambda node, f: type(node)(node.
 _PAIR = _Shape(lambda node: (node.left, node.right), lambda node, f: type(node)(f(node.left), f(node.right)))
 _OPERATION = _Shape(_PAIR.children, lambda node, f: type(node)(node.operator, f(node.left), f(node.right)))
 _SHAPES: dict[type, _Shape] = {
-    **dict.fromkeys((Truth, Today, TableName), _LEAF),
+    **dict.fromkeys((Truth, Today, Misplaced, TableName), _LEAF),
     **dict.fromkeys((And, Or), _PARTS),
     **dict.fromkeys((Forall, Exists), _QUANTIFIED),
     **dict.fromkeys((Implies, Iff, Xor), _PAIR),

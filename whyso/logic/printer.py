@@ -28,6 +28,7 @@ from whyso.logic.formulas import (
     Iff,
     Implies,
     Index,
+    Misplaced,
     Node,
     Not,
     Or,
@@ -231,6 +232,8 @@ class _Printer:
                 return self._text(node.atom.args[-1])
             case Truth():
                 return str(node.value).lower(), _ATOM
+            case Misplaced():
+                return node.name, _ATOM
             case Today():
                 return "today", _ATOM
             case Not():

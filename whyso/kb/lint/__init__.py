@@ -7,6 +7,7 @@ from whyso.kb.base import KnowledgeBase
 from whyso.kb.lint import names, predicates, records, rules, tools, types, variables
 from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.usage import KbUsage
+from whyso.kb.pitfalls import misplaced_names
 from whyso.storage import Json
 
 _CHECKS = (
@@ -36,6 +37,9 @@ def lint(
     """
     for warning in kb.warnings:
         yield Finding("loading", "note", warning, "If that is not what you meant, edit the file.")
+    for rule in kb.statements:
+        for name in misplaced_names(rule.formula) if rule.formula and rule.bare_names else ():
+            yield Finding("type-clash", "problem", f"{name.problem}.", "Questions that use it fail.", [rule])
     usage = KbUsage(kb, deadline, inputs)
     for find in _CHECKS:
         yield from usage.in_time(find(usage))
