@@ -1,4 +1,9 @@
-"""Clause form. A clause says: if all its constraints hold, then one of its literals is true."""
+"""Converts formulas to clause form, with Skolem terms for existential quantifiers.
+
+A clause is a disjunction of literals under built-in constraints: if all the constraints hold, one literal is true.
+`adult(x) & age(x, n) & n > 64 -> senior(x)` has the literals `~adult(x)`, `~age(x, n)` and `senior(x)`, and the
+constraint `n > 64`. A "scope" is a constraint's nested goal: an exception (`Absent`) or a total (`Aggregate`).
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
@@ -65,7 +70,7 @@ class Literal(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Witness:
-    """`variable` is the thing that `quantified` says there is for `written`, given these parameters."""
+    """A Skolem term as a constraint: `variable` = f(`parameters`), for the variable `written` of `quantified`."""
 
     variable: Var
     quantified: Exists | Forall
@@ -82,7 +87,7 @@ class Clause:
     literals: tuple[Literal, ...]
     constraints: tuple[Constraint, ...]
     statement: Statement
-    # It reasons from absence or uses a predicate as a term, so it runs forward only.
+    # It uses negation as failure or uses a predicate as a term, so it runs forward only.
     defeasible: bool
 
     @property
@@ -100,7 +105,7 @@ class Clause:
         return any(isinstance(constraint, Absent) and constraint.besides_defaults for constraint in self.constraints)
 
     def conditions(self, conclusion: Literal | None) -> Iterator[tuple[Signature, Atom]]:
-        """What must be true for `conclusion` to be the only literal left."""
+        """Yield the body of the clause read as a rule for `conclusion`: the negation of every other literal."""
         return ((each.signature.opposite(), each.atom) for each in self.literals if each is not conclusion)
 
     def variables(self) -> list[Var]:
@@ -115,13 +120,14 @@ def constraint_variables(constraint: Constraint) -> list[Var]:
 
 
 def rests_on_absence(constraint: Constraint) -> bool:
+    """Whether the constraint is non-monotonic, because it contains negation as failure or an aggregate."""
     return not isinstance(constraint, Witness) and any(
         isinstance(node, Absent | Aggregate) for node in walk(constraint)
     )
 
 
 def written_name(variable: Var) -> str:
-    """A variable that one statement binds twice gets a prime in its clauses."""
+    """Return the author's name for a variable. Clause form adds primes where a statement binds one name twice."""
     return variable.name.rstrip("'")
 
 
@@ -135,7 +141,7 @@ def scopes_in(node: Node) -> Iterator[Absent | Aggregate]:
 
 
 def assignment(comparison: Compare, bound: Container[Var]) -> tuple[Var, Expression] | None:
-    """The variable that `m = n + 1` or `m in o.items` would give a value to, and what that comes from."""
+    """If `m = n + 1` or `m in o.items` can bind a variable now, return that variable and its source."""
     if comparison.operator not in ("=", "in"):
         return None
     sides = [(comparison.left, comparison.right), (comparison.right, comparison.left)]
@@ -146,7 +152,7 @@ def assignment(comparison: Compare, bound: Container[Var]) -> tuple[Var, Express
 
 
 def as_written(comparison: Compare) -> Node:
-    """The comparison, or just the expression if clause form made the comparison to name a computed argument."""
+    """Return the comparison for display. For an equation that clause form invented, return only its expression."""
     is_ours = isinstance(comparison.left, Var) and comparison.left.name.startswith("'")
     return comparison.right if is_ours and comparison.operator == "=" else comparison
 
@@ -174,7 +180,10 @@ def _is_comparison(formula: Formula) -> bool:
 
 
 def is_closed(formula: Formula, closed: Container[Signature]) -> bool:
-    """Whether the formula is false wherever it cannot be derived. A collection holds no items but its own."""
+    """Whether the closed-world assumption covers the formula, so that it is false if it cannot be derived.
+
+    That holds for `closed` predicates, and for a search through a collection, whose items are all known.
+    """
     match formula:
         case Atom():
             return formula.signature() in closed
@@ -196,7 +205,10 @@ def _without_not(formula: Formula) -> Formula:
 
 
 def counterexample(formula: Formula, closed: Container[Signature]) -> Exists | None:
-    """For `forall i (i in o.items -> i.price < 5)`: what would refute it. It holds if there is no such thing."""
+    """Turn `forall i (i in o.items -> i.price < 5)` into `exists i (i in o.items & ~(i.price < 5))`.
+
+    The universal holds if that cannot be derived. Returns None unless the closed-world assumption covers it.
+    """
     if not (isinstance(formula, Forall) and isinstance(rule := formula.body, Implies)):
         return None
     if not any(isinstance(part, Compare) and part.operator == "in" for part in conjuncts(rule.left)):
@@ -206,7 +218,7 @@ def counterexample(formula: Formula, closed: Container[Signature]) -> Exists | N
 
 
 def only_value(formula: Exists, unique: Container[Signature]) -> Atom | None:
-    """In `exists n. amount(C1, n) & n < 5`, the condition that leaves n one value to try."""
+    """Find a `unique` condition that fixes the variable, as `amount(C1, n)` in `exists n. amount(C1, n) & n < 5`."""
     for part in conjuncts(formula.body):
         if isinstance(part, Atom) and part.signature() in unique:
             *key, value = part.args
@@ -216,7 +228,7 @@ def only_value(formula: Exists, unique: Container[Signature]) -> Atom | None:
 
 
 def clauses_of(statement: Statement, closed: Container[Signature] = ()) -> list[Clause]:
-    """Free variables count as universal, and keep their names."""
+    """Convert a statement to clause form. Free variables count as universal, and keep their names."""
     formula = statement.formula
     if formula is None:
         return []
@@ -252,6 +264,8 @@ def _clause_counts(formula: Formula) -> tuple[int, int]:
 
 
 class _Clausifier:
+    """Converts one statement. It tracks which literals the author wrote as conclusions."""
+
     def __init__(self, statement: Statement, closed: Container[Signature]) -> None:
         self._statement, self._closed = statement, closed
         self._times_bound: Counter[Var] = Counter()
@@ -265,6 +279,7 @@ class _Clausifier:
         return [clause for clause in candidates if clause is not None]
 
     def _clause(self, parts: tuple[_Part, ...]) -> Clause | None:
+        """Build a clause from one disjunction, and add the Skolem terms that it uses. None for a tautology."""
         parts = tuple(dict.fromkeys(parts))
         literals = tuple(part for part in parts if isinstance(part, Literal))
         if len(parts) > limits.CONDITIONS_PER_RULE + 1:
@@ -290,6 +305,8 @@ class _Clausifier:
     def _disjunctions(
         self, formula: Formula, positive: bool, concluded: bool, names: dict[Var, Var]
     ) -> list[tuple[_Part, ...]]:
+        """Return the conjunctive normal form of the formula, or of its negation if not `positive`."""
+
         def part(inner: Formula, positive: bool, concluded: bool = concluded) -> list[tuple[_Part, ...]]:
             return self._disjunctions(inner, positive, concluded, names)
 
@@ -359,6 +376,7 @@ class _Clausifier:
         return node if isinstance(node, Aggregate) else rebuild(node, lambda child: self._without_terms(child, needed))
 
     def _bind(self, formula: Forall | Exists, positive: bool, names: dict[Var, Var]) -> dict[Var, Var]:
+        """Rename the quantifier's variables apart, and Skolemise them if it is existential in this polarity."""
         inner = dict(names)
         for variable in formula.variables:
             primes = self._times_bound[variable]
@@ -371,7 +389,7 @@ class _Clausifier:
 
 
 def ways_to_prove(formula: Formula, closed: Container[Signature], within: Statement = QUERY) -> list[Clause]:
-    """The clauses of `formula -> false`. The conditions of any one of them establish the formula."""
+    """Return the clauses of `formula -> false`. Each one's conditions are one way to prove the formula."""
     return clauses_of(replace(within, content=Implies(formula, FALSE)), closed)
 
 

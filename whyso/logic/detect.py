@@ -13,7 +13,7 @@ _OPERATOR = re.compile(r"->|=>|:-|[∀∃¬∧∨⊕→↔⟷]|~[^\W\d]|(?<![\w)
 _ARGUMENTS = re.compile(r"""[\w"'][(\[](?!e?s\))|^\W*(?:""|\w+)\s+\([^()]*\)?\W*$""")
 _RUN_OF_WORDS = re.compile(r"(?<![\w'’-])\w[\w'’-]*+(?:,? ++\w[\w'’-]*+)+")
 # A predicate of several words that lacks its quotes.
-_CALL = re.compile(r"""\s*~?[a-z"'][^()]*[\w"']\((?!e?s\))[^()]*+\)(?:\W*|\s*(?:->|&|\|).*)""")
+_UNQUOTED_ATOM = re.compile(r"""\s*~?[a-z"'][^()]*[\w"']\((?!e?s\))[^()]*+\)(?:\W*|\s*(?:->|&|\|).*)""")
 _QUESTION = re.compile(rf'\s*(?:\d+[.)] )?"?{_OPENING} [^()]*(?:\?"?|[:;]-?\))\s*')
 # `Is vitamin B(12) good?`, `Ann has a 401(k).`, `Is it iron(III)?`
 _BRACKET_IN_PROSE = re.compile(
@@ -21,7 +21,7 @@ _BRACKET_IN_PROSE = re.compile(
     rf"|{_OPENING} [^()]*\(\w+\)[^()]*\?\s*"
 )
 _KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
-_ONE_CALL = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
+_ONE_ATOM = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
 _ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,&$€£¥"“”-]*')
 _PATH = re.compile(r"\w\.\w++\.\w\w")
 _WORD_TEST = re.compile(r"\b(?:in|contains|(?:starts|ends) with)\b")
@@ -29,8 +29,8 @@ _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
 def looks_like_logic(text: str) -> bool:
-    """True also for logic with a typo in it, which deserves the parser's error and not a model's guess."""
-    if _ONE_CALL.fullmatch(text):
+    """Whether the text is meant as logic. Logic with a typo counts, so that it gets the parser's error."""
+    if _ONE_ATOM.fullmatch(text):
         return True
     if _QUESTION.fullmatch(text):
         return False
@@ -48,7 +48,7 @@ def _has_the_marks_of_logic(text: str) -> bool:
     bare = _QUOTE_OR_COMMENT.sub('""', text)
     phrases = _RUN_OF_WORDS.findall(re.sub(r"\([^()]*\)?", "()", bare))
     longest = max((sum(word not in KEYWORDS for word in each.split()) for each in phrases), default=0)
-    if len(bare) < _SHORT and _CALL.fullmatch(bare):
+    if len(bare) < _SHORT and _UNQUOTED_ATOM.fullmatch(bare):
         return True
     if _OPERATOR.search(bare):
         return longest < _WORDS_IN_PROSE

@@ -1,7 +1,7 @@
-"""What an expression is worth, and whether a comparison holds.
+"""Evaluates expressions and comparisons.
 
-Both raise `Undetermined` where missing or mismatched data leaves the result open, and `BadValue` where the
-values make no sense together. The search, the bounds and the checker all compute through these functions.
+`evaluate` and `holds` raise `Undetermined` where missing or mismatched data leaves the result open, and `BadValue`
+for a type error or a division by zero. The search, the bounds and the checker all compute through them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ YES_OR_NO = {"true": YES, "yes": YES, "false": NO, "no": NO}
 
 
 class Context(Protocol):
-    """What an expression may ask of the question around it."""
+    """What evaluation needs from the question: its clock and tables, nested goals, and checks for doubtful data."""
 
     clock: Clock
     # If it is a list, each computed part of an expression is added to it with its value, innermost first.
@@ -84,7 +84,7 @@ class Context(Protocol):
         """Raise `Undetermined` if a table that may be another part of this one has the key."""
 
     def has_other_spellings(self, value: Value) -> bool:
-        """Whether `require_different` could doubt it beside a value that is not its lookalike."""
+        """Whether an alias or a typo could make this value equal to one that is not its lookalike."""
 
     def require_refutable(self, signature: Signature, row: Row, stated: Value) -> None:
         """Raise `Undetermined` if `unique` should not refute this fact, although another value is stated."""
@@ -94,6 +94,7 @@ class Context(Protocol):
 
 
 def evaluate(expression: Expression, values: Values, context: Context) -> Value:
+    """Compute the expression under these values of its variables."""
     if type(expression) is Var:
         if (known := values.get(expression)) is None:
             raise Undetermined(f"{expression.name} has no value")
@@ -123,7 +124,7 @@ def _index(path: Index, values: Values, context: Context) -> Value:
 
 
 def _if_present(path: Expression, values: Values, context: Context) -> Value | None:
-    """The path's value, or None if it certainly has none. A key that is missing or misspelt leaves that open."""
+    """Evaluate a path for `has(...)`. None if it is certainly empty; raises if a misspelt key could hold it."""
     if type(path) is not Field and type(path) is not Index:
         return evaluate(path, values, context)
     key = path.name if type(path) is Field else evaluate(path.key, values, context)  # type: ignore[union-attr]
@@ -234,7 +235,7 @@ def _now(clock: Clock) -> Value:
 
 
 def _text(value: Value) -> str:
-    """A whole number or date reads as its plain spelling, since text that spelt it has become that value."""
+    """Return the value as text. Readers turn "456" into a number, so numbers and dates are turned back."""
     if isinstance(value, Record | Duration):
         raise BadValue(f"{described(value)} stands where text should")
     return value if isinstance(value, str) else show_value(value)
@@ -320,7 +321,7 @@ def _entry(record: Record, key: Value) -> Value:
 
 
 def _any_of(test: Callable[[Any], bool], items: Iterable[Any]) -> bool:
-    """True if the test certainly holds of an item, whatever is open about the others."""
+    """A three-valued `any`: True if some item passes. Otherwise raise the first item's error, if there was one."""
     problem: Exception | None = None
     for item in items:
         try:
@@ -371,6 +372,7 @@ def _members(record: Record, keys: Iterable[Value] | None, context: Context) -> 
 
 
 def _is_key(value: Value, table: Record, context: Context) -> bool:
+    """Whether the table has this key. Raises `Undetermined` if it has only a lookalike."""
     if value in table.data or _any_of(lambda key: are_equal(value, key, context), records.keys_like(table, value)):
         return True
     context.require_absent(table.data, value)
@@ -378,6 +380,7 @@ def _is_key(value: Value, table: Record, context: Context) -> bool:
 
 
 def _is_member(value: Value, collection: Expression, values: Values, context: Context) -> bool:
+    """Evaluate `value in collection`. False only if the collection is complete and has no lookalike of it."""
     if type(collection) is SetOf:
         return (type(value) is str and value in collection.items) or _any_of(
             lambda item: are_equal(value, evaluate(item, values, context), context), collection.items
@@ -408,6 +411,7 @@ _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
 
 
 def _passes_text_test(test: str, left: Value, right: Value) -> bool:
+    """Run a test such as `starts with`. Raises `Undetermined` if only case, accents or spacing make it fail."""
     if is_witness(left) or is_witness(right):
         raise Undetermined("a comparison involves something that is only said to exist, and has no name")
     text, part = _text(left), _text(right)
@@ -439,6 +443,7 @@ def _rival_fact(rival: Any, values: Values, context: Context) -> tuple[Signature
 
 
 def holds(comparison: Compare, values: Values, context: Context) -> bool:
+    """Whether the comparison is true under these values. False means that it is certainly false."""
     symbol = comparison.operator
     if symbol in ORDERINGS:
         return bool(ORDERINGS[symbol](*on_one_scale(*_sides(comparison, values, context), context.clock)))

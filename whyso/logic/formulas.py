@@ -179,7 +179,7 @@ class Exists:
 class Absent:
     """Negation as failure: `body` cannot be derived. `A -> B unless C` is `A & Absent(C) -> B`.
 
-    A `default` has `besides_defaults`: no fact gives the value, and no rule other than a default.
+    A `default` sets `besides_defaults`, which means that no fact and no rule other than a default derives the body.
     """
 
     body: Formula
@@ -217,7 +217,7 @@ class Today:
 
 @dataclass(frozen=True, slots=True)
 class Aggregate:
-    """A total of `term`, over the distinct solutions of `body` for the total's own `variables`."""
+    """An aggregate ("total") of `term`, over the distinct solutions of `body` for the local `variables`."""
 
     operator: str  # sum, count, min, max or avg
     variables: tuple[Var, ...]
@@ -272,7 +272,11 @@ class ValueOf:
 
 @dataclass(frozen=True, slots=True)
 class Rival:
-    """The last argument of a fact that `unique` is to refute. Doubtful data must not be able to state that fact."""
+    """The last argument of a fact that `unique` is about to refute.
+
+    It evaluates to that argument. It carries the whole atom so that the comparison can first check that doubtful data
+    could not make the fact true.
+    """
 
     atom: Atom
 
@@ -316,7 +320,7 @@ def as_literal(formula: Formula) -> tuple[Atom, bool] | None:
 
 
 def ground_literals(statement: Formula) -> list[tuple[Atom, bool]]:
-    """The facts that a closed formula states, if it is one or several joined by `&`. Else none."""
+    """Return the literals of a closed formula that is a fact or a conjunction of facts, and [] for any other."""
     literals = list(filter(None, map(as_literal, conjuncts(statement))))
     return literals if len(literals) == len(conjuncts(statement)) else []
 
@@ -370,7 +374,7 @@ _SHAPES: dict[type, _Shape] = {
 
 
 def shaped_like(kind: type, model: type) -> None:
-    """Let `children` and `rebuild` treat one of the parser's own nodes as they do `model`."""
+    """Register a parser-only node type, so that `children` and `rebuild` treat it like `model`."""
     _SHAPES[kind] = _SHAPES[model]
 
 
@@ -406,12 +410,13 @@ def atoms(node: Node) -> Iterator[Atom]:
 
 
 def constants(node: Node) -> list[Value]:
+    """List the distinct values that occur in the node."""
     nodes: Iterable[Any] = node.args if type(node) is Atom else walk(node)
     return list(dict.fromkeys([each for each in nodes if type(each) not in _SHAPES and type(each) is not Var]))
 
 
 def free_variables(node: Node) -> list[Var]:
-    """In order of first use."""
+    """List the variables that no quantifier or aggregate binds, in order of first use."""
     if type(node) is Var:
         return [node]
     if type(node) is Atom:
@@ -436,7 +441,7 @@ def substitute(node: AnyNode, replacements: Mapping[Any, Any]) -> AnyNode:
 
 
 def values_in(instance: Formula, formula: Formula) -> dict[Var, Value] | None:
-    """The values of the formula's free variables that make it this instance, if there are any."""
+    """Match the formula against a ground instance. Return the substitution, or None if it is no instance."""
     variables = free_variables(formula)
     pairs = zip(walk(formula), walk(instance), strict=False)
     values = {own: found for own, found in pairs if isinstance(own, Var) and isinstance(found, Value)}

@@ -108,6 +108,7 @@ def _up_to_open_bracket(text: str) -> str:
 
 
 def hint(text: str, position: int) -> str:
+    """Return advice for a syntax error at this position, with an example of the right form."""
     before, after = text[:position].rstrip(), text[position:]
     if not text.strip():
         return f"there is no statement here. Write for example {_EXAMPLE}"

@@ -35,7 +35,7 @@ _RUNS_ON = re.compile(r'(?:\s|#.*)*+(?:(?P<because>because\s+["“„])|if\s)')
 
 
 def comma_in_number(text: str) -> int | None:
-    """Where `amount(C1, 1,000)` has a comma that, unlike the others, no space follows."""
+    """Find a comma that may be a thousands separator, as in `amount(C1, 1,000)`. Return its position or None."""
     if not _COMMA_IN_NUMBER.search(text):
         return None
     unquoted = re.sub(STRING, lambda name: "x" * len(name[0]), text)

@@ -64,7 +64,7 @@ def folded(text: str) -> str:
 
 
 def outline(value: Value) -> Value:
-    """What two spellings of one value have in common."""
+    """Return a normal form that lookalikes share: `Müller` and `MULLER` give `muller`, and `00123` gives 123."""
     return _text_outline(value) if isinstance(value, str) else value
 
 
@@ -82,7 +82,7 @@ def _text_outline(text: str) -> Value:
 
 
 def parts_of(value: Value) -> frozenset[Value]:
-    """What else a cell may hold: the items of a list, the day of a time, or a date or number that it spells."""
+    """Return the outlines of what a cell may contain: a list's items, a time's day, a date in a local format."""
     whole = outline(value)
     if isinstance(whole, datetime):
         return frozenset([whole.date()])
@@ -100,6 +100,7 @@ def _items(text: str) -> frozenset[Value]:
 
 
 def _share_a_part(first: str, second: str) -> bool:
+    """Whether two texts may spell the same date or number, or are lists with an item in common."""
     if values_spelt_by(first) & values_spelt_by(second):
         # 01/02/2027 and 02/01/2027 are written in one way, so they are two days.
         return _NUMBER.sub("", first) != _NUMBER.sub("", second)
@@ -121,6 +122,7 @@ def is_inexact(value: Value) -> bool:
 
 
 def _rounds_to(number: Value, rounded: Value) -> bool:
+    """Whether a spreadsheet could have turned this long number into `rounded`."""
     if not (isinstance(number, Decimal) and isinstance(rounded, Decimal) and is_inexact(rounded)):
         return False
     digits = len("".join(map(str, rounded.as_tuple().digits)).rstrip("0"))
@@ -129,7 +131,7 @@ def _rounds_to(number: Value, rounded: Value) -> bool:
 
 
 def _may_be_one_moment(first: Value, second: Value) -> bool:
-    """A time with no offset may be local to anywhere."""
+    """Whether a time with no offset equals a time with one in some time zone."""
     if not (isinstance(first, datetime) and isinstance(second, datetime)):
         return False
     local, fixed = (first, second) if first.tzinfo is None else (second, first)
@@ -199,7 +201,7 @@ class TypoIndex:
 
 
 def _family(value: Value) -> Any:
-    """Rounded ids and times in unknown zones have no one outline, so each is compared with a whole family."""
+    """Group values that have no normal form, such as rounded ids. A lookup compares with the whole related group."""
     if isinstance(value, datetime):
         return "local times" if value.tzinfo is None else "times with offsets"
     if isinstance(value, Decimal) and value.adjusted() >= DIGITS_SHOWN:
@@ -216,15 +218,16 @@ _RELATED_FAMILIES = {
 
 
 def _abridged(text: str) -> str:
-    """The text without anything that its outline might lack. This is far quicker to find than the outline."""
+    """Return a cheap, coarser key than the outline: lower case, with no spacing, punctuation or zeros."""
     return text.lower().translate(_NOT_IN_AN_ABRIDGEMENT)
 
 
 class LookalikeIndex:
     """Finds a value's lookalikes among many values, without comparing it with each.
 
-    Serial ids are not indexed one by one. Their few forms are, and a lookup writes the number in each form that fits.
-    Other ordinary texts go by their abridgement, where no two share it, and are outlined only when a lookup meets them.
+    Most values are indexed by outline. Computing that is slow, so two common kinds are indexed apart. Serial ids such
+    as EXP-1003 are stored as a few formats, and a lookup writes its number in each. Plain ASCII texts are stored
+    under a cheaper key (`_abridged`), and are outlined only when a lookup finds them.
     """
 
     def __init__(self, values: Collection[Any]) -> None:
@@ -256,7 +259,7 @@ class LookalikeIndex:
             and all(len(group) == 1 and not self._with_outline(part) for part, group in self._by_part.items())
         )
         if (self._forms or self._by_abridgement) and self.is_clean:
-            has_twin = any(map(self._set_aside, map(outline, others)))
+            has_twin = any(map(self._indexed_apart, map(outline, others)))
             self.is_clean = not has_twin and all(map(self._has_one_spelling, self._forms.values()))
 
     def _without_serials(self, values: Collection[Any]) -> Collection[Any]:
@@ -283,7 +286,7 @@ class LookalikeIndex:
             index.pop(key, None)
         return [] if len(index) == len(values) else list(filterfalse(set(index.values()).__contains__, values))
 
-    def _set_aside(self, key: Value) -> list[str]:
+    def _indexed_apart(self, key: Value) -> list[str]:
         """The serial ids and ordinary texts with this outline."""
         if self._forms:
             return self._serials(key)
@@ -311,7 +314,7 @@ class LookalikeIndex:
         return [each for each in written if each in self._values]
 
     def _with_outline(self, key: Value) -> Collection[Value]:
-        others = [*self._by_outline.get(key, ()), *self._set_aside(key)]
+        others = [*self._by_outline.get(key, ()), *self._indexed_apart(key)]
         return (key, *others) if key in self._values else others
 
     def of(self, value: Value) -> list[Value]:

@@ -1,4 +1,4 @@
-"""When two spellings are one name, and how a predicate reads as a sentence."""
+"""Normalises the spellings of names and predicates, and turns a predicate into a sentence template."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _JOINING_UNDERSCORES = re.compile(r"(?<=\w)_+|_+(?=\w)")
 
 
 def normalise(text: str) -> str:
-    """Editors disagree on how to store an accent; users cannot see the difference."""
+    """Convert to Unicode NFC, since editors store accents in different ways that look the same."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -58,11 +58,11 @@ def is_identifier(name: str) -> bool:
 
 
 def loose(name: str) -> str:
-    """What is left of a constant without its letter case and its choice of `_` or space."""
+    """Return a name in lower case with spaces for underscores, for matching names as people type them."""
     return name.casefold().replace("_", " ").replace("’", "'")
 
 
 def each_changed(texts: Sequence[str], change: Callable[[str], str]) -> list[str]:
-    """Apply a change that works letter by letter to many texts in one call, which is far faster than to each."""
+    """Apply a character-wise function to many texts by joining them first, which is far faster than a loop."""
     changed = change("\0".join(texts)).split("\0")
     return changed if len(changed) == len(texts) else list(map(change, texts))

@@ -56,6 +56,7 @@ def parse_query(text: str) -> Formula:
 
 
 def formula_of(statement: Statement) -> Formula:
+    """Return the statement's formula. Raises `ParseError` for a directive, which only a KB file may have."""
     if isinstance(statement.content, Directive):
         problem = "only a KB file can declare this. Here, write a fact or rule such as bird(Tweety)"
         raise ParseError(problem, source=statement.file, line=statement.line, column=1, text=statement.text)

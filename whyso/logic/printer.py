@@ -66,7 +66,7 @@ def quote(name: str) -> str:
 
 
 def visible(line: str) -> str:
-    """Any text as one line, with nothing in it that a terminal would act on or a reader could miss."""
+    """Escape line breaks, terminal codes and invisible characters, so that any text prints as one safe line."""
     return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
@@ -167,6 +167,7 @@ def _is_default(rule: Node) -> bool:
 
 
 def _can_be_implicit(rule: Forall, inner: list[Node], binders: list[Forall | Exists | Aggregate]) -> bool:
+    """Whether the rule parses back the same without its outer `forall`."""
     bound = Counter(variable for binder in binders for variable in binder.variables)
     return (
         isinstance(rule.body, Implies | Iff)
@@ -192,6 +193,7 @@ class _Printer:
         return f"({text})" if (text := self.show(path.base, _ATOM)).startswith("-") else text
 
     def _text(self, node: Node) -> tuple[str, int]:
+        """Return the node's text and the precedence of its outermost operator."""
         match node:
             case str():
                 return quote(node) if node in self._variable_names else show_value(node), _ATOM
@@ -291,6 +293,6 @@ class _Printer:
         return "default " * _is_default(rule) + text + qualifiers, _QUALIFIED if qualifiers else _IMPLIES
 
     def _is_typing(self, condition: Formula) -> bool:
-        """After `where`, the parser takes only a variable that the statement uses elsewhere."""
+        """Whether the condition can be printed after `where`, which needs a variable that is used elsewhere."""
         subject = condition.args[0] if isinstance(condition, Atom) and condition.is_type else None
         return isinstance(subject, Var) and self._uses[subject] > 1

@@ -43,7 +43,7 @@ def read_statement(heading: Statement, pending: PendingStatement, *, query: bool
             problem = "this could be one number or two. Write 1000 or 92.50 for one, or put a space after the comma"
             raise Misread(problem, comma)
         tree = read_syntax(text)
-        content, binder = _bound(tree.statement if isinstance(tree, Explained) else tree, query)
+        content, binder = _with_variables_bound(tree.statement if isinstance(tree, Explained) else tree, query)
         statement = replace(heading, content=content)
         because = _because(tree.text, statement, binder) if isinstance(tree, Explained) else ()
         negated, names = tuple(binder.negated_as_failure), frozenset(binder.bare_names)
@@ -59,7 +59,7 @@ def read_statement(heading: Statement, pending: PendingStatement, *, query: bool
     raise ParseError(problem, source=heading.file, line=line, column=column, text=pending.lines[len(before) - 1])
 
 
-def _bound(tree: Any, query: bool) -> tuple[Content, Binder]:
+def _with_variables_bound(tree: Any, query: bool) -> tuple[Content, Binder]:
     """The statement with each word turned into a variable or a name."""
 
     def close(formula: Formula, **reading: bool) -> tuple[Any, Binder]:
@@ -126,6 +126,7 @@ def _is_rule(formula: Formula) -> bool:
 
 
 def _is_too_deep(formula: Formula) -> bool:
+    """Whether the formula nests beyond the limit. It goes level by level, so it cannot overflow the stack."""
     level: list[Node] = [formula]
     for _ in range(limits.NESTING + 1):
         level = [child for node in level for child in children(node)]

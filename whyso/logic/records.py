@@ -31,7 +31,7 @@ class Table(Mapping[Value, Any]):
     """
 
     name: str
-    # Keyed by position, from 0, for want of a key of its own.
+    # Keyed by position, from 0, because it has no key column.
     is_positional: bool = False
     # The field that holds a record's key, and the field behind each of the table's flat predicates.
     key_field: str | None = None
@@ -80,7 +80,7 @@ class Table(Mapping[Value, Any]):
             raise Undetermined(f"{self.name} is one record, around the table {self.wraps[0]}. Name that table instead")
 
     def keys_where(self, field: str, value: Value) -> Iterable[Value]:
-        """The keys of at least those records whose field is this value, looks like it, or is missing."""
+        """Look records up by a field. The result includes every record whose field matches, looks alike or is empty."""
         if not self.is_worth_an_index:
             return self
         if field not in self._indexes:
@@ -142,6 +142,7 @@ class Table(Mapping[Value, Any]):
         return len(self) >= _ROWS_WORTH_A_SCAN
 
     def _is_selective(self, field: str) -> bool:
+        """Whether a sample of the column has so many distinct values that an index beats a scan."""
         column = self.column(field)
         return len(set(column[:: len(column) // _ROWS_WORTH_A_SCAN])) > _ROWS_WORTH_A_SCAN // 4
 
@@ -240,6 +241,7 @@ def row_name(table: str, position: int) -> str:
 
 
 def keyless(table: Table, key: Value) -> str:
+    """Word the doubt for a lookup by key in a table that has no key."""
     name = show_path((table.name,))
     return f"{name} has no key, so no row goes by {show_value(key)}. Write `r in {name}`, and compare a field of r"
 
@@ -264,6 +266,7 @@ def _wrapped(record: Record, key: Value, found: Any) -> Any:
 
 
 def collection(value: Value, wanted: str) -> Record:
+    """Return the value as a record. Raises if it is none; `wanted` names what the caller tried to read."""
     if type(value) is not Record:
         if is_witness(value):
             raise Undetermined("a record is only said to exist, and has no name")
@@ -290,7 +293,7 @@ def field(record: Record, name: str) -> Value | None:
 
 
 def keys_like(record: Record, key: Value) -> list[Value]:
-    """The keys of a map or table that look like this one, which it lacks. Raises if a table may not lack it."""
+    """List the record's keys that look like this one. Raises `Undetermined` if a table may be incomplete."""
     if isinstance(record.data, Table):
         if key not in record.data:
             record.data.require_absent(key)
@@ -332,7 +335,7 @@ def entries(record: Record, keys: Iterable[Value] | None = None) -> Iterator[tup
 
 
 def missing(record: Record, key: Value) -> Undetermined:
-    """Why `record[key]` has no value, and what to do about it."""
+    """Build the error for a missing `record[key]`, with its likely cause and remedy."""
     path = show_path((*record.path, key))
     if type(record.data) is list and type(key) is str:
         items = show_path(record.path)

@@ -24,6 +24,7 @@ def propagated(solver: Any, assumptions: Sequence[int]) -> list[int]:
 
 
 def is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) -> bool:
+    """Solve in short rounds, and check the deadline between them."""
     while True:
         deadline.check()
         solver.conf_budget(_CONFLICTS_BETWEEN_CHECKS)
@@ -33,7 +34,11 @@ def is_satisfiable(solver: Any, assumptions: Sequence[int], deadline: Deadline) 
 
 
 def minimal_core(clauses: Sequence[Sequence[int]], deadline: Deadline) -> list[int]:
-    """The positions of clauses that cannot all hold, or none. Later clauses are the last to be left out."""
+    """Return the positions of a minimal unsatisfiable subset of the clauses, or [] if they are satisfiable.
+
+    Minimising drops earlier clauses first, so put last those that the core should keep. A very large core is returned
+    without being minimised.
+    """
     if not clauses:
         return []
     from pysat.solvers import Solver

@@ -12,11 +12,11 @@ from whyso.logic.values import ORDERINGS, total_of
 
 
 class Filter(NamedTuple):
-    """A test of one field. `passes` is the definition: True or False if that is certain, and None if it is in doubt.
+    """A test of one field. `passes` defines it, and returns True, False, or None if the cell is in doubt.
 
-    Where the test is as simple as `field operator value`, those say the same, for a source that can test faster.
-    The operator is an ordering, `=`, `!=`, `is` (a yes/no field), `has` (any value will do), or None for another test.
-    An empty cell is always in doubt, and so is a lookalike of the value or a value of another kind.
+    A simple test is also described by `operator` and `value`, so that a database can run it itself. The operator is
+    an ordering, `=`, `!=`, `is` (a yes/no field), `has` (any value will do), or None for any other test. An empty
+    cell is always in doubt, and so is a lookalike of the value or a value of another kind.
     """
 
     field: str
@@ -92,6 +92,7 @@ class ColumnSelection:
 
 
 def _verdicts(test: Filter, cells: set[Any]) -> dict[Any, bool | None]:
+    """Map each distinct cell to the filter's result, with fast paths for `has` and numeric orderings."""
     if test.operator == "has":
         return dict.fromkeys(cells, True) | ({None: None} if None in cells else {})
     if test.operator in ORDERINGS and type(limit := test.value) is Decimal:

@@ -1,4 +1,4 @@
-"""What else a cell may mean than it plainly says. These readings only ever raise a doubt, so they guess freely."""
+"""Other readings of a cell, such as a date in a local format. They only ever raise doubts, so they may guess."""
 
 import re
 from contextlib import suppress

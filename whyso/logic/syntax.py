@@ -1,4 +1,4 @@
-"""From the grammar to formulas. Bare words stay tokens, until `variables.py` says which are variables."""
+"""Builds formulas from the parse tree. Bare words stay tokens until `variables.py` decides which are variables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -117,6 +117,7 @@ def _predicate(token: Token, args: list[Any]) -> Any:
 
 
 def _formula(node: Any) -> Formula:
+    """Read a parsed node where a formula is expected, so that `p(a)` is an atom."""
     if isinstance(node, Token) and node.type in ("WORD", "STRING"):
         if node.lower() in ("true", "false"):
             return Truth(node.lower() == "true")
@@ -139,6 +140,7 @@ def _formula(node: Any) -> Formula:
 
 
 def _expression(node: Any) -> Expression:
+    """Read a parsed node where a value is expected, so that `p(a)` is a function."""
     if isinstance(node, Formula):
         raise Misread("a condition cannot stand for a value. Join it to the others with &: adult(p) & age(p) > 17")
     try:
@@ -169,15 +171,15 @@ _UNQUOTED = 'this could be a name or arithmetic. Quote a name that has punctuati
 
 
 def _argument(node: Any) -> Expression:
-    if isinstance(node, Arithmetic) and (quotient := _endless_quotient(node)) is not None:
+    if isinstance(node, Arithmetic) and (quotient := _repeating_quotient(node)) is not None:
         return quotient
     if isinstance(node, _Unspaced):
         raise Misread(_UNQUOTED)
     return _expression(node)
 
 
-def _endless_quotient(term: Arithmetic) -> Fraction | None:
-    """10/3 is how a number without a finite decimal form is written."""
+def _repeating_quotient(term: Arithmetic) -> Fraction | None:
+    """Return a quotient such as 10/3 as one number, if it has no finite decimal form."""
     if term.operator == "/" and isinstance(term.left, Decimal) and type(term.right) is Decimal and term.right:
         quotient = tokens.number(Fraction(term.left) / Fraction(term.right))
         if isinstance(quotient, Fraction):
@@ -195,6 +197,7 @@ def _is_unspaced(left: Any, operator: Token, right: Any) -> bool:
 
 
 def _add_conditions(formula: Formula, conditions: list[Formula]) -> Formula:
+    """Add `where` and `unless` conditions to a rule's body, beneath its quantifiers."""
     quantifiers = []
     while isinstance(formula, Forall):
         quantifiers.append(formula.variables)
@@ -212,7 +215,9 @@ def _add_conditions(formula: Formula, conditions: list[Formula]) -> Formula:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Any]):
-    def clause(self, formula: Any, *qualifiers: list[Formula]) -> Any:
+    """Lark's callbacks. Each method builds the node for the rule of `grammar.lark` that has its name."""
+
+    def qualified(self, formula: Any, *qualifiers: list[Formula]) -> Any:
         if not qualifiers:
             return formula
         conditions = [condition for qualifier in qualifiers for condition in qualifier]
@@ -230,7 +235,7 @@ class _Builder(Transformer[Token, Any]):
         return replace(cast(Atom, _predicate(kind, [variable])), is_type=True)
 
     def prolog_rule(self, head: Any, _operator: Token, body: Any, *qualifiers: list[Formula]) -> PrologRule:
-        return PrologRule(self.clause(Implies(_formula(body), _formula(head)), *qualifiers))
+        return PrologRule(self.qualified(Implies(_formula(body), _formula(head)), *qualifiers))
 
     def type_fact(self, subject: Any, kind: Token) -> Atom:
         if not isinstance(fact := _predicate(kind, [_argument(subject)]), Atom):
@@ -249,7 +254,7 @@ class _Builder(Transformer[Token, Any]):
         if not fact.args:
             raise Misread("a default gives a predicate's last argument: default fee(b, 0) where b: bag", keyword)
         any_value = fact._replace(args=(*fact.args[:-1], Token("WORD", "_", keyword.start_pos)))
-        return cast(Formula, self.clause(fact, [Absent(_formula(any_value), besides_defaults=True)], *qualifiers))
+        return cast(Formula, self.qualified(fact, [Absent(_formula(any_value), besides_defaults=True)], *qualifiers))
 
     def tools(self, *names: Token) -> tuple[str, ...]:
         try:
@@ -260,7 +265,7 @@ class _Builder(Transformer[Token, Any]):
     def action_rule(self, keyword: Token, tools: tuple[str, ...], *rest: Any) -> ActionRule:
         has_condition = bool(rest) and isinstance(rest[0], Token)
         rule = Implies(_formula(rest[1]) if has_condition else TRUE, TRUE)
-        rule = self.clause(rule, *rest[2 if has_condition else 0 :])
+        rule = self.qualified(rule, *rest[2 if has_condition else 0 :])
         return ActionRule(cast(Effect, keyword.split()[0]), tools, rule.left)
 
     def declaration(self, kind: Token, name: Token, arity: Token) -> Declaration:
@@ -334,7 +339,7 @@ class _Builder(Transformer[Token, Any]):
     def arithmetic(self, left: Any, operator: Token, right: Any) -> Expression:
         kind = _Unspaced if _is_unspaced(left, operator, right) else Arithmetic
         term = kind(str(operator), _operand(left), _operand(right))
-        quotient = _endless_quotient(term)
+        quotient = _repeating_quotient(term)
         # Only in lowest terms, as the printer writes it. Any other quotient is shown as its author wrote it.
         return quotient if quotient and str(quotient) == f"{term.left}/{term.right}" else term
 

@@ -110,7 +110,7 @@ class Clock:
 
 @lru_cache(maxsize=8)
 def _system_clock(second: int, timezone: str | None) -> Clock:
-    """Finding the local offset is slow, and thousands of checks may fall in one second."""
+    """Read the system clock, cached for each second because finding the local offset is slow."""
     zone = None if timezone is None else _zone(timezone)
     return Clock.read(now=datetime.fromtimestamp(second, UTC).astimezone(zone), timezone=timezone)
 
@@ -128,7 +128,7 @@ def _add_months(moment: date, months: int) -> date:
 
 
 def scaled(duration: Duration, factor: Fraction) -> Duration:
-    """The duration times a number. Part of a day becomes hours, but part of a month has no one length."""
+    """Multiply a duration by a number. A fraction of a day becomes seconds; a fraction of a month is an error."""
     months, days = duration.months * factor, duration.days * factor
     if months.denominator != 1:
         raise BadValue("part of a month has no fixed length. Use whole months, or days")

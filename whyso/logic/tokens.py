@@ -50,6 +50,7 @@ def is_lone_letter(word: str) -> bool:
 
 
 def read_name(token: str) -> str:
+    """Return the name that a word or a quoted string spells, with its escapes resolved."""
     if token[0] not in QUOTES:
         return normalise(token)
     name = token[1:-1]
@@ -125,7 +126,7 @@ def _read_date(token: str) -> date:
 
 
 def number(exact: Fraction) -> Decimal | Fraction:
-    """A `Decimal` where the digits end, so that the result of arithmetic prints as users write it."""
+    """Convert to a `Decimal` if the number has a finite decimal form, so that it prints as users write it."""
     places = exact.denominator.bit_length()
     scaled, remainder = divmod(exact.numerator * 10**places, exact.denominator)
     if remainder:

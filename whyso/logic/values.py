@@ -61,7 +61,7 @@ def sort_key(value: Value) -> tuple[str, Any]:
 
 
 def exact_result(exact: Fraction, currency: str | None = None) -> Value:
-    """Only a number that the parser could read again, or its proof could not be audited."""
+    """Turn an exact result into a value. Refuse one too long to parse, since its proof could not be audited."""
     fits = max(exact.numerator.bit_length(), exact.denominator.bit_length()) <= _MOST_BITS
     if fits and len(show_value(result := number(exact))) <= limits.NUMBER_DIGITS:
         return in_currency(result, currency)
@@ -165,7 +165,7 @@ def extreme(which: str, values: Sequence[Value], clock: Clock) -> Value:
 
 
 def _total_of_decimals(which: str, values: Sequence[Any]) -> Value | None:
-    """The total in one pass of compiled code, if all are decimals in one currency or none."""
+    """Total plain decimals, or amounts in one currency, with built-ins. None if the slow path is needed."""
     kinds = set(map(type, values))
     currencies = (
         {None} if kinds == {Decimal} else set(map(operator.attrgetter("currency"), values)) if kinds == {Money} else ()
@@ -180,7 +180,7 @@ def _total_of_decimals(which: str, values: Sequence[Any]) -> Value | None:
 
 
 def total_of(which: str, values: Sequence[Value], clock: Clock) -> Value:
-    """The `sum`, `avg`, `min` or `max` of the values. Only a sum may be of none."""
+    """Compute the `sum`, `avg`, `min` or `max` of the values. Only `sum` accepts an empty list."""
     if len(values) > _FEW and (quick := _total_of_decimals(which, values)) is not None:
         return quick
     if which in ("min", "max"):

@@ -1,4 +1,4 @@
-"""Which bare words are variables, and what binds each. Whatever could be read two ways is an error."""
+"""Decides which bare words are variables, and what binds each. A word that could be read two ways is an error."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -62,9 +62,9 @@ def _record_variables(formula: Formula) -> set[str]:
 
 
 def _bound_words(formula: Formula) -> tuple[set[str], set[str]]:
-    """The words that a quantifier binds, and those that are bound as a total's or an exception's own.
+    """Return the words that quantifiers bind, and the words that are local to an aggregate or an exception.
 
-    `unless exists y (p(y))` says the same as `unless p(y)`, so its y is the exception's own.
+    `unless exists y (p(y))` means the same as `unless p(y)`, so its y is local to the exception.
     """
     nodes = list(walk(formula))
     whole_exceptions = {id(node.body) for node in nodes if isinstance(node, Absent) and isinstance(node.body, Exists)}
@@ -98,6 +98,7 @@ class Binder:
         self.bare_names: set[str] = set()
 
     def close(self) -> Formula:
+        """Resolve every token, and quantify the free variables universally, except a query's `?x`."""
         body: Formula = self._bind(self._formula, frozenset(), concluded=not self._query)
         if len({node for node in walk(body) if type(node) is Var}) > limits.VARIABLES_PER_STATEMENT:
             raise Misread(f"a statement has at most {limits.VARIABLES_PER_STATEMENT} variables. Split it into several")
@@ -105,7 +106,7 @@ class Binder:
         return Forall(tuple(universal), body) if universal else body
 
     def explanation(self, expression: Expression, variables: list[Var]) -> Expression:
-        """An expression in a `because` text. It may use only the variables that the rule gives values to."""
+        """Resolve an expression of a `because` text. It may use only the variables that the rule binds."""
         self._uses.update(_occurrences(expression))
         bound: Expression = self._bind(expression, frozenset(each.name for each in variables), concluded=False)
         for variable in free_variables(bound):
@@ -117,7 +118,7 @@ class Binder:
         return self._query and name.startswith("?") and not name.startswith("?_")
 
     def _only_limits_answers(self, condition: Formula) -> bool:
-        """`flies(?x) where ?x: bird` asks for birds that fly, and is no rule."""
+        """Whether the condition only types the query's variables, as in `flies(?x) where ?x: bird`."""
         return all(
             isinstance(part, Atom) and part.is_type and self._is_asked_for(str(part.args[0]))
             for part in conjuncts(condition)
@@ -167,7 +168,7 @@ class Binder:
         return rebuild(node, inside)
 
     def _scope(self, written: list[Any], bound: frozenset[str]) -> tuple[list[Any], list[Var]]:
-        """The parts of an exception or a total, and their variables that the rule around them lacks."""
+        """Resolve the parts of an exception or an aggregate. Return them with the variables that are local to it."""
         around = self._visible
         self._visible = around.union(*map(self._words_in_scope, written))
         parts = [self._bind(part, bound, concluded=False) for part in written]
@@ -184,7 +185,7 @@ class Binder:
         return {word for child in children(node) for word in self._words_in_scope(child)}
 
     def _exception(self, written: Formula, bound: frozenset[str]) -> Formula:
-        """`unless owes(x, y)` means unless x owes anyone, when the rest of the rule has no y."""
+        """Resolve an exception. Its local variables are existential: `unless owes(x, y)` is "unless x owes anyone"."""
         around, self._owned = self._owned, _bound_words(written)[1]
         (body,), variables = self._negated(lambda: self._scope([written], bound))
         self._owned = around
@@ -242,6 +243,7 @@ class Binder:
         return Exists(tuple(anonymous), read) if anonymous and not stays_free else read
 
     def _term(self, token: Token, bound: frozenset[str]) -> Var | str:
+        """Decide whether one word is a variable or a name. Raises `Misread` if it could be either."""
         word = normalise(str(token))
         if word in bound:
             return Var(word)

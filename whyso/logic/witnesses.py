@@ -1,7 +1,7 @@
-"""Names for things that are only said to exist (Skolem terms).
+"""Names for Skolem constants ("witnesses"): things that a statement says exist, but does not name.
 
-A witness is named by what is said of it, as Hilbert's epsilon terms are. So the prover and
-the checker arrive at the same name independently, and no two claims can share one.
+A witness's name is a hash of the existential claim, as with Hilbert's epsilon terms. The prover and the checker
+therefore reach the same name independently, and two different claims never share one.
 """
 
 from hashlib import sha256
@@ -19,7 +19,7 @@ def is_witness(value: object) -> bool:
 
 
 def witness_name(quantified: Exists | Forall, variable: Var, parameters: Row) -> str:
-    """An example for an `Exists`, or a counterexample for a `Forall`, given values for its free variables."""
+    """Name the example of an `Exists`, or the counterexample of a `Forall`, given its free variables' values."""
     claim = substitute(quantified, dict(zip(free_variables(quantified), parameters, strict=True)))
     digest = sha256(f"{variable.name} {type(claim).__name__} {show(claim)}".encode()).hexdigest()
     return f"{WITNESS_MARK}{variable.name.lstrip('?_')} {digest[:20]}"

@@ -1,11 +1,11 @@
-"""The two bounds of a goal: what certainly follows, and what possibly does.
+"""The two bounds of a goal: the answers that certainly follow, and those that possibly do.
 
-An answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubtful_facts.py` and at values
-that cannot be computed, and pass through every join and rule. Negation as failure holds only if nothing is even
-possible, and a total has a value only if every possible member is certain.
+Each answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubtful_facts.py` and at
+values that cannot be computed, and pass through every join and rule. Negation as failure holds only if the goal has
+no possible answer, and a total (an aggregate) has a value only if every possible member is certain.
 
-The evaluation, in `evaluation.py`, shares no code with the prover's search. It does not split cases: what only a case
-split derives reaches it as a lemma that the proof has established.
+The evaluation, in `evaluation.py`, shares no code with the prover's search. It does not split cases: a fact that only
+a case split derives is passed in as a lemma, which the proof must establish.
 """
 
 from collections.abc import Sequence
@@ -41,6 +41,7 @@ MOST_ROWS_LISTED = 200
 
 
 def cited_rows(rows: Sequence[Row], deadline: Deadline) -> tuple[int, str]:
+    """Return the number of rows and a digest of them, which a proof cites in place of a long list."""
     return len(rows), digest_of(" ".join(map(show_value, row)) for row in deadline.checking(rows))
 
 
@@ -59,7 +60,7 @@ class Bounds(Evaluator):
         return self.totalled(aggregate, values).value
 
     def totalled(self, aggregate: Aggregate, values: Values) -> Total:
-        """The total and its members. Raises `Undetermined` if a member is in doubt, or there is none to average."""
+        """Compute a total with its members. Raises `Undetermined` if one is in doubt, or it needs one and has none."""
         plan = scope_plan(self._program, aggregate)
         if (key := (plan, *map(values.get, plan.outer))) in self._totals:
             return cast(Total, self._totals[key])
@@ -68,7 +69,7 @@ class Bounds(Evaluator):
         rows, doubts = self._scope(plan, values)
         if doubts:
             raise InDoubt(doubts)
-        self._require_no_twins(plan, rows, len(aggregate.variables))
+        self._require_no_duplicate_rows(plan, rows, len(aggregate.variables))
         terms = [row[0] for row in rows]
         if aggregate.operator == "count":
             value = self._count(plan, rows)
@@ -83,7 +84,7 @@ class Bounds(Evaluator):
         return self._keep(key, Total(value, listed, cited))
 
     def _scanned_total(self, plan: ScopePlan, aggregate: Aggregate, values: Values) -> Total | None:
-        """The total as its table computes it, if that has many members, none in doubt, and no other condition."""
+        """Let a large table compute the total itself. None if the total needs a join or has few members."""
         if len(plan.plans) != 1 or type(scan := plan.plans[0].steps[0]) is not Scan or self._lemmas:
             return None
         found, outer = scan.conditions, {variable: values[variable] for variable in plan.outer}
@@ -100,7 +101,7 @@ class Bounds(Evaluator):
             return None
         for key in self._deadline.checking(selection.doubtful_keys()):
             goal = Subgoal(None, (), "plain", False)
-            self._finished(
+            self._solve_in_new_stratum(
                 goal,
                 ScopePlan(None, (), [replace(plan.plans[0], steps=scan.one_row())], False),
                 outer | self._row(scan, key),
@@ -124,18 +125,18 @@ class Bounds(Evaluator):
         return Total(value, [], (count, selection.digest()))
 
     def _count(self, plan: ScopePlan, rows: list[Row]) -> Value:
-        """Equal items of a list count once for each position. Two lookalikes may be one thing."""
+        """Count distinct things. Equal items of a list count separately, and two lookalikes raise a doubt."""
         counted = {(row[0], row[-1]) for row in rows}
         if any(map(is_witness, things := {thing for thing, position in counted if not position})):
             raise Undetermined("a total involves something that is only said to exist, and has no name")
         lookalikes = LookalikeIndex(things)
         for thing in self._deadline.checking(things):
             for other in (*lookalikes.of(thing), *(things & self._evidence.kb.aliases.get(thing, set()) - {thing})):
-                self._require_two(plan, thing, other)
+                self._require_distinct(plan, thing, other)
         return Decimal(len(counted))
 
-    def _require_no_twins(self, plan: ScopePlan, rows: list[Row], width: int) -> None:
-        """Two members that differ only in how a name or key is written may be one row that was entered twice."""
+    def _require_no_duplicate_rows(self, plan: ScopePlan, rows: list[Row], width: int) -> None:
+        """Raise if two members differ only in a name's spelling, since one row may have been entered twice."""
         seen: dict[Any, list[Any]] = {}
         for row in self._deadline.checking(rows) if len(rows) > 1 else ():
             positions: Any = row[-2]
@@ -144,9 +145,10 @@ class Bounds(Evaluator):
             names += (part for each in row[1 : 1 + width] if type(each) is Record for part in each.path)
             for name, other in zip(names, seen.setdefault(tuple(map(outline, names)), names), strict=True):
                 if name != other:
-                    self._require_two(plan, name, other)
+                    self._require_distinct(plan, name, other)
 
-    def _require_two(self, plan: ScopePlan, thing: Value, other: Value) -> None:
+    def _require_distinct(self, plan: ScopePlan, thing: Value, other: Value) -> None:
+        """As `require_different`, with a remedy that names the predicate in the total."""
         try:
             self.require_different(thing, other)
         except Undetermined as problem:
@@ -159,13 +161,18 @@ class Bounds(Evaluator):
         return {row: doubts for row, doubts in goal.answers.items() if doubts is not BY_CASES}
 
     def value_of(self, signature: Signature, key: Row) -> Value:
+        """Return the value of a term such as `fee(b)`. Raises `InDoubt` if it has no certain one."""
         answers = self._answers(signature, (*key, None), "value")
         for row in (row for row, doubts in answers.items() if not doubts):
             return cast(Value, row[-1])
         raise InDoubt(next(iter(answers.values()), (self.facts.no_value(signature, key),)))
 
     def require_refutable(self, signature: Signature, row: Row, stated: Value) -> None:
-        """Of two rival facts, neither may be in doubt. If both are certain, the conflict must be found."""
+        """Raise unless `unique` may refute `row` on the ground that the value is `stated`.
+
+        Neither fact may be in doubt. If both are certain, nothing is raised, so that the conflict is found and
+        reported.
+        """
         rivals = [row, (*row[:-1], stated)]
         doubts: list[Doubts | None] = [None]
         if not self._is_refuting:

@@ -83,6 +83,7 @@ def check_proof(steps: Sequence[Step], evidence: Evidence, deadline: Deadline) -
 
 
 def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evidence, deadline: Deadline) -> bool:
+    """Whether one step is valid, given the conclusions `used` of the steps that it cites."""
     conclusion = step.conclusion
     match step.kind, conclusion:
         case "fact", _:
@@ -90,16 +91,16 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evid
                 step.statement.content is conclusion or step.statement.content == conclusion
             )
         case "rule", _ if step.statement and (rule := step.statement.formula):
-            scene = _Scene(evidence, deadline, used, step.binding, denied=conclusion, forward_only=from_absence)
-            return scene.settles(rule, False, {}, True) and scene.annotate(step, rule)
+            valuation = _Valuation(evidence, deadline, used, step.binding, denied=conclusion, forward_only=from_absence)
+            return valuation.settles(rule, False, {}, True) and valuation.annotate(step, rule)
         case "combined", _:
-            scene = _Scene(evidence, deadline, used, step.binding)
-            return scene.settles(conclusion, True, {}, False) and scene.annotate(step, conclusion)
+            valuation = _Valuation(evidence, deadline, used, step.binding)
+            return valuation.settles(conclusion, True, {}, False) and valuation.annotate(step, conclusion)
         case "conflict", Truth(False):
             return any(negate(formula) in used for formula in used)
         case "cases", _:
             instances_hold = all(
-                _Scene(evidence, deadline, [], binding, denied=clause).settles(conclusion, True, {}, False)
+                _Valuation(evidence, deadline, [], binding, denied=clause).settles(conclusion, True, {}, False)
                 for clause, binding in step.supposed
             )
             clauses = filter(
@@ -123,12 +124,12 @@ def _follows(step: Step, used: list[Formula], from_absence: bool, evidence: Evid
 
 
 def _instance(step: Step, ground: Any) -> tuple[Any, Values]:
-    """The rule's own exception or total with its values, if that is what the step concludes."""
+    """Return the rule's own exception or total with its values, whose plan is cached, if it equals `ground`."""
     return step.instance_of if step.instance_of and substitute(*step.instance_of) == ground else (ground, {})
 
 
 def _bounds(evidence: Evidence, used: list[Formula]) -> Iterator[Bounds]:
-    """First by the rules alone, then with the steps used, which may hold what only a case split derives."""
+    """Yield the bounds to try: by the rules alone, and then with the cited steps as lemmas."""
     yield Bounds.of(evidence)
     if used:
         yield Bounds(evidence, _Established(used))
@@ -169,8 +170,12 @@ def _literals(clause: Formula) -> list[_Key] | None:
     return keys
 
 
-class _Scene:
-    """What one step takes as true and as false. Everything else is undecided. Expressions are computed in it."""
+class _Valuation:
+    """A partial truth assignment for one step: the cited steps are true, and `denied` is false.
+
+    It is also the `Context` in which the step's expressions are evaluated. With `forward_only`, a rule may not be
+    used as a contrapositive, which is unsound after negation as failure.
+    """
 
     workings: list[tuple[Expression, Value]] | None = None
 
@@ -198,7 +203,7 @@ class _Scene:
         self._false = _literals(denied) or ()
 
     def settles(self, formula: Formula, value: bool, values: dict[Var, Value], concluded: bool) -> bool:
-        """Whether the formula is bound to have this truth value."""
+        """Whether the formula must have this truth value. `concluded` is true in a rule's head."""
         if type(formula) is Atom:
             args = tuple([values.get(arg) if type(arg) is Var else arg for arg in formula.args])
             as_condition = (formula.predicate, args, value) in self._true
@@ -245,7 +250,7 @@ class _Scene:
         return outcome
 
     def _absence_that_settles(self, formula: Formula, value: bool) -> Formula | None:
-        """A closed formula is false if it is absent. "Every item ..." is true if a counterexample is."""
+        """Return the goal whose failure gives the formula this value: itself if closed, or a counterexample."""
         closed = self._evidence.closed
         return counterexample(formula, closed) if value else formula if is_closed(formula, closed) else None
 
@@ -254,6 +259,7 @@ class _Scene:
         return ground in self._other or any(_is_same(ground, each) for each in self._other)
 
     def _settles_pair(self, pair: Iff | Xor, value: bool, values: dict[Var, Value], concluded: bool) -> bool:
+        """As `settles`, for `<->` and `xor`."""
         self._deadline.check()
         differ = isinstance(pair, Iff) != value
         return any(
@@ -266,6 +272,7 @@ class _Scene:
         )
 
     def _instances(self, formula: Forall | Exists, value: bool, values: dict[Var, Value]) -> Iterator[dict[Var, Value]]:
+        """Yield a quantifier's values: the step's binding if one example suffices, else its Skolem terms."""
         variables = formula.variables
         outer = {variable: each for variable, each in values.items() if variable not in variables}
         if isinstance(formula, Exists) == value:
@@ -288,7 +295,7 @@ class _Scene:
         yield outer
 
     def annotate(self, step: Step, formula: Formula) -> bool:
-        """Note in a step that holds what it computed. Always true."""
+        """Record in a valid step what it computed and read, for display. Always returns True."""
         because = step.statement.because if step.statement else ()
         if (parts := computed_parts(step.statement, formula)) or because:
             values = {Var(name): value for name, value in step.binding}
@@ -334,6 +341,6 @@ class _Scene:
 
 
 def _is_same(one: Any, other: Any) -> bool:
-    """A saved proof has a record's path where a fresh one has the record, and the two print alike."""
+    """Compare by printed form, since a saved proof holds a record's path where a fresh one holds the record."""
     is_alike = type(one) is type(other) and getattr(one, "besides_defaults", 0) == getattr(other, "besides_defaults", 0)
     return is_alike and show(one) == show(other)

@@ -40,7 +40,7 @@ _TEXT_TESTS = frozenset(
 )
 
 
-def _may_be_a_part(other: Table, table: Table) -> str:
+def _split_table_text(other: Table, table: Table) -> str:
     part, whole = (show_path((each.name,)) for each in (other, table))
     return f"no rule reads the table {part}, which may hold more rows of {whole}. Join the two, or rename it"
 
@@ -55,7 +55,10 @@ class DoubtfulFacts(DoubtfulNames):
     def rows(
         self, signature: Signature, pattern: Pattern, found: Collection[Row], holds_values: bool, exact: Collection[int]
     ) -> list[PossibleRow]:
-        """The facts that may agree with the pattern, beside those `found`. The places in `exact` have no lookalikes."""
+        """List the doubtful facts that may match the pattern, given the certain ones `found`.
+
+        With `holds_values`, a key that has no fact has a missing value. The places in `exact` have no lookalikes.
+        """
         evidence = self._evidence
         lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
         possible = self._lookalike_rows(signature, lookup, exact)
@@ -82,6 +85,7 @@ class DoubtfulFacts(DoubtfulNames):
     # Missing values
 
     def _empty_cells(self, signature: Signature, pattern: Pattern) -> Iterator[PossibleRow]:
+        """Yield a possible fact for each matching empty cell that no other source fills."""
         evidence, predicate = self._evidence, signature.unsigned()
         for cell, place, reason in self._kb.blanks.matching(signature, pattern):
             if None in cell:
@@ -95,7 +99,7 @@ class DoubtfulFacts(DoubtfulNames):
                 yield filled(cell), (Doubt(f"{self.shown(signature, cell)} {cause}", cell=yes_no),)
 
     def _missing_value(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
-        """A thing that has no row at all may have any value."""
+        """Return a possible fact with an unknown value, if the key has no row at all."""
         length = self._program.key_length(signature)
         key, is_yes_no = pattern[:length], length == signature.arity
         if None in key:
@@ -117,6 +121,7 @@ class DoubtfulFacts(DoubtfulNames):
     # Lookalikes
 
     def _lookalike_rows(self, signature: Signature, pattern: Pattern, exact: Collection[int]) -> list[PossibleRow]:
+        """List the facts that match if some of the pattern's values are replaced by their lookalikes."""
         if signature.unsigned() in self._kb.rulebook.exact or not (relations := self._evidence.relations(signature)):
             return []
         spellings = None
@@ -146,7 +151,7 @@ class DoubtfulFacts(DoubtfulNames):
         return possible
 
     def _collection_for_a_name(self, signature: Signature, pattern: Pattern) -> Doubt:
-        """No fact holds a record or a list, so `banned(args.to)` must not simply fail when a call sends a list."""
+        """Doubt a goal whose argument is a list, so that `banned(args.to)` does not simply fail on one."""
         shown = show_value(next(each for each in pattern if type(each) is Record))
         return Doubt(
             f"{shown} is a record or a list, but {self._name(signature)} has names and values. "
@@ -154,7 +159,7 @@ class DoubtfulFacts(DoubtfulNames):
         )
 
     def _placeholder_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
-        """A placeholder that an earlier condition gave may be any of the values that facts have in its place."""
+        """Let a placeholder in the pattern, such as N/A, possibly match any stored value in its place."""
         held = list(filter(self._is_placeholder, pattern))
         anywhere = tuple([None if each in held else each for each in pattern])
         is_possible = held and self._evidence.match(signature, anywhere)
@@ -167,14 +172,15 @@ class DoubtfulFacts(DoubtfulNames):
         if type(value) is Record and isinstance(table := value.data, Table):
             table.require_complete(self.is_used)
             for other in self._other_parts(table):
-                raise Undetermined(_may_be_a_part(other, table))
+                raise Undetermined(_split_table_text(other, table))
         elif self._is_placeholder(value):
             raise Undetermined(stands_in_text(value))
 
     def require_absent(self, table: Table, key: Value) -> None:
+        """Raise `Undetermined` if an unread table that may continue this one, such as `claims 2`, has the key."""
         for other in self._other_parts(table):
             if key in other or other.keys_like(key):
-                raise Undetermined(_may_be_a_part(other, table))
+                raise Undetermined(_split_table_text(other, table))
         for _, doubts in self._listed_in_another_column(Signature(table.name, 1), key):
             raise Undetermined(doubts[0].text)
 
@@ -184,12 +190,13 @@ class DoubtfulFacts(DoubtfulNames):
                 yield self._kb.records[each.predicate]
 
     def headers(self, signature: Signature, wanted: Value | None) -> Iterator[PossibleRow]:
+        """Yield a possible fact for each header cell that may really be the table's first row."""
         for name, place in self._kb.header_keys[signature]:
             if self.is_used(name) if wanted is None else wanted == name or look_alike(wanted, name):
                 yield (name,), (Doubt(header_may_be_a_row(name, place)),)
 
     def _namesake_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
-        """The facts of a table or column that no rule reads may be meant for the predicate with nearly its name."""
+        """List as possible the facts of an unread table or column that has nearly the predicate's name."""
         possible: list[PossibleRow] = []
         for other in self._program.unread_namesakes(signature):
             own = pattern if other.arity == signature.arity else (*pattern[:1], None, None)[: other.arity]
@@ -200,7 +207,7 @@ class DoubtfulFacts(DoubtfulNames):
         return possible
 
     def _listed_in_another_column(self, signature: Signature, name: Value) -> list[PossibleRow]:
-        """A list of bans may start with an id or a reason, and have the banned name further right."""
+        """Doubt `banned(Ann)` if Ann is not a key of the table `banned`, but is in another of its columns."""
         kb, table = self._kb, self._kb.records.get(signature.predicate)
         if table is None or table.is_positional or signature in kb.rulebook.exact or type(name) is not str:
             return []
@@ -216,7 +223,7 @@ class DoubtfulFacts(DoubtfulNames):
         return []
 
     def _is_listed_with_a_key(self, name: Value, table: Table) -> bool:
-        """Whether some other list has both the name and a key of this table, so that its keys are of the right kind."""
+        """Whether another list holds both the name and a key of this table, so the key column is the right one."""
         lists = (self._kb.relations.get(each, NO_FACTS) for each in self._kb.lists)
         keys = table.first_records(_KEYS_SAMPLED)
         return any(each.match((name,)) and any(each.match((key,)) for key in keys) for each in lists)
@@ -226,7 +233,7 @@ class DoubtfulFacts(DoubtfulNames):
         return name in evidence.names or name in (constants(evidence.query) if evidence.query else ())
 
     def _keyless_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
-        """A table with no key may say anything of a name, unless another source gives the name's own fact."""
+        """Doubt a fact about a name if its table has no key column, unless another source states that fact."""
         rows = self._kb.keyless
         tables = rows.predicates.get(signature.unsigned())
         if not tables or (key := pattern[0]) is None or rows.table_of(key) is not None:
@@ -243,6 +250,7 @@ class DoubtfulFacts(DoubtfulNames):
         return self._unsourced[predicate]
 
     def _why_unsourced(self, predicate: Signature) -> str | None:
+        """Explain why a predicate with no facts or rules may be a mistake. None if failing on it is safe."""
         evidence, program = self._evidence, self._program
         if program.is_supplied(predicate) or predicate in evidence.given or predicate.opposite() in evidence.given:
             return None
@@ -276,7 +284,7 @@ class DoubtfulFacts(DoubtfulNames):
     # Doubts about a whole exception or total
 
     def about_question(self, values: Iterable[Value]) -> Doubts:
-        """Why finding nothing about these values shows nothing, whatever was looked for."""
+        """Return the doubts that block any negation as failure about these values, such as an unknown name."""
         evidence, doubts = self._evidence, list(self._stray_premises)
         # With no query to tell which names were typed, any may have been.
         is_unasked = evidence.query is None and not evidence.inputs
@@ -289,7 +297,7 @@ class DoubtfulFacts(DoubtfulNames):
 
     @cached_property
     def _unmentioned(self) -> set[Value]:
-        """The query's names that nothing else has. Where a table's rows go by number, a number is a name too."""
+        """The query's names that no fact, rule or premise mentions. Numbers count where tables have numeric keys."""
         evidence = self._evidence
         new = [value for value in (constants(evidence.query) if evidence.query else ()) if value not in evidence.names]
         as_keys = {
@@ -305,7 +313,11 @@ class DoubtfulFacts(DoubtfulNames):
 
     @cached_property
     def _stray_premises(self) -> Doubts:
-        """The host's records may say more than any rule reads. A bridge may be what reads a premise."""
+        """One doubt for each premise that nothing reads, since it may be an exception in other words.
+
+        The host's records are exempt, as they may hold more than the rules need. So is a proof with bridges, which
+        may read it.
+        """
         unused = () if self._evidence.bridges else self.unused_premises
         texts = (each.text for each in unused if not each.is_record)
         return tuple(
@@ -332,7 +344,7 @@ class DoubtfulFacts(DoubtfulNames):
         return [premise for premise, own in concluded.items() if not all(map(self._is_in_use, own - used))]
 
     def _is_in_use(self, predicate: Signature) -> bool:
-        """A type or a table's column counts, so that premises can describe a whole new row."""
+        """Whether the KB reads the predicate. Types and columns count, so that premises can describe a new row."""
         kb = self._kb
         is_field = any(predicate in table.flat_fields for table in kb.records.values()) and kb.reads_records
         return (

@@ -19,22 +19,23 @@ from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, LookalikeFound
 from whyso.proof.evidence import Evidence, ground_facts
 
 
-def _may_be(value: Value, other: Value) -> str:
+def _lookalike_text(value: Value, other: Value) -> str:
     return f"{show_value(value)} may be {show_value(other)} written another way"
 
 
 def stands_in_text(placeholder: Value, place: str = "") -> str:
+    """Word the doubt for a placeholder such as N/A."""
     shown = f"{show_value(placeholder)}{f' ({place})' if place else ''}"
     return f"{shown} may stand for a missing value. Supply the value, or name this text in a rule if it is one"
 
 
-def _holds(data: Any, text: str) -> bool:
+def _contains_text(data: Any, text: str) -> bool:
     items = data.values() if type(data) is dict else data if type(data) is list else ()
-    return data == text or any(_holds(item, text) for item in items)
+    return data == text or any(_contains_text(item, text) for item in items)
 
 
 class DoubtfulNames:
-    """Judges values by one question's evidence."""
+    """Decides, for one question's evidence, whether two unequal values are certainly different."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._kb, self._program = evidence, evidence.kb, evidence.program
@@ -56,10 +57,10 @@ class DoubtfulNames:
         if self._is_placeholder(other):
             return Doubt(stands_in_text(other, place))
         remedy = f"Correct it, or add {self.declaration('exact', signature)} if they differ"
-        return Doubt(f"{_may_be(value, other)}{f' ({place})' if place else ''}. {remedy}")
+        return Doubt(f"{_lookalike_text(value, other)}{f' ({place})' if place else ''}. {remedy}")
 
     def _row_mistaken(self, left: Value, right: Value) -> str | None:
-        """The doubt, if one value names a row that has no key, and the other is one of that row's cells."""
+        """Word the doubt if one value names a keyless row and the other is a cell of that row. Otherwise None."""
         rows = self._kb.keyless
         for row, cell in ((left, right), (right, left)):
             if (table := rows.table_of(row)) is not None and any(
@@ -79,6 +80,7 @@ class DoubtfulNames:
 
     @cached_property
     def _typed_names(self) -> Collection[Value]:
+        """The names that a person typed in a rule, query or what-if, and that may therefore have a typo."""
         evidence = self._evidence
         formulas = [evidence.query, *(each.formula for each in evidence.premises if not each.is_record)]
         typed = {value for formula in formulas if formula for value in constants(formula)}
@@ -89,12 +91,13 @@ class DoubtfulNames:
 
     @cached_property
     def _stray_names(self) -> list[str]:
-        """The premises' names that the KB lacks. An identifier that several premises share is surely a new thing."""
+        """The premises' names that the KB lacks. An identifier that several premises use is taken to be new."""
         uses = Counter(value for _, row in self._evidence.given_facts() for value in row)
         names = (name for name in uses if isinstance(name, str) and name not in self._kb.names)
         return [name for name in names if uses[name] == 1 or not is_identifier(name)]
 
     def _other_spellings(self, signature: Signature, place: int, value: Value) -> list[Value]:
+        """List what the value may stand for besides its lookalikes: aliases, typos, and a keyless row's cells."""
         others: list[Value] = list(self._kb.aliases.get(value, ()))
         rows = self._kb.keyless
         own_tables = () if place else rows.predicates.get(signature.unsigned(), ())
@@ -112,7 +115,7 @@ class DoubtfulNames:
         return any(head.atom.args[place] == value for _, head in self._program.heads(signature))
 
     def mismatch(self, signature: Signature, place: int, wanted: Value, stated: Value) -> Doubts | None:
-        """Why a rule that concludes `stated` may still answer a goal that wants another value. None if it cannot."""
+        """Return the doubts under which a rule head with `stated` matches a goal with `wanted`. None if it cannot."""
         if signature.unsigned() in self._kb.rulebook.exact:
             return None
         if type(wanted) is Record and type(stated) is not Record:
@@ -125,7 +128,7 @@ class DoubtfulNames:
         )
 
     def may_be(self, value: Value, wanted: Any) -> bool:
-        """Whether a condition that wants one value could be met, in doubt, by a fact that has this other one."""
+        """Whether a fact with `value` possibly matches a condition that asks for `wanted`."""
         return self._alike(value, wanted) or (
             is_typo(wanted, value, identifiers=bool(self._stray_names)) and self.has_other_spellings(wanted)
         )
@@ -136,11 +139,11 @@ class DoubtfulNames:
         return look_alike(value, other) or is_alias or stands_in or self._row_mistaken(value, other) is not None
 
     def _is_placeholder(self, value: Any) -> bool:
-        """Whether the data has this text for want of a value. One that a rule, query or call spells out is meant."""
+        """Whether the value is a text such as N/A in the data. It is literal if a rule, query or tool call uses it."""
         if type(value) is not str or value not in PLACEHOLDERS or value in self._typed_names:
             return False
         kb, inputs = self._kb, self._evidence.inputs
-        if _holds([inputs.get("args"), [each["args"] for each in inputs.get("history", ())]], value):
+        if _contains_text([inputs.get("args"), [each["args"] for each in inputs.get("history", ())]], value):
             return False
         return bool(kb.tables or inputs or any(each.is_record for each in self._evidence.premises))
 
@@ -162,7 +165,7 @@ class DoubtfulNames:
                     raise BadValue(f"{typed} is a name, and is compared with a number. Declare `const {typed} = ...`")
                 is_alike = is_alike or (other in kb.names_in_facts and is_typo(typed, other))
         if is_alike and not (self._is_exact(left) or self._is_exact(right)):
-            raise LookalikeFound(f"{_may_be(left, right)}. Correct it")
+            raise LookalikeFound(f"{_lookalike_text(left, right)}. Correct it")
 
     def _is_exact(self, value: Value) -> bool:
         """Whether it stands in a fact of an `exact` predicate, or in one that such a predicate is derived from."""
@@ -181,5 +184,5 @@ class DoubtfulNames:
         names = self._evidence.names
         is_new = not (claimed in names and stated in names)
         if isinstance(claimed, str) != isinstance(stated, str) or (is_new and is_typo(claimed, stated)):
-            raise Undetermined(_may_be(stated, claimed))
+            raise Undetermined(_lookalike_text(stated, claimed))
         self.require_different(stated, claimed)

@@ -31,11 +31,11 @@ class InDoubt(Undetermined):
 
 
 class LookalikeFound(Undetermined):
-    """The remedy needs a predicate's name, which only the rule around the comparison has."""
+    """A comparison met two lookalikes. `doubts_from` adds the remedy, which needs the enclosing rule."""
 
 
 def doubts_from(problem: Undetermined | BadValue, constraint: Constraint, clause: Clause | None) -> Doubts:
-    """The doubts that a constraint's failure to compute casts on its rule."""
+    """Turn the error from evaluating a constraint into doubts on its rule's conclusion."""
     if isinstance(problem, InDoubt):
         return problem.doubts
     if isinstance(problem, BadValue):
@@ -54,4 +54,5 @@ def doubts_from(problem: Undetermined | BadValue, constraint: Constraint, clause
 
 
 def filled(pattern: Pattern) -> tuple[Any, ...]:
+    """Turn a pattern into a possible row, with `UNKNOWN` in each open place."""
     return tuple([UNKNOWN if each is None else each for each in pattern])

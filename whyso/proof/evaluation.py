@@ -1,7 +1,7 @@
 """Tabled evaluation in which every answer carries its doubts. `bounds.py` says what the results mean.
 
-Each goal is answered once, from facts and rules. A rule that needs a recursive goal waits there for its answers. An
-exception or total is finished first, in a stratum of its own.
+Each distinct goal is evaluated once. A rule that reaches an incomplete goal is suspended, and is resumed with each
+new answer. An exception or total is evaluated to completion in a stratum of its own before its rule goes on.
 """
 
 from collections import deque
@@ -39,21 +39,22 @@ from whyso.proof.scans import filters_of
 
 _MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
 # Deeper goals wait in a queue, since Python's stack is short.
-_DEEPEST_CALL = 20
-# An answer that holds in one case of a split. The prover has tried the split, so this matters only beside a doubt.
+_DEEPEST_GOAL = 20
+# Marks an answer that holds in only one branch of a case split. The prover has already tried the split, so the
+# mark alone blocks nothing. It lets real doubts in the other conditions of that branch come through.
 BY_CASES: Doubts = (Doubt("it holds in one case"),)
 _NO_POSITION = Var("'unused")
 
 
 def both(first: Doubts, second: Doubts) -> Doubts:
-    """The doubts of an answer that needs two others."""
+    """Merge the doubts of two conjuncts, keeping at most `_MOST_DOUBTS`."""
     if not first or first is BY_CASES:
         return second or first
     return first if not second or second is BY_CASES else tuple(dict.fromkeys(first + second))[:_MOST_DOUBTS]
 
 
 class Lemmas(Protocol):
-    """Answers that only a case split, or a thing with no name, shows."""
+    """A source of the answers that need a case split or a Skolem constant, which this evaluator cannot derive."""
 
     def rows(self, signature: Signature, pattern: Pattern) -> Iterable[Row]: ...
 
@@ -63,6 +64,8 @@ class Lemmas(Protocol):
 
 @dataclass(slots=True, eq=False)
 class Subgoal:
+    """The table of one goal: its answers so far, and the suspended rules that wait for more."""
+
     signature: Signature | None
     pattern: Pattern
     mode: Mode
@@ -79,7 +82,7 @@ _Waiter: TypeAlias = tuple[RulePlan, list[JoinStep], int, dict[Var, Any], Doubts
 
 @dataclass(slots=True)
 class _Stratum:
-    """The work that one exception or total has to finish before its rule goes on."""
+    """The open goals of one exception or total. They are all completed before the enclosing rule goes on."""
 
     level: int
     goals: dict[Any, Subgoal] = field(default_factory=dict)
@@ -125,13 +128,16 @@ class Evaluator:
     # Strata
 
     def absence(self, exception: Absent, values: Values) -> Doubts | None:
-        """None if the exception certainly holds. Otherwise the doubts about its absence, of which there may be none."""
+        """Run negation as failure. Return () if the goal certainly fails, None if it certainly holds, else doubts."""
         answers, doubts = self._scope(scope_plan(self._program, exception), values)
         return None if answers else doubts
 
     def _answers(self, signature: Signature, pattern: Pattern, mode: Mode) -> dict[tuple[Any, ...], Doubts]:
+        """Return all answers to a goal, each with its doubts."""
         if (key := (signature, pattern, mode)) not in self._complete:
-            self._complete[key] = self._finished(Subgoal(signature, pattern, mode, None not in pattern), None, {})
+            self._complete[key] = self._solve_in_new_stratum(
+                Subgoal(signature, pattern, mode, None not in pattern), None, {}
+            )
         return self._complete[key].answers
 
     def _scope(self, plan: ScopePlan, values: Values) -> tuple[list[Row], Doubts]:
@@ -145,13 +151,14 @@ class Evaluator:
 
     def _solve(self, plan: ScopePlan, outer: dict[Var, Any]) -> Subgoal:
         if (goal := self._complete.get(key := (plan, *outer.values()))) is None:
-            goal = self._finished(Subgoal(None, (), "plain", plan.is_ground), plan, outer)
+            goal = self._solve_in_new_stratum(Subgoal(None, (), "plain", plan.is_ground), plan, outer)
             if self._lemmas and plan.scope and not (plan.is_ground and goal.answers.get(()) == ()):
                 self._add_solutions(goal, plan, outer)
             self._complete[key] = goal
         return goal
 
     def _add_solutions(self, goal: Subgoal, plan: ScopePlan, outer: dict[Var, Any]) -> None:
+        """Add the solutions of an exception or total that only the lemmas give."""
         scope = plan.scope
         assert self._lemmas and scope
         own = scope.variables if isinstance(scope, Aggregate) else ()
@@ -164,8 +171,8 @@ class Evaluator:
                     (evaluate(scope.term, values, self._context), *row, (), ()) if isinstance(scope, Aggregate) else ()
                 ] = ()
 
-    def _finished(self, root: Subgoal, scope: ScopePlan | None, outer: dict[Var, Any]) -> Subgoal:
-        """Answer the goal completely, in a stratum of its own."""
+    def _solve_in_new_stratum(self, root: Subgoal, scope: ScopePlan | None, outer: dict[Var, Any]) -> Subgoal:
+        """Evaluate the goal to completion."""
         around = self._stratum
         if around.level >= limits.ABSENCE_LEVELS:
             raise LimitError(f"exceptions and totals nest more than {limits.ABSENCE_LEVELS} deep. Flatten these rules")
@@ -178,15 +185,15 @@ class Evaluator:
                 if self._run(plan, plan.steps, 0, dict(outer), (), root):
                     break
             if stratum.goals:
-                self._drain(stratum, root)
+                self._run_to_fixpoint(stratum, root)
         except RecursionError:
             raise TooDeepError from None
         finally:
             self._stratum = around
         return root
 
-    def _drain(self, stratum: _Stratum, root: Subgoal) -> None:
-        """Run recursive goals until nothing is new. Only then can a lemma be needed, or a value be missing."""
+    def _run_to_fixpoint(self, stratum: _Stratum, root: Subgoal) -> None:
+        """Resume suspended rules until no answer is new. Only then add lemmas and missing values, and go on."""
         tried: dict[Any, set[Subgoal]] = {self._add_lemmas: set(), self._add_missing_values: set()}
         while not root.is_complete:
             if stratum.deliveries:
@@ -211,10 +218,11 @@ class Evaluator:
     # Goals
 
     def _goal(self, signature: Signature, pattern: Pattern, mode: Mode) -> Subgoal:
+        """Return the goal's table, and start evaluating it if it is new. It may still be incomplete."""
         key = signature, pattern, mode
         if (goal := self._complete.get(key) or self._stratum.goals.get(key)) is None:
             goal = self._stratum.goals[key] = Subgoal(signature, pattern, mode, None not in pattern)
-            if self._depth >= _DEEPEST_CALL:
+            if self._depth >= _DEEPEST_GOAL:
                 self._stratum.unstarted.append(goal)
                 return goal
             self._start(goal)
@@ -227,6 +235,7 @@ class Evaluator:
         return goal
 
     def _start(self, goal: Subgoal) -> None:
+        """Add the goal's stored facts to its table, and run each of its rules."""
         signature, pattern, mode = goal.signature, goal.pattern, goal.mode
         assert signature is not None
         plans, holds_values = goal_plans(self._program, signature, tuple([each is not None for each in pattern]), mode)
@@ -244,6 +253,7 @@ class Evaluator:
             self._depth -= 1
 
     def _apply(self, plan: RulePlan, goal: Subgoal) -> None:
+        """Unify a rule's head with the goal, allowing lookalikes under a doubt, and run its body."""
         values: dict[Var, Any] = {}
         doubts: Doubts | None = ()
         for place, (term, wanted) in enumerate(zip(plan.head, goal.pattern, strict=True)):
@@ -263,6 +273,7 @@ class Evaluator:
     def _stored(
         self, signature: Signature, pattern: Pattern, holds_values: bool, exact: Sequence[int], mode: Mode | None = None
     ) -> list[PossibleRow]:
+        """List the matching facts: first the certain ones, and then the doubtful."""
         lookup = tuple([None if each is UNKNOWN else each for each in pattern]) if UNKNOWN in pattern else pattern
         found = self._evidence.match(signature, lookup)
         rows: list[PossibleRow] = [(row, ()) for row in found]
@@ -273,6 +284,7 @@ class Evaluator:
         return rows
 
     def _unless_certain(self, affirmed: Signature, pattern: Pattern, is_by_rules: bool) -> list[PossibleRow]:
+        """For a wary evaluator: make `~p` possible unless `p` is certain."""
         assert self._unwary is not None
         row = tuple([UNKNOWN if each is None else each for each in pattern])
         # The rule that `closed` stands for gives this answer, with the doubts that it deserves.
@@ -282,6 +294,7 @@ class Evaluator:
         return [(row, (Doubt(f"nothing shows that {self.facts.shown(affirmed, row)}"),))]
 
     def _add(self, goal: Subgoal, row: tuple[Any, ...], doubts: Doubts) -> None:
+        """Record an answer. Waiting rules get it if it is new, or has just become certain."""
         if (known := goal.answers.get(row)) is not None and not (
             known and (not doubts or (known is BY_CASES and doubts is not known))
         ):
@@ -328,9 +341,10 @@ class Evaluator:
     def _run(
         self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
+        """Run a rule's body from step `at`, and add each solution to the goal."""
         self._fuel -= 1
         if self._fuel < 0:
-            self._take_stock(plan)
+            self._check_limits(plan)
         while at < len(steps):
             step = steps[at]
             at += 1
@@ -358,7 +372,7 @@ class Evaluator:
         return goal.is_complete
 
     def _select(self, scan: Scan, values: Values) -> Selection | None:
-        """Ask the table for its rows. None if it declines, or if it is not the whole truth about these conditions."""
+        """Push a scan down to its table. None if the table declines, or premises or lookalikes could add matches."""
         found, evidence = scan.conditions, self._evidence
         if UNKNOWN in values.values() or (self._unwary and not all(each.positive for each in found.signatures)):
             return None
@@ -402,6 +416,7 @@ class Evaluator:
     def _scan(
         self, plan: RulePlan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
+        """Go on with each row that certainly passes the scan, and run the ordinary plan for each doubtful row."""
         outputs = scan.conditions.outputs
         for key, *cells in selection.rows(list(outputs.values())):
             values.update(self._row(scan, key))
@@ -418,6 +433,7 @@ class Evaluator:
         return False
 
     def _matches(self, step: Match, values: Values, waiter: _Waiter) -> Iterable[PossibleRow]:
+        """Return a condition's answers so far. If its table is incomplete, suspend the rule there for later ones."""
         pattern = tuple([values[each] if type(each) is Var else each for each in step.pattern])
         if not (step.is_derived or self._lemmas):
             rows = self._stored(step.signature, pattern, step.holds_values, step.exact)
@@ -475,6 +491,7 @@ class Evaluator:
     def _range(
         self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
+        """Run `x in collection` by going on with each item. An empty or unreadable item is `UNKNOWN`, with a doubt."""
         step = cast(ConstraintStep, steps[at - 1])
         items: list[tuple[Any, Any, Doubts]] = []
         try:
@@ -499,6 +516,7 @@ class Evaluator:
     def _anything(
         self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
     ) -> bool:
+        """Let an unbound variable range over all names. If arithmetic needs it, give an error doubt instead."""
         variable, test = cast(Anything, steps[at - 1])
         if test is None:
             return any(
@@ -518,6 +536,7 @@ class Evaluator:
         )
 
     def _unvalued(self, step: Unvalued, values: Values) -> Iterable[Value]:
+        """List the things that the rule may be about, but that lack the value which its next condition reads."""
         things = unvalued_things(self._program, step.picked_from, step.valued_in)
         if not (step.computed_from or self._evidence.given):
             return things
@@ -527,8 +546,8 @@ class Evaluator:
             more += (row[place] for row in self._answers(match.signature, pattern, "plain"))
         return dict.fromkeys([*things, *(each for each in more if each is not UNKNOWN)])
 
-    def _take_stock(self, plan: RulePlan) -> None:
-        """Look at the clock, and at the memory: time alone would let a goal fill gigabytes."""
+    def _check_limits(self, plan: RulePlan) -> None:
+        """Check the deadline, and the size of the tables, which could fill gigabytes within the time limit."""
         self._fuel = _STEPS_BETWEEN_CHECKS
         self._evidence.budget.spend(_STEPS_BETWEEN_CHECKS)
         if self._entries > limits.SEARCH_ENTRIES:

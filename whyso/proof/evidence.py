@@ -36,6 +36,7 @@ Fact = tuple[Signature, Row]
 
 
 def ground_facts(statement: Statement) -> list[Fact]:
+    """List the facts that a statement asserts, or [] if it is a rule."""
     if type(formula := statement.formula) is Atom:
         return [(Signature(formula.predicate, len(formula.args)), formula.args)]  # type: ignore[list-item]
     literals = ground_literals(formula) if formula and type(formula) is not Forall else ()
@@ -87,7 +88,7 @@ class Evidence:
         self.bounds: Any = None
 
     def _replace_values(self, signature: Signature) -> None:
-        """A premise takes the place of a `unique` predicate's stored value, and a what-if that of the host's."""
+        """Hide the overridden values of a `unique` predicate. A what-if beats the host's fact, which beats the KB."""
         given = self.given[signature]
         supposed = {row[:-1] for row, premise in given.items() if not premise.is_record}
         for row, premise in list(given.items()):
@@ -175,6 +176,6 @@ class Evidence:
 
     @cached_property
     def things(self) -> list[Value]:
-        """What a variable ranges over when no condition gives it a value."""
+        """The domain: every value that a variable ranges over when no condition binds it."""
         values = {*self.names.values(), *(constants(self.query) if self.query else ())}
         return sorted(values, key=str) or [ANYTHING]

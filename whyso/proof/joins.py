@@ -1,7 +1,7 @@
-"""Puts a rule's conditions in an order for `evaluation.py` to run.
+"""Orders a rule's conditions into a join plan for `evaluation.py`.
 
-The order changes the cost, but not what is certain. Nor does it change what is possible: where a condition would
-pass over the things that have no value for it, a `Unvalued` step visits those things too.
+The order changes only the cost, and neither bound. A join would skip a thing that has no row for some condition,
+although its value may just be missing, so an `Unvalued` step visits those things too.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -28,7 +28,7 @@ from whyso.proof.scans import TableConditions, flat_conditions, record_condition
 
 # How a goal is answered.
 # plain      by facts and rules
-# classical  without negation as failure, since a contrapositive asks
+# classical  without negation as failure, which is unsound beneath a contrapositive
 # value      as plain, and a key with no certain answer has a missing value
 # members    as plain, with the conditions that give the last argument in `value` mode
 # stated     as plain, without defaults or missing rows
@@ -58,7 +58,10 @@ class Match:
 
 @dataclass(slots=True)
 class Unvalued:
-    """Runs `rest` for each thing that other conditions pick out, and that lacks a value which the next one reads."""
+    """Runs `rest` for each thing that the other conditions select, but that has no row for the next condition.
+
+    In `claim(c) & amount(c, n)`, starting from `amount` would miss a claim whose amount was left out.
+    """
 
     variable: Var
     # Where the things come from: stored columns, and conditions that have to be answered to find out.
@@ -86,7 +89,7 @@ class ConstraintStep:
 
 
 class Anything(NamedTuple):
-    """A variable that no condition gives a value. It ranges over everything, unless `computed_in` needs a number."""
+    """An unbound variable. It ranges over the domain, unless the constraint `computed_in` does arithmetic on it."""
 
     variable: Var
     computed_in: ConstraintStep | None = None
@@ -141,6 +144,7 @@ class Planner:
         ]
 
     def _condition(self, literal: Literal, mode: Mode, *, in_total: bool) -> Condition:
+        """Choose the mode in which a body literal is evaluated."""
         program, clause, head = self._program, self._clause, self._head
         signature, is_compared = literal.signature.opposite(), literal in self._compared
         holds_values = program.holds_values(signature, is_compared=is_compared)
@@ -156,7 +160,9 @@ class Planner:
             if is_open and (holds_values or literal.is_term or is_member):
                 own, holds_values = "value", False
         may_split = head is not None and head.signature.positive and not clause.defeasible
-        return Condition(signature, literal.atom.args, own, holds_values, may_split and program.is_refutable(signature))
+        return Condition(
+            signature, literal.atom.args, own, holds_values, may_split and program.can_be_split_on(signature)
+        )
 
     def plan(self, bound: Iterable[Var], wanted: Sequence[Term]) -> list[JoinStep]:
         """The steps that satisfy the clause when these variables are known, and give `wanted` their values."""
@@ -164,6 +170,7 @@ class Planner:
         return self._scan(constraints, known, wanted) + self._plan(self._conditions, constraints, known, wanted)
 
     def _scan(self, constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]) -> list[JoinStep]:
+        """Return a `Scan` step if a large table can answer some of the conditions at once, and otherwise []."""
         conditions, position = self._conditions, None
         if not self._program.kb.has_large_table or any(each.mode in ("classical", "stated") for each in conditions):
             return []
@@ -191,6 +198,7 @@ class Planner:
     def _plan(
         self, conditions: list[Condition], constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]
     ) -> list[JoinStep]:
+        """Order the conditions and constraints greedily, cheapest first."""
         steps: list[JoinStep] = []
         conditions, constraints, bound = conditions[:], constraints[:], set(known)
         while conditions or constraints:
@@ -219,7 +227,7 @@ class Planner:
         ]
 
     def _test(self, constraint: Constraint, constraints: list[Constraint], bound: set[Var]) -> ConstraintStep | None:
-        """The constraint as a step, or None while it lacks a value."""
+        """Return the constraint as a step, or None if it still has unbound inputs."""
         reads = tuple(each for each in constraint_variables(constraint) if each in bound)
         if isinstance(constraint, Witness) or len(reads) == len(constraint_variables(constraint)):
             return ConstraintStep(constraint, reads, self._clause)
@@ -231,6 +239,7 @@ class Planner:
         )
 
     def _with_position(self, test: ConstraintStep, bound: set[Var]) -> list[JoinStep]:
+        """In a total, also bind the item's position, so that equal items of a list are separate solutions."""
         if (
             not isinstance(constraint := test.constraint, Compare)
             or (position := self.positions.get(constraint)) is None
@@ -245,7 +254,7 @@ class Planner:
         return [test, ConstraintStep(same, tuple(constraint_variables(same)), self._clause)]
 
     def _rank(self, condition: Condition, constraints: list[Constraint], bound: set[Var]) -> float:
-        """Lower runs first, on the scale of `_cost_of_test`."""
+        """Return a condition's cost class, on the scale of `_cost_of_test`. Lower runs first."""
         program, signature, known = self._program, condition.signature, _known(condition, bound)
         if all(known):
             return 2
@@ -263,14 +272,14 @@ class Planner:
         )
         has_no_one_column = any(not has and self._valued_in(condition, at) is None for at, has in enumerate(known))
         is_yes_no = signature.unsigned() in program.rulebook.columns
-        if not program.is_callable(signature, known):
+        if not program.is_well_moded(signature, known):
             return 8.5
         if reads_values or has_no_one_column or not (signature.positive or is_yes_no):
             return 8
         return 5 if any(known) else 7
 
     def _cheapest(self, ranks: dict[Condition, float], bound: set[Var]) -> Condition | None:
-        """Among ordinary lookups, of rank 5 or 7, the fewest rows win. The name settles a tie."""
+        """Pick the next condition: the best rank, then the fewest estimated rows. Ranks 5 and 7 compete on rows."""
         best = min(ranks.values(), default=0)
         rivals = [each for each, rank in ranks.items() if rank == best or (best, rank) == (5, 7)]
         if len(rivals) < 2:
@@ -326,7 +335,7 @@ class Planner:
         return match
 
     def _valued_in(self, condition: Condition, place: int) -> frozenset[ArgumentPlace] | None:
-        """The value columns that the condition reads for the thing in this place. None if no one column tells."""
+        """Return the stored columns in which this argument needs a row. None if no single column decides that."""
         program, signature = self._program, condition.signature
         if condition.mode == "value" and place < signature.arity - 1:
             return None
@@ -341,6 +350,7 @@ class Planner:
     def _unvalued(
         self, chosen: Condition, others: list[Condition], bound: frozenset[Var], rest: Callable[..., list[JoinStep]]
     ) -> list[Unvalued]:
+        """Make an `Unvalued` step for each variable that `chosen` binds and another condition also restricts."""
         program, steps = self._program, []
         for place, variable in enumerate(chosen.args):
             if not isinstance(variable, Var) or variable in bound:
@@ -365,6 +375,7 @@ class Planner:
         return steps
 
     def _anything(self, constraints: list[Constraint], bound: set[Var]) -> Anything:
+        """Pick the variable to enumerate when only constraints with unbound inputs are left."""
         in_scopes = [each for each in constraints if rests_on_absence(each)]
         constraint = (in_scopes or constraints)[0]
         variables = [each for each in constraint_variables(constraint) if each not in bound]
@@ -390,12 +401,12 @@ def _known(condition: Condition, bound: set[Var]) -> tuple[bool, ...]:
 
 
 def _source_of(test: ConstraintStep) -> str:
-    """Settles a tie. If one of two sources of a variable is missing, which runs first decides what is possible."""
+    """A tie-breaker that makes the plan deterministic. If one source is missing, order decides what is possible."""
     return "" if test.source is None else show(test.source)
 
 
 def _cost_of_test(test: ConstraintStep) -> int:
-    """A plain test first, then known facts (2), exceptions and totals, small collections, and last a whole table."""
+    """Return a constraint's cost class, from 1 for a plain test to 6 for a table scan or an exception."""
     if rests_on_absence(test.constraint):
         return 3 if test.target else 6
     if not test.is_range:

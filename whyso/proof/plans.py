@@ -37,6 +37,8 @@ _NO_CLAUSE = Clause((), (), Statement(FALSE, "", "query", origin="premise"), Fal
 
 @dataclass(slots=True)
 class RulePlan:
+    """One clause with its join order, for one pattern of known arguments."""
+
     clause: Clause
     head: tuple[Term, ...]
     steps: list[JoinStep]
@@ -46,7 +48,7 @@ class RulePlan:
     positions: tuple[tuple[Var, ...], ...] = ()
 
     def answer(self, values: Mapping[Var, Any], pattern: Pattern) -> tuple[Any, ...]:
-        """The head under these values. Where the goal asked for a value, the answer has it, and not its lookalike."""
+        """Instantiate the head. A place that the goal gave keeps the goal's value, even if a lookalike matched."""
         row = [values[term] if type(term) is Var else term for term in self.head]
         for place, wanted in enumerate(pattern):
             if wanted is not None:
@@ -58,19 +60,21 @@ class RulePlan:
 
 @dataclass(slots=True, eq=False)
 class ScopePlan:
+    """The plans for an exception, a total or a query: one for each disjunct. `outer` variables come bound."""
+
     scope: Absent | Aggregate | None
     outer: tuple[Var, ...]
     plans: list[RulePlan]
-    # It asks only whether there is a solution.
+    # Only the existence of a solution matters.
     is_ground: bool
-    # The things that it names outright.
+    # The constants in it that name things.
     names: Sequence[Value] = ()
 
 
 def goal_plans(
     program: Program, signature: Signature, known: tuple[bool, ...], mode: Mode
 ) -> tuple[list[RulePlan], bool]:
-    """How rules answer a goal with these arguments known, and whether a key with no stored fact has a missing value."""
+    """Return the rule plans for a goal, and whether a key with no stored fact counts as a missing value."""
 
     def make() -> tuple[list[RulePlan], bool]:
         if mode == "value":
@@ -99,7 +103,11 @@ def _plan(program: Program, clause: Clause, head: Literal, known: tuple[bool, ..
 
 
 def scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
-    """A formula is slow to hash, so the plan is first sought by the scope's identity, which the entry keeps alive."""
+    """Return the cached plan of an exception or total.
+
+    Hashing a formula is slow, so the cache is tried by `id` first. The entry holds the scope, so its id is not
+    reused.
+    """
     return program.remembered(
         id(scope), lambda: (program.remembered(scope, lambda: _scope_plan(program, scope)), scope)
     )[0]
@@ -130,7 +138,7 @@ def _scope_plan(program: Program, scope: Absent | Aggregate) -> ScopePlan:
 
 
 def _named_things(scope: Absent | Aggregate) -> list[Value]:
-    """The constants that stand for things, which a threshold or the text of a test does not."""
+    """List the constants in a scope that name things, leaving out thresholds and the texts of tests."""
     named: list[Any] = []
     for node in walk(scope):
         if isinstance(node, Atom | Applied | ValueOf | Index):
@@ -143,6 +151,8 @@ def _named_things(scope: Absent | Aggregate) -> list[Value]:
 
 
 def question_plan(program: Program, formula: Formula, variables: tuple[Var, ...]) -> ScopePlan:
+    """Return the cached plan that finds the values of `variables` for which the formula holds."""
+
     def make() -> tuple[ScopePlan, Formula]:
         plans = []
         for way in ways_to_prove(formula, program.rulebook.closed, program.kb.statement_with(formula)):
@@ -156,7 +166,7 @@ def question_plan(program: Program, formula: Formula, variables: tuple[Var, ...]
 def unvalued_things(
     program: Program, picked_from: frozenset[ArgumentPlace], valued_in: frozenset[ArgumentPlace] | None
 ) -> Collection[Value]:
-    """The things in any of the first columns that lack a row in one of the second. With None, all of them."""
+    """List the values in `picked_from` that some column of `valued_in` lacks. If that is None, list all."""
 
     def places(signature: Signature, place: int) -> list[Place]:
         relations = [program.kb.relations.get(signature, NO_FACTS), *program.kb.blanks.relations(signature)]

@@ -1,4 +1,4 @@
-"""What is known of a KB's predicates before any question: which hold values, and which have no source."""
+"""Static analysis of a KB's predicates: which can be derived, which hold values, and which have no source."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -69,7 +69,7 @@ class Program:
         self._memory: dict[Hashable, Any] = {}
 
     def remembered(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """For what follows from the KB alone. Bounded, since questions can ask for ever new things."""
+        """Cache a result that depends only on the KB. The cache is bounded, since questions can add keys for ever."""
         try:
             return self._memory[key]  # type: ignore[no-any-return]
         except KeyError:
@@ -89,7 +89,7 @@ class Program:
         return made
 
     def remembered_of_rows(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
-        """For what also follows from the facts. A database's are remembered only until the question ends."""
+        """Cache a result that depends on the rows. For a database it is kept only until the question ends."""
         return current().kept((self, key), make) if self.kb.is_live else self.remembered(key, make)
 
     def grown(self, stored: Iterable[Signature], clauses: Iterable[Clause]) -> Self:
@@ -109,13 +109,14 @@ class Program:
                     seeds.extend(follow(clause))
 
     def _derivable_literals(self, clause: Clause) -> list[Signature]:
+        """List the literals that the clause can derive, given those known to be derivable so far."""
         unmet = [each for each in clause.literals if each.signature.opposite() not in self.derivable]
         if len(unmet) > 1:
             return []
         return [each.signature for each in unmet or clause.literals if each.concluded or not clause.defeasible]
 
     def heads(self, signature: Signature) -> list[tuple[Clause, Literal]]:
-        """The rules that conclude this literal as written, alone or as one alternative. Declarations are no rules."""
+        """List the clauses that conclude this literal as written, alone or as a disjunct. Declarations are left out."""
         return self._about_rules(
             ("heads", signature),
             lambda: [
@@ -128,7 +129,7 @@ class Program:
         )
 
     def directions(self, signature: Signature) -> list[tuple[Clause, Literal]]:
-        """Each way for a clause to give this literal: as written, or backwards if its conclusion can be denied."""
+        """List the clauses that can derive this literal: as written, or as a contrapositive that could fire."""
 
         def can_run(clause: Clause, head: Literal) -> bool:
             if head is clause.conclusion:
@@ -137,7 +138,9 @@ class Program:
             if is_closed or clause.defeasible or isinstance(clause.statement.content, Declaration):
                 return False
             denials = (each for each, _ in clause.conditions(head) if not each.positive)
-            return all(each in self.derivable or (signature.positive and self.is_refutable(each)) for each in denials)
+            return all(
+                each in self.derivable or (signature.positive and self.can_be_split_on(each)) for each in denials
+            )
 
         def find() -> list[tuple[Clause, Literal]]:
             uses = ((clause, each) for clause in self.rulebook.clauses_with(signature) for each in clause.literals)
@@ -145,8 +148,8 @@ class Program:
 
         return self.remembered(("directions", signature), find)
 
-    def is_refutable(self, denial: Signature) -> bool:
-        """Whether this is a negative literal whose opposite some rule reads, so that a case split could try both."""
+    def can_be_split_on(self, denial: Signature) -> bool:
+        """Whether this is `~p` and a classical rule reads `p`, so that a case split could try both."""
         readers = () if denial.positive else self.rulebook.clauses_with(denial)
         return any(not (each.defeasible or isinstance(each.statement.content, Declaration)) for each in readers)
 
@@ -243,7 +246,11 @@ class Program:
         return self.remembered(("stated beside", table.name), find)
 
     def holds_values(self, signature: Signature, *, is_compared: bool = False) -> bool:
-        """Whether a key with no stored fact has a missing value. `is_compared` tells what the rule at hand does."""
+        """Whether a key with no fact has a missing value, as opposed to the goal simply being false.
+
+        `amount(C1, _)` has one, and `owns(Ann, _)` does not. `is_compared` says that the current rule compares the
+        value.
+        """
         predicate = signature.unsigned()
         if predicate in self.rulebook.closed or predicate in self.kb.lists:
             return False
@@ -271,6 +278,7 @@ class Program:
         return self._about_rules("compared", self._find_compared)
 
     def _find_compared(self) -> set[Signature]:
+        """Find the predicates whose last argument some rule compares or computes with, directly or through rules."""
         clauses = [each for each in self.rulebook.all_clauses() if each.constraints]
         pending: list[Signature] = []
         for clause in clauses:
@@ -292,6 +300,8 @@ class Program:
         return found
 
     def origins(self, signature: Signature, place: int) -> Origins:
+        """Trace an argument back through the rules to the stored columns that can supply it."""
+
         def find() -> Origins:
             reached, is_computed = [ArgumentPlace(signature, place)], False
             seen = set(reached)
@@ -311,11 +321,14 @@ class Program:
 
         return self._about_rules(("origins", signature, place), find)
 
-    def is_callable(self, signature: Signature, known: tuple[bool, ...], depth: int = 0) -> bool:
-        """Whether its rules can run with only these arguments known. `a >= b -> larger(a, b, a)` needs two."""
+    def is_well_moded(self, signature: Signature, known: tuple[bool, ...], depth: int = 0) -> bool:
+        """Whether the predicate's rules can run with only these arguments bound.
+
+        For example, `a >= b -> larger(a, b, a)` needs its first two.
+        """
         if not self._has_rules_that_need_arguments or all(known) or depth > _DEEPEST_MODE_ANALYSIS:
             return True
-        if (key := ("callable", signature, known)) not in self._memory:
+        if (key := ("well_moded", signature, known)) not in self._memory:
             # A recursive rule is judged by its other conditions.
             self._memory[key] = True
             self._memory[key] = all(
@@ -337,6 +350,7 @@ class Program:
         )
 
     def _binds_all(self, clause: Clause, head: Literal | None, given: list[Term], depth: int) -> bool:
+        """Whether the clause's body binds every variable of its comparisons, starting from the `given` terms."""
         bound, size = {each for each in given if isinstance(each, Var)}, -1
         tests = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]
         while size < len(bound):
@@ -344,7 +358,7 @@ class Program:
             bound.update(assigned[0] for test in tests if (assigned := assignment(test, bound)))
             for signature, atom in clause.conditions(head):
                 known = tuple(not isinstance(arg, Var) or arg in bound for arg in atom.args)
-                if depth >= _DEEPEST_MODE_ANALYSIS or self.is_callable(signature, known, depth + 1):
+                if depth >= _DEEPEST_MODE_ANALYSIS or self.is_well_moded(signature, known, depth + 1):
                     bound.update(free_variables(atom))
         return all(bound.issuperset(constraint_variables(test)) for test in tests)
 
@@ -358,7 +372,7 @@ def conditions_ending_in(clause: Clause, variables: Iterable[Term]) -> Iterator[
 
 
 def compared_conditions(clause: Clause) -> Iterator[Literal]:
-    """The conditions whose last argument the rule compares or computes with. To count things is not to compute."""
+    """Yield the conditions whose last argument the rule compares or computes with. Counting is neither."""
     compared: list[Var] = []
     for constraint in clause.constraints:
         if isinstance(constraint, Compare) and constraint.left is not COUNTED:
@@ -367,7 +381,7 @@ def compared_conditions(clause: Clause) -> Iterator[Literal]:
 
 
 def _operands(node: Node) -> list[Var]:
-    """A variable that a total shares, or that is the key of a record, only picks a thing out."""
+    """List the variables used as operands. One that only keys a record or is shared with a total is left out."""
     if isinstance(node, Aggregate | Field | Index):
         return []
     return (

@@ -1,6 +1,7 @@
-"""Finds the conditions of a rule that one table can test on all its rows at once.
+"""Predicate pushdown: finds the conditions of a rule that one table can test on all its rows at once.
 
-A scan decides only the rows that it is certain of. Any other goes through the ordinary plan, which names its doubt.
+A scan decides only the rows that it is certain of. Any other row goes through the ordinary plan, which names its
+doubt.
 """
 
 from collections.abc import Iterable, Sequence
@@ -36,7 +37,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 
 class FieldTest(NamedTuple):
-    """A comparison in which `_CELL` stands for one field, or else the term that a flat predicate wants it to be."""
+    """A test of one field: a comparison with `_CELL` in the field's place, or the term that it must equal."""
 
     field: str
     comparison: Compare | None = None
@@ -62,7 +63,7 @@ def flat_conditions(
     constraints: Sequence[Constraint],
     bound: frozenset[Var],
 ) -> tuple[TableConditions, list[int]] | None:
-    """The columns of one table that share an unknown key, with their comparisons, and those conditions' places."""
+    """Find conditions such as `claim(c) & amount(c, n) & n > 5` on one table. Return them with their positions."""
     columns = [None if program.heads(each) else program.kb.table_of(each.unsigned()) for each, _ in conditions]
     for (_, args), column in zip(conditions, columns, strict=True):
         if column is None or not isinstance(key := args[0], Var) or key in bound:
@@ -90,6 +91,7 @@ def flat_conditions(
 def _take(
     found: TableConditions, signature: Signature, args: tuple[Term, ...], field: str | None, bound: frozenset[Var]
 ) -> bool:
+    """Add one condition to the scan, as a test or an output. False if a scan cannot answer it."""
     if field is None:
         if not signature.positive:
             return False
@@ -106,6 +108,7 @@ def _take(
 
 
 def _take_comparison(found: TableConditions, constraint: Constraint, bound: frozenset[Var]) -> None:
+    """Add the constraint to the scan if its only unbound variable is one of the scan's outputs."""
     if isinstance(constraint, Compare) and not rests_on_absence(constraint):
         unknown = [each for each in free_variables(constraint) if each not in bound]
         if len(unknown) == 1 and unknown[0] in found.outputs:
@@ -114,7 +117,7 @@ def _take_comparison(found: TableConditions, constraint: Constraint, bound: froz
 
 
 def record_conditions(constraints: Sequence[Constraint], bound: frozenset[Var]) -> TableConditions | None:
-    """`x in table`, with the comparisons that each read one field of x."""
+    """Find an `x in table` constraint, with the comparisons that each read one field of x."""
     tests = [each for each in constraints if isinstance(each, Compare) and not rests_on_absence(each)]
     for ranging in tests:
         record, table = ranging.left, ranging.right
@@ -157,6 +160,7 @@ def filters_of(found: TableConditions, values: Values, context: Context, facts: 
 
 
 def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFacts) -> Filter:
+    """Turn a field test into a `Filter`, with its operator and value where a database could run it."""
     if (comparison := test.comparison) is None:
         wanted: Any = values[test.wanted] if isinstance(test.wanted, Var) else test.wanted
 
@@ -192,5 +196,5 @@ def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFa
 
 
 def _unless_respelt(operator: str, value: Value, context: Context) -> str | None:
-    """A source knows lookalikes, but neither aliases nor typos."""
+    """Return the operator, or None if the value may have an alias or a typo, which a table cannot match."""
     return None if operator not in ORDERINGS and context.has_other_spellings(value) else operator

@@ -122,7 +122,7 @@ def work_out(
 
 
 class Recorder:
-    """A context that notes the parts of one expression, but not what the rules behind its terms compute."""
+    """A context that records the parts of one expression, without those that nested goals compute."""
 
     def __init__(self, context: Context) -> None:
         self._context, self.workings = context, None
@@ -132,15 +132,18 @@ class Recorder:
 
 
 def read_by_members(total: Aggregate, values: Values, members: Sequence[Row], context: Context) -> list[CitedValue]:
-    """What the term of a short total reads from records, in the order of the paths."""
+    """List the record fields that a short total's term reads, sorted by path."""
     if len(members) > MOST_MEMBERS_SHOWN or not any(type(node) in (Field, Index) for node in walk(total.term)):
         return []
-    scenes = ({**values, **dict(zip(total.variables, row[1:], strict=False))} for row in members)
-    found = {each for scene in scenes for each in work_out([total.term], scene, cast(Context, Recorder(context)))[1]}
+    bindings = ({**values, **dict(zip(total.variables, row[1:], strict=False))} for row in members)
+    found = {
+        each for binding in bindings for each in work_out([total.term], binding, cast(Context, Recorder(context)))[1]
+    }
     return sorted(found, key=lambda reading: show_path(reading.path))
 
 
 def _reading(path: tuple[Any, ...], value: Value, context: Context) -> CitedValue:
+    """Cite a value with the file and line of its record."""
     table = context.table(TableName(path[0])).data if type(path[0]) is str and path[0] not in INPUTS else None
     while (base := getattr(table, "base", None)) is not None and _is_stored(base, path, value):
         table = base

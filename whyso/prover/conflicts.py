@@ -31,7 +31,7 @@ def _checked(trace: Trace, conclusion: int, world: World) -> Proof:
 
 
 def dispute(search: Search, formula: Formula) -> Proof | None:
-    """A proof of `false`, if both the formula and its negation follow."""
+    """Return a checked proof of `false` if both the formula and its negation follow, and otherwise None."""
     world = search.world
     if formula in world.undisputed:
         return None
@@ -53,7 +53,7 @@ def _from_split(split: CaseSplit, world: World) -> Proof:
 
 
 def _could_be_opposed(search: Search, signature: Signature, row: Row | None = None) -> bool:
-    """False if the opposite of this true fact certainly does not follow. Most facts need no search to tell."""
+    """A cheap filter for `dispute`: False if the negation of this true fact certainly cannot be derived."""
     world, opposite = search.world, signature.opposite()
     theory = world.theory
     if not theory.rulebook.is_horn:
@@ -91,7 +91,7 @@ def disputed_steps(search: Search, proof: Proof) -> Iterator[tuple[int, Proof]]:
 
 
 def premise_conflict(world: World) -> Proof | None:
-    """A contradiction that some premise takes part in."""
+    """Return the proof of a contradiction that involves a premise, or None."""
     search = Search(world, splits_cases=not world.given_rules)
     for fact in world.given_facts():
         if _could_be_opposed(search, *fact) and (conflict := dispute(search, world.literal(*fact))):
@@ -110,7 +110,10 @@ def premise_conflict(world: World) -> Proof | None:
 
 
 def _conflict_with_a_default(search: Search) -> Proof | None:
-    """No contrapositive leads back from a rule with an exception, so look forward from the premises' names."""
+    """Look for a conflict in what defeasible rules conclude about the premises' names.
+
+    Those rules have no contrapositives, so searching backward from the negation of a premise would miss it.
+    """
     world = search.world
     names = list(dict.fromkeys(row[0] for _, row in world.given_facts() if row))[:_MOST_NAMES_TO_FOLLOW]
     for signature in sorted(world.theory.from_absence):
@@ -125,8 +128,8 @@ def _conflict_with_a_default(search: Search) -> Proof | None:
     return None
 
 
-def _suspects(search: Search) -> Iterator[tuple[Signature, Row]]:
-    """Every Horn conflict ends at a negative fact, or at a rule that denies something."""
+def _conflict_candidates(search: Search) -> Iterator[tuple[Signature, Row]]:
+    """Yield the negative literals to dispute. Every Horn conflict involves a negative fact or a denying rule."""
     world = search.world
     for signature, relation in world.kb.relations.items():
         if not signature.positive and signature.opposite() in world.theory.derivable:
@@ -148,9 +151,9 @@ def _suspects(search: Search) -> Iterator[tuple[Signature, Row]]:
 
 
 def kb_conflicts(world: World) -> Iterator[Proof]:
-    """The KB's contradictions. One may come up more than once, and only one that needs case splits is sought."""
+    """Yield proofs of the KB's contradictions, with repeats. Of those that need a case split, at most one."""
     search = Search(world, splits_cases=False)
-    for signature, row in _suspects(search):
+    for signature, row in _conflict_candidates(search):
         if conflict := dispute(search, world.literal(signature, row)):
             yield conflict
     beyond_horn = [clause for clause in world.kb.rulebook.own_clauses if not (clause.is_horn and clause.literals)]
@@ -159,6 +162,7 @@ def kb_conflicts(world: World) -> Iterator[Proof]:
 
 
 def _contradiction_among(statements: list[Statement], world: World) -> CaseSplit | None:
+    """Search these statements alone, without the KB, for a contradiction."""
     alone = World(Theory.of(KnowledgeBase()), (), world.clock, world.budget)
     alone.witness_depth = world.witness_depth
     alone.spelt_as, alone.names = world, alone.names.including(statements)
@@ -176,7 +180,7 @@ def _conclusions_of(statement: Statement) -> list[Signature | None]:
 
 
 def conflict_within(proof: Proof, world: World) -> Proof | None:
-    """A statement may say more than the part that a proof uses, and the rest may contradict the others."""
+    """Look for a contradiction among the statements that a proof cites, including the parts that it does not use."""
     statements = proof.statements()
     rules = [_conclusions_of(each) for each in statements if type(each.content) is not Atom]
     if not any(step.kind == "cases" for step in proof.steps) and all(len(each) <= 1 for each in rules):
@@ -191,7 +195,7 @@ def conflict_within(proof: Proof, world: World) -> Proof | None:
 
 
 def minimal(conflict: Proof, world: World) -> Proof:
-    """The same conflict, from statements of which none can be left out."""
+    """Shrink a conflict until no statement can be left out, within a step budget."""
     statements = conflict.statements()
     if conflict.uses_absence or len(statements) > _MOST_STATEMENTS_TO_MINIMISE:
         return conflict

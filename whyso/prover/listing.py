@@ -1,4 +1,4 @@
-"""Answers an open query over large tables with the bounds, which read a column at a time, and not with the search."""
+"""Answers an open query over large tables bottom-up with the bounds, which scan columns faster than the search."""
 
 from whyso.kb.rulebook import strongly_connected_components
 from whyso.logic.formulas import Absent, Exists, Formula, Row, Signature, free_variables, substitute
@@ -31,7 +31,7 @@ def many_answers(world: World, query: Formula) -> list[Row] | None:
 
 
 def _is_recursive(world: World, query: Formula) -> bool:
-    """The search is far better at recursive rules."""
+    """Whether the query depends on a recursive predicate, which the tabled search handles far better."""
 
     def needs(predicate: Signature) -> list[Signature]:
         return [needed for needed, _ in world.theory.rulebook.needs(predicate)]
@@ -42,7 +42,7 @@ def _is_recursive(world: World, query: Formula) -> bool:
 
 
 def proof_of(world: World, query: Formula, rows: list[Row]) -> Proof:
-    """A short page of answers gets the steps of each. A long one gets one step, which the checker computes again."""
+    """Prove a page of answers: in full if they are few, else by one `listing` step that the checker recomputes."""
     require_few_enough(rows)
     variables, trace = tuple(free_variables(query)), Trace()
     bindings = [dict(zip(variables, row, strict=True)) for row in rows]

@@ -97,6 +97,7 @@ class StrictProver:
         return SearchResult("neither", notes=_notes("Not settled", attempt))
 
     def _decide(self, world: World, query: Formula, page: slice) -> SearchResult:
+        """Run one round at the current witness depth: check the premises, then try the query and its opposite."""
         if world.premises and (conflict := premise_conflict(world)):
             return SearchResult("both", conflict)
         if (rows := listing.many_answers(world, query)) is not None:
@@ -122,6 +123,7 @@ class StrictProver:
         return SearchResult("neither", notes=_notes("Not settled", support, against), search=search)
 
     def _undisputed(self, attempt: ProofAttempt, side: Side, page: slice) -> SearchResult:
+        """Build the attempt's proof, and report a conflict instead if the negation of one of its steps follows too."""
         search, world, rows = attempt.search, attempt.search.world, attempt.rows
         if attempt.table.is_ground:
             page, notes = slice(None), []
@@ -145,7 +147,10 @@ class StrictProver:
         return SearchResult(side, proof, notes, search, max(0, len(rows) - (page.start or 0) - len(rows[page])))
 
     def _is_known_consistent(self, world: World) -> bool:
-        """Once checking each step of each proof has cost enough, try to show the whole KB free of conflict."""
+        """Whether the whole KB is known to have no conflict, so that proofs need no check step by step.
+
+        The whole KB is examined only after those checks have cost `_STEPS_BEFORE_WHOLE_KB`, and then only briefly.
+        """
         if self._steps_on_conflicts < _STEPS_BEFORE_WHOLE_KB:
             return False
         if (
@@ -177,6 +182,7 @@ def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> list[Row]:
 
 
 def _notes(lead: str, *attempts: ProofAttempt) -> list[str]:
+    """Word the attempts' doubts as notes. Raises `WhysoError` if one is an error, such as a division by zero."""
     doubts = list(dict.fromkeys(doubt for attempt in attempts for doubt in attempt.doubts))
     for doubt in doubts:
         if doubt.kind == "error":
@@ -192,7 +198,7 @@ def _has_one_answer(world: World, query: Formula) -> bool:
 
 
 def _notes_on_data(world: World, query: Formula, lead: str, *, has_answers: bool) -> list[str]:
-    """The missing or mismatched data that could give the query an answer. The search follows only what is certain."""
+    """Name the missing or mismatched data that could answer the query, which the search itself does not follow."""
     kb, bounds = world.kb, Bounds.of(world)
     if not (kb.tables or kb.blanks.predicates or world.theory.rulebook.has_constraints):
         return []

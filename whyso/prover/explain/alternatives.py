@@ -55,6 +55,7 @@ def _contents(proof: Proof) -> frozenset[object]:
 
 
 def _proof_without(banned: frozenset[Statement], formula: Formula, world: World, theory: Theory) -> Proof | None:
+    """Find a proof that cites none of the banned statements, or None."""
     withheld = [fact for statement in banned for fact in ground_facts(statement)]
     premises = [each for each in world.premises if not (each in banned and ground_facts(each))]
     reduced = world.with_premises(premises, withheld)

@@ -44,7 +44,7 @@ _SOMETHING = Var("?_")
 
 @dataclass
 class Obstacle:
-    """A rule and the condition on which it turns: a comparison that is false, an exception, or a missing fact."""
+    """One ground: a rule and what stops it, which is a false comparison, an exception or a missing fact."""
 
     rule: Statement
     condition: Formula
@@ -101,6 +101,7 @@ def _merged(failures: list[Obstacle], denials: list[Proof]) -> list[Obstacle]:
 
 
 def _is_shown_by(failure: Obstacle, denial: Proof, shown: set[Formula]) -> bool:
+    """Whether the denial's proof already shows this failure, so that the two are one ground."""
     if proof := failure.cause or failure.proof:
         return any(_key(step) == _key(proof.steps[-1]) for step in denial.steps)
     if failure.instead is not None:
@@ -126,6 +127,8 @@ def _fact_of(formula: Formula) -> Fact | None:
 
 
 class _Finder:
+    """Collects `denials` (proofs of the opposite) and `failures` (conditions that stop the rules for the claim)."""
+
     def __init__(self, matcher: PartialMatcher, is_refuted: bool, known: Proof | None) -> None:
         self._matcher, self._search, self._world = matcher, matcher.search, matcher.world
         self._is_refuted = is_refuted
@@ -151,7 +154,7 @@ class _Finder:
     # Rules that apply
 
     def _causes(self, fact: Fact, above: set[Fact]) -> list[Proof]:
-        """One proof for each rule that concludes the fact. A rule that only passes on another's gives way to it."""
+        """Return one proof for each rule that derives the fact. A rule that only relays another is replaced by it."""
         if fact in above or len(above) > _DEEPEST_CAUSE:
             return []
         causes: dict[Any, Proof] = {}
@@ -173,6 +176,7 @@ class _Finder:
         return self._proofs.get(key)
 
     def _each_rule(self, signature: Signature) -> list[Procedure]:
+        """Split a predicate's procedure into one procedure for each written rule."""
         procedure = self._world.theory.procedure(signature)
         return [
             procedure.variant([rule], with_facts=False)
@@ -199,15 +203,17 @@ class _Finder:
             pending = [fact]
         else:
             ways = ways_to_prove(formula, self._world.closed)
-            pending = self._note([match for way in ways for match in self._matcher.nearest(way, None, {})], None)
+            pending = self._record_grounds(
+                [match for way in ways for match in self._matcher.nearest(way, None, {})], None
+            )
         has_constraints = self._world.theory.rulebook.has_constraints
         while pending and len(self._goals) < _MOST_GOALS:
             # Without constraints only a stored denial can block a rule, which is not worth a search of its own.
             if (goal := pending.pop(0)) not in self._goals and (has_constraints or self._matcher.has_matched(goal)):
                 self._goals.add(goal)
-                pending[:0] = self._note(self._matcher.concluding(goal), goal)
+                pending[:0] = self._record_grounds(self._matcher.concluding(goal), goal)
 
-    def _note(self, matches: list[PartialMatch], goal: Fact | None) -> list[Fact]:
+    def _record_grounds(self, matches: list[PartialMatch], goal: Fact | None) -> list[Fact]:
         """Note the grounds in the rules for one goal, and return the derived conditions that they lack."""
         world, derived = self._world, []
         for match in self._relevant(matches):
@@ -228,7 +234,7 @@ class _Finder:
         return derived
 
     def _is_derived(self, fact: Fact) -> bool:
-        """Whether to look into its rules. Those of a recursive predicate would only lack more of the same."""
+        """Whether to explain a missing fact by its own rules. Not if they would only lack the same predicate again."""
         if not self._matcher.has_rules(fact[0]) or self._matcher.has_another_value(fact):
             return False
         if not self._world.theory.rulebook.has_constraints:
@@ -238,20 +244,20 @@ class _Finder:
         return bool(matches) and (any(match.failed for match in matches) or not lacks_itself)
 
     def _relevant(self, matches: list[PartialMatch]) -> list[PartialMatch]:
-        """Leave out the rules that are about other cases, such as the hotel limit for a meal, unless all are."""
+        """Drop the rules that are about something else, such as the hotel limit for a meal, unless all are."""
         written = [each for each in matches if each.is_as_written and not _is_of_unique(each.clause)]
         written = [each for each in written if not self._wants_a_second_value(each)] or written
-        fitting = [each for each in written if not any(map(self._is_another_case, each.missing))]
+        fitting = [each for each in written if not any(map(self._has_a_rule_for_its_value, each.missing))]
         least = min((each.size for each in fitting or written), default=0)
         return [each for each in fitting or written if each.size == least or (fitting and not self._misses_topic(each))]
 
     def _wants_a_second_value(self, match: PartialMatch) -> bool:
-        """Whether it passes over a stored value that fails the rule, and asks for a made-up one beside it."""
+        """Whether the match ignores a stored value that fails the rule, and invents another beside it."""
         made_up = ((signature, row) for signature, row in match.missing if match.is_invented(row[-1:]))
         return any(self._world.match(signature, (*row[:-1], None)) for signature, row in made_up)
 
-    def _is_another_case(self, fact: Fact) -> bool:
-        """The thing has another value there, and some rule is written for that value."""
+    def _has_a_rule_for_its_value(self, fact: Fact) -> bool:
+        """Whether the fact's key has another value, and some rule is written for that value."""
         signature, row = fact
         stated = {each[-1] for each in self._world.match(signature, (*row[:-1], None))} if len(row) > 1 else ()
         clauses = self._world.theory.rulebook.clauses_with(signature.opposite()) if stated else ()
@@ -262,7 +268,7 @@ class _Finder:
         )
 
     def _misses_topic(self, match: PartialMatch) -> bool:
-        """Authors say what a rule is about in its first condition, in a type, or by testing for a constant."""
+        """Whether the match fails on what the rule is about: its first condition, a type, or a test for a constant."""
         conditions = list(match.clause.conditions(match.clause.conclusion))
         topics = {signature for at, (signature, atom) in enumerate(conditions) if atom.is_type or not at}
         return any(

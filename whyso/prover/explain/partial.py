@@ -95,7 +95,7 @@ class PartialMatcher:
 
     @contextmanager
     def within(self, steps: int) -> Iterator[None]:
-        """Stop the work quietly after this many steps. The search that was cut short is spoilt, and is replaced."""
+        """Run a block under a step budget. When that is spent, stop quietly and discard the unfinished search."""
         try:
             with self.world.budget.at_most(steps):
                 yield
@@ -118,10 +118,11 @@ class PartialMatcher:
 
     @staticmethod
     def _agree(values: _Values, arg: Any, value: Value) -> bool:
+        """Unify one argument with a value, and add any new binding to `values`."""
         return bool((values.setdefault(arg, value) if isinstance(arg, Var) else arg) == value)
 
     def nearest(self, clause: Clause, head: Literal | None, values: _Values) -> list[PartialMatch]:
-        """The rule's matches with the fewest faults, those that no stored fact rules out first."""
+        """Return the rule's matches with the fewest failed conditions, those that no fact contradicts first."""
         conditions = list(clause.conditions(head))
         start = PartialMatch(clause, values, (), (), is_as_written=head is None or head.concluded)
         found: list[PartialMatch] = []
@@ -172,7 +173,7 @@ class PartialMatcher:
             ):
                 rest = [each for each in pending if each is not constraint]
                 for is_met, values in outcomes:
-                    if is_met or (spare and not self._is_another_record((*match.failed, constraint))):
+                    if is_met or (spare and not self._is_wrong_record((*match.failed, constraint))):
                         tried = match._replace(
                             values=values, failed=match.failed if is_met else (*match.failed, constraint)
                         )
@@ -194,10 +195,12 @@ class PartialMatcher:
         if spare and (not rows or (None in pattern and self._skips_answered and not is_fixed)):
             yield from self._extend(match, others, pending, [*skipped, chosen], spare - 1)
 
-    def _is_another_record(self, failed: tuple[Constraint, ...]) -> bool:
+    def _is_wrong_record(self, failed: tuple[Constraint, ...]) -> bool:
+        """Whether every equation that selects some record has failed, so that the match is about another record."""
         return any(all(constraint in failed for constraint in group) for group in self._selectors)
 
     def _openness(self, condition: _Condition, values: _Values) -> tuple[bool, bool, bool, int]:
+        """A sort key that puts the most selective condition first."""
         signature, atom = condition
         free = sum(isinstance(arg, Var) and arg not in values for arg in atom.args)
         is_stored = not self.world.theory.rulebook.clauses_with(signature)
@@ -218,7 +221,7 @@ class PartialMatcher:
         return self.search.solve(world.theory.procedure(signature), pattern).certain_rows()
 
     def _run(self, constraint: Constraint, values: _Values) -> list[tuple[bool, _Values]] | None:
-        """Each way to run the constraint: whether it holds, and the values after it. None while it lacks a value."""
+        """List each outcome of the constraint: whether it holds, and the values after it. None if it cannot run yet."""
         unbound = [variable for variable in constraint_variables(constraint) if variable not in values]
         if isinstance(constraint, Witness):
             if any(parameter in unbound for parameter in constraint.parameters):
@@ -263,6 +266,7 @@ class PartialMatcher:
         return None
 
     def compares(self, constraint: Compare, values: _Values) -> bool | None:
+        """Evaluate a comparison. None if it is in doubt or cannot be computed."""
         with suppress(BadValue, Undetermined):
             return holds(constraint, values, self.search.bounds_for(constraint))
         return None
@@ -294,6 +298,7 @@ class PartialMatcher:
                     return
 
     def _values_to_try(self, variable: Var, tests: list[Compare], values: _Values) -> list[Value]:
+        """Suggest values for a variable that only a missing fact mentions, near the thresholds that test it."""
         edges = [self.near_edge(test, variable, values) for test in tests]
         candidates = [value for near in edges for value in near]
         turns = [near[0] for near in edges if near and not isinstance(near[0], date)]
@@ -306,7 +311,7 @@ class PartialMatcher:
         return candidates or ([Decimal(1), self.world.clock.today] if is_computed_with else [f"some {name}"])
 
     def near_edge(self, test: Compare, variable: Var, values: _Values) -> list[Value]:
-        """The number or date at which a linear comparison turns, and its two neighbours."""
+        """Solve a linear comparison for the variable. Return the threshold, the value above it and the value below."""
 
         def distance(candidate: Value) -> Fraction | None:
             known = values | {variable: candidate}
@@ -328,10 +333,10 @@ class PartialMatcher:
 
 
 def _selectors(clause: Clause, head: Literal | None, unique: Container[Signature]) -> list[list[Compare]]:
-    """For each variable that ranges over records, the equations that say which record is meant.
+    """For each variable that ranges over records, list the equations that say which record is meant.
 
     In `o in orders & o.paid -> ships(o.id)`, the goal picks the order, as `c.id = o.customer` would pick a customer.
-    A record that meets none of them is another case, so "O2 != O1" is no reason why O2 does not ship.
+    A record that meets none of them is irrelevant: "O2 != O1" is no reason why O2 does not ship.
     """
     tests = [constraint for constraint in clause.constraints if isinstance(constraint, Compare)]
     arguments = head.atom.args if head else ()

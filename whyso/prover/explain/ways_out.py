@@ -55,7 +55,7 @@ from whyso.prover.search.attempt import Proof
 from whyso.prover.search.tabling import Search
 from whyso.prover.search.world import World
 
-_STEPS, _STEPS_FOR_A_CALL = 100_000, 20_000
+_STEPS, _STEPS_FOR_A_TOOL_CALL = 100_000, 20_000
 _MOST_TRIED_ALONE = 4
 # How many values past a bound are tried. The dates make up a week.
 _FURTHER_DATES, _FURTHER_NUMBERS = 6, 1
@@ -104,6 +104,7 @@ def way_out(
 def _fewest_changes(
     matcher: PartialMatcher, query: Formula, grounds: Sequence[Obstacle], allows: Callable[[Change], bool]
 ) -> dict[int, Change]:
+    """Try one change for every ground together and drop the needless ones. Then try single changes."""
     world = matcher.world
     found: dict[int, Change] = {}
     with matcher.within(_STEPS):
@@ -140,7 +141,7 @@ def what_would_pass(
     inputs. The text names no record, but a bound may be computed from any record that these conditions read.
     """
     formula = conjoin([required, *map(_denial, forbidden)])
-    with suppress(OutOfSteps), world.budget.at_most(_STEPS_FOR_A_CALL):
+    with suppress(OutOfSteps), world.budget.at_most(_STEPS_FOR_A_TOOL_CALL):
         matcher = PartialMatcher(Search(world))
         grounds = grounds_against(matcher, formula, is_refuted=True)
         changes = way_out(
@@ -155,7 +156,7 @@ def what_would_pass(
 
 
 def _denial(condition: Formula) -> Formula:
-    """The claim that no values satisfy the condition. Changes are found only where it can be said without variables."""
+    """Negate a condition for all values. Changes can be suggested only if its variables can be inlined away."""
     written_out = inline_equations(condition, condition)
     if not free_variables(written_out):
         return negate(conjoin(each for each in conjuncts(written_out) if not _is_identity(each)))
@@ -187,6 +188,7 @@ def _is_to_an_input(change: Change) -> bool:
 
 
 def _passes(world: World, query: Formula, changes: Collection[Change]) -> bool:
+    """Whether the query follows, with no conflict, once the changes are made."""
     stored, inputs = [each for each in changes if not _is_to_an_input(each)], _changed_inputs(world, changes)
     added = [Statement(each.fact, show(each.fact), origin="premise") for each in stored]
     replaced = [each.replaces for each in stored if each.replaces]
@@ -196,6 +198,7 @@ def _passes(world: World, query: Formula, changes: Collection[Change]) -> bool:
 
 
 def _with_value(data: Any, path: Sequence[Any], value: Any) -> Any:
+    """Copy nested data with the value at this path replaced."""
     if not path:
         return value
     copied = data.copy()
@@ -219,9 +222,10 @@ class _Suggester:
         self._matcher, self._world, self._asked = matcher, matcher.world, set(constants(query))
 
     def changes(self, ground: Obstacle) -> Iterator[Change]:
+        """Yield the single changes that might lift this ground. None has been tried yet."""
         if ground.workings and ground.match:
             conditions = [atom for _, atom in ground.match.clause.conditions(ground.match.clause.conclusion)]
-            yield from self._turning(ground.workings, conditions, ground.values)
+            yield from self._flipping(ground.workings, conditions, ground.values)
         elif proof := ground.cause or ground.proof:
             yield from self._undoing(proof)
         elif not ground.match:
@@ -238,7 +242,7 @@ class _Suggester:
                 yield Change(formula, say(formula), effort, denied if self._world.match(*denied) else None)
 
     def _undoing(self, proof: Proof) -> Iterator[Change]:
-        """Change what a proof rests on: supply an exception, turn a comparison, or reverse a yes/no fact."""
+        """Yield changes that break a proof: supply an exception, flip a comparison, or reverse a yes/no fact."""
         for step in reversed(proof.steps):
             if isinstance(step.conclusion, Absent) and not step.conclusion.besides_defaults:
                 if self._is_asked_about(step.conclusion.body) and not self._is_stated_otherwise(step.conclusion.body):
@@ -249,7 +253,7 @@ class _Suggester:
             conditions = list(atoms(step.statement.formula)) if step.statement and step.statement.formula else []
             for at, working in enumerate(step.workings):
                 if working.comparison and working.comparison.operator not in ("=", "in"):
-                    yield from self._turning(step.workings[: at + 1], conditions, values)
+                    yield from self._flipping(step.workings[: at + 1], conditions, values)
 
     def _is_yes_or_no(self, fact: Formula) -> bool:
         """Whether it gives a property, and not the type, of something that the query names."""
@@ -263,7 +267,7 @@ class _Suggester:
         literal = as_literal(formula)
         return bool(literal and self._matcher.has_another_value((literal[0].signature(), cast(Any, literal[0].args))))
 
-    def _turning(
+    def _flipping(
         self, workings: Sequence[Working], conditions: list[Atom], values: Mapping[Var, Any]
     ) -> Iterator[Change]:
         """Change one stored value so that the last of these comparisons comes out the other way."""
@@ -286,6 +290,7 @@ class _Suggester:
                         yield self._setting(source, cast(Value, wanted), None, _OTHER_NAME)
 
     def _bounded(self, test: Compare, source: _Input, values: Mapping[Var, Any]) -> Iterator[Change]:
+        """Yield the change that moves a number or date to the nearest value that passes the test."""
         candidates = self._matcher.near_edge(test, _INPUT, dict(values))
         passing = [each for each in candidates if self._matcher.compares(test, {**values, _INPUT: each})]
         if passing:
@@ -305,6 +310,7 @@ class _Suggester:
                 yield first._replace(bound=worded, neighbours=tuple(further))
 
     def _setting(self, source: _Input, value: Value, bound: str | None, effort: int) -> Change:
+        """Build the change that gives a fact or field this value."""
         wanted = bound or say_term(value)
         if source.fact:
             signature, row = source.fact
@@ -341,7 +347,7 @@ class _Suggester:
         return None not in fact[1] and bool(self._world.match(*fact))
 
     def _members(self, total: Aggregate, values: Mapping[Var, Any]) -> Iterator[_Input]:
-        """A sum turns with any one member, while the others stay."""
+        """Yield each member of a sum as an input, with the other members held fixed."""
         with suppress(BadValue, Undetermined):
             found = self._matcher.search.bounds_for(total).totalled(total, values)
             for row in found.members[:100] if isinstance(total.term, Var | ValueOf | Field | Index) else ():

@@ -1,7 +1,7 @@
-"""Why a query does not follow: the fewest facts that would prove it.
+"""Why a query does not follow: abduces the fewest facts that would prove it.
 
-It starts from the query as the one missing fact, and again and again replaces a missing fact by what
-one rule lacks to conclude it. Whatever is reported has been tried: adding it proves the query and
+The search is best-first over sets of missing facts. It starts from the query, and repeatedly replaces a missing fact
+by the conditions that one rule for it lacks. Each reported set has been tried: adding it proves the query and
 contradicts nothing.
 """
 
@@ -91,6 +91,7 @@ class _Explorer:
         return state
 
     def _holds_up(self, state: _State) -> bool:
+        """Whether adding the state's facts proves the query, within a step budget."""
         # A made-up value may not suit some other rule, which is no fault of the user's.
         with suppress(OutOfSteps, WhysoError), self._world.budget.at_most(_STEPS_TO_VERIFY):
             return self._proves_query(state)
@@ -103,6 +104,7 @@ class _Explorer:
             heappush(self._queue, (len(state.missing), self._clashes(state), next(self._order), state))
 
     def _follow(self, state: _State, fact: Fact | None, match: PartialMatch) -> None:
+        """Queue the state in which `fact` is replaced by what this match of a rule lacks."""
         if match.failed:
             return
         if fact and state.depth and any(signature == fact[0] for signature, _ in match.missing):
@@ -114,7 +116,7 @@ class _Explorer:
             self._push(_State(missing, state.rules + rule, state.depth + 1))
 
     def _clashes(self, state: _State) -> int:
-        """Count the facts that give a thing a second type. That a lion is a vehicle would prove much, and not help."""
+        """Count the facts that give a thing a second type, such as that a lion is a vehicle. Those rank lower."""
         return sum(map(self._is_second_type, state.missing))
 
     def _is_second_type(self, fact: Fact) -> bool:
@@ -126,11 +128,12 @@ class _Explorer:
         return self._clashing[fact]
 
     def _rank(self, state: _State) -> tuple[int, int, int, int]:
-        """Fewest first; then facts of the kind that the KB stores, before those that rules conclude."""
+        """A sort key: fewest facts, then fewest type clashes, then stored predicates before derived ones."""
         derived = sum(not self._world.has_facts(each) and self._matcher.has_rules(each) for each, _ in state.missing)
         return len(state.missing), self._clashes(state), derived, -state.depth if derived else state.depth
 
     def _restates_query(self, state: _State) -> bool:
+        """Whether the state only asks for the query itself, perhaps with its arguments swapped."""
         if self._literal is None:
             return not state.rules and as_literal(self._query) is not None
         atom, positive = self._literal

@@ -43,7 +43,7 @@ class Proof:
 
     @property
     def score(self) -> float:
-        """Equations 11 and 13 together. Each distinct assumption counts once."""
+        """The product of the assumptions' scores, each counted once (LLM-TH, equations 11 and 13)."""
         return prod(statement.score for statement in self.statements())
 
     @property
@@ -70,6 +70,8 @@ def require_few_enough(rows: list[Row]) -> None:
 
 
 class ProofAttempt:
+    """Searches for a formula when it is constructed. `rows` then holds the certain answers, best first."""
+
     def __init__(
         self,
         search: Search,
@@ -108,7 +110,7 @@ class ProofAttempt:
         return list(dict.fromkeys(caveat for grade in grades for caveat in grade.caveats[: grade.doubts]))
 
     def proof(self, rows: Iterable[Row] | None = None, evidence: Evidence | None = None) -> Proof:
-        """Every proof passes the checker here, before anyone sees it."""
+        """Build the proof of these answers, and run the checker on it. Raises `ProofError` if a step is invalid."""
         rows = self.rows if rows is None else list(rows)
         require_few_enough(rows)
         trace = Trace()

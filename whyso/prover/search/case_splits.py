@@ -1,8 +1,8 @@
-"""Case splits: suppose the opposite, collect the ground clauses that bear on it, and let SAT find the clash.
+"""Proof by cases: assume the negation of the goal, ground the relevant clauses, and let a SAT solver refute them.
 
-A minimal contradiction is connected through opposed literals, and each of its conditions is at least
-*possible*: derivable if every alternative of every disjunction were true. So the tabled search grounds
-only such clauses, outward from the supposition, and stops at literals that are settled already.
+A minimal unsatisfiable set is connected through complementary literals, and each of its conditions is *possible*:
+derivable if every disjunct of every conclusion were true. So only such instances are grounded, outward from the
+assumed clauses (the "seeds"), and grounding stops at literals that are already proved (the "lemmas").
 """
 
 from __future__ import annotations
@@ -51,6 +51,8 @@ _MOST_CANDIDATES = 2_000
 
 
 class Instance(NamedTuple):
+    """A ground instance of a clause."""
+
     literals: tuple[GroundLiteral, ...]
     # None for a lemma: one literal that `CaseSplit.lemmas` has derived.
     clause: Clause | None = None
@@ -58,7 +60,7 @@ class Instance(NamedTuple):
 
 
 class CaseSplit(NamedTuple):
-    """Ground clauses that cannot all hold. None can be left out."""
+    """A minimal unsatisfiable set of ground clauses."""
 
     instances: list[Instance]
     seeds: frozenset[Clause]
@@ -88,6 +90,7 @@ def answers(search: Search, table: AnswerTable) -> Iterator[tuple[Row, CaseSplit
 
 
 def _candidates(search: Search, formula: Formula, variables: tuple[Var, ...], pattern: Pattern) -> list[Any]:
+    """List the rows for which a case split is worth trying, up to `_MOST_CANDIDATES`."""
     if None not in pattern:
         return [pattern]
     ways = ways_to_prove(formula, ())
@@ -107,7 +110,7 @@ def _candidates(search: Search, formula: Formula, variables: tuple[Var, ...], pa
 
 
 class _Possibilities:
-    """What could be true if each rule made all of its alternatives true."""
+    """Over-approximates what can be true, by letting each clause derive all of its positive literals."""
 
     def __init__(self, search: Search, clauses: list[Clause]) -> None:
         self._search = search.without_splits()
@@ -143,6 +146,8 @@ class _Possibilities:
 
 
 class _Grounding:
+    """Grounds clauses breadth-first from the seeds, following complementary literals."""
+
     def __init__(self, lemmas: Search, clauses: list[Clause], seeds: frozenset[Clause]) -> None:
         self._lemmas, self._possible, self._seeds = lemmas, _Possibilities(lemmas, clauses), seeds
         self._skips_satisfied = True
@@ -171,6 +176,7 @@ class _Grounding:
         return bool(self._tasks)
 
     def _add(self, clause: Clause, values: dict[Any, Any]) -> None:
+        """Add one instance unless it is a tautology or satisfied, and queue the clauses that resolve with it."""
         self._lemmas.world.budget.spend(5)
         literals = tuple(
             dict.fromkeys(
@@ -211,11 +217,11 @@ def refute(lemmas: Search, seeds: Sequence[Clause], *, must_use_a_seed: bool = F
     unrelated: set[frozenset[GroundLiteral]] = set()
     while True:
         has_more = grounding.grow(size)
-        while core := _clash(
+        while core := _unsatisfiable_core(
             [each for key, each in grounding.instances.items() if key not in unrelated], starts, lemmas
         ):
             if any(each.clause in starts for each in core) or (
-                not must_use_a_seed and _touches(core, starts, grounding)
+                not must_use_a_seed and _shares_an_atom_with_seeds(core, starts, grounding)
             ):
                 return CaseSplit(core, starts, lemmas)
             unrelated.update(frozenset(instance.literals) for instance in core)
@@ -228,7 +234,11 @@ def refute(lemmas: Search, seeds: Sequence[Clause], *, must_use_a_seed: bool = F
 
 
 def _starting_points(lemmas: Search, clauses: list[Clause], seeds: frozenset[Clause]) -> list[Clause]:
-    """Every contradiction has a clause with no positive literal. If only seeds are such, the rest can wait."""
+    """Choose the clauses to ground first.
+
+    Every contradiction uses an all-negative clause. If only seeds are all-negative, start from those, else from all
+    seeds.
+    """
     denials = [each for each in clauses if not any(literal.signature.positive for literal in each.literals)]
     opposed_by_facts = any(
         literal.signature.positive and lemmas.world.has_facts(literal.signature.opposite())
@@ -238,7 +248,8 @@ def _starting_points(lemmas: Search, clauses: list[Clause], seeds: frozenset[Cla
     return denials if seeds.issuperset(denials) and not opposed_by_facts else [c for c in clauses if c in seeds]
 
 
-def _clash(instances: list[Instance], seeds: frozenset[Clause], lemmas: Search) -> list[Instance]:
+def _unsatisfiable_core(instances: list[Instance], seeds: frozenset[Clause], lemmas: Search) -> list[Instance]:
+    """Return a minimal unsatisfiable subset that keeps the seeds where it can, or [] if there is none."""
     numbers: dict[tuple[str, Row], int] = {}
     ordered = sorted(instances, key=lambda instance: instance.clause in seeds)
     encoded = [
@@ -251,8 +262,8 @@ def _clash(instances: list[Instance], seeds: frozenset[Clause], lemmas: Search) 
     return [ordered[index] for index in minimal_core(encoded, lemmas.world.budget.deadline)]
 
 
-def _touches(core: list[Instance], seeds: frozenset[Clause], grounding: _Grounding) -> bool:
-    """A conflict elsewhere in the KB proves nothing. One that is about the supposed atoms does matter."""
+def _shares_an_atom_with_seeds(core: list[Instance], seeds: frozenset[Clause], grounding: _Grounding) -> bool:
+    """Whether the core mentions an assumed atom. A conflict elsewhere in the KB must not prove the goal."""
     supposed = {
         (signature.predicate, row)
         for instance in grounding.instances.values()

@@ -1,7 +1,7 @@
-"""The conditions that no fact answers: comparisons, collections, exceptions, totals and witnesses.
+"""Runs a rule's constraints for the search: comparisons, collections, exceptions, totals and Skolem terms.
 
-None of them raises for a bad value. The rule goes on under a doubt instead, so that a division by zero
-which another condition rules out does no harm, whichever of the two runs first.
+A bad value raises nothing here. The rule goes on under a doubt, so a division by zero does no harm if another
+condition rules it out, whichever of the two runs first.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,6 +28,7 @@ _CUT_SHORT = Doubt("a bound ended the search for an exception or a total")
 
 
 def run(world: World, bounds: Bounds, step: Test | Unbound, rule: Rule, values: Values) -> Solutions:
+    """Return each way in which the constraint holds: the values that it binds, and a grade."""
     constraint = step.constraint
     if isinstance(step, Unbound):
         shown = show(as_written(cast(Compare, constraint)))
@@ -73,6 +74,7 @@ def _solutions(world: World, bounds: Bounds, step: Test, known: Known) -> Soluti
 
 
 def _witness(world: World, constraint: Witness, known: Known, gives: tuple[Var, ...]) -> Solutions:
+    """Run a Skolem term in either direction: build its name from the parameters, or recover them from the name."""
     if all(parameter in known for parameter in constraint.parameters):
         if constraint.variable in known and not is_witness(known[constraint.variable]):
             return ()

@@ -14,6 +14,8 @@ _MOST_DOUBTS = 4
 
 
 class Caveat(NamedTuple):
+    """One reason why a derivation is less than certain: a bridge that it uses, or a doubt."""
+
     # A bridge concludes a `type` or another `predicate`. An `error` is a value that cannot be computed.
     kind: Literal["type", "predicate", "doubt", "error"]
     text: str
@@ -35,7 +37,7 @@ CERTAIN = Grade(0, -1.0, -1.0, ())
 
 
 def grade_of(*caveats: Caveat) -> Grade:
-    """A bridge counts once, however often the proof uses it."""
+    """Grade a derivation with these caveats. A bridge counts once, however often the proof uses it."""
     distinct = sorted(set(caveats), key=lambda each: each[:3])
     if any(each.kind == "doubt" for each in distinct):
         # A missing value was passed on as that argument, so the data is at fault and not the question.
@@ -63,5 +65,5 @@ def combine(first: Grade, second: Grade) -> Grade:
 
 
 def has_too_many_bridges(grade: Grade) -> bool:
-    """Errors multiply along a chain of guesses."""
+    """Whether the derivation exceeds `MOST_BRIDGES`. Each bridge is a guess, and their errors multiply."""
     return len(grade.caveats) - grade.doubts > MOST_BRIDGES

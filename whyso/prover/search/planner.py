@@ -67,6 +67,8 @@ class Lookup:
 
 
 class Same(NamedTuple):
+    """Requires equal values at two positions, where a term occurs twice."""
+
     first: int
     second: int
 
@@ -83,6 +85,8 @@ class Test(NamedTuple):
 
 
 class Unbound(NamedTuple):
+    """A comparison with a variable that nothing binds. Running it gives an error doubt."""
+
     constraint: Constraint
     variable: Var
 
@@ -134,6 +138,7 @@ class Plans:
 
 
 def plans_for(procedure: Procedure, pattern: Pattern, deadline: Deadline) -> Plans:
+    """Return the procedure's cached plans for this pattern of bound arguments."""
     shape = tuple([value is not None for value in pattern])
     if (plans := procedure.plans.get(shape)) is None:
         plans = procedure.plans[shape] = Plans(procedure, shape, deadline)
@@ -155,13 +160,14 @@ class _Planner:
         self._given = set(self._positions)
 
     def _append(self, terms: Sequence[Term | None]) -> None:
-        """These values join the tuple. Where a term already has a position, the two must agree."""
+        """Give these terms the next positions in the tuple. A term that already has one gets an equality test."""
         for position, term in enumerate(terms, self._length):
             if term is not None and self._positions.setdefault(term, position) != position:
                 self._steps.append(Same(self._positions[term], position))
         self._length += len(terms)
 
     def plan(self) -> Plan | None:
+        """Order the rule's steps. None for a contrapositive whose arithmetic could never be bound."""
         while self._goals or self._constraints or self._open(self._rule.head):
             if self._place_constraint():
                 continue
@@ -189,7 +195,7 @@ class _Planner:
         if not ready:
             return False
         test = min(ready, key=_lateness)
-        goals = [goal for goal in self._goals if self._is_callable(goal)]
+        goals = [goal for goal in self._goals if self._is_well_moded(goal)]
         has_narrow_goal = any(len(self._open(goal.args)) < len(goal.args) for goal in goals)
         has_ground_goal = any(not self._open(goal.args) for goal in goals)
         if (False, has_ground_goal, has_narrow_goal, bool(goals))[_lateness(test)]:
@@ -209,8 +215,8 @@ class _Planner:
         reads |= {each: self._positions[each] for each in (free_variables(by_field[1]) if by_field else ())}
         return Test(constraint, reads, gives, assigned[1], by_field)
 
-    def _is_callable(self, goal: Goal) -> bool:
-        return goal.procedure.is_callable(tuple(arg in self._positions for arg in goal.args))
+    def _is_well_moded(self, goal: Goal) -> bool:
+        return goal.procedure.is_well_moded(tuple(arg in self._positions for arg in goal.args))
 
     def _gives(self, constraint: Constraint) -> tuple[Var, ...] | None:
         """The variables that the constraint would bind, or None if it is too early to run it."""
@@ -233,7 +239,7 @@ class _Planner:
     def _cost(self, goal: Goal) -> tuple[bool, float, bool, bool]:
         known = tuple(place for place, arg in enumerate(goal.args) if arg in self._positions)
         is_recursive, is_unrelated = goal.procedure is self._procedure, self._given.isdisjoint(goal.args)
-        return not self._is_callable(goal), expected_answers(goal, known), is_recursive, is_unrelated
+        return not self._is_well_moded(goal), expected_answers(goal, known), is_recursive, is_unrelated
 
     def _place_goal(self, goal: Goal) -> None:
         known = [self._positions.get(arg, 0) for arg in goal.args]
@@ -252,7 +258,7 @@ class _Planner:
             self._append([None if position else arg for arg, position in zip(goal.args, known, strict=True)])
 
     def _still_needed(self, next_goal: Goal) -> Picker | None:
-        """Without merging, a rule with many conditions would follow every route to the same values."""
+        """Project onto the variables that later steps need, so that duplicate partial joins can be dropped."""
         needed = {*self._rule.head, *(arg for goal in (next_goal, *self._goals) for arg in goal.args)}
         needed.update(variable for constraint in self._constraints for variable in constraint_variables(constraint))
         finished = set(self._positions) - needed - self._given
@@ -262,7 +268,7 @@ class _Planner:
         return _picker([position for term, position in self._positions.items() if term in needed])
 
     def _place_domain(self) -> bool:
-        """A variable that nothing binds ranges over everything, unless the rule computes with it."""
+        """Let an unbound variable range over the domain, or mark it `Unbound` if arithmetic needs it."""
         for constraint in self._constraints:
             is_arithmetic = isinstance(constraint, Compare) and not (
                 constraint.operator in ("=", "!=", "≠")
@@ -299,7 +305,7 @@ class _Planner:
 
 
 def _lateness(test: Test) -> int:
-    """0 for a plain test, 1 to go through a list or look up records, 2 to scan a table, 3 for an exception or total."""
+    """Rank a constraint: 0 a plain test, 1 a list or index lookup, 2 a table scan, 3 an exception or total."""
     if rests_on_absence(test.constraint):
         return 3
     if not (test.gives and isinstance(test.constraint, Compare) and test.constraint.operator == "in"):

@@ -1,4 +1,4 @@
-"""Clauses given a direction. A procedure holds every way to conclude one signed predicate."""
+"""Clauses read as rules with a head. A procedure holds all the facts and rules for one signed predicate."""
 
 from __future__ import annotations
 
@@ -40,14 +40,14 @@ class Rule:
 
 
 class Procedure:
-    """Its rules are made when first needed, so a question pays only for the part of the KB that it reaches."""
+    """The facts and rules for one goal. Rules are built on first use, so a query pays only for what it reaches."""
 
     __slots__ = (
         "_make_rules",
         "_rules",
         "domain",
         "facts",
-        "is_callable",
+        "is_well_moded",
         "plans",
         "question",
         "signature",
@@ -63,10 +63,10 @@ class Procedure:
         facts: Relation | None = None,
         question: tuple[Formula, tuple[Var, ...]] | None = None,
         uses_absence: bool = False,
-        is_callable: Callable[[tuple[bool, ...]], bool] = lambda _: True,
+        is_well_moded: Callable[[tuple[bool, ...]], bool] = lambda _: True,
     ) -> None:
         # Whether its rules can compute what they need when these arguments are known.
-        self.is_callable = is_callable
+        self.is_well_moded = is_well_moded
         self._make_rules = make_rules
         self._rules: Sequence[Rule] | None = None
         self.domain = domain or self
@@ -87,7 +87,7 @@ class Procedure:
 
     @property
     def is_stored(self) -> bool:
-        """Only facts conclude it, so an index can answer without a table."""
+        """Whether it has only facts, so that an index can answer it without tabling."""
         return self.facts is not None and self.signature != DOMAIN and not self.rules
 
     @property
@@ -103,6 +103,8 @@ class Procedure:
 
 
 def domain_procedure(witnesses: Sequence[Witness]) -> Procedure:
+    """Build the procedure that enumerates the domain: every name, and the Skolem terms over them."""
+
     def rules() -> list[Rule]:
         return [
             Rule((each.variable,), tuple(Goal(domain, (parameter,)) for parameter in each.parameters), (each,))

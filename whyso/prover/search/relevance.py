@@ -28,8 +28,8 @@ def _reachable(rulebook: Rulebook, signatures: Iterable[Signature]) -> list[Clau
     return list(reached)
 
 
-def _without_pure(clauses: list[Clause], has_facts: Callable[[Signature], bool]) -> list[Clause]:
-    """A clause with a literal that nothing opposes can always be satisfied."""
+def _without_pure_literals(clauses: list[Clause], has_facts: Callable[[Signature], bool]) -> list[Clause]:
+    """Pure literal elimination: drop each clause with a literal whose negation occurs in no clause or fact."""
     holders: dict[Signature, list[Clause]] = {}
     for clause in clauses:
         for literal in clause.literals:
@@ -50,10 +50,11 @@ def _without_pure(clauses: list[Clause], has_facts: Callable[[Signature], bool])
 
 
 def relevant_clauses(world: World, seeds: Sequence[Clause]) -> list[Clause]:
+    """List the seeds and the clauses that resolution can reach from them, less those with a pure literal."""
     signatures = [literal.signature for seed in seeds for literal in seed.literals]
     reached = _reachable(world.theory.rulebook, signatures)
     world.budget.spend(len(reached))
-    return _without_pure(list(dict.fromkeys([*seeds, *reached])), world.has_facts)
+    return _without_pure_literals(list(dict.fromkeys([*seeds, *reached])), world.has_facts)
 
 
 def is_absence(world: World, goal: Signature | None) -> bool:
@@ -74,10 +75,12 @@ def can_need_cases(world: World, goal: Signature) -> bool:
 
 
 def _opposing(theory: Theory, supposed: Signature, goals: Sequence[Signature] = ()) -> list[Clause]:
-    """The clauses that could contradict a supposed literal, if the opposite of each of the goals is supposed too."""
+    """List the clauses that could refute the literal `supposed`, if the negations of `goals` are assumed too."""
     reached = _reachable(theory.rulebook, [supposed])
     # `derivable` and not the stored facts, because the result is shared by questions with other premises.
-    return _without_pure(reached, lambda each: each == supposed or each in theory.derivable or each.opposite() in goals)
+    return _without_pure_literals(
+        reached, lambda each: each == supposed or each in theory.derivable or each.opposite() in goals
+    )
 
 
 def question_can_need_cases(world: World, formula: Formula) -> bool:
@@ -144,7 +147,7 @@ def is_beyond_dispute(world: World, *nodes: Node) -> bool:
 
 
 def _used_twice(clauses: list[Clause], supposed: Signature) -> bool:
-    """Contrapositives refute a supposed fact only if no rule needs it for two of its conditions."""
+    """Whether some clause needs consequences of `supposed` for two conditions, which contrapositives cannot refute."""
     readers: dict[Signature, list[Clause]] = {}
     for clause in clauses:
         for literal in clause.literals:

@@ -10,6 +10,7 @@ _CLEARLY_WIDER = 1.5
 
 
 def expected_answers(goal: Goal, known: tuple[int, ...], depth: int = _RULES_DEEP) -> float:
+    """Estimate a goal's number of answers when the arguments at the `known` places are bound."""
     procedure = goal.procedure
     stored = len(procedure.facts.rows) if procedure.facts else 0
     if procedure.is_stored:
@@ -19,7 +20,7 @@ def expected_answers(goal: Goal, known: tuple[int, ...], depth: int = _RULES_DEE
         # A table costs more than an index, whatever the index yields.
         return min(procedure.facts.rows_per_key(known), _WITH_AN_ARGUMENT_KNOWN - 1)
     if procedure.is_negative:
-        # Contrapositives are cheap to test and dear to enumerate.
+        # Contrapositives are cheap to test but costly to enumerate.
         return _UNCONSTRAINED * 100
     if known:
         return _WITH_AN_ARGUMENT_KNOWN
@@ -34,7 +35,7 @@ def is_wider_from(link: Procedure, place: int) -> bool:
 
 
 def _fan_out(link: Procedure, place: int, depth: int) -> float:
-    """Only stored links count, and rules that rename or reverse them."""
+    """Estimate the links for each node at this end. Only facts count, and rules that rename or reverse them."""
     width = link.facts.fan_out(place) if link.facts else 0.0
     for rule in link.rules[:_MOST_RULES] if depth else ():
         for goal in rule.goals:
@@ -45,7 +46,7 @@ def _fan_out(link: Procedure, place: int, depth: int) -> float:
 
 
 def _narrowest_condition(rule: Rule, depth: int) -> float:
-    """A rule about one thing concludes it of no more things than any one of its conditions holds for."""
+    """Bound the answers of a rule with a unary head by those of its most selective condition."""
     estimates = (
         expected_answers(goal, tuple(place for place, arg in enumerate(goal.args) if type(arg) is not Var), depth)
         for goal in rule.goals[:_MOST_RULES]

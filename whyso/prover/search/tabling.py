@@ -45,7 +45,7 @@ _Waiter: TypeAlias = tuple[Plan, int, Values, Grade, int, "AnswerTable"]
 
 
 class AnswerTable:
-    """One goal. Most tables never get an answer, so they start out sharing an empty mapping."""
+    """The table of one goal. Most never get an answer, so they start out sharing an empty mapping."""
 
     __slots__ = ("answers", "is_settled", "offered", "pattern", "plans", "procedure", "routes", "waiting")
 
@@ -69,6 +69,8 @@ class AnswerTable:
 
 
 class Search:
+    """The tables and the answer queue of one search. `solve` may be called many times, and reuses the tables."""
+
     def __init__(
         self,
         world: World,
@@ -78,7 +80,10 @@ class Search:
         banned: Collection[Statement] = (),
         tables_facts: bool = False,
     ) -> None:
-        """`level` is the depth inside exceptions. With `tables_facts`, even a lookup of facts leaves a table."""
+        """Start a search. `level` is its stratum: how deeply it is nested in exceptions and totals.
+
+        It uses no rule from `banned`. With `tables_facts`, even a lookup of stored facts leaves a table.
+        """
         self.world, self.level, self.splits_cases, self._banned = world, level, splits_cases, banned
         self.tables: dict[tuple[Procedure, Pattern], AnswerTable] = {}
         self._amended, self._deadline = world.amended, world.budget.deadline
@@ -88,7 +93,7 @@ class Search:
         self._order = count(1)
         self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
-        # Goals whose answer reasoning from absence relies on, so a case split must get its turn there.
+        # Goals still to be tried by a case split: the roots, and the conditions of rules that use negation as failure.
         self._to_split: dict[AnswerTable, None] = {}
         self._split: set[AnswerTable] = set()
         self._inner: Search | None = None
@@ -97,7 +102,7 @@ class Search:
 
     @property
     def inner(self) -> "Search":
-        """Exceptions and totals need complete answers, so they get a search that can run to its end."""
+        """The search of the next stratum. Exceptions and totals need complete tables, which this one may lack."""
         if self._inner is None:
             if self.level >= limits.ABSENCE_LEVELS:
                 raise LimitError(
@@ -107,13 +112,14 @@ class Search:
         return self._inner
 
     def bounds_for(self, node: Any) -> Bounds:
-        """The bounds in which to compute a constraint. This search helps them where a case split can matter."""
+        """Return the bounds in which to evaluate a constraint, with this search as a source of lemmas if needed."""
         if not self.needs_lemmas(node):
             return Bounds.of(self.world)
         self._bounds_with_lemmas = self._bounds_with_lemmas or Bounds(self.world, self)
         return self._bounds_with_lemmas
 
     def needs_lemmas(self, node: Any) -> bool:
+        """Whether an exception or total in the node may depend on a case split or a Skolem constant."""
         world = self.world
         return world.theory.remembered(
             ("lemmas", id(node)), lambda: (any(scope_can_need_cases(world, each) for each in scopes_in(node)), node)
@@ -147,7 +153,7 @@ class Search:
 
     @property
     def lemmas(self) -> "Search":
-        """What a case split may take as settled."""
+        """A search without case splits. A case split may use its answers as unit clauses."""
         if self._lemmas is None:
             self._lemmas = Search(self.world, splits_cases=False)
         return self._lemmas
@@ -172,12 +178,13 @@ class Search:
         return root
 
     def first_answer(self, procedure: Procedure, pattern: Pattern) -> Any:
-        """Any one answer. The work that is left over makes this search slow to use again."""
+        """Return any one answer, or None. It leaves work in the queue, which slows later use of this search."""
         root = self._table(procedure, pattern)
         self._run(root, certain_only=True, one_will_do=True)
         return next(iter(root.answers), None)
 
     def _split_cases(self, table: AnswerTable) -> bool:
+        """Offer the table the answers that only a case split finds. True if there were any."""
         self._split.add(table)
         found = [] if table.is_settled else list(case_splits.answers(self, table))
         for row, split in found:
@@ -193,6 +200,7 @@ class Search:
         return table
 
     def _run(self, root: AnswerTable, certain_only: bool, one_will_do: bool = False) -> None:
+        """Expand goals and deliver queued answers, best first, until the root is answered or no work is left."""
         queue, unexpanded, join = self._queue, self._unexpanded, self._join
         one_will_do = one_will_do or root.is_ground
         while not (one_will_do and root.answers and (not root.is_settled or root.certain_rows())):
@@ -222,6 +230,7 @@ class Search:
                     )
 
     def _expand(self, table: AnswerTable) -> None:
+        """Offer a new table its stored facts, and start each of its rules."""
         procedure, pattern, plans = table.procedure, table.pattern, table.plans
         if plans.has_facts or (self._amended and procedure.signature in self._amended):
             self._offer_facts(table)
@@ -237,6 +246,7 @@ class Search:
                 self._offer(table, row, _STORED)
 
     def _offer(self, table: AnswerTable, row: Any, derivation: Derivation) -> None:
+        """Queue an answer, unless the table has been offered a derivation of it that is as good."""
         grade, length = derivation.grade, derivation.length
         if table.offered is _NO_ANSWERS:
             table.offered, table.answers = {}, {}
@@ -300,6 +310,7 @@ class Search:
         self._offer(target, row, Derivation(grade, length + 1, plan, values))
 
     def _wait(self, step: Lookup, waiter: _Waiter) -> None:
+        """Suspend a rule on the table of its next goal, and go on at once with the answers that are already there."""
         plan, at, values, grade, length, target = waiter
         self._entries += 1
         procedure, pattern = key = step.procedure, step.pattern(values)
@@ -322,6 +333,7 @@ class Search:
                     break
 
     def _is_repeat(self, target: AnswerTable, step: Lookup, values: Values, grade: Grade) -> bool:
+        """Whether the rule has reached this step before with the same values for the variables that it still needs."""
         assert step.still_needed is not None
         if target.routes is None:
             target.routes = set()

@@ -1,7 +1,7 @@
-"""A rulebook made ready for search: which literals can be derived at all, and the procedure for each.
+"""The theory: a KB's rules compiled for search, with one procedure for each signed predicate.
 
-Every clause is used in every direction, which is unit-resulting hyperresolution. The exception is
-reasoning from absence: it runs forward only, and what it concludes never feeds a contrapositive.
+Every clause is used in every direction, which is unit-resulting hyperresolution. Clauses with negation as failure are
+different: they run forward only, and what they conclude never feeds a contrapositive.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -63,6 +63,7 @@ class Theory(Program):
         return theory.grown(chain(kb.relations, kb.blanks.signatures, columns), kb.rulebook.own_clauses)
 
     def with_facts(self, signatures: Iterable[Signature]) -> "Theory":
+        """Return a theory in which these literals are derivable too, because premises state them."""
         if not (new := frozenset(signatures) - self.derivable):
             return self
         return self.remembered(
@@ -72,6 +73,7 @@ class Theory(Program):
     def with_rules(
         self, statements: Sequence[Statement], deadline: Deadline | None = None, *, bridges: bool = False
     ) -> "Theory":
+        """Return a theory that also has these premises, or with `bridges` these assumed rules."""
         rulebook = Rulebook(statements, self.rulebook, deadline)
         if not bridges:
             rulebook.validate(statements)
@@ -84,9 +86,10 @@ class Theory(Program):
             yield head.signature
 
     def procedure(self, signature: Signature, *, classical: bool = False, disputing: bool = False) -> Procedure:
-        """With `classical`, it concludes nothing that rests on absence.
+        """Return the procedure for a signed predicate.
 
-        With `disputing`, it denies a step of a proof, and leaves out the rules that `_is_remote` picks.
+        With `classical`, it uses no negation as failure. `disputing` is for denying a step of a proof, and leaves out
+        the contrapositives that `_is_remote` picks.
         """
         rulebook, uses_absence = self.rulebook, not classical and signature in self.from_absence
         key = signature, uses_absence, disputing and not signature.positive and bool(rulebook.unique or rulebook.closed)
@@ -97,13 +100,14 @@ class Theory(Program):
                 signature=signature,
                 facts=self.kb.relations.get(signature, NO_FACTS),
                 uses_absence=uses_absence,
-                is_callable=partial(self.is_callable, signature),
+                is_well_moded=partial(self.is_well_moded, signature),
             )
             procedure = self._procedures.setdefault(key, procedure)
         return procedure
 
     def _rules(self, signature: Signature, uses_absence: bool, disputing: bool) -> Iterator[Rule]:
-        # Short of a conflict, what a contrapositive denies of a closed predicate is absent too.
+        """Yield a rule for each direction of a clause that concludes this literal and could fire."""
+        # For a closed predicate, negation as failure already gives all that a contrapositive could, barring a conflict.
         is_absence = uses_absence and not signature.positive and signature.opposite() in self.rulebook.closed
         for clause in self.rulebook.clauses_with(signature):
             for literal in clause.literals:
@@ -122,9 +126,9 @@ class Theory(Program):
                     yield Rule(literal.atom.args, goals, clause.constraints, clause, role, self._grade(clause))
 
     def _is_remote(self, clause: Clause, condition: Literal) -> bool:
-        """Whether only `unique` could deny the rule's conclusion, which the condition does not fix by itself.
+        """Whether this contrapositive would only blame a condition for a `unique` conflict in the rule's head.
 
-        Two totals for one customer are a conflict about that total, and not about each rate that went into one.
+        If a customer has two totals, the conflict is about the total, and not about each rate that went into one.
         """
         if (
             (head := clause.conclusion) is None
@@ -156,6 +160,7 @@ class Theory(Program):
     def _goals(
         self, clause: Clause, head: Literal | None, *, classical: bool, disputing: bool = False
     ) -> tuple[Goal, ...] | None:
+        """Turn the clause's conditions into goals. None if one of them can never be derived."""
         conditions = list(clause.conditions(head))
         if not all(signature in self.derivable for signature, _ in conditions):
             return None
@@ -173,14 +178,14 @@ class Theory(Program):
         )
 
     def violations(self, clause: Clause) -> Procedure | None:
-        """Concludes the values of the clause's variables for which all of its literals are false."""
+        """Build the procedure that finds the instances of the clause in which every literal is false."""
         if (goals := self._goals(clause, None, classical=False)) is None:
             return None
         rule = Rule(tuple(clause.variables()), goals, clause.constraints, clause, "contrapositive")
         return Procedure(lambda: [rule], self.domain)
 
     def with_idle_rules(self) -> "Theory":
-        """Keeps the rules that cannot fire, so that a search shows which goals they lack."""
+        """Return a theory that keeps the rules that cannot fire, so that a search shows which goals they lack."""
         rulebook: Rulebook | None = self.rulebook
         wanted: list[Signature] = []
         while rulebook:
@@ -190,7 +195,7 @@ class Theory(Program):
         return self.with_facts(wanted)
 
     def question(self, formula: Formula, variables: tuple[Var, ...], optional: tuple[Var, ...] = ()) -> Procedure:
-        """Concludes the values of `variables` for which the formula holds."""
+        """Build the procedure that finds the values of `variables` for which the formula holds."""
         ways = ways_to_prove(formula, self.rulebook.closed)
         denied = formula.body if isinstance(formula, Not) else None
         if isinstance(denied, Exists) and (condition := only_value(denied, self.rulebook.unique)):
@@ -209,7 +214,7 @@ class Theory(Program):
         return Procedure(lambda: rules, self.domain, question=(formula, variables), uses_absence=uses_absence)
 
     def members(self, scope: Absent | Aggregate) -> Procedure:
-        """Concludes the values of an exception's or total's shared variables, and then of its own, that satisfy it."""
+        """Build the procedure that solves an exception or total. Rows have shared variables, then local ones."""
 
         def make() -> Procedure:
             if isinstance(scope, Absent):
@@ -223,6 +228,6 @@ class Theory(Program):
 
 
 def _solution(way: Clause, variables: tuple[Var, ...], optional: tuple[Var, ...]) -> tuple[Term, ...]:
-    """A total's variable that only another alternative has must not multiply this one's solutions."""
+    """Build the head for one disjunct. A total's variable that it lacks is `UNUSED`, to avoid duplicate members."""
     unused = set(optional).difference(way.variables()) if optional else ()
     return tuple(UNUSED if variable in unused else variable for variable in variables)

@@ -35,7 +35,7 @@ def _binding(values: Iterable[tuple[Any, Any]]) -> Binding:
 
 
 class Trace:
-    """One growing list of steps. What several conclusions share is there once."""
+    """Builds the list of proof steps. A step that several conclusions share appears once."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
@@ -46,12 +46,14 @@ class Trace:
         return len(self.steps) - 1
 
     def prove(self, search: Search, table: AnswerTable, row: Row) -> int:
+        """Add the steps that derive this answer, and return the number of the last one."""
         return self._run(self._answer(search, table, row), search)
 
     def prove_conflict(self, split: CaseSplit) -> int:
         return self._run(self._case_split(split, FALSE, supposes=False), split.lemmas)
 
     def _run(self, recipe: _Recipe, search: Search) -> int:
+        """Drive the generators with an explicit stack, since a proof may be deeper than Python's recursion limit."""
         stack: list[tuple[_Recipe, Any]] = [(recipe, None)]
         number: Any = None
         while stack:
@@ -67,6 +69,7 @@ class Trace:
         return int(number)
 
     def _fact(self, search: Search, procedure: Procedure, row: Row) -> int | None:
+        """Return the number of the step that states this fact, adding it if it is new. None if it is not stored."""
         if procedure.signature is None:
             return None
         if (number := self._numbers.get(key := (procedure.signature, row))) is None:
@@ -105,6 +108,7 @@ class Trace:
         return self.add(Step("rule", conclusion, reason.rule.clause.statement, tuple(uses), binding))
 
     def _conditions(self, search: Search, plan: Plan, values: Values, skip: Procedure | None = None) -> _Recipe:
+        """Prove each condition, exception and total of a rule instance, and return their step numbers."""
         search.world.budget.deadline.check()
         lookups = {step.goal: step for step in plan.steps if type(step) is Lookup}
         uses = []
@@ -154,7 +158,7 @@ class Trace:
         return self._numbers[ground]
 
     def _unfold_hops(self, search: Search, table: AnswerTable, row: Row, jump: Plan, values: Values) -> _Recipe:
-        """closure.py ran the rule from the near end. The proof applies it from the far end, as written."""
+        """Undo the factoring of `closure.py`: replay its hops from the far end, as steps of the rule as written."""
         hops = jump.rule.goals[0].procedure
         rest, *types = yield from self._conditions(search, jump, values, skip=hops)
         free = table.pattern.index(None)
@@ -173,6 +177,7 @@ class Trace:
         return rest
 
     def _case_split(self, split: CaseSplit, conclusion: Formula, *, supposes: bool) -> _Recipe:
+        """Add a `cases` step, after the steps for the lemmas and clause instances that it uses."""
         lemmas = split.lemmas
         uses, supposed = [], []
         for instance in split.instances:

@@ -16,6 +16,8 @@ from whyso.prover.search.theory import Theory
 
 
 class World(Evidence):
+    """The evidence for one question, plus the search's state: its theory, Skolem constants and limits reached."""
+
     def __init__(
         self,
         theory: Theory,
@@ -79,7 +81,7 @@ class World(Evidence):
         return self.kb.types | {predicate for predicate, atom in self._atoms.items() if atom.is_type}
 
     def witness(self, constraint: Witness, parameters: Row) -> str | None:
-        """Name the thing that a quantifier says there is. None past the depth limit: these need never end."""
+        """Name the Skolem term for these parameters. None past the depth limit, since such terms can nest for ever."""
         depth = max((self._depths.get(value, 0) + 1 for value in parameters), default=0)
         if depth > self.witness_depth:
             self.wanted_deeper_witness = True
