@@ -238,6 +238,8 @@ class Evaluator:
         """Add the goal's stored facts to its table, and run each of its rules."""
         signature, pattern, mode = goal.signature, goal.pattern, goal.mode
         assert signature is not None
+        # Planning a goal of a large ontology can take longer than hundreds of steps.
+        self._deadline.check()
         plans, holds_values = goal_plans(self._program, signature, tuple([each is not None for each in pattern]), mode)
         self._depth += 1
         try:
