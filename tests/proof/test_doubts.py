@@ -176,6 +176,13 @@ DOUBTS = {
         "Ida is no key of banned/1, but is in Person/2",
         ("exact banned/1", "proved"),
     ),
+    "a long list that starts with an id": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS,
+         "banned.csv": "ID,Person\nB0,Ida\n" + "".join(f"B{at},P{at}\n" for at in range(1, 1500))},
+        "hired(Ida)",
+        "Ida is no key of banned/1, but is in Person/2",
+        None,
+    ),
     "a key that is not the first column": (
         {"a.kb": "driver(d) & ~has(banned[d]) -> hired(d)", "driver.csv": DRIVERS, "banned.csv": "ID,Person\n1,Ida\n"},
         "hired(Ida)",

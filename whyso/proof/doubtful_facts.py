@@ -15,13 +15,14 @@ from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice, product
+from string import digits
 from typing import Any, cast
 
 from whyso.errors import Undetermined
 from whyso.kb.relation import NO_FACTS
 from whyso.logic.formulas import Pattern, Record, Row, Signature, Value, atoms, constants
 from whyso.logic.lookalikes import is_nearly, look_alike
-from whyso.logic.names import canonical
+from whyso.logic.names import canonical, is_identifier
 from whyso.logic.printer import show_path, show_value
 from whyso.logic.records import Table, header_may_be_a_row, keyless
 from whyso.logic.spellings import PLACEHOLDERS
@@ -43,6 +44,11 @@ _TEXT_TESTS = frozenset(
 def _split_table_text(other: Table, table: Table) -> str:
     part, whole = (show_path((each.name,)) for each in (other, table))
     return f"no rule reads the table {part}, which may hold more rows of {whole}. Join the two, or rename it"
+
+
+def _is_of_one_series(name: str, key: Value) -> bool:
+    """Whether two ids differ only in their number, as `ORD-7` and `ORD-1042` do."""
+    return type(key) is str and is_identifier(key) and name.rstrip(digits) == key.rstrip(digits) != name
 
 
 class DoubtfulFacts(DoubtfulNames):
@@ -211,7 +217,10 @@ class DoubtfulFacts(DoubtfulNames):
         kb, table = self._kb, self._kb.records.get(signature.predicate)
         if table is None or table.is_positional or signature in kb.rulebook.exact or type(name) is not str:
             return []
-        for column in self._program.columns_like_keys(table):
+        columns = self._program.columns_like_keys(table)
+        if columns and any(_is_of_one_series(name, key) for key in table.first_records(1)):
+            return []
+        for column in columns:
             cells = [name, *kb.relations[column].lookalikes(1, name)]
             is_held = any(kb.relations[column].match((None, cell)) for cell in cells if cell not in PLACEHOLDERS)
             if is_held and self._program.never_repeats(table, column):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from decimal import Decimal
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
@@ -36,6 +35,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.lookalikes import is_nearly, is_typo
+from whyso.logic.names import is_identifier
 from whyso.logic.records import Table
 from whyso.logic.statements import Declaration
 
@@ -205,7 +205,7 @@ class Program:
     def columns_like_keys(self, table: Table) -> list[Signature]:
         """The columns of a list that no rule reads, and that could be its real key if they pass `never_repeats`.
 
-        A large table is searched only if it goes by numbers and its columns are all unread, as a list of bans would.
+        A large table is searched only if it goes by ids and its columns are all unread, as a list of bans would.
         """
 
         def find() -> list[Signature]:
@@ -215,7 +215,7 @@ class Program:
             if not (filled and table.has_rows(_ROWS_SAMPLED)):
                 return filled
             is_only_a_list = len(unread) == len(table.flat_fields) and table.name not in self._tables_read
-            return filled if is_only_a_list and Decimal in map(type, table.first_records(1)) else []
+            return filled if is_only_a_list and any(is_identifier(str(key)) for key in table.first_records(1)) else []
 
         return self.remembered_of_rows(("like keys", table.name), find)
 
