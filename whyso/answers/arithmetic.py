@@ -47,10 +47,10 @@ def _is_informative(working: Working) -> bool:
 
 def _operations(working: Working, known: Mapping[Any, Any]) -> Iterator[str]:
     computed: list[Any] = [part for part, _ in working.parts if _is_operation(part)]
-    continued = {part.left for part in computed if _continues(part)}
+    continued = {part.left for part in computed if _is_same_precedence_chain(part)}
 
     def with_operands(part: Any) -> Any:
-        if _continues(part):
+        if _is_same_precedence_chain(part):
             return Arithmetic(part.operator, with_operands(part.left), known.get(part.right, part.right))
         return rebuild(part, lambda operand: known.get(operand, operand))
 
@@ -65,7 +65,7 @@ def _is_operation(part: Any) -> bool:
     return isinstance(part, Arithmetic) or (isinstance(part, Call) and part.name not in (*UNITS, "has"))
 
 
-def _continues(part: Any) -> bool:
+def _is_same_precedence_chain(part: Any) -> bool:
     """Whether it is a chain such as `a + b - c`, which is written on one line."""
     return (
         isinstance(part, Arithmetic)

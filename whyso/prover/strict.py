@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from math import inf
 
 from whyso import limits
 from whyso.deadline import Budget, Deadline, OutOfSteps, OutOfTime
@@ -22,7 +23,8 @@ from whyso.prover.search.theory import Theory
 from whyso.prover.search.world import World
 
 _MOST_NOTES, _STEPS_FOR_NOTES = 10, 20_000
-_STEPS_BEFORE_WHOLE_KB, _SECONDS_FOR_WHOLE_KB = 100_000, 0.05
+# The whole KB is examined once checks of single proofs have cost this many steps, and may then take ten times as many.
+_STEPS_BEFORE_WHOLE_KB, _MOST_STEPS_FOR_WHOLE_KB = 2_000, 400_000
 _STEPS_FOR_DEEPER_WITNESSES, _STEPS_FOR_DEEPER_CONFLICTS = 300_000, 10_000
 
 
@@ -50,7 +52,7 @@ class StrictProver:
         self.kb = kb
         self.theory = Theory.of(kb)
         self._consistent_on: dict[Clock, bool] = {}
-        self._steps_on_conflicts = 0
+        self._steps_on_conflicts, self._next_try_at = 0, float(_STEPS_BEFORE_WHOLE_KB)
 
     @cached_property
     def without_drafts(self) -> "StrictProver":
@@ -149,27 +151,23 @@ class StrictProver:
     def _is_known_consistent(self, world: World) -> bool:
         """Whether the whole KB is known to have no conflict, so that proofs need no check step by step.
 
-        The whole KB is examined only after those checks have cost `_STEPS_BEFORE_WHOLE_KB`, and then only briefly.
+        This is only a short cut. It is tried again as those checks add up, so its cost stays in proportion to theirs.
         """
-        if self._steps_on_conflicts < _STEPS_BEFORE_WHOLE_KB:
+        kb = self.kb
+        if world.limits_met or world.wanted_deeper_witness or (world.premises and world.theory.rulebook.defeasible):
             return False
-        if (
-            world.limits_met
-            or world.wanted_deeper_witness
-            or (world.premises and (world.theory.rulebook.defeasible or self.kb.reads_records))
-        ):
+        if world.inputs or kb.reads_records or kb.reads_the_time or kb.is_live:
             return False
-        if world.inputs or self.kb.reads_the_time or self.kb.is_live:
-            return False
-        if (known := self._consistent_on.get(clock := replace(world.clock, now=None))) is None:
-            known = False
-            # It is only a short cut, so it must neither stall this question nor use up its time.
-            seconds = min(_SECONDS_FOR_WHOLE_KB, world.budget.deadline.remaining() / 2)
-            whole = World(self.theory, (), clock, Budget(Deadline(seconds)))
-            with suppress(OutOfTime):
+        known = self._consistent_on.get(clock := replace(world.clock, now=None))
+        if known is None and self._steps_on_conflicts >= self._next_try_at:
+            steps = min(10 * self._steps_on_conflicts, _MOST_STEPS_FOR_WHOLE_KB)
+            self._next_try_at = 4 * self._steps_on_conflicts if steps < _MOST_STEPS_FOR_WHOLE_KB else inf
+            # It must leave the question time to do without it.
+            whole = World(self.theory, (), clock, Budget(Deadline(world.budget.deadline.remaining() / 2)))
+            with suppress(OutOfSteps, OutOfTime), whole.budget.at_most(steps):
                 known = not (any(kb_conflicts(whole)) or whole.limits_met or whole.wanted_deeper_witness)
-            self._consistent_on[clock] = known
-        return known
+                self._consistent_on[clock], self._next_try_at = known, 0
+        return bool(known)
 
 
 def _clean_rows(search: Search, proof: Proof, rows: list[Row]) -> list[Row]:

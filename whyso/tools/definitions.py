@@ -272,7 +272,7 @@ def why_not_approved(request: Json, ask: Callable[[Json], Any] | None) -> str | 
     is neither that nor a plain no is asked for again.
     """
     if ask is None:
-        return "no person can be question here. Do not propose it again"
+        return "no person can be asked here. Do not propose it again"
     request = request | {"how": _HOW}
     while (reply := ask(request)) != request["to_approve"]:
         answer = reply.get("approve") if isinstance(reply, Mapping) else reply

@@ -168,6 +168,7 @@ class LiveTable:
 
     @cached_property
     def document(self) -> Document:
+        """Build the document that shows the keys and columns as facts, which the database answers on demand."""
         table, size, document, flat_fields = self.table, self._size, self._outline(), {}
         if self._has_facts:
             document.facts[document.signature(self._name, size)] = Keys(table, table.key)

@@ -237,7 +237,7 @@ class Gate:
                 return None
 
     async def _objection(self, decision: Decision, record: Json, effects: Effects) -> str | None:
-        """None if the call may run. Otherwise what to say beside the decision's reasons, which may be nothing."""
+        """Ask a person if the call needs approval. Return None if it may run, or else a note, perhaps empty."""
         turn, call = self._turn, json.dumps([record["name"], record["args"]], sort_keys=True)
         # A person's no stands even if the call has since ceased to need approval.
         if not (decision.needs_confirmation or questions_about(turn, self._ledger, call=call)):
