@@ -314,5 +314,6 @@ def _lateness(test: Test) -> int:
 
 
 def _scope_variables(constraint: Constraint) -> list[Var]:
+    """The free variables of the constraint's exceptions and totals."""
     scopes = () if isinstance(constraint, Witness) else scopes_in(constraint)
     return [variable for scope in scopes for variable in free_variables(scope)]

@@ -157,6 +157,7 @@ class BodyReader:
         self._steps = count()
 
     def alternatives(self, body: Term) -> list[Goals]:
+        """Return the body in disjunctive normal form. Raises `NotRepresentable` if the language cannot say it."""
         require_few_goals(next(self._steps))
         match body:
             case "true" | "otherwise":
