@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 
 os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
 # Tests write a file and load it at once. tests/kb/test_settling.py covers the wait.
 os.environ["WHYSO_SETTLE_SECONDS"] = "0"
+# A run that a shell starts in the background ignores SIGINT, and the tests of Ctrl-C would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
