@@ -36,7 +36,7 @@ ORDERS_PER_CUSTOMER = 10
 
 
 def fill(cluster, rows):
-    """Make a database of this many orders, with the indexes that `whyso check` names, unless it is there already."""
+    """Make a database of this many orders, unless it is there already."""
     name = f"orders{rows}"
     with cluster.connect() as connection:
         if connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
@@ -52,16 +52,21 @@ def fill(cluster, rows):
             CREATE TABLE holds AS SELECT n AS id, 'ORD-' || n AS order_id FROM generate_series(0, {rows - 1}, 10) n;
             ALTER TABLE orders ADD PRIMARY KEY (id), ALTER customer SET NOT NULL;
             ALTER TABLE holds ADD PRIMARY KEY (id), ALTER order_id SET NOT NULL""")
-        connection.execute("SET maintenance_work_mem = '1GB'")
-        with tempfile.TemporaryDirectory() as folder:
-            kb = Reasoner(paths_for(folder, cluster.url("filling"))).kb
-            for index in missing_indexes(kb):
-                connection.execute(index.create.replace(" CONCURRENTLY", ""))
-            kb.sources[-1].close()
         connection.execute("VACUUM ANALYZE")
     with cluster.connect() as connection:
         connection.execute(f"ALTER DATABASE filling RENAME TO {name}")
     return name
+
+
+def add_indexes(cluster, name):
+    """Create the indexes that `whyso check` names. A kept cluster may lack some, if their form has changed."""
+    with cluster.connect(name) as connection, tempfile.TemporaryDirectory() as folder:
+        connection.execute("SET maintenance_work_mem = '1GB'")
+        kb = Reasoner(paths_for(folder, cluster.url(name))).kb
+        for index in list(missing_indexes(kb)):
+            connection.execute(index.create.replace(" CONCURRENTLY", ""))
+        kb.sources[-1].close()
+        connection.execute("ANALYZE")
 
 
 def paths_for(folder, url):
@@ -172,12 +177,13 @@ def main():
         cluster.start()
         stack.callback(cluster.stop)
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        url = cluster.url(fill(cluster, arguments.rows))
+        add_indexes(cluster, name := fill(cluster, arguments.rows))
+        url = cluster.url(name)
         time_checks(paths_for(Path(folder) / "timed", url), arguments.rows, arguments.calls)
         tally = restart_under_load(cluster, url, arguments.rows, folder, 100, arguments.seconds)
     print("\nTwo replicas, with the database crashed and restarted midway:")
-    for name in ("right", "wrong", "unchecked", "repairs stored", "repairs refused", "repairs lost"):
-        print(f"  {name}: {tally[name]:,}")
+    for outcome in ("right", "wrong", "unchecked", "repairs stored", "repairs refused", "repairs lost"):
+        print(f"  {outcome}: {tally[outcome]:,}")
 
 
 if __name__ == "__main__":
