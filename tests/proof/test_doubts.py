@@ -459,3 +459,13 @@ def test_a_name_in_place_of_a_number_fails_only_the_questions_that_depend_on_it(
         asked.ask("hired(Ida)")
     report = check(asked)
     assert not report.passed and "stands where a number should" in str(report)
+
+
+@pytest.mark.parametrize(("depot", "verdict"), [("Depot7", "unknown"), ("DEPOT 7", "unknown"), ("Yard", "proved")])
+def test_one_of_many_rules_is_found_by_a_lookalike_of_its_conclusion(tmp_path, depot, verdict):
+    rules = "".join(f"town(d, Ely) -> barred(d, Depot{number})\n" for number in range(60))
+    files = {
+        "a.kb": f"{rules}driver(d) & depot(d, p) -> hired(d) unless barred(d, p)",
+        "driver.csv": f"Name,Town,Depot\nIda,Ely,{depot}\n",
+    }
+    assert answer_in(tmp_path, files, "hired(Ida)").verdict == verdict

@@ -112,7 +112,16 @@ class DoubtfulNames:
         return [each for each in others if each != value]
 
     def _is_concluded(self, signature: Signature, place: int, value: Value) -> bool:
-        return any(head.atom.args[place] == value for _, head in self._program.heads(signature))
+        heads = self._program.heads(signature)
+        key = "concluded", signature, place
+        return value in self._program.remembered(key, lambda: {head.atom.args[place] for _, head in heads})
+
+    def fits_only_lookalikes(self, signature: Signature, place: int, wanted: Value) -> bool:
+        """Whether `mismatch` can doubt this name only beside one that looks like it."""
+        is_special = (
+            wanted in PLACEHOLDERS or wanted in self._kb.aliases or self._kb.keyless.table_of(wanted) is not None
+        )
+        return not is_special and (self._is_concluded(signature, place, wanted) or not self._is_only_typed(wanted))
 
     def mismatch(self, signature: Signature, place: int, wanted: Value, stated: Value) -> Doubts | None:
         """Return the doubts under which a rule head with `stated` matches a goal with `wanted`. None if it cannot."""

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from typing import Any, Protocol, Self, TypeAlias, cast
 
 from whyso import limits
@@ -34,10 +35,10 @@ from whyso.proof.doubtful_facts import DoubtfulFacts
 from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
 from whyso.proof.joins import Anything, ConstraintStep, JoinStep, Match, Mode, Scan, Unvalued
-from whyso.proof.plans import RulePlan, ScopePlan, goal_plans, scope_plan, unvalued_things
+from whyso.proof.plans import RulePlan, RulesByName, ScopePlan, goal_plans, scope_plan, unvalued_things
 from whyso.proof.scans import filters_of
 
-_MOST_DOUBTS, _STEPS_BETWEEN_CHECKS = 4, 500
+_MOST_DOUBTS, _STEPS_BETWEEN_CHECKS, _MANY_RULES = 4, 500, 30
 # Deeper goals wait in a queue, since Python's stack is short.
 _DEEPEST_GOAL = 20
 # Marks an answer that holds in only one branch of a case split. The prover has already tried the split, so the
@@ -245,7 +246,7 @@ class Evaluator:
         try:
             for row, doubts in self._stored(signature, pattern, holds_values, (), mode) if mode != "value" else ():
                 self._add(goal, tuple([r if p is None else p for p, r in zip(pattern, row, strict=True)]), doubts)
-            for plan in plans:
+            for plan in plans if len(plans) < _MANY_RULES else self._rules_that_may_fit(plans, goal):
                 if goal.is_complete:
                     break
                 # Run backwards to a fact that is denied outright, a rule could only find a conflict.
@@ -253,6 +254,20 @@ class Evaluator:
                     self._apply(plan, goal)
         finally:
             self._depth -= 1
+
+    def _rules_that_may_fit(self, plans: list[RulePlan], goal: Subgoal) -> list[RulePlan]:
+        """Leave out the rules whose conclusion has a name that is neither the goal's nor a lookalike of it."""
+        for place, wanted in enumerate(goal.pattern):
+            if (
+                type(wanted) is str
+                and goal.signature
+                and self.facts.fits_only_lookalikes(goal.signature, place, wanted)
+            ):
+                key = "rules by name", goal.signature, tuple(each is None for each in goal.pattern), goal.mode, place
+                index = self._program.remembered(key, partial(RulesByName, plans, place))
+                if index.is_selective:
+                    return index.fitting(wanted)
+        return plans
 
     def _apply(self, plan: RulePlan, goal: Subgoal) -> None:
         """Unify a rule's head with the goal, allowing lookalikes under a doubt, and run its body."""

@@ -28,6 +28,7 @@ from whyso.logic.formulas import (
     is_term,
     walk,
 )
+from whyso.logic.lookalikes import LookalikeIndex
 from whyso.logic.statements import Statement
 from whyso.proof.joins import JoinStep, Match, Mode, Planner
 from whyso.proof.program import ArgumentPlace, Program
@@ -69,6 +70,27 @@ class ScopePlan:
     is_ground: bool
     # The constants in it that name things.
     names: Sequence[Value] = ()
+
+
+class RulesByName:
+    """Indexes a predicate's many rules by the name that their conclusion has in one argument place."""
+
+    def __init__(self, plans: list[RulePlan], place: int) -> None:
+        self._by_name: dict[Value, list[RulePlan]] = {}
+        self._others: list[RulePlan] = []
+        for plan in plans:
+            # A name such as ledger[0] stands for a row, and may be any of that row's cells.
+            if type(name := plan.head[place]) is str and not name.endswith("]"):
+                self._by_name.setdefault(name, []).append(plan)
+            else:
+                self._others.append(plan)
+        self._lookalikes = LookalikeIndex(self._by_name)
+        self.is_selective = len(self._others) < len(plans) // 2
+
+    def fitting(self, name: str) -> list[RulePlan]:
+        """The rules that conclude this name, a lookalike of it, or something that is no name."""
+        names = name, *self._lookalikes.of(name)
+        return [*(plan for each in names for plan in self._by_name.get(each, ())), *self._others]
 
 
 def goal_plans(

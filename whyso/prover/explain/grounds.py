@@ -260,12 +260,14 @@ class _Finder:
         """Whether the fact's key has another value, and some rule is written for that value."""
         signature, row = fact
         stated = {each[-1] for each in self._world.match(signature, (*row[:-1], None))} if len(row) > 1 else ()
-        clauses = self._world.theory.rulebook.clauses_with(signature.opposite()) if stated else ()
-        return any(
-            wanted == signature and atom.args[-1] in stated
-            for clause in clauses
-            for wanted, atom in clause.conditions(clause.conclusion)
-        )
+        theory = self._world.theory
+
+        def values_in_rules() -> set[Any]:
+            clauses = theory.rulebook.clauses_with(signature.opposite())
+            conditions = (each for clause in clauses for each in clause.conditions(clause.conclusion))
+            return {atom.args[-1] for wanted, atom in conditions if wanted == signature}
+
+        return bool(stated) and not theory.remembered(("values read", signature), values_in_rules).isdisjoint(stated)
 
     def _misses_topic(self, match: PartialMatch) -> bool:
         """Whether the match fails on what the rule is about: its first condition, a type, or a test for a constant."""
