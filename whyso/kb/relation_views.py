@@ -95,7 +95,25 @@ class Union(LazyRelation):
         return chain.from_iterable(map(by_shape, self.members))
 
 
-class Without(LazyRelation):
+class Subset(LazyRelation):
+    """Some of another relation's rows. Its hints are the whole's, and a value from a left-out row just finds no row."""
+
+    _whole: Relation
+
+    def lookalikes(self, place: int, value: Value) -> list[Value]:
+        return self._whole.lookalikes(place, value)
+
+    def typos(self, place: int, name: str) -> list[Value]:
+        return self._whole.typos(place, name)
+
+    def types(self, place: int) -> Collection[type]:
+        return self._whole.types(place)
+
+    def fan_out(self, place: int) -> float:
+        return self._whole.fan_out(place)
+
+
+class Without(Subset):
     """A column's facts, minus those that were withdrawn because another table disagrees."""
 
     def __init__(self, whole: Relation, withdrawn: Collection[Any], key_size: int) -> None:
@@ -122,19 +140,6 @@ class Without(LazyRelation):
         """Return the values in this place that only withdrawn rows have."""
         index, values = self._whole.index((place,)), {row[place] for row in self._withdrawn}
         return {value for value in values if all(map(self._withdrawn.__contains__, index.get(value, ())))}
-
-    # These may return a withdrawn value. That is harmless, since looking it up finds no row.
-    def lookalikes(self, place: int, value: Value) -> list[Value]:
-        return self._whole.lookalikes(place, value)
-
-    def typos(self, place: int, name: str) -> list[Value]:
-        return self._whole.typos(place, name)
-
-    def types(self, place: int) -> Collection[type]:
-        return self._whole.types(place)
-
-    def fan_out(self, place: int) -> float:
-        return self._whole.fan_out(place)
 
     def parts(self, place: int) -> Sequence[Relation]:
         return self._whole.parts(place) if place < self._key_size else (self,)

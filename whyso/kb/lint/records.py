@@ -12,6 +12,7 @@ from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import KbUsage, slots_of
 from whyso.kb.names import closest
 from whyso.logic import records
+from whyso.logic.expressions import YES_OR_NO
 from whyso.logic.formulas import (
     Aggregate,
     Arithmetic,
@@ -43,7 +44,6 @@ _Path: TypeAlias = tuple[Any, ...]
 _Sources: TypeAlias = Mapping[Var, list[_Path]]
 _ANY_ENTRY = (Index, None)
 _CLOSE = 70
-_YES_OR_NO = ("yes", "no", "true", "false")
 _COLLECTIONS = {"record", "list"}
 
 
@@ -194,11 +194,11 @@ class _Reader:
         elif symbol == "is" or (symbol == "in" and side is children(node)[1]):
             unfit = kinds - ({"yes/no", "name"} if symbol == "is" else _COLLECTIONS)
             texts = (each for each in self._values(side, sources) if type(each) is str and symbol == "is")
-            unfit |= {"name" for each in texts if each.lower() not in _YES_OR_NO}
+            unfit |= {"name" for each in texts if each.lower() not in YES_OR_NO}
         elif symbol in ("=", "!=") and isinstance(other := children(node)[side is children(node)[0]], Value):
             wanted = kind_of_value(other)
             alike = {"date", "time"} if wanted in ("date", "time") else {wanted}
-            alike |= {"yes/no"} if str(other).lower() in _YES_OR_NO else set()
+            alike |= {"yes/no"} if str(other).lower() in YES_OR_NO else set()
             unfit = kinds if kinds.isdisjoint(alike) else set()
         example = (
             next((each for each in self._values(side, sources) if kind_of_value(each) in unfit), None)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from whyso.errors import WhysoError
 from whyso.kb.document import ColumnType, Document
 from whyso.kb.relation import NO_FACTS, Place, Relation
-from whyso.kb.relation_views import Union
+from whyso.kb.relation_views import Subset, Union
 from whyso.kb.sql.relations import LiveRelation
 from whyso.logic.formulas import Row, Signature, Value
 from whyso.logic.names import canonical
@@ -37,7 +37,7 @@ class _Holder(NamedTuple):
         return [(each, row) for each, relation in facts for row in relation.match((*key, None)[: each.arity])]
 
 
-class _Sifted(LiveRelation):
+class _Sifted(Subset, LiveRelation):
     """Those of a holder's facts that no other table disputes, or those of its keys that one does, as empty cells."""
 
     def __init__(self, whole: Relation, own: _Holder, others: Sequence[_Holder], padding: Any = None) -> None:
@@ -73,16 +73,7 @@ class _Sifted(LiveRelation):
         return self._whole.column(place) if self._has(place) else ()
 
     def lookalikes(self, place: int, value: Value) -> list[Value]:
-        return self._whole.lookalikes(place, value) if self._has(place) else []
-
-    def typos(self, place: int, name: str) -> list[Value]:
-        return self._whole.typos(place, name)
-
-    def types(self, place: int) -> Collection[type]:
-        return self._whole.types(place)
-
-    def fan_out(self, place: int) -> float:
-        return self._whole.fan_out(place)
+        return super().lookalikes(place, value) if self._has(place) else []
 
     def parts(self, place: int) -> Sequence[Relation]:
         return self._whole.parts(place) if self._has(place) else ()
