@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from whyso.deadline import Deadline
 from whyso.errors import UnfinishedReplyError, WhysoError
@@ -34,6 +34,9 @@ class Request:
     """A sample ends before the first of these strings."""
     pattern: str | None = None
     """A regular expression for the whole sample. Only the embedded model can enforce it."""
+    schema: Mapping[str, Any] | None = None
+    """A JSON Schema for the whole sample. A provider that has structured output enforces it, and so does the embedded
+    model, unless a `pattern` holds it more tightly."""
 
     def __post_init__(self) -> None:
         if not self.messages:

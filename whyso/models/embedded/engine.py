@@ -12,7 +12,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from whyso.errors import LimitError, ModelError
 from whyso.models.embedded.batching import Batcher
 from whyso.models.embedded.network import Network
-from whyso.models.embedded.rows import Row, compile_pattern
+from whyso.models.embedded.rows import Row, compile_grammar, grammar_of
 from whyso.models.sampling import Request
 
 
@@ -30,7 +30,7 @@ class Engine:
         self._tokenizer_lock = Lock()
         ends = model.generation_config.eos_token_id or tokenizer.eos_token_id
         self._token_table = from_tokenizer(tokenizer, n_vocab=config.vocab_size, eos_token=ends)
-        self._matcher = lru_cache(maxsize=32)(partial(compile_pattern, token_table=self._token_table))
+        self._matcher = lru_cache(maxsize=32)(partial(compile_grammar, token_table=self._token_table))
         self.batcher = Batcher(Network(model, capacity))
 
     def encode(self, request: Request) -> list[int]:
@@ -60,5 +60,5 @@ class Engine:
                 f"A prompt of {len(prompt)} tokens and an answer of {request.max_tokens} exceed the embedded "
                 f"model's limit of {self._longest_row}. Shorten the text, or name a hosted model."
             )
-        matcher = self._matcher(request.pattern) if request.pattern else None
+        matcher = self._matcher(grammar) if (grammar := grammar_of(request)) else None
         return [Row(request, index, prompt, self._token_table, matcher) for index in range(request.n)]

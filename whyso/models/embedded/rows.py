@@ -2,6 +2,7 @@
 
 import math
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,9 +16,18 @@ from whyso.models.sampling import Request, Sample
 TOP_K = 50
 
 
-def compile_pattern(pattern: str, token_table: LLTokenizer) -> LLMatcher:
-    """Compile a regular expression into a matcher that says which tokens may come next."""
-    matcher = LLMatcher(token_table, LLMatcher.grammar_from_regex(pattern), log_level=0)
+def grammar_of(request: Request) -> str | None:
+    """Return the grammar that the request's samples must follow, or None if they are free."""
+    if request.pattern:
+        return LLMatcher.grammar_from_regex(request.pattern)
+    # Free white space would let a small model write blank lines until its tokens run out.
+    spacing: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return LLMatcher.grammar_from_json_schema(dict(request.schema), defaults=spacing) if request.schema else None
+
+
+def compile_grammar(grammar: str, token_table: LLTokenizer) -> LLMatcher:
+    """Compile a grammar into a matcher that says which tokens may come next."""
+    matcher = LLMatcher(token_table, grammar, log_level=0)
     _check(matcher)
     return matcher
 
