@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from whyso.cli.output import plain
-from whyso.prompts.loader import list_prompts, load_prompt
+from whyso.prompts.loader import find_prompt, list_prompts, load_prompt
 from whyso.prompts.prompt import Prompt, PromptError
 
 
@@ -57,14 +57,14 @@ def _in_use(prompt: Prompt, folder: Path | None) -> bool:
 
 
 def _show(arguments: argparse.Namespace) -> Iterable[str]:
-    return _lines(load_prompt(arguments.name, arguments.version, arguments.folder))
+    return _lines(find_prompt(arguments.name, arguments.version, arguments.folder))
 
 
 def _compare(arguments: argparse.Namespace) -> Iterable[str]:
     """Return the lines of a unified diff between two versions of a prompt."""
     is_built_in = any((each.name, each.version) == (arguments.name, arguments.old) for each in list_prompts())
-    old = load_prompt(arguments.name, arguments.old, None if is_built_in else arguments.folder)
-    new = load_prompt(arguments.name, arguments.new, arguments.folder)
+    old = find_prompt(arguments.name, arguments.old, None if is_built_in else arguments.folder)
+    new = find_prompt(arguments.name, arguments.new, arguments.folder)
     labels = [f"{prompt.name} {prompt.version} ({prompt.hash})" for prompt in (old, new)]
     difference = list(difflib.unified_diff(_lines(old), _lines(new), labels[0], labels[1], lineterm=""))
     return difference or ["The two files are the same."]
@@ -72,7 +72,7 @@ def _compare(arguments: argparse.Namespace) -> Iterable[str]:
 
 def _copy(arguments: argparse.Namespace) -> Iterable[str]:
     """Copy a built-in prompt into the user's folder under a new version name. It never overwrites a file."""
-    prompt, version = load_prompt(arguments.name, arguments.version), arguments.new_version
+    prompt, version = find_prompt(arguments.name, arguments.version), arguments.new_version
     if not version.replace("-", "").replace("_", "").isalnum():
         raise PromptError(f"{version!r} cannot name a version. Use letters, digits, - and _.")
     target = arguments.to.expanduser() / prompt.name / f"{version}.yaml"

@@ -27,6 +27,7 @@ from whyso.logic.formulas import (
     atoms,
 )
 from whyso.logic.names import atom as spelt_atom
+from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.sentences import sentence_pattern
 
@@ -42,6 +43,7 @@ _ROWS_SAMPLED = 200
 # Only this many of a predicate's facts are read. A longer list of things is looked up.
 _ROWS_READ = 10_000
 _RULE_DEPTH = 6
+_FEW_VALUES, _SHORT_NAME = 8, 40
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Predicate:
     atom: Atom
     types: tuple[tuple[str, ...], ...]
     """For each place, the types seen there, the commonest first. Empty where nothing shows."""
+    values: tuple[tuple[str, ...], ...]
+    """For each place after the first, its few names if they have no type, such as a column's categories."""
     example: str | None
     """A stored fact, as logic. None if only rules have the predicate."""
     is_type: bool
@@ -60,6 +64,10 @@ class Predicate:
     @property
     def spelling(self) -> str:
         return self.atom.spelling
+
+    @property
+    def plain(self) -> Atom:
+        return unquoted(self.atom)
 
     @property
     def arity(self) -> int:
@@ -92,6 +100,13 @@ class Predicate:
         return show_predicate(self.atom) + (f"({', '.join(self.places)})" if self.types else "")
 
 
+def unquoted(atom: Atom) -> Atom:
+    """Spell `"is late"` as `is_late`, if that is the same predicate. A small model stumbles over quotes in JSON."""
+    joined = atom.spelling.replace(" ", "_").lower()
+    is_same = joined.isidentifier() and canonical(joined, len(atom.args)) == atom.predicate
+    return Atom(atom.predicate, atom.args, joined, atom.is_type) if is_same else atom
+
+
 class Catalogue:
     """Infers the types of each predicate's arguments from a sample of the facts, and from the rules."""
 
@@ -117,6 +132,7 @@ class Catalogue:
                 self._types[value] = self._types.get(value, ()) + own
         self._supertypes: dict[str, set[str]] = defaultdict(set)
         self._places: dict[tuple[Signature, int], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        self._values: dict[tuple[Signature, int], dict[Value, None]] = defaultdict(dict)
         examples: dict[Signature, str] = {}
         for signature, rows in sorted(facts.items(), key=lambda item: not item[0].positive):
             atom = named[signature._replace(positive=True)]
@@ -125,17 +141,24 @@ class Catalogue:
                     examples[atom.signature()] = "~" * (not signature.positive) + show(atom.with_args(row))
                 for place, value in enumerate(row):
                     self._note(atom, place, self.stated_types(value))
+                    self._values[atom.signature(), place][value] = None
         self._learn_from(rules, {each.predicate for each, atom in named.items() if atom.is_type})
         self.predicates = {
             signature: Predicate(
                 atom.with_args(Var(f"?{place + 1}") for place in range(signature.arity)),
                 tuple(self._types_at(signature, place) for place in range(signature.arity)),
+                tuple(self._few_values(signature, place) for place in range(signature.arity)),
                 examples.get(signature),
                 atom.is_type,
                 signature in unique and signature.arity == 2 and not _NO_NOUN.match(signature.predicate),
             )
             for signature, atom in sorted(named.items(), key=lambda item: item[0])
         }
+
+    def _few_values(self, signature: Signature, place: int) -> tuple[str, ...]:
+        seen = self._values.get((signature, place), ())
+        are_few = place and len(seen) <= _FEW_VALUES and self._types_at(signature, place) == (UNTYPED,)
+        return tuple(each for each in seen if isinstance(each, str) and len(each) <= _SHORT_NAME) if are_few else ()
 
     def _note(self, atom: Atom, place: int, types: Iterable[str]) -> None:
         """Count one sighting of each type in this place of the predicate."""

@@ -1,137 +1,124 @@
-"""English to a checked reading: the chat model proposes one, and it stands only if the checks find the same meaning."""
+"""The one translator: a chat model writes logic in a fixed JSON form, and gets its faults back until it has none.
+
+Questions, an agent's replies and documents all go through it. Each supplies its own prompt, form and checks.
+"""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
 
-from whyso.deadline import Budget, Deadline, OutOfTime
-from whyso.english import checks, cues
-from whyso.english.cues import without_asides
-from whyso.english.interpretation import Interpretation
-from whyso.english.naming import with_kb_spellings
-from whyso.english.reading import Reading
-from whyso.english.replies import Draft, Part, read_reply
-from whyso.english.request import request_for
-from whyso.english.scopes import split_conditions
-from whyso.english.text import Text
-from whyso.english.vocabulary import Vocabulary
-from whyso.errors import LimitError, ModelError, WhysoError
-from whyso.logic.detect import looks_like_logic
-from whyso.logic.printer import quote
-from whyso.logic.times import Clock
-from whyso.models.sampling import Sampler
-from whyso.prompts.prompt import Prompt
-from whyso.prover.entailment import Entailment
-from whyso.prover.question import read_question
-from whyso.prover.search.world import World
-from whyso.prover.strict import StrictProver
+from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-MOST_CHARACTERS = 1000
-MOST_ENGLISH_PREMISES = 20
+from whyso.deadline import Deadline
+from whyso.models.replies import json_object
+from whyso.models.sampling import Request, Sample, Sampler
+from whyso.prompts.loader import load_prompt
+from whyso.prompts.prompt import Chat, as_data
 
-_CUT_OFF = "The reply was too long."
+Form = TypeVar("Form", bound=BaseModel)
+
+CUT_OFF = "The reply was too long, and was cut off."
+_MOST_FAULTS = 30
 
 
-@dataclass
+@dataclass(frozen=True)
+class Written(Generic[Form]):
+    """The model's last reply and its faults. `reply` is None if it was cut off or did not fit the form."""
+
+    reply: Form | None
+    faults: list[str]
+
+
+@dataclass(frozen=True)
 class Translator:
-    """Translates one question and its English premises, within one deadline."""
+    """Asks one model for structured replies, within one deadline. Its methods raise `ModelError` and `OutOfTime`."""
 
-    prover: StrictProver
     sampler: Sampler
-    entailment: Callable[[], Entailment]
-    prompt: Prompt
-    clock: Clock
     deadline: Deadline
 
-    def read(self, query: str, premises: Sequence[str]) -> Reading:
-        """Translate the query and whichever premises are English. Each text may use the predicates of those before it.
+    @property
+    def is_embedded(self) -> bool:
+        """Whether the model runs in this process. It is then small and slow, and can be held to a pattern."""
+        return self.sampler.name.startswith("local:")
 
-        A text that cannot be read, or a timeout, gives a reading with no logic. Too long a text raises `LimitError`.
+    def write(
+        self,
+        chat: Chat,
+        form: type[Form],
+        faults_in: Callable[[Form], Sequence[str]] = lambda _: (),
+        *,
+        max_tokens: int = 1024,
+        pattern: str | None = None,
+        tries: int = 2,
+    ) -> Written[Form]:
+        """Ask for a reply in this form, and send its faults back until there are none or the tries run out.
+
+        `pattern` is a regular expression that holds the embedded model more tightly than the form does.
         """
-        english = [each for each in premises if not looks_like_logic(each)]
-        known = [each for each in premises if each not in english]
-        _require_limits(query, english)
-        # A mistake in the logic is reported before any model runs.
-        read_question(self.prover.kb, query if looks_like_logic(query) else "true", known, (), self.clock)
-        supposed = []
-        try:
-            for premise in english:
-                part = self._read(premise, known, is_premise=True)
-                if part.logic is None:
-                    return Reading(query, problems=[f"The premise {quote(premise)} was not read.", *part.problems])
-                supposed.append(replace(part, text=premise))
-                known.append(part.logic)
-            reading = Reading(query, query, query, 1.0) if looks_like_logic(query) else self._read(query, known)
-        except OutOfTime:
-            return Reading(query, timed_out=True)
-        return replace(reading, text=query).after(supposed)
+        for _ in range(tries):
+            [sample] = self._samples([request_for(chat, form, max_tokens, pattern)])
+            written = _read(sample, form)
+            if written.reply is not None:
+                written = Written(written.reply, list(faults_in(written.reply)))
+            if not written.faults:
+                break
+            listed = "\n".join(f"- {each}" for each in written.faults[:_MOST_FAULTS])
+            # Some providers refuse an empty turn.
+            said = "..." if sample.cut_off or not sample.text.strip() else as_data(sample.text)
+            chat = chat.followed_by(("assistant", said), *load_prompt("faults").render(faults=listed))
+        return written
 
-    def _read(self, written: str, premises: list[str], *, is_premise: bool = False) -> Reading:
-        """Translate one text. A draft with faults is sent back once, and an undecided reading gets a second opinion."""
-        with self.deadline.paused():
-            vocabulary = Vocabulary(self.prover.kb, premises, written)
-        text = Text(without_asides(written), vocabulary, self._nearest)
-        draft, faults = self._draft(text)
-        if faults:
-            draft, faults = self._draft(text, faults)
-        reading = Interpretation(text, self._judge, is_premise).of(draft, faults)
-        if reading.logic:
-            try:
-                assumed = [*(each["logic"] for each in reading.supposed), *[reading.logic] * is_premise]
-                read_question(self.prover.kb, reading.logic, premises, assumed, self.clock)
-            except WhysoError as error:
-                return reading.unsettled(f"The reading cannot be asked: {error}")
-            if not (faults or is_premise) and self._is_undecided(reading, premises):
-                other = Interpretation(text, self._judge).second_opinion(draft)
-                return other if other and other.logic and not self._is_undecided(other, premises) else reading
-        return reading
+    def write_each(self, requests: Sequence[Request], form: type[Form]) -> list[Written[Form]]:
+        """Ask for several replies at once, with one try each. `request_for` makes the requests."""
+        return [_read(sample, form) for sample in self._samples(requests)]
 
-    def _is_undecided(self, reading: Reading, premises: list[str]) -> bool:
-        question = read_question(self.prover.kb, reading.logic or "true", premises, (), self.clock)
-        with suppress(OutOfTime):
-            world = World(self.prover.theory, question.premises, self.clock, Budget(self.deadline), question.query)
-            return self.prover.decide(world, question.query, slice(1)).side == "neither"
+    def _samples(self, requests: Sequence[Request]) -> list[Sample]:
+        return [reply.samples[0] for reply in self.sampler.sample(requests, self.deadline)] if requests else []
+
+
+def request_for(chat: Chat, form: type[BaseModel], max_tokens: int, pattern: str | None = None) -> Request:
+    return Request(chat, max_tokens=max_tokens, temperature=0, pattern=pattern, schema=schema_of(form))
+
+
+def language() -> str:
+    """Return the primer that teaches a model the whole language."""
+    return load_prompt("language").content.user.strip()
+
+
+def _read(sample: Sample, form: type[Form]) -> Written[Form]:
+    if sample.cut_off:
+        return Written(None, [CUT_OFF])
+    if (fields := json_object(sample.text)) is None:
+        return Written(None, ["The reply is not a JSON object."])
+    try:
+        return Written(form.model_validate(fields), [])
+    except ValidationError as error:
+        places = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        return Written(None, [f"The reply does not fit its schema at {each}." for each in places])
+
+
+class _StrictSchema(GenerateJsonSchema):
+    """Requires every field and allows no other, as OpenAI's strict mode demands. Reading a reply stays lenient."""
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return True
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
-    def _draft(self, text: Text, earlier_faults: Sequence[str] = ()) -> tuple[Draft, list[str]]:
-        """Ask the chat model for a draft. Return it in the KB's spellings, with the faults that the checks find."""
-        [reply] = self.sampler.sample([request_for(text, self.prompt, earlier_faults)], self.deadline)
-        [sample] = reply.samples
-        if sample.cut_off:
-            return Draft(fault=_CUT_OFF), [_CUT_OFF]
-        draft = read_reply(sample.text)
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
 
-        def link(parts: list[Part]) -> list[Part]:
-            return [each._replace(formula=each.formula and with_kb_spellings(each.formula, text)) for each in parts]
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        return super().model_schema(schema) | {"additionalProperties": False}
 
-        draft = replace(draft, supposed=link(draft.supposed), claims=link(draft.claims))
-        if len(draft.claims) == 1 and (rule := draft.claims[0].formula) and cues.has_condition(text.written):
-            # A hosted model may write a what-if as one rule.
-            conditions, claim = split_conditions([], rule)
-            if conditions:
-                draft = Draft([*draft.supposed, *(Part(None, each) for each in conditions)], [Part(None, claim)])
-        return draft, [draft.fault] if draft.fault else checks.faults(draft.supposed, draft.claims[0], text)
-
-    def _nearest(self, text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
-        """Return the positions of the sentences closest to the text, or none if the model cannot be reached."""
-        try:
-            return self.entailment().nearest(text, sentences, most, self.deadline)
-        except ModelError:
-            # Shared words still rank them, and the translation reports a model that is out of reach.
-            return ()
-
-    def _judge(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """Score how likely the second sentence of each pair is to follow from the first."""
-        return [each.entails for each in self.entailment().judge(pairs, self.deadline)]
+    def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
+        # A model writes the fields in the schema's order, and a form puts its reasons before its verdict.
+        return value
 
 
-def _require_limits(query: str, english: list[str]) -> None:
-    if len(english) > MOST_ENGLISH_PREMISES:
-        raise LimitError(
-            f"at most {MOST_ENGLISH_PREMISES} premises may be English. Put them in a document, and use: whyso import"
-        )
-    if any(len(each) > MOST_CHARACTERS and not looks_like_logic(each) for each in (query, *english)):
-        raise LimitError(
-            f"an English question or premise has at most {MOST_CHARACTERS:,} characters. "
-            "Ask one thing at a time, and give background as the context in abduce mode"
-        )
+@cache
+def schema_of(form: type[BaseModel]) -> dict[str, Any]:
+    return form.model_json_schema(schema_generator=_StrictSchema)

@@ -40,7 +40,7 @@ def translate(request: AskRequest) -> Reading | None:
             "(--model) or use bridge mode"
         )
     with request.deadline.paused():
-        from whyso.english.translator import Translator
+        from whyso.english.old_translator import Translator
         from whyso.models.sampling import load_sampler
         from whyso.prompts.loader import load_prompt
 

@@ -1,5 +1,6 @@
 """Finds a prompt by name and version, among the built-in files and in a user's folder."""
 
+import logging
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,10 @@ from whyso.prompts.prompt import Prompt, PromptError, placeholders, read_prompt
 
 BUILT_IN = Path(__file__).parent
 _LAYOUT = "A prompt folder holds NAME/VERSION.yaml, as `whyso prompts copy` writes it."
+# The placeholders of released prompts whose reply now has another form, or whose job is gone. A user's file of that
+# kind still opens. A model that read it would write what nothing reads, so the built-in prompt is used in its place.
+_OUTDATED: dict[str, set[str]] = {}
+_log = logging.getLogger("whyso")
 
 
 def list_prompts(folder: str | Path | None = None) -> list[Prompt]:
@@ -21,8 +26,15 @@ def load_prompt(name: str, version: str | None = None, folder: str | Path | None
     With no version, the folder's own file for this name wins over the built-in default. Raises `PromptError` if the
     name or version is unknown, or a file in the folder is invalid.
     """
-    _require_known(name, "")
+    prompt = find_prompt(name, version, folder)
+    return find_prompt(name) if _is_outdated(prompt) else prompt
+
+
+def find_prompt(name: str, version: str | None = None, folder: str | Path | None = None) -> Prompt:
+    """Return a prompt as `load_prompt` does, but even if it is outdated, so that a person can still read it."""
     own = [prompt for prompt in _own(folder) if prompt.name == name]
+    if not own:
+        _require_known(name, "")
     built_in = [prompt for prompt in _built_in() if prompt.name == name]
     if version is None:
         return _default(own or built_in)
@@ -68,9 +80,25 @@ def _own(folder: str | Path | None) -> list[Prompt]:
     if not prompts:
         raise PromptError(f"There are no prompt files in {root}. {_LAYOUT}")
     for prompt in prompts:
-        _require_known(prompt.name, f"{prompt.path}: ")
-        _check_variables(prompt)
+        if _is_outdated(prompt):
+            _warn_of(prompt.path)
+        else:
+            _require_known(prompt.name, f"{prompt.path}: ")
+            _check_variables(prompt)
     return prompts
+
+
+def _is_outdated(prompt: Prompt) -> bool:
+    return prompt.variables == _OUTDATED.get(prompt.name)
+
+
+@cache
+def _warn_of(outdated: Path) -> None:
+    _log.warning(
+        "%s is not used, since it asks for a form of reply that Whyso no longer reads. "
+        "Move your changes into a new copy from `whyso prompts copy`, and delete it.",
+        outdated,
+    )
 
 
 def _check_variables(prompt: Prompt) -> None:

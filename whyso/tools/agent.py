@@ -14,7 +14,7 @@ from langchain_core.runnables import ensure_config
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
 
-from whyso.english.catalogue import MEASURES, Predicate
+from whyso.english.catalogue import MEASURES, Predicate, unquoted
 from whyso.errors import LimitError
 from whyso.models.chat_model import SamplerChatModel, load_chat_model
 from whyso.models.replies import claims_proof
@@ -24,7 +24,6 @@ from whyso.prompts.prompt import Prompt
 from whyso.reasoner import KbSource, Reasoner, prompts_for
 from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import Scope, TrustedFacts
-from whyso.tools.vocabulary_search import unquoted
 
 CHAT_TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
 PROMPT_NAMES = ("agent", *CHAT_TOOLS, "question", "entailment", "nearest")

@@ -2,7 +2,7 @@
 
 from rapidfuzz import fuzz
 
-from whyso.english.catalogue import Predicate
+from whyso.english.catalogue import Predicate, unquoted
 from whyso.english.vocabulary import Vocabulary
 from whyso.logic.formulas import Atom, Var, atoms
 from whyso.logic.parser import parse_formula, parse_query
@@ -10,7 +10,7 @@ from whyso.logic.printer import show
 from whyso.logic.sentences import say
 from whyso.storage import Json
 from whyso.tools.trusted import Scope
-from whyso.tools.vocabulary_search import pattern, unquoted
+from whyso.tools.vocabulary_search import pattern
 from whyso.words import subject_matter
 
 _MOST_TERMS, _MOST_FOR_EACH, _CONSIDERED = 3, 3, 12

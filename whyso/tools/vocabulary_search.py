@@ -7,17 +7,16 @@ from contextlib import suppress
 from functools import partial
 
 from whyso.deadline import Deadline, OutOfTime
-from whyso.english.catalogue import UNTYPED, Predicate
+from whyso.english.catalogue import UNTYPED, Predicate, unquoted
+from whyso.english.table_fields import describe_table, table_line
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import ModelError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import Atom, Value, Var
-from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate, show_value
 from whyso.reasoner import DEFAULT_SECONDS, Reasoner
 from whyso.storage import Json
 from whyso.tools.page import Page
-from whyso.tools.table_fields import describe_table
 from whyso.tools.trusted import Scope
 
 _MOST_PREDICATES, _MOST_NAMES, _MOST_SPELLINGS_TRIED = 20, 8, 3
@@ -83,13 +82,6 @@ def pattern(predicate: Predicate) -> Atom:
     return predicate.atom.with_args(variables)
 
 
-def unquoted(atom: Atom) -> Atom:
-    """Spell `"is late"` as `is_late`, if that is the same predicate. A small model stumbles over quotes in JSON."""
-    joined = atom.spelling.replace(" ", "_").lower()
-    is_same = joined.isidentifier() and canonical(joined, len(atom.args)) == atom.predicate
-    return Atom(atom.predicate, atom.args, joined, atom.is_type) if is_same else atom
-
-
 def _example(predicate: Predicate) -> str | None:
     """Return a stored fact of the predicate in its unquoted spelling, if there is one."""
     written, plain = show_predicate(predicate.atom), show_predicate(unquoted(predicate.atom))
@@ -106,16 +98,11 @@ def describe_vocabulary(result: Json, max_tokens: int) -> str:
         page.add(f"Closest names: {', '.join(names)}")
     # Nested fields have no predicates, so their tables must not be what a full page cuts off.
     nested = [each for each in result["tables"] if any(_NESTED.search(path) for path in each["fields"])]
-    page.extend(map(_table_line, nested))
+    page.extend(map(table_line, nested))
     page.extend(
         f"- {each['pattern']}" + (f", such as {each['example']}" if each["example"] else "")
         for each in result["predicates"]
     )
-    page.extend(_table_line(each) for each in result["tables"] if each not in nested)
+    page.extend(table_line(each) for each in result["tables"] if each not in nested)
     page.is_cut = page.is_cut or bool(result["more_predicates"] or result["more_tables"])
     return str(page)
-
-
-def _table_line(table: Json) -> str:
-    fields = [f"{path} ({kind})".strip() for path, kind in table["fields"].items()]
-    return f"Table {table['record']} has: {', '.join(fields + ['...'] * bool(table['more_fields']))}"

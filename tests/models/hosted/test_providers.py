@@ -297,3 +297,37 @@ def test_a_traced_call_is_named_by_its_prompt_and_version(provider):
         host = RunnableLambda(lambda text: sampler.sample([Request(prompt.render(request=text))], Deadline(30)))
         host.invoke("Soup", {"callbacks": [Tracer()], "metadata": {"user": "ann"}})
     assert runs == [(f"aspects/{prompt.version}", {"name": "aspects", **prompt.record()}, "ann")]
+
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"verdict_of_the_model": {"type": "string"}},
+    "required": ["verdict_of_the_model"],
+    "additionalProperties": False,
+}
+INSTRUCTION = "fits this schema"
+
+
+@every_provider
+@pytest.mark.parametrize("can", [True, False])
+def test_a_schema_goes_to_the_provider_if_it_takes_one_and_else_into_the_prompt(provider, can):
+    with Loopback(lambda *_: '{"verdict_of_the_model": "yes"}') as server:
+        reply = ask(server.chat_model(provider, profile={"structured_output": can}), schema=SCHEMA)
+    [body] = map(str, server.bodies)
+    assert reply.samples == (Sample('{"verdict_of_the_model": "yes"}'),)
+    assert "verdict_of_the_model" in body and (INSTRUCTION in body) != can
+
+
+@every_provider
+def test_a_structured_reply_that_is_cut_off_says_so(provider):
+    with Loopback(lambda *_: CutOff('{"verdict_of_the_model": "y')) as server:
+        reply = ask(server.chat_model(provider, profile={"structured_output": True}), schema=SCHEMA)
+    assert reply.samples[0].cut_off
+
+
+def test_a_server_that_rejects_a_schema_is_asked_in_words_from_then_on():
+    rejection = Failure(400, "This response_format type is unavailable now")
+    with Loopback(lambda *_: "{}" if INSTRUCTION in str(server.bodies[-1]) else rejection) as server:
+        sampler = HostedSampler(server.chat_model("openai"))
+        assert [ask(sampler, schema=SCHEMA).samples[0].text for _ in range(2)] == ["{}", "{}"]
+    assert ["response_format" in body for body in server.bodies] == [True, False, False]

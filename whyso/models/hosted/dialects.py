@@ -1,7 +1,9 @@
 """How one request is put to a chat model, whichever provider stands behind it."""
 
+import json
 import re
 from collections.abc import Set
+from copy import deepcopy
 from random import Random
 from typing import Any
 
@@ -24,6 +26,9 @@ _ONE_WORD_TOKENS, ONE_WORD_CAP = 16, 256
 
 _LENGTH_CAPS = frozenset({"max_tokens", "max_completion_tokens"})
 _SAMPLING_PARAMETERS = frozenset({"temperature", "seed", "n"})
+SCHEMA = "response_format"
+# What the providers' errors call a schema that they do not take.
+_SCHEMA_WORDS = re.compile(r"response_format|schema|output_config|text\.format|json mode|structured output", re.I)
 _UNSUPPORTED = re.compile(r"unsupported|not support|unknown|unrecogni[sz]ed|not permitted|not allowed|\bboth\b", re.I)
 _LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict")
 _OPENAI_HOSTS = (".openai.com", ".azure.com")
@@ -83,6 +88,9 @@ def configure(
         elif not (model.root_client.base_url.host.endswith(_OPENAI_HOSTS) or "max_tokens" in refused):
             # LangChain sends max_completion_tokens, which Ollama ignores. OpenAI refuses the older name.
             settings["extra_body"] = {**(model.extra_body or {}), "max_tokens": cap}
+    if _takes_the_schema_as_is(model) and enforces_schema(model, request, refused):
+        body = settings.get("extra_body") or vars(model)["extra_body"] or {}
+        settings["extra_body"] = {**body, **_response_format(request)}
     if model.cache or get_llm_cache():
         # A cache would answer every sample of a prompt alike.
         settings["cache"] = False
@@ -92,6 +100,32 @@ def configure(
     # A stream would merge the samples of one request. A `stream` argument will not do, as Gemini rejects it.
     settings |= {"disable_streaming": True} | ({"streaming": False} if "streaming" in fields else {})
     return model.model_copy(update=settings)
+
+
+def enforces_schema(model: BaseChatModel, request: Request, refused: Set[str]) -> bool:
+    """Tell whether the provider is to hold the reply to the request's schema.
+
+    LangChain's profile says which models can. Servers that run any model have no profile, and are simply tried.
+    """
+    runs_any_model = isinstance(model, BaseChatOpenAI) or "client_kwargs" in type(model).model_fields
+    can = (model.profile or {}).get("structured_output", runs_any_model)
+    return bool(request.schema and can and SCHEMA not in refused)
+
+
+def schema_options(model: BaseChatModel, request: Request, refused: Set[str]) -> dict[str, Any]:
+    """Return the argument by which LangChain's packages ask their provider for structured output."""
+    is_needed = enforces_schema(model, request, refused) and not _takes_the_schema_as_is(model)
+    return _response_format(request) if is_needed else {}
+
+
+def _takes_the_schema_as_is(model: BaseChatModel) -> bool:
+    # Given the argument, the Chat Completions client parses the reply itself, and loses one that is cut off.
+    return isinstance(model, BaseChatOpenAI) and not model.use_responses_api
+
+
+def _response_format(request: Request) -> dict[str, Any]:
+    schema = {"name": "reply", "schema": deepcopy(request.schema), "strict": True}
+    return {SCHEMA: {"type": "json_schema", "json_schema": schema}}
 
 
 def refused_parameter(error: Exception, refused: Set[str]) -> str | None:
@@ -105,6 +139,8 @@ def refused_parameter(error: Exception, refused: Set[str]) -> str | None:
         return None
     # Only OpenAI fills in `param`.
     param, words = getattr(error, "param", None), str(getattr(error, "body", None) or error)
+    if SCHEMA not in refused and _SCHEMA_WORDS.search(words):
+        return SCHEMA
     optional = _SAMPLING_PARAMETERS - refused
     if not _LENGTH_CAPS & refused and (param in _LENGTH_CAPS or _UNSUPPORTED.search(words)):
         optional |= _LENGTH_CAPS
@@ -126,12 +162,18 @@ def _length_cap(model: BaseChatModel, request: Request, reasons: bool) -> int:
     return max([min(cap, most or cap), *own])
 
 
-def chat_messages(request: Request) -> list[BaseMessage]:
-    """Convert a request to LangChain messages. A prefill becomes an instruction to start with that text."""
+def chat_messages(request: Request, *, is_schema_enforced: bool = False) -> list[BaseMessage]:
+    """Convert a request to LangChain messages. A prefill, or a schema that nothing enforces, becomes an instruction."""
     messages = list(request.messages)
-    if request.prefill:
+
+    def instruct(prompt: str, **values: str) -> None:
         last = messages.pop()[1] if messages[-1][0] == "user" else ""
-        messages += load_prompt("prefill").render(message=last, start=request.prefill)
+        messages.extend(load_prompt(prompt).render(message=last, **values))
+
+    if request.schema and not is_schema_enforced:
+        instruct("json_reply", schema=json.dumps(request.schema))
+    if request.prefill:
+        instruct("prefill", start=request.prefill)
     return convert_to_messages(messages)
 
 

@@ -226,18 +226,21 @@ class HostedSampler:
         prompt = request.messages.prompt if isinstance(request.messages, Chat) else None
         traced = {"whyso_prompt": {"name": prompt.name, **prompt.record()}} if prompt else {}
         while True:
+            is_enforced = dialects.enforces_schema(self.chat_model, request, refused)
             try:
                 result = dialects.configure(self.chat_model, request, index, n, refused, reasons=reasons).generate(
-                    [dialects.chat_messages(request)],
+                    [dialects.chat_messages(request, is_schema_enforced=is_enforced)],
                     callbacks=job.config.get("callbacks"),
                     run_name=f"{prompt.name}/{prompt.version}" if prompt else None,
                     metadata={**job.config.get("metadata", {}), **traced},
                     # Keeps these tokens out of a host agent's message stream.
                     tags=["nostream"],
                     **dialects.call_options(self.chat_model, self._timeout, job.deadline.remaining()),
+                    **dialects.schema_options(self.chat_model, request, refused),
                 )
             except Exception as error:
-                if not (parameter := dialects.refused_parameter(error, refused)):
+                sent = refused if is_enforced else refused | {dialects.SCHEMA}
+                if not (parameter := dialects.refused_parameter(error, sent)):
                     raise
                 refused.add(parameter)
                 job.check()

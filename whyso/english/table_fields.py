@@ -1,4 +1,4 @@
-"""Describes a table to an agent by its fields' paths and types. No record's values are shown."""
+"""Describes a table to a model by its fields' paths and types. No record's values are shown."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,6 +29,11 @@ def describe_table(table: Table, *, is_one_record: bool) -> Json:
         record, fields = f"{name}[{'POSITION' if table.is_positional else 'KEY'}]", _paths(list(records.values()), "")
     found = list(fields)
     return {"record": record, "fields": dict(found[:_MOST_FIELDS]), "more_fields": len(found[_MOST_FIELDS:])}
+
+
+def table_line(table: Json) -> str:
+    fields = [f"{path} ({kind})".strip() for path, kind in table["fields"].items()]
+    return f"Table {table['record']} has: {', '.join(fields + ['...'] * bool(table['more_fields']))}"
 
 
 def _sample(table: Table) -> dict[Any, Any]:

@@ -1,0 +1,82 @@
+"""A KB's vocabulary as a model reads it: whole where it fits, and otherwise the part that bears on a text."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from whyso.english.catalogue import Predicate
+from whyso.english.table_fields import describe_table, table_line
+from whyso.english.vocabulary import Nearest, Vocabulary
+from whyso.kb.base import KnowledgeBase
+from whyso.logic.formulas import ground_literals
+from whyso.logic.printer import show_predicate, show_value
+from whyso.logic.statements import Constant, Declaration
+
+# In characters. The embedded model reads slowly and is misled by what it does not need.
+ROOM, EMBEDDED_ROOM = 24_000, 2_600
+_MOST_CONSTANTS = 40
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The text for a prompt, and the predicates and constants that it shows."""
+
+    text: str
+    predicates: list[Predicate]
+    constants: list[str]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def listing(vocabulary: Vocabulary, text: str = "", room: int = ROOM, nearest: Nearest | None = None) -> Listing:
+    """List the vocabulary in about `room` characters.
+
+    Predicates with their types come first. Tables' fields, examples and rules are each added if they still fit. Only
+    a vocabulary that is too large depends on `text`, so a model's cache of the prompt serves every question.
+    """
+    kb, predicates = vocabulary.kb, list(vocabulary.predicates.values())
+    if (needed := sum(len(_line(each)) + 1 for each in predicates)) > room:
+        predicates = vocabulary.relevant(text, max(1, len(predicates) * room // needed * 3 // 4), nearest)
+    constants = [each.content.name for each in kb.statements if isinstance(each.content, Constant)][:_MOST_CONSTANTS]
+    shown = _section("Predicates", map(_line, predicates))
+    shown += f"\nConstants: {', '.join(constants)}" if constants else ""
+    examples = (each.example for each in predicates if each.example)
+    if room > EMBEDDED_ROOM:
+        for title, lines in (("Records", _tables(kb)), ("Examples", examples), ("Rules", _rules(kb))):
+            if len(shown) + len(section := _section(title, lines, room)) < room:
+                shown += f"\n\n{section}" if section else ""
+    return Listing(shown or "Predicates: none", predicates, constants)
+
+
+def _line(predicate: Predicate) -> str:
+    """Show a predicate with what each place holds, as in `category(claims, meal|hotel)`."""
+    places = [
+        "|".join(map(show_value, values)) if values else label
+        for label, values in zip(predicate.places, predicate.values, strict=True)
+    ]
+    line = show_predicate(predicate.plain) + (f"({', '.join(places)})" if places else "")
+    # `manager(staff, staff)` does not say who manages whom.
+    return f"{line}: {predicate.sentence}" if predicate.is_attribute and places[0] == places[1] else line
+
+
+def _section(title: str, lines: Iterable[str], room: int | None = None) -> str:
+    """Join the lines under a title. It stops once past `room`, as the section is then of no use."""
+    text = ""
+    for line in lines:
+        text += f"\n{line}"
+        if room is not None and len(text) > room:
+            break
+    return text and f"{title}:{text}"
+
+
+def _tables(kb: KnowledgeBase) -> Iterator[str]:
+    return (
+        table_line(describe_table(table, is_one_record=name not in kb.tables)) for name, table in kb.records.items()
+    )
+
+
+def _rules(kb: KnowledgeBase) -> Iterator[str]:
+    for each in kb.statements:
+        is_from_a_table = isinstance(each.content, Declaration) and each.content.kind != "closed"
+        if not is_from_a_table and not (each.formula and ground_literals(each.formula)):
+            yield " ".join(each.text.split()) + (f"  # {each.comment}" if each.comment else "")
