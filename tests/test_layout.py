@@ -12,6 +12,7 @@ LAYERS = [
     {"kb"},
     {"proof"},
     {"prover"},
+    {"solver"},
     {"bridging"},
     {"answers"},
     {"actions"},
