@@ -129,7 +129,7 @@ def check(
     if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
         raise WhysoError(f"the timeout cannot be {timeout!r}. Give a number of seconds, such as 300")
     questions = [] if expected is None else _read_expected(expected)
-    schemas = None if tools is None else _read_tools(tools)
+    schemas = None if tools is None else read_tools(tools)
     reasoner = kb if isinstance(kb, Reasoner) else Reasoner(kb, mode="strict", today=today, now=now, timezone=timezone)
     deadline, report = Deadline(DEFAULT_SECONDS if timeout is None else timeout), Report()
     if drafts := reasoner.kb.drafts:
@@ -208,7 +208,8 @@ def _read_file(source: str) -> str:
         raise WhysoError(f"cannot read {source}: {error.strerror}. Check the path and its permissions") from None
 
 
-def _read_tools(tools: PathLike | Iterable[Any]) -> dict[str, Json]:
+def read_tools(tools: PathLike | Iterable[Any]) -> dict[str, Json]:
+    """Map each tool's name to the schema of its arguments. `tools` is as for `check`."""
     if not isinstance(tools, str | os.PathLike):
         return read_schemas(tools if isinstance(tools, Mapping) else list(map(_definition, tools)), "`tools`")
     try:

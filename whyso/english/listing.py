@@ -28,7 +28,14 @@ class Listing:
         return self.text
 
 
-def listing(vocabulary: Vocabulary, text: str = "", room: int = ROOM, nearest: Nearest | None = None) -> Listing:
+def listing(
+    vocabulary: Vocabulary,
+    text: str = "",
+    room: int = ROOM,
+    nearest: Nearest | None = None,
+    *,
+    with_choices: bool = False,
+) -> Listing:
     """List the vocabulary in about `room` characters.
 
     Predicates with their types come first. Tables' fields, examples and rules are each added if they still fit. Only
@@ -42,7 +49,7 @@ def listing(vocabulary: Vocabulary, text: str = "", room: int = ROOM, nearest: N
     shown += f"\nConstants: {', '.join(constants)}" if constants else ""
     examples = (each.example for each in predicates if each.example)
     if room > EMBEDDED_ROOM:
-        for title, lines in (("Records", _tables(kb)), ("Examples", examples), ("Rules", _rules(kb))):
+        for title, lines in (("Records", _tables(kb, with_choices)), ("Examples", examples), ("Rules", _rules(kb))):
             if len(shown) + len(section := _section(title, lines, room)) < room:
                 shown += f"\n\n{section}" if section else ""
     return Listing(shown or "Predicates: none", predicates, constants)
@@ -69,9 +76,10 @@ def _section(title: str, lines: Iterable[str], room: int | None = None) -> str:
     return text and f"{title}:{text}"
 
 
-def _tables(kb: KnowledgeBase) -> Iterator[str]:
+def _tables(kb: KnowledgeBase, with_choices: bool) -> Iterator[str]:
     return (
-        table_line(describe_table(table, is_one_record=name not in kb.tables)) for name, table in kb.records.items()
+        table_line(describe_table(table, is_one_record=name not in kb.tables, with_choices=with_choices))
+        for name, table in kb.records.items()
     )
 
 

@@ -14,7 +14,7 @@ _EXAMPLE = '[{"name": "refund", "parameters": {"type": "object", "properties": {
 
 
 def read_schemas(definitions: Any, source: str) -> dict[str, Json]:
-    """Map each tool's name to the schema of its arguments.
+    """Map each tool's name to the schema of its arguments, which also gets the tool's description.
 
     `definitions` is a list of tools, one tool, or an object that lists them under `tools`, such as a request or a
     `tools/list` reply. Raises `WhysoError` for anything else.
@@ -35,7 +35,7 @@ def read_schemas(definitions: Any, source: str) -> dict[str, Json]:
             raise WhysoError(f"{source}: the schema of {tool['name']} is not an object. Write the tools as {_EXAMPLE}")
         if tool["name"] in schemas:
             raise WhysoError(f"{source} has two tools named {tool['name']}. Remove or rename one")
-        schemas[tool["name"]] = schema
+        schemas[tool["name"]] = {"description": tool["description"]} | schema if tool.get("description") else schema
     return schemas
 
 
