@@ -32,7 +32,7 @@ WITH_MODELS = {
     "pacs_examples": "pacs_examples.py {data}/cosmosqa/valid.csv",
     "english": "english.py {data}",
     "english_second": "english.py {data} --set second",
-    "document_import": "document_import.py",
+    "document_import": "document_import.py expenses",
     "guard": "guard.py --results {output}/guard.jsonl",
     "guard_second": "guard.py --cases {here}/guard_cases/second.jsonl --results {output}/guard_second.jsonl",
     "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",

@@ -1,204 +1,226 @@
+import json
+from pathlib import Path
+
 import pytest
+from langchain_core.tools import tool
 
-from tests.drafting.support import drafted, logic, translator, verdict
-from tests.drafting.test_reading import LIBRARY
+from tests.drafting.support import approved, drafted, logic, long_policy, replying, translator, verdict
 from whyso import KnowledgeBase
-from whyso.errors import WhysoError
+from whyso.errors import LimitError, WhysoError
 from whyso.graphs.documents import DocumentSettings, draft_kb
+from whyso.tools import ActionGuard
 
-BIRDS = {"Birds fly.": "bird(x) -> flies(x)", "Penguins are birds.": "penguin(x) -> bird(x)"}
-PENGUINS = {"Penguins do not fly.": "penguin(x) -> ~flies(x)"}
-
-
-@pytest.mark.parametrize("script", [BIRDS | PENGUINS, PENGUINS | BIRDS])
-def test_the_more_specific_sentence_is_an_exception_in_either_order(script):
-    draft = drafted(script)
-    assert "bird(x) -> flies(x) unless penguin(x)" in logic(draft)
-    assert verdict(draft, "flies(Pingu)", "penguin(Pingu)") == "refuted"
-    assert verdict(draft, "flies(Tweety)", "bird(Tweety)") == "proved"
-    assert "# line 1: Birds fly. Exception: line 1: Penguins do not fly." in draft["text"]
+TUNING = Path(__file__).parents[2] / "benchmarks" / "document_tuning"
+LIBRARY, CLINIC = TUNING / "kb", TUNING / "clinic"
+SAWS = {"Saws are dear.": "tool(l, saw) -> dear(l)", "Loans at Hilltop are not.": "branch(l, Hilltop) -> ~dear(l)"}
 
 
-def test_an_exemption_in_a_later_part_limits_its_rule_and_denies_nothing():
-    script = {
-        "Staff need a badge.": "staff(s) -> needs_badge(s)",
-        "People over 70 are exempt from badges.": "needs_badge(n) unless age(n) > 70",
+def edit(statement, logic):
+    return lambda _: {"edits": [{"statement": statement, "sentences": [], "logic": logic}]}
+
+
+def test_each_statement_cites_its_sentences_and_every_other_sentence_is_listed():
+    text = "# 4 Loans\n\nWelcome. Loans renew. Be kind.\n\n4.2 Ladders do not.\n\n```\ncode\n```"
+    rules = {
+        "statements": [{"sentences": [5, 3], "logic": "loan(l) -> renews(l)\n unless ladder(l)."}],
+        "untranslated": [{"sentence": 4, "reason": "No data shows it."}],
+        "no_rule": [2],
+        "terms": [{"usage": f"{name}(item)", "source": "input", "meaning": name} for name in ("loan", "ladder")],
     }
-    text = "\n# Next\nHello.\n# Next\nHello.\n# Next\n".join(script)
-    draft = draft_kb(text, model=translator(script))
-    assert verdict(draft, "needs_badge(Al)", "staff(Al)", "age(Al, 71)") == "unknown"
-    assert verdict(draft, "needs_badge(Al)", "staff(Al)", "age(Al, 70)") == "proved"
-    assert draft["statements"][0]["exceptions_from"][0]["line"] == 7
+    draft = draft_kb(text, model=replying(rules))
+    assert draft["text"].split("\n\n")[1:-1] == [
+        "# == 4 Loans ==",
+        "# NO RULE line 3: Welcome.",
+        "[draft] loan(l) -> renews(l) unless ladder(l)  # line 3: Loans renew. | §4.2, line 5: Ladders do not.",
+        "# NOT TRANSLATED line 3: Be kind.\n#   No data shows it.",
+        "# NOT TRANSLATED line 7: code\n#   It is a code block.",
+    ]
+    assert [each["states_a_rule"] for each in draft["untranslated"]] == [False, True, True]
+    assert verdict(draft["text"], "renews(L1)", "loan(L1)") == "likely"
+    assert verdict(approved(draft), "renews(L1)", "loan(L1)") == "proved"
 
 
-def test_this_limits_only_the_sentence_before():
-    script = {
-        "Guests pay.": "guest(x) -> pays(x)",
-        "Members pay.": "member(x) -> pays(x)",
-        "This does not apply to founders.": "pays(x) unless founder(x)",
-    }
-    assert logic(drafted(script)) == ["guest(x) -> pays(x)", "member(x) -> pays(x) unless founder(x)"]
+def test_a_clean_document_takes_two_requests_and_the_second_has_the_vocabulary():
+    term = {"usage": "is_waived(loan)", "source": "input", "meaning": "The desk waived it."}
+    model = translator({"Waived loans are free.": "is_waived(l) -> free(l)"}, terms=[term])
+    draft = draft_kb("Waived loans are free.", kb=LIBRARY, model=model)
+    assert len(model.questions) == 2 and "is_waived(loan) (input): The desk waived it." in model.questions[1]
+    assert "# INPUT is_waived(loan): The desk waived it." in draft["text"]
 
 
-def test_a_named_thing_or_another_value_can_be_the_exception():
+def test_a_repair_changes_only_the_statement_that_it_names():
+    asked = []
+    fix = edit(1, "tool(l, saw) -> dear(l) unless branch(l, Hilltop)")
+    draft = drafted(SAWS, lambda question: asked.append(question) or fix(question), kb=LIBRARY)
+    assert len(asked) == 1 and "(statement 1, statement 2): These statements cannot all be true" in asked[0]
+    assert '"L-102"' in asked[0]
+    assert logic(draft) == ["tool(l, saw) -> dear(l) unless branch(l, Hilltop)", "branch(l, Hilltop) -> ~dear(l)"]
+    assert draft["repaired"] == 1 and "CHECK:" not in draft["text"]
+
+
+def test_a_declined_fault_is_not_sent_again_and_the_reviewer_reads_why():
+    draft = drafted(SAWS, lambda _: {"declined": [{"fault": 1, "reason": "The policy says both."}]}, kb=LIBRARY)
+    assert logic(draft) == list(SAWS.values())
+    assert "The model answers: The policy says both." in draft["statements"][0]["doubts"][0]
+
+
+@pytest.mark.parametrize("worse", ["tool(l, saw) ->", "", "tool(l, saw) & loans(l) -> dear(l)"])
+def test_a_repair_that_mends_nothing_is_discarded(worse):
+    assert logic(drafted(SAWS, edit(1, worse), kb=LIBRARY)) == list(SAWS.values())
+
+
+def test_a_note_is_for_the_reviewer_and_is_never_sent_back():
+    draft = drafted({"Axes are dear.": "tool(l, axe) -> dear(l)"}, kb=LIBRARY)
+    assert draft["replies"]["new"] == 2 and "# CHECK: No fact has axe" in draft["text"]
+
+
+def test_the_repairs_end_with_the_budget():
+    tries = iter(range(99))
     draft = drafted(
-        BIRDS
-        | {
-            "Tweety does not fly.": "~flies(Tweety)",
-            "Birds get 21 seeds.": "bird(x) -> seeds(x) = 21",
-            "Penguins get 7 instead.": "penguin(x) -> seeds(x) = 7",
-        }
+        {"Dogs bark.": "dog("}, lambda _: edit(1, f"dog{next(tries)}(")(_), settings=DocumentSettings(repairs=2)
     )
-    assert verdict(draft, "flies(Tweety)", "bird(Tweety)") == "refuted"
-    assert verdict(draft, "flies(Polly)", "bird(Polly)") == "proved"
-    assert verdict(draft, "seeds(Pingu, 21)", "penguin(Pingu)") == "unknown"
-    assert verdict(draft, "seeds(Polly, 21)", "bird(Polly)") == "proved"
+    assert next(tries) == 2 and draft["untranslated"][0]["attempt"] == ["dog("]
 
 
-def test_rules_about_different_kinds_are_no_exceptions_to_each_other():
-    script = {"Saws cut.": "tool(l) = saw -> cuts(l)", "Old ladders do not cut.": "ladder(x) & old(x) -> ~cuts(x)"}
-    assert logic(drafted(script, kb=LIBRARY))[0] == "tool(l, saw) -> cuts(l)"
-
-
-def test_an_exception_may_have_its_own_exception():
-    draft = drafted(BIRDS | {"Penguins do not fly unless they are pilots.": "penguin(x) -> ~flies(x) unless pilot(x)"})
-    assert verdict(draft, "flies(Pingu)", "penguin(Pingu)") == "refuted"
-    assert verdict(draft, "flies(Pingu)", "penguin(Pingu)", "pilot(Pingu)") == "proved"
-
-
-def test_a_rule_about_one_person_is_no_misspelt_variable():
-    draft = drafted({"If George sings, he is happy.": "sings(George) -> happy(George)"})
-    assert verdict(draft, "happy(George)", "sings(George)") == "proved"
-
-
-def test_a_higher_threshold_is_an_exception_but_the_other_side_of_one_is_not():
-    free = {"Orders over 100 ship free.": "total(o) > 100 -> free(o)"}
-    draft = drafted(free | {"Orders over 500 do not.": "total(o) > 500 -> ~free(o)"})
-    assert [verdict(draft, "free(O1)", f"total(O1, {n})") for n in (200, 600)] == ["proved", "refuted"]
-    assert "unless" not in drafted(free | {"Orders up to 100 do not.": "total(x) <= 100 -> ~free(x)"})["text"]
-
-
-def test_a_value_that_replaces_another_without_saying_so_is_flagged():
-    draft = drafted(
-        BIRDS | {"Birds use door 1.": "bird(x) -> uses(x, 1)", "Penguins use 2.": "penguin(x) -> uses(x, 2)"}
-    )
-    assert "If both hold, remove `unless`.\n[draft] bird(x) -> uses(x, 1) unless penguin(x)" in draft["text"]
-
-
-def test_only_closes_a_predicate_and_nothing_else_does():
-    lines = "remote(Hilltop) & branch(Quay)\nclosed remote"
-    assert verdict(drafted({"Only Hilltop is remote.": lines}), "remote(Quay)") == "refuted"
-    assert verdict(drafted({"Hilltop is remote.": lines}), "remote(Quay)") == "unknown"
-
-
-def test_a_predicate_is_not_closed_while_its_rule_is_missing():
-    draft = drafted({"Saws over 5 are heavy.": "saw(x) -> heavy(x)", "Nothing else is heavy.": "closed heavy"})
-    assert logic(draft) == [] and "It closes heavy" in draft["untranslated"][1]["reason"]
-
-
-FAULTS = [
-    ("Saws are sharp.", "saw(x) -> sharp(x", "does not parse", "saw(x) -> sharp(x)"),
-    ("Fees over 1,500 are high.", "fee(x) > 150 -> high(x)", "leaves out 1,500", "fee(x) > 1500 -> high(x)"),
-    ("Big fees are high.", "fee(x) > 99 -> high(x)", "does not have 99", "big_fee(x) -> high(x)"),
-    ("Fees of five or more are high.", "fee(x) > 5 -> high(x)", "means >= 5", "fee(x) >= 5 -> high(x)"),
-    ("Fees over 5 are high.", "fee(x) < 5 -> high(x)", "means > 5", "5 < fee(x) -> high(x)"),
-    ("Fees over 5 are high.", "fee(x) <= 5 -> high(x)", "says > 5", "fee(x) > 5 -> high(x)"),
-    ("Fees over £1k are high.", "fee(x) > 100 -> high(x)", "does not have 100", "fee(x) > 1000 -> high(x)"),
-    ("Cats enter, except strays.", "cat(x) -> enters(x)", "(except)", "cat(x) -> enters(x) unless stray(x)"),
-    ("Under 5s go unless alone.", "age(x) < 5 -> goes(x)", "(unless)", "age(x) < 5 -> goes(x) unless alone(x)"),
-    ("Everyone gets a badge.", "gets_badge(", "does not parse", "gets_badge(x)"),
-    ("Saws aren't toys.", "saw(x) -> toy(x)", "negation", "saw(x) -> ~toy(x)"),
-    ("Unpaid fees over 5 are not waived.", "fee(x) > 5 -> waived(x)", "negation", "fee(x) > 5 -> ~waived(x)"),
-    ("Loans last 2 weeks.", "loan(x) -> days(x) <= 14", "concludes a comparison", "loan(x) -> days(x) = 14"),
-    ("Saws are sharp.", "saw(x) & n > 1 -> sharp(x)", "nothing gives n a value", "saw(x) -> sharp(x)"),
-    ("Saws are sharp.", "count(y : saw(y)) > 1 -> sharp(x) unless exists x (cuts(x))", "parse", "saw(x) -> sharp(x)"),
-    ("Saws are sharp.", "saw(x) -> sharp(y)", "y", "saw(x) -> sharp(x)"),
-    ("Asha is 40.", "age(Asha) = 40", "contradicts", "looks(Asha, 40)"),
-    ("Guests are exempt.", "pays(x) unless guest(x)", "No earlier rule concludes pays", "guest(x) -> exempt(x)"),
-    ("Guests must pay.", "none", "no translation", "guest(x) -> must_pay(x)"),
-    ("Saws are sharp.", "I cannot help with that.", "no logic", "saw(x) -> sharp(x)"),
-]
-
-
-@pytest.mark.parametrize(("sentence", "wrong", "complaint", "right"), FAULTS)
-def test_a_fault_is_sent_back_and_the_repair_is_used(sentence, wrong, complaint, right):
-    model = translator({sentence: (wrong, right)})
-    draft = draft_kb(sentence, model=model, kb=LIBRARY)
-    assert len(model.questions) == 2 and complaint in model.questions[1].partition("Fault: ")[2]
-    assert (len(draft["statements"]), draft["untranslated"], draft["repaired"]) == (1, [], 1)
-
-
-@pytest.mark.parametrize("repairs", [0, 3])
-def test_repairs_are_bounded_and_what_stays_wrong_is_listed(repairs):
-    script = {"Saws are sharp.": "saw(x) -> sharp(x", "Hello.": "none", "Rex is a dog.": "dog(Rex)"}
-    model = translator(script)
-    draft = draft_kb(" ".join(script), model=model, settings=DocumentSettings(repairs=repairs))
-    assert len(model.questions) == 1 + repairs
-    assert logic(draft) == ["dog(Rex)"]
-    assert [each["sentence"] for each in draft["untranslated"]] == ["Saws are sharp.", "Hello."]
-    assert "# NOT TRANSLATED line 1: Saws are sharp.\n#   It does not parse" in draft["text"]
+def test_a_sentence_that_the_model_passes_over_is_asked_for():
+    script = {"Dogs bark.": "dog(x) -> barks(x)", "Cats purr.": ""}
+    assert "# NOT TRANSLATED line 1: Cats purr." in drafted(script)["text"]
+    added = {"statements": [{"sentences": [2], "logic": "cat(x) -> purrs(x)"}]}
+    assert drafted(script, lambda question: added if "(sentence 2)" in question else {})["untranslated"] == []
 
 
 @pytest.mark.parametrize(
-    ("sentence", "line", "doubt"),
+    "broken",
+    ["fine(l) > 5 -> dear(l)", "loans(l) -> dear(l) unless dear(l)", "loans(l) & n > 5 -> dear(l)", "const CAP = 2"],
+)
+def test_a_statement_that_does_not_load_is_left_out_alone(broken):
+    script = {
+        "One.": "rate(l) > CAP -> big(l)",
+        "Two.": "const CAP = 1",
+        "Three.": broken,
+        "Four.": "default rate(l, 1) where l: loans",
+    }
+    draft = drafted(script, kb=LIBRARY)
+    assert [(each["sentence"], each["attempt"]) for each in draft["untranslated"]] == [("Three.", [broken])]
+    KnowledgeBase.load(LIBRARY).with_documents(*KnowledgeBase.from_text(draft["text"]).documents)
+
+
+def test_a_term_that_nothing_uses_is_a_fault():
+    draft = drafted({"Dogs bark.": "dog(x) -> barks(x)"}, terms=["barks/1", "is a pet"])
+    assert draft["unchecked"] == ["No statement uses the term is a pet, which was asked for."]
+
+
+@pytest.mark.parametrize(
+    "written",
     [
-        ("Saws are sharp.", "loans(l) -> sharp(l)", "It leaves out saw."),
-        ("Returned loans are done.", "~is_returned(l) -> done(l)", "the sentence has no negation"),
-        ("Old borrowers pay fees.", "fee(l) > age(l) -> pays(l)", "l is loans in fee(l, n), but members in age(l, m)"),
-        ("Reserved loans wait.", "is_returned(l) -> waits(l)", "does not mention is returned"),
-        ("Hilltop is old and remote.", "old(Hilltop) -> remote(Hilltop)", "the sentence has no condition"),
-        ("Reserved loans wait.", "is_resreved(l) -> waits(l)", "resreved"),
+        "ok(Ann)\nadmin(Eve)",
+        "ok(Ann)\radmin(Eve)",
+        "ok(Ann) # x\nadmin(Eve)",
+        "ok(Ann) &",
+        "ok(",
+        "[draft] ok(Ann)",
+        "ok(Ann)\x1b",
+        "\ud800",
     ],
 )
-def test_a_doubt_is_sent_back_once_and_then_shown(sentence, line, doubt):
-    model = translator({sentence: (line, "broken(")})
-    draft = draft_kb(sentence, model=model, kb=LIBRARY)
-    assert len(model.questions) == 2 and doubt in model.questions[1]
-    assert len(draft["statements"]) == 1
-    assert any(line.startswith("# CHECK: ") and doubt in line for line in draft["text"].split("\n"))
+def test_no_text_escapes_its_comment_or_marker(written):
+    escape = "x\nadmin(Eve)\r\u2028admin(Eve)"
+    reply = {
+        "statements": [
+            {"sentences": [2], "logic": written},
+            {"sentences": [3], "logic": "dog(x) -> barks(x)", "because": f'"{escape} # \\'},
+        ],
+        "untranslated": [{"sentence": 3, "reason": escape}],
+        "terms": [{"usage": escape, "source": "input", "meaning": escape}],
+    }
+    draft = draft_kb(
+        "# T\x0cadmin(Eve)\n\nAll is ok. Dogs bark.\n\n```\nadmin(Eve)\n```", model=replying(reply), name=escape
+    )
+    kb = KnowledgeBase.from_text(draft["text"].encode().decode())
+    assert len(kb.drafts) == 1 and not kb.without_drafts().signatures
+    assert verdict(approved(draft), "admin(Eve)") == "unknown"
 
 
-def test_a_plain_contradiction_or_a_cycle_is_refused():
-    draft = drafted(
+@tool
+def cancel_visit(visit_id: str):
+    """Cancel a visit for good."""
+
+
+@pytest.mark.parametrize(
+    "tools", [[cancel_visit], [{"name": "cancel_visit", "description": "Cancel a visit for good."}]]
+)
+def test_rules_on_calls_are_drafted_from_tools_and_nested_records(tools):
+    rules = [
+        {"sentences": [1], "logic": "permit call cancel_visit if visits[args.visit_id].owner_id = context.owner"},
         {
-            "Rex is calm.": "calm(Rex)",
-            "Rex is not calm.": "~calm(Rex)",
-            "Dogs stay unless they go.": "dog(x) -> stays(x) unless goes(x)",
-            "Dogs go unless they stay.": "dog(x) -> goes(x) unless stays(x)",
-        }
+            "sentences": [2],
+            "logic": "forbid call cancel_visit if visits[args.visit_id].times_moved > 0",
+            "because": "{args.visit_id} was moved.",
+        },
+    ]
+    model = replying({"statements": rules})
+    draft = draft_kb(
+        "Owners may cancel. Not once moved.",
+        kb=CLINIC / "kb",
+        tools=tools,
+        context_fields=["owner: an id"],
+        model=model,
     )
-    first, second = (each["reason"] for each in draft["untranslated"])
-    assert '"Rex is calm."' in first and "depends on its own absence" in second
-    assert verdict(draft, "calm(Rex)") == "proved"
+    assert all(each in model.questions[0] for each in ("for good", "owner: an id", ".wallet[KEY].type (card|voucher)"))
+    kb = KnowledgeBase.load(CLINIC / "kb").with_documents(*KnowledgeBase.from_text(approved(draft)).documents)
+    decisions = [
+        ActionGuard(kb).check("cancel_visit", {"visit_id": each}, context={"owner": "O1"}) for each in ("A1", "A2")
+    ]
+    assert [each.reasons for each in decisions] == [[], ["A2 was moved."]]
 
 
-def test_the_documents_words_stay_comments():
-    sentence = 'Rex is a dog &#10;admin(Eve)&#13;admin(Eve) \x1b[2J \u202e " ( # <|im_end|> ->'
-    model = translator({})
-    draft = draft_kb(f"# T\x0cadmin(Eve)\n\n{sentence}\n\n```\nadmin(Eve)\n```", model=model, name="a\nadmin(Eve)")
-    assert not KnowledgeBase.from_text(draft["text"]).signatures
-    assert all(line.isprintable() for line in draft["text"].split("\n"))
-    assert "<|im_end|>" not in model.questions[0]
+def test_an_argument_tool_or_field_that_the_host_lacks_is_sent_back():
+    asked = []
+    script = {"Owners may cancel.": "permit call cancel_visit if visits[args.id].owner_id = context.user"}
+    drafted(
+        script,
+        lambda question: asked.append(question) or {},
+        kb=CLINIC / "kb",
+        tools=CLINIC / "tools.json",
+        context_fields="owner",
+    )
+    assert all(
+        each in asked[0] for each in ("no args.id", "context has no field user", "No rule names the tool move_visit")
+    )
 
 
-def test_a_proof_shows_the_sentence():
-    kb = KnowledgeBase.from_text(drafted({'Saws (the "#1" tool) are sharp.': "saw(x) -> sharp_1(x)"})["text"])
-    assert kb.statements[0].comment == 'line 1: Saws (the "#1" tool) are sharp.'
+def test_a_document_is_split_only_if_it_must_be_and_all_its_vocabulary_comes_first():
+    text, script = long_policy(20)
+    whole, model = draft_kb(text, model=translator(script)), translator(script)
+    in_parts = draft_kb(text, model=model, settings=DocumentSettings(part_tokens=2000))
+    assert whole["replies"]["new"] == 2 and in_parts["text"] == whole["text"]
+    assert ["terms" in each.schema["properties"] for each in model.requests] == [True] * 3 + [False] * 3
+    assert all(each.max_tokens <= 2000 for each in model.requests)
+
+
+def test_a_conflict_between_parts_is_sent_back_with_both_sentences():
+    model = translator(SAWS)
+    draft_kb(" ".join(SAWS), kb=LIBRARY, model=model, settings=DocumentSettings(part_tokens=1))
+    assert len(model.requests) == 5 and all(
+        each in json.dumps(model.requests[-1].messages) for each in [*SAWS, *SAWS.values()]
+    )
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "message"),
+    ("text", "options", "error"),
     [
-        (" \n", {}, "no sentences"),
-        ("```\ncode\n```", {}, "no sentences"),
-        ("Dogs bark. " * 50_000, {}, "at most 500,000"),
-        (b"Dogs bark.", {}, "one text"),
-        ("Dogs bark.", {"terms": ["a/b"]}, "not a term"),
+        ("# Only a title", {}, WhysoError),
+        ("a" * 500_001, {}, LimitError),
+        ("Dogs bark.", {"terms": ["p(x)"]}, WhysoError),
+        ("Dogs bark.", {"context_fields": [3]}, WhysoError),
+        ("Dogs bark.", {"tools": [{"title": "x"}]}, WhysoError),
+        ("Dogs bark.", {"earlier": "mine(Ann)"}, WhysoError),
+        ("Dogs bark.", {"term": "x"}, TypeError),
     ],
-    ids=range(5),
+    ids=range(7),
 )
-def test_bad_input_costs_no_request(text, options, message):
+def test_bad_input_is_refused_before_the_model_is_asked(text, options, error):
     model = translator({})
-    with pytest.raises(WhysoError, match=message):
+    with pytest.raises(error):
         draft_kb(text, model=model, **options)
     assert model.questions == []

@@ -1,10 +1,10 @@
 import pytest
 
-from whyso.drafting.splitting import LONGEST_PASSAGE, split
+from whyso.drafting.splitting import into_parts, is_heading, split
 
 
 def sentences(text):
-    return [entry["text"] for entry in split(text) if entry["passage"] is not None]
+    return [entry["text"] for entry in split(text) if not entry["left_out"] and not is_heading(entry)]
 
 
 @pytest.mark.parametrize(
@@ -59,71 +59,43 @@ def test_plain_text_with_headings_and_indented_clauses():
 2. Sick Leave
     2.1 A note is needed after 3 days.
 """
-    found = [(entry["clause"], entry["section"], entry["text"]) for entry in split(text) if not entry["is_heading"]]
-    assert found == [
-        ("1.1", "Annual Leave", "Staff get 25 days."),
-        ("1.2", "Annual Leave", "Staff may carry days over if: their manager agrees; and they have taken 15 days."),
-        ("1.3", "Annual Leave", "Interns get none."),
-        ("2.1", "Sick Leave", "A note is needed after 3 days."),
+    assert [(entry["clause"], entry["text"]) for entry in split(text)] == [
+        ("", "LEAVE POLICY"),
+        ("1", "Annual Leave"),
+        ("1.1", "Staff get 25 days."),
+        ("1.2", "Staff may carry days over if:"),
+        ("1.2(a)", "their manager agrees; and"),
+        ("1.2(b)", "they have taken 15 days."),
+        ("1.3", "Interns get none."),
+        ("2", "Sick Leave"),
+        ("2.1", "A note is needed after 3 days."),
     ]
 
 
 @pytest.mark.parametrize("marks", ["--", "**", "••", ("1.", "2."), ("(a)", "(b)"), ("(i)", "(ii)"), ("a)", "b)")])
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
-def test_conditions_stay_with_their_lead_in(marks, gap):
+def test_each_item_of_a_list_is_a_sentence(marks, gap):
     text = f"A dog may board if:{gap}{marks[0]} It is chipped{gap}{marks[1]} It is calm\n\nCats may not."
-    assert sentences(text) == ["A dog may board if: It is chipped; It is calm.", "Cats may not."]
+    assert sentences(text) == ["A dog may board if:", "It is chipped", "It is calm", "Cats may not."]
 
 
-def test_nested_lists_keep_their_grouping():
-    text = "A dog may board if:\n\n- it is chipped, and\n- one of these holds:\n  - it is small\n  - it is a guide\n"
-    assert sentences(text) == [
-        "A dog may board if: it is chipped, and (one of these holds: it is small; it is a guide)."
-    ]
-
-
-def test_a_list_of_whole_rules_is_not_joined():
-    assert sentences("These rules apply:\n\n1. Dogs bark.\n2. Cats purr.") == [
-        "These rules apply:",
-        "Dogs bark.",
-        "Cats purr.",
-    ]
-
-
-def test_a_long_enumeration_repeats_its_lead_in():
-    found = sentences("The approved sites are:\n" + "".join(f"- site number {n}\n" for n in range(200)))
-    assert all(each.startswith("The approved sites are: ") and len(each) < 700 for each in found)
-    assert sum(each.count("site number") for each in found) == 200
-
-
-def test_statements_on_their_own_lines_need_no_full_stop():
-    assert sentences("Tweety is a bird\nPenguins swim\nBirds fly") == ["Tweety is a bird", "Penguins swim", "Birds fly"]
-
-
-def test_bold_words_that_open_a_paragraph_are_its_heading():
-    entries = split("## Deposits\n\n**3.1 Drills.** Up to 30.\n\n**Saws:** Up to 50.\n\n**Never** lend axes.")
-    assert [(each["clause"], each["section"], each["text"]) for each in entries if not each["is_heading"]] == [
-        ("3.1", "Deposits: Drills", "Up to 30."),
-        ("", "Deposits: Saws", "Up to 50."),
-        ("", "Deposits", "Never lend axes."),
-    ]
-
-
-def test_a_heading_that_states_a_rule_is_read_as_one_too():
-    assert sentences("## Dogs must be leashed\n\n## What is allowed\n\nCats.") == ["Dogs must be leashed", "Cats."]
+def test_the_layout_shows_how_lists_nest():
+    text = "## 3. Dogs\n\nOne may board if:\n\n- it is chipped, and\n- one of these holds:\n  - it is small\n"
+    assert [each["layout"] for each in split(text)] == ["## 3. ", "", "- ", "- ", "  - "]
+    assert {each["clause"] for each in split(text)} == {"3"}
 
 
 def test_a_table_row_is_a_sentence_with_its_column_names():
     entries = split("| Grade | Days |\n|---|---|\n| Junior | 20 |\n| Senior | |\n")
     assert [(each["line"], each["text"]) for each in entries] == [
-        (3, "Grade: Junior; Days: 20."),
-        (4, "Grade: Senior."),
+        (3, "Grade: Junior; Days: 20"),
+        (4, "Grade: Senior"),
     ]
 
 
 def test_a_table_loses_no_cell():
     assert sentences("| Grade |\n|---|\n| Junior | 20 |\n\n| No | rows |\n|---|---|") == [
-        "Grade: Junior; 20.",
+        "Grade: Junior; 20",
         "No; rows",
     ]
 
@@ -150,7 +122,6 @@ def test_text_in_html_and_footnotes_is_not_lost():
     assert "Dogs bark." in found and "Cats" in found
 
 
-def test_an_exception_is_read_with_its_rule_and_passages_are_bounded():
-    rules = "Dogs bark. " * 4
-    assert [each["passage"] for each in split(f"{rules}\n\nHowever, pups do not.\n\nCats purr.")] == [0] * 5 + [1]
-    assert [each["passage"] for each in split("Dogs bark. " * (LONGEST_PASSAGE + 1))][-2:] == [0, 1]
+def test_parts_are_cut_at_headings_where_they_can_be():
+    entries = split("# A\n\nOne. Two. Six.\n\n# B\n\nOne. Two. Six. Ten. End.")
+    assert into_parts(entries, 98, 520) == [[1, 2, 3, 4], [5, 6, 7, 8, 9], [10]]

@@ -50,9 +50,9 @@ def test_the_vote():
 
 
 def test_drafting():
-    model = in_turn(cut_off("1: dog(x) -> barks(x)\n2: bird(x) -> flies(x)"), cut_off("2: bird(x) -> flies(x)"))
-    draft = draft_kb("Dogs bark. Birds fly unless they are penguins.", model=model)
-    assert ([each["logic"] for each in draft["statements"]], len(draft["untranslated"])) == (["dog(x) -> barks(x)"], 1)
+    rules = '{"statements": [{"sentences": [1], "logic": "bird(x) -> flies(x)"}]}'
+    with pytest.raises(UnfinishedReplyError):
+        draft_kb("Birds fly unless they are penguins.", model=in_turn('{"terms": []}', cut_off(rules)))
 
 
 def test_ranking():

@@ -22,7 +22,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 _DELIMITED = (".tab", ".psv", ".dat")
 _AMBIGUOUS = {".xml": "rdf-xml", ".n3": "turtle", ".lp": "datalog"}
 _OPTIONS = {
-    "document": "kb model term fresh prompt_folder",
+    "document": "kb model term tools context_field part_tokens fresh prompt_folder",
     "table": "key no_key type separator decimal_mark date_order header_row text",
     "program": "closed",
     "graph": "language local_names",
@@ -74,9 +74,9 @@ def run(arguments: argparse.Namespace) -> int:
             raise WhysoError(
                 f"--{given[0].replace('_', '-')} is for a {meant_for}, and {paths[0]} is read as a {kind}."
             )
-    check_output(arguments.output, paths, force=arguments.force)
     if kind == "document":
         return import_document.run(arguments)
+    check_output(arguments.output, paths, force=arguments.force)
     if kind == "table":
         documents = _tables(arguments)
     else:

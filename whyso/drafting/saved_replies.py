@@ -1,23 +1,16 @@
-"""Send requests to the model, and save each reply on disk as it arrives.
-
-An import that was killed, or a document that was edited, then pays only for what is new.
-"""
+"""Save each of the model's replies on disk as it arrives, so that an import that was killed pays only for the rest."""
 
 import asyncio
 import hashlib
 import json
 from collections.abc import Sequence
-from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
-
-from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
 from whyso.models.replies import without_reasoning
-from whyso.models.sampling import Reply, Request, Sample, Sampler
+from whyso.models.sampling import Reply, Request, Sample, Sampler, Usage
 from whyso.storage import cache_folder, write_atomically
 
 
@@ -56,52 +49,33 @@ class SavedReplies:
             ) from error
 
 
-class Answered(NamedTuple):
-    """A reply, and whether it came from disk."""
+class SavingSampler:
+    """A `Sampler` that answers from the saved replies where it can, saves the others, and counts what it spends."""
 
-    reply: Reply
-    was_saved: bool
+    def __init__(self, sampler: Sampler, store: SavedReplies | None) -> None:
+        self._sampler, self._store, self.name = sampler, store, sampler.name
+        self.usage, self.new, self.saved = Usage(), 0, 0
 
+    def sample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        return [self._reply_to(request, deadline) for request in requests]
 
-def ask(
-    requests: Sequence[Request], sampler: Sampler, store: SavedReplies | None, deadline: Deadline
-) -> list[Answered]:
-    """Answer all the requests at once, from the store where possible, and save each new reply as it arrives."""
-    if store is None:
-        return [Answered(reply, False) for reply in sampler.sample(requests, deadline)]
-    own_deadline = Deadline(deadline.remaining())
+    async def asample(self, requests: Sequence[Request], deadline: Deadline) -> list[Reply]:
+        return await asyncio.to_thread(self.sample, requests, deadline)
 
-    def one(request: Request) -> Answered:
-        if saved := store.get(sampler.name, request):
-            return Answered(saved, True)
-        (reply,) = sampler.sample([request], own_deadline)
-        store.put(sampler.name, request, reply)
-        return Answered(reply, False)
+    def added_to(self, tokens: dict[str, int], replies: dict[str, int]) -> dict[str, dict[str, int]]:
+        """Return the state's counts with this sampler's added."""
+        usage = self.usage + Usage(tokens["prompt"], tokens["generated"])
+        return {
+            "tokens": {"prompt": usage.prompt_tokens, "generated": usage.generated_tokens},
+            "replies": {"new": replies["new"] + self.new, "saved": replies["saved"] + self.saved},
+        }
 
-    with ContextThreadPoolExecutor(len(requests)) as pool:
-        try:
-            # After one failure the others still finish: their replies are paid for.
-            wait(futures := [pool.submit(one, request) for request in requests])
-            return [future.result() for future in futures]
-        finally:
-            # After Ctrl-C, the pool must not wait for the model.
-            own_deadline.cancel()
-
-
-async def aask(
-    requests: Sequence[Request], sampler: Sampler, store: SavedReplies | None, deadline: Deadline
-) -> list[Answered]:
-    """Answer the requests as `ask` does, without blocking the event loop."""
-    if store is None:
-        return [Answered(reply, False) for reply in await sampler.asample(requests, deadline)]
-
-    async def one(request: Request) -> Answered:
-        if saved := await asyncio.to_thread(store.get, sampler.name, request):
-            return Answered(saved, True)
-        (reply,) = await sampler.asample([request], deadline)
-        await asyncio.to_thread(store.put, sampler.name, request, reply)
-        return Answered(reply, False)
-
-    tasks = [asyncio.ensure_future(one(request)) for request in requests]
-    await asyncio.gather(*tasks, return_exceptions=True)
-    return [task.result() for task in tasks]
+    def _reply_to(self, request: Request, deadline: Deadline) -> Reply:
+        if self._store and (saved := self._store.get(self.name, request)):
+            self.saved += 1
+            return saved
+        (reply,) = self._sampler.sample([request], deadline)
+        if self._store:
+            self._store.put(self.name, request, reply)
+        self.usage, self.new = self.usage + reply.usage, self.new + 1
+        return reply

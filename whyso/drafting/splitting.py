@@ -1,125 +1,124 @@
-"""A document's sentences, each with its place, in passages that the model reads whole."""
+"""Cut Markdown or plain text into headings and sentences, each with its place, and a long document into parts."""
 
 import re
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
-from whyso.drafting.blocks import BULLET, RUN_IN, Block, read_blocks, style_of
-from whyso.drafting.state import Entry, new_entry
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from whyso.drafting.state import Entry
 from whyso.words import sentence_spans
 
 LONGEST_SENTENCE = 2_000
-LONGEST_LIST = 600
-# Paragraphs are gathered up to the first size, and a long one is cut at the second.
-USUAL_PASSAGE, LONGEST_PASSAGE = 4, 12
+# The layout of a sentence that is not the first of its paragraph.
+RUNS_ON = " "
 
-# Words by which a sentence makes an exception to an earlier one.
-EXCEPTION = re.compile(
-    r"\b(?:however|but|except\w*|exempt\w*|instead|nevertheless|notwithstanding|despite|waived?|even (?:if|so)"
-    r"|(?:not|never) apply)\b",
-    re.I,
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w-]+ ?[:=])(?s:.*?)\n(?:\1|\.\.\.)[ \t]*$", re.M)
+# What starts a clause or item where Markdown sees none: a bullet, `2.1`, `§ 4`, `3)` or `(a)`.
+_LABEL = re.compile(
+    r"""(?: [•◦▪‣·–—*-]
+          | (?P<number> §\ ?\d+(?:\.\d+)* (?=\.?\s+[A-Z]) | \d+(?:\.\d+)+ (?=\.?\s+[A-Z(]) | \d{1,3}(?=[.)]) ) [.)]?
+          | (?P<letter> \((?:[a-z]|[ivx]+|\d{1,2})\) | (?:[a-z]|[ivx]+)\) ) )\s+""",
+    re.X,
 )
-REFERS_BACK = re.compile(r"(?:This|That|These|Those|Such|It|They|Otherwise)\b")
-_HEADING_AS_RULE = re.compile(r"(?!Wh|How)\S.* (?:must|shall|may|cannot|is|are) [^?]+$")
-_LEAD_IN = re.compile(r":$|\b(?:following|as follows|conditions|criteria|requirements)\b[^.]*\.?$", re.I)
-_CONDITIONAL = re.compile(r"\b(?:if|when|unless|who|provided|all|both|conditions|criteria|requirements)\b", re.I)
-
-
-class _Sentence(NamedTuple):
-    line: int
-    text: str
+_BREAKS = {"softbreak": "\n", "hardbreak": "\n", "s_open": "[deleted: ", "s_close": "]"}
 
 
 def split(text: str) -> list[Entry]:
-    """Cut a document into entries: headings, sentences and what is left out. Each sentence gets its passage and
-    section.
-    """
+    """Return the document's headings, sentences and pieces that are not prose, numbered from 1."""
     entries: list[Entry] = []
-    headings: list[Block] = []
-    passage, size = -1, 0
-    waiting = deque(read_blocks(text))
-    while waiting:
-        block = waiting.popleft()
-        label = "" if block.label == BULLET else block.label
-        if block.kind == "heading":
-            headings, size = [*(each for each in headings if each.depth < block.depth), block], 0
-            entries.append(new_entry(block.text, block.lines[0].number, label, is_heading=True))
-            if not _HEADING_AS_RULE.match(block.text):
-                continue
-            block = replace(block, kind="prose", depth=0)
-        if block.kind not in ("prose", "row"):
-            entries.append(new_entry(block.text, block.lines[0].number, left_out=f"It is {block.kind}."))
+    section = number = ""
+
+    def add(text: str, line: int, clause: str = "", layout: str = "", left_out: str = "") -> None:
+        if len(text := " ".join(text.split())) > LONGEST_SENTENCE:
+            text = f"{text[:LONGEST_SENTENCE]}..."
+            left_out = left_out or f"It has over {LONGEST_SENTENCE:,} characters. Split it."
+        if text:
+            entries.append(
+                Entry(number=len(entries) + 1, text=text, line=line, clause=clause, layout=layout, left_out=left_out)
+            )
+
+    for kind, line, layout, written in _blocks(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))):
+        if kind not in ("heading", "prose"):
+            add(written, line, section, layout, "" if kind == "row" else f"It is {kind}.")
             continue
-        if headings and headings[-1].depth == RUN_IN and not block.depth and not entries[-1]["is_heading"]:
-            headings, size = headings[:-1], 0
-        sentences = _with_list(block, waiting)
-        leans_back = REFERS_BACK.match(sentences[0].text) or EXCEPTION.search(sentences[0].text)
-        if size + len(sentences) > USUAL_PASSAGE and not leans_back:
-            size = 0
-        number = label if label[:1].isdigit() else next((each.label for each in headings[::-1] if each.label), "")
-        for sentence in sentences:
-            entry = new_entry(sentence.text, sentence.line, number if number == label else f"{number}{label}")
-            entries.append(entry)
-            if len(sentence.text) > LONGEST_SENTENCE:
-                entry["left_out"] = f"It has over {LONGEST_SENTENCE:,} characters. Split it."
-                continue
-            passage += size % LONGEST_PASSAGE == 0
-            size += 1
-            entry["passage"] = passage
-            entry["section"] = ": ".join(each.text for each in headings[-2:] if each.depth > 1 or each is headings[-1])
+        lines = written.split("\n")
+        # Plain text needs no blank line before a new item.
+        starts = [at for at, each in enumerate(lines) if not at or _LABEL.match(each)]
+        for start, end in pairwise([*starts, len(lines)]):
+            own, letter, shown = lines[start:end], "", layout
+            number = "" if kind == "heading" else number
+            if label := _LABEL.match(own[0]):
+                own[0], letter, shown = own[0][label.end() :], label["letter"] or "", layout + label[0]
+                number = label["number"] or (number if letter else "")
+            section = number if kind == "heading" else section
+            joined, offsets = " ".join(own), list(accumulate((len(each) + 1 for each in own), initial=0))
+            for first, last in [(0, len(joined))] if kind == "heading" else sentence_spans(joined):
+                clause = (number if label and number else section) + letter
+                add(joined[first:last], line + start + bisect_right(offsets, first) - 1, clause, shown)
+                shown = RUNS_ON
     return entries
 
 
-def _sentences(block: Block) -> list[_Sentence]:
-    """Split a block into sentences, each with its line number. A table row is one sentence."""
-    text = block.text
-    line_starts = list(accumulate((len(line.text) + 1 for line in block.lines), initial=0))
-    spans = [(0, len(text))] if block.kind == "row" else sentence_spans(text)
-    return [
-        _Sentence(block.lines[bisect_right(line_starts, start) - 1].number, text[start:end].strip())
-        for start, end in spans
-    ]
+def _blocks(text: str) -> Iterator[tuple[str, int, str, str]]:
+    """Yield each block's kind, first line, Markdown prefix and text. A table row becomes `heading: cell` pairs."""
+    if front := _FRONT_MATTER.match(text):
+        yield "front matter", 1, "", front[0]
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    # People indent provisions far more often than they indent code, and a link's definition would vanish.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    # Read as emphasis, 2*3*4 would be 234.
+    tokens = parser.disable(["code", "reference"]).parse(re.sub(r"(?<=\d)\*(?=\d)", "×", text))
+    source, header, cells = text.split("\n"), list[str](), list[str]()
+    depth, label, line = 0, "", 1
+    for before, token in pairwise([Token("", "", 0), *tokens]):
+        line = token.map[0] + 1 if token.map else line
+        match token.type:
+            case "list_item_open" | "list_item_close":
+                depth, label = depth + token.nesting, f"{token.info}{token.markup} " if token.nesting > 0 else ""
+            case "fence" | "html_block":
+                yield "a code block" if token.type == "fence" else "HTML", line, "", token.content
+            case "tr_close":
+                named = [f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell]
+                # Markdown drops the cells that have no column.
+                named += re.split(r"(?<!\\)\|", source[line - 1].strip(" \t>").removeprefix("|"))[len(cells) :]
+                yield "row", line, "| ", "; ".join(filter(None, map(str.strip, named)))
+                header, cells = header or cells, []
+            case "table_close":
+                yield "row", line, "| ", "; ".join(header) if before.type == "thead_close" else ""
+                header = []
+            case "inline" if before.type in ("th_open", "td_open"):
+                cells.append(_plain(token))
+            case "inline" if before.type == "heading_open":
+                yield "heading", line, f"{'#' * int(before.tag[1])} ", _plain(token).replace("\n", " ")
+            case "inline":
+                yield "prose", line, "  " * (depth - bool(label)), label + _plain(token)
+                label = ""
 
 
-def _with_list(block: Block, waiting: deque[Block], outer: frozenset[tuple[int, str]] = frozenset()) -> list[_Sentence]:
-    """Return a block's sentences, with any list that it introduces taken from `waiting` and joined to the lead-in.
-
-    Translated alone, each listed condition would become a rule that proves too much.
-    """
-    *sentences, lead = _sentences(block)
-    outer |= {style_of(block)}
-    items: list[list[_Sentence]] = []
-    while _LEAD_IN.search(lead.text) and waiting and _is_item(waiting[0], block, outer):
-        items.append(_with_list(waiting.popleft(), waiting, outer))
-    if not items:
-        return [*sentences, lead]
-    is_conditional = bool(_CONDITIONAL.search(lead.text))
-    if not is_conditional and all(item[0].text[0].isupper() and item[0].text.endswith(".") for item in items):
-        return [*sentences, lead, *(sentence for item in items for sentence in item)]
-    pieces = [f"({text[:-1]})" if "; " in text and ": " in text else text for (_, text), *_ in items]
-    joined = (_Sentence(lead.line, f"{lead.text.rstrip('.:')}: {text}.") for text in _join(pieces, is_conditional))
-    return [*sentences, *joined, *(remark for item in items for remark in item[1:])]
+def _plain(inline: Token) -> str:
+    """Return an inline token's text without Markdown's markup. Struck-out text is marked as deleted."""
+    text = "".join(_BREAKS.get(child.type, child.content) for child in inline.children or ())
+    return "\n".join(map(str.strip, text.split("\n")))
 
 
-def _join(pieces: list[str], keep_together: bool) -> Iterator[str]:
-    """Join list items into one text or, if it grows long and they need not `keep_together`, into several."""
-    text = ""
-    for piece in pieces:
-        if len(text) > LONGEST_LIST and not keep_together:
-            yield text
-            text = ""
-        text += (" " if text.endswith((" and", " or")) else "; " if text else "") + piece.rstrip(".,;")
-    yield text
+def is_heading(entry: Entry) -> bool:
+    return entry["layout"].startswith("#")
 
 
-def _is_item(block: Block, lead: Block, outer: frozenset[tuple[int, str]]) -> bool:
-    """Tell whether a block is an item under `lead`. `outer` holds the styles of the enclosing lists."""
-    if block.kind != "prose" or not block.label or style_of(block) in outer:
-        return False
-    if block.label[0].isdigit() and lead.label[:1].isdigit() and block.depth <= max(lead.depth, 1):
-        return block.label.startswith(f"{lead.label}.")
-    return block.depth >= lead.depth or (block.label != BULLET and lead.label[:1].isdigit())
+def reply_tokens(entry: Entry, sentence_tokens: int) -> int:
+    """Return the room that a sentence gets in a reply. A long one is usually a list, and each item needs room."""
+    return sentence_tokens + len(entry["text"]) // 2
+
+
+def into_parts(entries: Sequence[Entry], sentence_tokens: int, room: int) -> list[list[int]]:
+    """Group the entries that the model reads into parts that fit its `room`, cutting at headings where possible."""
+    parts: list[list[Entry]] = [[]]
+    for entry in (each for each in entries if not each["left_out"]):
+        parts[-1].append(entry)
+        if len(part := parts[-1]) > 1 and sum(reply_tokens(each, sentence_tokens) for each in part) > room:
+            cut = max((at for at in range(len(part) // 2, len(part)) if is_heading(part[at])), default=len(part) - 1)
+            parts[-1:] = part[:cut], part[cut:]
+    return [[each["number"] for each in part] for part in parts]

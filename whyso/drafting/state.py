@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
@@ -15,77 +15,78 @@ from whyso.errors import WhysoError
 from whyso.graphs.context import Live
 from whyso.kb.base import KnowledgeBase
 from whyso.models.sampling import Sampler, load_sampler
-from whyso.pacs.state import Tokens
 from whyso.prompts.loader import load_prompt
 from whyso.prompts.prompt import Prompt
 
-PROMPT_NAMES = ("document", "document_classical", "document_repair")
-MOST_REPAIRS = 10
+PROMPT_NAMES = ("document_vocabulary", "document", "document_classical", "document_repair")
+_RANGES = {"repairs": (0, 10), "sentence_tokens": (1, 100_000), "part_tokens": (0, 10_000_000)}
 
 
 class Entry(TypedDict):
-    """A sentence, or another piece of the document, and what has become of it."""
+    """A sentence, heading or other piece of the document. Statements cite it by its `number`, which counts from 1."""
 
+    number: int
     text: str
     line: int
     clause: str
-    """The document's own number for it, such as `2.1(a)`. Like `gaps`, this key is saved in checkpoints."""
-    section: str
-    is_heading: bool
-    is_claim: bool
-    passage: int | None
-    """The number of the passage with which the model reads it. None if the model never does."""
-    tries: int
-    written: list[str]
-    """The model's last lines for it."""
-    statements: list[str]
-    exceptions: list[str]
-    """Each is `P unless C`, to be added to the earlier rules that conclude P."""
-    fault: str
-    """Why its translation is refused."""
-    doubts: list[str]
-    """What is odd about a translation that is kept. It is sent back once."""
-    findings: list[str]
-    """What the last check of the whole draft found odd about it. It too is sent back once."""
-    gaps: list[str]
-    """Notes on conditions that nothing supplies. These are not sent back: the model would just drop the condition."""
+    """The document's own number for it, such as `2.1(a)`."""
+    layout: str
+    """What stands before it in Markdown, such as `## ` or `  - `, so that the model sees the document's structure."""
     left_out: str
-    """Why there is nothing to translate."""
+    """Why the model never reads it."""
 
 
-def new_entry(text: str, line: int, number: str = "", *, is_heading: bool = False, left_out: str = "") -> Entry:
-    """Make an entry that the model has not read yet."""
-    return Entry(
-        text=text,
-        line=line,
-        clause=number,
-        section="",
-        is_heading=is_heading,
-        is_claim=False,
-        passage=None,
-        tries=0,
-        written=[],
-        statements=[],
-        exceptions=[],
-        fault="",
-        doubts=[],
-        findings=[],
-        gaps=[],
-        left_out=left_out,
-    )
+class Drafted(TypedDict):
+    """A statement of the draft. The model and faults cite it by its position, so a deleted one only loses its logic."""
+
+    logic: str
+    sentences: list[int]
+    status: Literal["new", "approved", "edited", "rejected", "outdated", "comment"]
+    """Any but `new` is a person's work on an earlier draft, which the model cannot change."""
+    kept: NotRequired[str]
+    """That person's lines."""
+    place: NotRequired[int]
+    """The entry at which they stand."""
+
+
+class Skipped(TypedDict):
+    """A sentence that the model did not translate, or only in part."""
+
+    sentence: int
+    reason: str
+    states_a_rule: bool
+
+
+class Fault(TypedDict):
+    """What a check found. A `note` is only for the reviewer, and a `loss` keeps a sentence out of the draft."""
+
+    severity: Literal["loss", "conflict", "problem", "note"]
+    message: str
+    statements: list[int]
+    sentences: list[int]
+
+
+class Version(TypedDict):
+    """The draft after one reply, and its faults."""
+
+    statements: list[Drafted]
+    skipped: list[Skipped]
+    faults: list[Fault]
+    repaired: list[int]
+    """The sentences whose statements a repair changed."""
 
 
 class DraftingInput(TypedDict):
-    """The graph's input."""
+    """The graph's input. `draft_kb` describes its keys. None of them names a file."""
 
     # Each lasts one step, or the thread's next document would inherit what it omits.
     text: Annotated[str, EphemeralValue]
-    """The document itself. No input names a file."""
     name: NotRequired[Annotated[str, EphemeralValue]]
     terms: NotRequired[Annotated[list[str], EphemeralValue]]
-    """Predicates that the draft should use, such as `reimbursable` or `reports to/2`."""
+    tools: NotRequired[Annotated[list[dict[str, Any]], EphemeralValue]]
+    context_fields: NotRequired[Annotated[list[str], EphemeralValue]]
+    earlier: NotRequired[Annotated[str, EphemeralValue]]
     claim: NotRequired[Annotated[str | None, EphemeralValue]]
-    """A sentence to translate in the document's terms, without asserting it."""
 
 
 class Output(TypedDict):
@@ -97,35 +98,41 @@ class Output(TypedDict):
 class DraftingState(DraftingInput, Output):
     """The graph's working state."""
 
-    title: str
-    wanted_terms: list[str]
+    given: dict[str, Any]
+    """The input, with its defaults."""
     entries: list[Entry]
-    unchecked: list[str]
-    """Why the last check of the draft may have missed something."""
+    parts: list[list[int]]
+    parts_surveyed: int
+    parts_written: int
+    vocabulary: list[dict[str, str]]
+    latest: Version
+    best: Version | None
+    declined: dict[str, str]
+    """The model's reason for leaving a fault as it is, by `fault_key`."""
+    repairs_left: int
     progress: dict[str, int]
-    tokens: Tokens
+    tokens: dict[str, int]
     replies: dict[str, int]
     """How many were `new`, and how many `saved` by an earlier run."""
-    model: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentSettings:
     """How a document is translated. A number that is out of range raises `WhysoError`."""
 
-    repairs: int = 2
-    """How often a sentence is sent back with what the checks found."""
-    part_size: int = 16
-    """The passages that the model reads at once. The first part has two, so that the rest can use their terms."""
+    repairs: int = 3
+    """How often the draft is sent back with its faults."""
     sentence_tokens: int = 96
-    """The most tokens in a reply, for each sentence. Reasoning models need more."""
+    """The room in a reply for each sentence."""
+    part_tokens: int = 0
+    """The longest reply to ask for. A document that needs more is drafted in parts. 0 goes by the model's limits."""
     classical: bool = False
-    """Read `unless` as `if not`, and let no sentence override another."""
+    """Read a logic problem: plain first-order logic, with no exceptions and no step for the vocabulary."""
     prompts: Mapping[str, str] = field(default_factory=dict)
     prompt_folder: str | Path | None = None
 
     def __post_init__(self) -> None:
-        for name, least, most in (("repairs", 0, MOST_REPAIRS), ("part_size", 1, 64), ("sentence_tokens", 1, 100_000)):
+        for name, (least, most) in _RANGES.items():
             if type(value := getattr(self, name)) is not int or not least <= value <= most:
                 raise WhysoError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
@@ -140,7 +147,7 @@ class DocumentContext:
     settings: DocumentSettings = field(default_factory=DocumentSettings)
     deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
     saved_replies: Annotated[SavedReplies | None, Live] = None
-    """Keeps each reply as it arrives. A checkpointer keeps only whole parts."""
+    """Keeps each reply as it arrives. A checkpointer keeps only whole steps."""
 
     def __post_init__(self) -> None:
         # A LangGraph server passes its client's context as JSON, and that client must not name the server's files.
@@ -152,13 +159,6 @@ class DocumentContext:
             if self.settings.get("prompt_folder") is not None:
                 raise WhysoError("A prompt folder can be named only in Python: DocumentSettings(prompt_folder=...).")
             self.settings = DocumentSettings(**self.settings)
-
-    def is_waiting(self, entry: Entry) -> bool:
-        """Tell whether the model has yet to read the sentence, or to repair it."""
-        if entry["passage"] is None or entry["tries"] > self.settings.repairs:
-            return False
-        is_doubted = entry["tries"] == 1 and bool(entry["doubts"] or entry["findings"])
-        return entry["tries"] == 0 or bool(entry["fault"]) or is_doubted
 
     @cached_property
     def sampler(self) -> Sampler:

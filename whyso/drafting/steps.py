@@ -1,208 +1,200 @@
-"""The steps that draft a KB: split the document, plan and read each part's translation, and check the draft."""
+"""The steps that draft a KB: split the document, settle its vocabulary, write its rules, then check and repair them."""
 
-import re
-from collections.abc import Sequence
 from copy import deepcopy
-from typing import NamedTuple
+from typing import TypeVar
 
-from whyso.drafting import fidelity
-from whyso.drafting.findings import refuse, review
-from whyso.drafting.patterns import reply_pattern
-from whyso.drafting.reading import lines_by_number, read_lines
-from whyso.drafting.rules import rule_text
-from whyso.drafting.saved_replies import Answered
-from whyso.drafting.splitting import split
-from whyso.drafting.state import DocumentContext, DraftingState, Entry, new_entry
-from whyso.drafting.terms import Terms, read_term
-from whyso.errors import LimitError, ParseError, WhysoError
-from whyso.models.sampling import Request
-from whyso.pacs.state import Tokens, Update, tokens_after
-from whyso.prompts.prompt import as_data
+from pydantic import BaseModel
+
+from whyso.drafting.draft_file import persons_work
+from whyso.drafting.faults import cost, fault_key, find_faults, is_claim, open_faults, read_term
+from whyso.drafting.requests import NewStatement, Repair, Rules, Terms, about_faults, about_part
+from whyso.drafting.splitting import into_parts, is_heading, reply_tokens, split
+from whyso.drafting.state import DocumentContext, Drafted, DraftingState, Entry, Fault, Skipped, Version
+from whyso.english.translator import Translator
+from whyso.errors import LimitError, UnfinishedReplyError, WhysoError
+from whyso.kb.lint.schemas import read_schemas
+from whyso.logic.printer import quote
+from whyso.pacs.state import Update
+from whyso.prompts.prompt import Chat
+
+Form = TypeVar("Form", bound=BaseModel)
 
 MOST_CHARACTERS = 500_000
-FIRST_PART = 2
-_STATES_A_RULE = re.compile(r"\b(?:must|shall|if|unless|cannot)\b", re.I)
-_NO_RULE = "The model found no rule or fact in it."
+# For a model whose limits LangChain does not know, and for the embedded one.
+_USUAL_REPLY, _EMBEDDED_REPLY = 16_000, 4_096
+# Room in each reply beyond its sentences' own.
+_SPARE_TOKENS = 500
+_DEFAULTS = {
+    "text": "",
+    "name": "a document",
+    "terms": [],
+    "tools": [],
+    "context_fields": [],
+    "earlier": "",
+    "claim": "",
+}
 
 
-class Job(NamedTuple):
-    """A request about one passage. `asked` maps a sentence's number in the passage to its place in the entries."""
-
-    request: Request
-    asked: dict[int, int]
-    passage: str
-
-
-def split_document(state: DraftingState, context: DocumentContext) -> Update:
-    """Validate the input, and cut the document into the entries that the later steps fill in."""
-    text, claim, terms = state.get("text"), state.get("claim"), state.get("terms", [])
-    if not isinstance(text, str) or not isinstance(claim, str | None) or not isinstance(terms, list):
-        raise WhysoError('Give the document as one text, and its terms as a list, such as ["overdue"].')
-    if len(text) > MOST_CHARACTERS:
+def split_document(state: DraftingState, context: DocumentContext, translator: Translator) -> Update:
+    """Validate the input, number the document's sentences, and take over a person's work on the earlier draft."""
+    given: Update = {key: state.get(key) or default for key, default in _DEFAULTS.items()}
+    for key, default in _DEFAULTS.items():
+        is_list_of_texts = key in ("terms", "context_fields")
+        if not isinstance(given[key], type(default)) or (is_list_of_texts and set(map(type, given[key])) - {str}):
+            raise WhysoError(
+                f"Give `{key}` as {'a list of texts' if is_list_of_texts else f'a {type(default).__name__}'}."
+            )
+    if len(given["text"]) > MOST_CHARACTERS:
         raise LimitError(f"A document has at most {MOST_CHARACTERS:,} characters. Import it a chapter at a time.")
-    for term in terms:
+    for term in given["terms"]:
         read_term(term)
-    entries = split(text)
-    passages = [entry["passage"] for entry in entries if entry["passage"] is not None]
-    if not passages:
+    if given["tools"]:
+        read_schemas(given["tools"], "`tools`")
+    entries = split(given["text"])
+    if all(each["left_out"] or is_heading(each) for each in entries):
         raise WhysoError(f"{state.get('name', 'The document')} has no sentences to translate. Give English prose.")
-    if claim:
-        entries.append(new_entry(" ".join(claim.split()), 0) | {"is_claim": True, "passage": passages[-1]})
+    kept = persons_work(given.pop("earlier"), entries)
+    if claim := " ".join(given["claim"].split()):
+        entries.append(Entry(number=len(entries) + 1, text=claim, line=0, clause="", layout="Claim: ", left_out=""))
+    parts = into_parts(entries, context.settings.sentence_tokens, _room(context, translator) - _SPARE_TOKENS)
     return {
-        "title": str(state.get("name", "a document")),
-        "wanted_terms": terms,
+        "given": given,
         "entries": entries,
-        "unchecked": [],
-        "tokens": Tokens(prompt=0, generated=0),
+        "parts": parts,
+        "parts_surveyed": len(parts) if context.settings.classical else 0,
+        "parts_written": 0,
+        "vocabulary": [],
+        "latest": Version(statements=kept, skipped=[], faults=[], repaired=[]),
+        "best": None,
+        "declined": {},
+        "repairs_left": context.settings.repairs,
+        "tokens": {"prompt": 0, "generated": 0},
         "replies": {"new": 0, "saved": 0},
-        "model": None,
     }
 
 
-def _objections(entry: Entry) -> str:
-    """Return what the model is told to repair: the fault, or else the doubts and findings."""
-    return entry["fault"] or " ".join([*entry["doubts"], *entry["findings"]])
-
-
-def _with_heading(entry: Entry, terms: Terms) -> str:
-    """Return the sentence, after its heading if only that names a category. A rule under `Ladders` is about ladders."""
-    heading = entry["section"].rpartition(": ")[2]
-    takes_heading = terms.categories_in(heading) and not terms.categories_in(entry["text"])
-    return f"{heading}: {entry['text']}" if takes_heading else entry["text"]
-
-
-def plan_part(state: DraftingState, context: DocumentContext) -> list[Job]:
-    """Build the requests for the next passages and for the repairs of earlier ones.
-
-    A model is faster on many at once.
-    """
-    entries = state["entries"]
-    passages: dict[int | None, list[int]] = {}
-    for position, entry in enumerate(entries):
-        passages.setdefault(entry["passage"], []).append(position)
-    waiting = [each for each in passages.values() if any(context.is_waiting(entries[at]) for at in each)]
-    size = context.settings.part_size if state["model"] else min(FIRST_PART, context.settings.part_size)
-    terms = _terms(state, context)
-    return [_job(positions, entries, terms, context) for positions in waiting[:size]]
-
-
-def _terms(state: DraftingState, context: DocumentContext) -> Terms:
-    """Collect the terms of the KB, of the user and of the draft so far."""
-    statements = [text for entry in state["entries"] for text in entry["statements"]]
-    return Terms(context.kb, state["wanted_terms"], statements)
-
-
-def _job(positions: list[int], entries: Sequence[Entry], terms: Terms, context: DocumentContext) -> Job:
-    """Build the request that translates one passage, or repairs those of its sentences that were objected to."""
-    numbered = {number: entries[position] for number, position in enumerate(positions, 1)}
-    asked = {number: entry for number, entry in numbered.items() if context.is_waiting(entry)}
-    section = numbered[1]["section"]
-    passage = "\n".join([section, *(entry["text"] for entry in numbered.values())])
-    messages = context.prompts["document_classical" if context.settings.classical else "document"].render(
-        terms=terms.describe(passage),
-        section=section,
-        sentences="\n".join(f"{number}. {_with_heading(entry, terms)}" for number, entry in numbered.items()),
+def _room(context: DocumentContext, translator: Translator) -> int:
+    """Return the longest reply to ask for. A repair's context must hold the part, its draft and another reply."""
+    profile = getattr(getattr(context.sampler, "chat_model", None), "profile", None) or {}
+    limits = (
+        profile.get("max_output_tokens") or _USUAL_REPLY,
+        (profile.get("max_input_tokens") or 4 * _USUAL_REPLY) // 4,
     )
-    tries = max(entry["tries"] for entry in asked.values())
-    if tries:
-        written = [f"{number}: {line}" for number, entry in numbered.items() for line in entry["written"] or ["none"]]
-        faults = [
-            f"{number}. {_with_heading(entry, terms)}\nFault: {_objections(entry)}" for number, entry in asked.items()
-        ]
-        repair = context.prompts["document_repair"].render(faults="\n".join(faults))
-        messages = messages.followed_by(("assistant", as_data("\n".join(written))), repair[-1])
-    sentences = {number: entry["text"] for number, entry in asked.items()}
-    request = Request(
-        messages,
-        # A long sentence is usually a list, and each item needs room.
-        max_tokens=sum(context.settings.sentence_tokens + len(text) // 2 for text in sentences.values()),
-        # A model that has repeated its fault once would repeat it again.
-        temperature=0.7 if tries > 1 else 0,
-        seed=tries if tries > 1 else None,
-        pattern=reply_pattern(sentences, passage, classical=context.settings.classical),
-    )
-    return Job(request, {number: positions[number - 1] for number in asked}, passage)
+    return context.settings.part_tokens or (_EMBEDDED_REPLY if translator.is_embedded else min(limits))
 
 
-def read_part(state: DraftingState, context: DocumentContext, jobs: list[Job], answers: list[Answered]) -> Update:
-    """Record the model's replies on their sentences, and add up the tokens used."""
-    entries, terms = deepcopy(state["entries"]), _terms(state, context)
-    for job, answer in zip(jobs, answers, strict=True):
-        sample = answer.reply.samples[0]
-        for number, lines in lines_by_number(sample, list(job.asked)).items():
-            entry = entries[job.asked[number]]
-            entry["tries"] += 1
-            if lines:
-                _record_translation(entry, lines, job.passage, terms, context)
-            elif not entry["written"]:
-                refuse(
-                    entry, "The reply was cut off before it." if sample.cut_off else "The reply has no logic for it."
-                )
-    saved = sum(answer.was_saved for answer in answers)
-    return {
-        "entries": entries,
-        "model": context.sampler.name,
-        "tokens": tokens_after(state["tokens"], (answer.reply for answer in answers)),
-        "replies": {"new": state["replies"]["new"] + len(answers) - saved, "saved": state["replies"]["saved"] + saved},
-    }
+def settle_vocabulary(state: DraftingState, context: DocumentContext, translator: Translator) -> Update:
+    """Have the model name the ideas of the next part. No rule is written until every part has been surveyed."""
+    part = state["parts_surveyed"]
+    chat = about_part("document_vocabulary", part, state, context, translator)
+    reply = _required(_ask(chat, Terms, part, state, context, translator), translator)
+    terms = {each["usage"]: each for each in [*state["vocabulary"], *(term.model_dump() for term in reply.terms)]}
+    return {"vocabulary": list(terms.values()), "parts_surveyed": part + 1}
 
 
-def _record_translation(entry: Entry, lines: list[str], passage: str, terms: Terms, context: DocumentContext) -> None:
-    """Parse and check a sentence's lines, and store its statements or its fault.
-
-    A repair that is faulty never replaces an earlier translation that was accepted.
-    """
-    sentence = entry["text"]
-    if lines == ["none"]:
-        if entry["tries"] == 1 and (entry["is_claim"] or _STATES_A_RULE.search(sentence)):
-            refuse(entry, "It seems to state a rule or fact, and has no translation.")
-        elif entry["written"] in ([], ["none"]):
-            entry["fault"], entry["left_out"] = "", _NO_RULE
-        entry["written"] = entry["written"] or lines
-        return
-    try:
-        reading = read_lines(lines, sentence, terms, classical=context.settings.classical or entry["is_claim"])
-        statements, exceptions = reading.statements(), list(map(rule_text, reading.exceptions))
-        fault = fidelity.fault_in(reading, sentence, passage)
-    except ParseError as error:
-        fault = f"It does not parse: {error.problem.rstrip('.')}."
-    except WhysoError as error:
-        fault = str(error)
-    if fault and is_translated(entry):
-        return
-    entry["written"] = lines
-    if fault:
-        refuse(entry, fault)
-        return
-    entry["statements"], entry["exceptions"] = statements, exceptions
-    entry["fault"], entry["doubts"] = (
-        "",
-        list(fidelity.doubts_about(reading, _with_heading(entry, terms), passage, terms)),
-    )
-    if not context.settings.classical:
-        # In a logic problem such rules are common, in many wordings. In a policy they are nearly always a mistake.
-        entry["doubts"] += fidelity.needless_conditions(reading, sentence)
+def write_rules(state: DraftingState, context: DocumentContext, translator: Translator) -> Update:
+    """Have the model write the statements of the next part."""
+    part, draft = state["parts_written"], deepcopy(state["latest"])
+    chat = about_part(_rules_prompt(context), part, state, context, translator)
+    _add(_required(_ask(chat, Rules, part, state, context, translator), translator), draft, state)
+    return {"latest": draft, "parts_written": part + 1}
 
 
-def is_translated(entry: Entry) -> bool:
-    return bool(entry["statements"] or entry["exceptions"])
+def check_draft(state: DraftingState, context: DocumentContext, translator: Translator) -> Update:
+    """Find the draft's faults, and keep it as the best only if it has fewer than every draft before it."""
+    draft = state["latest"] | {"faults": find_faults(state, context, translator.deadline)}
+    return {"latest": draft, "best": min(state["best"] or draft, draft, key=cost)}
 
 
-def check_draft(state: DraftingState, context: DocumentContext) -> Update:
-    """Check the whole draft together with the KB, and refuse the sentences that break it."""
-    entries = deepcopy(state["entries"])
-    unchecked = review(entries, context)
-    progress = _progress(entries, state["replies"], context)
-    return {"entries": entries, "unchecked": unchecked, "progress": progress}
+def repair_draft(state: DraftingState, context: DocumentContext, translator: Translator) -> Update:
+    """Send each part's faults back. The model edits single statements or declines, and the others stay as they are."""
+    draft, declined = deepcopy(state["latest"]), dict(state["declined"])
+    for part in range(len(state["parts"])):
+        if not (faults := [each for each in open_faults(state) if _part_of(each, state) == part]):
+            continue
+        chat = about_faults(_rules_prompt(context), part, faults, state, context, translator)
+        reply = _ask(chat, Repair, part, state, context, translator) or Repair()
+        declined |= {fault_key(faults[n.fault - 1]): n.reason for n in reply.declined if 0 < n.fault <= len(faults)}
+        for edit in reply.edits:
+            if 0 < edit.statement <= len(draft["statements"]):
+                old, new = draft["statements"][edit.statement - 1], _drafted(edit, state)
+                if old["status"] == "new":
+                    old |= {"logic": new["logic"], "sentences": new["sentences"] or old["sentences"]}
+        _add(reply, draft, state)
+    changed = [each for each in draft["statements"] if each not in state["latest"]["statements"]]
+    draft["repaired"] = sorted({*draft["repaired"], *(number for each in changed for number in each["sentences"])})
+    # The same request would only get the same reply.
+    is_stuck = draft == state["latest"] and declined == state["declined"]
+    return {"latest": draft, "declined": declined, "repairs_left": 0 if is_stuck else state["repairs_left"] - 1}
 
 
-def _progress(entries: Sequence[Entry], replies: dict[str, int], context: DocumentContext) -> dict[str, int]:
-    """Count the sentences that have been read, are translated and await repair."""
-    sentences = [entry for entry in entries if entry["passage"] is not None]
+def progress(state: DraftingState) -> dict[str, int]:
+    """Count the sentences, those that the model has read and translated, and the faults that await repair."""
+    sentences = {each["number"] for each in state["entries"] if not is_heading(each) and not each["left_out"]}
+    cited = (number for each in state["latest"]["statements"] if each["logic"] for number in each["sentences"])
     return {
         "sentences": len(sentences),
-        "read": sum(entry["tries"] > 0 for entry in sentences),
-        "translated": sum(map(is_translated, sentences)),
-        "to_repair": sum(entry["tries"] > 0 and context.is_waiting(entry) for entry in sentences),
-        "saved_replies": replies["saved"],
+        "read": sum(len(sentences.intersection(part)) for part in state["parts"][: state["parts_written"]]),
+        "translated": len(sentences.intersection(cited)),
+        "to_repair": len(open_faults(state)),
+        "saved_replies": state["replies"]["saved"],
     }
+
+
+def _rules_prompt(context: DocumentContext) -> str:
+    return "document_classical" if context.settings.classical else "document"
+
+
+def _part_of(fault: Fault, state: DraftingState) -> int:
+    """Return the part of a fault's last sentence. A fault of the whole draft goes to the last part."""
+    cited = (state["latest"]["statements"][at] for at in fault["statements"])
+    last = max([*fault["sentences"], *(n for each in cited if each["status"] == "new" for n in each["sentences"]), 0])
+    return next((at for at, part in enumerate(state["parts"]) if last in part), len(state["parts"]) - 1)
+
+
+def _ask(
+    chat: Chat, form: type[Form], part: int, state: DraftingState, context: DocumentContext, translator: Translator
+) -> Form | None:
+    room = sum(reply_tokens(state["entries"][n - 1], context.settings.sentence_tokens) for n in state["parts"][part])
+    return translator.write(chat, form, lambda reply: _uncited(reply, state), max_tokens=room + _SPARE_TOKENS).reply
+
+
+def _uncited(reply: BaseModel, state: DraftingState) -> list[str]:
+    """Return a fault for each new statement that has no source. If that is never mended, it is left out."""
+    uncited = (each for each in getattr(reply, "statements", ()) if not _drafted(each, state)["sentences"])
+    return [f"This statement cites no sentence of the document: {each.logic}" for each in uncited]
+
+
+def _required(reply: Form | None, translator: Translator) -> Form:
+    if reply is None:
+        raise UnfinishedReplyError(
+            f"{translator.sampler.name} gave no whole reply in the form that was asked for. "
+            "Give it more room with --sentence-tokens, or name another model."
+        )
+    return reply
+
+
+def _drafted(written: NewStatement, state: DraftingState) -> Drafted:
+    """Join a model's logic with its reason, which is quoted here so that it stays text."""
+    logic = written.logic.removesuffix(".")
+    logic += f" because {quote(written.because)}" if logic and written.because else ""
+    return Drafted(logic=logic, sentences=sorted({n for n in written.sentences if _is_read(n, state)}), status="new")
+
+
+def _is_read(number: int, state: DraftingState) -> bool:
+    return 0 < number <= len(state["entries"]) and not state["entries"][number - 1]["left_out"]
+
+
+def _add(reply: Rules | Repair, draft: Version, state: DraftingState) -> None:
+    """Add a reply's new statements and its reasons for skipping sentences. What a person rejected stays out."""
+    for new in (_drafted(each, state) for each in reply.statements):
+        alike = (each for each in draft["statements"] if each["logic"] == new["logic"] and each["status"] != "outdated")
+        twin = next((each for each in alike if is_claim(each, state) == is_claim(new, state)), None)
+        if not twin and new["logic"] and new["sentences"]:
+            draft["statements"].append(new)
+        elif twin and twin["status"] == "new":
+            twin["sentences"] = sorted({*twin["sentences"], *new["sentences"]})
+    skipped = [Skipped(sentence=number, reason="", states_a_rule=False) for number in reply.no_rule]
+    skipped += [Skipped(sentence=each.sentence, reason=each.reason, states_a_rule=True) for each in reply.untranslated]
+    latest = {each["sentence"]: each for each in [*draft["skipped"], *skipped] if _is_read(each["sentence"], state)}
+    draft["skipped"] = list(latest.values())

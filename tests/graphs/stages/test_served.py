@@ -17,9 +17,7 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 @pytest.fixture
 def host_model(monkeypatch):
-    monkeypatch.setitem(
-        sampler._shared, "chosen-by-the-host", model := ScriptedSampler(lambda *_: "1: bird(x) -> flies(x)")
-    )
+    monkeypatch.setitem(sampler._shared, "chosen-by-the-host", model := ScriptedSampler(lambda *_: '{"terms": []}'))
     return model
 
 

@@ -27,7 +27,9 @@ def translate_and_prove(
     kb = KnowledgeBase.from_text("\n".join(case.premises), "premises")
     context = DocumentContext(model=sampler, kb=kb, settings=DocumentSettings(classical=True), deadline=deadline)
     context.prompts = {**context.prompts, **prompts}
-    draft = graph.invoke(DraftingInput(text=case.context, name=case.id, claim=case.query), context=context)["draft"]
+    # Each line is a premise, even if it has no full stop.
+    premises = "\n\n".join(case.context.splitlines())
+    draft = graph.invoke(DraftingInput(text=premises, name=case.id, claim=case.query), context=context)["draft"]
     text = f"{draft['text']}\nClaim: {draft['claim'] or 'not translated'}"
     verdict = "unknown"
     stage: Stage = "translation"

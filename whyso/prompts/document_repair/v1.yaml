@@ -1,6 +1,14 @@
 format: 1
-description: Follows the model's translation of a passage, and asks it to correct what the checks found.
+description: Follows the model's draft of a document, and asks it to correct or decline what the checks found.
 default: true
 user: |
-  Some of these are wrong. Translate only these sentences again, and correct the fault.
+  The draft was loaded and checked. These faults were found:
   {{faults}}
+
+  The checks cannot read the document, so compare each fault with it. Never drop a condition or a rule, change a number
+  or invent a rule just to silence a check.
+  - `declined`: each fault where the draft says what the document says, with the reason. A person will read it.
+  - `edits`: each statement to change, with its number, its sentences, its whole new logic and its `because`. Empty logic deletes it.
+  - `statements`: any new ones.
+  - `untranslated`, `no_rule`: any further sentences that get no statement.
+  Whatever you do not mention stays as it is.
