@@ -1,109 +1,223 @@
-"""Times one beam step: plain `generate` against the embedded sampler, on the same model and prompts.
+"""Times beam steps on the embedded engine, on transformers' continuous batching and on two llama.cpp bindings.
 
-Both sides sample at the same temperature from the 50 likeliest tokens, with no pattern, until the
-model ends its turn. Loading is not timed.
+A step is three prompts that differ near the end, with two samples of each, drawn from the 50 likeliest tokens with no
+pattern. The first step finds the cache empty, and the later ones find the prompts' common start in it.
+All contenders get the same tokens. They run one after another, each in its own process, so that one model is in memory
+at a time. Whyso runs first and last, which shows whether the machine's speed drifted. Loading is timed apart.
+
+transformers needs `pip install psutil`, and is given Whyso's int8 layers, so that only the batching differs.
+llama.cpp needs `pip install xllamacpp llama-cpp-python` and `--gguf`, the model in Q8_0 from its convert_hf_to_gguf.py.
 """
 
 import argparse
-from collections.abc import Callable
-from functools import partial
+import json
+import secrets
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from os.path import commonprefix
+from pathlib import Path
 from time import perf_counter, process_time
 
-import torch
-
 from whyso.deadline import Deadline
-from whyso.models.embedded.loading import load_model, native_precision, supports_int8
-from whyso.models.embedded.rows import TOP_K
 from whyso.models.embedded.sampler import EmbeddedSampler
 from whyso.models.sampling import DEFAULT_MODEL, Request
-from whyso.prompts.loader import load_prompt
 
-PROBLEM = {
-    "context": "The bakery's shutters were still down at nine. A note on the door said 'Back on Monday', "
-    "and the van that always stands in the yard was gone. Ines had come to collect a birthday cake.",
-    "premises": "shutters_down(bakery)\nnote_on_door(bakery)\n~in_yard(van)\ncame_for(ines, cake)",
-    "claim": "disappointed(ines)",
-}
+SAMPLES, TEMPERATURE, TOP_K = 2, 0.7, 50
+INSTRUCTIONS = """The known facts do not settle the claim, because some common sense is missing.
+Write one short thought that anybody would accept, then its logic, with ~ & | -> <->. Never repeat what is assumed."""
+EXAMPLES = (
+    ("user", "The bike stood outside all winter.\nKnown: outside(bike); rusty(x) -> squeaks(x)\nClaim: squeaks(bike)"),
+    (
+        "assistant",
+        "Thought: Metal that is left out in wet weather for months goes rusty.\nLogic: outside(x) -> rusty(x)",
+    ),
+    ("user", "Ola ran to the platform, which was empty.\nKnown: empty(platform); late(ola)\nClaim: on_train(ola)"),
+    ("assistant", "Thought: A person who is late for a train does not get on it.\nLogic: late(x) -> ~on_train(x)"),
+)
+PROBLEM = """The bakery's shutters were still down at nine. A note on the door said 'Back on Monday', and the van that \
+always stands in the yard was gone. Ines had come to collect a birthday cake.
+Known: shutters_down(bakery); note_on_door(bakery); ~in_yard(van); came_for(ines, cake)
+Claim: disappointed(ines)
+Assumed: """
 PATHS = [
-    ["shutters_down(x) -> closed(x)", "closed(bakery) -> ~gets(ines, cake)"],
-    ["note_on_door(bakery) -> away(baker)", "away(baker) -> ~baked(cake)"],
-    ["came_for(x, y) -> wants(x, y)", "~in_yard(van) -> away(baker)"],
+    ["shutters_down(x) -> closed(x)", "closed(bakery) -> ~gets(ines, cake)", "came_for(x, y) -> wants(x, y)"],
+    ["note_on_door(bakery) -> away(baker)", "away(baker) -> ~baked(cake)", "~baked(cake) -> ~gets(ines, cake)"],
+    ["came_for(x, y) -> wants(x, y)", "~in_yard(van) -> away(baker)", "away(baker) -> closed(bakery)"],
 ]
+ROWS = SAMPLES * len(PATHS)
 
 
-def beam(samples: int, depth: int) -> list[Request]:
-    prompt = load_prompt("thought", "v2")
-    values = dict.fromkeys(prompt.variables, "-") | PROBLEM
-    chats = [prompt.render(**values | {"assumed": "; ".join(path[:depth])}) for path in PATHS]
-    return [Request(chat, n=samples, max_tokens=64, temperature=0.7, seed=seed) for seed, chat in enumerate(chats)]
+def beam(depth, max_tokens):
+    chats = [(("system", INSTRUCTIONS), *EXAMPLES, ("user", PROBLEM + "; ".join(path[:depth]))) for path in PATHS]
+    return [
+        Request(chat, n=SAMPLES, max_tokens=max_tokens, temperature=TEMPERATURE, seed=seed)
+        for seed, chat in enumerate(chats)
+    ]
 
 
-def timed(step: Callable[[], int]) -> tuple[float, int]:
-    start, used = perf_counter(), process_time()
-    tokens = step()
-    seconds = perf_counter() - start
-    print(f"{tokens} tokens in {seconds:.1f} s, {(process_time() - used) / seconds:.1f} cores busy", flush=True)
-    return seconds, tokens
+class Whyso:
+    def __init__(self, options):
+        self.sampler = EmbeddedSampler(options.model)
+        self.sampler.load()
+
+    def encode(self, requests):
+        return list(map(self.sampler.load().encode, requests))
+
+    def step(self, requests, prompts):
+        return sum(reply.usage.generated_tokens for reply in self.sampler.sample(requests, Deadline()))
 
 
-def time_generate(source: str, prompts: list[list[int]], request: Request) -> tuple[float, int]:
-    model, tokenizer = load_model(source, native_precision())
-    pad = tokenizer.pad_token_id = tokenizer.eos_token_id
+class Transformers:
+    """Continuous batching, with small pages so that as much of a prefix as possible is shared."""
 
-    def step(batch: list[list[int]], max_tokens: int) -> int:
-        inputs = tokenizer.pad({"input_ids": batch}, padding_side="left", return_tensors="pt")
-        output = model.generate(
-            **inputs.to(model.device),
+    def __init__(self, options):
+        from transformers import ContinuousBatchingConfig, GenerationConfig
+
+        from whyso.models.embedded.loading import load_model
+
+        model, tokenizer = load_model(options.model, None)
+        sampling = GenerationConfig(
             do_sample=True,
-            num_return_sequences=request.n,
-            max_new_tokens=max_tokens,
-            temperature=request.temperature,
+            temperature=TEMPERATURE,
             top_k=TOP_K,
             top_p=1.0,
-            use_cache=True,
-            pad_token_id=pad,
-        )[:, inputs["input_ids"].shape[1] :]
-        return int((output != pad).sum() + (output == pad).any(dim=1).sum())
+            num_return_sequences=SAMPLES,
+            eos_token_id=tokenizer.eos_token_id,
+        )
+        batching = ContinuousBatchingConfig(page_size=16, num_blocks=256, max_batch_tokens=256, seed=0)
+        self.manager = model.init_continuous_batching(sampling, batching)
+        self.manager.start()
 
-    torch.manual_seed(0)
-    step([prompts[0][:4]], 2)
-    return timed(partial(step, prompts, request.max_tokens))
+    def step(self, requests, prompts):
+        for prompt in prompts:
+            self.manager.add_request(prompt, max_new_tokens=requests[0].max_tokens)
+        results = [self.manager.get_result(timeout=600) for _ in range(ROWS)]
+        assert not any(result.error for result in results), results
+        return sum(len(result.generated_tokens) for result in results)
 
-
-def time_sampler(sampler: EmbeddedSampler, samples: int) -> list[tuple[float, int]]:
-    """A step with nothing but a greeting in the cache, and the step after it."""
-
-    def step(requests: list[Request]) -> int:
-        return sum(reply.usage.generated_tokens for reply in sampler.sample(requests, Deadline()))
-
-    step([Request((("user", "Hello"),), max_tokens=2)])
-    return [timed(partial(step, beam(samples, depth))) for depth in (1, 2)]
+    def close(self):
+        self.manager.stop()
 
 
-def main() -> None:
+class LlamaServer:
+    """llama.cpp's own continuous batching, from xllamacpp's wheel. It always listens on a loopback port."""
+
+    def __init__(self, options):
+        import xllamacpp
+
+        settings = xllamacpp.CommonParams()
+        settings.model.path = options.gguf
+        settings.n_parallel, settings.n_ctx, settings.verbosity = ROWS, 512 * ROWS, 1
+        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = options.threads
+        settings.hostnames, settings.api_keys = ["127.0.0.1"], [secrets.token_hex()]
+        print(xllamacpp.get_system_info())
+        self.server = xllamacpp.Server(settings)
+
+    def step(self, requests, prompts):
+        sampling = {"temperature": TEMPERATURE, "top_k": TOP_K, "top_p": 1.0, "min_p": 0.0, "seed": 0, "logprobs": 1}
+        request = {"prompt": prompts, "n": SAMPLES, "max_tokens": requests[0].max_tokens, **sampling}
+        choices = self.server.handle_completions(request)["choices"]
+        assert len(choices) == ROWS
+        return sum(len(choice["logprobs"]["content"]) for choice in choices)
+
+
+class LlamaKernels:
+    """llama.cpp at its best: llama-cpp-python has no batching, so this batches over its C API and shares prefixes."""
+
+    def __init__(self, options):
+        import llama_cpp as api
+
+        self.api = api
+        self.model = api.llama_model_load_from_file(options.gguf.encode(), api.llama_model_default_params())
+        settings = api.llama_context_default_params()
+        settings.n_ctx, settings.n_seq_max, settings.kv_unified = 2048, ROWS, True
+        settings.n_threads = settings.n_threads_batch = options.threads
+        self.context = api.llama_init_from_model(self.model, settings)
+        self.batch = api.llama_batch_init(2048, 0, ROWS)
+        self.chain = api.llama_sampler_chain_init(api.llama_sampler_chain_default_params())
+        api.llama_sampler_chain_add(self.chain, api.llama_sampler_init_top_k(TOP_K))
+        api.llama_sampler_chain_add(self.chain, api.llama_sampler_init_temp(TEMPERATURE))
+        api.llama_sampler_chain_add(self.chain, api.llama_sampler_init_dist(0))
+        self.known = [[] for _ in range(ROWS)]
+        print(api.llama_print_system_info().decode())
+
+    def advance(self, texts):
+        """Read what is new in each row's text, once for all rows that share it, and draw each row's next token."""
+        api, batch, sharers, last = self.api, self.batch, {}, {}
+        for row, text in texts.items():
+            start = len(commonprefix([self.known[row], text[:-1]]))  # noqa: RUF071 - these are tokens, not paths
+            api.llama_memory_seq_rm(api.llama_get_memory(self.context), row, start, -1)
+            self.known[row] = text
+            for end in range(start, len(text)):
+                sharers.setdefault(tuple(text[: end + 1]), []).append(row)
+        batch.n_tokens = len(sharers)
+        for index, (prefix, rows) in enumerate(sharers.items()):
+            batch.token[index], batch.pos[index], batch.n_seq_id[index] = prefix[-1], len(prefix) - 1, len(rows)
+            batch.logits[index] = len(prefix) == len(texts[rows[0]])
+            for place, row in enumerate(rows):
+                batch.seq_id[index][place], last[row] = row, index
+        assert api.llama_decode(self.context, batch) == 0
+        return {row: api.llama_sampler_sample(self.chain, self.context, index) for row, index in last.items()}
+
+    def step(self, requests, prompts):
+        vocabulary = self.api.llama_model_get_vocab(self.model)
+        texts, written = {row: prompts[row // SAMPLES] for row in range(ROWS)}, 0
+        for _ in range(requests[0].max_tokens):
+            drawn = self.advance(texts) if texts else {}
+            written += len(drawn)
+            ended = {row for row, token in drawn.items() if self.api.llama_vocab_is_eog(vocabulary, token)}
+            texts = {row: [*texts[row], token] for row, token in drawn.items() if row not in ended}
+        return written
+
+
+CONTENDERS = {"whyso": Whyso, "transformers": Transformers, "xllamacpp": LlamaServer, "llama-cpp-python": LlamaKernels}
+contender = None
+
+
+def start(name, options):
+    global contender
+    began, used = perf_counter(), process_time()
+    if name in ("whyso", "transformers"):
+        import torch
+
+        torch.set_num_threads(options.threads)
+    contender = CONTENDERS[name](options)
+    print(f"{name} loaded in {perf_counter() - began:.1f} s and {process_time() - used:.1f} CPU seconds", flush=True)
+
+
+def timed(method, *arguments):
+    """Call a method of this process's contender. Returns its result, its seconds and its CPU seconds."""
+    began, used = perf_counter(), process_time()
+    result = getattr(contender, method)(*arguments)
+    return result, perf_counter() - began, process_time() - used
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL.removeprefix("local:"), help="repository or folder")
-    parser.add_argument("--samples", type=int, default=2, help="samples for each of the three paths")
-    arguments = parser.parse_args()
+    parser.add_argument("--gguf", help="the same model for llama.cpp, which is left out without it")
+    parser.add_argument("--max-tokens", type=int, default=16, help="the length of a sample")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--results", type=Path, help="a file for each step's times, as JSON lines")
+    options = parser.parse_args()
 
-    requests = beam(arguments.samples, 1)
-    native = native_precision()
-    results = {}
-    for precision in [native, "int8"] if supports_int8() else [native]:
-        sampler = EmbeddedSampler(arguments.model, precision=precision)
-        start = perf_counter()
-        prompts = list(map(sampler.load().encode, requests))
-        print(f"{precision} loaded in {perf_counter() - start:.1f} s", flush=True)
-        cold, warm = time_sampler(sampler, arguments.samples)
-        results |= {f"Whyso, {precision}": cold, f"Whyso, {precision}, next step": warm}
-    del sampler
-    plain = time_generate(arguments.model, prompts, requests[0])
-
-    lengths = [len(prompt) for prompt in prompts]
-    print(f"prompts of {lengths} tokens, {arguments.samples} samples each, {torch.get_num_threads()} threads")
-    print("| method | seconds | tokens written | speed-up |\n| --- | ---: | ---: | ---: |")
-    for name, (seconds, tokens) in {f"`generate`, {native}": plain, **results}.items():
-        print(f"| {name} | {seconds:.1f} | {tokens} | {plain[0] / seconds:.1f} |")
+    peers = list(CONTENDERS)[1:] if options.gguf else ["transformers"]
+    beams = [beam(depth, options.max_tokens) for depth in (1, 2, 3)]
+    prompts, records = None, []
+    print("| engine | step | prompt tokens | tokens written | seconds | CPU seconds |\n|" + " --- |" * 6)
+    for name in ["whyso", *peers, "whyso"]:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            process.submit(start, name, options).result()
+            prompts = prompts or [process.submit(timed, "encode", requests).result()[0] for requests in beams]
+            for step, (requests, tokens) in enumerate(zip(beams, prompts, strict=True), 1):
+                written, seconds, cpu = process.submit(timed, "step", requests, tokens).result()
+                record = {"engine": name, "step": step, "prompt_tokens": max(map(len, tokens)), "written": written}
+                records.append(record | {"seconds": round(seconds, 1), "cpu_seconds": round(cpu, 1)})
+                print("|", " | ".join(map(str, records[-1].values())), "|", flush=True)
+            if name == "transformers":
+                process.submit(timed, "close").result()
+    if options.results:
+        options.results.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ import argparse
 import torch
 from torch import Tensor
 
+from whyso.models.embedded.hardware import native_precision
 from whyso.models.embedded.int8 import quantize
-from whyso.models.embedded.loading import load_model, native_precision
+from whyso.models.embedded.loading import load_model
 from whyso.models.embedded.network import Network, Span
 from whyso.models.sampling import DEFAULT_MODEL
 from whyso.prompts.loader import load_prompt

@@ -34,6 +34,17 @@ def folder_of(source: str) -> Path | None:
     return None
 
 
+def revision_of(source: str) -> str:
+    """Return a text that changes whenever a model on this machine does.
+
+    That is the commit of a downloaded model, and for a folder the name, size and times of each file.
+    """
+    if not (folder := folder_of(source)):
+        return str(_cached(source, "config.json"))
+    files = {file.name: file.stat() for file in folder.glob("*.*") if file.is_file()}
+    return repr(sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in files.items()))
+
+
 def config_of(source: str) -> Any:
     """Return the model's parsed `config.json`, downloading only that file if it is not on this machine."""
     from huggingface_hub import hf_hub_download

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import cast
 
 from jinja2 import TemplateError
-from llguidance.hf import from_tokenizer
+from llguidance import LLTokenizer
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from whyso.errors import LimitError, ModelError
@@ -29,7 +29,11 @@ class Engine:
         # Fast tokenizers fail when two threads use them at once.
         self._tokenizer_lock = Lock()
         ends = model.generation_config.eos_token_id or tokenizer.eos_token_id
-        self._token_table = from_tokenizer(tokenizer, n_vocab=config.vocab_size, eos_token=ends)
+        # llguidance's own `from_tokenizer` first copies the tokenizer, which doubles the time.
+        backend = tokenizer.backend_tokenizer
+        backend.no_padding()
+        backend.no_truncation()
+        self._token_table = LLTokenizer(backend.to_str(), n_vocab=config.vocab_size, eos_token=ends)
         self._matcher = lru_cache(maxsize=32)(partial(compile_grammar, token_table=self._token_table))
         self.batcher = Batcher(Network(model, capacity))
 

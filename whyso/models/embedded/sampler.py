@@ -1,7 +1,9 @@
 """The sampler for `local:` models. It imports torch, and loads the model, at the first sample."""
 
 import asyncio
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -13,7 +15,7 @@ from whyso.models.sampling import Reply, Request, Usage
 
 if TYPE_CHECKING:
     from whyso.models.embedded.engine import Engine
-    from whyso.models.embedded.loading import Precision
+    from whyso.models.embedded.hardware import Precision
     from whyso.models.embedded.rows import Row
 
 
@@ -54,10 +56,11 @@ class EmbeddedSampler:
             if self._engine is None:
                 if not all(find_spec(package) for package in ("torch", "transformers", "llguidance")):
                     raise MissingExtraError("The embedded chat model", "local")
-                from whyso.models.embedded.engine import Engine
-                from whyso.models.embedded.loading import load_model
+                with _without_garbage_collection():
+                    from whyso.models.embedded.engine import Engine
+                    from whyso.models.embedded.loading import load_model
 
-                self._engine = Engine(*load_model(self._source, self._precision), self._cache_tokens)
+                    self._engine = Engine(*load_model(self._source, self._precision), self._cache_tokens)
             return self._engine
 
     def _prepare(self, requests: Sequence[Request], deadline: Deadline) -> "tuple[Engine, list[list[Row]]]":
@@ -66,6 +69,18 @@ class EmbeddedSampler:
         with deadline.paused():
             engine = self.load()
         return engine, [engine.rows(request) for request in requests]
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause the cycle collector, which otherwise takes a fifth of the time to import torch and transformers."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _reply(rows: "list[Row]") -> Reply:

@@ -14,7 +14,7 @@ from whyso.models.entailment.score_cache import Pair, ScoreCache, Scores
 from whyso.prover.entailment import Judgement
 
 if TYPE_CHECKING:
-    from whyso.models.embedded.loading import Precision
+    from whyso.models.embedded.hardware import Precision
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -9,8 +9,8 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 
 from whyso.errors import LimitError, ModelError
 from whyso.models import hub
+from whyso.models.embedded.hardware import Precision, device, native_precision, supports_int8
 from whyso.models.embedded.int8 import quantize
-from whyso.models.embedded.loading import Precision, native_precision, supports_int8
 from whyso.models.entailment.score_cache import Pair, Scores
 
 _MOST_TOKENS = 512
@@ -21,7 +21,7 @@ def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
     with hub.pretrained(source) as files:
         tokenizer = AutoTokenizer.from_pretrained(**files)
         model = kind.from_pretrained(**files, dtype=precision)
-    return (model.cuda() if torch.cuda.is_available() else model), tokenizer
+    return model.to(device()), tokenizer
 
 
 class Classifier:
