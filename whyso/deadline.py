@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from time import monotonic
 from typing import TypeVar
 
@@ -39,11 +40,29 @@ class Deadline:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Leave out set-up that is not reasoning, such as a model's first download."""
-        start = monotonic()
+        start, token = monotonic(), _current.set(None)
         try:
             yield
         finally:
+            _current.reset(token)
             self._end += monotonic() - start
+
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        """Make this the deadline that `current_deadline` returns."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Deadline | None] = ContextVar("whyso deadline", default=None)
+
+
+def current_deadline() -> Deadline:
+    """The deadline of the question in progress, for an index that outlives questions and is built on first use."""
+    return _current.get() or Deadline()
 
 
 class OutOfSteps(Exception):

@@ -287,6 +287,16 @@ def test_a_placeholder_is_a_value_in_a_call_but_not_in_the_context():
     assert not decided(policy, {"code": "-"}, context={"tier": "N/A"}).allowed
 
 
+def test_a_call_cannot_clear_a_placeholder_in_the_data_by_quoting_it(tmp_path):
+    (tmp_path / "vendors.json").write_text(
+        '{"V1": {"bank": {"country": "unknown"}}, "V2": {"bank": {"country": "Peru"}}}'
+    )
+    (tmp_path / "policy.kb").write_text(f"{ALL}forbid call go if vendors[args.id].bank.country = Iran")
+    guard = CallAuthorizer(tmp_path)
+    assert [guard.check("go", {"id": each, "note": "unknown"}).allowed for each in ("V1", "V2")] == [False, True]
+    assert not decided(f"{ALL}forbid call go if context.tier = barred", {"note": "-"}, context={"tier": "-"}).allowed
+
+
 def test_a_forbid_that_cannot_be_computed_cites_its_line():
     decision = decided(f"{ALL}forbid call go if 1 / args.n > 2", {"n": 0})
     assert "policy.kb:2" in decision.grounds[-1].doubts[0]

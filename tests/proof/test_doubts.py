@@ -7,6 +7,8 @@ import pytest
 from tests.support import TODAY, ask, reasoner
 from whyso import Reasoner, WhysoError
 from whyso.checking import check
+from whyso.deadline import Deadline, OutOfTime
+from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.lookalikes import LookalikeIndex, look_alike
 from whyso.logic.tokens import plain_value
 from whyso.tools import WhysoToolkit, fact
@@ -307,6 +309,15 @@ ALIKE = [
     ("egg, fish", "fish, milk"),
     ("9.87654E+15", "9876543210987654"),
     ("9876543210987650", "9876543210987654"),
+    ("Soy, Nuts", "Nuts, Milk"),
+    *(
+        (text, "2026-09-25")
+        for text in ("Fri, 25 Sep 2026 10:00:00 GMT", "Fri Sep 25 10:00:00 UTC 2026", "2026年9月25日")
+    ),
+    *((text, "2026-09-25") for text in ("25th of September 2026", "25 Sept 2026", "25\\09\\2026", "Sep*25*26")),
+    *((text, "-5") for text in ("(5)", "-$5.00", "-5 EUR", "CHF -5", "-500%")),
+    *(("1", "true"), ("Y", "Yes"), ("0", "no"), ("off", "FALSE")),
+    *(("Bo <bo@example.com>", "bo@example.com"), ('"Acme"', "Acme")),
 ]
 UNLIKE = [
     ("A+", "A-"),
@@ -316,6 +327,7 @@ UNLIKE = [
     ("Roe, Inc.", "Doe, Inc."),
     ("9876543210987654", "9876543210987655"),
     ("李", "里"),
+    *(("1", "no"), ("Y", "1"), ("<18", ">18"), ("01/02/2027", "02/01/2027"), ("1 Elm St, Ely, UK", "Rye, UK")),
 ]
 
 
@@ -325,6 +337,20 @@ def test_the_index_finds_just_the_values_that_look_alike(one, other):
     for first, second in (pair, pair[::-1]):
         assert look_alike(first, second) == expected
         assert LookalikeIndex({second, "Zoe"}).of(first) == [second] * expected
+
+
+def test_one_cell_can_show_that_its_whole_column_holds_lists():
+    assert LookalikeIndex({"Milk, Nuts"}).of("Soy, Nuts") == []
+    assert set(LookalikeIndex({"Milk, Nuts", "Nuts, Egg"}).of("Soy, Nuts")) == {"Milk, Nuts", "Nuts, Egg"}
+
+
+def test_an_index_that_runs_out_of_time_goes_on_at_the_next_lookup():
+    index = LookalikeIndex({f"a{n}, b{n}" for n in range(3000)})
+    with Snapshot(Deadline(0)):
+        for _ in range(2):
+            with pytest.raises(OutOfTime):
+                index.of("b2999")
+        assert index.of("b2999") == ["a2999, b2999"]
 
 
 def test_a_lookalike_proves_nothing():

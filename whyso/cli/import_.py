@@ -14,7 +14,8 @@ from whyso.kb.export import to_text, unwritten_fields
 from whyso.kb.files import read_bytes, read_together, refuse_unread_format
 from whyso.kb.importers import FORMATS, Options, Source, format_of, is_rdf
 from whyso.kb.tables import Layout, read_table
-from whyso.kb.tables.layout import DateOrder, DecimalMark
+from whyso.kb.tables.layout import DateOrder
+from whyso.logic.numerals import DecimalMark
 from whyso.logic.printer import quote
 
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ",", ".": ".", ",": ","}

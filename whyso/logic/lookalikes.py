@@ -4,6 +4,7 @@ A lookalike never proves anything. It only stops a verdict that needs the two to
 """
 
 import re
+import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -14,9 +15,10 @@ from itertools import compress, filterfalse, repeat
 from operator import not_
 from typing import Any
 
+from whyso.deadline import ITEMS_BETWEEN_CHECKS, current_deadline
 from whyso.logic.formulas import Value
 from whyso.logic.names import each_changed, is_identifier, loose
-from whyso.logic.spellings import PLACEHOLDERS, date_as_number, values_spelt_by
+from whyso.logic.spellings import PLACEHOLDERS, SPELLS_A_VALUE, YES_NO_CODES, date_as_number, values_spelt_by
 from whyso.logic.tokens import plain_value
 
 _SHORTEST_NAME_WITH_A_TYPO = 5
@@ -27,9 +29,11 @@ _LEADING_ZEROS = re.compile(r"(?<![\d.,:])0+(?=\d)")
 _NUMERAL = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[,_]\d{3})+)(?:\.\d+)?(?:e\+?\d{1,2})?")
 _LIST_MARK = re.compile(r"[,;|\n]| / ")
 _WITHOUT_QUOTES = str.maketrans("", "", "'\"[]{}")
+# As in `Bob <bob@example.com>`, or a name that has kept its quotes.
+_ENCLOSED = re.compile(r'<([^<>]+)>|^ *"(.+)" *$')
 # A quick test that spares most texts the search for their parts.
-_STARTS_WITH_PARTS = r"[\[{]|[-(+]*\d+(?:st|nd|rd|th)?[-.() ]|[A-Za-z]{3,9}\W+\d\d?(?:st|nd|rd|th)?\W+\d\d"
-_may_have_parts: Callable[[Any], object] = re.compile(rf"[,;|\n/]|^(?:{_STARTS_WITH_PARTS})").search
+_STARTS_WITH_PARTS = rf"[\[{{]| *\"| *(?i:yes|no|true|false)\W*$|{SPELLS_A_VALUE}"
+_may_have_parts: Callable[[Any], object] = re.compile(rf"[,;|\n/<]|^(?:{_STARTS_WITH_PARTS})").search
 _MASKED_DIGITS = str.maketrans("123456789", "000000000")
 # An id such as EXP-1003, with its digits masked. Its outline is text, and differs from another's only in the number.
 _SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
@@ -37,7 +41,7 @@ _NUMBER = re.compile("[0-9]+")
 _TWO_DIGITS = re.compile("[0-9][^0-9]*[0-9]")
 _FEWEST_SERIALS, _SERIALS_SAMPLED = 50, 1000
 # An ASCII text with a letter that no number or time has, and with no list mark. Its outline only lacks some characters.
-_ORDINARY = re.compile(f"(?!{_STARTS_WITH_PARTS})" r"(?=[^A-DF-SU-Ya-df-su-y]*[A-DF-SU-Ya-df-su-y])[ -+\-.0-:<-{}~]+")
+_ORDINARY = re.compile(f"(?!{_STARTS_WITH_PARTS})" r"(?=[^A-DF-SU-Ya-df-su-y]*[A-DF-SU-Ya-df-su-y])[ -+\-.0-:=-{}~]+")
 _NOT_IN_AN_ABRIDGEMENT = str.maketrans("", "", " _-.'0")
 # As in `amount (eur)` and `is flagged`.
 _UNIT_OR_VERB = re.compile(r"^(is|has|was) |\W*\(.*\)$|\W+$")
@@ -82,21 +86,22 @@ def _text_outline(text: str) -> Value:
 
 
 def parts_of(value: Value) -> frozenset[Value]:
-    """Return the outlines of what a cell may contain: a list's items, a time's day, a date in a local format."""
+    """Return the outlines of what a cell may contain or mean: a list's items, a time's day, a local date."""
     whole = outline(value)
     if isinstance(whole, datetime):
         return frozenset([whole.date()])
     if not (isinstance(whole, str) and isinstance(value, str) and _may_have_parts(value)):
         return frozenset()
     # `nuts/soy` may be a list, but two paths that share a folder are not alike, so `_items` leaves it whole.
-    words = value.split("/") if value.replace("/", "").replace(" ", "").isalpha() else ()
-    return _items(value).union(map(outline, words), values_spelt_by(value)) - {whole}
+    words = value.split("/") if value.replace("/", "").replace(" ", "").isalpha() else []
+    words += map("".join, _ENCLOSED.findall(value))
+    return values_spelt_by(value).union(_items(value), map(outline, words), YES_NO_CODES.get(whole, ())) - {whole}
 
 
-def _items(text: str) -> frozenset[Value]:
+def _items(text: str) -> list[Value]:
     if not (_LIST_MARK.search(text) or text.startswith(("[", "{"))):
-        return frozenset()
-    return frozenset(outline(item) for item in _LIST_MARK.split(text.translate(_WITHOUT_QUOTES)) if item.strip())
+        return []
+    return [outline(item) for item in _LIST_MARK.split(text.translate(_WITHOUT_QUOTES)) if item.strip()]
 
 
 def _share_a_part(first: str, second: str) -> bool:
@@ -105,12 +110,13 @@ def _share_a_part(first: str, second: str) -> bool:
         # 01/02/2027 and 02/01/2027 are written in one way, so they are two days.
         return _NUMBER.sub("", first) != _NUMBER.sub("", second)
     one, other = _items(first), _items(second)
-    if not (shared := one & other):
+    if not (shared := set(one).intersection(other)):
         return False
-    # `Acme, Inc.` and `Zed, Inc.` are names. `nuts, soy` and `nuts, milk` are lists that share an item.
+    # Names and addresses keep a shared part in its place, counted from the end: `Acme, Inc.` and `Zed, Inc.`
+    in_place = {item for item, twin in zip(reversed(one), reversed(other), strict=False) if item == twin}
     in_lower_case = {outline(item) for item in first.split(",") if item == item.lower()}
     may_be_names = all("," in each and not each.startswith(("[", "{")) for each in (first, second))
-    return one <= other or other <= one or not may_be_names or bool(shared & in_lower_case)
+    return shared in (set(one), set(other)) or not may_be_names or bool(shared - in_place or shared & in_lower_case)
 
 
 def is_inexact(value: Value) -> bool:
@@ -228,6 +234,8 @@ class LookalikeIndex:
     Most values are indexed by outline. Computing that is slow, so two common kinds are indexed apart. Serial ids such
     as EXP-1003 are stored as a few formats, and a lookup writes its number in each. Plain ASCII texts are stored
     under a cheaper key (`_abridged`), and are outlined only when a lookup finds them.
+
+    The first lookups build the index. One that runs out of time leaves the rest of the work to the next.
     """
 
     def __init__(self, values: Collection[Any]) -> None:
@@ -241,26 +249,49 @@ class LookalikeIndex:
         if len(others) >= _FEWEST_SERIALS and not self._forms:
             others = self._without_ordinary_texts(others)
         self._placeholders: list[Value] = []
-        for value in others:
-            if value in PLACEHOLDERS:
-                self._placeholders.append(value)
-            key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
-            if key != value:
-                self._by_outline.setdefault(key, []).append(value)
-            if type(key) is not str and (family := _family(key)):
-                self._by_family.setdefault(family, []).append(value)
-            if isinstance(key, datetime) or (type(key) is str and _may_have_parts(value)):
-                for part in parts_of(value):
-                    self._by_part.setdefault(part, []).append(value)
-        # With no two values alike, a value that is here needs no further look.
-        self.is_clean = (
-            not self._by_family
-            and all(len(group) == 1 and key not in values for key, group in self._by_outline.items())
-            and all(len(group) == 1 and not self._with_outline(part) for part, group in self._by_part.items())
-        )
-        if (self._forms or self._by_abridgement) and self.is_clean:
-            has_twin = any(map(self._indexed_apart, map(outline, others)))
-            self.is_clean = not has_twin and all(map(self._has_one_spelling, self._forms.values()))
+        self._others, self._waiting, self._lock = others, list(others), threading.Lock()
+        self._waiting.reverse()
+        self._is_clean: bool | None = None
+
+    def _build(self) -> None:
+        while self._waiting:
+            with self._lock:
+                for _ in range(min(len(self._waiting), ITEMS_BETWEEN_CHECKS)):
+                    self._add(self._waiting[-1])
+                    self._waiting.pop()
+            if self._waiting:
+                current_deadline().check()
+
+    def _add(self, value: Value) -> None:
+        if value in PLACEHOLDERS:
+            self._placeholders.append(value)
+        key = _text_outline.__wrapped__(value) if isinstance(value, str) else value
+        if key != value:
+            self._by_outline.setdefault(key, []).append(value)
+        if type(key) is not str and (family := _family(key)):
+            self._by_family.setdefault(family, []).append(value)
+        if isinstance(key, datetime) or (type(key) is str and _may_have_parts(value)):
+            for part in parts_of(value):
+                self._by_part.setdefault(part, []).append(value)
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether no two values are alike, so that a value that is here needs no further look."""
+        # A `cached_property` would hold one lock for every index while it builds this one.
+        if self._is_clean is None:
+            self._build()
+            self._is_clean = not self._has_lookalikes()
+        return self._is_clean
+
+    def _has_lookalikes(self) -> bool:
+        if (
+            self._by_family
+            or any(len(group) > 1 or key in self._values for key, group in self._by_outline.items())
+            or any(len(group) > 1 or self._with_outline(part) for part, group in self._by_part.items())
+        ):
+            return True
+        has_twin = (self._forms or self._by_abridgement) and any(map(self._indexed_apart, map(outline, self._others)))
+        return bool(has_twin) or not all(map(self._has_one_spelling, self._forms.values()))
 
     def _without_serials(self, values: Collection[Any]) -> Collection[Any]:
         """Note the forms that many of the texts have, and return the other values."""
@@ -325,11 +356,20 @@ class LookalikeIndex:
         found = [*self._with_outline(key), *self._by_part.get(key, ()), *self._placeholders]
         if type(key) is not str:
             found += (each for other in date_as_number(key) for each in self._with_outline(other))
-        for part in parts_of(value):
-            alone = list(self._with_outline(part))
-            found += alone
-            if isinstance(key, str):
-                found += (each for each in self._by_part.get(part, ()) if alone or look_alike(value, each))
+        spelt = values_spelt_by(value) if (parts := parts_of(value)) and isinstance(value, str) else ()
+        checking = current_deadline().checking
+
+        def is_alike(other: Value) -> bool:
+            return other != value and look_alike(value, other)
+
+        for part in parts:
+            found += (alone := self._with_outline(part))
+            # A part that one cell shows to be an item of a list, by holding it alone or elsewhere, is one in all.
+            sharing = self._by_part.get(part, ()) if isinstance(key, str) else ()
+            if alone or (part not in spelt and any(map(is_alike, checking(sharing)))):
+                found += sharing
+            elif part in spelt:
+                found += filter(is_alike, checking(sharing))
         for family in _RELATED_FAMILIES.get(_family(key), ()) if self._by_family else ():
-            found += (each for each in self._by_family.get(family, ()) if look_alike(value, each))
+            found += filter(is_alike, checking(self._by_family.get(family, ())))
         return [each for each in dict.fromkeys(found) if each != value]

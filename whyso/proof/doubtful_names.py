@@ -148,12 +148,18 @@ class DoubtfulNames:
         return look_alike(value, other) or is_alias or stands_in or self._row_mistaken(value, other) is not None
 
     def _is_placeholder(self, value: Any) -> bool:
-        """Whether the value is a text such as N/A in the data. It is literal if a rule, query or tool call uses it."""
+        """Whether the value is a text such as N/A in the data. It is literal if a rule or query names it.
+
+        It is also literal in a call's arguments, since the tool gets that very text. But a value does not show where
+        it came from, so that holds only if no data has the text too. Else an agent could clear a doubt by quoting it.
+        """
         if type(value) is not str or value not in PLACEHOLDERS or value in self._typed_names:
             return False
         kb, inputs = self._kb, self._evidence.inputs
-        if _contains_text([inputs.get("args"), [each["args"] for each in inputs.get("history", ())]], value):
-            return False
+        calls = inputs.get("history", ())
+        if _contains_text([inputs.get("args"), [each["args"] for each in calls]], value):
+            from_host = [inputs.get("context"), [each.get("result") for each in calls]]
+            return kb.is_live or value in self._evidence.names or _contains_text(from_host, value)
         return bool(kb.tables or inputs or any(each.is_record for each in self._evidence.premises))
 
     def require_different(self, left: Value, right: Value) -> None:

@@ -6,17 +6,13 @@ from collections.abc import Sequence
 from decimal import MAX_PREC, Context, Decimal
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from whyso.kb.sql.sketches import IGNORED
+from whyso.kb.sql.sketches import IGNORED, is_unjudged
 
 Kind: TypeAlias = Literal[
     "integer", "decimal", "float", "boolean", "date", "time", "instant", "uuid", "enum", "text", "other", "json"
 ]
 NUMBERS = ("integer", "decimal", "float")
 EXACT = Context(prec=MAX_PREC)
-# Any letter but e, as a class of characters.
-_NOT_IN_A_NUMERAL = "a-df-zA-DF-Z"
-# Parts of `25th Dec 2026`, `25/12/2026 10:00` and `2026-12-25`, which read alike as a GLOB and as a regular expression.
-_ORDINAL, _TIME, _ISO_DATE = "[0-9][snrtSNRT][tdhTDH][^a-zA-Z0-9]", "[0-9][ tT]", "[0-9]" * 4 + "-[0-9][0-9]" * 2
 
 
 class CatalogueRow(NamedTuple):
@@ -140,14 +136,12 @@ class Sqlite(Dialect):
         plain = f"lower({column})"
         for mark in IGNORED:
             plain = f"replace({plain}, {_literal(mark)}, '')"
-        return (
-            f"(CASE WHEN typeof({column}) = 'blob' OR {column} IN (9e999, -9e999) OR {column} GLOB '*[^ -~]*' "
-            f"OR {column} GLOB '*[,;|]*' OR {column} GLOB '* / *' "
-            f"OR ({column} GLOB '*/*' AND {column} NOT GLOB '*[^a-zA-Z /]*') OR {column} GLOB '*{_ORDINAL}*[0-9]*' "
-            f"OR ({column} GLOB '*{_TIME}*[0-9]:*' AND {column} NOT GLOB '{_ISO_DATE}*') "
-            f"OR ({column} GLOB '*[0-9]*[eE]*' AND {column} NOT GLOB '*[{_NOT_IN_A_NUMERAL}]*') "
-            f"THEN '' ELSE {plain} END)"
-        )
+
+        def matches(*patterns: str) -> str:
+            return f"({' OR '.join(f'{column} GLOB {_literal(each)}' for each in patterns)})"
+
+        has_no_text = f"typeof({column}) = 'blob' OR {column} IN (9e999, -9e999)"
+        return f"(CASE WHEN {has_no_text} OR {is_unjudged(column, matches)} THEN '' ELSE {plain} END)"
 
     def is_not_ascii(self, text: str) -> str:
         return f"{text} GLOB '*[^ -~]*'"
@@ -238,17 +232,18 @@ class PostgreSql(Dialect):
         return column if kind in (*NUMBERS, "boolean") else self.text(column)
 
     def sketch(self, column: str) -> str:
-        text, other = self.text(column), f"[^{_NOT_IN_A_NUMERAL}]*"
+        text = self.text(column)
         bare = (
             f"CASE WHEN octet_length({text}) = length({text}) THEN {text} "
             f"ELSE regexp_replace(normalize({text}, NFKD), '[\\u0300-\\u0344]', '', 'g') END"
         )
-        return (
-            f"(CASE WHEN {bare} ~ '[^ -~]|[,;|]| / |^{other}[0-9]{other}[eE]{other}$"
-            f"|^[a-zA-Z ]*/[a-zA-Z /]*$|{_ORDINAL}.*[0-9]' "
-            f"OR ({text} ~ '{_TIME}.*[0-9]:' AND {text} !~ '^{_ISO_DATE}') THEN '' "
-            f"ELSE translate(lower({bare}), {_literal(IGNORED)}, '') END)"
-        )
+
+        def matches(*patterns: str) -> str:
+            alternatives = (f"^{each}$".replace("^*", "").replace("*$", "").replace("*", ".*") for each in patterns)
+            return f"({bare} ~ {_literal('|'.join(alternatives))})"
+
+        plain = f"translate(lower({bare}), {_literal(IGNORED)}, '')"
+        return f"(CASE WHEN {is_unjudged(bare, matches)} THEN '' ELSE {plain} END)"
 
     def is_not_ascii(self, text: str) -> str:
         return f"octet_length({text}) > length({text})"

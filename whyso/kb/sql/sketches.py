@@ -1,22 +1,49 @@
 """A cell's sketch is a text that SQL can compute and index, and that it shares with its lookalikes.
 
 For plain ASCII, it is the lower-case text without spacing, dots, signs, quotes, brackets and zeros. For any cell that
-SQL cannot judge, it is empty: a list, a numeral with an exponent, a blank, a date with an ordinal or with a time that
-is not ISO's, or other characters. A lookup fetches the sketches given here, the empty one among them, and
+SQL cannot judge (`is_unjudged`), it is empty. A lookup fetches the sketches given here, the empty one among them, and
 `logic/lookalikes.py` then decides which cells do look alike.
 """
 
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 from typing import NamedTuple
 
 from whyso.logic.formulas import Value
 from whyso.logic.lookalikes import DIGITS_KEPT, DIGITS_SHOWN, is_inexact, outline, parts_of
-from whyso.logic.spellings import DATE_FORMATS, PLACEHOLDERS, date_as_number
+from whyso.logic.money import CURRENCY_CODES
+from whyso.logic.numerals import CODE_OF_SIGN
+from whyso.logic.spellings import MONTH_NUMBERS, PLACEHOLDERS, WEEKDAYS, YES_NO_CODES, date_as_number, spellings_of
 
 IGNORED = " _-.0+'`/$()[]{}\""
 _WITHOUT_IGNORED = str.maketrans("", "", IGNORED)
 _OTHER_WORD = {"true": "yes", "false": "no"}
+_UNITS = [each.lower() for each in ("%", *CODE_OF_SIGN, *CURRENCY_CODES.split("|")) if each.isascii()]
+# Classes of characters, which read alike in a GLOB and in a regular expression.
+_NOT_IGNORED = "[^]a-zA-Z0-9 _.+'`/$()[{}\"-]"
+_NOT_IN_A_NUMERAL = "[a-df-zA-DF-Z]"
+
+
+def is_unjudged(cell: str, matches: Callable[..., str]) -> str:
+    """Write the SQL condition for a text whose lookalikes do not share its sketch.
+
+    `matches(*patterns)` writes the condition that the cell matches one of these GLOB patterns.
+    """
+
+    def starts_with(words: Iterable[str]) -> str:
+        return f"lower(substr(ltrim({cell}), 1, 3)) IN ({', '.join(sorted({repr(word[:3]) for word in words}))})"
+
+    is_a_list = f"{matches('*/*')} AND NOT {matches('*[^a-zA-Z /]*')}"
+    has_an_exponent = f"{matches('*[0-9]*[eE]*')} AND NOT {matches(f'*{_NOT_IN_A_NUMERAL}*')}"
+    has_more_than_parts = matches(f"*{_NOT_IGNORED}*[0-9]*", "*[0-9][snrtSNRT][tdhTDH]*", "* [oO][fF] *")
+    starts_with_a_part = f"substr(ltrim({cell}), 1, 1) BETWEEN '0' AND '9' OR {starts_with(MONTH_NUMBERS)}"
+    is_an_ornate_date = (
+        f"{matches('*[0-9]*[^0-9a-zA-Z]*[0-9]*')} AND NOT {matches('[0-9]' * 4 + '-[0-9][0-9]' * 2 + '*')} "
+        f"AND ({starts_with(WEEKDAYS)} OR (({starts_with_a_part}) AND {has_more_than_parts}))"
+    )
+    has_parts = matches("*[^ -~]*", "*[,;|]*", "* / *", "*<*>*")
+    return f"{has_parts} OR ({is_a_list}) OR ({has_an_exponent}) OR ({is_an_ornate_date})"
 
 
 class Nearby(NamedTuple):
@@ -33,6 +60,7 @@ class Nearby(NamedTuple):
 def nearby(value: Value) -> Nearby:
     whole = outline(value)
     outlines = {whole, *parts_of(value), *date_as_number(whole)}
+    outlines.update([word for word, codes in YES_NO_CODES.items() if outlines & codes])
     numbers = {each for each in outlines if isinstance(each, Decimal)}
     days = {each.date() if isinstance(each, datetime) else each for each in outlines if isinstance(each, date)}
     for moment in (each for each in outlines if isinstance(each, datetime) and 1 < each.year < date.max.year):
@@ -53,7 +81,9 @@ def sketches_near(value: Value) -> tuple[list[str], list[str]]:
     near = nearby(value)
     texts = {"", *near.texts, *(_OTHER_WORD[each] for each in near.texts if each in _OTHER_WORD)}
     texts.update(str(outline(each)) for each in PLACEHOLDERS)
-    texts.update(day.strftime(form).lower() for day in near.days for form in DATE_FORMATS)
+    texts.update(text for day in near.days for text in spellings_of(day))
+    for digits in (f"{each:f}" for each in (outline(value), *parts_of(value)) if isinstance(each, Decimal)):
+        texts.update(text for unit in _UNITS for text in (unit + digits, digits + unit))
     # SQLite spells a float with only 15 digits.
     texts.update(f"{each:f}" for number in near.numbers for each in (number, Context(DIGITS_KEPT).plus(number)))
     starts = {day.isoformat() for day in near.days}

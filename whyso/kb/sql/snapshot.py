@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
-from whyso.deadline import Deadline
+from whyso.deadline import Deadline, current_deadline
 from whyso.errors import DatabaseError
 from whyso.kb.sql.database import Database
 
@@ -32,6 +32,7 @@ class Snapshot:
 
     def __init__(self, deadline: Deadline | None = None, context: Any = None) -> None:
         self.deadline, self.context = deadline or Deadline(SECONDS_TO_LOAD), context
+        self._question_deadline = deadline or current_deadline()
         self._transactions: dict[Database, Transaction] = {}
         self._memory: dict[Hashable, Any] = {}
         self._is_closed = False
@@ -39,11 +40,12 @@ class Snapshot:
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
-        self._token = _current.set(self)
+        self._entered = ExitStack()
+        self._entered.enter_context(self.opening())
         return self
 
     def __exit__(self, *_: object) -> None:
-        _current.reset(self._token)
+        self._entered.close()
         self.close()
 
     @contextmanager
@@ -51,7 +53,8 @@ class Snapshot:
         """Start to read, and stay open for a later `with` block unless this one fails."""
         token = _current.set(self)
         try:
-            yield
+            with self._question_deadline.as_current():
+                yield
         except BaseException:
             self.close()
             raise

@@ -13,6 +13,7 @@ from whyso.kb.tables.grid import Column, Grid
 from whyso.kb.tables.layout import Layout
 from whyso.logic.formulas import NO, YES, Value
 from whyso.logic.names import each_changed, loose, template
+from whyso.logic.numerals import is_number
 from whyso.logic.spellings import EMPTY_MARKS
 from whyso.logic.tokens import plain_value
 
@@ -86,7 +87,7 @@ def names_an_identifier(header: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether the cell looks like data and not like a header. "No" does not count, since it may mean "number"."""
-    return numbers.is_number(cell) or dates.is_date(cell) or cell.lower() in ("yes", "true", "false")
+    return is_number(cell) or dates.is_date(cell) or cell.lower() in ("yes", "true", "false")
 
 
 def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
@@ -105,7 +106,7 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     if may_answer and _fits(filled, "yes/no", _yes_no_test(filled), filled.distinct, may_be_mixed):
         return filled, "yes/no"
     with_digits = list(filter(_DIGIT.search, filled.examples)) if filled.has_digits else []
-    if _fits(filled, "number", numbers.is_number, with_digits, may_be_mixed):
+    if _fits(filled, "number", is_number, with_digits, may_be_mixed):
         return filled, "text" if _holds_identifiers(filled) else "number"
     return (filled, "date") if _fits(filled, "date", dates.is_date, with_digits, may_be_mixed) else (column, "text")
 

@@ -6,16 +6,13 @@ from datetime import date, datetime, time
 
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.layout import DateOrder
+from whyso.logic.spellings import MONTH_NUMBERS, WEEKDAYS
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    spelling: number for number, name in enumerate(_MONTHS.split(), start=1) for spelling in (name, name[:3], name[:4])
-}
-_MONTH = f"(?:{'|'.join(_MONTH_NUMBERS)})"
+_MONTH = f"(?:{'|'.join(MONTH_NUMBERS)})"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th)?"
 _YEAR = "(?:[0-9]{4}|[0-9]{2})"
 _DATE = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?:(?:{'|'.join(WEEKDAYS)})[a-z]*,? )?"
     r"(?P<date>[0-9]{4}(?P<mark>[-/.])[0-9]{1,2}(?P=mark)[0-9]{1,2}"
     r"|[0-9]{1,2}(?:[-/.]|\. )[0-9]{1,2}(?:[-/.]|\. )[0-9]{4}"
     r"|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{2}[-.][0-9]{2}[-.][0-9]{2}"
@@ -119,6 +116,6 @@ def _read_date(column: Column, cell: str, order: DateOrder | None, *, two_digit_
         )
     try:
         full_year = int(year) if len(year) == 4 else datetime.strptime(year, "%y").year
-        return date(full_year, _MONTH_NUMBERS.get(month) or int(month), int(day))
+        return date(full_year, MONTH_NUMBERS.get(month) or int(month), int(day))
     except ValueError:
         raise column.misfit(cell, "is not a day of the calendar") from None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from whyso.errors import WhysoError
+from whyso.logic.numerals import DECIMAL_MARKS, DecimalMark
 
-DecimalMark: TypeAlias = Literal[".", ","]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
 
@@ -32,7 +32,7 @@ class Layout:
             raise WhysoError('A layout\'s key and text are lists of column names, such as key=["Name"].')
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise WhysoError(f"The separator must be one character, such as ';', not {self.separator!r}.")
-        if self.decimal_mark not in (None, *get_args(DecimalMark)):
+        if self.decimal_mark not in (None, *DECIMAL_MARKS):
             raise WhysoError(f"The decimal mark must be '.' or ',', not {self.decimal_mark!r}.")
         if self.date_order not in (None, *get_args(DateOrder)):
             raise WhysoError(f"The date order must be dmy, mdy or ymd, not {self.date_order!r}.")

@@ -1,60 +1,11 @@
-"""Numbers as people write them: grouped, with either decimal mark, a currency, a percent sign or brackets."""
+"""Reads a column of numbers, whose cells must agree on the decimal mark and the unit."""
 
-import re
 from decimal import Decimal
 
 from whyso.kb.column_store import Reading
 from whyso.kb.tables.grid import Column
-from whyso.kb.tables.layout import DecimalMark
-from whyso.logic.money import CURRENCY_CODES, Money
-
-_CODE_OF_SIGN = {
-    **{"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "zł": "PLN", "Kč": "CZK"},
-    **{"US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD", "HK$": "HKD"},
-    **{"R$": "BRL", "S$": "SGD", "kr.": "kr"},
-}
-CURRENCY = rf"{'|'.join(map(re.escape, _CODE_OF_SIGN))}|[$¥]|kr|(?:{CURRENCY_CODES})(?![-−\d])"
-_DECORATED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-−–+])?(?:(?P<prefix>{CURRENCY})\s?)?(?P<inner>[-−–(])?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+][0-9]{1,3})?)"
-    rf"(?P<last>-)?(?:\s?(?P<suffix>{CURRENCY}|%))?(?P<close>\))?"
-)
-_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
-_GROUP_MARKS = str.maketrans("", "", "'’ \u00a0\u202f\u2009")
-
-
-def _digits_pattern(decimal: str, group: str) -> re.Pattern[str]:
-    thousands = rf"[1-9][0-9]{{0,2}}(?:[{group}'’ \u00a0\u202f\u2009][0-9]{{3}})+"
-    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if group == "," else ""
-    return re.compile(rf"(?:[0-9]*|{thousands}{lakhs})(?:[{decimal}][0-9]+)?(?:[eE][-+][0-9]+)?")
-
-
-_DIGITS: dict[DecimalMark, re.Pattern[str]] = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
-
-
-def read_number(cell: str, mark: DecimalMark) -> Decimal | None:
-    """The cell's exact value under this decimal mark, or None if it has none. `15%` is 0.15."""
-    if mark == "." and _PLAIN.fullmatch(cell):
-        return Decimal(cell)
-    parts = _DECORATED.fullmatch(cell)
-    if not parts or not _DIGITS[mark].fullmatch(parts["digits"]):
-        return None
-    signs = [sign for sign in parts.group("open", "sign", "inner", "last") if sign]
-    if len(signs) > 1 or ("(" in signs) != bool(parts["close"]) or (parts["prefix"] and parts["suffix"]):
-        return None
-    digits = parts["digits"].translate(_GROUP_MARKS).replace("," if mark == "." else ".", "")
-    number = Decimal(("-" if signs and signs != ["+"] else "") + digits.replace(",", "."))
-    if parts["suffix"] == "%":
-        # Division would round to the decimal context's precision.
-        sign, figures, exponent = number.as_tuple()
-        return Decimal((sign, figures, int(exponent) - 2))
-    return number
-
-
-def is_number(cell: str) -> bool:
-    if _PLAIN.fullmatch(cell):
-        return True
-    return bool(_DECORATED.fullmatch(cell)) and any(read_number(cell, mark) is not None for mark in _DIGITS)
+from whyso.logic.money import Money
+from whyso.logic.numerals import CODE_OF_SIGN, DECIMAL_MARKS, NUMERAL, PLAIN_NUMERAL, DecimalMark, read_number
 
 
 def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
@@ -62,7 +13,7 @@ def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
     shown: dict[DecimalMark, str] = {}
     for cell in column.examples:
         if "," in cell or ("." in cell and "." not in shown):
-            marks = [mark for mark in _DIGITS if read_number(cell, mark) is not None]
+            marks = [mark for mark in DECIMAL_MARKS if read_number(cell, mark) is not None]
             if len(marks) == 1:
                 shown.setdefault(marks[0], cell)
     return shown
@@ -74,7 +25,7 @@ def read_numbers(
     """Read a column of numbers under one decimal mark and unit. For plain decimals, just return "number"."""
     currency = _find_currency(column)
     mark = chosen or _find_mark(column, shown_in_table, separator)
-    if mark == "." and all(map(_PLAIN.fullmatch, column.examples)):
+    if mark == "." and all(map(PLAIN_NUMERAL.fullmatch, column.examples)):
         return "number"
     values: dict[str, Decimal] = {}
     for cell in column.distinct:
@@ -110,9 +61,9 @@ def _find_currency(column: Column) -> str | None:
     """Return the one currency that the column shows, if any. Two units in a column are an error."""
     units: dict[str, str] = {}
     for cell in column.examples:
-        parts = None if _PLAIN.fullmatch(cell) else _DECORATED.fullmatch(cell)
+        parts = None if PLAIN_NUMERAL.fullmatch(cell) else NUMERAL.fullmatch(cell)
         unit = (parts["prefix"] or parts["suffix"] or "") if parts else ""
-        units.setdefault(_CODE_OF_SIGN.get(unit, unit), cell)
+        units.setdefault(CODE_OF_SIGN.get(unit, unit), cell)
     if "%" not in units:
         units.pop("", None)
     if len(units) > 1:

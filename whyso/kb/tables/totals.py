@@ -11,12 +11,11 @@ from collections.abc import Callable, Collection
 from decimal import Decimal
 from itertools import compress, count
 from operator import not_
-from typing import TypeAlias, get_args
+from typing import TypeAlias
 
 from whyso.errors import WhysoError
 from whyso.kb.tables.grid import Column, excerpt
-from whyso.kb.tables.layout import DecimalMark
-from whyso.kb.tables.numbers import is_number, read_number
+from whyso.logic.numerals import DECIMAL_MARKS, is_number, read_number
 
 _Row: TypeAlias = list[str]
 
@@ -151,7 +150,7 @@ def _count_terms(figures: dict[int, str], columns: list[Column], rows: list[int]
     most = 0
     for index, figure in figures.items():
         cells = list(map(columns[index].cells.__getitem__, rows))
-        for mark in get_args(DecimalMark):
+        for mark in DECIMAL_MARKS:
             if (total := read_number(figure, mark)) is None:
                 continue
             values = {cell: read_number(cell, mark) for cell in set(cells)}
@@ -165,7 +164,7 @@ def _is_grouped_under_totals(rows: _Rows, order: range) -> bool:
     """Whether the rows fall wholly into groups, each led by a row that is its sum in every column."""
     if len(rows) <= _FEWEST_TERMS or not (columns := _figures(rows[order[0]])):
         return False
-    for mark in get_args(DecimalMark):
+    for mark in DECIMAL_MARKS:
         sizes, remaining = [], map(rows.__getitem__, order)
         for leader in remaining:
             rest, size = [read_number(leader[index], mark) or Decimal(0) for index in columns], 0

@@ -20,7 +20,8 @@ from whyso.kb.tables.facts import identity, tidy
 from whyso.kb.tables.grid import Column
 from whyso.kb.tables.keys import to_document
 from whyso.kb.tables.layout import Layout
-from whyso.kb.tables.numbers import CURRENCY, is_number, marks_shown_by, read_number
+from whyso.kb.tables.numbers import marks_shown_by
+from whyso.logic.numerals import CURRENCY, is_number, read_number
 
 _MISSING = "#N/A"
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
