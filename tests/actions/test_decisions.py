@@ -1,4 +1,6 @@
+import itertools
 import json
+import random
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -295,6 +297,42 @@ def test_a_call_cannot_clear_a_placeholder_in_the_data_by_quoting_it(tmp_path):
     guard = CallAuthorizer(tmp_path)
     assert [guard.check("go", {"id": each, "note": "unknown"}).allowed for each in ("V1", "V2")] == [False, True]
     assert not decided(f"{ALL}forbid call go if context.tier = barred", {"note": "-"}, context={"tier": "-"}).allowed
+
+
+PAID = "sum(c.args.n : c in history & c.ok)"
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        f"args.n + {PAID} > 10",
+        f"args.n > 2 * {PAID} - 3",
+        f"{PAID} - {PAID} = args.n",
+        f"12 / {PAID} <= args.n",
+        "count(c : c in history & c.ok) >= args.n",
+        "count(c.args.n : c in history & ~c.ok) = args.n",
+    ],
+)
+def test_an_unknown_outcome_blocks_a_call_if_either_outcome_would(condition):
+    guard, rng, passed = checker(f"{ALL}forbid call go if {condition}"), random.Random(0), 0
+
+    def is_allowed(n, amounts, outcomes):
+        history = [PastCall("go", {"n": amount}, None, ok) for amount, ok in zip(amounts, outcomes, strict=True)]
+        return guard.check("go", {"n": n}, history=history).allowed
+
+    for _ in range(40):
+        n, amounts = rng.randint(0, 8), [rng.randint(-3, 6) for _ in range(3)]
+        truths = [is_allowed(n, amounts, [True, *each]) for each in itertools.product([True, False], repeat=2)]
+        allowed = is_allowed(n, amounts, [True, None, None])
+        assert allowed == all(truths) if ">" in condition else allowed <= all(truths)
+        passed += allowed
+    assert passed
+
+
+@pytest.mark.parametrize(("amount", "allowed"), [(5, True), (6, False), (None, False), ("some", False)])
+def test_a_call_that_may_have_run_counts_for_its_amount_if_that_is_known(amount, allowed):
+    history = [PastCall("go", {"n": amount})]
+    assert decided(f"{ALL}forbid call go if args.n + {PAID} > 10", {"n": 5}, history=history).allowed == allowed
 
 
 def test_a_forbid_that_cannot_be_computed_cites_its_line():

@@ -2,23 +2,27 @@
 
 Each answer carries doubts, and is certain if it has none. Doubts start at the facts of `doubtful_facts.py` and at
 values that cannot be computed, and pass through every join and rule. Negation as failure holds only if the goal has
-no possible answer, and a total (an aggregate) has a value only if every possible member is certain.
+no possible answer, and a total (an aggregate) has a value only if every possible member is certain. A total
+with no value may still lie in a range that rules a comparison out (`ranges.py`).
 
 The evaluation, in `evaluation.py`, shares no code with the prover's search. It does not split cases: a fact that only
 a case split derives is passed in as a lemma, which the proof must establish.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from whyso.deadline import Deadline
 from whyso.errors import BadValue, Undetermined
-from whyso.logic.clauses import COUNTED
+from whyso.logic.clauses import COUNTED, Constraint
 from whyso.logic.expressions import Values
 from whyso.logic.formulas import (
     Aggregate,
+    Compare,
     Formula,
     Record,
     Row,
@@ -30,14 +34,17 @@ from whyso.logic.formulas import (
 from whyso.logic.lookalikes import LookalikeIndex, outline, texts_among
 from whyso.logic.printer import show, show_value
 from whyso.logic.selection import digest_of
-from whyso.logic.values import compute, total_of
+from whyso.logic.values import compute, is_number, total_of
 from whyso.logic.witnesses import is_witness
-from whyso.proof.doubts import Doubts, InDoubt, doubts_from
+from whyso.proof.doubts import UNKNOWN, Doubts, InDoubt, doubts_from
 from whyso.proof.evaluation import BY_CASES, Evaluator, Subgoal
 from whyso.proof.joins import ConstraintStep, Scan
 from whyso.proof.plans import ScopePlan, question_plan, scope_plan
+from whyso.proof.ranges import Range, certainly_fails
 
 MOST_ROWS_LISTED = 200
+# A range needs each member, where a table could compute the total alone. Past this many rows, it is not sought.
+_MOST_ROWS_RANGED = 10_000
 
 
 def cited_rows(rows: Sequence[Row], deadline: Deadline) -> tuple[int, str]:
@@ -82,6 +89,42 @@ class Bounds(Evaluator):
         listed = [row[: 1 + len(aggregate.variables)] for row in rows]
         cited = cited_rows(listed, self._deadline) if len(rows) > MOST_ROWS_LISTED else None
         return self._keep(key, Total(value, listed, cited))
+
+    def _is_out_of_range(self, constraint: Constraint, values: Values) -> bool:
+        return isinstance(constraint, Compare) and certainly_fails(constraint, values, self, self._range_of_total)
+
+    def _range_of_total(self, aggregate: Aggregate, values: Values) -> Range:
+        """Return the least and greatest `sum` or `count`. Raises `Undetermined` if it has no such limits.
+
+        It has them if each doubtful member is one item of a list or table, with a known value, that is either in
+        or out. Any other doubt may stand for any number of members.
+        """
+        with suppress(InDoubt):
+            return (exact := self.total(aggregate, values)), exact
+        plan = scope_plan(self._program, aggregate)
+        outer, no_range = {variable: values[variable] for variable in plan.outer}, Undetermined("it has no range")
+        scans = (step for each in plan.plans for step in each.steps[:1] if type(step) is Scan)
+        if self.facts.about_question((*outer.values(), *plan.names)) or any(
+            selection.count + len(list(islice(selection.doubtful_keys(), _MOST_ROWS_RANGED))) >= _MOST_ROWS_RANGED
+            for scan in scans
+            if (selection := self._select(scan, outer))
+        ):
+            raise no_range
+        answers = self._solve(plan, outer).answers
+        certain = [row for row, doubts in answers.items() if not doubts]
+        possible = [row for row, doubts in answers.items() if doubts and doubts is not BY_CASES]
+        for row in possible:
+            is_one_item = row[-2] and all(row[-2]) and not any(each is UNKNOWN for each in row)
+            if not is_one_item or any(doubt.is_error for doubt in answers[row]):
+                raise no_range
+        self._require_no_duplicate_rows(plan, certain, len(aggregate.variables))
+        if aggregate.operator == "count":
+            return self._count(plan, certain), Decimal(len({(row[0], row[-1]) for row in (*certain, *possible)}))
+        terms, maybe = [row[0] for row in certain], [row[0] for row in possible]
+        if not all(map(is_number, maybe)):
+            raise no_range
+        least, most = [each for each in maybe if each < 0], [each for each in maybe if each >= 0]
+        return total_of("sum", terms + least, self.clock), total_of("sum", terms + most, self.clock)
 
     def _scanned_total(self, plan: ScopePlan, aggregate: Aggregate, values: Values) -> Total | None:
         """Let a large table compute the total itself. None if the total needs a join or has few members."""

@@ -15,7 +15,7 @@ from typing import Any, Protocol, Self, TypeAlias, cast
 from whyso import limits
 from whyso.deadline import ITEMS_BETWEEN_CHECKS
 from whyso.errors import BadValue, LimitError, TooDeepError, Undetermined
-from whyso.logic.clauses import Witness, as_written
+from whyso.logic.clauses import Constraint, Witness, as_written
 from whyso.logic.expressions import Context, Values, evaluate, holds, members
 from whyso.logic.formulas import (
     Absent,
@@ -502,8 +502,14 @@ class Evaluator:
         except (Undetermined, BadValue) as problem:
             if target is not None:
                 values[target] = UNKNOWN
+            elif isinstance(problem, InDoubt) and problem.doubts and self._is_out_of_range(constraint, values):
+                return None
             return doubts_from(problem, constraint, step.clause)
         return ()
+
+    def _is_out_of_range(self, constraint: Constraint, values: Values) -> bool:
+        """Whether a comparison fails whatever its doubtful totals come to. The subclass knows about totals."""
+        raise NotImplementedError
 
     def _range(
         self, plan: RulePlan, steps: list[JoinStep], at: int, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
