@@ -18,6 +18,8 @@ from whyso.prompts.prompt import as_data
 from whyso.reasoner import prompts_for
 from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.ledger import Ledger
+from whyso.tools.actions.transcript import unrecorded_calls
+from whyso.tools.actions.turns import Turn
 from whyso.tools.page import Page
 from whyso.tools.private_api import arguments_for, named_arguments, without_injected
 
@@ -29,6 +31,7 @@ class RunView(NamedTuple):
 
     context: Any
     ledger: Ledger
+    turn: Turn
     record_id: str
     tools: Sequence[BaseTool]
 
@@ -55,7 +58,11 @@ def asking_tools(checker: CallAuthorizer, is_own: Callable[[BaseTool], bool]) ->
         known = next((each for each in conversation.tools if each.name == tool), None)
         history, _ = conversation.ledger.history(besides=conversation.record_id)
         args, needs_permit = _validated(known, arguments), not (known and is_own(known))
-        return as_data(forecast(checker.decide(tool, args, conversation.context, history, needs_permit=needs_permit)))
+        unrecorded = unrecorded_calls(conversation.turn, conversation.ledger)
+        decision = checker.decide(
+            tool, args, conversation.context, history, needs_permit=needs_permit, unrecorded=unrecorded
+        )
+        return as_data(forecast(decision))
 
     def find_rules(topic: str) -> str:
         try:

@@ -3,13 +3,14 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from whyso.actions.authorizer import authorize, unchecked
 from whyso.actions.decision import Decision
-from whyso.actions.inputs import History
+from whyso.actions.inputs import History, PastCall
 from whyso.actions.rules import rules_for
 from whyso.deadline import Deadline
 from whyso.errors import WhysoError
@@ -65,19 +66,33 @@ class CallAuthorizer:
         return await self.areport(await self.adecide(name, args, context, history))
 
     def decide(
-        self, name: str, args: Any, context: Any = None, history: History | None = (), *, needs_permit: bool = True
+        self,
+        name: str,
+        args: Any,
+        context: Any = None,
+        history: History | None = (),
+        *,
+        needs_permit: bool = True,
+        unrecorded: Sequence[PastCall] = (),
     ) -> Decision:
-        """As `check`, without telling `on_decision`."""
+        """As `check`, without telling `on_decision`. The `unrecorded` calls may have come first, and only restrict."""
         deadline = self._deadline()
         try:
             return _authorizer(self.trusted.scope(context), deadline)(
-                name, args, context=context, history=history, needs_permit=needs_permit
+                name, args, context=context, history=history, needs_permit=needs_permit, unrecorded=unrecorded
             )
         except Exception as error:
             return unchecked(name, error, {})
 
     async def adecide(
-        self, name: str, args: Any, context: Any = None, history: History | None = (), *, needs_permit: bool = True
+        self,
+        name: str,
+        args: Any,
+        context: Any = None,
+        history: History | None = (),
+        *,
+        needs_permit: bool = True,
+        unrecorded: Sequence[PastCall] = (),
     ) -> Decision:
         """As `acheck`, without telling `on_decision`."""
         deadline = self._deadline()
@@ -85,7 +100,7 @@ class CallAuthorizer:
             scope = await asyncio.wait_for(self.trusted.ascope(context), deadline.remaining())
             return await asyncio.to_thread(
                 lambda: _authorizer(scope, deadline)(
-                    name, args, context=context, history=history, needs_permit=needs_permit
+                    name, args, context=context, history=history, needs_permit=needs_permit, unrecorded=unrecorded
                 )
             )
         except Exception as error:
@@ -124,10 +139,14 @@ class CallAuthorizer:
 
 
 def _authorizer(scope: Scope, deadline: Deadline) -> Callable[..., Decision]:
-    def decide(*call: Any, **options: Any) -> Decision:
+    def decide(*call: Any, history: History | None, unrecorded: Sequence[PastCall], **options: Any) -> Decision:
         with scope.reasoner.snapshot(deadline):
             prover, clock = scope.reasoner.prover_in_time(deadline), scope.reasoner.clock()
-            decision = authorize(prover, *call, facts=scope.given, clock=clock, deadline=deadline, **options)
+            decided = partial(authorize, prover, *call, facts=scope.given, clock=clock, deadline=deadline, **options)
+            decision = decided(history=history)
+            if unrecorded and decision.verdict != "blocked" and "history" in decision.inputs:
+                stricter = decided(history=[*unrecorded, *(history or ())])
+                decision = decision if stricter.allowed else stricter
         return replace(decision, snapshot=scope.reasoner.snapshot) if prover.kb.is_live else decision
 
     return decide

@@ -30,6 +30,7 @@ from whyso.tools.actions.asking import CURRENT_CONVERSATION, RunView
 from whyso.tools.actions.call_authorizer import CallAuthorizer
 from whyso.tools.actions.effects import ASYNC, BLOCKING, Effects, finish
 from whyso.tools.actions.ledger import Ledger, saved_form
+from whyso.tools.actions.transcript import unrecorded_calls
 from whyso.tools.actions.turns import Turn
 from whyso.tools.private_api import (
     GraphTask,
@@ -152,7 +153,9 @@ class Gate:
         async def run() -> Any:
             if validated is None and type(tool).invoke is not BaseTool.invoke:
                 raise problem
-            conversation = RunView(self._context, self._ledger, self._record_id, self._request.runtime.tools)
+            conversation = RunView(
+                self._context, self._ledger, self._turn, self._record_id, self._request.runtime.tools
+            )
             with _setting(_TRIPWIRE, None), _setting(CURRENT_CONVERSATION, conversation):
                 watched = with_validation(with_listener(tool, self._returned.append), same_arguments)
                 return await effects.call(watched, "invoke", call, config, **options)
@@ -222,11 +225,11 @@ class Gate:
     async def _admit(self, record: Json, args: Any, effects: Effects, is_own: bool) -> ToolMessage | None:
         """Decide and record the call in one step. Returns the error for the agent, or None if the call may run."""
         checker, ledger = self._checker, self._ledger
+        unrecorded = unrecorded_calls(self._turn, ledger) if self._turn.progress.reads_history else []
         while True:
             history, version = ledger.history(besides=record["id"])
-            decision = await effects.call(
-                checker, "decide", record["name"], args, self._context, history, needs_permit=not is_own
-            )
+            options = {"needs_permit": not is_own, "unrecorded": unrecorded}
+            decision = await effects.call(checker, "decide", record["name"], args, self._context, history, **options)
             decision = await effects.call(checker, "report", decision)
             note = await self._objection(decision, record, effects) if self._enforce else None
             if note is not None:

@@ -3,6 +3,9 @@
 It is not part of the graph's state, so no message, input or `Command` can change it. With a checkpointer, it is kept
 there in a namespace of its own, and each record is saved at once: a call that is interrupted, crashes or is undone by
 time travel has still happened. Without one, it lasts for one run.
+
+Two runs may share a thread at once, even from two processes. Each saves its call and then reads what the other has
+saved, so at least one of them sees both calls before its tool runs.
 """
 
 import json
@@ -47,12 +50,13 @@ class Ledger:
         self._records: dict[str, Json] = {}
         self._calls: dict[str, PastCall] = {}
         self._outputs: dict[str, Any] = {}
+        self._writes_seen: set[str] = set()
         self._lock = threading.Lock()
         self.version = 0
 
     @staticmethod
     async def of(task: GraphTask, effects: Effects) -> "Ledger":
-        """The ledger of the task's conversation. It is read once in each run, and subgraphs share it."""
+        """The ledger of the task's conversation. Subgraphs share it."""
         run = task.outermost_run if task.checkpointer else task.run
         with _lock:
             own = _ledgers.setdefault(run, {})
@@ -62,22 +66,23 @@ class Ledger:
         return ledger
 
     async def _load(self, effects: Effects) -> None:
+        """Take in the saved records that are new to this ledger."""
         saved = await effects.call(self._checkpointer, "get_tuple", self._config)
         if saved is None:
             checkpoint = empty_checkpoint() | {"id": _CHECKPOINT_ID}
             metadata = {"source": "update", "step": -1, "parents": {}}
             await effects.call(self._checkpointer, "put", self._place, checkpoint, metadata, {})
-        writes = (saved.pending_writes or ()) if saved else ()
-        outputs = {write: value for write, channel, value in writes if channel == "output"}
-        records = [(json.loads(text), outputs.get(write)) for write, channel, text in writes if channel == "record"]
         with self._lock:
-            if not self._is_loaded:
-                for record, output in sorted(records, key=lambda pair: pair[0]["version"]):
-                    self._keep(record, output)
-                self._is_loaded = True
+            writes = [each for each in (saved and saved.pending_writes) or () if each[0] not in self._writes_seen]
+            outputs = {write: value for write, channel, value in writes if channel == "output"}
+            records = [(json.loads(text), write) for write, channel, text in writes if channel == "record"]
+            for record, write in sorted(records, key=lambda pair: pair[0]["version"]):
+                self._keep(record, outputs.get(write), write)
+            self._is_loaded = True
 
-    def _keep(self, record: Json, output: Any) -> None:
-        key, self.version = record["id"], record["version"]
+    def _keep(self, record: Json, output: Any, write: str) -> None:
+        key, self.version = record["id"], max(record["version"], self.version + 1)
+        self._writes_seen.add(write)
         self._records[key] = record
         if output is not None:
             self._outputs[key] = output
@@ -85,15 +90,25 @@ class Ledger:
             self._calls[key] = PastCall(record["name"], record["args"], record["result"], record["ok"])
 
     async def add(self, effects: Effects, record: Json, output: Any = None, *, after: int | None = None) -> bool:
-        """Save a record. With `after`, do so only if the ledger still has that version. Returns whether it did."""
+        """Save a record, and return True.
+
+        `after` is the version on which a call was decided. If the ledger has changed since, or another run has saved
+        a call, return False: the call must be decided again, and its record saved again.
+        """
+        write = str(uuid4())
         with self._lock:
             if after not in (None, self.version):
                 return False
-            self._keep(record := record | {"version": self.version + 1}, output)
-        if self._checkpointer:
-            writes = [("record", json.dumps(record, default=str)), *([] if output is None else [("output", output)])]
-            await effects.call(self._checkpointer, "put_writes", self._config, writes, str(uuid4()))
-        return True
+            self._keep(record := record | {"version": self.version + 1}, output, write)
+            calls_known = len(self._calls)
+        if not self._checkpointer:
+            return True
+        writes = [("record", json.dumps(record, default=str)), *([] if output is None else [("output", output)])]
+        await effects.call(self._checkpointer, "put_writes", self._config, writes, write)
+        if after is None:
+            return True
+        await self._load(effects)
+        return len(self._calls) == calls_known
 
     def history(self, besides: str | None = None) -> tuple[list[PastCall], int]:
         """The calls in the order in which they were decided, and the ledger's version."""

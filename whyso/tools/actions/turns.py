@@ -46,7 +46,8 @@ class Turn:
 
     def __init__(self, task: GraphTask, request: ToolCallRequest) -> None:
         sent, call_id = _calls_sent(task.input), request.runtime.tool_call_id
-        calls = sent or _latest_calls(request.state)
+        self.messages = _messages_in(request.state)
+        calls = sent or next((each.tool_calls for each in reversed(self.messages) if isinstance(each, AIMessage)), [])
         same = [at for at, call in enumerate(calls) if call is request.tool_call]
         same += [at for at, call in enumerate(calls) if call.get("id") == call_id]
         earlier = calls[: next(iter(same), 0)]
@@ -54,7 +55,7 @@ class Turn:
         # It tells a task's calls apart, even if a model repeats an id or a node runs several turns.
         self.position = f"{len(earlier)} {call_id}"
         self._earlier_calls = [f"{at} {call.get('id')}" for at, call in enumerate(earlier)]
-        self._earlier_tasks = task.earlier_tasks() if sent else []
+        self.earlier_tasks = task.earlier_tasks() if sent else []
         with _lock:
             self._tasks = _progress.setdefault(task.run, {})
             self.progress = self._tasks.setdefault(task.id, {}).setdefault(self.position, CallProgress())
@@ -64,7 +65,7 @@ class Turn:
         """Wait for the earlier calls. With `for_own_task`, wait until those that an interrupt would cut off end."""
         start, sleep = monotonic(), _SHORTEST_SLEEP
         while (waited := monotonic() - start) < _SECONDS_TO_END and (
-            any(map(self._waits_for_task, self._earlier_tasks)) or self._waits_within_task(waited, for_own_task)
+            any(map(self._waits_for_task, self.earlier_tasks)) or self._waits_within_task(waited, for_own_task)
         ):
             await effects.sleep(sleep)
             sleep = min(2 * sleep, _LONGEST_SLEEP)
@@ -98,8 +99,8 @@ def _calls_sent(given: Any) -> list[Any]:
     return [given["tool_call"]] if isinstance(given, Mapping) and "tool_call" in given and "__type" in given else []
 
 
-def _latest_calls(state: Any) -> list[Any]:
-    """The calls of the last AI message in a state. The tool node's `messages_key` is not known here."""
+def _messages_in(state: Any) -> list[Any]:
+    """The list in a state that has the model's messages. The tool node's `messages_key` is not known here."""
     fields = {"messages": state} if isinstance(state, list) else fields_of(state)
     lists = [each for each in (fields.get("messages"), *fields.values()) if isinstance(each, list)]
-    return next((m.tool_calls for each in lists for m in reversed(each) if isinstance(m, AIMessage)), [])
+    return next((each for each in lists if any(isinstance(m, AIMessage) for m in reversed(each))), [])
