@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 import snowballstemmer
 
-_WORD = re.compile(r"[^\W_]+(?:(?:['’](?!s\b)|[\u0300-\u036f]+)[^\W_]*)*|(?<=\w)['’]s\b")
+# Thai, Japanese and Chinese put no spaces between words, so each of their characters counts as one.
+UNSPACED = "\u0e00-\u0e7f\u3041-\u30ff\u3400-\u9fff"
+_LETTER = rf"[^\W_{UNSPACED}]"
+_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+(?:(?:['’](?!s\b)|[\u0300-\u036f]+){_LETTER}*)*|(?<=\w)['’]s\b")
 _PLAIN_WORD = re.compile(r"[^\W_]+")
 _MARKS = re.compile("[\u0300-\u036f'’]")
 _PLURALS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("es", ""), ("s", ""), ("men", "man"), ("i", "us"))

@@ -1,14 +1,15 @@
-"""A chat model with fixed replies, an entailment model with fixed beliefs, and a reasoner that audits its answers."""
+"""A chat model with fixed translations, and a reasoner that audits its answers."""
 
+import json
 import re
 from datetime import date
+from itertools import chain, cycle
 
 from tests.bridging.support import Audited
-from tests.doubles import ScriptedEntailment, in_order, in_turn
+from tests.doubles import ScriptedEntailment, ScriptedSampler
 from whyso import KnowledgeBase
-from whyso.prover.entailment import Judgement
-from whyso.words import fold
 
+YES, NO = '{"answer": "yes", "difference": ""}', '{"answer": "no", "difference": "It is about another thing."}'
 KB = """
 Lisbon: city
 Vienna: city
@@ -43,23 +44,31 @@ amount(c, n) & n > 75 -> ~reimbursable(c)
 """
 
 
-def could_write(model, reply):
-    return re.fullmatch(model.requests[-1].pattern, reply) is not None
+def reply(*logic, suppose=()):
+    """A translation with one reading for each formula."""
+    readings = [{"statement": "So.", "suppose": list(suppose), "logic": each} for each in logic]
+    return json.dumps({"readings": readings}, ensure_ascii=False)
 
 
-def believer(*pairs):
-    """Believes that the two sentences of each pair mean the same, and nothing else."""
-    same = [{fold(first), fold(second)} for first, second in pairs]
-    return ScriptedEntailment(
-        judge=lambda *pair: Judgement(0.9 * (set(map(fold, pair)) in same), 0.0), nearest=in_order
-    )
+def is_comparison(request):
+    return "answer" in request.schema["properties"]
 
 
-def reasoner(*replies, same=(), kb=KB, mode="strict", **settings):
+def translating(*replies, verdicts=(YES,), name="scripted"):
+    """Gives its translations in turn, and its verdicts on them likewise. The last of each is repeated."""
+    left = [chain(each, cycle(each[-1:])) for each in (replies, verdicts)]
+    return ScriptedSampler(lambda _, draw: next(left[is_comparison(draw.request)]), name)
+
+
+def could_write(model, text):
+    return re.fullmatch(model.requests[0].pattern, text) is not None
+
+
+def reasoner(*replies, verdicts=(YES,), name="scripted", kb=KB, mode="strict", **settings):
     kb = KnowledgeBase.from_text(kb) if isinstance(kb, str) else kb
-    model, entailment = in_turn(*replies), believer(*same)
-    return Audited(kb, model=model, entailment=entailment, mode=mode, today=date(2027, 1, 31), **settings)
+    model = translating(*replies, verdicts=verdicts, name=name)
+    return Audited(kb, model=model, entailment=ScriptedEntailment(), mode=mode, today=date(2027, 1, 31), **settings)
 
 
-def ask(question, *replies, same=(), **options):
-    return reasoner(*replies, same=same).ask(question, **options)
+def ask(question, *replies, verdicts=(YES,), **options):
+    return reasoner(*replies, verdicts=verdicts).ask(question, **options)

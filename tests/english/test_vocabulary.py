@@ -1,14 +1,10 @@
 import gc
 import weakref
-from datetime import date
-from decimal import Decimal
 
 import pytest
 
 from tests.english.support import KB
 from whyso import KnowledgeBase
-from whyso.english import cues
-from whyso.english.text import Text
 from whyso.english.vocabulary import Vocabulary
 from whyso.logic.parser import parse_query
 from whyso.prover.explain.unknown_terms import unknown_terms
@@ -27,9 +23,6 @@ def values(text):
         ("KRAKOW's coast, or that of Of", [("Kraków",), ("Of",)]),
         ("Springfield or berlin", [("Springfield, Ohio", "Springfield, Oregon"), ("berlin", "Berlin")]),
         ("EXP-1 but not EXP-12 or X-EXP-2", [("EXP-1",)]),
-        ("$1,200.50 or -3 or two hundred and five", [(Decimal("1200.5"),), (Decimal(-3),), (Decimal(205),)]),
-        ("Can one pay more than one?", [(Decimal(1),)]),
-        ("4th of March 2027 or 2027-03-04 or 25/03/2027", [(date(2027, 3, 4),)] * 2 + [(date(2027, 3, 25),)]),
     ],
 )
 def test_mentions(text, expected):
@@ -77,39 +70,3 @@ def test_the_index_does_not_keep_an_old_kb_alive():
     del kb
     gc.collect()
     assert reference() is None
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Is Newport, Portugal on the coast?", [("Newport, Wales",)]),
-        ("Is it far from Newport in Portugal?", [("Newport, Wales",)]),
-        ("Is Lisbon, Austria on the coast?", [("Lisbon",), ("Austria",)]),
-        ("Is Lisbon in Portugal?", [("Lisbon",), ("Portugal",)]),
-    ],
-)
-def test_a_place_after_a_name_says_which_is_meant(text, expected):
-    assert [each.values for each in Text(text, WORDS).mentions] == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "is_open", "has_condition"),
-    [
-        ("Who approved it?", True, False),
-        ("Tell me which claims are late", True, False),
-        ("In which country is Graz?", True, False),
-        ("If it rains, what gets wet?", True, True),
-        ("What if it rains, is it wet?", False, True),
-        ("Do you know if people who smoke can join?", False, False),
-        ("When is it due?", True, False),
-        ("When it rains, is it wet?", False, False),
-        ("Is it paid, assuming that it is approved?", False, True),
-    ],
-)
-def test_kinds_of_question(text, is_open, has_condition):
-    assert (cues.asks_for_values(text), cues.has_condition(text)) == (is_open, has_condition)
-
-
-def test_a_noun_is_content_though_its_verb_only_frames_a_question():
-    assert cues.content("Checking: is it true, provided that you verified it?") == set()
-    assert len(cues.content("the provider's confirmation")) == 2

@@ -1,8 +1,8 @@
-"""Translate an English question into logic over a KB's predicates and names. Start at `translator.py`.
+"""Translate text into logic over a KB's predicates and names.
 
-- `vocabulary.py`, `catalogue.py`: the KB's predicates and names.
-- `text.py`, `mentions.py`, `proper_names.py`, `values.py`, `cues.py`: what a text shows without a model.
-- `request.py`, `replies.py`: ask the chat model for a draft, and read its reply.
-- `checks.py`, `meaning.py`, `statements.py`, `phrasing.py`: whether the draft says what the text does.
-- `interpretation.py`, `naming.py`, `scopes.py`: turn the draft into a `Reading`.
+- `vocabulary.py`, `catalogue.py`, `mentions.py`, `table_fields.py`: what the KB has. `listing.py` shows it to a model.
+- `translator.py`: ask a model for structured logic, and send faults back. `grammar.py` holds the embedded model.
+- `resolving.py`, `namesakes.py`: check the model's logic against the parser, the KB's types and its names.
+- `phrasing.py`, `faithfulness.py`: put the logic into words, and have a model compare those with the text.
+- `questions.py`: all of this for one question, which gives a `Reading`.
 """

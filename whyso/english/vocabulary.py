@@ -10,9 +10,10 @@ from itertools import islice
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
+from whyso.deadline import Deadline
 from whyso.english.catalogue import MEASURES, UNTYPED, Catalogue, Predicate
 from whyso.english.mentions import Mention, NameIndex, find_mentions
-from whyso.errors import WhysoError
+from whyso.errors import ModelError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.names import Names, NameSet
 from whyso.logic.clauses import clauses_of
@@ -20,6 +21,7 @@ from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, 
 from whyso.logic.names import SLOT
 from whyso.logic.parser import parse_statement
 from whyso.logic.statements import Statement
+from whyso.prover.entailment import Entailment
 from whyso.words import subject_matter
 
 Nearest: TypeAlias = Callable[[str, Sequence[str], int], Sequence[int]]
@@ -27,6 +29,19 @@ Nearest: TypeAlias = Callable[[str, Sequence[str], int], Sequence[int]]
 
 _MOST_COMPARED = 300
 _PREFIX = 5
+
+
+def nearest_by(entailment: Callable[[], Entailment], deadline: Deadline) -> Nearest:
+    """Rank by an entailment model, which loads only if a vocabulary is too large to show whole."""
+
+    def nearest(text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
+        try:
+            return entailment().nearest(text, sentences, most, deadline)
+        except ModelError:
+            # Shared words still rank them, and the translation reports a model that is out of reach.
+            return ()
+
+    return nearest
 
 
 class _Layer:
@@ -112,7 +127,7 @@ class Vocabulary:
         return self._layers[-1].catalogue
 
     def mentions(self, text: str) -> list[Mention]:
-        """The known names in the text, whatever their letter case, accents or plural, and its numbers and dates."""
+        """The known names in the text, whatever their letter case, accents or plural."""
         return find_mentions(text, [layer.names for layer in self._layers])
 
     def types_of(self, value: Value) -> tuple[str, ...]:

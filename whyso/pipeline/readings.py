@@ -40,14 +40,16 @@ def translate(request: AskRequest) -> Reading | None:
             "(--model) or use bridge mode"
         )
     with request.deadline.paused():
-        from whyso.english.old_translator import Translator
+        from whyso.english.questions import PROMPT_NAMES, QuestionReader
+        from whyso.english.translator import Translator
+        from whyso.english.vocabulary import nearest_by
         from whyso.models.sampling import load_sampler
         from whyso.prompts.loader import load_prompt
 
-        prompt = load_prompt("question", models.prompts.get("question"), models.prompt_folder)
-        sampler = load_sampler(models.chat)
-    translator = Translator(request.prover, sampler, models.entailment, prompt, request.clock, request.deadline)
-    return translator.read(request.query, premises)
+        prompts = {name: load_prompt(name, models.prompts.get(name), models.prompt_folder) for name in PROMPT_NAMES}
+        translator = Translator(load_sampler(models.chat), request.deadline)
+    nearest = nearest_by(models.entailment, request.deadline)
+    return QuestionReader(kb, translator, prompts, request.clock, nearest).read(request.query, premises)
 
 
 def from_reading(request: AskRequest, reading: Reading | None) -> Result:

@@ -10,7 +10,11 @@ BUILT_IN = Path(__file__).parent
 _LAYOUT = "A prompt folder holds NAME/VERSION.yaml, as `whyso prompts copy` writes it."
 # The placeholders of released prompts whose reply now has another form, or whose job is gone. A user's file of that
 # kind still opens. A model that read it would write what nothing reads, so the built-in prompt is used in its place.
-_OUTDATED: dict[str, set[str]] = {}
+_OUTDATED = {
+    "guard_claims": {"earlier", "question", "sentences"},
+    "guard_match": {"options", "statement"},
+    "question": {"predicates", "names", "text", "faults"},
+}
 _log = logging.getLogger("whyso")
 
 

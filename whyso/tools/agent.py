@@ -26,7 +26,7 @@ from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import Scope, TrustedFacts
 
 CHAT_TOOLS = ("verify_claim", "find_answers", "search_vocabulary")
-PROMPT_NAMES = ("agent", *CHAT_TOOLS, "question", "entailment", "nearest")
+PROMPT_NAMES = ("agent", *CHAT_TOOLS, "question", "faithful", "entailment", "nearest")
 MOST_ROUNDS = 4
 MOST_PREDICATES, _CLOSEST = 48, 5
 HISTORY_TOKENS = 3_000

@@ -64,7 +64,7 @@ def _relevant(vocabulary: Vocabulary, words: str, reasoner: Reasoner) -> list[Pr
 
 def _names(vocabulary: Vocabulary, words: str) -> Iterator[Value]:
     """Yield the KB's names that the words mention or, if there are none, those with the closest spelling."""
-    if mentioned := [value for each in vocabulary.mentions(words) if each.is_name for value in each.values]:
+    if mentioned := [value for each in vocabulary.mentions(words) for value in each.values]:
         yield from mentioned
         return
     for word in sorted(_LIKE_A_NAME.findall(words) or [words], key=len, reverse=True)[:_MOST_SPELLINGS_TRIED]:

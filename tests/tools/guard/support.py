@@ -1,3 +1,4 @@
+import json
 import re
 from itertools import cycle
 
@@ -21,21 +22,33 @@ QUESTION = "Is Dinner payable?"
 # Nothing else has this word, so it shows a leak of any part of the draft.
 WRONG, RIGHT = "Hooray, Dinner is payable.", "Alas, Dinner is not payable."
 ASKED = {"messages": [("user", QUESTION)]}
-_FACT = re.compile(r"\w+ is (?:not )?(?:payable|tasty|famous)|the cost of \w+ is \d+")
+_FACT = re.compile(r"(\w+) is (not )?(payable|tasty|famous)|the cost of (\w+) is (\d+)")
+YES, NO = '{"answer": "yes"}', '{"answer": "no"}'
+
+
+def claims(by_number):
+    """A translation of a draft. Each claim is its logic, or a list of conditions that ends with its logic."""
+
+    def claim(parts):
+        return {"logic": parts} if isinstance(parts, str) else {"suppose": parts[:-1], "logic": parts[-1]}
+
+    listed = [{"number": number, "claims": list(map(claim, own))} for number, own in by_number.items()]
+    return json.dumps({"sentences": listed})
 
 
 def reading_of(prompt):
     """What a good model would reply to each of the guard's prompts, for sentences of a few fixed shapes."""
-    if "Options:" in prompt:
-        return "Closest: none\nMeaning: different"
     if "Statement:" in prompt:
-        return "Stated: yes"
+        return YES
     question = re.search(r"Question: (?:Is (\w+) (\w+)\?)?", prompt)
-    lines = re.findall(r"^(\d+)\. (.*)", prompt, re.M)
-    lines = [
-        (number, re.sub(r"^(Yes|payable: yes)", f"{question[1]} is {question[2]}", text)) for number, text in lines
-    ]
-    return "\n".join(f"{number}. {'; '.join(_FACT.findall(text)) or 'none'}" for number, text in lines)
+    found = {}
+    for number, text in re.findall(r"^(\d+)\. (.*)", prompt, re.M):
+        facts = _FACT.findall(re.sub(r"^(Yes|payable: yes)", f"{question[1]} is {question[2]}", text))
+        found[int(number)] = [
+            f"cost({thing}, {cost})" if thing else f"{'~' * bool(denied)}{word}({name})" * (word != "famous")
+            for name, denied, word, thing, cost in facts
+        ]
+    return claims(found)
 
 
 def saying(*drafts):

@@ -16,7 +16,7 @@ from whyso.prompts.prompt import Prompt
 
 _BASELINE_PROMPTS = ("chain_of_thought",)
 # The prompts that read an English query, and those of a chat model that bridges.
-REASONER_PROMPTS = ("question", "entailment", "nearest")
+REASONER_PROMPTS = ("question", "faithful", "entailment", "nearest")
 _AGENT_PROMPTS = ("agent", "verify_claim", "find_answers", "search_vocabulary", "read_reply")
 # Each method, with the prompts that it reads.
 METHODS: dict[str, tuple[str, ...]] = {

@@ -25,7 +25,7 @@ from whyso.tools.guard.streams import Replay, listeners, unheard
 from whyso.tools.toolkit import WhysoToolkit, context_of_run
 from whyso.tools.trusted import FactsHook, TrustedFacts, wait_for
 
-PROMPT_NAMES = ("guard_claims", "guard_match", "guard_confirm", "guard_retry")
+PROMPT_NAMES = ("guard_claims", "guard_confirm", "guard_retry")
 NOTICE = "I could not confirm my answer against the records, so I am not giving it. Please ask a person to check."
 
 

@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from whyso.deadline import Deadline, OutOfTime
+from whyso.english.briefing import Briefing
+from whyso.english.translator import Translator
+from whyso.english.vocabulary import nearest_by
 from whyso.errors import ModelError, UnfinishedReplyError, WhysoError
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
@@ -59,6 +62,12 @@ class Inspector:
         finally:
             deadline.cancel()
 
+    def examine(self, draft: str, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
+        """Check as `check` does, but raise the cause of a failure."""
+        if (report := self._empty_report(draft)).error:
+            raise CheckFailed(report.error)
+        return self._examine(report, conversation, scope, deadline) if report.sentences else report
+
     def _empty_report(self, draft: str) -> Report:
         """Split the draft into a report with no claims yet. A draft that is too long gives a `failed` report."""
         if not isinstance(draft, str):
@@ -72,18 +81,17 @@ class Inspector:
 
     def _examine(self, report: Report, conversation: Conversation, scope: Scope, deadline: Deadline) -> Report:
         """Find and judge the draft's claims, and return the report with them."""
-        with deadline.paused():
-            vocabulary = scope.vocabulary(" ".join(report.sentences))
         if scope.given:
             # They may say who "you" is.
             user = "; ".join(scope.given[:_MOST_USER_FACTS])
             conversation = replace(conversation, earlier=f"{conversation.earlier} (About the user: {user})")
-        reader = Reader(self.sampler, report.sentences, conversation, deadline)
-
-        def nearest(text: str, sentences: Sequence[str], most: int) -> Sequence[int]:
-            return self.entailment().nearest(text, sentences, most, deadline)
-
-        return Examination(reader, scope, vocabulary, nearest, self.prompts).findings(report)
+        text = "\n".join([*conversation.for_a_prompt().values(), *report.sentences])
+        with deadline.paused():
+            vocabulary = scope.vocabulary(text)
+        translator = Translator(self.sampler, deadline)
+        briefing = Briefing(translator, vocabulary, scope.reasoner.clock(), text, nearest_by(self.entailment, deadline))
+        reader = Reader(translator, briefing, report.sentences, conversation, self.prompts)
+        return Examination(reader, scope).findings(report)
 
 
 def _failure_report(report: Report, error: Exception) -> Report:

@@ -17,6 +17,8 @@ class Claim:
     verdict: Literal["likely", "unlikely", "unknown"]
     correction: str = ""
     """For a refuted claim, what the KB says instead, and why."""
+    given: tuple[str, ...] = ()
+    """The conditions, in logic, of a what-if or of a general rule."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Report:
         claims = [
             place(claim.sentence)
             | {"logic": claim.logic, "verdict": claim.verdict, "verified": False}
+            | ({"given": list(claim.given)} if claim.given else {})
             | ({"correction": claim.correction} if claim.correction else {})
             for claim in self.claims
         ]
