@@ -9,7 +9,7 @@ import argparse
 import json
 import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
 from datetime import date
 from functools import cache
@@ -113,9 +113,9 @@ def main() -> None:
             mode = "strict" if arguments.recording else "bridge"
             return Reasoner(kb_path(name, arguments.data), model=model, mode=mode, today=TODAY, timeout=7200)
 
-        asked = [(reasoner(case["kb"]), model, case) for case in cases]
+        asked = [pool.submit(outcome, reasoner(case["kb"]), model, case) for case in cases]
         with arguments.results.open("a", encoding="utf-8") as file:
-            for each in pool.map(lambda one: outcome(*one), asked):
+            for each in (future.result() for future in as_completed(asked)):
                 done.append(each)
                 print(json.dumps(each, ensure_ascii=False), file=file, flush=True)
     report(done)

@@ -44,9 +44,9 @@ amount(c, n) & n > 75 -> ~reimbursable(c)
 """
 
 
-def reply(*logic, suppose=()):
+def reply(*logic, suppose=(), **more):
     """A translation with one reading for each formula."""
-    readings = [{"statement": "So.", "suppose": list(suppose), "logic": each} for each in logic]
+    readings = [{"statement": "So.", "suppose": list(suppose), "logic": each, **more} for each in logic]
     return json.dumps({"readings": readings}, ensure_ascii=False)
 
 

@@ -104,6 +104,17 @@ def test_the_whole_language(logic, suppose, verdict, bindings, words):
     assert asked.ask(answer.exact["claim"], given=answer.exact["given"]).verified
 
 
+def test_the_first_wording_that_the_prover_decides_is_taken():
+    translation = reply('is_within_its_limit("EXP-1004")', alternatives=["nonsense(", '~is_over_its_limit("EXP-1004")'])
+    answer = reasoner(translation, kb=EXPENSES).ask("Is EXP-1004 under the cap?")
+    assert (answer.verdict, answer.checked) == ("unlikely", '~"is over its limit"("EXP-1004")')
+
+
+def test_readings_that_agree_need_no_choice():
+    answer = ask("Is it cheap?", reply('amount("EXP-2") < 50', 'amount("EXP-2") < 75'))
+    assert (answer.verdict, [each["verdict"] for each in answer.reading["candidates"]]) == ("likely", ["proved"])
+
+
 def test_the_embedded_model_is_held_to_the_vocabulary_and_the_texts_names():
     asked = reasoner(reply(""), name="local:small")
     asked.ask("Is Lisbom or vienna on the coast of Portugal?")

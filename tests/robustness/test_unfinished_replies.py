@@ -3,10 +3,10 @@
 import pytest
 
 from tests.doubles import CutOff, Loopback, Refusal, ScriptedEntailment, ScriptedSampler, always, in_turn
-from tests.english.support import reasoner
+from tests.english.support import reasoner, reply
 from tests.evals.support import numbered
 from tests.ranking.support import word_reader
-from tests.tools.guard.support import QUESTION, guard, reading_of
+from tests.tools.guard.support import NO, QUESTION, YES, guard, reading_of
 from whyso import KnowledgeBase, Reasoner
 from whyso.deadline import Deadline
 from whyso.errors import UnfinishedReplyError
@@ -25,7 +25,7 @@ def cut_off(text):
 
 @pytest.mark.parametrize("question", ["Is Austria landlocked?", "If Vienna is on the coast, is Austria landlocked?"])
 def test_two_cut_off_translations_give_unknown(question):
-    asked = reasoner(cut_off('Logic: "is landlocked"(Austria)'))
+    asked = reasoner(cut_off(reply("is_landlocked(Austria)")))
     answer = asked.ask(question)
     assert (answer.verdict, len(asked.model.requests)) == ("unknown", 2)
     assert any("too long" in note for note in answer.notes)
@@ -60,26 +60,10 @@ def test_ranking():
         vote_shares("Soup", ["Leek", "Pea"], load_prompt("preference"), always(cut_off("A")), Deadline())
 
 
-def guard_cut_off_at(label, text):
-    """The model reads a wrong claim into a vague draft, so that each of the guard's prompts is needed."""
-
-    def read(prompt, _):
-        if label in prompt and (label == "Options:" or "Options:" not in prompt):
-            return cut_off(text)
-        return reading_of(prompt) if "Statement:" in prompt else f"1. {stated}"
-
-    stated = "Dinner can be paid" if label == "Options:" else "Dinner is payable"
-    return guard(model=ScriptedSampler(read)).check("That one is fine.", question=QUESTION)
-
-
-def test_the_guard_does_not_use_half_a_match():
-    report = guard_cut_off_at("Options:", "Dinner is payable.\nMeaning: same")
-    assert (report.claims, list(report.not_checked)) == ((), [1])
-
-
-@pytest.mark.parametrize("text", ["", " no", " yes"])
+@pytest.mark.parametrize("text", ["", NO, YES])
 def test_the_guard_neither_clears_nor_confirms_a_claim(text):
-    report = guard_cut_off_at("Statement:", text)
+    model = ScriptedSampler(lambda prompt, _: cut_off(text) if "Statement:" in prompt else reading_of(prompt))
+    report = guard(model=model).check("Yes.", question=QUESTION)
     assert (report.claims, report.error) == ((), "the model refused, or was cut off")
 
 

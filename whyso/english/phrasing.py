@@ -1,5 +1,6 @@
 """Put a formula into English words, for a person or a model that does not read logic."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -49,7 +50,7 @@ def sentence(formula: Formula, vocabulary: Vocabulary) -> str:
     return f"{text[:1].upper()}{text[1:]}." if text.split()[0] in ("it", "the", "one", "if", "for") else f"{text}."
 
 
-def in_words(supposed: list[Formula], claim: Formula, vocabulary: Vocabulary) -> str:
+def in_words(supposed: Sequence[Formula], claim: Formula, vocabulary: Vocabulary) -> str:
     """Say a claim or an open query, after its what-if conditions."""
     conditions = "".join(f"Suppose this: {sentence(each, vocabulary)} " for each in supposed)
     asked = ", ".join(each.name for each in free_variables(claim))

@@ -1,6 +1,7 @@
 """Read a question and its English premises: translate, resolve, and have the reading compared with the text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
@@ -16,11 +17,12 @@ from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.errors import LimitError, UnfinishedReplyError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
-from whyso.logic.formulas import atoms
+from whyso.logic.formulas import atoms, free_variables
 from whyso.logic.parser import parse_query
 from whyso.logic.printer import quote, show
 from whyso.logic.times import Clock
 from whyso.prompts.prompt import Prompt
+from whyso.proof.verdict import VERIFIED, Verdict
 from whyso.prover.question import read_question
 from whyso.storage import Json
 
@@ -44,6 +46,8 @@ class QuestionReader:
     translator: Translator
     prompts: Mapping[str, Prompt]
     clock: Clock
+    strict_verdict: Callable[[str, Sequence[str]], Verdict]
+    """Gives the verdict of a claim in logic, with these premises."""
     nearest: Nearest | None = None
 
     def read(self, query: str, premises: Sequence[str]) -> Reading:
@@ -101,24 +105,16 @@ class QuestionReader:
     def _reading(self, reply: Readings, briefing: Briefing, premises: list[str], is_query: bool) -> Reading:
         """Resolve and check the model's reply. The reading's problems are the faults to send back."""
         text, vocabulary = briefing.text, briefing.vocabulary
-        found: list[Resolved] = []
         translations = [each for each in reply.readings if (each.logic or "").strip()][:_MOST_READINGS]
-        is_settled = True
         try:
-            for translation in translations:
-                meanings, is_settled = resolve(translation, briefing.mentions, vocabulary, is_query=is_query)
-                found += [each for each in meanings if each not in found]
-                assumed = [as_premise(each, self.kb) for each in meanings[0].supposed]
-                if assumed and not is_query:
-                    raise WhysoError("Write a statement's conditions in its logic, as a rule with ->.")
-                claim = show(meanings[0].claim)
-                read_question(self.kb, claim, premises, assumed + [claim] * (not is_query), self.clock)
+            meanings = [self._decided_wording(each, briefing, premises, is_query) for each in translations]
         except WhysoError as error:
             return Reading(text, problems=[str(error)])
-        if not found:
+        if not (found := list(dict.fromkeys(each for own, _ in meanings for each in own))):
             return Reading(text)
         first, *others = listed = [self._listed(each, vocabulary) for each in found]
-        if others and (len(translations) > 1 or not is_settled):
+        is_settled = not others or (len(meanings) == 1 and meanings[0][1])
+        if not (is_settled or (is_query and self._agree(found, premises))):
             problem = "The text can be read in several ways. Say which you mean, or ask one as logic."
             return Reading(text, candidates=listed, problems=[problem], is_ambiguous=True)
         reading = Reading(text, first["logic"], first["sentence"], SCORE, first.get("supposed", []), others)
@@ -128,6 +124,41 @@ class QuestionReader:
         except UnfinishedReplyError as error:
             return reading.unsettled(f"The reading could not be checked: {error}", is_ambiguous=True)
         return reading.unsettled(f"{quote(words)} is not what the text says. {difference}") if difference else reading
+
+    def _decided_wording(
+        self, translation: Translation, briefing: Briefing, premises: list[str], is_query: bool
+    ) -> tuple[list[Resolved], bool]:
+        """Resolve the first wording that the prover decides, or else the main one. Only its faults are raised."""
+        main, *alternatives = translation.wordings
+        resolved = self._resolved(main, briefing, premises, is_query)
+        if is_query and alternatives and self._verdict(resolved[0][0], premises) not in VERIFIED:
+            for each in alternatives:
+                with suppress(WhysoError):
+                    other = self._resolved(each, briefing, premises, is_query)
+                    if self._verdict(other[0][0], premises) in VERIFIED:
+                        return other
+        return resolved
+
+    def _resolved(
+        self, translation: Translation, briefing: Briefing, premises: list[str], is_query: bool
+    ) -> tuple[list[Resolved], bool]:
+        """Resolve a translation as `resolve` does, and raise what the prover would, if it cannot be asked."""
+        meanings, is_settled = resolve(translation, briefing.mentions, briefing.vocabulary, is_query=is_query)
+        claim, assumed = show(meanings[0].claim), meanings[0].premises(self.kb)
+        if assumed and not is_query:
+            raise WhysoError("Write a statement's conditions in its logic, as a rule with ->.")
+        read_question(self.kb, claim, premises, assumed + [claim] * (not is_query), self.clock)
+        return meanings, is_settled
+
+    def _verdict(self, resolved: Resolved, premises: list[str]) -> Verdict:
+        return self.strict_verdict(show(resolved.claim), [*premises, *resolved.premises(self.kb)])
+
+    def _agree(self, readings: list[Resolved], premises: list[str]) -> bool:
+        """Whether every reading is a yes-or-no question with the same answer, so that the choice does not matter."""
+        if any(free_variables(each.claim) for each in readings):
+            return False
+        verdicts = {self._verdict(each, premises) for each in readings}
+        return len(verdicts) == 1 and verdicts <= set(VERIFIED)
 
     def _listed(self, resolved: Resolved, vocabulary: Vocabulary) -> Json:
         supposed = [

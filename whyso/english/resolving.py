@@ -30,7 +30,7 @@ from whyso.logic.formulas import (
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show, show_path, show_value
 
-_MOST_MEANINGS = 8
+_MOST_MEANINGS, _MOST_ALTERNATIVES = 8, 3
 
 
 class Translation(BaseModel):
@@ -39,18 +39,31 @@ class Translation(BaseModel):
     statement: str = Field("", description="What it says or asks, as one plain English sentence.")
     suppose: list[str] = Field([], description="Its what-if conditions, each in logic.")
     logic: str | None = Field(description="The statement in logic.")
+    alternatives: list[str] = Field(
+        [],
+        description="Usually none. Other logic that says the same, where the rules may decide only one form: the "
+        "negation of an opposite predicate, or count(...) > 0 for a question whether there are any.",
+    )
+
+    @property
+    def wordings(self) -> list["Translation"]:
+        """This translation, and one for each alternative. A caller takes the first that the prover decides."""
+        return [self, *(self.model_copy(update={"logic": each}) for each in self.alternatives[:_MOST_ALTERNATIVES])]
 
 
 @dataclass(frozen=True)
 class Resolved:
     """A translation in the KB's own spellings."""
 
-    supposed: list[Formula]
+    supposed: tuple[Formula, ...]
     claim: Formula
 
     @property
     def formulas(self) -> list[Formula]:
         return [*self.supposed, self.claim]
+
+    def premises(self, kb: KnowledgeBase) -> list[str]:
+        return [as_premise(each, kb) for each in self.supposed]
 
     def words(self, vocabulary: Vocabulary) -> str:
         return in_words(self.supposed, self.claim, vocabulary)
@@ -71,7 +84,7 @@ def resolve(
     found = []
     for choice in islice(product(*(each.names for each in meanings.values())), _MOST_MEANINGS):
         *supposed, claim = (substitute(each, dict(zip(meanings, choice, strict=True))) for each in formulas)
-        found.append(Resolved(supposed, claim))
+        found.append(Resolved(tuple(supposed), claim))
     if faults := [fault for each in found[0].formulas for fault in _type_faults(each, vocabulary)]:
         raise WhysoError(" ".join(dict.fromkeys(faults)))
     return found, all(each.is_settled for each in meanings.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from whyso.deadline import OutOfTime
 from whyso.english.reading import Reading
@@ -49,7 +50,8 @@ def translate(request: AskRequest) -> Reading | None:
         prompts = {name: load_prompt(name, models.prompts.get(name), models.prompt_folder) for name in PROMPT_NAMES}
         translator = Translator(load_sampler(models.chat), request.deadline)
     nearest = nearest_by(models.entailment, request.deadline)
-    return QuestionReader(kb, translator, prompts, request.clock, nearest).read(request.query, premises)
+    reader = QuestionReader(kb, translator, prompts, request.clock, partial(_verdict_of, request), nearest)
+    return reader.read(request.query, premises)
 
 
 def from_reading(request: AskRequest, reading: Reading | None) -> Result:
@@ -87,6 +89,12 @@ def _strict_verdict(request: AskRequest, claim: str, given: Sequence[str]) -> Ve
         return grant(grounds_of(decide(strict, Result(strict.parse(claim)))))
     except OutOfTime:
         return "timeout"
+
+
+def _verdict_of(request: AskRequest, claim: str, premises: Sequence[str]) -> Verdict:
+    """As `_strict_verdict`, where `premises` also holds the request's own."""
+    own = premises_in(request.options, "facts", "given")
+    return _strict_verdict(request, claim, [each for each in premises if each not in own])
 
 
 def _tried(request: AskRequest, reading: Reading) -> list[Json]:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.doubles import ScriptedSampler, always
 from tests.tools.players import KB, call, last_words, playing, tool_server
+from tests.english.support import YES, reply
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.evals import Case, Variant, evaluate, figures, grid, load_cases, render_report
@@ -148,7 +149,7 @@ def test_folio_can_be_loaded_as_english_alone(tmp_path):
 
 def test_english_is_refused_by_strict_translated_by_llm_th_and_voted_on_by_pacs(run):
     def script(asked, draw):
-        return 'Claim: Pip is on a lead.\nLogic: "is on a lead"("Pip")' if "Predicates:" in asked else "follows 95"
+        return reply("is_on_a_lead(Pip)") if "Predicates:" in asked else YES if "Reading:" in asked else "follows 95"
 
     translator, voter = ScriptedSampler(script, "translator"), always("Answer: true", "voter")
     case = Case(id="1", query="Is Pip on a lead?", premises=ON_A_LEAD, expected="true")

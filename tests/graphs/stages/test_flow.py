@@ -15,6 +15,8 @@ from langgraph.types import Command
 
 from tests.doubles import ScriptedEntailment, ScriptedSampler, raising
 from tests.pacs.support import scripted, thought
+from tests.english.support import YES
+from tests.english.support import reply as translation
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.errors import ModelError
 from whyso.graphs.stages import build_graph
@@ -28,11 +30,13 @@ PROVED, BRIDGED, VOTED = '"has wheels"(Mini)', '"has storage"(Mini)', '"can move
 THREAD = {"configurable": {"thread_id": "1"}}
 
 
+def translated(question, logic):
+    return YES if "Reading: " in question else translation(logic) if "Text: " in question else ""
+
+
 def reasoner(reply=None, **settings):
     def usual(question, _rng):
-        if "Text: " in question:
-            return f"Claim: Mini has wheels.\nLogic: {PROVED}"
-        return thought(THOUGHT)
+        return translated(question, PROVED) or thought(THOUGHT)
 
     models = {"model": ScriptedSampler(reply or usual), "entailment": ScriptedEntailment({("trunk", "storage"): 0.9})}
     return Reasoner(KnowledgeBase.from_text(KB), **{"mode": "abduce", **models, **settings})
@@ -80,11 +84,11 @@ def test_the_mode_names_the_last_stage():
 
 def test_english_is_translated_once_for_all_the_stages():
     def reply(question, _rng):
-        return 'Claim: Oak has wheels.\nLogic: "has wheels"(Oak)' if "Text: " in question else ""
+        return translated(question, "has_wheels(Oak)")
 
     asked = reasoner(reply, mode="bridge")
     answer = build_graph(asked).invoke({"query": "Does Oak have wheels?"})["answer"]
-    assert (answer["verdict"], answer["checked"], len(asked.model.requests)) == ("unknown", '"has wheels"(Oak)', 1)
+    assert (answer["verdict"], answer["checked"], len(asked.model.requests)) == ("unknown", '"has wheels"(Oak)', 2)
 
 
 def test_without_a_kb_english_goes_straight_to_the_vote():
@@ -129,7 +133,7 @@ def test_a_failed_question_can_be_resumed_and_leaves_nothing_to_the_next():
     def reply(_question, _rng):
         if not replies:
             raise ModelError("it is down")
-        return replies[0]
+        return translated(question, replies[0])
 
     graph = build_graph(reasoner(reply, mode="bridge"), checkpointer=InMemorySaver())
     english = {"query": "Does Van have wheels?", "premises": ["Van: car"]}
@@ -138,7 +142,7 @@ def test_a_failed_question_can_be_resumed_and_leaves_nothing_to_the_next():
     assert graph.invoke({"query": "car(Van)"}, THREAD)["answer"]["verdict"] == "unknown"
     with pytest.raises(ModelError):
         graph.invoke(english, THREAD)
-    replies.append('Claim: Van has wheels.\nLogic: "has wheels"(Van)')
+    replies.append("has_wheels(Van)")
     assert graph.invoke(None, THREAD)["answer"]["verdict"] == "likely"
 
 

@@ -125,12 +125,12 @@ def failing_hook(context):
         ({"script": lambda prompt: reading_of(prompt) if "Reply:\n" in prompt else 1 / 0}, WRONG, "be reached"),
         ({"facts": failing_hook}, RIGHT, "facts could not be fetched"),
         ({"kb": POLICY + "payable(Dinner)"}, WRONG, "contradicts itself"),
-        ({"kb": POLICY + "cost(c, n) & n > today -> payable(c)"}, WRONG, "KB could not be used"),
+        ({"kb": POLICY + "cost(c, n) & n > today -> tasty(c)"}, "Lunch is tasty.", "KB could not be used"),
         ({"timeout": 1e-9}, RIGHT, "time ran out"),
         ({}, "word " * 5000, "over 20,000 characters"),
         ({}, "Hello. " * 151, "150 sentences"),
     ],
-    ids=["refusal", "model", "hook", "conflict", "timeout", "characters", "sentences"],
+    ids=["refusal", "model", "hook", "conflict", "rule", "timeout", "characters", "sentences"],
 )
 async def test_a_failed_check_names_its_cause(options, draft, cause, is_async, caplog):
     found = await guard(**options).acheck(draft) if is_async else guard(**options).check(draft)
@@ -220,5 +220,7 @@ def test_the_question_is_the_users_last_message():
 def test_the_benchmarks_labels_agree_with_its_kbs():
     reasoners = {name: Reasoner(path, mode="strict", today=benchmark.TODAY) for name, path in benchmark.KBS.items()}
     for case in (each for path in benchmark.CASES.glob("*.jsonl") for each in benchmark.read_lines(path)):
+        if "says" not in case:
+            continue
         found = {reasoners[case["kb"]].ask(each, explain=False).verdict for each in case["says"]}
         assert "refuted" in found if case["wrong"] else found <= {"proved"}, case["id"]

@@ -7,6 +7,7 @@ import pytest
 
 from tests.doubles import KEY, Loopback
 from tests.test_docs import ROOT, blocks
+from tests.tools.guard.support import YES, claims
 
 WRONG, RIGHT = "Yes, it is.", "No, it is over the limit."
 
@@ -14,9 +15,9 @@ WRONG, RIGHT = "Yes, it is.", "No, it is over the limit."
 def answer(body, *, is_stubborn):
     prompt = body["messages"][-1]["content"]
     if "Statement:" in prompt:
-        return "Stated: yes"
+        return YES
     if "Reply:" in prompt:
-        return f"1. EXP-1003 is {'' if WRONG in prompt else 'not '}reimbursable"
+        return claims({1: ["~" * (WRONG not in prompt) + 'reimbursable("EXP-1003")']})
     return RIGHT if "EXP-1003 is not reimbursable" in prompt and not is_stubborn else WRONG
 
 

@@ -14,6 +14,7 @@ from whyso.english.vocabulary import Vocabulary
 from whyso.errors import DatabaseError, WhysoError
 from whyso.logic.formulas import Compare, Exists, Var, constants, free_variables, is_term, negate
 from whyso.logic.printer import show
+from whyso.proof.verdict import VERIFIED
 from whyso.tools.guard.reader import Reader
 from whyso.tools.guard.report import Claim, Report
 from whyso.tools.page import harmless, shortened
@@ -55,7 +56,7 @@ class Examination:
         if (translations := self.reader.claims()) is None:
             raise CheckFailed("the model's reading of the draft was unusable")
         found = [
-            (number, self._judged(number, each)) for number in sorted(translations) for each in translations[number]
+            (number, self._best_wording(number, each)) for number in sorted(translations) for each in translations[number]
         ]
         judged = [each for _, each in found if each]
         refuted = [each for each in judged if each.verdict == "refuted"]
@@ -70,6 +71,15 @@ class Examination:
             claims=tuple(dict.fromkeys(map(self._claim, kept))),
             not_checked={number: reason for number, reason in reasons.items() if reason},
         )
+
+    def _best_wording(self, number: int, translation: Translation) -> _Judged | None:
+        """Judge the first wording of a claim that the KB decides, or else its main one."""
+        tried = []
+        for wording in translation.wordings:
+            tried.append(judged := self._judged(number, wording))
+            if judged and judged.verdict in VERIFIED:
+                return judged
+        return tried[0]
 
     def _judged(self, number: int, translation: Translation) -> _Judged | None:
         """Ask the prover for each meaning of a claim. None if its logic is faulty: a repair would be a third call."""
@@ -110,7 +120,7 @@ class Examination:
         return answer
 
     def _given(self, resolved: Resolved) -> tuple[str, ...]:
-        return tuple(as_premise(each, self.scope.reasoner.kb) for each in resolved.supposed)
+        return tuple(resolved.premises(self.scope.reasoner.kb))
 
     def _claim(self, judged: _Judged) -> Claim:
         """Turn the prover's answer into a claim for the report, with a correction if it is refuted."""
@@ -134,7 +144,7 @@ class Examination:
         """Say why a sentence is not fully checked, or return None if it is."""
         if not (own := [each for each in judged if each.sentence == number]):
             return "no claim was read"
-        if any(each.verdict not in ("proved", "refuted") for each in own):
+        if any(each.verdict not in VERIFIED for each in own):
             return "the KB does not decide a claim"
         text = self.reader.sentences[number - 1]
         formulas = [formula for each in own for formula in each.resolved.formulas]
