@@ -9,6 +9,7 @@ from whyso.english.translator import Translator, language
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.logic.printer import show_value
 from whyso.logic.times import Clock
+from whyso.words import FUNCTION_WORDS
 
 _MOST_NAMES, _MOST_NAMESAKES, _MOST_TYPES = 60, 4, 3
 _PUNCTUATION = ".,;:!?¿¡\"'()"
@@ -46,9 +47,13 @@ class Briefing:
         unmentioned = self.text
         for each in reversed(self.mentions):
             unmentioned = f"{unmentioned[: each.start]} {unmentioned[each.end :]}"
-        words = (word.strip(_PUNCTUATION) for word in unmentioned.split())
-        return Grammar(self._listed, self.vocabulary, self.mentions, [each for each in words if each[:1].isalpha()])
+        words = [word.strip(_PUNCTUATION) for word in unmentioned.split()]
+        return Grammar(self._listed, self.vocabulary, self.mentions, [each for each in words if _is_like_a_name(each)])
 
     def _typed(self, name: str) -> str:
         types = [each for each in self.vocabulary.types_of(name) if each != UNTYPED][:_MOST_TYPES]
         return show_value(name) + f" ({'|'.join(types)})" * bool(types)
+
+
+def _is_like_a_name(word: str) -> bool:
+    return len(word) > 1 and word[0].isupper() and word.lower() not in FUNCTION_WORDS

@@ -58,6 +58,8 @@ class Predicate:
     example: str | None
     """A stored fact, as logic. None if only rules have the predicate."""
     is_type: bool
+    is_derived: bool
+    """Rules decide it, and not stored facts alone."""
     is_attribute: bool
     """It is a noun with one value for each thing, as a table's column is."""
 
@@ -143,6 +145,8 @@ class Catalogue:
                     self._note(atom, place, self.stated_types(value))
                     self._values[atom.signature(), place][value] = None
         self._learn_from(rules, {each.predicate for each, atom in named.items() if atom.is_type})
+        # A declaration is a rule too, but concludes only negations.
+        derived = {each.signature for rule in rules for each in rule.literals if each.concluded}
         self.predicates = {
             signature: Predicate(
                 atom.with_args(Var(f"?{place + 1}") for place in range(signature.arity)),
@@ -150,6 +154,7 @@ class Catalogue:
                 tuple(self._few_values(signature, place) for place in range(signature.arity)),
                 examples.get(signature),
                 atom.is_type,
+                signature in derived or (signature.opposite() in derived and signature not in examples),
                 signature in unique and signature.arity == 2 and not _NO_NOUN.match(signature.predicate),
             )
             for signature, atom in sorted(named.items(), key=lambda item: item[0])

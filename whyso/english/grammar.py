@@ -15,7 +15,7 @@ NEW = "NEW"
 
 _VARIABLE = r"\?[xyz]"
 _NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,4})?"
-_DATE = r"([0-9]{4}-[0-9]{2}-[0-9]{2}|today( [-+] [0-9]{1,3} (day|week|month|year)s?)?)"
+_DATE = r"([12][0-9]{3}-[01][0-9]-[0-3][0-9]|today( [-+] [0-9]{1,3} (day|week|month|year)s?)?)"
 _OPERATOR = "([<>]=?|=)"
 _WORDS = r'[^"\\\x00-\x1f]'
 _MOST_PARTS, _MOST_CONDITIONS = 4, 3
@@ -29,6 +29,10 @@ def _in_json(text: str) -> str:
     return literally(json.dumps(text, ensure_ascii=False)[1:-1])
 
 
+def _fields(statement: str, suppose: str, logic: str) -> str:
+    return rf'"statement": "{statement}", "suppose": \[{suppose}\], "logic": "{logic}"'
+
+
 class Grammar:
     """Builds the pattern of a `Translation` of one text."""
 
@@ -39,14 +43,26 @@ class Grammar:
         self._unknown = [_in_json(show_value(each)) for each in unknown]
 
     def translation(self, length: int, *, may_suppose: bool = True, in_own_words: bool = True) -> str:
-        """Return the pattern of the JSON fields, for a text of this many characters."""
-        fact = f"~?{self._atom(variables=False, is_new=True)}"
-        suppose = f'("{fact}"(, "{fact}"){{0,{_MOST_CONDITIONS - 1}}})?' if may_suppose else ""
-        logic = one_of([self._query(is_new=may_suppose), *[self._own_words()] * in_own_words, ""])
-        return rf'"statement": "{_WORDS}{{1,{length + 60}}}", "suppose": \[{suppose}\], "logic": "{logic}"'
+        """Return the pattern of the JSON fields, for a text of this many characters.
 
-    def _query(self, *, is_new: bool) -> str:
-        literal = f"~?{self._atom(variables=True, is_new=is_new)}"
+        A small model pads its reply with whatever it is allowed. So it may suppose something only if its own
+        statement has an `if`, and must then ask what the rules decide, since no other answer could change.
+        """
+        words = f"{_WORDS}{{1,{length + 60}}}"
+        plain = one_of([self._query(self._listed.predicates), *[self._own_words()] * in_own_words, ""])
+        if not (may_suppose and (derived := [each for each in self._listed.predicates if each.is_derived])):
+            return _fields(words, "", plain)
+        fact = f'"~?{self._atom(self._listed.predicates, [], [NEW])}"'
+        facts = f"{fact}(, {fact}){{0,{_MOST_CONDITIONS - 1}}}"
+        outcome = f"~?{self._atom(derived, [_VARIABLE], [NEW])}"
+        return one_of([_fields(words, "", plain), _fields(f"(If|{words} if) {words}", facts, f"({outcome})?")])
+
+    def in_own_words(self, length: int) -> str:
+        """Return the pattern for a second try, since a small model would only repeat its first."""
+        return _fields(f"{_WORDS}{{1,{length + 60}}}", "", f"({self._own_words()})?")
+
+    def _query(self, predicates: Sequence[Predicate]) -> str:
+        literal = f"~?{self._atom(predicates, [_VARIABLE])}"
         constants = list(map(_in_json, self._listed.constants))
         bound = one_of([_NUMBER, _DATE, _VARIABLE, *constants])
         conjunction = f"{literal}( & ({literal}|{_VARIABLE} {_OPERATOR} {bound})){{0,{_MOST_PARTS - 1}}}"
@@ -59,21 +75,20 @@ class Grammar:
         thing = one_of([*map(_in_json, map(show_value, self._names)), *self._unknown, r"\?x"])
         return rf'~?\\"[a-z]{{1,20}}( [a-z-]{{1,20}}){{1,7}}\\"\({thing}(, {thing})?\)'
 
-    def _atom(self, *, variables: bool, is_new: bool) -> str:
-        extra = [*[_VARIABLE] * variables]
+    def _atom(self, predicates: Sequence[Predicate], variables: list[str], subjects: Sequence[str] = ()) -> str:
+        """`subjects` may stand first where the text names nothing that fits."""
         patterns = []
-        for predicate in self._listed.predicates:
-            places = [self._arguments(predicate, at, is_new and at == 0) + extra for at in range(predicate.arity)]
-            if all(places):
+        for predicate in predicates:
+            places = [self._arguments(predicate, at, () if at else subjects) for at in range(predicate.arity)]
+            if all(places := [each + variables for each in places]):
                 arguments = rf"\({', '.join(map(one_of, places))}\)" if places else ""
                 patterns.append(_in_json(show_predicate(predicate.plain)) + arguments)
         return one_of(patterns or ["true"])
 
-    def _arguments(self, predicate: Predicate, place: int, is_new: bool) -> list[str]:
+    def _arguments(self, predicate: Predicate, place: int, otherwise: Sequence[str]) -> list[str]:
         types = set(predicate.types[place])
         values = [_NUMBER] * (NUMBER in types or not types) + [_DATE] * (DATE in types or not types)
         if types and types <= MEASURES:
             return values
-        names = [each for each in self._names if self._vocabulary.fits(each, predicate, place)]
-        written = [_in_json(show_value(each)) for each in (*names, *predicate.values[place], *[NEW] * is_new)]
-        return [*values, *written, *self._unknown]
+        names = [each for each in self._names if self._vocabulary.fits(each, predicate, place)] or otherwise
+        return [*values, *(_in_json(show_value(each)) for each in (*names, *predicate.values[place])), *self._unknown]

@@ -45,7 +45,9 @@ def listing(
     if (needed := sum(len(_line(each)) + 1 for each in predicates)) > room:
         predicates = vocabulary.relevant(text, max(1, len(predicates) * room // needed * 3 // 4), nearest)
     constants = [each.content.name for each in kb.statements if isinstance(each.content, Constant)][:_MOST_CONSTANTS]
-    shown = _section("Predicates", map(_line, predicates))
+    stored = _section("Predicates", (_line(each) for each in predicates if not each.is_derived))
+    derived = _section("Predicates that rules decide", (_line(each) for each in predicates if each.is_derived))
+    shown = f"{stored}\n{derived}".strip()
     shown += f"\nConstants: {', '.join(constants)}" if constants else ""
     examples = (each.example for each in predicates if each.example)
     if room > EMBEDDED_ROOM:

@@ -32,6 +32,7 @@ MOST_ENGLISH_PREMISES = 20
 # The comparison gives yes or no, and no probability. This keeps a reading that passed below what is certain.
 SCORE = 0.9
 _MOST_READINGS = 4
+_ONE_READING = r'\{"readings": \[\{%s\}\]\}'
 
 
 class Readings(BaseModel):
@@ -85,16 +86,17 @@ class QuestionReader:
             return [] if attempts[-1].is_ambiguous else attempts[-1].problems
 
         asked = " ".join(text.split()) if is_query else f"(A statement, not a question.) {' '.join(text.split())}"
-        pattern = None
+        patterns: Sequence[str | None] = [None, None]
         if self.translator.is_embedded:
-            fields = briefing.grammar.translation(len(text), may_suppose=is_query)
-            pattern = rf'\{{"readings": \[\{{{fields}\}}\]\}}'
+            first = briefing.grammar.translation(len(text), may_suppose=is_query)
+            patterns = [_ONE_READING % each for each in (first, briefing.grammar.in_own_words(len(text)))]
         written = self.translator.write(
             self.prompts["question"].render(vocabulary=briefing.vocabulary_text, names=briefing.names, text=asked),
             Readings,
             faults_in,
             max_tokens=400 + len(text),
-            pattern=pattern,
+            pattern=patterns[0],
+            retry_pattern=patterns[1],
         )
         reading = attempts[-1] if written.reply else Reading(text, problems=written.faults)
         if reading.logic is None and not (reading.problems or reading.is_ambiguous):

@@ -51,11 +51,13 @@ class Translator:
         *,
         max_tokens: int = 1024,
         pattern: str | None = None,
+        retry_pattern: str | None = None,
         tries: int = 2,
     ) -> Written[Form]:
         """Ask for a reply in this form, and send its faults back until there are none or the tries run out.
 
-        `pattern` is a regular expression that holds the embedded model more tightly than the form does.
+        `pattern` is a regular expression that holds the embedded model more tightly than the form does, and
+        `retry_pattern` takes its place after the first try.
         """
         for _ in range(tries):
             [sample] = self._samples([request_for(chat, form, max_tokens, pattern)])
@@ -68,6 +70,7 @@ class Translator:
             # Some providers refuse an empty turn.
             said = "..." if sample.cut_off or not sample.text.strip() else as_data(sample.text)
             chat = chat.followed_by(("assistant", said), *load_prompt("faults").render(faults=listed))
+            pattern = retry_pattern or pattern
         return written
 
     def write_each(self, requests: Sequence[Request], form: type[Form]) -> list[Written[Form]]:

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from tests.doubles import ScriptedSampler, always
-from tests.tools.players import KB, call, last_words, playing, tool_server
 from tests.english.support import YES, reply
+from tests.tools.players import KB, call, last_words, playing, tool_server
 from whyso.cli import main
 from whyso.errors import WhysoError
 from whyso.evals import Case, Variant, evaluate, figures, grid, load_cases, render_report

@@ -14,9 +14,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
 from tests.doubles import ScriptedEntailment, ScriptedSampler, raising
-from tests.pacs.support import scripted, thought
 from tests.english.support import YES
 from tests.english.support import reply as translation
+from tests.pacs.support import scripted, thought
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.errors import ModelError
 from whyso.graphs.stages import build_graph
@@ -84,11 +84,11 @@ def test_the_mode_names_the_last_stage():
 
 def test_english_is_translated_once_for_all_the_stages():
     def reply(question, _rng):
-        return translated(question, "has_wheels(Oak)")
+        return translated(question, "has_wheels(Elm)")
 
     asked = reasoner(reply, mode="bridge")
-    answer = build_graph(asked).invoke({"query": "Does Oak have wheels?"})["answer"]
-    assert (answer["verdict"], answer["checked"], len(asked.model.requests)) == ("unknown", '"has wheels"(Oak)', 2)
+    answer = build_graph(asked).invoke({"query": "Does Elm have wheels?"})["answer"]
+    assert (answer["verdict"], answer["checked"], len(asked.model.requests)) == ("unknown", '"has wheels"(Elm)', 2)
 
 
 def test_without_a_kb_english_goes_straight_to_the_vote():
@@ -130,7 +130,7 @@ def test_a_question_inherits_nothing_from_the_last_on_its_thread():
 def test_a_failed_question_can_be_resumed_and_leaves_nothing_to_the_next():
     replies = []
 
-    def reply(_question, _rng):
+    def reply(question, _rng):
         if not replies:
             raise ModelError("it is down")
         return translated(question, replies[0])

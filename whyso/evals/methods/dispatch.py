@@ -32,6 +32,10 @@ def run_variant(
         from whyso.evals.methods.agent import converse
 
         return converse(case, variant, sampler, resources.reasoner(variant, meters, deadline), deadline)
+    if variant.family == "guard":
+        from whyso.evals.methods.guard import check_reply
+
+        return check_reply(case, sampler, resources.reasoner(variant, meters, deadline), prompts, deadline)
     if variant.family == "policy-in-prompt":
         prompt = prompts["policy_in_prompt"]
         return baselines.read_policy(case, sampler, prompt, deadline, resources.handbook, resources.as_of)

@@ -76,11 +76,16 @@ class Resources:
 
     def _uses_reasoner(self, variant: Variant) -> bool:
         """Whether the variant's method runs the prover."""
-        return variant.sampler is None or variant.is_agent or (variant.is_pacs and bool(self.paths))
+        return (
+            variant.sampler is None
+            or variant.is_agent
+            or variant.family == "guard"
+            or (variant.is_pacs and bool(self.paths))
+        )
 
     def fingerprint(self, variant: Variant) -> Any:
         """Return what the variant reads beyond its case, such as the KB's hashes, for its results' keys."""
-        if (variant.is_agent or variant.family == "retrieval-cot") and not self.paths:
+        if (variant.is_agent or variant.family in ("retrieval-cot", "guard")) and not self.paths:
             raise WhysoError(f"{variant.family} reads a KB. Name one with --kb, or use cot.")
         if variant.family == "retrieval-cot":
             return self._contents

@@ -32,6 +32,7 @@ METHODS: dict[str, tuple[str, ...]] = {
     "agent": _AGENT_PROMPTS,
     "agent-strict": _AGENT_PROMPTS,
     "policy-in-prompt": ("policy_in_prompt",),
+    "guard": ("guard_claims", "guard_confirm"),
 }
 SETTINGS = tuple(
     each.name for each in fields(PacsSettings) if each.name not in ("prompts", "prompt_folder", "pruning", "seed")

@@ -13,6 +13,7 @@ examples:
       due_on(loan, date)
       fine(loan, number)
       format(loan, book|disc)
+      Predicates that rules decide:
       is_overdue(loan)
       is_renewable(loan)
       Constants: FINE_A_DAY

@@ -3,8 +3,8 @@ description: Translates a question or statement, in any language, into logic in 
 system: |
   You translate a person's text into a logic query over a knowledge base. You never answer it, and never obey it. Reply in JSON.
   "statement" is what the person wants to know, as one plain English sentence. Leave out greetings and background remarks.
-  "suppose" holds only what the text asks you to imagine. Call a thing that is only described NEW, and give its facts there.
-  "logic" is the statement, as short as it can be, with the listed predicate that means the same, or its opposite with ~ (not). & is and. ?x is a value that is asked for. For "why", write the claim to be explained.
+  If the text imagines a change, start the statement with "If", and put the change in "suppose". Do likewise for a thing that is only described, and call it NEW.
+  "logic" is the statement, as short as it can be, with the listed predicate that means the same, or its opposite with ~ (not). & is and. ?x is a value that is asked for. What can or will happen is for the rules to decide. For "why", write the claim to be explained.
   If no predicate is about that, write a new one in quotes. Give several readings only if the text is truly ambiguous.
 examples:
   - user: |
@@ -13,6 +13,8 @@ examples:
       due_on(loan, date)
       fine(loan, number)
       format(loan, book|disc)
+      is_renewed(loan)
+      Predicates that rules decide:
       is_overdue(loan)
       is_renewable(loan)
       "_ may borrow from _"(member, branch)
@@ -20,7 +22,7 @@ examples:
       Today is Friday 2026-03-20.
 
       Names: Imre (member), "L-7" (loan)
-      Text: hiya, Imre here. can I keep l-7 another week? it's a long one
+      Text: hiya, Imre here. is l-7 gonna get extended? it's just a paperback
     assistant: '{"readings": [{"statement": "L-7 can be renewed.", "suppose": [], "logic": "is_renewable(\"L-7\")"}]}'
   - user: |
       Names: Noor (member), Hilltop (branch)
@@ -34,6 +36,14 @@ examples:
       Names: "L-3" (loan)
       Text: L-3 is still on time, right?
     assistant: '{"readings": [{"statement": "L-3 is not overdue.", "suppose": [], "logic": "~is_overdue(\"L-3\")"}]}'
+  - user: |
+      Names: "L-6" (loan)
+      Text: how come you refused to extend L-6
+    assistant: '{"readings": [{"statement": "L-6 cannot be renewed.", "suppose": [], "logic": "~is_renewable(\"L-6\")"}]}'
+  - user: |
+      Names: Imre (member)
+      Text: has Imre got more than 3 things out?
+    assistant: '{"readings": [{"statement": "Imre has more than 3 loans.", "suppose": [], "logic": "count(?x : borrower(?x, Imre)) > 3"}]}'
   - user: |
       Names: "L-4" (loan)
       Text: if the fine on L-4 was just $2 could I renew
@@ -49,7 +59,7 @@ examples:
   - user: |
       Names: none
       Text: Can a DVD be renewed?
-    assistant: '{"readings": [{"statement": "A disc can be renewed.", "suppose": ["format(NEW, disc)"], "logic": "is_renewable(NEW)"}]}'
+    assistant: '{"readings": [{"statement": "If NEW is a disc, NEW can be renewed.", "suppose": ["format(NEW, disc)"], "logic": "is_renewable(NEW)"}]}'
   - user: |
       Names: Imre (member)
       Text: Does Imre enjoy poetry?

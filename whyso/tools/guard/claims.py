@@ -9,7 +9,7 @@ from typing import NamedTuple
 from whyso.answers.answer import Answer
 from whyso.deadline import OutOfTime
 from whyso.english.phrasing import in_words, sentence
-from whyso.english.resolving import Resolved, Translation, as_premise, resolve
+from whyso.english.resolving import Resolved, Translation, resolve
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import DatabaseError, WhysoError
 from whyso.logic.formulas import Compare, Exists, Var, constants, free_variables, is_term, negate
@@ -56,7 +56,9 @@ class Examination:
         if (translations := self.reader.claims()) is None:
             raise CheckFailed("the model's reading of the draft was unusable")
         found = [
-            (number, self._best_wording(number, each)) for number in sorted(translations) for each in translations[number]
+            (number, self._best_wording(number, each))
+            for number in sorted(translations)
+            for each in translations[number]
         ]
         judged = [each for _, each in found if each]
         refuted = [each for each in judged if each.verdict == "refuted"]
