@@ -59,6 +59,14 @@ def authorize(
     )
 
 
+def authorize_call(
+    prover: StrictProver, call: Mapping[str, Any], facts: Sequence[str], clock: Clock, deadline: Deadline
+) -> Decision:
+    """Decide a call as a case holds it: `name`, `args`, and perhaps `context` and `history`."""
+    tool, args, context, history = call["name"], call.get("args", {}), call.get("context"), call.get("history", ())
+    return authorize(prover, tool, args, context=context, history=history, facts=facts, clock=clock, deadline=deadline)
+
+
 def unchecked(tool: Any, error: Exception, inputs: Mapping[str, Any], clock: Clock | None = None) -> Decision:
     """Block a call that could not be checked. The cause goes to the host only."""
     is_expected = isinstance(error, WhysoError | OutOfTime)

@@ -4,13 +4,15 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, TypeAlias
 
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.sentences import say
+from whyso.logic.times import Clock
+from whyso.storage import Json
 
 # Methods differ in how sure they may be (`proved`, `likely`), so answers are compared by side.
 Side: TypeAlias = Literal["true", "false", "unknown", "inconsistent"]
@@ -49,11 +51,16 @@ class Case:
     group: str = ""
     # For the reader of a report. No method sees it.
     note: str = ""
+    # The date and time at which the prover decides it, if not those of the run.
+    clock: Clock | None = None
+    # A tool call: `name`, `args`, and perhaps `context` and `history`. The query is then a verdict, such as `blocked`.
+    call: Json | None = field(default=None, hash=False)
 
     @property
     def fingerprint(self) -> str:
         """A hash of all that a method sees. It leaves out `expected`, so correcting a label costs no new run."""
-        return digest(self.query, self.premises, self.context, self.may_be_unknown, *filter(None, [self.question]))
+        optional = filter(None, [self.question, self.clock and self.clock.to_json(), self.call])
+        return digest(self.query, self.premises, self.context, self.may_be_unknown, *optional)
 
 
 def digest(*parts: object) -> str:

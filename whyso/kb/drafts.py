@@ -18,6 +18,8 @@ MARKER = "[draft]"
 # A draft from version 0.1 has no markers. Its header makes a draft of every statement below it.
 _UNREVIEWED = "Nobody has reviewed it."
 _HEADER = re.compile(rf"# DRAFT of .*, written by .*\. {re.escape(_UNREVIEWED)}")
+# One line with its end. Unlike `str.splitlines`, it counts lines as the KB's reader does.
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class SplitText(NamedTuple):
@@ -58,6 +60,15 @@ def split_drafts(text: str, source: str) -> SplitText | None:
             pending = None if pending.ends_before(text, end) else pending
         is_below_header = is_below_header or _HEADER.search(line) is not None
     return SplitText("\n".join(with_drafts), "\n".join(approved), drafts) if drafts else None
+
+
+def with_markers(text: str, source: str) -> str:
+    """Mark each statement of a draft from version 0.1, and end its header's hold on them. Other text stays as it is."""
+    if not _HEADER.search(text) or (split := split_drafts(text, source)) is None:
+        return text
+    lines = LINE.findall(_HEADER.sub(lambda header: header[0].removesuffix(f" {_UNREVIEWED}"), text))
+    unmarked = {number for number in split.drafts if not lines[number - 1].lstrip().startswith(MARKER)}
+    return "".join(f"{MARKER} {line}" if number in unmarked else line for number, line in enumerate(lines, 1))
 
 
 def drafts_behind(

@@ -50,6 +50,10 @@ class Clock:
         assert today is not None
         return cls(today, now, None if timezone is None else str(timezone))
 
+    def to_json(self) -> dict[str, str | None]:
+        """Return `today`, `now` and `timezone`, as saved answers and cases hold them."""
+        return {"today": self.today.isoformat(), "now": self.now and self.now.isoformat(), "timezone": self.timezone}
+
     @property
     def zone(self) -> tzinfo | None:
         return None if self.timezone is None else _zone(self.timezone)

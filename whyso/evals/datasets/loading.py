@@ -6,10 +6,12 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 from xml.etree import ElementTree
 
+from whyso.actions.decision import CallVerdict
 from whyso.errors import WhysoError
 from whyso.evals.cases import SIDES, Case, Split, interleave
 from whyso.evals.datasets.abductive import abductive_folio
@@ -18,6 +20,7 @@ from whyso.evals.datasets.multiple_choice import read_cosmosqa, read_quail, read
 from whyso.kb.decoding import decode
 from whyso.kb.tables.delimited import parse_grid
 from whyso.kb.tables.layout import Layout
+from whyso.logic.times import Clock
 
 _IN_ENGLISH = "folio-english"
 _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
@@ -28,6 +31,7 @@ _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
     "recipe-mpr": read_recipe_mpr,
 }
 _EXPECTED = {**SIDES, "1": SIDES["true"], "0": SIDES["false"]}
+_CLOCK_FIELDS = (("today", date), ("now", datetime))
 _log = logging.getLogger(__name__)
 
 
@@ -83,9 +87,9 @@ def load_cases(
 
 def to_json_lines(cases: Sequence[Case]) -> str:
     """Write cases as JSON Lines, in the format that `load_cases` reads."""
-    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note")
-    rows = ({name: getattr(case, name) for name in fields if getattr(case, name)} for case in cases)
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note", "call")
+    rows = ({name: getattr(c, name) for name in fields} | (c.clock.to_json() if c.clock else {}) for c in cases)
+    return "".join(json.dumps({k: v for k, v in row.items() if v}, ensure_ascii=False) + "\n" for row in rows)
 
 
 def read_text(path: Path, remedy: str) -> str:
@@ -172,6 +176,16 @@ def _case(row: Any, path: Path, line: int) -> Case:
         raise fault("`context` and `question` must be text")
     if (expected := _EXPECTED.get(str(row.get("expected")).strip().lower())) is None:
         raise fault(f"`expected` is {row.get('expected')!r}. Use one of: {', '.join(SIDES)}")
+    if call := row.get("call"):
+        if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
+            raise fault('`call` must be an object, such as {"name": "refund", "args": {"amount": 5}}')
+        if query not in get_args(CallVerdict):
+            raise fault(f"with a `call`, `query` is one of: {', '.join(get_args(CallVerdict))}")
+    try:
+        today, now = (row.get(name) and kind.fromisoformat(row[name]) for name, kind in _CLOCK_FIELDS)
+        clock = Clock.read(today or None, now or None, row.get("timezone") or None) if today or now else None
+    except (TypeError, ValueError, WhysoError) as error:
+        raise fault(f"write `today` as 2027-01-31, `now` as 2027-01-31T15:00, or a `timezone` ({error})") from error
     return Case(
         id=f"line-{line}" if row.get("id") in (None, "") else str(row["id"]).encode(errors="replace").decode(),
         query=query.strip(),
@@ -181,4 +195,6 @@ def _case(row: Any, path: Path, line: int) -> Case:
         question=question.strip(),
         dataset=str(row.get("dataset") or path.stem),
         note=str(row.get("note") or ""),
+        clock=clock,
+        call=call or None,
     )

@@ -1,11 +1,14 @@
 """Runs one variant on one case."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Any
 
+from whyso.actions.authorizer import authorize_call
 from whyso.answers.answer import Answer
 from whyso.deadline import Deadline
 from whyso.english.reading import Reading
+from whyso.errors import WhysoError
 from whyso.evals.cases import SIDES, Case
 from whyso.evals.metering import Meters
 from whyso.evals.methods import baselines
@@ -24,6 +27,14 @@ def run_variant(
         # With a reading that has no logic, English goes straight to the vote, so that PACS is measured alone.
         reading = Reading(case.query) if variant.is_pacs and not looks_like_logic(case.query) else None
         reasoner = resources.reasoner(variant, meters, deadline)
+        if case.clock:
+            reasoner.today, reasoner.now, reasoner.timezone = astuple(case.clock)
+        if case.call:
+            decision = authorize_call(reasoner.prover, case.call, case.premises, reasoner.clock(), deadline)
+            if decision.error:
+                raise WhysoError(decision.error)
+            verdict = "proved" if decision.verdict == case.query else "refuted"
+            return Attempt(verdict=verdict, stage="proof"), "\n".join([decision.verdict, *decision.reasons])
         checked = reasoner.ask(case.query, given=case.premises, context=case.context, reading=reading)
         return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
     sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
