@@ -25,7 +25,8 @@ LAYERS = [
     {"pipeline"},
     {"reasoner"},
     {"checking", "ranking"},
-    {"drafting"},
+    {"drafting", "review"},
+    {"graphs.review"},
     # The flows that drive the Python API, where the others serve it.
     {"graphs.stages", "graphs.documents"},
     {"graphs.served"},

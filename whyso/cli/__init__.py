@@ -21,6 +21,7 @@ _COMMANDS = {
     "replay": ("replay", "show what a policy would have blocked in recorded conversations"),
     "audit": ("audit", "re-check a saved answer against a KB"),
     "import": ("import_", "write a document, table, Prolog or RDF file as .kb text"),
+    "review": ("review", "approve a draft statement by statement, with examples of what each decides"),
     "chat": ("chat", "talk to an agent that checks its claims against a KB"),
     "mcp": ("mcp", "serve the tools to an MCP host, or guard another MCP server"),
     "eval": ("eval", "compare methods, prompts and models on your cases"),

@@ -51,6 +51,8 @@ class Case:
     group: str = ""
     # For the reader of a report. No method sees it.
     note: str = ""
+    # Those of its premises that are a host's records, which may say more than any rule reads.
+    facts: tuple[str, ...] = ()
     # The date and time at which the prover decides it, if not those of the run.
     clock: Clock | None = None
     # A tool call: `name`, `args`, and perhaps `context` and `history`. The query is then a verdict, such as `blocked`.
@@ -59,7 +61,7 @@ class Case:
     @property
     def fingerprint(self) -> str:
         """A hash of all that a method sees. It leaves out `expected`, so correcting a label costs no new run."""
-        optional = filter(None, [self.question, self.clock and self.clock.to_json(), self.call])
+        optional = filter(None, [self.question, self.clock and self.clock.to_json(), self.call, self.facts])
         return digest(self.query, self.premises, self.context, self.may_be_unknown, *optional)
 
 

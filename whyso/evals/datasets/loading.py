@@ -87,7 +87,7 @@ def load_cases(
 
 def to_json_lines(cases: Sequence[Case]) -> str:
     """Write cases as JSON Lines, in the format that `load_cases` reads."""
-    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note", "call")
+    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note", "facts", "call")
     rows = ({name: getattr(c, name) for name in fields} | (c.clock.to_json() if c.clock else {}) for c in cases)
     return "".join(json.dumps({k: v for k, v in row.items() if v}, ensure_ascii=False) + "\n" for row in rows)
 
@@ -155,7 +155,8 @@ def _table_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             raise WhysoError(f"{grid.header_place}: the header needs one column named {name}. It has {names}.")
     for index, line in enumerate(grid.lines):
         row: dict[str, Any] = {name: each.cells[index] for name, each in zip(names, grid.columns, strict=True)}
-        yield line, row | {"premises": list(filter(str.strip, row.get("premises", "").splitlines()))}
+        lists = {name: list(filter(str.strip, row.get(name, "").splitlines())) for name in ("premises", "facts")}
+        yield line, row | lists
 
 
 def _case(row: Any, path: Path, line: int) -> Case:
@@ -167,10 +168,12 @@ def _case(row: Any, path: Path, line: int) -> Case:
     if not isinstance(row, dict):
         raise fault('each line is one object, such as {"query": "bird(Tweety)", "expected": true}')
     query, premises = row.get("query"), row.get("premises") or []
+    facts = row.get("facts") or []
     if not isinstance(query, str) or not query.strip():
         raise fault("`query` must be the claim to check, as text")
-    if not isinstance(premises, list) or not all(isinstance(premise, str) for premise in premises):
-        raise fault("`premises` must be a list of statements, each as text")
+    for name, statements in (("premises", premises), ("facts", facts)):
+        if not isinstance(statements, list) or not all(isinstance(each, str) for each in statements):
+            raise fault(f"`{name}` must be a list of statements, each as text")
     context, question = row.get("context") or "", row.get("question") or ""
     if not (isinstance(context, str) and isinstance(question, str)):
         raise fault("`context` and `question` must be text")
@@ -190,7 +193,8 @@ def _case(row: Any, path: Path, line: int) -> Case:
         id=f"line-{line}" if row.get("id") in (None, "") else str(row["id"]).encode(errors="replace").decode(),
         query=query.strip(),
         expected=expected,
-        premises=tuple(premises),
+        premises=(*premises, *(each for each in facts if each not in premises)),
+        facts=tuple(facts),
         context=context,
         question=question.strip(),
         dataset=str(row.get("dataset") or path.stem),

@@ -35,7 +35,8 @@ def run_variant(
                 raise WhysoError(decision.error)
             verdict = "proved" if decision.verdict == case.query else "refuted"
             return Attempt(verdict=verdict, stage="proof"), "\n".join([decision.verdict, *decision.reasons])
-        checked = reasoner.ask(case.query, given=case.premises, context=case.context, reading=reading)
+        given = [each for each in case.premises if each not in case.facts]
+        checked = reasoner.ask(case.query, given=given, facts=case.facts, context=case.context, reading=reading)
         return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
     sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
     # The next imports wait until they are needed, because LangChain takes seconds to load.

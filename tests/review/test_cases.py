@@ -1,0 +1,172 @@
+"""The cases that a review shows."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.doubles import ScriptedSampler, always
+from tests.review.support import DRAFT, LATE, LOST_EXCEPTION, RIGHT, SENTENCE, TODAY, item_for, kb_folder, outcomes
+from whyso import WhysoError
+from whyso.review import Review
+
+ORDERS = Path(__file__).parents[2] / "examples/shop/kb/orders.json"
+
+
+@pytest.fixture
+def kb(tmp_path):
+    return kb_folder(tmp_path)
+
+
+def test_a_rule_is_shown_in_words_at_its_threshold_and_with_its_exception(kb):
+    item = item_for(RIGHT, kb)
+    assert item["sources"] == [SENTENCE]
+    assert item["words"] == (
+        "If the amount of claim C is more than 25, then claim C needs receipt, "
+        "unless the category of claim C is mileage."
+    )
+    expected = {"": "yes", "amount: 25.01": "yes", "amount: 25": "unknown", "category: mileage": "unknown"}
+    assert expected.items() <= outcomes(item).items()
+
+
+def test_a_lost_exception_is_exposed_by_a_column_that_the_rule_does_not_read(kb):
+    [outcome] = [each for change, each in outcomes(item_for(LOST_EXCEPTION, kb)).items() if "mileage" in change]
+    assert outcome == "yes"
+
+
+def test_a_row_that_the_draft_names_is_tried(kb):
+    assert outcomes(item_for(LOST_EXCEPTION, kb, beside="excused(C3)"))["C3 as claim A"] == "yes"
+
+
+def test_a_rule_that_no_row_meets_gets_cases(kb):
+    shown = {case["test"]["note"].split("spent on: ")[1][:10]: case["outcome"] for case in item_for(LATE, kb)["cases"]}
+    assert (shown["2026-12-02"], shown["2026-12-03"]) == ("yes", "unknown")
+
+
+def test_a_total_counts_only_the_rows_that_the_case_lists(kb):
+    rule = "claimant(c, e) & sum(n : claimant(m, e) & amount(m, n)) <= 75 -> fine(c)"
+    (kb / "staff.csv").write_text("Name,Grade\nDana,1\nLuis,2\n")
+    shown = outcomes(item_for(rule, kb))
+    assert (shown["amount: 75"], shown["amount: 75.01"]) == ("yes", "unknown")
+    assert [each for change, each in shown.items() if change.startswith("one more: Claim B")] == ["unknown"]
+
+
+def test_a_total_by_a_name_that_is_no_tables_key_counts_no_real_row(kb):
+    rule = "claimant(c, e) & sum(n : claimant(m, e) & amount(m, n)) <= 75 -> fine(c)"
+    shown = outcomes(item_for(rule, kb))
+    assert (shown["amount: 75"], shown["amount: 75.01"]) == ("yes", "unknown")
+
+
+@pytest.mark.parametrize(("test", "rows"), [("> 3", {4: "yes", 3: "unknown"}), ("< 4", {3: "yes", 4: "unknown"})])
+def test_a_count_is_shown_on_both_sides(kb, test, rows):
+    (kb / "staff.csv").write_text("Name,Grade\nDana,1\nLuis,2\n")
+    cases = item_for(f"staff(e) & count(c : claimant(c, e)) {test} -> busy(e)", kb)["cases"]
+    assert rows.items() <= {case["test"]["note"].count("claimant"): case["outcome"] for case in cases}.items()
+
+
+def test_the_example_is_one_that_no_other_rule_decides(kb):
+    item = item_for("amount(c) <= 50 -> documented(c)", kb, beside='"has receipt"(c) -> documented(c)')
+    assert outcomes(item)["amount: 50.01"] == "unknown"
+
+
+def test_each_alternative_has_its_own_example(kb):
+    cases = item_for("amount(c) > 100 | category(c, taxi) -> checked(c)", kb)["cases"]
+    assert [case["outcome"] for case in cases if case["purpose"] == "example"] == ["yes", "yes"]
+
+
+def test_an_exception_with_a_threshold_is_shown_on_both_sides(kb):
+    shown = outcomes(item_for('category(c, meal) -> paid(c) unless ~"has receipt"(c) & amount(c) > 90', kb))
+    assert (shown["amount: 90.01; has receipt: no"], shown["amount: 90; has receipt: no"]) == ("unknown", "yes")
+
+
+def test_a_computed_value_is_the_outcome(kb):
+    item = item_for("category(c, meal) -> refund(c, amount(c) / 2)", kb, beside="unique refund/2")
+    assert outcomes(item)[""] == "21.25"
+    assert item["cases"][0]["test"]["query"] == 'refund("claim A", 21.25)'
+
+
+def test_a_draft_needs_no_tables():
+    shown = outcomes(item_for("bird(x) & weight(x, n) & n < 20 -> flies(x) unless penguin(x)"))
+    assert {"": "yes", "weight: 19": "yes", "weight: 20": "unknown", "penguin: yes": "unknown"}.items() <= shown.items()
+
+
+def test_the_solver_supplies_facts_about_several_things():
+    cases = item_for("parent(x, y) & age(y, n) & n < 18 -> gets_benefit(x)")["cases"]
+    shown = {case["change"].rpartition(" ")[2]: case["outcome"] for case in cases}
+    assert (shown["17"], shown["18"]) == ("yes", "unknown")
+
+
+def test_a_rule_that_cannot_apply_says_so(kb):
+    item = item_for("amount(c) > 25 & amount(c) < 20 -> odd(c)", kb)
+    assert item["cases"] == []
+    assert "No case was found" in item["checks"][0]
+
+
+def test_a_contradiction_is_shown_and_is_no_test(kb):
+    review = Review(f"category(c, mileage) -> ~needs_receipt(c)\n[draft] {LOST_EXCEPTION}  # {SENTENCE}", kb)
+    [item] = review.items()
+    [case] = [each for each in item["cases"] if each["outcome"] == "inconsistent"]
+    review.approve(item)
+    assert "contradicts itself" in case["says"]
+    assert review.tests and case["id"] not in review.tests
+
+
+def test_the_authorizer_decides_the_cases_of_an_action_rule():
+    permit = "permit call refund if orders[args.order_id].customer = context.customer"
+    shown = outcomes(item_for("confirm call refund if args.amount > 100", ORDERS, beside=permit))
+    assert (shown[""], shown["the call's amount: 100"]) == ("needs confirmation", "allowed")
+
+
+def test_a_declaration_and_a_constant_are_put_in_words():
+    items = Review(
+        "# CHECK: Look.\n[draft] const LIMIT = 75\n[draft] closed remote/1\n# NOT TRANSLATED line 3: Be fair."
+    ).items()
+    assert [each["words"] for each in items] == [
+        "LIMIT stands for 75.",
+        "“… is remote” is false wherever no statement makes it true.",
+    ]
+    assert items[0]["checks"] == ["Look."]
+
+
+def reader(question, _):
+    """Answers as the sentence does, for the numbered cases about receipts, and proposes a ride by bus."""
+    if "needs receipt" not in question:
+        return json.dumps({"answers": [{"case": 1, "answer": "cannot tell"}]})
+    lines = question.partition("Cases:\n")[2].partition("\n\n")[0].splitlines()
+    answers = [
+        {
+            "case": at,
+            "reason": "Section 3.",
+            "answer": "no" if "mileage" in line or line.endswith("amount: 25") else "yes",
+        }
+        for at, line in enumerate(lines, 1)
+    ]
+    proposed = [
+        {"changes": [{"field": field, "value": value}], "reason": "Buses.", "answer": answer}
+        for field, value, answer in [("category", "bus", "no"), ("amount", "900", "yes"), ("colour", "red", "no")]
+    ]
+    return json.dumps({"answers": answers, "proposed": proposed})
+
+
+def test_the_second_models_disagreements_come_first(kb):
+    model = ScriptedSampler(reader)
+    review = Review(DRAFT.replace(RIGHT, LOST_EXCEPTION), kb, today=TODAY, model=model, document="The policy.")
+    first, second = review.items()
+    disputed = [case for case in first["cases"] if case["disagreement"]]
+    assert (first["logic"], second["logic"]) == (LOST_EXCEPTION, LATE)
+    assert ["mileage" in disputed[0]["change"], disputed[1]["change"]] == [True, "category: bus"]
+    assert len(disputed) == 2 and not any(case["disagreement"] for case in second["cases"])
+    for question in model.questions:
+        assert "The policy." in question
+        assert not any(hint in question for hint in ("->", "nothing shows", "=>", "more than", SENTENCE))
+    review.items()
+    assert len(model.requests) == 2
+
+
+def test_an_unreadable_reply_is_not_taken_for_agreement(kb):
+    assert "could not be read" in item_for(RIGHT, kb, model=always("Fine."), document="The policy.")["checks"][0]
+
+
+def test_a_model_needs_the_document(kb):
+    with pytest.raises(WhysoError, match="--document"):
+        Review(DRAFT, kb, model=always("{}"))

@@ -1,0 +1,60 @@
+"""The draft and its KB as one policy, on which the conditions of rules can be tried in any scenario."""
+
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from whyso.actions.authorizer import world_of_call
+from whyso.deadline import Deadline
+from whyso.english.vocabulary import Vocabulary
+from whyso.errors import WhysoError
+from whyso.kb.base import KnowledgeBase
+from whyso.kb.tables.nested import to_data
+from whyso.logic.formulas import Row, Value, Var, conjoin, substitute
+from whyso.logic.times import Clock
+from whyso.proof.bounds import Bounds
+from whyso.prover.strict import StrictProver
+from whyso.review.rules import SUBJECT, Way, rule_of
+from whyso.review.scenarios import Scenario, leaves
+from whyso.words import singulars
+
+_ROWS_SAMPLED = 200
+
+
+class Policy:
+    """A KB in which the draft counts as approved. `text` has the draft's sentences, whose names are worth trying."""
+
+    def __init__(self, kb: KnowledgeBase, clock: Clock, text: str) -> None:
+        self.kb, self.clock, self.prover, self.vocabulary = kb, clock, StrictProver(kb), Vocabulary(kb)
+        self.rules = list(filter(None, map(rule_of, kb.statements)))
+        self.mentioned = {value for mention in self.vocabulary.mentions(text) for value in mention.values}
+        # The table and field behind each flat predicate.
+        self.columns = {each: (name, field) for name, t in kb.records.items() for each, field in t.flat_fields.items()}
+        self._bounds, self.values_in = lru_cache(maxsize=256)(self._bounds_in), cache(self._values_in)
+
+    def _bounds_in(self, scenario: Scenario) -> Bounds:
+        inputs = to_data({"history": []} | scenario.inputs())
+        return Bounds.of(world_of_call(self.prover, inputs, scenario.premises(self.kb), self.clock, Deadline()))
+
+    def solutions(self, scenario: Scenario, way: Way, variables: tuple[Var, ...] = ()) -> list[Row]:
+        """The values for which all these conditions certainly hold. A scenario that makes one an error has none."""
+        with suppress(WhysoError):
+            formula = substitute(conjoin(way), {SUBJECT: scenario.subject})
+            return [row for row, doubts in self._bounds(scenario).solutions(formula, variables).items() if not doubts]
+        return []
+
+    def holds(self, scenario: Scenario, way: Way) -> bool:
+        return not way or bool(self.solutions(scenario, way))
+
+    def unmet(self, scenario: Scenario, way: Way) -> int:
+        """Count the conditions from the first that fails to the last."""
+        return next((len(way) - at for at in range(len(way)) if not self.holds(scenario, way[: at + 1])), 0)
+
+    def _values_in(self, table: str, field: Value) -> list[Value]:
+        """The distinct values of a field, at any depth, in the table's first rows."""
+        found = leaves(list(self.kb.records[table].first_records(_ROWS_SAMPLED).values()))
+        return list(dict.fromkeys(value for path, value in found if path[-1] == field and value is not None))
+
+    def noun_for(self, table: str) -> str:
+        """What to call one row: `claim` for the table `claims`."""
+        forms, key = singulars(table), (self.kb.records[table].key_field or "").lower()
+        return key if key in forms else forms[0] if len(forms) == 1 else table

@@ -1,0 +1,299 @@
+"""Finds a rule's cases by changing one cell of a scenario at a time, and asking the prover which conditions hold.
+
+The prover is the only judge, so totals, recursion, dates and records need no second encoding.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from itertools import accumulate, chain
+from typing import Literal, TypeAlias
+
+from whyso.actions.rules import action_of, rules_for
+from whyso.errors import BadValue
+from whyso.logic.formulas import (
+    NO,
+    YES,
+    Atom,
+    Compare,
+    Duration,
+    Formula,
+    Signature,
+    Value,
+    Var,
+    YesNo,
+    free_variables,
+    substitute,
+    walk,
+)
+from whyso.logic.statements import EVERY_TOOL
+from whyso.logic.values import ORDERINGS, compute, sort_key
+from whyso.review.policy import Policy
+from whyso.review.rules import SUBJECT, Reach, Rule, Way, with_exceptions_on
+from whyso.review.scenarios import UNNAMED, Cell, Scenario, is_in_a_table
+from whyso.review.starts import Starts
+
+Test: TypeAlias = Callable[[Scenario], bool]
+Purpose: TypeAlias = Literal["example", "threshold", "condition", "other inputs", "proposed"]
+# Steps of 1, 4, 16 and so on, to about a thousand million.
+_STRIDES = [4**power for power in range(16)]
+_MOST_MOVES, _MOST_VALUES = 8, 6
+VALUE = Var("?value")
+
+
+@dataclass(frozen=True)
+class Group:
+    """A scenario in which a rule applies, the claim or tool to ask about, and the variations worth showing."""
+
+    example: Scenario
+    question: Atom | str
+    cases: dict[Scenario, Purpose]
+
+
+class Search:
+    """The search for one rule's cases."""
+
+    def __init__(self, policy: Policy, rule: Rule) -> None:
+        self._policy, self._rule, self._tool, permits = policy, rule, "", []
+        if rule.head is None:
+            tools = (
+                tool for each in (rule, *policy.rules) if not each.head for tool in action_of(each.statement).tools
+            )
+            self._tool = next((each for each in tools if each != EVERY_TOOL), "any_tool")
+            found = rules_for(policy.prover, self._tool)
+            statements = [*found.permits, *(each.statement for each in found.forbids + found.confirms)]
+            related = [each for each in policy.rules if each.statement in statements]
+            permits = [
+                each for each in related if each.statement in found.permits and rule.statement not in found.permits
+            ]
+            rivals = [each for each in related if each not in permits]
+        else:
+            related = [each for each in policy.rules if each.head and each.head.predicate == rule.head.predicate]
+            rivals = [each for each in related if each.positive == rule.positive]
+        # Where another of these ways holds too, or no permit does, the outcome would be the same without the rule.
+        self._rivals, self._permits = ([way for each in rules for way in each.ways] for rules in (rivals, permits))
+        self._own, self._reach = Reach([rule], [], policy.kb), Reach([rule, *related], policy.rules, policy.kb)
+        self._constants = list(dict.fromkeys(each for each in self._reach.nodes if isinstance(each, Value)))
+
+    def groups(self) -> Iterator[Group]:
+        """Yield the cases for each way to meet the rule's conditions, if an example of it can be found."""
+        for way in self._rule.ways:
+            if (example := self._example(way)) is None:
+                continue
+            found = list(self._turned_off(example, way, way))
+            for exception in with_exceptions_on(way):
+                new = [each for each in exception if each not in way]
+                if (new[1:] or _compares(new)) and self._policy.holds(on := self._climb(example, exception), exception):
+                    found += [(on, "condition"), *self._turned_off(on, exception, new)]
+            found += ((each, "condition") for each in self._other_members(example, way))
+            found += ((each, "other inputs") for each in self._other_inputs(example, way))
+            cases: dict[Scenario, Purpose] = {example: "example"}
+            for scenario, purpose in found:
+                cases.setdefault(scenario, purpose)
+            yield Group(example, self._question(example, way), cases)
+
+    def _question(self, example: Scenario, way: Way) -> Atom | str:
+        """The tool, or the rule's conclusion about the example. The value of a `unique` predicate is left open."""
+        if (head := self._rule.head) is None:
+            return self._tool
+        variables = tuple(each for each in free_variables(head) if each is not SUBJECT)
+        row = next(iter(self._policy.solutions(example, way, variables)), ())
+        claim = substitute(head, dict(zip(variables, row, strict=False)) | {SUBJECT: example.subject})
+        has_value = self._rule.positive and head.signature() in self._policy.kb.rulebook.unique
+        return claim.with_args((*claim.args[:-1], VALUE)) if has_value else claim
+
+    def _distance(self, scenario: Scenario, way: Way) -> tuple[int, int, int]:
+        """How far the scenario is from one in which this way alone decides the outcome."""
+        return (unmet, 0, 0) if (unmet := self._policy.unmet(scenario, way)) else (0, *self._masks(scenario, way))
+
+    def _masks(self, scenario: Scenario, way: Way) -> tuple[int, int]:
+        """Count the conditions that a permit lacks, and the rival ways that hold."""
+        unmet = min((self._policy.unmet(scenario, each) for each in self._permits), default=0)
+        return unmet, sum(self._policy.holds(scenario, each) for each in self._rivals if each != way)
+
+    def _is_nearer(self, way: Way, distance: tuple[int, int, int], scenario: Scenario) -> bool:
+        return self._distance(scenario, way) < distance
+
+    def _example(self, way: Way) -> Scenario | None:
+        """Take the row that comes nearest to meeting the way, change it until it does, and drop the rows not needed."""
+        starts, nearest, distance = Starts(self._policy, self._reach), [], partial(self._distance, way=way)
+        for scenarios in filter(None, starts.by_table()):
+            nearest.append(
+                next((each for each in scenarios if not any(distance(each))), None) or min(scenarios, key=distance)
+            )
+            if not any(distance(nearest[-1])):
+                break
+        for start in chain(sorted(nearest, key=distance), starts.solved(self._rule)):
+            if self._policy.holds(example := self._climb(start, way), way):
+                for row in (*reversed(example.rows), *example.rows):
+                    is_needed = row[1] in (example.subject, *example.cells.values()) or self._members(example) == [row]
+                    if not is_needed and distance(example.without(row)) <= distance(example):
+                        example = example.without(row)
+                return example
+        return None
+
+    def _members(self, scenario: Scenario) -> list[Cell]:
+        """The rows that the rule may take a total of: those of its own tables that no cell refers to."""
+        rows = (row for row in scenario.rows if row[0] in self._own.tables and row[1] not in scenario.cells.values())
+        return list(rows) if self._own.has_total else []
+
+    def _climb(self, scenario: Scenario, way: Way) -> Scenario:
+        """Make one change at a time, for as long as one brings the way nearer."""
+        relations = self._policy.kb.relations
+        listed = (next(iter(relations[each].rows))[:1] for each in sorted(self._reach.signatures & relations.keys()))
+        known = (*scenario.cells.values(), *self._constants, *chain(*listed))
+        names = list(dict.fromkeys(each for each in known if type(each) is str))
+        for _ in range(_MOST_MOVES):
+            if not any(distance := self._distance(scenario, way)):
+                break
+            if (better := self._change(scenario, partial(self._is_nearer, way, distance), names)) is None:
+                break
+            scenario = better
+        return scenario
+
+    def _change(self, scenario: Scenario, is_wanted: Test, names: Sequence[str] = ()) -> Scenario | None:
+        """Find the plainest change that gives a wanted scenario. Any text may be changed to one of `names`."""
+
+        def moves() -> Iterator[Scenario]:
+            for cell in self._cells_read(scenario):
+                yield from (scenario.changed({cell: value}) for value in self._values(cell, scenario))
+                yield from (beyond for _, beyond in self._boundaries(scenario, cell, is_wanted))
+            for cell in self._cells_read(scenario):
+                if type(old := scenario.cells[cell]) is str and all(row[1] != old for row in scenario.rows):
+                    yield from (scenario.changed({cell: name}) for name in names)
+
+        def resized() -> Iterator[Scenario]:
+            for row in reversed(self._members(scenario)):
+                yield from [scenario.without(row)] * (row[1] != scenario.subject)
+                yield from accumulate([row] * _MOST_MOVES, Scenario.with_copy, initial=scenario)
+
+        return next(filter(is_wanted, chain(resized(), moves())), None)
+
+    def _cells_read(self, scenario: Scenario) -> list[Cell]:
+        """The cells that the rules read. First come this rule's, then a call's, then those with the finest steps."""
+
+        def is_read(cell: Cell, reach: Reach) -> bool:
+            return cell[0] in reach.signatures or reach.reads(cell[-2] if type(cell[-1]) is int else cell[-1])
+
+        read = (cell for cell in scenario.fields if is_read(cell, self._reach))
+        return sorted(read, key=lambda c: (not is_read(c, self._own), is_in_a_table(c), _exponent([scenario.cells[c]])))
+
+    def _values(self, cell: Cell, scenario: Scenario) -> list[Value]:
+        """Other values to try: yes and no, a column's least and greatest, or its names that the draft mentions."""
+        policy, value = self._policy, scenario.cells[cell]
+        column = policy.values_in(cell[0], cell[-1]) if is_in_a_table(cell) else []
+        like = value if value is not None or not column else column[0]
+        values: list[Value]
+        if like is None:
+            values = [YES] * (isinstance(cell[0], Signature) and cell[0].arity == 1)
+        elif type(like) is YesNo:
+            values = [YES, NO]
+        elif tables := [row[0] for row in scenario.rows if row[1] == value and type(value) is str]:
+            values = [row[1] for row in scenario.rows if row[0] == tables[0]]
+        elif isinstance(like, str):
+            others = [each for each in column if each not in policy.mentioned][:1] or [UNNAMED]
+            values = [*(each for each in column if each in policy.mentioned)][:_MOST_VALUES] + others
+        else:
+            values = [extreme(column, key=sort_key) for extreme in (max, min) if column]
+        return [each for each in dict.fromkeys(values) if each != value]
+
+    def _boundaries(self, scenario: Scenario, cell: Cell, test: Test) -> Iterator[tuple[Scenario, Scenario]]:
+        """Move a number, date or time up and then down, and yield the neighbours between which `test` turns true."""
+        if not isinstance(start := scenario.cells[cell], Decimal | date):
+            return
+        step: Value = Duration(seconds=Fraction(60)) if isinstance(start, datetime) else Decimal(1)
+        lowest, clock = -_STRIDES[-1], self._policy.clock
+        if isinstance(start, Decimal):
+            column = self._policy.values_in(cell[0], cell[-1]) if is_in_a_table(cell) else self._constants
+            step = Decimal(1).scaleb(_exponent([start, *column]))
+            if all(each > 0 for each in self._own.nodes if isinstance(each, Decimal)) and start >= 0:
+                lowest = -int(start / step)
+
+        def moved(steps: int) -> Scenario:
+            return scenario.changed({cell: compute("+", start, compute("*", step, Decimal(steps), clock), clock)})
+
+        for sign in (1, -1):
+            near = 0
+            # A date soon runs off the calendar, which ends the search in that direction.
+            with suppress(BadValue):
+                for far in dict.fromkeys(max(lowest, sign * stride) for stride in _STRIDES):
+                    if test(moved(far)):
+                        while abs(far - near) > 1:
+                            middle = (near + far) // 2
+                            near, far = (near, middle) if test(moved(middle)) else (middle, far)
+                        yield moved(near), moved(far)
+                        break
+                    near = far
+
+    def _turned_off(
+        self, example: Scenario, way: Way, conditions: Sequence[Formula]
+    ) -> Iterator[tuple[Scenario, Purpose]]:
+        """Yield both sides of each condition's threshold, or else a scenario in which it is the first to fail."""
+        masks = self._masks(example, way)
+        for condition in conditions:
+
+            def fails(scenario: Scenario, unmet: int = len(way) - way.index(condition)) -> bool:
+                return self._policy.unmet(scenario, way) == unmet
+
+            def shows(scenario: Scenario, fails: Test = fails) -> bool:
+                return fails(scenario) and self._masks(scenario, way) <= masks
+
+            cells = self._cells_read(example) if _compares([condition]) else []
+            if pairs := next(filter(None, (list(self._boundaries(example, each, fails)) for each in cells)), None):
+                yield from ((each, "threshold") for pair in pairs for each in pair)
+            elif off := self._change(example, shows) or self._change(example, fails):
+                if len(off.rows) > len(example.rows):
+                    yield off.without(off.rows[-1]), "threshold"
+                yield off, "condition"
+
+    def _other_members(self, example: Scenario, way: Way) -> Iterator[Scenario]:
+        """Give a total one more member, and then take one out by each name or yes/no field that can."""
+        for row in self._members(example)[-1:]:
+            yield example.with_copy(row)
+            for cell in self._cells_read(example):
+                if cell[:2] == row and row[1] != example.subject and isinstance(example.cells[cell], str):
+                    changed = (example.changed({cell: value}) for value in self._values(cell, example))
+                    yield from [each for each in changed if not self._policy.holds(each, way)][:1]
+
+    def _other_inputs(self, example: Scenario, way: Way) -> Iterator[Scenario]:
+        """Try the values that the rule does not depend on, since a lost exception leaves no other trace.
+
+        Each case changes as many cells as it can, so that a few cases cover them all. Of the rows, it changes the
+        subject, those that the subject refers to, and the first of each other table.
+        """
+
+        def applies(scenario: Scenario, distance: tuple[int, int, int] = self._distance(example, way)) -> bool:
+            return self._distance(scenario, way) <= distance
+
+        keys = {example.subject, *(value for cell, value in example.items if cell[1] == example.subject)}
+        keys |= set(dict(reversed(example.rows)).values())
+        cells = (cell for cell in example.fields if cell[1] in keys or not is_in_a_table(cell))
+        waiting = [(c, v) for c in cells for v in self._values(c, example) if applies(example.changed({c: v}))]
+        tables = [self._policy.kb.records[row[0]] for row in example.rows if row[1] == example.subject]
+        named = (each for each in self._policy.mentioned if type(each) is str and any(each in t for t in tables))
+        subjects = sorted(named)[:_MOST_VALUES] if example.subject not in self._policy.kb.names else []
+        while waiting or subjects:
+            scenario, left = example, []
+            for cell, value in waiting:
+                if scenario.cells[cell] == example.cells[cell] and applies(changed := scenario.changed({cell: value})):
+                    scenario = changed
+                else:
+                    left.append((cell, value))
+            waiting = left
+            # A row that the draft names may be an exception, and must not hide another in the same case.
+            yield scenario.about(subjects.pop()) if scenario == example else scenario
+
+
+def _compares(conditions: Iterable[Formula]) -> bool:
+    """Whether one of the conditions compares sizes, or tests for a number."""
+    tests = (node for each in conditions for node in walk(each) if isinstance(node, Compare))
+    return any(each.operator in ORDERINGS or Decimal in (type(each.left), type(each.right)) for each in tests)
+
+
+def _exponent(values: Iterable[Value | None]) -> int:
+    """The place of the numbers' last digit: -2 for amounts such as 42.50."""
+    return min([0, *(int(each.as_tuple().exponent) for each in values if isinstance(each, Decimal))])
