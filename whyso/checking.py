@@ -1,4 +1,4 @@
-"""Tests a KB: its conflicts, its likely mistakes, and the answers that its owner expects."""
+"""Tests a KB: its conflicts, its holes, its likely mistakes, and the answers that its owner expects."""
 
 import json
 import os
@@ -97,18 +97,20 @@ def check(
     *,
     expected: PathLike | Iterable[Mapping[str, Any]] | None = None,
     inputs: Collection[str] = (),
+    decisions: Collection[str] = (),
     tools: PathLike | Iterable[Any] | None = None,
     today: date | None = None,
     now: datetime | None = None,
     timezone: str | None = None,
     timeout: float | None = None,
 ) -> Report:
-    """Find the conflicts and likely mistakes in a KB, and test the answers expected of it.
+    """Find the conflicts, holes and likely mistakes in a KB, and test the answers expected of it.
 
     Args:
         kb: Paths or a `KnowledgeBase`, which is asked strictly, or a `Reasoner`, which answers in its own mode.
         expected: A JSON Lines file of questions with their `expected` verdicts, or a list of such objects.
         inputs: The predicates whose facts arrive as premises.
+        decisions: The predicates that the KB is there to decide. One that nothing concludes is a problem.
         tools: The tools that the rules on calls are about: a JSON file of their definitions, or a list of definitions,
             LangChain tools, MCP tools or functions.
         today: The date that `today` stands for. A `Reasoner` has its own, as it has a time and a zone.
@@ -141,7 +143,8 @@ def check(
         sample, is_whole = whole_kb.sample(needs_user=False)
     # The search for conflicts is the one that may not end, so it goes last.
     stages = {
-        "the search for mistakes": _mistakes(lint(sample, deadline, inputs, schemas), is_whole),
+        "the search for mistakes": _mistakes(lint(sample, deadline, inputs, schemas, decisions), is_whole),
+        "the search for holes": _holes(sample, reasoner.clock(), deadline, inputs),
         "the search for indexes": _missing_indexes(whole_kb),
         "the expected answers": _wrong_answers(reasoner, questions, deadline, report),
         "the search for conflicts": _conflicts(sample, reasoner.clock(), deadline, report) if is_whole else [_SAMPLED],
@@ -163,6 +166,13 @@ def _mistakes(findings: Iterator[Finding], is_whole: bool) -> Iterator[Finding]:
     for finding in findings:
         is_about_rows = not is_whole and finding.kind in ("no-value", "no-source", "no-field", "never-fires")
         yield replace(finding, severity="note") if is_about_rows else finding
+
+
+def _holes(kb: KnowledgeBase, clock: Clock, deadline: Deadline, inputs: Collection[str]) -> Iterator[Finding]:
+    # Imported here, since the solver is slow to load and every command imports this module.
+    from whyso.solver.holes import holes
+
+    yield from holes(kb, clock, deadline, inputs)
 
 
 def _missing_indexes(kb: KnowledgeBase) -> Iterator[Finding]:

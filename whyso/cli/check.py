@@ -1,4 +1,4 @@
-"""`whyso check`: find conflicts and typos in a KB, and test its answers."""
+"""`whyso check`: find conflicts, holes and typos in a KB, and test its answers."""
 
 import argparse
 
@@ -13,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--expected", metavar="FILE", help=summary)
     summary = "a predicate whose facts arrive as premises (may be repeated)"
     parser.add_argument("--input", action="append", default=[], metavar="PREDICATE", help=summary)
+    summary = "a predicate that some rule must conclude (may be repeated)"
+    parser.add_argument("--decision", action="append", default=[], metavar="PREDICATE", help=summary)
     summary = "JSON with the tools' schemas, as OpenAI, Anthropic or MCP lists them"
     parser.add_argument("--tools", metavar="FILE", help=summary)
     options.add_clock(parser)
@@ -27,6 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.kb,
         expected=arguments.expected,
         inputs=arguments.input,
+        decisions=arguments.decision,
         tools=arguments.tools,
         today=arguments.today,
         now=arguments.now,

@@ -95,7 +95,8 @@ def find_case(encoding: Encoding, *conditions: Condition, prefer: Sequence[Condi
 def inputs_of(encoding: Encoding, *kinds: str) -> list[Term]:
     """List the values of these kinds that a case chooses: the arguments of its facts and the entries of its records."""
     encoding.terms.kinds.settle()
-    args = {arg.number.get_id(): arg for row in encoding.rows.values() for arg in row.args}
+    in_rows = (arg for row in encoding.rows.values() for arg in row.args)
+    args = {arg.number.get_id(): arg for arg in (*encoding.subjects, *in_rows)}
     chosen = (arg for arg in args.values() if arg.number.decl().kind() == z3.Z3_OP_UNINTERPRETED)
     return [arg for arg in chosen if encoding.terms.kinds.of(arg.place) in kinds]
 
@@ -155,8 +156,51 @@ class Case:
     _count: int = 0
     _records: dict[Fraction, Record] = field(default_factory=dict)
 
+    def __str__(self) -> str:
+        """Word the case for a finding. It gives the date or time only if a comparison depends on it."""
+        terms, lines = self.encoding.terms, self.lines()
+        if any(terms.now.number.get_id() in _parts(test.holds) for test in self.encoding.tests):
+            is_timed = self.encoding.rules.kb.reads_the_time and self.clock.now
+            lines.append(f"now() = {show_value(is_timed)}" if is_timed else f"today = {self.clock.today}")
+        return f"the case {'; '.join(lines)}" if lines else "any data"
+
     def is_true(self, condition: Condition) -> bool:
         return self._solver.is_true(condition)
+
+    @cached_property
+    def is_ordinary(self) -> bool:
+        """Whether its numbers are whole and not negative, or else are written in a rule. Others may never arise."""
+        written = {
+            self._exact(side.number)
+            for test in self.encoding.tests
+            for side in (test.left, test.right)
+            if z3.is_rational_value(side.number)
+        }
+        numbers = {self._exact(each.number) for each in inputs_of(self.encoding, "number")}
+        return all(each >= 0 and each.denominator == 1 for each in numbers - written)
+
+    def rows_read(self, condition: Condition) -> set[tuple[Any, ...]]:
+        """Return the facts and entries of this case that the condition reads."""
+        rows = (self.encoding.rows[each] for each in _parts(condition) & self.encoding.rows.keys())
+        return {
+            (row.signature, *(self._exact(arg.number) for arg in row.args)) for row in rows if self.is_true(row.holds)
+        }
+
+    def depends_on_data(self, term: Term) -> bool:
+        """Whether the term depends on data, and not only on constants and the clock."""
+        chosen = inputs_of(self.encoding, "number", "date", "time", "days", "hours")
+        return not _parts(term.number).isdisjoint(each.number.get_id() for each in chosen)
+
+    def unconfirmed(self) -> Undecided:
+        """Build the error for a case on which the prover and the encoding disagree."""
+        encoding = self.encoding
+        causes = {
+            "a total": encoding.totals,
+            "a test of text": any(test.comparison.operator.endswith(TEXT_TESTS) for test in encoding.tests),
+            "a recursive rule": encoding.is_recursive,
+        }
+        cause = " or ".join(words for words, is_met in causes.items() if is_met) or "data that it cannot make up"
+        return Undecided(f"the answer depends on {cause}")
 
     def value(self, term: Term) -> Value:
         """Return the term's value in this case. A thing that no rule names gets a name such as `X1`."""
@@ -282,6 +326,16 @@ class Case:
             found = [data.get(Decimal(at), next(iter(data.values()), Decimal(1))) for at in range(int(length))]
         self._records.setdefault(exact, Record(found, path))
         return found
+
+
+def _parts(expression: Any) -> set[int]:
+    """Return the ids of the expression and of all those within it."""
+    seen, pending = set(), [expression]
+    while pending:
+        if (each := pending.pop()).get_id() not in seen:
+            seen.add(each.get_id())
+            pending += each.children()
+    return seen
 
 
 def _is_position(key: Term, encoding: Encoding) -> bool:

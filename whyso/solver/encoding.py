@@ -18,6 +18,7 @@ import z3
 
 from whyso.deadline import Deadline
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.lint.usage import predicates_named
 from whyso.logic.clauses import (
     COUNTED,
     MEASURED,
@@ -52,6 +53,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.names import canonical
+from whyso.logic.printer import show_predicate
 from whyso.logic.statements import Declaration, Statement
 from whyso.logic.times import Clock
 from whyso.logic.values import ORDERINGS
@@ -60,7 +62,9 @@ from whyso.solver.terms import Condition, Term, Terms
 
 # Records are one `unique` input: a record, a key or field, and the value under it.
 ENTRY = Signature("'entry", 3)
-_MOST_STEPS, _MOST_DEPTH = 1_500, 25
+_MOST_STEPS, _MOST_DEPTH = 3_000, 25
+# Below this many levels of rules, the general encoding lets a derived condition be anything.
+_GENERAL_DEPTH = 2
 
 Values: TypeAlias = Mapping[Var, Term]
 Pattern: TypeAlias = tuple[Term | None, ...]
@@ -85,10 +89,14 @@ class Rules:
         self.concluding: dict[Signature, list[Clause]] = {}
         self._stated = {*kb.relations, *kb.blanks.signatures}
         self._stated |= {each for signature in kb.rulebook.columns for each in (signature, signature.opposite())}
-        self._inputs = inputs
+        self._inputs = predicates_named(kb, inputs)
+        # The literals that a rule could conclude by running backwards.
+        self.contrapositives: set[Signature] = set()
         for clause in kb.rulebook.own_clauses:
             if not isinstance(clause.statement.content, Declaration):
                 self.clauses.setdefault(clause.statement, []).append(clause)
+                if not clause.defeasible:
+                    self.contrapositives.update(each.signature for each in clause.literals if not each.concluded)
                 if clause.conclusion:
                     self.concluding.setdefault(clause.conclusion.signature, []).append(clause)
                 else:
@@ -97,6 +105,9 @@ class Rules:
     def is_input(self, signature: Signature) -> bool:
         """Whether data may state the literal: no rule concludes it, or some facts state it as well."""
         return signature not in self.concluding or signature in self._stated or signature.predicate in self._inputs
+
+    def name(self, signature: Signature) -> str:
+        return show_predicate(self.kb.atom(signature, ()))
 
     def is_unique(self, signature: Signature) -> bool:
         return signature == ENTRY or signature in self.kb.rulebook.unique
@@ -152,6 +163,7 @@ class Encoding:
     def __init__(self, rules: Rules, *, is_general: bool = False) -> None:
         self.rules, self.is_general, self.terms = rules, is_general, Terms(rules.context, rules.clock)
         self.rows: dict[int, Row] = {}
+        self.subjects: list[Term] = []
         self.tests: list[Test] = []
         self.totals: list[Total] = []
         self.tables: dict[str, Term] = {}
@@ -179,7 +191,9 @@ class Encoding:
     def subject(self, signature: Signature) -> Pattern:
         """Return a free value for each argument of a conclusion, and None for the value of a `unique` one."""
         keys = signature.arity - self.rules.is_unique(signature)
-        return tuple(self.terms.fresh() if at < keys else None for at in range(signature.arity))
+        subject = tuple(self.terms.fresh() if at < keys else None for at in range(signature.arity))
+        self.subjects += filter(None, subject)
+        return subject
 
     def applies(self, way: Way) -> Condition:
         return self.terms.all(condition for _, condition in way.conditions)
@@ -205,6 +219,19 @@ class Encoding:
         with self._negated():
             ways = self._ways_to(clause, head or clause.conclusion, pattern)
         return z3.Not(self.terms.any(map(self.applies, ways)))
+
+    def exclusions(self) -> list[tuple[Statement, Condition]]:
+        """Return what other rules say about the inputs looked up so far, as `dog(x) -> ~cat(x)` does about two."""
+        rows, found = list(self.rows.values()), []
+        read, present = {row.signature.opposite() for row in rows}, list(self.present)
+        for row in rows:
+            for clause in self.rules.kb.rulebook.clauses_with(denied := row.signature.opposite()):
+                is_about_them = all(each.signature in read for each in clause.literals)
+                if is_about_them and not clause.defeasible and clause.statement in self.rules.clauses:
+                    heads = (each for each in clause.literals if each.signature == denied)
+                    found += [(clause.statement, z3.Implies(row.holds, self.never(clause, h, row.args))) for h in heads]
+        self.present = present
+        return found
 
     def axioms(self) -> list[Condition]:
         """Return what holds in all data, for the rows that have been looked up so far."""
@@ -344,18 +371,27 @@ class Encoding:
                     self.terms.kinds.join(earlier.place, term.place)
             return self._answers[key][1]
         rows = self._derive(signature, pattern, True)
-        if rows and (all(pattern) or is_value):
-            value = rows[0].args[-1:]
-            for row in rows[1:] if not all(pattern) else ():
-                value = (Term(z3.If(row.holds, row.args[-1].number, value[0].number), value[0].place),)
-            if all(pattern) or not self.is_general:
-                rows = [Row(signature, (*rows[0].args[:-1], *value), self.terms.any(row.holds for row in rows))]
-                self.present += [] if all(pattern) or signature in self.rules.kb.rulebook.closed else [rows[0].holds]
+        terms, some_row = self.terms, self.terms.any(row.holds for row in rows)
+        # One row in place of many keeps a rule with several derived conditions from multiplying out.
+        if rows and all(pattern):
+            rows = [Row(signature, rows[0].args, some_row)]
+        elif rows and is_value and not self.is_general:
+            value = rows[0].args[-1]
+            for row in rows[1:]:
+                value = Term(z3.If(row.holds, row.args[-1].number, value.number), value.place)
+            rows = [Row(signature, (*rows[0].args[:-1], value), some_row)]
+            self.present += [] if signature in self.rules.kb.rulebook.closed else [some_row]
+        elif rows[1:] and self.is_general and not self._is_negated:
+            args = tuple(each or terms.fresh() for each in pattern)
+            free = [at for at, each in enumerate(pattern) if not each]
+            matches = (terms.all([row.holds, *(args[at].number == row.args[at].number for at in free)]) for row in rows)
+            rows = [Row(signature, args, terms.any(matches))]
         self._answers[key] = pattern, rows
         return rows
 
     def _derive(self, signature: Signature, pattern: Pattern, with_defaults: bool) -> list[Row]:
         is_input, clauses = self.rules.is_input(signature), self.rules.concluding.get(signature, ())
+        is_input |= self.is_general and signature in self.rules.contrapositives
         rows = []
         if not signature.positive and self.rules.is_unique(signature.unsigned()) and all(pattern):
             denied = tuple(filter(None, pattern))
@@ -366,9 +402,14 @@ class Encoding:
         if is_input or self.is_general:
             row = self._input(signature, pattern)
             rows.append(row if is_input else row._replace(holds=z3.And(self.states_derived, row.holds)))
-        if (signature, with_defaults) in self._unfolding:
+        is_too_deep = self.is_general and bool(clauses) and len(self._unfolding) >= _GENERAL_DEPTH
+        if (signature, with_defaults) in self._unfolding or is_too_deep:
             self.is_recursive = True
-            if self.is_general and not self._is_negated:
+            if not self.is_general:
+                args = self._found(signature, pattern)
+                is_deeper = self.terms.function(("deeper", signature), args, is_test=True)
+                rows.append(Row(signature, args, z3.And(self.recurses, is_deeper)))
+            elif not self._is_negated:
                 rows.append(Row(signature, tuple(each or self.terms.fresh() for each in pattern), self.recurses))
             return rows
         self._unfolding.append((signature, with_defaults))

@@ -54,17 +54,23 @@ class Terms:
         self.named: list[Term] = []
         self._codes: dict[str, int] = {}
         self._dates: dict[int, list[Number]] = {}
+        self._applied: dict[tuple[object, ...], Any] = {}
         self._real = z3.RealSort(context)
         self.now = self.new(z3.Real("now", context), "time")
         self.today = self.new(_floor(self.now.number), "date")
 
     def all(self, conditions: Iterable[Condition]) -> Condition:
-        listed = list(conditions)
-        return listed[0] if len(listed) == 1 else z3.And(*listed, self.context)
+        return self._connected(z3.Z3_mk_and, list(conditions), True)
 
     def any(self, conditions: Iterable[Condition]) -> Condition:
-        listed = list(conditions)
-        return listed[0] if len(listed) == 1 else z3.Or(*listed, self.context)
+        return self._connected(z3.Z3_mk_or, list(conditions), False)
+
+    def _connected(self, connect: Any, parts: list[Condition], if_empty: bool) -> Condition:
+        """As `z3.And` or `z3.Or`, which spend most of an encoding's time on checking their arguments' sorts."""
+        if len(parts) < 2:
+            return parts[0] if parts else z3.BoolVal(if_empty, self.context)
+        array = (z3.Ast * len(parts))(*(each.as_ast() for each in parts))
+        return z3.BoolRef(connect(self.context.ref(), len(parts), array), self.context)
 
     def new(self, number: Number, kind: Kind = "unknown", months: Number | None = None) -> Term:
         self.kinds.note(place := object(), kind)
@@ -76,17 +82,20 @@ class Terms:
 
     def function(self, name: object, args: Sequence[Term], *, is_test: bool = False) -> Any:
         """Apply a function of which nothing is known but that equal arguments give equal results."""
-        result = z3.BoolSort(self.context) if is_test else self._real
-        return z3.Function(ascii(name), *[self._real] * len(args), result)(*(each.number for each in args))
+        if (key := (name, *(each.number.get_id() for each in args))) not in self._applied:
+            result = z3.BoolSort(self.context) if is_test else self._real
+            function = z3.Function(ascii(name), *[self._real] * len(args), result)
+            self._applied[key] = function(*(each.number for each in args))
+        return self._applied[key]
 
     def exactly(self, number: Fraction | int) -> Number:
-        return z3.RealVal(str(number), self.context)
+        return z3.RatNumRef(z3.Z3_mk_numeral(self.context.ref(), str(number), self._real.ast), self.context)
 
     def constant(self, value: Value) -> Term:
         kind = kind_of_constant(value)
         if isinstance(value, str | Record):
             name = value if isinstance(value, str) else repr(value)
-            code = self._codes.setdefault(YES_OR_NO.get(name, name), FIRST_NAME - len(self._codes))
+            code = self._codes.setdefault(YES_OR_NO.get(name.lower(), name), FIRST_NAME - len(self._codes))
             if not (isinstance(name, YesNo) and code in self.names):
                 self.names[code] = name
             self.named.append(self.new(self.exactly(code), kind))

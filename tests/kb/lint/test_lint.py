@@ -33,7 +33,7 @@ PROBLEMS = [
     ("misspelt-variable", 1, "forall person. employee(person) -> insured(Person)"),
     ("misspelt-variable", 1, "bird(x) -> flies(y)"),
     ("misspelt-variable", 2, 'tier(Ann, "a"); tier(x, t) & t = a -> ok(x)'),
-    ("misspelt-variable", 2, 'tier(Ann, "a"); tier(x, t) -> ok(x) unless b = t'),
+    ("misspelt-variable never-fires", 2, 'tier(Ann, "a"); tier(x, t) -> ok(x) unless b = t'),
     ("never-fires", 1, "adult(x) & ~adult(x) -> votes(x)"),
     ("never-fires", 1, "bird(x) -> flies(x) unless bird(x)"),
     ("never-fires", 1, "age(x, n) & n > 65 & 18 > n -> retired(x)"),

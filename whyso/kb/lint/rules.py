@@ -1,124 +1,35 @@
 """Rules that can never fire, and rules that cannot fire yet."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import combinations
 
-from whyso.errors import BadValue, Undetermined
-from whyso.kb.definitions import fixed_truth
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import KbUsage, Slot, conditions_of, slots_of
 from whyso.kb.pitfalls import our_spelling
-from whyso.logic.clauses import Clause, Literal, scopes_in
-from whyso.logic.formulas import Absent, Atom, Compare, Exists, Expression, Signature, Value, Var, atoms
+from whyso.logic.clauses import Clause, scopes_in
+from whyso.logic.formulas import Absent, Atom, Compare, Exists, Signature, Value, Var, atoms
 from whyso.logic.hints import TEXT_TEST_FORMS
-from whyso.logic.printer import show, show_value
+from whyso.logic.printer import show_value
 from whyso.logic.statements import Statement
 
 _MIRRORED = {"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
-_OUTCOMES = {"<": "<", "<=": "<=", "=": "=", "!=": "<>", ">=": "=>", ">": ">"}
 _MOST_CITED = 3
-
-
-def _comparisons(clause: Clause) -> list[Compare]:
-    """Return the clause's tests by size or equality, and not those of membership or text."""
-    return [each for each in clause.constraints if isinstance(each, Compare) and each.operator in _OUTCOMES]
-
-
-def _limits(clause: Clause) -> Iterator[tuple[Expression, str, Value]]:
-    """Yield each comparison of an expression with a constant, turned so that the expression comes first."""
-    for test in _comparisons(clause):
-        if isinstance(test.right, Value) and not isinstance(test.left, Value):
-            yield test.left, test.operator, test.right
-        elif isinstance(test.left, Value) and not isinstance(test.right, Value):
-            yield test.right, _MIRRORED[test.operator], test.left
 
 
 def bounds_of(clause: Clause) -> Iterator[tuple[Var, str, Value]]:
     """Yield each comparison of a variable with a constant, the variable first."""
-    return ((side, symbol, limit) for side, symbol, limit in _limits(clause) if isinstance(side, Var))
+    for test in (each for each in clause.constraints if isinstance(each, Compare) and each.operator in _MIRRORED):
+        if isinstance(test.left, Var) and isinstance(test.right, Value):
+            yield test.left, test.operator, test.right
+        elif isinstance(test.left, Value) and isinstance(test.right, Var):
+            yield test.right, _MIRRORED[test.operator], test.left
 
 
-def _exclude_each_other(first: tuple[str, Value], second: tuple[str, Value]) -> bool:
-    with suppress(BadValue, Undetermined):
-        for (symbol, limit), (other_symbol, other_limit) in ((first, second), (second, first)):
-            if symbol == "=":
-                return not fixed_truth(other_symbol, limit, other_limit)
-            if symbol[0] == ">" and other_symbol[0] == "<":
-                return fixed_truth(">" if symbol[1:] and other_symbol[1:] else ">=", limit, other_limit)
-    return False
-
-
-def _is_never_met(test: Compare) -> bool:
-    """Tell whether a comparison is false for all values, as `n > n` and `3 > 5` are."""
-    if test.left == test.right:
-        return "=" not in _OUTCOMES[test.operator]
-    with suppress(BadValue, Undetermined):
-        return (
-            isinstance(test.left, Value)
-            and isinstance(test.right, Value)
-            and not fixed_truth(test.operator, test.left, test.right)
-        )
-    return False
-
-
-def _outcomes(test: Compare, other: Compare) -> set[str]:
-    """Return which of <, = and > may hold between the sides of `other`, given that `test` holds."""
-    if (test.left, test.right) == (other.left, other.right):
-        return set(_OUTCOMES[test.operator])
-    return set(_OUTCOMES[_MIRRORED[test.operator]] if (test.right, test.left) == (other.left, other.right) else "<=>")
-
-
-def _rules_out(clause: Clause, one: Literal, other: Literal) -> bool:
-    """Whether these two literals are an instance of the whole clause, so that their opposites exclude each other."""
-    first, second = sorted(clause.literals, key=lambda each: each.signature != one.signature)
-    values: dict[Value | Var, Value | Var] = {}
-    return (first.signature, second.signature) == (one.signature, other.signature) and all(
-        (values.setdefault(general, arg) if isinstance(general, Var) else general) == arg
-        for general, arg in zip(first.atom.args + second.atom.args, one.atom.args + other.atom.args, strict=True)
-    )
-
-
-def _excluded_by_a_rule(usage: KbUsage, clause: Clause) -> str | None:
-    conditions = [each for each in clause.literals if not each.concluded]
-    # A rule that concludes `false` is meant never to fire.
-    for one, other in usage.in_time(combinations(conditions, 2)) if len(conditions) < len(clause.literals) else ():
-        for rule in usage.pair_rules.get(frozenset((one.signature, other.signature)), ()):
-            if _rules_out(rule, one, other):
-                return f"{rule.statement.place} says that two of its conditions exclude each other"
-    return None
-
-
-def _impossibility(usage: KbUsage, clause: Clause) -> str | None:
-    conditions = conditions_of(clause)
-    for constraint in clause.constraints:
-        if isinstance(constraint, Absent) and constraint.body in conditions:
-            return f"{show(constraint.body)} is both a condition and an exception"
-    for test in filter(_is_never_met, _comparisons(clause)):
-        return f"no value meets {show(test)}"
-    for one_test, other_test in combinations(_comparisons(clause), 2):
-        if _outcomes(one_test, one_test).isdisjoint(_outcomes(other_test, one_test)):
-            return f"no value meets both {show(one_test)} and {show(other_test)}"
-    for first, second in combinations(_limits(clause), 2):
-        if first[0] == second[0] and _exclude_each_other(first[1:], second[1:]):
-            shown = (show(Compare(symbol, variable, limit)) for variable, symbol, limit in (first, second))
-            return f"no value meets both {' and '.join(shown)}"
-    valued = [each for each in conditions if each.signature() in usage.kb.rulebook.unique]
-    for one, another in combinations([each for each in valued if not isinstance(each.args[-1], Var)], 2):
-        if (one.predicate, one.args[:-1]) == (another.predicate, another.args[:-1]) and one != another:
-            return f"{usage.name(one.signature())} is unique, so {show(one)} and {show(another)} cannot both hold"
-    return _excluded_by_a_rule(usage, clause)
-
-
-def impossible_conditions(usage: KbUsage) -> Iterator[Finding]:
-    for statement in usage.in_time(usage.atoms):
-        reasons = (_impossibility(usage, clause) for clause in usage.in_time(usage.clauses.get(statement, ())))
-        # Clause form drops what is true whatever the facts.
-        first = next(reasons, "its conditions contradict each other, or it concludes one of them")
-        if first and all(reasons):
-            message = f"This rule can never fire: {first}."
-            yield Finding("never-fires", "problem", message, "Correct the conditions, or remove it.", [statement])
+def tautologies(usage: KbUsage) -> Iterator[Finding]:
+    """Report the statements that have no clauses, since clause form drops what is true whatever the facts."""
+    for statement in (each for each in usage.atoms if not usage.clauses.get(each)):
+        message = "This rule can never fire: its conditions contradict each other, or it concludes one of them."
+        yield Finding("never-fires", "problem", message, "Correct the conditions, or remove it.", [statement])
 
 
 def _supplied(usage: KbUsage) -> set[Signature]:

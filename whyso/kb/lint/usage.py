@@ -40,14 +40,21 @@ def given_values(clause: Clause) -> set[Value | Var]:
     return {*chain(*in_conditions), *chain(*map(constraint_variables, clause.constraints))}
 
 
+def predicates_named(kb: KnowledgeBase, names: Collection[str]) -> set[str]:
+    """Return the canonical forms that these names, as a user types them, have at the KB's arities."""
+    arities = {1, *(each.arity for each in kb.signatures)}
+    return {
+        canonical(name.strip('"'), arity)
+        for name in ([names] if isinstance(names, str) else names)
+        for arity in arities
+    }
+
+
 class KbUsage:
     def __init__(self, kb: KnowledgeBase, deadline: Deadline, inputs: Collection[str]) -> None:
         self.kb, self.deadline = kb, deadline
         self.tables = {table for document in kb.reconciled for table in document.tables}
-        named = [inputs] if isinstance(inputs, str) else inputs
-        self.inputs = {
-            canonical(name.strip('"'), each.arity) for name in named for each in (*kb.signatures, Signature("", 1))
-        }
+        self.inputs = predicates_named(kb, inputs)
         # Each statement but the declarations, with its atoms and its clauses.
         self.atoms: dict[Statement, list[Atom]] = {}
         self.clauses: dict[Statement, list[Clause]] = defaultdict(list)
@@ -84,15 +91,6 @@ class KbUsage:
     @property
     def rules(self) -> Iterator[Clause]:
         return self.in_time(chain.from_iterable(self.clauses.values()))
-
-    @cached_property
-    def pair_rules(self) -> dict[frozenset[Signature], list[Clause]]:
-        """The clauses that are just two literals, by their signatures."""
-        pairs: dict[frozenset[Signature], list[Clause]] = {}
-        for clause in self.rules:
-            if len(clause.literals) == 2 and not clause.constraints:
-                pairs.setdefault(frozenset(each.signature for each in clause.literals), []).append(clause)
-        return pairs
 
     def is_stated(self, signature: Signature) -> bool:
         """Whether a fact, a table's column or the conclusion of a rule has the predicate."""
