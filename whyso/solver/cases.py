@@ -1,6 +1,6 @@
 """Solves an encoding, and writes the solution as a small case: facts and records on which the prover can run."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -16,7 +16,7 @@ from whyso.kb.base import KnowledgeBase
 from whyso.kb.document import Document
 from whyso.kb.reader import add_statement
 from whyso.kb.tables.nested import names_in
-from whyso.logic.formulas import Duration, Formula, Record, Value
+from whyso.logic.formulas import Duration, Formula, Record, Value, substitute
 from whyso.logic.printer import INPUTS, show, show_path, show_value
 from whyso.logic.records import MemoryTable
 from whyso.logic.statements import Statement
@@ -82,10 +82,14 @@ def find_case(encoding: Encoding, *conditions: Condition, prefer: Sequence[Condi
     """
     encoding.terms.kinds.settle()
     solver = Solver(encoding, *conditions, *_well_formed(encoding), *_stored_facts(encoding))
-    if not solver.allows():
+    # A fixed date makes the arithmetic far easier. Another can matter only to rules that read the calendar.
+    is_today = encoding.terms.today.number == encoding.rules.clock.today.toordinal()
+    if not (solver.allows(is_today) or (encoding.terms.reads_calendar and solver.allows())):
         return None
+    solver.prefer([is_today])
     solver.prefer([z3.Not(encoding.states_derived), z3.Not(encoding.recurses), *(t.agrees for t in encoding.totals)])
     solver.prefer(prefer)
+    solver.prefer([each.value.number <= 1 for each in encoding.totals if each.aggregate.operator == "count"])
     solver.prefer(list(_plain_values(encoding)))
     needed = {each.get_id() for each in encoding.present}
     solver.prefer([z3.Not(row.holds) for row in encoding.rows.values() if row.holds.get_id() not in needed])
@@ -128,10 +132,9 @@ def _stored_facts(encoding: Encoding) -> list[Condition]:
 
 
 def _plain_values(encoding: Encoding) -> Iterator[Condition]:
-    """Yield wishes for values that a person would choose: today's date, and small, whole, positive numbers."""
+    """Yield wishes for values that a person would choose: recent dates, and small, whole, positive numbers."""
     terms, clock = encoding.terms, encoding.rules.clock
     noon = datetime.combine(clock.today, time(12))
-    yield terms.today.number == clock.today.toordinal()
     yield terms.now.number == terms.exactly(in_days(noon, clock))
     yield from encoding.present
     numbers = [each.number for each in inputs_of(encoding, "number", "days", "hours")]
@@ -152,6 +155,8 @@ class Case:
 
     encoding: Encoding
     _solver: Solver
+    # The rules that `prover` does without.
+    left_out: Collection[Statement] = ()
     _names: dict[tuple[Place, Fraction], str] = field(default_factory=dict)
     _count: int = 0
     _records: dict[Fraction, Record] = field(default_factory=dict)
@@ -219,7 +224,14 @@ class Case:
     def facts(self) -> list[Formula]:
         rows = (row for row in self.encoding.rows.values() if row.signature != ENTRY and self.is_true(row.holds))
         literal = self.encoding.rules.kb.literal
-        return list(dict.fromkeys(literal(row.signature, tuple(map(self.value, row.args))) for row in rows))
+        facts = [literal(row.signature, tuple(map(self.value, row.args))) for row in rows]
+        # The encoding has one member for each count. The others are copies of it.
+        for total in (each for each in self.encoding.totals if each.aggregate.operator == "count"):
+            for member in [term for holds, term in total.members if self.is_true(holds)][:1]:
+                name, count = self.value(member), min(int(self._exact(total.value.number)), _LONGEST_LIST)
+                copies = [f"{name}_{number}" for number in range(2, count + 1) if name in self._names.values()]
+                facts += [substitute(fact, {name: other}) for other in copies for fact in facts]
+        return list(dict.fromkeys(facts))
 
     @cached_property
     def records(self) -> dict[str, Any]:
@@ -244,7 +256,7 @@ class Case:
     def prover(self) -> StrictProver:
         """The prover for a KB that has the rules, drafts included, and only this case as its data."""
         kb = self.encoding.rules.kb
-        document = Document("the case", statements=list(kb.statements))
+        document = Document("the case", statements=[each for each in kb.statements if each not in self.left_out])
         for fact in self.facts:
             add_statement(document, Statement(fact, show(fact), document.source))
         for name, data in self.records.items():

@@ -10,7 +10,7 @@ import z3
 
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.logic.clauses import Clause, Literal, as_written
-from whyso.logic.formulas import TRUE, Absent, Compare
+from whyso.logic.formulas import TRUE, Absent, Atom, Compare, Expression, Not, ValueOf, Var, applied, rebuild
 from whyso.logic.printer import show
 from whyso.logic.statements import EVERY_TOOL, ActionRule, Effect, Statement
 from whyso.solver.cases import Solver
@@ -59,7 +59,7 @@ def _dead_clause(rules: Rules, clause: Clause) -> Finding | None:
         others = [each for other, each in switch.items() if other is not cause]
         if not solver.allows(*others, *([] if is_certain else [z3.Not(encoding.states_derived)])):
             del switch[cause]
-    shown = [text for cause in switch if (text := _shown(rules, cause))]
+    shown = [text for cause in switch if (text := _shown(rules, clause, cause))]
     cited = [cause for cause in switch if isinstance(cause, Statement)]
     met = f"both {' and '.join(shown)}" if len(shown) == 2 else " & ".join(shown) or "its conditions"
     why = "".join(f", given {each.place}" for each in cited) + ("" if is_certain else ", by the rules that define them")
@@ -68,13 +68,33 @@ def _dead_clause(rules: Rules, clause: Clause) -> Finding | None:
     return Finding("never-fires", problem_if(is_certain), message, remedy, [clause.statement, *cited])
 
 
-def _shown(rules: Rules, cause: object) -> str | None:
-    """Word a condition as its author wrote it. Clause form has replaced each `fee(b)` by a variable."""
-    if isinstance(cause, Literal):
-        return None if cause.is_term else show(rules.kb.literal(cause.signature.opposite(), cause.atom.args))
-    if isinstance(cause, Absent):
-        return f"the absence of {show(cause.body)}"
-    return show(as_written(cause)) if isinstance(cause, Compare) else None
+def _shown(rules: Rules, clause: Clause, cause: object) -> str | None:
+    """Word a condition as its author wrote it. Clause form has replaced each computed argument by a variable."""
+    written: dict[Any, Expression] = {
+        each.atom.args[-1]: ValueOf(each.atom, each.atom.args[:-1]) for each in clause.literals if each.is_term
+    }
+    for each in clause.constraints:
+        if isinstance(each, Compare) and as_written(each) is not each and each.left not in written:
+            written[each.left] = each.right
+    if isinstance(cause, Literal) and not cause.is_term:
+        cause = rules.kb.literal(cause.signature.opposite(), cause.atom.args)
+    if not isinstance(cause, Atom | Not | Absent | Compare) or (
+        isinstance(cause, Compare) and written.get(cause.left) is cause.right
+    ):
+        return None
+    for _ in written:
+        cause = _with_expressions(cause, written)
+    return f"the absence of {show(cause.body)}" if isinstance(cause, Absent) else show(cause)
+
+
+def _with_expressions(node: Any, written: dict[Any, Expression]) -> Any:
+    if isinstance(node, Atom):
+        return applied(node, (written.get(arg, arg) for arg in node.args))
+    return (
+        written.get(node, node)
+        if isinstance(node, Var)
+        else rebuild(node, lambda each: _with_expressions(each, written))
+    )
 
 
 def _on_tool(rules: Rules, effect: Effect, tool: str) -> list[Clause]:

@@ -137,6 +137,7 @@ class Total(NamedTuple):
     aggregate: Aggregate
     value: Term
     agrees: Condition
+    members: list[tuple[Condition, Term]]
 
 
 @dataclass(frozen=True)
@@ -582,12 +583,15 @@ class Encoding:
         members = [
             (self.applies(way), way.values.get(MEASURED) or way.values[COUNTED]) for way in self._within(total, values)
         ]
-        if total.operator in ("sum", "count"):
-            shares = [z3.If(holds, each.number if total.operator == "sum" else 1, 0) for holds, each in members]
-            agrees = value.number == z3.Sum([terms.exactly(0), *shares])
+        if total.operator == "count":
+            agrees = (value.number > 0) == terms.any(holds for holds, _ in members)
+        elif total.operator == "sum":
+            agrees = value.number == z3.Sum(
+                [terms.exactly(0), *(z3.If(is_in, each.number, 0) for is_in, each in members)]
+            )
         else:
             agrees = terms.any(z3.And(holds, value.number == each.number) for holds, each in members)
         for _, each in members if total.operator != "count" else ():
             terms.kinds.join(value.place, each.place)
-        self.totals.append(Total(total, value, agrees))
+        self.totals.append(Total(total, value, agrees, members))
         return value

@@ -12,13 +12,14 @@ import z3
 from whyso.errors import WhysoError
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.logic.clauses import Clause, Literal
-from whyso.logic.formulas import Absent, Aggregate, Atom, Signature, ValueOf, Var, atoms, walk
+from whyso.logic.formulas import Absent, Aggregate, Atom, Compare, SetOf, Signature, Value, ValueOf, Var, atoms, walk
 from whyso.logic.printer import show
 from whyso.logic.values import ORDERINGS
 from whyso.solver.cases import Case, find_case, inputs_of
 from whyso.solver.encoding import ENTRY, Encoding, Rules
+from whyso.solver.kinds import Place
 from whyso.solver.overlaps import Outcome, outcomes, rules_for
-from whyso.solver.terms import Condition, Term
+from whyso.solver.terms import Condition, Number, Term
 
 _MOST_CITED, _MOST_NAMES, _ROWS_READ = 8, 30, 5_000
 
@@ -35,22 +36,28 @@ def gap(rules: Rules, signature: Signature) -> Iterator[Finding]:
     found = outcomes(encoding, subject, clauses)
     covered, numbers = terms.any(each.applies for each in found), _numbers(encoding, clauses, subject)
     below, above = ([_is_covered_beyond(encoding, covered, each, side) for each in numbers] for side in (-1, 1))
-    is_between = terms.any(map(z3.And, below, above))
-    is_near = terms.any([*below, *above, _is_in_scope(encoding, found)])
+    conditions = [z3.Not(covered), terms.any([*below, *above, _is_in_scope(encoding, found)])]
     if not is_value:
         # The rules for a denial seldom repeat the types that the others ask for, and a thing of no type is no gap.
-        is_near = z3.And(is_near, _is_in_scope(encoding, found, with_derived=False))
-    known, exclusions = list(_known_names(encoding)), [holds for _, holds in encoding.exclusions()]
-    is_whole = terms.all(z3.IsInt(each.number) for each in numbers)
-    wishes = [z3.And(is_between, is_whole), is_between]
-    if not (
-        case := find_case(encoding, z3.Not(covered), is_near, *encoding.present, *known, *exclusions, prefer=wishes)
-    ):
+        conditions.append(_is_in_scope(encoding, found, with_derived=False))
+    # Bands that start above zero leave nothing out.
+    listed = _listed(encoding)
+    conditions += (
+        z3.Or(each.number > 0, is_covered_lower)
+        for each, is_covered_lower in zip(numbers, below, strict=True)
+        if terms.kinds.group(each.place) not in listed
+    )
+    conditions += [*_known_names(encoding), *encoding.present, *(holds for _, holds in encoding.exclusions())]
+    is_between = terms.any(map(z3.And, below, above))
+    is_skipped = terms.any(_is_skipped(encoding, covered, each) for each in numbers)
+    is_whole = terms.all(z3.IsInt(each.number) for each in numbers if terms.kinds.of(each.place) == "number")
+    wishes = [z3.And(is_skipped, is_whole), z3.And(is_between, is_whole), is_between]
+    if not (case := find_case(encoding, *conditions, prefer=wishes)):
         return
     asked = kb.atom(signature, tuple(case.value(each) if each else Var("?value") for each in subject))
     if not _is_open(case, asked):
         raise case.unconfirmed()
-    name, is_inner = rules.name(signature), case.is_true(is_between)
+    name = rules.name(signature)
     if is_value:
         message = f"No rule gives {show(asked)} for {case}."
         remedy = f"Widen a band or add a rule or a default. If no value is meant, add: closed {name}/{signature.arity}"
@@ -60,7 +67,8 @@ def gap(rules: Rules, signature: Signature) -> Iterator[Finding]:
     if not case.is_ordinary:
         remedy = f"If no such number can arise, nothing needs to change. {remedy}"
     # A discount may well be only for the young and the old. But a rule that computes with it fails for all between.
-    is_fault = is_value and is_inner and case.is_ordinary and _is_computed_with(rules, signature)
+    is_needed = is_value and case.is_true(is_between) and _is_computed_with(rules, signature)
+    is_fault = case.is_ordinary and (is_needed or case.is_true(is_skipped))
     cited = list(dict.fromkeys(each.statement for each in clauses))[:_MOST_CITED]
     yield Finding("gap", problem_if(is_fault), message, remedy, cited)
 
@@ -79,9 +87,31 @@ def _numbers(encoding: Encoding, clauses: list[Clause], subject: tuple[Term | No
 def _is_covered_beyond(encoding: Encoding, covered: Condition, number: Term, side: int) -> Condition:
     """Return the condition that some rule would apply if only this number were lower (-1) or higher (1)."""
     other = encoding.terms.fresh().number
-    # The facts that hold the number would still be there, and the calendar's axioms are not those of the new one.
-    kept = [(row.holds, row.holds) for row in encoding.rows.values()]
-    return z3.And(side * (other - number.number) > 0, z3.substitute(covered, *kept, (number.number, other)))
+    return z3.And(side * (other - number.number) > 0, _with_number(encoding, covered, number, other))
+
+
+def _is_skipped(encoding: Encoding, covered: Condition, number: Term) -> Condition:
+    """Return the condition that the whole numbers on both sides are covered, as after `w < 50` and `w > 50`.
+
+    Zero is often skipped on purpose, and so is a number between two that are tested with `=`.
+    """
+    if any(encoding.terms.kinds.of(each) == "number" for each in _listed(encoding)):
+        return encoding.terms.any(())
+    neighbours = (_with_number(encoding, covered, number, number.number + step) for step in (-1, 1))
+    return z3.And(number.number != 0, *neighbours)
+
+
+def _listed(encoding: Encoding) -> set[Place]:
+    """Return the places whose values the rules list, with `=` or `in`."""
+    tests = (
+        each for each in encoding.tests if each.comparison.operator in ("=", "in") and not _is_join(each.comparison)
+    )
+    return {encoding.terms.kinds.group(each.left.place) for each in tests}
+
+
+def _with_number(encoding: Encoding, condition: Condition, number: Term, other: Number) -> Condition:
+    """Replace an input in the condition's comparisons. The fact that holds it is there either way."""
+    return z3.substitute(condition, *((row.holds, row.holds) for row in encoding.rows.values()), (number.number, other))
 
 
 def _is_in_scope(encoding: Encoding, found: list[Outcome], *, with_derived: bool = True) -> Condition:
@@ -97,7 +127,7 @@ def _is_in_scope(encoding: Encoding, found: list[Outcome], *, with_derived: bool
             return part.signature in signs or (len(part.atom.args) > 1 and not isinstance(part.atom.args[-1], Var))
         if isinstance(part, Absent):
             return any(atom.signature() in signs for atom in atoms(part))
-        return isinstance(part, Atom) or any(part is each.comparison for each in encoding.tests)
+        return isinstance(part, Atom) or (isinstance(part, Compare) and not _is_join(part))
 
     terms, ways = (
         encoding.terms,
@@ -111,13 +141,23 @@ def _is_in_scope(encoding: Encoding, found: list[Outcome], *, with_derived: bool
     return terms.all([terms.any(heads), *in_scope]) if len(ways) > 1 else terms.any(())
 
 
+def _is_join(test: Compare) -> bool:
+    """Whether the test only links values, as `k = o.id` and `o in orders` do."""
+    has_constant = any(isinstance(side, Value | SetOf) for side in (test.left, test.right))
+    return test.operator in ("=", "in") and not has_constant
+
+
 def _known_names(encoding: Encoding) -> Iterator[Condition]:
     """Yield that a value which the rules tell apart is one that they or the data have. `tier = X1` would be no gap."""
     terms, group = encoding.terms, encoding.terms.kinds.group
+    for signature, args, _ in list(encoding.rows.values()):
+        if signature.positive and signature != ENTRY and args[1:] and z3.is_rational_value(args[-1].number):
+            yield encoding.follows(signature, (*args[:-1], None))
     # After `!=`, the rules mean every other name too.
     open_groups = {group(each.left.place) for each in encoding.tests if each.comparison.operator in ("!=", "not in")}
-    listed = {group(each.left.place) for each in encoding.tests if each.comparison.operator in ("=", "in")}
-    listed -= {group(each.left.place) for each in encoding.tests if each.comparison.operator in ORDERINGS}
+    listed = _listed(encoding) - {
+        group(each.left.place) for each in encoding.tests if each.comparison.operator in ORDERINGS
+    }
     codes = [each.right for each in encoding.tests if group(each.right.place) in listed]
     for row in list(encoding.rows.values()):
         if not row.args or group((value := row.args[-1]).place) in open_groups or z3.is_rational_value(value.number):

@@ -97,6 +97,10 @@ def _overlap(rules: Rules, signature: Signature, first: Clause, second: Clause) 
         return None
     one, other = next((one, other) for one, other, clash in clashes if case.is_true(clash))
     claims = [rules.kb.literal(each.signature, tuple(map(case.value, each.args))) for each in (one, other)]
+    if not (first.is_default or second.is_default or encoding.is_recursive):
+        # Or a third rule could give one of the values, in a case that is too small for these two.
+        rivals = set(rules_for(rules, signature)) - {first, second}
+        case.left_out = {each.statement for each in rivals if rivals.issuperset(rules.clauses[each.statement])}
 
     def shows_it(case: Case) -> bool:
         try:

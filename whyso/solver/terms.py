@@ -52,6 +52,8 @@ class Terms:
         # The names that the problem mentions, by their numbers, and the places at which each stands.
         self.names: dict[int, str] = {}
         self.named: list[Term] = []
+        # Whether a rule names a date, or takes one apart.
+        self.reads_calendar = False
         self._codes: dict[str, int] = {}
         self._dates: dict[int, list[Number]] = {}
         self._applied: dict[tuple[object, ...], Any] = {}
@@ -101,6 +103,7 @@ class Terms:
             self.named.append(self.new(self.exactly(code), kind))
             return self.named[-1]
         if isinstance(value, date | Duration):
+            self.reads_calendar |= isinstance(value, date)
             months = self.exactly(value.months) if isinstance(value, Duration) and value.months else None
             return self.new(self.exactly(in_days(value, self.clock)), kind, months)
         return self.new(self.exactly(Fraction(value)), kind)
@@ -158,6 +161,7 @@ class Terms:
             self.kinds.note(first.place, "time" if name == "date" else "date")
             if name == "date":
                 return self.new(_floor(value), "date")
+            self.reads_calendar = True
             if name == "weekday":
                 return self.new(z3.ToReal((z3.ToInt(value) - 1) % 7 + 1), "number")
             return self.new(z3.ToReal(self._date(value)[("year", "month", "day").index(name)]), "number")

@@ -21,6 +21,7 @@ ORDERS = {
     },
 }
 FACTS = "B1: bag\nweight(B1, 60)\nunique weight/2\nsent(B1, 2027-01-30T16:00)\nborn(Ann, 2000-02-29)\n"
+FACTS += "permit call ship\n"
 
 
 def findings(text, **options):

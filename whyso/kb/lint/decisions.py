@@ -94,5 +94,7 @@ def unprovable_negations(usage: KbUsage) -> Iterator[Finding]:
         name = f"{usage.name(signature)}/{signature.arity}"
         message = f"Nothing can prove the negation of {name}, so these rules never fire unless a premise denies it."
         remedy = f"If what cannot be derived is false, use `unless`, or add the line: closed {name}"
-        is_fault = not restrictions and any(each.constraints for rule in concluding.get(signature, ()) for each in usage.clauses[rule])
+        is_fault = not restrictions and any(
+            each.constraints for rule in concluding.get(signature, ()) for each in usage.clauses[rule]
+        )
         yield Finding("unprovable-negation", problem_if(is_fault), message, remedy, list(statements)[:_MOST_CITED])
