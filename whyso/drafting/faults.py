@@ -1,12 +1,13 @@
 """What the loader, the prover and `whyso check` find in a draft, traced back to its statements and sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from whyso.checking import check
 from whyso.deadline import Deadline
 from whyso.drafting.splitting import is_heading
-from whyso.drafting.state import DocumentContext, Drafted, DraftingState, Fault, Version
+from whyso.drafting.state import DocumentContext, Drafted, DraftingState, Fault, Severity, Version
 from whyso.errors import ParseError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.reader import read_text
@@ -65,8 +66,8 @@ def open_faults(state: DraftingState) -> list[Fault]:
 
 def cost(version: Version) -> tuple[int, ...]:
     """Rank a draft by its losses, then its conflicts, then its other problems. The lower is the better."""
-    severities = [each["severity"] for each in version["faults"]]
-    return tuple(map(severities.count, ("loss", "conflict", "problem")))
+    counts = Counter(each["severity"] for each in version["faults"])
+    return counts["loss"], counts["conflict"], counts["problem"]
 
 
 def read_term(term: str) -> tuple[str, int | None]:
@@ -76,8 +77,8 @@ def read_term(term: str) -> tuple[str, int | None]:
     return found[1], int(found[2]) if found[2] else None
 
 
-def _fault(severity: str, message: str, statements: Sequence[int] = (), sentences: Sequence[int] = ()) -> Fault:
-    return Fault(severity=severity, message=message, statements=list(statements), sentences=list(sentences))  # type: ignore[typeddict-item]
+def _fault(severity: Severity, message: str, statements: Sequence[int] = (), sentences: Sequence[int] = ()) -> Fault:
+    return Fault(severity=severity, message=message, statements=list(statements), sentences=list(sentences))
 
 
 def _message(error: WhysoError) -> str:
@@ -155,6 +156,6 @@ def _unmet_wishes(logic: Mapping[int, str], state: DraftingState) -> Iterator[Fa
     fields = dict.fromkeys(each.partition(":")[0].strip() for each in state["given"]["context_fields"])
     for at, formula in formulas.items() if fields else ():
         for node in walk(formula):
-            reads_context = isinstance(node, Field) and isinstance(node.base, TableName) and node.base.name == "context"
-            if reads_context and isinstance(node, Field) and field_key(fields, node.name) not in fields:
-                yield _fault("problem", f"context has no field {node.name}. It has: {', '.join(fields)}.", [at])
+            match node:
+                case Field(TableName("context"), name) if field_key(fields, name) not in fields:
+                    yield _fault("problem", f"context has no field {name}. It has: {', '.join(fields)}.", [at])

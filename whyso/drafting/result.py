@@ -89,8 +89,8 @@ class _Result:
                 self.gaps[each["sentence"]] = _gap(reason, states_a_rule=each["states_a_rule"])
         for fault in self.version["faults"]:
             at, message = next(iter(fault["statements"]), None), fault["message"]
-            if reason := state["declined"].get(fault_key(fault)):
-                message += f" The model answers: {reason}"
+            if answer := state["declined"].get(fault_key(fault)):
+                message += f" The model answers: {answer}"
             if fault["severity"] != "loss" or (at is not None and self.statements[at]["status"] != "new"):
                 others = [self.version["statements"][other]["logic"] for other in fault["statements"][1:]]
                 self.doubts[at].append(message + (f" See also: {'; '.join(others)}" if others else ""))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 
 from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
@@ -20,6 +20,8 @@ from whyso.prompts.prompt import Prompt
 
 PROMPT_NAMES = ("document_vocabulary", "document", "document_classical", "document_repair")
 _RANGES = {"repairs": (0, 10), "sentence_tokens": (1, 100_000), "part_tokens": (0, 10_000_000)}
+
+Severity: TypeAlias = Literal["loss", "conflict", "problem", "note"]
 
 
 class Entry(TypedDict):
@@ -60,7 +62,7 @@ class Skipped(TypedDict):
 class Fault(TypedDict):
     """What a check found. A `note` is only for the reviewer, and a `loss` keeps a sentence out of the draft."""
 
-    severity: Literal["loss", "conflict", "problem", "note"]
+    severity: Severity
     message: str
     statements: list[int]
     sentences: list[int]
