@@ -97,9 +97,9 @@ def about_part(
         "THE VOCABULARY": [f"{each['usage']} ({each['source']}): {each['meaning']}" for each in state["vocabulary"]],
         "STATEMENTS THAT A PERSON HAS SETTLED": list(settled),
     }
-    terms = "".join("\n".join([title, *lines]).strip() + "\n\n" for title, lines in sections.items() if lines)
-    section = "the whole document" if len(state["parts"]) == 1 else f"part {part + 1} of {len(state['parts'])}"
-    return context.prompts[prompt].render(terms=terms, section=section, sentences=sentences)
+    background = "".join("\n".join([title, *lines]).strip() + "\n\n" for title, lines in sections.items() if lines)
+    which = "the whole document" if len(state["parts"]) == 1 else f"part {part + 1} of {len(state['parts'])}"
+    return context.prompts[prompt].render(background=background, part=which, sentences=sentences)
 
 
 def about_faults(
@@ -134,5 +134,5 @@ def about_faults(
     chat = about_part(
         prompt, part, state, context, translator, (n for each in shown.values() for n in each["sentences"])
     )
-    repair = context.prompts["document_repair"].render(faults="\n".join(lines))
+    repair = context.prompts["document_repair"].render(findings="\n".join(lines))
     return chat.followed_by(("assistant", as_data(json.dumps(draft, ensure_ascii=False))), repair[-1])

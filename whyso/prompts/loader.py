@@ -11,6 +11,9 @@ _LAYOUT = "A prompt folder holds NAME/VERSION.yaml, as `whyso prompts copy` writ
 # The placeholders of released prompts whose reply now has another form, or whose job is gone. A user's file of that
 # kind still opens. A model that read it would write what nothing reads, so the built-in prompt is used in its place.
 _OUTDATED = {
+    "document": {"terms", "section", "sentences"},
+    "document_classical": {"terms", "section", "sentences"},
+    "document_repair": {"faults"},
     "guard_claims": {"earlier", "question", "sentences"},
     "guard_match": {"options", "statement"},
     "question": {"predicates", "names", "text", "faults"},

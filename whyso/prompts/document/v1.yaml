@@ -47,5 +47,5 @@ system: |
   write the declarations and rules that they need. If a sentence calls for a change in one, list it as untranslated, and
   say what must change.
 user: |
-  {{terms}}THE DOCUMENT ({{section}})
+  {{background}}THE DOCUMENT ({{part}})
   {{sentences}}

@@ -20,5 +20,5 @@ examples:
     assistant: |
       {"statements": [{"sentences": [1], "logic": "violinist(x) -> musician(x) & reads_music(x)", "because": ""}, {"sentences": [2], "logic": "musician(x) -> ~tone_deaf(x)", "because": ""}, {"sentences": [3], "logic": "exists x (violinist(x) & plays_in(x, OsloQuartet))", "because": ""}, {"sentences": [4], "logic": "forall x (rehearses_daily(x) xor performs_for_more_than_50(x))", "because": ""}, {"sentences": [5], "logic": "syrian(NoorHaddad) & violinist(NoorHaddad) & born_in(NoorHaddad, 1990)", "because": ""}, {"sentences": [6], "logic": "~tone_deaf(Imre) -> ~rehearses_daily(Imre) & ~plays_in(Imre, OsloQuartet)", "because": ""}, {"sentences": [7], "logic": "(musician(Imre) & tone_deaf(Imre)) | (~musician(Imre) & ~tone_deaf(Imre))", "because": ""}, {"sentences": [8], "logic": "~reads_music(NoorHaddad) | rehearses_daily(NoorHaddad)", "because": ""}], "untranslated": [], "no_rule": []}
 user: |
-  {{terms}}THE PROBLEM ({{section}})
+  {{background}}THE PROBLEM ({{part}})
   {{sentences}}

@@ -3,7 +3,7 @@ description: Follows the model's draft of a document, and asks it to correct or 
 default: true
 user: |
   The draft was loaded and checked. These faults were found:
-  {{faults}}
+  {{findings}}
 
   The checks cannot read the document, so compare each fault with it. Never drop a condition or a rule, change a number
   or invent a rule just to silence a check.

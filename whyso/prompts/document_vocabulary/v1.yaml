@@ -17,5 +17,5 @@ system: |
   name, and keep the names in any settled statements. If a vocabulary is given, list only what it lacks. A rule on a
   tool call can have no `input`. Leave out what no data could show, such as manners.
 user: |
-  {{terms}}THE DOCUMENT ({{section}})
+  {{background}}THE DOCUMENT ({{part}})
   {{sentences}}
