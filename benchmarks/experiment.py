@@ -1,65 +1,122 @@
-"""PACS against chain of thought and self-consistency, with the embedded model and no bridging.
+"""PACS against self-consistency, random pruning and the paper's own search, with no bridging.
 
-    python benchmarks/experiment.py DATA [--minutes M] [--report FILE.html]
+    python benchmarks/experiment.py DATA [--recorded | --fit] [--minutes M]
 
-DATA holds folio/, cosmosqa/ and quail/ as published. The run continues from benchmarks/results/, and
-prints the tables of docs/experiments.md. `--minutes 0` only prints them.
+DATA holds gaps/pronto.jsonl, and folio/, cosmosqa/ and quail/ as published. The run continues from
+benchmarks/results/pacs/ and prints its tables, and `--minutes 0` only prints them. The model is the embedded one or,
+with `--recorded`, the recorded replies of a large one. `--fit` runs the tuning split instead, and prints the
+correlation of voters that best predicts which answers are right.
 """
 
 import argparse
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from time import monotonic
 
-from whyso.evals.cases import Case, interleave
+from pacs_problems import chains, passages, pronto
+from recorded import replaying
+
+from whyso.evals.cases import Case
 from whyso.evals.datasets.loading import load_cases
 from whyso.evals.methods.variants import Variant
-from whyso.evals.report.page import render_report
 from whyso.evals.report.summary import comparisons, figures
 from whyso.evals.report.tables import tables
+from whyso.evals.results import Evaluation
 from whyso.evals.runner import evaluate
+from whyso.models.sampling import Sampler
+from whyso.pacs.vote import confidence
 
-RESULTS = Path(__file__).with_name("results")
+RESULTS = Path(__file__).with_name("results") / "pacs"
+TUNED = {"chain_of_thought": "v2"}
+Trial = tuple[list[Case], list[Variant]]
 
 
-def reported_cases(data: Path) -> tuple[list[Case], list[Case]]:
-    """All 160, and the abductive FOLIO problems among them."""
+def embedded_trials(data: Path) -> list[Trial]:
+    baseline, pacs, at_random = Variant("self-consistency@5", prompts=TUNED), Variant("pacs"), Variant("pacs-random")
     stories = (data / f"folio/folio-{part}.jsonl" for part in ("train", "validation"))
-    folio = load_cases(*stories, abductive=True, limit=80)
-    passages = [load_cases(data / name, limit=40) for name in ("cosmosqa/valid.csv", "quail/dev.xml")]
-    return interleave([folio, *passages]), folio
+    return [
+        (pronto(data / "gaps/pronto.jsonl", 40), [baseline, pacs, at_random]),
+        (chains(30), [baseline, pacs, at_random]),
+        (passages(data / "quail/dev.xml", 5, 8), [baseline, pacs]),
+        (load_cases(*stories, abductive=True, limit=30), [pacs]),
+    ]
+
+
+def recorded_trials(data: Path, model: Sampler) -> list[Trial]:
+    """Few voters keep the recording small, and a beam of one leaves the pruning something to choose."""
+    narrow = {"samples": 3, "beam_width": 1}
+    variants = [
+        Variant("self-consistency@3", model, TUNED),
+        Variant("pacs", model, settings=narrow),
+        Variant("pacs-random", model, settings=narrow),
+    ]
+    paper = Variant("pacs-paper", model, settings={"samples": 2, "beam_width": 1})
+    return [(pronto(data / "gaps/pronto.jsonl", 20), variants), (chains(18), [*variants, paper])]
+
+
+def tuning_trials(data: Path) -> list[Trial]:
+    logic = [*pronto(data / "gaps/pronto.jsonl", 8, "tuning"), *chains(3, "tuning")]
+    texts = passages(data / "quail/dev.xml", 3, 8, "tuning")
+    return [(logic, [Variant("pacs")]), (texts, [Variant("pacs")])]
+
+
+def run(trials: Sequence[Trial], folder: Path, minutes: float, concurrency: int) -> list[Evaluation]:
+    end = monotonic() + 60 * minutes
+    return [
+        evaluate(*trial, run=folder, concurrency=concurrency, timeout=7200, time_limit=max(0, end - monotonic()))
+        for trial in trials
+    ]
+
+
+def print_tables(evaluation: Evaluation) -> None:
+    measured, compared = figures(evaluation), comparisons(evaluation)
+    for dataset in evaluation.datasets:
+        print(f"\n### {dataset}")
+        for table in tables(dataset, measured, compared):
+            # The results were not timed on a quiet machine.
+            width = len(table.header) - (table.header[-1] == "seconds")
+            rows = (row[:width] for row in (table.header, ["---"] * width, *table.rows))
+            print("", *(f"| {' | '.join(row)} |" for row in rows), sep="\n")
+
+
+def print_fit(evaluation: Evaluation) -> None:
+    """Print the correlation, in steps of 0.05, whose confidences have the least squared error."""
+    votes = [
+        (
+            [sum(path.weight for path in each.result.attempt.paths if path.side == side) for side in ("true", "false")],
+            each.is_right,
+        )
+        for each in evaluation.outcomes
+        if each.result.attempt.stage == "vote" and each.judgement != "abstained"
+    ]
+
+    def error(correlation: float) -> float:
+        return fmean((confidence(max(sides), sum(sides), correlation) - is_right) ** 2 for sides, is_right in votes)
+
+    best = min((step / 20 for step in range(21)), key=error)
+    right = sum(is_right for _, is_right in votes)
+    print(f"{evaluation.datasets[:2]}: {right} of {len(votes)} right, correlation {best}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--recorded", action="store_true")
+    kind.add_argument("--fit", action="store_true")
     parser.add_argument("--minutes", type=float, default=math.inf, help="start no case after this long")
-    parser.add_argument("--report", type=Path)
     arguments = parser.parse_args()
 
-    everything, folio = reported_cases(arguments.data)
-    methods = [Variant("self-consistency"), Variant("cot"), Variant("pacs")]
-    thoughts_alone = {"links_first": False}
-    ablations = [
-        Variant("pacs-random"),
-        Variant("pacs", settings=thoughts_alone),
-        Variant("pacs", settings=thoughts_alone, prompts={"thought": "v1"}),
-    ]
-    end = monotonic() + 60 * arguments.minutes
-    for cases, variants in ((everything, methods), (folio, ablations)):
-        evaluate(cases, variants, run=RESULTS, concurrency=16, timeout=3600, time_limit=max(0, end - monotonic()))
-
-    evaluation = evaluate(everything, methods + ablations, run=RESULTS, time_limit=0)
-    measured, compared = figures(evaluation), comparisons(evaluation)
-    for dataset in evaluation.datasets:
-        print(f"\n### {dataset}")
-        for table in tables(dataset, measured, compared):
-            # The results were not all timed on a quiet machine.
-            width = len(table.header) - (table.header[-1] == "seconds")
-            rows = (row[:width] for row in (table.header, ["---"] * width, *table.rows))
-            print("", *(f"| {' | '.join(row)} |" for row in rows), sep="\n")
-    if arguments.report:
-        arguments.report.write_text(render_report(evaluation), encoding="utf-8")
+    if arguments.recorded:
+        with replaying("pacs") as model:
+            evaluations = run(recorded_trials(arguments.data, model), RESULTS / "recorded", arguments.minutes, 100)
+    else:
+        trials, name = (tuning_trials, "tuning") if arguments.fit else (embedded_trials, "embedded")
+        evaluations = run(trials(arguments.data), RESULTS / name, arguments.minutes, 16)
+    for evaluation in evaluations:
+        (print_fit if arguments.fit else print_tables)(evaluation)
 
 
 if __name__ == "__main__":

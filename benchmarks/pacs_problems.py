@@ -93,7 +93,10 @@ def pronto(path: Path, count: int, split: Split = "reported") -> list[Case]:
         source = case.id.rpartition("-")[2]
         if source in used or not in_split(source, split):
             continue
-        if GroundProblem([*map(parse_formula, case.premises)], parse_formula(case.query), Deadline()).decision() is None:
+        if (
+            GroundProblem([*map(parse_formula, case.premises)], parse_formula(case.query), Deadline()).decision()
+            is None
+        ):
             used.add(source)
             cells[case.query.startswith("~"), case.expected].append(case)
     return list(islice(chain.from_iterable(zip(*cells.values(), strict=False)), count))

@@ -29,7 +29,6 @@ WITH_MODELS = {
     "bridging": "bridging.py {data}",
     "beam_step": "beam_step.py",
     "int8_agreement": "int8_agreement.py",
-    "pacs_examples": "pacs_examples.py {data}/cosmosqa/valid.csv",
     "english": "english.py {data}",
     "english_second": "english.py {data} --set second",
     "document_import": "document_import.py expenses",

@@ -66,8 +66,8 @@ async def test_in_abduce_mode_the_vote_comes_last_and_the_translation_is_listed(
     rule = '"is landlocked"(x) -> "needs a neighbour\'s port"(x)'
 
     def script(_, draw):
-        if draw.request.messages.prompt.name not in ("question", "faithful"):
-            return thought(rule)
+        if (prompt := draw.request.messages.prompt.name) not in ("question", "faithful"):
+            return "same" if prompt == "check_claim" else thought(rule)
         return YES if is_comparison(draw.request) else reply('"needs a neighbour\'s port"(Austria)')
 
     asked = Reasoner(

@@ -8,7 +8,7 @@ from whyso.errors import ModelError, WhysoError
 from whyso.graphs.pacs import PacsContext, PacsSettings, aabduce, abduce, build_graph, graph
 
 QUESTION = {"query": QUERY, "premises": PREMISES}
-SETTINGS = PacsSettings(samples=15, full_search=True)
+SETTINGS = PacsSettings(samples=15, full_search=True, links_first=False)
 THREAD = {"configurable": {"thread_id": "one"}}
 
 
@@ -30,7 +30,7 @@ def test_progress_is_streamed_by_node_and_by_step():
     context = PacsContext(model=population(*TOWN), settings=SETTINGS)
     events = list(graph.stream(QUESTION, context=context, stream_mode=["updates", "custom"]))
     nodes = [next(iter(event)) for mode, event in events if mode == "updates"]
-    step = ["propose_thought", "translate_to_logic", "score_thoughts", "prune_beam"]
+    step = ["propose_thought", "translate_to_logic", "check_links", "score_thoughts", "prune_beam"]
     assert nodes == ["read_question", "ask_solver", *step, *step, "vote"]
     progress = [event for mode, event in events if mode == "custom"]
     assert [(each["step"], each["true"] + each["false"] + each["undecided"]) for each in progress] == [

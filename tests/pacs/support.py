@@ -8,8 +8,9 @@ def thought(logic):
 
 
 def scripted(*texts):
+    """Gives the texts in turn, and agrees with every translation of a query that it is asked to check."""
     remaining = iter(texts)
-    return ScriptedSampler(lambda *_: next(remaining))
+    return ScriptedSampler(lambda question, _: "same" if "\nStatement: " in question else next(remaining))
 
 
 def population(*groups):

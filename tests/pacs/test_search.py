@@ -25,13 +25,14 @@ TOWN = [
 
 
 def ask(model, query=QUERY, premises=PREMISES, forbidden=(), **settings):
-    return abduce(query, premises=premises, forbidden=forbidden, model=model, settings=PacsSettings(**settings))
+    chosen = PacsSettings(**{"links_first": False, "beam_width": 3} | settings)
+    return abduce(query, premises=premises, forbidden=forbidden, model=model, settings=chosen)
 
 
 def test_the_vote_estimates_the_population_share():
     answers = [ask(population(*TOWN), samples=200, seed=seed, full_search=True) for seed in range(20)]
     assert {answer["verdict"] for answer in answers} == {"likely"}
-    assert sum(answer["score"] for answer in answers) / 20 == pytest.approx(0.65, abs=0.02)
+    assert sum(answer["votes"]["true"] / 200 for answer in answers) / 20 == pytest.approx(0.65, abs=0.02)
     intervals = [answer["votes"]["interval"] for answer in answers]
     assert sum(low <= 0.65 <= high for low, high in intervals) >= 17
 
@@ -203,3 +204,24 @@ def test_running_out_of_time_is_a_timeout_with_what_was_spent():
 def test_bad_input_is_refused_before_any_sampling(arguments, error):
     with pytest.raises(error):
         ask(scripted(), **arguments)
+
+
+@pytest.mark.parametrize("samples", [1, 5, 500])
+def test_no_number_of_agreeing_voters_is_certain(samples):
+    answer = ask(population((1, [FOR])), samples=samples)
+    assert 0.5 < answer["score"] < 0.9
+    assert [each["score"] for each in answer["assumptions"]] == [answer["score"]]
+
+
+def test_a_split_vote_scores_less_than_a_unanimous_one():
+    split, whole = (ask(scripted(*map(thought, votes)), samples=3) for votes in ([FOR, FOR, AGAINST], [FOR] * 3))
+    assert 0.5 < split["score"] < whole["score"]
+
+
+def test_the_published_search_draws_afresh_for_each_kept_path_and_counts_every_finished_one():
+    first = ["owl(x) -> reads(x)", "blue(sky)", FOR]
+    model = scripted(*map(thought, first), *["Answer: false"] * 6)
+    answer = ask(model, samples=3, published=True, links_first=True)
+    assert [request.n for request in model.requests] == [3, 3, 3]
+    assert (answer["votes"]["true"], answer["votes"]["false"], answer["dropped"]) == (1, 6, {})
+    assert list(answer["prompts"]) == ["thought"]

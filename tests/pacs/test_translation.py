@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.doubles import in_turn
 from tests.pacs.support import scripted, thought
 from whyso.graphs.display import render_votes
 from whyso.graphs.pacs import PacsSettings, abduce
@@ -18,6 +19,7 @@ def test_a_translation_that_decides_is_an_assumption_and_shows_what_it_left_out(
     model = scripted("1: owl(Bo)\n3: owl(x) -> wise(x)\n4: ~owl(Bo)\n5: naps(\n9: made_up(Bo)\nClaim: wise(bo)")
     answer = abduce("Is Bo wise?", context=STORY, model=model)
     assert (answer["verdict"], answer["verified"], answer["sampled"]) == ("likely", False, 0)
+    assert answer["score"] < 0.9
     assert [(each["statement"], each["english"]) for each in answer["assumptions"]] == [
         ("owl(Bo)", "Bo is an owl."),
         ("owl(x) -> wise(x)", "Owls are wise."),
@@ -54,21 +56,12 @@ def test_a_query_with_no_usable_translation_is_voted_on_as_a_whole():
     assert (answer["verdict"], answer["translation"]["query"]["logic"]) == ("unlikely", "the_claim_holds")
 
 
-@pytest.mark.parametrize(
-    ("english", "logic", "is_kept"),
-    [
-        ("Is Bo wise?", "~wise(Bo)", False),
-        ("Is Bo wise?", "not_wise(Bo)", False),
-        ("Bo isn't wise.", "wise(Bo)", False),
-        ("Why not? He naps.", "~answer_is_right", False),
-        ("Why not? He naps.", "answer_is_right", True),
-        ("Bo is never wise.", "~wise(Bo)", True),
-        ("Bo is not wise.", "not_wise(Bo)", True),
-    ],
-)
-def test_a_translator_that_answers_the_query_does_not_flip_the_verdict(english, logic, is_kept):
-    answer = abduce(english, model=scripted(f"Logic: {logic}", "Answer: true"), settings=ONE)
-    assert answer["translation"]["query"]["logic"] == (logic if is_kept else "the_claim_holds")
+@pytest.mark.parametrize(("likeness", "logic"), [("Same.", "~wise(Bo)"), ("opposite", None), ("Hard to say", None)])
+def test_a_translator_that_answers_the_query_does_not_flip_the_verdict(likeness, logic):
+    model = in_turn("Logic: ~wise(Bo)", likeness, "Answer: true")
+    answer = abduce("Is Bo wise?", model=model, settings=ONE)
+    assert model.questions[1] == "Text: Is Bo wise?\nStatement: Bo is not wise"
+    assert answer["translation"]["query"]["logic"] == (logic or "the_claim_holds")
 
 
 @pytest.mark.parametrize(
@@ -92,34 +85,34 @@ def test_text_in_the_context_cannot_pose_as_a_field_or_a_turn():
         assert "<|im_start|>" not in question
 
 
-@pytest.mark.parametrize("translated", ["Claim: answer_is_right\n5: dozes_from_boredom(Bo)", "1: owl(Bo)\nClaim: ("])
-def test_a_claim_with_no_logic_is_weighed_against_the_sentences_themselves(translated):
-    model = scripted(translated, "Thought: Unlikely, as owls nap by day.\nLogic: sentence_1 -> ~the_claim_holds")
+@pytest.mark.parametrize("claim", ["answer_is_right", "~answer_is_right", "("])
+def test_a_proposed_answer_is_argued_from_the_translated_sentences(claim):
+    translated = f"Claim: {claim}\n1: owl(Bo)\n5: the_claim_holds"
+    model = scripted(translated, "Thought: Unlikely, as owls nap by day.\nLogic: owl(Bo) -> ~the_claim_holds")
     answer = abduce("Why does Bo nap? He is bored.", context=STORY, model=model, settings=ONE)
-    assert "[1] Bo is an owl. [2] It rained" in model.requests[1].messages[-1][1]
+    assert "Known:\nowl(Bo)\nAssumed: -\nOpen: the_claim_holds\n" in model.questions[1]
     assert (answer["verdict"], answer["verified"], answer["votes"]["solver_closed"]) == ("unlikely", False, 1)
     assert [each["english"] for each in answer["assumptions"]] == [
         "Bo is an owl.",
         "Unlikely, as owls nap by day.",
         "Why does Bo nap? He is bored.",
     ]
-    assert "Cited from the context:\n  sentence_1  # Bo is an owl.\n  query" in render_votes(answer)
+    assert "Bo naps. (its logic only asserts an answer)" in render_votes(answer)
 
 
-def test_a_voter_can_cite_only_a_real_sentence_and_only_for_the_side_that_it_states():
+def test_a_voter_argues_only_from_a_translated_fact_and_only_for_the_side_that_it_states():
     def is_allowed(side, logic):
-        return bool(re.fullmatch(replies.passage_pattern(2), f"Thought: {side}, I think.\nLogic: {logic}"))
+        return bool(re.fullmatch(replies.side_pattern(["~owl(Bo)"]), f"Thought: {side}, I think.\nLogic: {logic}"))
 
-    assert is_allowed("Likely", "sentence_2 -> the_claim_holds")
-    assert not is_allowed("Likely", "sentence_3 -> the_claim_holds")
-    assert not is_allowed("Likely", "sentence_2 -> ~the_claim_holds")
+    assert is_allowed("Likely", "~owl(Bo) -> the_claim_holds")
+    assert not is_allowed("Likely", "naps(Bo) -> the_claim_holds")
+    assert not is_allowed("Likely", "~owl(Bo) -> ~the_claim_holds")
 
 
 def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
     patterns = {
         "thought": replies.thought_pattern(with_logic=True, may_answer=True),
         "text_thought": replies.thought_pattern(with_logic=True, may_answer=True),
-        "passage": replies.passage_pattern(3),
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }

@@ -17,7 +17,7 @@ from typing_extensions import TypedDict
 from whyso.deadline import Deadline, OutOfTime
 from whyso.graphs.context import Live, context_as
 from whyso.models.sampling import Model
-from whyso.pacs import count, problem, propose, prune, translate, vote
+from whyso.pacs import check, count, problem, propose, prune, translate, vote
 from whyso.pacs.settings import PacsSettings
 from whyso.pacs.state import ModelStep, PacsState, SearchContext, Update, VoteQuestion
 
@@ -69,14 +69,22 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
     builder = StateGraph(GraphState, PacsContext, input_schema=PacsInput, output_schema=PacsOutput)
     for step in (read_question, count.ask_solver, count.score_thoughts, prune_beam, vote.vote):
         builder.add_node(step.__name__, _plain_node(step))
-    for plan in (translate.translate_question, propose.propose_thought, translate.translate_to_logic):
+    for plan in (
+        translate.translate_question,
+        check.check_claim,
+        propose.propose_thought,
+        translate.translate_to_logic,
+        check.check_links,
+    ):
         builder.add_node(plan.__name__, _model_node(plan))
     builder.add_edge(START, "read_question")
     builder.add_edge("read_question", "ask_solver")
     builder.add_conditional_edges("ask_solver", _after_solver)
-    builder.add_edge("translate_question", "ask_solver")
+    builder.add_edge("translate_question", "check_claim")
+    builder.add_edge("check_claim", "ask_solver")
     builder.add_edge("propose_thought", "translate_to_logic")
-    builder.add_edge("translate_to_logic", "score_thoughts")
+    builder.add_edge("translate_to_logic", "check_links")
+    builder.add_edge("check_links", "score_thoughts")
     builder.add_edge("score_thoughts", "prune_beam")
     builder.add_conditional_edges("prune_beam", _after_pruning)
     builder.add_edge("vote", END)
@@ -227,8 +235,8 @@ def _stream_arguments(
     return {
         "input": PacsInput(query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)),
         "context": shared,
-        # Four nodes a step. Given here, because a host agent's own limit would be inherited.
-        "config": {"recursion_limit": 4 * shared.settings.depth + 10},
+        # Five nodes a step. Given here, because a host agent's own limit would be inherited.
+        "config": {"recursion_limit": 5 * shared.settings.depth + 15},
         "stream_mode": "values",
         "output_keys": list(GraphState.__annotations__),
     }

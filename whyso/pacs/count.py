@@ -46,11 +46,13 @@ def ask_solver(state: PacsState, context: SearchContext) -> Update:
 def score_thoughts(state: PacsState, context: SearchContext) -> Update:
     """Extend each voter's path with its draft, and score it (equation 11). Paths that reach a conclusion finish."""
     problem, start = read_problem(state), time.perf_counter()
-    staying = [path.copy() for path in state["beam"]]
+    staying = [Path(thoughts=p["thoughts"], weight=p["weight"], misses=p.get("misses", 0) + 1) for p in state["beam"]]
     extended: list[Path] = []
     finished, dropped = list(state["finished"]), Counter(state["dropped"])
     for draft, weight in _distinct(state["drafts"], state["beam"], problem):
         parent = staying[draft["parent"]]
+        if draft.get("is_link") and not state.get("judged", {}).get(draft["logic"]):
+            draft["dropped"] = "not confirmed"
         try:
             result = _extend_path(draft, parent["thoughts"], weight, problem, context)
         except LimitError:
@@ -63,6 +65,8 @@ def score_thoughts(state: PacsState, context: SearchContext) -> Update:
             finished.append(result)  # type: ignore[arg-type]
         else:
             extended.append(result)
+    if context.settings.published and (extended or finished):
+        staying = []
     return {
         "beam": merge_paths([*extended, *(path for path in staying if path["weight"])]),
         "finished": merge_paths(finished),
@@ -77,7 +81,8 @@ def _distinct(drafts: Sequence[DrawnReply], beam: Sequence[Path], problem: Probl
     """Group equal drafts, with their logic in one spelling. Returns each with the number of voters that drew it."""
     groups: dict[object, list[DrawnReply]] = {}
     for draft in drafts:
-        logic = tidy_logic(draft["logic"], problem.formulas(beam[draft["parent"]]["thoughts"])) or ""
+        known = problem.formulas(beam[draft["parent"]]["thoughts"])
+        logic = draft["logic"] if draft.get("is_link") else tidy_logic(draft["logic"], known) or ""
         key = (draft["parent"], logic, draft["answer"], draft["dropped"])
         groups.setdefault(key, []).append({**draft, "logic": logic})
     return [(group[0], len(group)) for group in groups.values()]
@@ -96,12 +101,13 @@ def _extend_path(
     if not logic:
         return "unparseable"
     formula, statements = read_logic(logic), problem.statements(before)
-    if screening.is_unrelated(formula, [*statements, query]):
+    is_screened = not context.settings.published
+    if is_screened and screening.is_unrelated(formula, [*statements, query]):
         return "unrelated"
     grounded = GroundProblem([*statements, formula], query, deadline)
     if grounded.is_contradictory():
         return "contradictory"
-    if screening.adds_nothing(formula, statements, deadline):
+    if is_screened and screening.adds_nothing(formula, statements, deadline):
         return "adds nothing"
     given = problem.statements()
     assumed = [*statements[len(given) :], formula]

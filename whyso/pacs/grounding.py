@@ -38,8 +38,8 @@ Binding: TypeAlias = dict[f.Var, Hashable]
 class Grounding:
     statements: tuple[Ground, ...]
     query: Ground
-    atom_count: int
-    """The atoms are numbered from 1 to this."""
+    atoms: dict[tuple[Hashable, ...], int]
+    """The number of each atom, from 1. A predicate's atom is a tuple of its name and arguments."""
     complete: bool
     """False when quantifiers range over only the first constants, to stay within `MAX_GROUND_NODES`."""
 
@@ -65,7 +65,7 @@ def ground(statements: Sequence[Formula], query: Formula) -> Grounding:
             break
         grounder = _Grounder(domain)
     grounded, grounded_query = grounder.run(statements, query)
-    return Grounding(grounded, grounded_query, len(grounder.atoms), len(names) + len(witnesses) <= room)
+    return Grounding(grounded, grounded_query, grounder.atoms, len(names) + len(witnesses) <= room)
 
 
 def opposite(node: Ground) -> Ground:
@@ -111,7 +111,7 @@ class _Grounder:
 
     def __init__(self, domain: list[Hashable]) -> None:
         self.domain = domain
-        self.atoms: dict[Hashable, int] = {}
+        self.atoms: dict[tuple[Hashable, ...], int] = {}
         self.witnesses: dict[Hashable, None] = {}
         self._result: tuple[tuple[Ground, ...], Ground] | None = None
 
@@ -163,7 +163,7 @@ class _Grounder:
         instances = tuple(self._ground(node.body, inner, asserted) for inner in bindings)
         return Connective("and" if universal else "or", instances)
 
-    def _number(self, atom: Hashable) -> int:
+    def _number(self, atom: tuple[Hashable, ...]) -> int:
         """Return the atom's number, giving it the next one if it is new."""
         return self.atoms.setdefault(atom, len(self.atoms) + 1)
 

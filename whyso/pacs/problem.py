@@ -81,6 +81,7 @@ def start_search(asked: VoteQuestion, context: SearchContext) -> Update:
         "step": 0,
         "beam": [Path(thoughts=[], weight=context.settings.samples)],
         "drafts": [],
+        "judged": {},
         "finished": [],
         "dropped": {},
         "sampled": 0,

@@ -1,71 +1,80 @@
-"""The propose step: ask the model for each undecided voter's next thought."""
+"""The propose step: ask the model for each undecided voter's next thought.
+
+A path's voters are first offered the small steps that the solver could use. If they all miss, they are offered every
+useful link, and at last they may think freely, with the query in view. A context is always thought about freely.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
-from whyso.models.sampling import Reply, Request
-from whyso.pacs import missing_links, replies, wording
+from whyso.logic.formulas import as_literal
+from whyso.logic.printer import show
+from whyso.models.sampling import Reply, Request, Sample
+from whyso.pacs import links, replies, wording
 from whyso.pacs.problem import Problem, read_problem
-from whyso.pacs.state import ModelStep, PacsState, SearchContext, Thought, Update
+from whyso.pacs.state import DrawnReply, ModelStep, PacsState, Path, SearchContext, Update
 from whyso.words import split_sentences
 
-
-class _PromptChoice(NamedTuple):
-    prompt: str
-    values: dict[str, str]
-    pattern: str | None = None
-    """None allows any thought."""
+MISSES_BEFORE_FREE_THOUGHT = 3
 
 
 def propose_thought(state: PacsState, context: SearchContext) -> ModelStep | None:
     """Plan one sample for each voter in the beam, given the thoughts on its path. None if the token budget is spent.
 
-    Each sample is one factor p(Lₜ
-    L₁ … Lₜ₋₁) of the chain rule in equation 2, so a whole path is one draw of L.
+    Each sample is one factor p(Lₜ | L₁ … Lₜ₋₁) of the chain rule in equation 2, so a whole path is one draw of L.
     """
     problem, settings = read_problem(state), context.settings
     voters = [index for index, path in enumerate(state["beam"]) for _ in range(path["weight"])]
     draws = Counter(voters[: context.affordable(state, settings.thought_tokens, len(voters))])
     if not draws:
         return None
-    choice = _choose_prompt(state, problem, context)
-    in_english = settings.separate_translation and choice.pattern is None
-
-    def request(index: int, thoughts: Sequence[Thought]) -> Request:
-        values = wording.thought_values(problem, state["asked"]["context"], thoughts) | choice.values
-        return Request(
-            context.prompts[choice.prompt].render(**values),
-            n=draws[index],
-            max_tokens=settings.thought_tokens,
-            temperature=settings.temperature,
-            seed=context.seed_for("thought", state["step"], index),
-            stop=("\nLogic:",) if in_english else (),
-            pattern=choice.pattern or replies.thought_pattern(with_logic=not in_english, may_answer=bool(thoughts)),
+    text = state["asked"]["context"] if split_sentences(state["asked"]["context"] or "") else None
+    prompts, requests = [], []
+    readers: list[Callable[[Sample], DrawnReply]] = []
+    for index, count in draws.items():
+        path, stop = state["beam"][index], ()
+        if not text and (offered := _offered_links(path, problem, state, context)):
+            prompt, values = "next_link", wording.link_values(offered)
+            pattern = replies.one_of(map(wording.link, offered))
+            readers.append(partial(replies.read_link, parent=index, offered=wording.links_by_words(offered)))
+        else:
+            prompt = "text_thought" if text else "thought"
+            values = wording.thought_values(problem, text, path["thoughts"])
+            if text and show(problem.goal) == replies.WHOLE_CLAIM and not settings.published:
+                pattern = replies.side_pattern([show(each) for each in problem.statements() if as_literal(each)])
+            else:
+                stop = ("\nLogic:",) if settings.separate_translation else ()  # type: ignore[assignment]
+                pattern = replies.thought_pattern(with_logic=not stop, may_answer=bool(path["thoughts"]))
+            readers.append(partial(replies.read_draft, parent=index))
+        prompts.append(prompt)
+        requests.append(
+            Request(
+                context.prompts[prompt].render(**values),
+                n=count,
+                max_tokens=settings.thought_tokens,
+                temperature=settings.temperature,
+                # By the path and not its place in the beam, so that pruning does not change what a path draws.
+                seed=context.seed_for("thought", state["step"], sorted(each["logic"] for each in path["thoughts"])),
+                stop=stop,
+                pattern=pattern,
+            )
         )
 
     def read(answers: list[Reply]) -> Update:
-        pairs = zip(draws, answers, strict=True)
-        drafts = [replies.read_draft(sample, index) for index, reply in pairs for sample in reply.samples]
+        drafts = [reader(sample) for reader, reply in zip(readers, answers, strict=True) for sample in reply.samples]
         return {"drafts": drafts, "sampled": state["sampled"] + len(drafts)}
 
-    return ModelStep(choice.prompt, [request(index, state["beam"][index]["thoughts"]) for index in draws], read)
+    return ModelStep(prompts, requests, read)
 
 
-def _choose_prompt(state: PacsState, problem: Problem, context: SearchContext) -> _PromptChoice:
-    """Choose the prompt: `passage` for a quoted text, `text_thought` for other English, or else `link` or `thought`.
-
-    `link` is for the first step, if the solver finds pairs of predicates whose link would decide the query.
-    """
-    translation, sentences = state["translation"], split_sentences(state["asked"]["context"] or "")
-    if translation and translation["quoted"]:
-        numbered = " ".join(f"[{number}] {text}" for number, text in enumerate(sentences, 1))
-        values = {"sentences": numbered, "claim": wording.one_line(state["asked"]["query"])}
-        return _PromptChoice("passage", values, replies.passage_pattern(len(sentences)))
-    if sentences:
-        return _PromptChoice("text_thought", {})
-    if context.settings.links_first and not context.settings.separate_translation and state["step"] == 0:
-        found = missing_links.settling_pairs(problem.statements(), problem.goal, context.deadline)
-        if pairs := [(wording.term(a), wording.term(b)) for a, b in found]:
-            return _PromptChoice("link", {"pairs": wording.lines(map(", ".join, pairs))}, replies.link_pattern(pairs))
-    return _PromptChoice("thought", {})
+def _offered_links(path: Path, problem: Problem, state: PacsState, context: SearchContext) -> list[links.Link]:
+    """Return the links that this path's voters choose from. With none, they think freely."""
+    settings, misses = context.settings, path.get("misses", 0)
+    if not settings.links_first or settings.separate_translation or settings.published:
+        return []
+    if misses >= MISSES_BEFORE_FREE_THOUGHT:
+        return []
+    rejected = {logic for logic, holds in state.get("judged", {}).items() if not holds}
+    statements = problem.statements(path["thoughts"])
+    return links.open_links(statements, problem.goal, rejected, context.deadline, small=not misses)

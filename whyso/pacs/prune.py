@@ -15,14 +15,16 @@ def prune_beam(state: PacsState, context: SearchContext) -> Update:
     """
     settings, kept = context.settings, _best_paths(state, context)
     true, false = tally(state["finished"])
-    breaks_tie = 0 < true == false and state["step"] <= settings.depth
+    if settings.published:
+        kept = [Path(thoughts=path["thoughts"], weight=settings.samples) for path in kept]
+    breaks_tie = 0 < true == false and state["step"] <= settings.depth and not settings.published
     if breaks_tie and (not kept or state["step"] == settings.depth):
         kept = merge_paths([*kept, Path(thoughts=[], weight=1)])
     undecided = sum(path["weight"] for path in kept)
     stopped = None
     if not undecided:
         stopped = "every path finished"
-    elif abs(true - false) > undecided and not settings.full_search:
+    elif abs(true - false) > undecided and not (settings.full_search or settings.published):
         stopped = "more paths could not change the majority"
     elif state["step"] >= settings.depth and not breaks_tie:
         stopped = "the depth limit was reached"

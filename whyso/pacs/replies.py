@@ -5,8 +5,7 @@ Logic: physician(x) -> doctor(x)           2: tired(Ann)
 """
 
 import re
-from collections.abc import Iterable
-from itertools import starmap
+from collections.abc import Iterable, Mapping, Sequence
 
 from whyso.models.replies import (
     continues_formula,
@@ -19,10 +18,10 @@ from whyso.models.replies import (
 )
 from whyso.models.sampling import Sample
 from whyso.pacs.state import DrawnReply
+from whyso.words import fold
 
 # Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
 WHOLE_CLAIM = "the_claim_holds"
-QUOTED_SENTENCE = "sentence_{}"
 
 _QUOTED = r'"[^"\\\n]+"'
 _WORD = r"[A-Za-z][A-Za-z0-9_]"
@@ -56,23 +55,16 @@ def thought_pattern(*, with_logic: bool, may_answer: bool) -> str:
     return (rf"(?:{thought}|Answer: (?:true|false))" if may_answer else thought) + _END
 
 
-def link_pattern(pairs: Iterable[tuple[str, str]]) -> str:
-    """Return the pattern for a thought that names one of the pairs, then links those two terms or says `none`."""
-
-    def about(a: str, b: str) -> str:
-        names = _escape(f"{a.rpartition('(')[0]} and {b.rpartition('(')[0]}")
-        weaker = "|".join(map(_escape, [f"{a} -> {b}", f"{b} -> {a}", f"{a} -> ~{b}", "none"]))
-        # A small model writes <-> for opposites too, so only synonyms may have it.
-        return rf"{names} (?:are synonyms\.\nLogic: {_escape(f'{a} <-> {b}')}|[^\n]+\nLogic: (?:{weaker}))"
-
-    return rf"Thought: (?:{'|'.join(starmap(about, pairs))}){_END}"
+def one_of(texts: Iterable[str]) -> str:
+    """Return the pattern for any one of these texts."""
+    return f"(?:{'|'.join(map(_escape, texts))})"
 
 
-def passage_pattern(sentences: int) -> str:
-    """Return the pattern for a side and its reason, then a rule from one numbered sentence to that same side."""
-    cited = QUOTED_SENTENCE.format(f"(?:{'|'.join(map(str, range(1, sentences + 1)))})")
+def side_pattern(facts: Sequence[str]) -> str:
+    """Return the pattern for a side and its reason, then a rule from one of the facts to that same side."""
+    condition = f"{one_of(facts)} -> " if facts else ""
     sides = (
-        rf"{side}[^\n]+\nLogic: {cited} -> {sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
+        rf"{side}[^\n]+\nLogic: {condition}{sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
     )
     return rf"Thought: (?:{'|'.join(sides)}){_END}"
 
@@ -141,6 +133,16 @@ def read_draft(sample: Sample, parent: int) -> DrawnReply:
     if not (draft["english"] or draft["logic"]) and draft["answer"] is None:
         draft["dropped"] = "cut off" if sample.cut_off else "unparseable" if sample.text.strip() else "empty"
     return draft
+
+
+def read_link(sample: Sample, parent: int, offered: Mapping[str, str]) -> DrawnReply:
+    """Read a reply as one of the links, whose logic is `offered` by their folded words, or else as a free thought."""
+    for line in reply_lines(sample.text, cut_off=sample.cut_off):
+        if logic := offered.get(fold(line)):
+            return DrawnReply(parent=parent, english="", logic=logic, answer=None, dropped=None, is_link=True)
+        if says_none(line):
+            return DrawnReply(parent=parent, english="", logic="", answer=None, dropped="no sure link")
+    return read_draft(sample, parent)
 
 
 def read_logic_line(sample: Sample) -> str:

@@ -5,13 +5,13 @@
 Variables are the ground atoms of the statements and the query, never the encoding's own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from pysat.solvers import Glucose4
 
 from whyso.deadline import Deadline
-from whyso.logic.formulas import Formula
+from whyso.logic.formulas import Atom, Formula
 from whyso.logic.sat import propagated, solve_within_budget
 from whyso.pacs.grounding import Ground, ground
 from whyso.pacs.model_counting import count_models
@@ -43,8 +43,11 @@ class GroundProblem:
         deadline.check()
         self._deadline = deadline
         self._grounding = ground(statements, query)
+        self._instances: dict[tuple[Hashable, int], dict[tuple[Hashable, ...], int]] = {}
+        for (predicate, *row), number in self._grounding.atoms.items():
+            self._instances.setdefault((predicate, len(row)), {})[tuple(row)] = number
         self._solver = Glucose4()
-        self._last_variable = self._grounding.atom_count
+        self._last_variable = self._atom_count = len(self._grounding.atoms)
         self._statements = [self._encode(statement) for statement in self._grounding.statements]
         self._query = self._encode(self._grounding.query)
 
@@ -60,6 +63,27 @@ class GroundProblem:
         """Equation 1: True if the query follows, False if its negation does, or else None. Assumes consistency."""
         return True if self.entails(True) else False if self.entails(False) else None
 
+    def instances(self, atom: Atom) -> dict[tuple[Hashable, ...], int]:
+        """Return the numbers of the ground atoms of this atom's predicate, by their arguments."""
+        return self._instances.get((atom.predicate, len(atom.args)), {})
+
+    def allows(self, *literals: int) -> bool:
+        """Whether the statements may hold together with these ground literals."""
+        return self._solve([*self._statements, *literals]) is not False
+
+    def supposing(self, clauses: Sequence[Sequence[int]]) -> tuple[bool, bool | None]:
+        """Return whether the statements allow these ground clauses, and what the two together decide."""
+        self._last_variable += 1
+        supposed = self._last_variable
+        self._solver.append_formula([[-supposed, *clause] for clause in clauses])
+        may_hold, may_fail = self.allows(supposed, self._query), self.allows(supposed, -self._query)
+        self._solver.add_clause([-supposed])
+        return may_hold or may_fail, may_hold if may_hold != may_fail else None
+
+    def backbone(self) -> set[int]:
+        """Return the ground literals that are known to be true in every model."""
+        return self._backbone()[0]
+
     def needed_for(self, side: bool | None) -> list[int]:
         """Return the indexes of a minimal set of statements that entail this side or, for None, a contradiction."""
         denial = [] if side is None else [-self._query if side else self._query]
@@ -73,7 +97,7 @@ class GroundProblem:
 
     def score(self) -> Score:
         """Find the backbone and count the models, for equation 11."""
-        atom_count = self._grounding.atom_count
+        atom_count = self._atom_count
         if self.is_contradictory():
             return Score(0, atom_count, atom_count, exact=True)
         backbone, whole = self._backbone()
@@ -105,7 +129,7 @@ class GroundProblem:
 
     def _model(self) -> set[int]:
         """Return the literals of the solver's last model, without the encoding's own variables."""
-        return set(self._solver.get_model()[: self._grounding.atom_count])
+        return set(self._solver.get_model()[: self._atom_count])
 
     def _solve(self, assumptions: list[int]) -> bool | None:
         """Whether the assumed literals are satisfiable, or None if the solver's budget ran out."""

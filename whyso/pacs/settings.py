@@ -9,7 +9,7 @@ from typing import Literal
 from whyso.errors import WhysoError
 
 MAX_SAMPLES = 1000
-PROMPT_NAMES = ("context", "link", "thought", "text_thought", "passage", "logic")
+PROMPT_NAMES = ("context", "check_claim", "next_link", "check_link", "thought", "text_thought", "logic")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,9 +18,9 @@ class PacsSettings:
 
     samples: int = 5
     """Voters. At each step, each one that has not yet voted draws a thought."""
-    beam_width: int = 3
+    beam_width: int = 2
     """Open paths kept after a step. The voters of the others move to these."""
-    depth: int = 3
+    depth: int = 8
     """The most steps."""
     temperature: float = 0.7
     seed: int = 0
@@ -33,7 +33,9 @@ class PacsSettings:
     full_search: bool = False
     """Go on after the majority is settled."""
     links_first: bool = True
-    """Begin with the pairs of terms whose link would settle the query, and keep the query from the model."""
+    """Offer the links that the solver could use, and keep the query from the model, before any free thought."""
+    published: bool = False
+    """Search as the paper does: `samples` free thoughts for each kept path, and one vote for each that finishes."""
     pruning: Literal["count", "random"] = "count"
     separate_translation: bool = False
     """Ask for a thought in English alone, and translate it in a second call."""
@@ -53,6 +55,7 @@ class PacsSettings:
         for name, kind, wanted in (
             ("seed", int, "a whole number"),
             ("full_search", bool, "true or false"),
+            ("published", bool, "true or false"),
             ("links_first", bool, "true or false"),
             ("separate_translation", bool, "true or false"),
             ("prompts", Mapping, 'versions by name, such as {"thought": "v1"}'),

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -36,7 +36,7 @@ class Translation(TypedDict):
     statements: list[TranslatedSentence]
     left_out: list[DroppedSentence]
     quoted: bool
-    """The query and each sentence are one atom each, and no model wrote their logic."""
+    """Each sentence stands as one atom. Only saved answers have it true."""
 
 
 class Thought(TranslatedSentence):
@@ -54,6 +54,8 @@ class Path(TypedDict):
     thoughts: list[Thought]
     weight: int
     """How many voters took this path."""
+    misses: NotRequired[int]
+    """How many steps in a row have left it as it was."""
 
 
 class FinishedPath(Path):
@@ -74,6 +76,8 @@ class DrawnReply(TypedDict):
     logic: str
     answer: bool | None
     dropped: str | None
+    is_link: NotRequired[bool]
+    """It was picked from the solver's links, and counts only if the check confirms it."""
 
 
 class Tokens(TypedDict):
@@ -97,6 +101,8 @@ class PacsState(TypedDict):
     step: int
     beam: list[Path]
     drafts: list[DrawnReply]
+    judged: dict[str, bool]
+    """Whether the check confirmed each link that was proposed, by its logic."""
     finished: list[FinishedPath]
     dropped: dict[str, int]
     sampled: int
@@ -163,12 +169,12 @@ class SearchContext:
 
 
 class ModelStep(NamedTuple):
-    """A step that needs the model: its requests, all from one prompt, and the function that reads their replies.
+    """A step that needs the model: its requests, the names of their prompts, and the function that reads their replies.
 
     The caller sends the requests, so the same step serves sync and async code.
     """
 
-    prompt: str
+    prompts: list[str]
     requests: list[Request]
     read: Callable[[list[Reply]], Update]
 
@@ -178,5 +184,5 @@ class ModelStep(NamedTuple):
             **self.read(replies),
             "model": context.sampler.name,
             "tokens": tokens_after(state["tokens"], replies),
-            "prompts": state["prompts"] | {self.prompt: context.prompts[self.prompt].record()},
+            "prompts": state["prompts"] | {name: context.prompts[name].record() for name in self.prompts},
         }

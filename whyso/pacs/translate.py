@@ -1,7 +1,7 @@
 """The translate step: English to logic, for the context and query before the search and for thoughts during it."""
 
 from whyso.errors import LimitError
-from whyso.logic.formulas import TRUE, Formula, Truth, as_literal
+from whyso.logic.formulas import TRUE, Formula, Truth, atoms
 from whyso.logic.printer import show
 from whyso.models.sampling import Reply, Request, Sample
 from whyso.pacs import replies, screening, wording
@@ -16,11 +16,10 @@ from whyso.pacs.state import (
     Translation,
     Update,
 )
-from whyso.words import negation_pattern, split_sentences
+from whyso.words import split_sentences
 
 # The prompts' name for a query of the form "question, proposed answer".
 PROPOSED_ANSWER = "answer_is_right"
-_NEGATION = negation_pattern("false")
 
 
 def needs_translation(state: PacsState) -> bool:
@@ -44,16 +43,14 @@ def translate_question(state: PacsState, context: SearchContext) -> ModelStep | 
             terms=wording.terms(problem.formulas()),
             claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
         )
-        stop = (f"Claim: {PROPOSED_ANSWER}",) if _may_quote(problem, sentences) else ()
-        pattern = replies.context_pattern(most)
-        request = Request(messages, max_tokens=max_tokens, temperature=0, stop=stop, pattern=pattern)
+        request = Request(messages, max_tokens=max_tokens, temperature=0, pattern=replies.context_pattern(most))
     else:
         request = _logic_request(state["asked"]["query"], problem.formulas(), max_tokens, context)
 
     def read(answers: list[Reply]) -> Update:
         return {"translation": _read_translation(answers[0].samples[0], state, problem, sentences, context)}
 
-    return ModelStep("context" if sentences else "logic", [request], read)
+    return ModelStep(["context" if sentences else "logic"], [request], read)
 
 
 def translate_to_logic(state: PacsState, context: SearchContext) -> ModelStep | None:
@@ -83,7 +80,7 @@ def translate_to_logic(state: PacsState, context: SearchContext) -> ModelStep | 
             ]
         }
 
-    return ModelStep("logic", requests, read)
+    return ModelStep(["logic"], requests, read)
 
 
 def _logic_request(english: str, known: list[Formula], max_tokens: int, context: SearchContext) -> Request:
@@ -97,7 +94,7 @@ def _read_translation(
 ) -> Translation:
     """Read the model's translation of the question, leaving out each sentence whose logic cannot be used.
 
-    If the query has no faithful translation, one atom stands for the whole claim.
+    If the query has no logic of its own, one atom stands for the whole claim.
     """
     fields = replies.fields(sample)
     numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
@@ -120,54 +117,24 @@ def _read_translation(
     query = None
     if problem.query is None:
         claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
-        logic = next((claim for claim in claims if claim and _is_faithful(claim, state["asked"]["query"])), None)
+        logic = next((claim for claim in claims if claim and _has_content(read_logic(claim))), None)
         query = TranslatedSentence(
             english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM
         )
-        if query["logic"] in (replies.WHOLE_CLAIM, PROPOSED_ANSWER) and _may_quote(problem, sentences):
-            return _quotation(query["english"], sentences)
     left_out = [DroppedSentence(english=sentences[index], reason=reason) for index, reason in reasons.items()]
     return Translation(query=query, statements=statements, left_out=left_out, quoted=False)
 
 
-def _may_quote(problem: Problem, sentences: list[str]) -> bool:
-    """Whether the question is all English with a context, so that `_quotation` may replace its translation."""
-    return bool(sentences) and not problem.formulas()
-
-
-def _quotation(query: str, sentences: list[str]) -> Translation:
-    """Stand one atom for the query, and one for each sentence of the context, in place of a translation.
-
-    A claim with no logic of its own gains nothing from a translated text, into which models tend to copy the claim.
-    """
-    return Translation(
-        query=TranslatedSentence(english=query, logic=replies.WHOLE_CLAIM),
-        statements=[
-            TranslatedSentence(english=text, logic=replies.QUOTED_SENTENCE.format(number))
-            for number, text in enumerate(sentences, 1)
-        ],
-        left_out=[],
-        quoted=True,
-    )
-
-
-def _is_faithful(logic: str, english: str) -> bool:
-    """Reject a query's translation that is a bare truth value, or whose negation differs from the English.
-
-    Small models tend to write the answer in place of the question, which would turn the verdict around.
-    """
-    formula = read_logic(logic)
-    if (literal := as_literal(formula)) is None:
-        return not isinstance(formula, Truth)
-    atom, positive = literal
-    if atom.spelling == PROPOSED_ANSWER:
-        return positive
-    denies = positive == bool(_NEGATION.search(atom.predicate))
-    return denies == bool(_NEGATION.search(english))
+def _has_content(formula: Formula) -> bool:
+    """Whether a formula is more than a truth value, and mentions no atom that stands for the whole claim."""
+    stand_ins = (PROPOSED_ANSWER, replies.WHOLE_CLAIM)
+    return not isinstance(formula, Truth) and all(atom.spelling not in stand_ins for atom in atoms(formula))
 
 
 def _reason_to_leave_out(formula: Formula, accepted: list[Formula], problem: Problem, context: SearchContext) -> str:
     """Say why a translated sentence cannot join the accepted ones, or return "" if it can."""
+    if not _has_content(formula):
+        return "its logic only asserts an answer"
     try:
         contradictory = GroundProblem([*accepted, formula], TRUE, context.deadline).is_contradictory()
         if not contradictory and any(

@@ -12,6 +12,19 @@ from whyso.pacs.scoring import GroundProblem
 from whyso.pacs.state import FinishedPath, PacsState, SearchContext, TranslatedSentence, Update
 from whyso.stats import wilson_interval
 
+# How alike two voters' errors are. Each is fitted on the tuning problems by benchmarks/experiment.py.
+CORRELATION_OF_LINKS, CORRELATION_OF_FREE_THOUGHTS = 0.0, 0.2
+
+
+def confidence(winners: int, voters: int, correlation: float) -> float:
+    """Estimate the chance that the majority is right, by Laplace's rule of succession.
+
+    Voters share a model, so they count as fewer independent ones (Kish's design effect). However many agree, the
+    result stays below 1.
+    """
+    independent = voters / (1 + (voters - 1) * correlation)
+    return (independent * winners / voters + 1) / (independent + 2)
+
 
 def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:
     """Count the voters on these paths who concluded true, and those who concluded false."""
@@ -29,15 +42,19 @@ def vote(state: PacsState, context: SearchContext) -> Update:
         return {"answer": report(state, "inconsistent") | {"conflict": [texts[i] for i in grounded.needed_for(None)]}}
     if state["settled"]:
         best = FinishedPath(thoughts=[], weight=0, conclusion=state["settled"] == "true", ended_by="solver")
-        share = 1.0
+        # A translation is one model's opinion.
+        score = confidence(1, 1, 0) if state["translation"] else 1.0
     elif true == false:
         reason = "the vote was tied" if true else f"no path finished before {state['stopped']}"
         return {"answer": report(state, "unknown") | {"reason": reason}}
     else:
         best = _ranked(state["finished"], true > false)[0]  # equation 3: the likelier side
-        share = max(true, false) / (true + false)  # equation 8: its probability, estimated from the sampled paths
-    answer = report(state, "likely" if best["conclusion"] else "unlikely") | {"score": round(share, 4)}
-    return {"answer": answer | _support(best, share, state, problem, context.deadline)}
+        is_checked = best["thoughts"] and all(state.get("judged", {}).get(each["logic"]) for each in best["thoughts"])
+        # Equation 8 is the bare share of the votes, which is too sure of itself.
+        correlation = CORRELATION_OF_LINKS if is_checked else CORRELATION_OF_FREE_THOUGHTS
+        score = confidence(max(true, false), true + false, correlation)
+    answer = report(state, "likely" if best["conclusion"] else "unlikely") | {"score": round(score, 4)}
+    return {"answer": answer | _support(best, score, state, problem, context.deadline)}
 
 
 def report(state: PacsState, verdict: str) -> dict[str, Any]:
@@ -85,12 +102,12 @@ def _ranked(paths: Sequence[FinishedPath], side: bool) -> list[FinishedPath]:
     return sorted(own, key=lambda path: (path["ended_by"] != "solver", -path["weight"], len(path["thoughts"])))
 
 
-def _support(path: FinishedPath, share: float, state: PacsState, problem: Problem, deadline: Deadline) -> Update:
+def _support(path: FinishedPath, score: float, state: PacsState, problem: Problem, deadline: Deadline) -> Update:
     """Return the premises and assumptions from which the verdict follows along this path."""
     translation, side = state["translation"], path["conclusion"]
     candidates = [
         *(_assumption(each, "translation", 1.0) for each in (translation["statements"] if translation else ())),
-        *(_assumption(thought, "thought", share) for thought in path["thoughts"]),
+        *(_assumption(thought, "thought", score) for thought in path["thoughts"]),
     ]
     statements = problem.statements(path["thoughts"])
     if path["ended_by"] == "solver":
@@ -100,7 +117,7 @@ def _support(path: FinishedPath, share: float, state: PacsState, problem: Proble
         conclusion = problem.goal if side else negate(problem.goal)
         if conclusion not in (read_logic(thought["logic"]) for thought in path["thoughts"]):
             final = TranslatedSentence(english=f"The claim is {str(side).lower()}.", logic=show(conclusion))
-            candidates.append(_assumption(final, "final answer", share))
+            candidates.append(_assumption(final, "final answer", score))
             needed.append(len(statements))
     given = len(problem.premises)
     assumptions = [candidates[index - given] for index in needed if index >= given]

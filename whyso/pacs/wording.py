@@ -4,10 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from whyso.logic import formulas as f
 from whyso.logic.formulas import Atom, Formula
+from whyso.logic.names import SLOT, template
 from whyso.logic.printer import show, show_predicate, show_value
-from whyso.pacs import missing_links
+from whyso.logic.sentences import say_literal
+from whyso.pacs import links
+from whyso.pacs.links import Link
 from whyso.pacs.problem import Problem, VotedClaim
 from whyso.pacs.state import TranslatedSentence
+from whyso.words import fold
 
 _NOTHING = "-"
 
@@ -33,16 +37,44 @@ def thought_values(problem: Problem, context: str | None, thoughts: Sequence[Tra
     assert problem.query is not None
     known = [*map(_annotated, problem.premises), *(show(claim.formula) for claim in problem.translated)]
     every = _predicates(atom for formula in problem.formulas(thoughts) for atom in f.atoms(formula))
-    loose = _predicates(missing_links.loose_ends(problem.statements(thoughts), problem.goal))
+    loose = _predicates(links.loose_ends(problem.statements(thoughts), problem.goal))
     return {
         "context": one_line(context),
         "premises": lines(known),
-        "facts": one_line("; ".join(show(each) for each in problem.statements() if missing_links.is_fact(each))),
+        "facts": one_line("; ".join(show(each) for each in problem.statements() if f.ground_literals(each))),
         "claim": one_line(_annotated(problem.query)),
         "assumed": one_line("; ".join(thought["logic"] for thought in thoughts)),
         "terms": one_line(", ".join(every)),
         "loose_ends": one_line(", ".join(loose or every)),
+        "open": one_line(", ".join(_predicates(links.open_terms(problem.statements(thoughts), problem.goal)))),
     }
+
+
+def link_values(offered: Sequence[Link]) -> dict[str, str]:
+    """Return the values for the prompt that offers links: the terms that they lead from, and those they lead to."""
+    return {
+        "sources": ", ".join(dict.fromkeys(_in_words(each.source) for each in offered)),
+        "targets": ", ".join(dict.fromkeys(_in_words(each.target, each.positive) for each in offered)),
+    }
+
+
+def link(chosen: Link) -> str:
+    """Word a link as the model does, as in `tabby, so cat`."""
+    return f"{_in_words(chosen.source)}, so {_in_words(chosen.target, chosen.positive)}"
+
+
+def links_by_words(offered: Sequence[Link]) -> dict[str, str]:
+    """Map the folded words of each link to its logic."""
+    return {fold(link(each)): each.logic for each in offered}
+
+
+def _in_words(atom: Atom, positive: bool = True) -> str:
+    """Word a term briefly: `cat`, `is not furry` or `x owns y`."""
+    pattern = template(atom.spelling or atom.predicate, len(atom.args))
+    if positive and pattern.startswith("_ ") and len(SLOT.findall(pattern)) == 1:
+        return one_line(pattern[2:])
+    words = one_line(say_literal(atom, positive))
+    return words.removeprefix("x ") if len(atom.args) == 1 else words
 
 
 def term(atom: Atom) -> str:

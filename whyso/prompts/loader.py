@@ -16,6 +16,8 @@ _OUTDATED = {
     "document_repair": {"faults"},
     "guard_claims": {"earlier", "question", "sentences"},
     "guard_match": {"options", "statement"},
+    "link": {"assumed", "pairs"},
+    "passage": {"sentences", "assumed", "claim"},
     "question": {"predicates", "names", "text", "faults"},
 }
 _log = logging.getLogger("whyso")

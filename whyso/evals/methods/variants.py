@@ -25,6 +25,7 @@ METHODS: dict[str, tuple[str, ...]] = {
     "llm-th-untyped": REASONER_PROMPTS,
     "pacs": PROMPT_NAMES,
     "pacs-random": PROMPT_NAMES,
+    "pacs-paper": PROMPT_NAMES,
     "cot": _BASELINE_PROMPTS,
     "self-consistency": _BASELINE_PROMPTS,
     "retrieval-cot": _BASELINE_PROMPTS,
@@ -35,9 +36,14 @@ METHODS: dict[str, tuple[str, ...]] = {
     "guard": ("guard_claims", "guard_confirm"),
 }
 SETTINGS = tuple(
-    each.name for each in fields(PacsSettings) if each.name not in ("prompts", "prompt_folder", "pruning", "seed")
+    each.name
+    for each in fields(PacsSettings)
+    if each.name not in ("prompts", "prompt_folder", "pruning", "published", "seed")
 )
 _DEFAULT_CHAINS = 10
+# The paper's prompts show the whole problem and ask for any useful thought. Its figure draws three for each path.
+_PAPER_PROMPTS = {"thought": "v1", "text_thought": "v1"}
+_PAPER_SETTINGS = {"published": True, "samples": 3, "beam_width": 3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,19 +108,23 @@ class Variant:
         """The variant's chat model. None for the prover's methods, which need none for a case in logic."""
         return None if self.family.startswith(("strict", "llm-th")) else load_sampler(self.model)
 
+    @property
+    def _versions(self) -> Mapping[str, str]:
+        return {**_PAPER_PROMPTS, **self.prompts} if self.family == "pacs-paper" else self.prompts
+
     @cached_property
     def loaded_prompts(self) -> dict[str, Prompt]:
         """The prompts that the variant's method reads, in the chosen versions, by name."""
-        return {name: load_prompt(name, self.prompts.get(name), self.prompt_folder) for name in METHODS[self.family]}
+        return {name: load_prompt(name, self._versions.get(name), self.prompt_folder) for name in METHODS[self.family]}
 
     @cached_property
     def pacs(self) -> PacsSettings:
         """The variant's settings as `PacsSettings`."""
         return PacsSettings(
-            **self.settings,
+            **({**_PAPER_SETTINGS, **self.settings} if self.family == "pacs-paper" else self.settings),
             seed=self.seed,
             pruning="random" if self.family == "pacs-random" else "count",
-            prompts=self.prompts if self.is_pacs else {},
+            prompts=self._versions if self.is_pacs else {},
             prompt_folder=self.prompt_folder,
         )
 

@@ -1,6 +1,5 @@
 format: 1
 description: Asks for the next thought about an English context. It takes a side first, and then gives the rule behind it.
-default: true
 system: |
   Going by the text and common sense, is the claim likely or unlikely? A claim can be likely though the text never says it.
   Give your side and a brief reason. Then write that as logic: a rule from something known, with ~ & | ->.
