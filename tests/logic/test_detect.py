@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import ask
 from whyso.logic.detect import looks_like_logic
 
 
@@ -26,6 +27,9 @@ from whyso.logic.detect import looks_like_logic
         "bird(Tweety) an flies(Tweety)",
         "raining & & wet",
         "raining and",
+        "下雨",
+        "(今天外面正在下雨)",
+        "今天外面正在下雨 -> 地面湿",
         "grade(Bob, A)",
         "Tabriz: city?",
         "closed bird",
@@ -47,6 +51,9 @@ def test_logic_stays_logic_despite_a_slip(text):
     [
         "Is Tweety a bird?",
         "Tweety flies.",
+        "Hi! EXP-1003 = refused?? :(",
+        "这张报销单可以报销吗",
+        "นกเพนกวินบินได้ไหม",
         "Is vitamin B(12) good?",
         "Vitamin B(12) is good",
         "Ann has a 401(k).",
@@ -73,3 +80,7 @@ def test_logic_stays_logic_despite_a_slip(text):
 )
 def test_english_is_not_logic(text):
     assert not looks_like_logic(text)
+
+
+def test_a_long_word_with_no_spaces_is_logic_if_the_kb_has_that_proposition():
+    assert ask("今天外面正在下雨", "今天外面正在下雨").verdict == "proved"

@@ -3,6 +3,7 @@
 import re
 
 from whyso.errors import ParseError
+from whyso.logic.formulas import Atom
 from whyso.logic.parser import is_basic, parse_query
 from whyso.logic.tokens import KEYWORDS
 
@@ -25,6 +26,10 @@ _ONE_ATOM = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
 _ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,&$€£¥"“”-]*')
 _PATH = re.compile(r"\w\.\w++\.\w\w")
 _WORD_TEST = re.compile(r"\b(?:in|contains|(?:starts|ends) with)\b")
+_SMILEY = re.compile(r"(?<!\S)[:;]-?[()]+(?!\S)")
+_EXCLAMATION = re.compile(r"(?<=\w)[!?]+ (?=\w)")
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _WORDS_IN_PROSE, _SHORT = 5, 200
 
 
@@ -34,12 +39,14 @@ def looks_like_logic(text: str) -> bool:
         return True
     if _QUESTION.fullmatch(text):
         return False
-    if _has_the_marks_of_logic(text):
+    if _has_the_marks_of_logic(_EXCLAMATION.sub(" ", _SMILEY.sub("", text))):
         return True
     try:
         query = parse_query(text)
     except ParseError:
         return False
+    if isinstance(query, Atom) and not query.args and '"' not in text and "(" not in text:
+        return len(_UNSPACED_LETTER.findall(text)) < _WORDS_IN_PROSE
     # `Ann in Sales` parses, but only a symbol, a path or an opening quote shows that logic was meant.
     return is_basic(query) or bool(_PATH.search(text)) or not _ONLY_WORDS.fullmatch(text.strip())
 

@@ -11,7 +11,7 @@ from whyso.errors import ParseError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.sql.snapshot import Snapshot
 from whyso.logic.detect import looks_like_logic
-from whyso.logic.formulas import TableName, walk
+from whyso.logic.formulas import Atom, TableName, walk
 from whyso.logic.parser import parse_query
 from whyso.logic.times import Clock
 from whyso.prover.question import Question, read_question
@@ -68,17 +68,20 @@ def is_english(text: object) -> bool:
 
 
 def marked_as_logic(query: str, kb: KnowledgeBase) -> str:
-    """Put brackets round a query of words alone that tests one of the KB's tables, as `Bob in banned` does.
+    """Put brackets round a query of words alone that tests one of the KB's tables, as `Bob in banned` does,
+    or that is one of its propositions.
 
     Without the KB it cannot be told from English, and the stages and saved answers all go by the text alone.
     """
     try:
-        tables = [node for node in walk(parse_query(query)) if isinstance(node, TableName)]
+        formula = parse_query(query)
     except ParseError:
         return query
-    return (
-        f"({query.strip().removesuffix('.')})" if tables and all(each.name in kb.records for each in tables) else query
-    )
+    tables = [node for node in walk(formula) if isinstance(node, TableName)]
+    is_known = tables and all(each.name in kb.records for each in tables)
+    if is_known or (isinstance(formula, Atom) and formula.signature() in kb.signatures):
+        return f"({query.strip().removesuffix('.')})"
+    return query
 
 
 def english_in(query: str, options: AskOptions) -> str | None:
