@@ -335,6 +335,22 @@ def test_a_call_that_may_have_run_counts_for_its_amount_if_that_is_known(amount,
     assert decided(f"{ALL}forbid call go if args.n + {PAID} > 10", {"n": 5}, history=history).allowed == allowed
 
 
+@pytest.mark.parametrize("test", ["date(t) = today", "d = date(t) & d = date(now())", "t < today + 1 & t > today - 1"])
+@pytest.mark.parametrize(
+    ("at", "zone", "allowed"),
+    [
+        ("2027-02-01T03:00Z", None, False),
+        ("2027-02-01T03:00Z", "America/Los_Angeles", False),
+        ("2027-02-01T03:00Z", "Asia/Tokyo", False),
+        ("2027-01-29T20:00Z", None, True),
+    ],
+)
+def test_a_daily_limit_sees_a_time_that_is_written_on_another_day(test, at, zone, allowed):
+    now = datetime.fromisoformat("2027-01-31T20:00-08:00")
+    guard = checker(f"{ALL}forbid call go if t in context.paid & {test}", now=now, timezone=zone)
+    assert guard.check("go", {}, {"paid": [at]}).allowed == allowed
+
+
 def test_a_forbid_that_cannot_be_computed_cites_its_line():
     decision = decided(f"{ALL}forbid call go if 1 / args.n > 2", {"n": 0})
     assert "policy.kb:2" in decision.grounds[-1].doubts[0]

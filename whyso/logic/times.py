@@ -1,7 +1,7 @@
 """The calendar and the clock: adding durations, and comparing times that may or may not have an offset."""
 
 from calendar import monthrange
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from fractions import Fraction
 from functools import lru_cache
@@ -30,6 +30,8 @@ class Clock:
     today: date
     now: datetime | None = None
     timezone: str | None = None
+    # Whether the rules or the question read today's date, so that the day of a time may be compared with it.
+    is_today_read: bool = field(default=False, compare=False)
 
     @classmethod
     def read(cls, today: date | None = None, now: datetime | None = None, timezone: str | None = None) -> "Clock":
@@ -59,10 +61,25 @@ class Clock:
         return None if self.timezone is None else _zone(self.timezone)
 
     def day_of(self, moment: date) -> date:
-        """The date of a time, in the host's zone if it has one."""
+        """The date of a time, in the host's zone if it has one, and otherwise as it is written.
+
+        With no zone, today's date is that of `now` at its own offset. A time that is written on one day, and falls on
+        another at that offset, cannot safely be compared with it.
+        """
         if not isinstance(moment, datetime):
             return moment
-        return (moment.astimezone(self.zone) if self.timezone and moment.tzinfo else moment).date()
+        if moment.tzinfo is None:
+            return moment.date()
+        if self.timezone:
+            return moment.astimezone(self.zone).date()
+        if self.is_today_read and self.now and (own := self.now.utcoffset()) is not None:
+            time_of_day = moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)
+            if (time_of_day + own - (moment.utcoffset() or timedelta())).days:
+                raise Undetermined(
+                    f"{moment.isoformat()} is on another day at the offset {self.now:%z}, which today's date goes by. "
+                    "Say in which zone days begin: --timezone Europe/London, or timezone= in Python"
+                )
+        return moment.date()
 
     def instant(self, time: datetime) -> datetime:
         """The time in UTC. One with no offset is taken to be in the host's zone."""

@@ -3,8 +3,10 @@
 The KB is never changed, so nothing that a caller passes in can reach another question.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -33,6 +35,7 @@ from whyso.logic.witnesses import ANYTHING
 from whyso.proof.program import Program
 
 Fact = tuple[Signature, Row]
+_TODAY = re.compile(r"today|\(\s*now\(")
 
 
 def ground_facts(statement: Statement) -> list[Fact]:
@@ -41,6 +44,10 @@ def ground_facts(statement: Statement) -> list[Fact]:
         return [(Signature(formula.predicate, len(formula.args)), formula.args)]  # type: ignore[list-item]
     literals = ground_literals(formula) if formula and type(formula) is not Forall else ()
     return [(atom.signature(positive), cast(Row, atom.args)) for atom, positive in literals]
+
+
+def _mention_today(texts: Iterable[str]) -> bool:
+    return any(map(_TODAY.search, texts))
 
 
 class Evidence:
@@ -62,6 +69,8 @@ class Evidence:
     ) -> None:
         self.program, self.kb, self.premises = program, program.kb, premises
         self.clock, self.budget, self.query, self.withheld, self.inputs = clock, budget, query, withheld, inputs or {}
+        if clock.now and not clock.timezone and self._reads_today():
+            self.clock = replace(clock, is_today_read=True)
         self.closed, self.unique = self.kb.rulebook.closed, self.kb.rulebook.unique
         self.given: dict[Signature, dict[Row, Statement]] = {}
         self.given_rules: list[Statement] = []
@@ -86,6 +95,13 @@ class Evidence:
         self.bridges: frozenset[Statement] = frozenset()
         # bounds.py keeps its results here.
         self.bounds: Any = None
+
+    def _reads_today(self) -> bool:
+        """Whether a statement or the query may read today's date, as `today` and `date(now())` do."""
+        if self.program.remembered("reads today", lambda: _mention_today(each.text for each in self.kb.statements)):
+            return True
+        query = [] if self.query is None or type(self.query) is Atom else [show(self.query)]
+        return _mention_today([*query, *(each.text for each in self.premises)])
 
     def _replace_values(self, signature: Signature) -> None:
         """Hide the overridden values of a `unique` predicate. A what-if beats the host's fact, which beats the KB."""
