@@ -287,6 +287,25 @@ def test_clean_data_keeps_its_verdict(tmp_path, files, query):
     assert answer_in(tmp_path, files, query).verdict == "proved"
 
 
+@pytest.mark.parametrize(
+    ("query", "verdict"),
+    [
+        ("exists c. card(P1, c) & approved(c)", "unknown"),
+        ("pay[P1].card in keys(approved)", "unknown"),
+        ("pay[P1].card = pay[P1].spare", "unknown"),
+        ("pay[P1].card != pay[P1].spare", "unknown"),
+        ("pay[P2].card = pay[P3].card", "unknown"),
+        ("exists c. card(P4, c) & approved(c)", "proved"),
+        ("pay[P1].size > 1000 & pay[P1].size = pay[P2].size & size(P1, 1500000000000)", "proved"),
+        ("card(P1, ?c)", "proved"),
+    ],
+)
+def test_two_rounded_ids_are_never_known_to_be_equal(tmp_path, query, verdict):
+    pay = "ID,Card,Spare,Size\nP1,4.40012E+17,4.40012E+17,1.5E+12\nP2,5.1234E+17,,1.5E+12\nP3,5.1234E+17,,\nP4,7,,\n"
+    files = {"pay.csv": pay, "approved.csv": "Card\n4.40012E+17\n7\n"}
+    assert answer_in(tmp_path, files, query).verdict == verdict
+
+
 def test_closed_clears_neither_an_empty_cell_nor_a_doubt_from_a_rule(tmp_path):
     files = {"a.kb": f"{HIRE}closed banned/1", "driver.csv": "Name,Banned\nIda,\nJon,no\n"}
     assert answer_in(tmp_path, files, "hired(Ida)").verdict == "unknown"

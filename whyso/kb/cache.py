@@ -23,7 +23,7 @@ _MARK = b"whyso parsed\0"
 _LONGEST_PATH = 4096
 _SECONDS_TO_WRITE = 600
 _DATA_MODULES = {"whyso.logic.formulas", "whyso.logic.money", "whyso.logic.statements", "whyso.kb.document"}
-_DATA_MODULES |= {"whyso.logic.records", "whyso.kb.record_views", "whyso.kb.column_store"}
+_DATA_MODULES |= {"whyso.logic.records", "whyso.logic.rounded", "whyso.kb.record_views", "whyso.kb.column_store"}
 _VALUE_TYPES = {("decimal", "Decimal"), ("fractions", "Fraction"), ("builtins", "range"), ("array", "array")} | {
     ("datetime", name) for name in ("date", "datetime", "timedelta", "timezone")
 }

@@ -95,6 +95,7 @@ def _classify(column: Column, role: Role) -> tuple[Column, Kind]:
     if role == "verbatim":
         return column, "text"
     column = _emptied(column, EMPTY_MARKS.intersection(column.examples))
+    column = _emptied(column, () if role == "key" else numbers.repeated_rounded_ids(column))
     lowered = each_changed(column.examples, str.lower)
     vague = () if role == "key" else compress(column.examples, map(_NO_VALUE_AMONG_VALUES.__contains__, lowered))
     filled = _emptied(column, set(vague))

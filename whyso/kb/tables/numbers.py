@@ -1,11 +1,18 @@
 """Reads a column of numbers, whose cells must agree on the decimal mark and the unit."""
 
+import re
+from collections import Counter
 from decimal import Decimal
 
 from whyso.kb.column_store import Reading
 from whyso.kb.tables.grid import Column
+from whyso.logic.lookalikes import is_inexact
 from whyso.logic.money import Money
 from whyso.logic.numerals import CODE_OF_SIGN, DECIMAL_MARKS, NUMERAL, PLAIN_NUMERAL, DecimalMark, read_number
+from whyso.logic.rounded import Rounded
+
+# A spreadsheet shows six digits, less any final zeros. A round amount such as 1.5E+12 has fewer.
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]{3,5}E\+[0-9]{2}")
 
 
 def marks_shown_by(column: Column) -> dict[DecimalMark, str]:
@@ -31,8 +38,17 @@ def read_numbers(
     for cell in column.distinct:
         if (value := read_number(cell, mark)) is None:
             raise column.misfit(cell, f"is not a number with the decimal mark '{mark}'")
+        if not currency and is_inexact(value) and "e" in cell.lower():
+            value = Rounded(value, f"{column.source} {column.name}")
         values[cell] = Money(value, currency) if currency else value
     return values
+
+
+def repeated_rounded_ids(column: Column) -> set[str]:
+    """The cells such as 4.40012E+17 that stand in several rows. Each may be another id, so none says anything."""
+    if not (column.has_digits and any(map(_ROUNDED_ID.fullmatch, column.examples))):
+        return set()
+    return {cell for cell, rows in Counter(column.cells).items() if rows > 1 and _ROUNDED_ID.fullmatch(cell)}
 
 
 def _find_mark(column: Column, shown_in_table: set[DecimalMark], separator: str) -> DecimalMark:
