@@ -234,3 +234,12 @@ def test_a_released_eval_run_is_reported_without_being_run_again(tmp_path, monke
     (tmp_path / "results.jsonl").write_bytes(Path("results.jsonl").read_bytes())
     command = "eval cases.jsonl --kb kb --today 2027-01-31 --method strict --time-limit 0 --min-accuracy 1"
     assert main([*command.split(), "--run", str(tmp_path)]) == 0
+
+
+def test_a_binding_keeps_its_currency():
+    priced = reasoner("fare(T1, 5 EUR)\nfare(T2, $7.50)\nfare(T3, 2)")
+    answer = priced.ask("fare(?t, ?n)")
+    assert [each["n"] for each in answer.bindings] == [5, 7.5, 2]
+    assert answer.to_json()["currencies"] == [{"n": "EUR"}, {"n": "$"}, {}]
+    assert 'n = 5 EUR\n  t = "T2", n = $7.5' in str(answer)
+    assert priced.audit(answer.to_json()) == []

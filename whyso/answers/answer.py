@@ -156,6 +156,8 @@ class Answer:
     # What `now()` stood for, if the KB or the question uses it, and the host's zone, if it set one.
     now: datetime | None = None
     timezone: str | None = None
+    # If any binding is money: for each binding, the currency of each variable that has one.
+    currencies: list[dict[str, str]] = field(default_factory=list)
     # Not stored, so that a copy with other contents cannot inherit them.
     grounds: InitVar[Grounds | None] = None
 

@@ -38,7 +38,9 @@ from whyso.prover.strict import StrictProver
 from whyso.storage import Json
 
 # No verdict rests on these. They explain it, or record what a model said.
-_EXPLANATIONS = "blocked missing near_proofs other_proofs unknown_terms notes reading exact votes paths translation"
+_EXPLANATIONS = (
+    "blocked missing near_proofs other_proofs unknown_terms notes reading exact votes paths translation currencies"
+)
 _MOST_MOVES_SHOWN = 10
 # An answer rounds its score to four places, and does so twice for English.
 _SCORE_ROUNDING = 2e-4

@@ -1,12 +1,14 @@
 """An answer as text for people: the result, the reasons for it, and what is assumed or missing."""
 
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 
 from whyso.answers.outline import further_grounds, grounds, outline, way_out
 from whyso.answers.translation import is_the_reading
 from whyso.kb.pitfalls import our_spelling
 from whyso.logic.hints import TEXT_TEST_FORMS
-from whyso.logic.printer import quote, visible
+from whyso.logic.money import Money
+from whyso.logic.printer import quote, show_value, visible
 from whyso.storage import Json
 
 _MOST_BINDINGS, _DEEPEST_INDENT = 50, 20
@@ -41,8 +43,17 @@ def describe_term(term: Json) -> str:
     return f"The KB has no {what} {quote(term['name'])}.{closest}"
 
 
-def describe_binding(binding: Json) -> str:
-    return ", ".join(f"{name} = {quote(value) if isinstance(value, str) else value}" for name, value in binding.items())
+def describe_bindings(answer: Json) -> Iterator[str]:
+    """Yield each binding as text, such as `who = "Ann", paid = 5 EUR`."""
+
+    def shown(value: str | float, currency: str | None) -> str:
+        if isinstance(value, str):
+            # An amount that JSON would round is text, and has its currency already.
+            return value if currency else quote(value)
+        return show_value(Money(str(value), currency)) if currency else str(value)
+
+    for binding, currencies in zip_longest(answer["bindings"], answer.get("currencies", ()), fillvalue={}):
+        yield ", ".join(f"{name} = {shown(value, currencies.get(name))}" for name, value in binding.items())
 
 
 def render(answer: Json, *, full: bool = False) -> str:
@@ -78,7 +89,7 @@ def _sections(answer: Json, full: bool) -> Iterator[tuple[str, list[str]]]:
         yield title, [line for each in reading["candidates"] for line in _reading(each)]
     bindings = answer["bindings"]
     left_out = max(0, len(bindings) - _MOST_BINDINGS) + answer["more_bindings"]
-    shown = [describe_binding(binding) for binding in bindings[:_MOST_BINDINGS]]
+    shown = list(islice(describe_bindings(answer), _MOST_BINDINGS))
     yield "Answers:", shown + [f"and {left_out:,} more (see --json)"] * bool(left_out)
     yield "Conflict:", [_cite(statement) for statement in answer["conflict"]]
     explained = _tree if full else _outline

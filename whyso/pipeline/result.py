@@ -15,6 +15,7 @@ from whyso.deadline import OutOfTime
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.drafts import drafts_behind
 from whyso.logic.formulas import Formula
+from whyso.logic.money import currency_of
 from whyso.logic.printer import show
 from whyso.logic.sentences import say
 from whyso.pipeline.request import AskRequest
@@ -128,6 +129,11 @@ def _proof_fields(result: Result, world: World) -> Json:
             for binding in proof.bindings
         ],
     }
+    if any(currency_of(value) for binding in proof.bindings for value in binding.values()):
+        fields["currencies"] = [
+            {variable.name[1:]: currency for variable, value in binding.items() if (currency := currency_of(value))}
+            for binding in proof.bindings
+        ]
     if is_conflict:
         return fields | {"conflict": [report.json_statement(statement) for statement in cited]}
     return fields | {"score": round(proof.score, 4)}

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from whyso.answers.display import describe_binding, describe_term, root_of
+from whyso.answers.display import describe_bindings, describe_term, root_of
 from whyso.answers.outline import further_grounds, grounds, is_data, outline, way_out
 from whyso.answers.translation import is_the_reading
 from whyso.logic.formulas import free_variables
@@ -143,7 +143,7 @@ def _add_bindings(page: Page, answer: Json, offset: int) -> None:
 
     The first comes whole and before any warning, whatever room is left. A lone answer is followed by its reasons.
     """
-    first, *others = (f"- {describe_binding(binding)}" for binding in answer["bindings"])
+    first, *others = (f"- {each}" for each in describe_bindings(answer))
     total, heading = offset + 1 + len(others) + answer["more_bindings"], len(page.lines)
     page.room -= _ROOM_FOR_PAGING
     page.insist(first)

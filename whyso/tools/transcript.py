@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
-from whyso.answers.display import describe_binding
+from whyso.answers.display import describe_bindings
 from whyso.logic.parser import parse_query
 from whyso.logic.sentences import say
 from whyso.models.replies import claims_proof, without_reasoning
@@ -88,7 +88,7 @@ def _describe_answer(answer: Json) -> Iterator[str]:
     claim = say(parse_query(answer["checked"])) if answer["checked"] else answer["query"]
     yield f"{answer['verdict'].upper()}: {_MEANINGS[answer['verdict']].format(claim)}"
     yield from (f"  assumed: {each.get('sentence') or each['statement']}" for each in answer["assumptions"])
-    yield from (f"  {describe_binding(each)}" for each in answer["bindings"][:_MOST_LISTED])
+    yield from (f"  {each}" for each in list(describe_bindings(answer))[:_MOST_LISTED])
     if more := len(answer["bindings"][_MOST_LISTED:]) + answer["more_bindings"]:
         yield f"  and {more:,} more"
     yield from (f"  conflict: {each['statement']}" for each in answer["conflict"][:_MOST_LISTED])
