@@ -13,6 +13,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
+from langgraph.types import Command
 from typing_extensions import TypedDict
 
 from tests.doubles import ScriptedSampler, always
@@ -101,6 +102,21 @@ async def test_replies_that_came_before_a_failure_are_not_bought_again():
     with pytest.raises(ModelError):
         await adraft_kb(TEXT, model=failing(SCRIPT))
     assert draft_kb(TEXT, model=translator(SCRIPT))["replies"] == {"new": 1, "saved": 1}
+
+
+def test_a_review_can_follow_and_its_decisions_survive_the_next_import():
+    script = {"Bags over 20 are heavy.": "weight(b, w) & w > 20 -> heavy(b)", "Dogs bark.": "dog(x) -> barks(x)"}
+    reviewing, thread = build_graph(InMemorySaver(), review=True), {"configurable": {"thread_id": "1"}}
+    context = DocumentContext(model=translator(script), review_model=always("{}"))
+    [stop] = reviewing.invoke({"text": " ".join(script)}, thread, context=context)["__interrupt__"]
+    assert "Bags over 20 are heavy. Dogs bark." in str(context.review_model.requests[0].messages)
+    decisions = [
+        {"id": each["id"], "decision": "reject" if "dog" in each["logic"] else "approve"}
+        for each in stop.value["statements"]
+    ]
+    draft = reviewing.invoke(Command(resume=decisions), thread, context=context)["draft"]
+    again = draft_kb(" ".join(script), model=translator(script), earlier=draft["text"])
+    assert draft["cases"] and [each["status"] for each in again["statements"]] == ["approved"]
 
 
 def test_ctrl_c_stops_the_model():

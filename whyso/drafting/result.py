@@ -54,7 +54,8 @@ def write_draft(state: DraftingState, context: DocumentContext, translator: Tran
     except WhysoError:
         # An outdated statement may not fit beside its successor, as two values of one constant do not.
         text = as_text([*header, *result.body(outdated_prefix="# ")], state["entries"])
-    return {"draft": {"text": text, **draft}}
+    # A review that follows reads the document under the input's key, which has been cleared by now.
+    return {"draft": {"text": text, **draft}, "text": state["given"]["text"]}
 
 
 def _place(entry: Entry) -> dict[str, Any]:

@@ -150,6 +150,8 @@ class DocumentContext:
     deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
     saved_replies: Annotated[SavedReplies | None, Live] = None
     """Keeps each reply as it arrives. A checkpointer keeps only whole steps."""
+    review_model: Annotated[Any, Live] = None
+    """If the graph has a review, the model that answers its cases from the document alone."""
 
     def __post_init__(self) -> None:
         # A LangGraph server passes its client's context as JSON, and that client must not name the server's files.

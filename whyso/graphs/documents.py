@@ -23,6 +23,7 @@ from whyso.drafting.saved_replies import SavedReplies, SavingSampler
 from whyso.drafting.state import DocumentContext, DocumentSettings, DraftingInput, DraftingState, Output
 from whyso.english.translator import Translator
 from whyso.graphs.context import context_as
+from whyso.graphs.review import review_draft
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.files import PathLike
 from whyso.models.sampling import Model
@@ -79,11 +80,13 @@ def _after_check(state: DraftingState) -> Literal["repair_draft", "write_draft"]
     return "repair_draft" if state["repairs_left"] and open_faults(state) else "write_draft"
 
 
-def build_graph(checkpointer: Checkpointer = None) -> DocumentGraph:
+def build_graph(checkpointer: Checkpointer = None, *, review: bool = False) -> DocumentGraph:
     """Compile the flow: settle the vocabulary, write the rules, then check and repair them in a loop.
 
     Args:
         checkpointer: Saves the state after each step, so that a run can resume.
+        review: End with `whyso.graphs.review`, which stops for a person's decisions and so needs a checkpointer. The
+            draft then has the reviewed `text`, and the judged `cases`.
 
     Returns:
         A graph that takes `text` and optionally `name`, `terms`, `tools` (as JSON), `context_fields`, `earlier` and
@@ -105,7 +108,9 @@ def build_graph(checkpointer: Checkpointer = None) -> DocumentGraph:
     builder.add_conditional_edges("write_rules", _after_rules)
     builder.add_conditional_edges("check_draft", _after_check)
     builder.add_edge("repair_draft", "check_draft")
-    builder.add_edge("write_draft", END)
+    if review:
+        builder.add_node("review", review_draft).add_edge("write_draft", "review")
+    builder.add_edge("review" if review else "write_draft", END)
     return builder.compile(checkpointer, name="documents")
 
 
