@@ -55,7 +55,18 @@ def test_a_repair_changes_only_the_statement_that_it_names():
     assert len(asked) == 1 and "(statement 1, statement 2): These statements cannot all be true" in asked[0]
     assert '"L-102"' in asked[0]
     assert logic(draft) == ["tool(l, saw) -> dear(l) unless branch(l, Hilltop)", "branch(l, Hilltop) -> ~dear(l)"]
-    assert draft["repaired"] == 1 and "CHECK:" not in draft["text"]
+    assert draft["repaired"] == 1
+    assert [each["doubts"] for each in draft["statements"]] == [
+        ["Before a repair, this was: tool(l, saw) -> dear(l)"],
+        [],
+    ]
+
+
+def test_a_rule_that_a_repair_removes_is_shown_to_the_reviewer():
+    draft = drafted(SAWS, lambda question: edit(1, "")(question) | {"no_rule": [1]}, kb=LIBRARY)
+    assert (
+        "# NOT TRANSLATED line 1: Saws are dear." in draft["text"] and "wrote: tool(l, saw) -> dear(l)" in draft["text"]
+    )
 
 
 def test_a_declined_fault_is_not_sent_again_and_the_reviewer_reads_why():

@@ -134,7 +134,7 @@ def _findings(kb: KnowledgeBase, state: DraftingState, context: DocumentContext,
         yield _fault("conflict", f"It fails on the records: {_message(error)}", cited[:1])
         return
     statements = state["latest"]["statements"]
-    for finding in (*report.problems, *report.notes):
+    for finding in (each for each in (*report.problems, *report.notes) if each.kind != "index"):
         cited = list(dict.fromkeys(each.line - 1 for each in finding.statements if each.file == _SOURCE))
         is_conflict = finding.kind == "conflict"
         if (cited or finding.kind == "unnamed-tool") and (is_conflict or not context.settings.classical):

@@ -84,7 +84,7 @@ def about_part(
     settled = (
         f"({each['status']}, sentences {each['sentences']}) {each['logic']}"
         for each in state["latest"]["statements"]
-        if each["status"] in ("approved", "edited", "rejected")
+        if each["status"] in ("approved", "edited", "rejected") and {*numbers}.issuperset(each["sentences"][:1])
     )
     sections = {
         "": [] if context.settings.classical else [language()],

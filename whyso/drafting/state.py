@@ -49,6 +49,8 @@ class Drafted(TypedDict):
     """That person's lines."""
     place: NotRequired[int]
     """The entry at which they stand."""
+    before: NotRequired[str]
+    """The logic that a repair replaced, if it had loaded. The reviewer is told, since it may have been right."""
 
 
 class Skipped(TypedDict):

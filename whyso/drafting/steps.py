@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from whyso.drafting.draft_file import persons_work
 from whyso.drafting.faults import cost, fault_key, find_faults, is_claim, open_faults, read_term
-from whyso.drafting.requests import NewStatement, Repair, Rules, Terms, about_faults, about_part
+from whyso.drafting.requests import Edit, NewStatement, Repair, Rules, Terms, about_faults, about_part
 from whyso.drafting.splitting import into_parts, is_heading, reply_tokens, split
 from whyso.drafting.state import DocumentContext, Drafted, DraftingState, Entry, Fault, Skipped, Version
 from whyso.english.translator import Translator
@@ -116,10 +116,7 @@ def repair_draft(state: DraftingState, context: DocumentContext, translator: Tra
         reply = _ask(chat, Repair, part, state, context, translator) or Repair()
         declined |= {fault_key(faults[n.fault - 1]): n.reason for n in reply.declined if 0 < n.fault <= len(faults)}
         for edit in reply.edits:
-            if 0 < edit.statement <= len(draft["statements"]):
-                old, new = draft["statements"][edit.statement - 1], _drafted(edit, state)
-                if old["status"] == "new":
-                    old |= {"logic": new["logic"], "sentences": new["sentences"] or old["sentences"]}
+            _edit(edit, draft, state)
         _add(reply, draft, state)
     changed = [each for each in draft["statements"] if each not in state["latest"]["statements"]]
     draft["repaired"] = sorted({*draft["repaired"], *(number for each in changed for number in each["sentences"])})
@@ -183,6 +180,16 @@ def _drafted(written: NewStatement, state: DraftingState) -> Drafted:
 
 def _is_read(number: int, state: DraftingState) -> bool:
     return 0 < number <= len(state["entries"]) and not state["entries"][number - 1]["left_out"]
+
+
+def _edit(edit: Edit, draft: Version, state: DraftingState) -> None:
+    """Replace one of the model's own statements. An edit of any other is ignored."""
+    at, new = edit.statement - 1, _drafted(edit, state)
+    if 0 <= at < len(draft["statements"]) and (old := draft["statements"][at])["status"] == "new":
+        is_lost = any(each["severity"] == "loss" and at in each["statements"] for each in draft["faults"])
+        if not is_lost and new["logic"] != old["logic"]:
+            old.setdefault("before", old["logic"])
+        old["logic"], old["sentences"] = new["logic"], new["sentences"] or old["sentences"]
 
 
 def _add(reply: Rules | Repair, draft: Version, state: DraftingState) -> None:
