@@ -2,7 +2,7 @@
 
     python benchmarks/agent.py [--tuning] [--model NAME] [--minutes M] [--report FILE.html]
 
-The run continues from benchmarks/results/agent/, and prints the tables of docs/chat.md. `--minutes 0` only
+The run continues from benchmarks/results/agent/, and prints the tables of docs/measurements.md. `--minutes 0` only
 prints them. `--tuning` takes the questions on which the prompts were tuned. All English is model-written.
 """
 

@@ -1,6 +1,7 @@
 """The examples in the manual's core pages run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -22,12 +23,14 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("text", blocks("kb", PAGES))
+@pytest.mark.parametrize("text", blocks("kb", [each for each in PAGES if each.name != "tutorial.md"]))
 def test_kb_examples_load(text):
     assert KnowledgeBase.from_text(text).statements
 
 
-@pytest.mark.parametrize("code", blocks("python", [ROOT / "docs" / name for name in ("usage.md", "flows.md")]))
+@pytest.mark.parametrize(
+    "code", blocks("python", [ROOT / "docs" / name for name in ("answers.md", "data.md", "flows.md")])
+)
 def test_python_examples_run(code, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert "assert " in code
@@ -36,7 +39,7 @@ def test_python_examples_run(code, monkeypatch):
 
 def test_the_readmes_agent_reads_what_the_readme_shows(monkeypatch):
     monkeypatch.chdir(ROOT)
-    [code, _], [shown] = blocks("python", PAGES[:1]), blocks("text", PAGES[:1])
+    [code, _], [shown, _] = blocks("python", PAGES[:1]), blocks("text", PAGES[:1])
     model = calling([tool_call("verify_claim", claim='late("EXP-1012")')])
     exec(code, names := {"create_agent": create_agent, "model": model})
     [message] = tool_messages(names["agent"].invoke({"messages": "Is EXP-1012 late?"}))
@@ -59,7 +62,7 @@ def test_the_readmes_guard_stops_the_refund(monkeypatch):
     names = {"create_agent": create_agent, "model": model, "get_order": get_order, "refund": refund}
     exec("\n".join([*setup, f"state = {last}"]), names)
     [message] = tool_messages(names["state"])
-    assert message.status == "error" and "was personalised" in message.text and not refunded
+    assert message.status == "error" and message.text.startswith(blocks("text", PAGES[:1])[1]) and not refunded
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -68,3 +71,8 @@ def test_links_lead_to_files_and_their_headings(page):
         target = page.parent / (name or page.name)
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+def test_the_generated_pages_are_those_of_the_code():
+    for page, write in runpy.run_path(str(ROOT / "scripts" / "reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text("utf-8") == write(), "run python scripts/reference.py"

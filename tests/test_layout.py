@@ -1,4 +1,4 @@
-"""Imports point one way only, as docs/architecture.md says."""
+"""Imports point one way only, as docs/design.md says."""
 
 import ast
 from pathlib import Path

@@ -6,6 +6,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from tests.doubles import ScriptedSampler
+from tests.test_docs import blocks
 from tests.tools.players import KB, call, last_words, playing, tool_server
 from whyso import KnowledgeBase
 from whyso.errors import LimitError
@@ -87,7 +88,7 @@ def test_a_long_conversation_is_cut_at_a_turn():
     assert heard == ["Is 3", "PROV", "Is 4", "PROV", "Is 5", "PROV"]
 
 
-@pytest.mark.parametrize("code", re.findall(r"```python\n(.*?)```", (ROOT / "docs/chat.md").read_text("utf-8"), re.S))
+@pytest.mark.parametrize("code", blocks("python", [ROOT / "docs/agents.md"])[-1:])
 def test_the_examples_of_the_manual_run(code, monkeypatch, capsys):
     player = playing({"Can": call('reimbursable("EXP-1003")'), "REFUTED": "No."})
     monkeypatch.setitem(embedded._shared, sampling.DEFAULT_MODEL.removeprefix("local:"), player)

@@ -75,7 +75,7 @@ def test_the_person_decides_on_a_repair(run, monkeypatch, typed, verdict):
 
 def test_the_code_in_the_manual(monkeypatch):
     monkeypatch.chdir(ROOT)
-    found, names = blocks("python", [ROOT / "docs" / "agents.md"]), {}
+    found, names = blocks("python", [ROOT / "docs" / "agents.md"])[:-1], {}
     assert found
     for code in found:
         exec(code, names)

@@ -13,7 +13,7 @@ from whyso.errors import WhysoError
 
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
-_COMMANDS = {
+COMMANDS = {
     "ask": ("ask", "check a claim, or find what satisfies a query"),
     "rank": ("rank", "rank options by how well they meet a request"),
     "repair": ("repair", "accept or reject a rule that a model assumed"),
@@ -66,12 +66,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     purpose = "Check a claim against a knowledge base."
     parser = argparse.ArgumentParser(prog="whyso", description=purpose, formatter_class=_help_layout)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    called = words[0] if words and words[0] in _COMMANDS else None
+    called = words[0] if words and words[0] in COMMANDS else None
     if not called:
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=f"whyso {version('whyso')}")
-    for name, (module_name, summary) in _COMMANDS.items():
+    for name, (module_name, summary) in COMMANDS.items():
         if called in (name, None):
             sentence = f"{summary[0].upper()}{summary[1:]}."
             command = commands.add_parser(name, help=summary, description=sentence, formatter_class=_help_layout)

@@ -27,13 +27,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the full answer as JSON")
     options.add_prompts(parser)
     vote = parser.add_argument_group("abduce mode")
-    for name in _PACS_NUMBERS:
+    for name, purpose in _PACS_NUMBERS.items():
         kind = float if name == "temperature" else int
-        vote.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help="see docs/pacs.md")
+        vote.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=purpose)
     vote.add_argument("--full-search", action="store_true", help="go on after the majority is certain")
 
 
-_PACS_NUMBERS = ("samples", "beam_width", "depth", "temperature", "seed", "token_budget")
+_PACS_NUMBERS = {
+    "samples": "how many voters there are",
+    "beam_width": "how many paths are kept at each step",
+    "depth": "the most thoughts in a path",
+    "temperature": "how freely the model samples",
+    "seed": "makes the sampling repeatable",
+    "token_budget": "the most tokens to spend",
+}
 
 
 def _pacs_settings(arguments: argparse.Namespace) -> PacsSettings:

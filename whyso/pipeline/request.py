@@ -45,7 +45,9 @@ class AskOptions(TypedDict, total=False):
     reading: Reading | Json | None
     """What `translate` gave for this query and these premises, so that they are not translated again."""
     mode: Mode
+    """The last stage to try, in place of the reasoner's."""
     timeout: float | None
+    """Seconds for this question, in place of the reasoner's."""
     proofs: int
     """How many proofs to return at most, best first."""
     explain: bool

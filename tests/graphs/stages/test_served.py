@@ -1,4 +1,4 @@
-"""The graphs of langgraph.json, and their diagrams in the manual."""
+"""The graphs of langgraph.json."""
 
 import json
 import runpy
@@ -57,9 +57,3 @@ def test_a_served_run_inherits_no_input_from_the_last(served):
     with pytest.raises(WhysoError):
         graph.invoke({"query": "wet &", "premises": ["wet"]}, THREAD)
     assert graph.invoke({"query": "wet"}, THREAD)["answer"]["verdict"] == "unknown"
-
-
-def test_the_manuals_diagrams_are_those_of_the_code():
-    script = runpy.run_path(str(ROOT / "scripts" / "diagrams.py"))
-    page = script["PAGE"].read_text("utf-8")
-    assert page.count("```mermaid") == 3 and script["redrawn"](page) == page
