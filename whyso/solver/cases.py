@@ -123,9 +123,10 @@ def _stored_facts(encoding: Encoding) -> list[Condition]:
     """Return the KB's own facts about the names that the rules mention, such as `limit(gold, 500)`."""
     terms, kb, facts = encoding.terms, encoding.rules.kb, []
     names = [name for name in terms.names.values() if name in kb.names_in_rules]
-    for signature in dict.fromkeys(row.signature for row in encoding.rows.values()):
-        for name in names if signature.arity and signature in kb.relations else ():
-            rows = kb.relations[signature].match((name, *[None] * (signature.arity - 1)))
+    read = dict.fromkeys(each for row in encoding.rows.values() for each in (row.signature, row.signature.opposite()))
+    for signature in filter(kb.relations.__contains__, read):
+        for key in [(name, *[None] * (signature.arity - 1)) for name in names] if signature.arity else [()]:
+            rows = kb.relations[signature].match(key)
             for row in rows if len(rows) <= _MOST_STORED_ROWS else ():
                 facts.append(encoding.states(signature, tuple(map(terms.constant, row))))
     return facts
@@ -334,8 +335,8 @@ class Case:
         found: Any = data
         if is_list:
             size = self._exact(self.encoding.terms.function("size", [base]))
-            length = min(max([size, *(Fraction(at) + 1 for at in data)]), _LONGEST_LIST)  # type: ignore[arg-type]
-            found = [data.get(Decimal(at), next(iter(data.values()), Decimal(1))) for at in range(int(length))]
+            length = min(max([int(size), *(int(at) + 1 for at in data)]), _LONGEST_LIST)  # type: ignore[arg-type]
+            found = [data.get(Decimal(at), next(iter(data.values()), Decimal(1))) for at in range(length)]
         self._records.setdefault(exact, Record(found, path))
         return found
 

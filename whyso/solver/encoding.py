@@ -65,6 +65,7 @@ ENTRY = Signature("'entry", 3)
 _MOST_STEPS, _MOST_DEPTH = 3_000, 25
 # Below this many levels of rules, the general encoding lets a derived condition be anything.
 _GENERAL_DEPTH = 2
+_MONTHS = "months have no fixed length, and the solver can only add them to a date"
 
 Values: TypeAlias = Mapping[Var, Term]
 Pattern: TypeAlias = tuple[Term | None, ...]
@@ -73,6 +74,12 @@ Part: TypeAlias = Literal | Constraint
 
 class Undecided(Exception):
     """The solver cannot settle the question. The message says why, in a few words."""
+
+
+def _require_no_months(args: Pattern) -> None:
+    """Refuse months as a predicate's argument, since a row has only one number for each."""
+    if any(each and each.months is not None for each in args):
+        raise Undecided(_MONTHS)
 
 
 class Rules:
@@ -203,6 +210,7 @@ class Encoding:
         """Return the literal's arguments. One that no condition gives a value may be anything."""
         values = {arg: self.terms.fresh() for arg in literal.atom.args if isinstance(arg, Var)} | dict(way.values)
         args = tuple(values[arg] if isinstance(arg, Var) else self.terms.constant(arg) for arg in literal.atom.args)
+        _require_no_months(args)
         for at, arg in enumerate(args):
             self.terms.kinds.join((literal.signature.unsigned(), at), arg.place)
         return args
@@ -328,6 +336,7 @@ class Encoding:
                 exceptions = self._within(part, way.values)
             return [way.extended(part, z3.Not(terms.any(map(self.applies, exceptions))))]
         reads: list[tuple[Node, Condition]] = []
+        results: list[tuple[Condition, Values]]
         if not assigned:
             results = [(self._test(part, way.values, reads), {})]
         elif part.operator == "=":
@@ -354,6 +363,7 @@ class Encoding:
 
     def _lookup(self, signature: Signature, pattern: Pattern) -> list[Row]:
         """Return the rows that may match the pattern, whether stated or concluded."""
+        _require_no_months(pattern)
         is_value = self.rules.is_unique(signature) and all(pattern[:-1])
         if not signature.positive and signature.unsigned() in self.rules.kb.rulebook.closed:
             args = tuple(each or self.terms.fresh() for each in pattern)
@@ -527,7 +537,7 @@ class Encoding:
         for span, length, order in ((test.left, right, 1), (test.right, left, -1)):
             if length.months is not None:
                 if not (isinstance(span, Arithmetic) and span.operator == "-"):
-                    raise Undecided("a stored length of time is compared with months")
+                    raise Undecided(_MONTHS)
                 end, start = self._value(span.left, values, []), self._value(span.right, values, [])
                 left, right = (end, self.terms.compute("+", start, length))[::order]
         return left, right
