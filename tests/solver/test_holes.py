@@ -130,6 +130,12 @@ HOLES = [
     ("permit call refund if args.n > 100; forbid call refund if args.n > 50", "note no-conclusion", "can never run"),
     ("forbid call refund if args.n > 50", "note no-conclusion", "No rule permits refund"),
     ("unique cover/2; gold(x) -> cover(x, 2 months); new(x) -> cover(x, 1 month)", "note undecided", "months have"),
+    (
+        "cost(c, n) & n < 60 -> ok(c) unless bad(c); cost(c, n) & n > 60 -> ~ok(c); bad(c) -> ~ok(c); "
+        "void(c) & ~seen(c) -> bad(c)",
+        "problem gap",
+        "cost(X1, 60)",
+    ),
     ("late(c) -> ~paid(c)", "note no-conclusion", "only ever deny paid/1"),
     ("cost(c, n) & n > 5 -> big(c); claim(c) & ~big(c) -> ok(c)", "problem unprovable-negation", "negation of big/1"),
     ("banned(Bob); user(u) & ~banned(u) -> ok(u)", "note unprovable-negation", "negation of banned/1"),

@@ -12,11 +12,25 @@ import z3
 from whyso.errors import WhysoError
 from whyso.kb.lint.findings import Finding, problem_if
 from whyso.logic.clauses import Clause, Literal
-from whyso.logic.formulas import Absent, Aggregate, Atom, Compare, SetOf, Signature, Value, ValueOf, Var, atoms, walk
+from whyso.logic.formulas import (
+    Absent,
+    Aggregate,
+    Atom,
+    Compare,
+    Formula,
+    SetOf,
+    Signature,
+    Value,
+    ValueOf,
+    Var,
+    atoms,
+    constants,
+    walk,
+)
 from whyso.logic.printer import show
 from whyso.logic.values import ORDERINGS
 from whyso.solver.cases import Case, find_case, inputs_of
-from whyso.solver.encoding import ENTRY, Encoding, Rules
+from whyso.solver.encoding import ENTRY, Encoding, Rules, Way
 from whyso.solver.kinds import Place
 from whyso.solver.overlaps import Outcome, outcomes, rules_for
 from whyso.solver.terms import Condition, Number, Term
@@ -39,7 +53,7 @@ def gap(rules: Rules, signature: Signature) -> Iterator[Finding]:
     conditions = [z3.Not(covered), terms.any([*below, *above, _is_in_scope(encoding, found)])]
     if not is_value:
         # The rules for a denial seldom repeat the types that the others ask for, and a thing of no type is no gap.
-        conditions.append(_is_in_scope(encoding, found, with_derived=False))
+        conditions.append(_is_in_scope(encoding, found, only_types=True))
     # Bands that start above zero leave nothing out.
     listed = _listed(encoding)
     conditions += (
@@ -57,6 +71,8 @@ def gap(rules: Rules, signature: Signature) -> Iterator[Finding]:
     asked = kb.atom(signature, tuple(case.value(each) if each else Var("?value") for each in subject))
     if not _is_open(case, asked):
         raise case.unconfirmed()
+    needed = set(case.facts) - _unrelated(case, asked)
+    case = case.shrunk(lambda smaller: needed.issubset(smaller.facts) and _is_open(smaller, asked))
     name = rules.name(signature)
     if is_value:
         message = f"No rule gives {show(asked)} for {case}."
@@ -114,14 +130,17 @@ def _with_number(encoding: Encoding, condition: Condition, number: Term, other: 
     return z3.substitute(condition, *((row.holds, row.holds) for row in encoding.rows.values()), (number.number, other))
 
 
-def _is_in_scope(encoding: Encoding, found: list[Outcome], *, with_derived: bool = True) -> Condition:
-    """Return all the rules' conditions, except those by which they tell cases apart."""
+def _is_in_scope(encoding: Encoding, found: list[Outcome], *, only_types: bool = False) -> Condition:
+    """Return all the rules' conditions, except those by which they tell cases apart.
+
+    With `only_types`, return just the stated facts that the rules for the positive conclusion ask for.
+    """
     parts = [part for each in found for part, _ in each.way.conditions]
     signs = {part.signature.opposite() for part in parts if isinstance(part, Literal)}
     signs |= {atom.signature(False) for part in parts if isinstance(part, Absent) for atom in atoms(part)}
 
     def tells_apart(part: object) -> bool:
-        if isinstance(part, Literal) and not (with_derived or encoding.rules.is_input(part.signature.opposite())):
+        if isinstance(part, Literal) and only_types and not encoding.rules.is_input(part.signature.opposite()):
             return True
         if isinstance(part, Literal):
             return part.signature in signs or (len(part.atom.args) > 1 and not isinstance(part.atom.args[-1], Var))
@@ -129,16 +148,17 @@ def _is_in_scope(encoding: Encoding, found: list[Outcome], *, with_derived: bool
             return any(atom.signature() in signs for atom in atoms(part))
         return isinstance(part, Atom) or (isinstance(part, Compare) and not _is_join(part))
 
-    terms, ways = (
-        encoding.terms,
-        {each.clause: [way.way for way in found if way.clause is each.clause] for each in found},
-    )
+    terms = encoding.terms
+    ways: dict[Clause, list[Way]] = {}
+    for each in found:
+        if each.signature.positive or not only_types:
+            ways.setdefault(each.clause, []).append(each.way)
     heads = (terms.all(holds for part, holds in each.way.conditions if isinstance(part, Atom)) for each in found)
     in_scope = [
         terms.any(terms.all(holds for part, holds in way.conditions if not tells_apart(part)) for way in own)
         for own in ways.values()
     ]
-    return terms.all([terms.any(heads), *in_scope]) if len(ways) > 1 else terms.any(())
+    return terms.all([terms.any(heads), *in_scope]) if only_types or len(ways) > 1 else terms.any(())
 
 
 def _is_join(test: Compare) -> bool:
@@ -170,6 +190,23 @@ def _known_names(encoding: Encoding) -> Iterator[Condition]:
         if len({each.number.get_id() for each in names}) > 1 and len(stored) <= _MOST_NAMES:
             names += map(terms.constant, stored)
         yield z3.Implies(row.holds, terms.any(terms.equal(value, each) for each in names))
+
+
+def _unrelated(case: Case, asked: Atom) -> set[Formula]:
+    """Return the facts about made-up things that no chain of facts links to the question."""
+    known = case.encoding.rules.kb.names
+    things = {
+        fact: {each for each in constants(fact) if isinstance(each, str) and each not in known} for fact in case.facts
+    }
+    reached = set(constants(asked))
+    for names in list(things.values()) * len(things):
+        if not reached.isdisjoint(names):
+            reached |= names
+    return (
+        {fact for fact, names in things.items() if names and reached.isdisjoint(names)}
+        if asked.args and not case.records
+        else set()
+    )
 
 
 def _is_open(case: Case, asked: Atom) -> bool:
