@@ -10,6 +10,7 @@ from whyso.logic.formulas import Signature
 from whyso.logic.lines import plain_fact
 from whyso.logic.names import atom
 from whyso.logic.parser import parse_formula
+from whyso.logic.printer import show
 from whyso.logic.sentences import say
 
 
@@ -106,3 +107,10 @@ def test_sentences():
 
 def test_the_fast_path_takes_ordinary_facts():
     assert plain_fact('~"is in"(Ann, "New York", 7, 2027-01-31)').body.signature() == Signature("is in", 4)
+
+
+@pytest.mark.parametrize(
+    "text", ['"closed" in states', '"default" starts with "d"', 'p(k) & "orders" = k & orders[k].open -> q(k)']
+)
+def test_a_name_keeps_the_quotes_that_its_meaning_needs(text):
+    assert parse_formula(show(parse_formula(text))) == parse_formula(text)

@@ -52,6 +52,8 @@ from whyso.logic.statements import EVERY_TOOL, ActionRule, Constant, Declaration
 from whyso.logic.tokens import KEYWORDS, number
 
 _RESERVED = KEYWORDS | {"true", "false", "today"}
+# These are ordinary names, except before another word at the start of a statement.
+_OPENS_A_DIRECTIVE = frozenset({"closed", "unique", "exact", "column", "empty", "default", "const"})
 _BARE_WORD = re.compile(r"[^\W\d_]\w*")
 FUNCTION_NAMES = frozenset("min max abs floor ceil mod round lower size keys now date year month day weekday".split())  # noqa: SIM905
 # The records that an action check supplies.
@@ -179,7 +181,8 @@ def _can_be_implicit(rule: Forall, inner: list[Node], binders: list[Forall | Exi
 
 class _Printer:
     def __init__(self, variable_names: frozenset[str], nodes: list[Node]) -> None:
-        self._variable_names = variable_names
+        # Without quotes, these names would be read as variables: `kind = orders & orders[k].open` binds `orders`.
+        self._variable_names = variable_names | {node.spelling for node in nodes if type(node) is TableName}
         self._uses = Counter(node for node in nodes if isinstance(node, Var))
 
     def show(self, node: Node, context: int) -> str:
@@ -260,6 +263,8 @@ class _Printer:
                 return self._text(node.left)
             case Compare() if node.operator.startswith("not ") and node.operator != "not in":
                 return self._text(Not(Compare(node.operator.removeprefix("not "), node.left, node.right)))
+            case Compare(operator, str(name)) if operator[0].isalpha() and name in _OPENS_A_DIRECTIVE:
+                return f"{quote(name)} {operator} {self.show(node.right, _SUM)}", _COMPARE
             case Compare():
                 return f"{self.show(node.left, _SUM)} {node.operator} {self.show(node.right, _SUM)}", _COMPARE
             case Arithmetic():
