@@ -203,6 +203,18 @@ DOUBTS = {
         "may hold more rows of trips",
         None,
     ),
+    "a row that looks like a footnote": (
+        {"a.kb": f'{HIRE}"Ida de la Rue": driver', "banned.csv": "Name,Reason\nJon,speed\n\nIda de la Rue,\n"},
+        'hired("Ida de la Rue")',
+        "may be a row",
+        None,
+    ),
+    "a row that looks like a title": (
+        {"a.kb": HIRE, "driver.csv": DRIVERS, "banned.csv": "Ida\nName,Reason\nJon,speed\n"},
+        "hired(Ida)",
+        "may be a row",
+        None,
+    ),
     "a placeholder in JSON": (
         {"trips.json": '[{"id": "T1", "by": "Ida", "miles": 5}, {"id": "T2", "by": "N/A", "miles": 5}]'},
         "sum(t.miles : t in trips & t.by = Ida) = 5",
@@ -306,6 +318,13 @@ def test_two_rounded_ids_are_never_known_to_be_equal(tmp_path, query, verdict):
     assert answer_in(tmp_path, files, query).verdict == verdict
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("ООО Ромашка", "cp1251"), ("北京公司", "gbk"), ("Dvořák", "cp1250")])
+def test_a_file_in_another_countrys_encoding_hides_no_ban(tmp_path, name, encoding):
+    (tmp_path / "banned.csv").write_bytes(f"Name\n{name}\n".encode(encoding))
+    files = {"a.kb": HIRE, "driver.csv": f"Name\n{name}\nIda\n"}
+    assert [answer_in(tmp_path, files, f'hired("{each}")').verdict for each in (name, "Ida")] == ["unknown", "proved"]
+
+
 def test_closed_clears_neither_an_empty_cell_nor_a_doubt_from_a_rule(tmp_path):
     files = {"a.kb": f"{HIRE}closed banned/1", "driver.csv": "Name,Banned\nIda,\nJon,no\n"}
     assert answer_in(tmp_path, files, "hired(Ida)").verdict == "unknown"
@@ -328,7 +347,9 @@ ALIKE = [
     ("egg, fish", "fish, milk"),
     ("9.87654E+15", "9876543210987654"),
     ("9876543210987650", "9876543210987654"),
-    ("Soy, Nuts", "Nuts, Milk"),
+    ("Soy, Nuts", "Nuts, Milk, Egg"),
+    ("Ely, UK", "1 Elm St, Ely, UK"),
+    ("MÃ¼ller", "Muller"),
     *(
         (text, "2026-09-25")
         for text in ("Fri, 25 Sep 2026 10:00:00 GMT", "Fri Sep 25 10:00:00 UTC 2026", "2026年9月25日")
@@ -344,6 +365,7 @@ UNLIKE = [
     ("1.05", "1.5"),
     ("2027-01-05T09:30", "2027-01-05T10:30"),
     ("Roe, Inc.", "Doe, Inc."),
+    ("Smith, James", "James, Ann"),
     ("9876543210987654", "9876543210987655"),
     ("李", "里"),
     *(("1", "no"), ("Y", "1"), ("<18", ">18"), ("01/02/2027", "02/01/2027"), ("1 Elm St, Ely, UK", "Rye, UK")),
@@ -360,7 +382,7 @@ def test_the_index_finds_just_the_values_that_look_alike(one, other):
 
 def test_one_cell_can_show_that_its_whole_column_holds_lists():
     assert LookalikeIndex({"Milk, Nuts"}).of("Soy, Nuts") == []
-    assert set(LookalikeIndex({"Milk, Nuts", "Nuts, Egg"}).of("Soy, Nuts")) == {"Milk, Nuts", "Nuts, Egg"}
+    assert set(LookalikeIndex({"Milk, Nuts", "Nuts"}).of("Soy, Nuts")) == {"Milk, Nuts", "Nuts"}
 
 
 def test_an_index_that_runs_out_of_time_goes_on_at_the_next_lookup():

@@ -115,8 +115,8 @@ class KnowledgeBase:
         self.types |= document.types
         self.tables |= document.tables
         self.records |= document.records
-        for signature, (name, line) in document.header_keys.items():
-            self.header_keys.setdefault(signature, []).append((name, f"{document.source}:{line}"))
+        for signature, keys in document.header_keys.items():
+            self.header_keys.setdefault(signature, []).extend((key, f"{document.source}:{line}") for key, line in keys)
         for signature in document.relations:
             self._holders.setdefault(signature, []).append(document)
 

@@ -83,8 +83,8 @@ class Document:
     live: LiveSource | None = field(default=None, compare=False, repr=False)
     # The predicate that names each table here, even one with no rows. A table's list of keys is complete.
     tables: set[str] = field(default_factory=set)
-    # The key cell of each table's header, with its line: without a header, it would have been the first row.
-    header_keys: dict[Signature, tuple[Value, int]] = field(default_factory=dict)
+    # The key cell of each table's header, and its titles and notes, with their lines. Each may really be a row.
+    header_keys: dict[Signature, list[tuple[Value, int]]] = field(default_factory=dict)
     shape: TableShape | None = None
     # Pairs of names that the source says are one thing (owl:sameAs), with the line.
     aliases: dict[tuple[Value, Value], int] = field(default_factory=dict)

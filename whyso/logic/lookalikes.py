@@ -18,7 +18,15 @@ from typing import Any
 from whyso.deadline import ITEMS_BETWEEN_CHECKS, current_deadline
 from whyso.logic.formulas import Value
 from whyso.logic.names import each_changed, is_identifier, loose
-from whyso.logic.spellings import PLACEHOLDERS, SPELLS_A_VALUE, YES_NO_CODES, date_as_number, values_spelt_by
+from whyso.logic.spellings import (
+    LOOKS_GARBLED,
+    PLACEHOLDERS,
+    SPELLS_A_VALUE,
+    YES_NO_CODES,
+    date_as_number,
+    ungarbled,
+    values_spelt_by,
+)
 from whyso.logic.tokens import plain_value
 
 _SHORTEST_NAME_WITH_A_TYPO = 5
@@ -33,7 +41,7 @@ _WITHOUT_QUOTES = str.maketrans("", "", "'\"[]{}")
 _ENCLOSED = re.compile(r'<([^<>]+)>|^ *"(.+)" *$')
 # A quick test that spares most texts the search for their parts.
 _STARTS_WITH_PARTS = rf"[\[{{]| *\"| *(?i:yes|no|true|false)\W*$|{SPELLS_A_VALUE}"
-_may_have_parts: Callable[[Any], object] = re.compile(rf"[,;|\n/<]|^(?:{_STARTS_WITH_PARTS})").search
+_may_have_parts: Callable[[Any], object] = re.compile(rf"[,;|\n/<]|{LOOKS_GARBLED}|^(?:{_STARTS_WITH_PARTS})").search
 _MASKED_DIGITS = str.maketrans("123456789", "000000000")
 # An id such as EXP-1003, with its digits masked. Its outline is text, and differs from another's only in the number.
 _SERIAL = re.compile(r"(#?[A-Za-z][A-Za-z_-]*)(0+)([A-Za-z]*)")
@@ -94,7 +102,7 @@ def parts_of(value: Value) -> frozenset[Value]:
         return frozenset()
     # `nuts/soy` may be a list, but two paths that share a folder are not alike, so `_items` leaves it whole.
     words = value.split("/") if value.replace("/", "").replace(" ", "").isalpha() else []
-    words += map("".join, _ENCLOSED.findall(value))
+    words += [*map("".join, _ENCLOSED.findall(value)), *ungarbled(value)]
     return values_spelt_by(value).union(_items(value), map(outline, words), YES_NO_CODES.get(whole, ())) - {whole}
 
 
@@ -112,11 +120,25 @@ def _share_a_part(first: str, second: str) -> bool:
     one, other = _items(first), _items(second)
     if not (shared := set(one).intersection(other)):
         return False
-    # Names and addresses keep a shared part in its place, counted from the end: `Acme, Inc.` and `Zed, Inc.`
+    # Names keep a shared part in its place from the end, as in `Acme, Inc.`, or have two parts, as in `James, Ann`.
     in_place = {item for item, twin in zip(reversed(one), reversed(other), strict=False) if item == twin}
+    has_moved = shared - in_place and max(len(one), len(other)) > 2
     in_lower_case = {outline(item) for item in first.split(",") if item == item.lower()}
-    may_be_names = all("," in each and not each.startswith(("[", "{")) for each in (first, second))
-    return shared in (set(one), set(other)) or not may_be_names or bool(shared - in_place or shared & in_lower_case)
+    may_be_names = all(map(_may_be_a_name, (first, second)))
+    return shared in (set(one), set(other)) or not may_be_names or bool(has_moved or shared & in_lower_case)
+
+
+def _may_be_a_name(text: str) -> bool:
+    return "," in text and not text.startswith(("[", "{"))
+
+
+def _ending(value: Value) -> Value | None:
+    """The outline of the last part of a name such as `Acme, Inc.`, which does not make two such names alike."""
+    if not (isinstance(value, str) and _may_be_a_name(value)):
+        return None
+    start, _, last = value.rpartition(",")
+    is_plain = start.strip() and last != last.lower() and not _LIST_MARK.search(last)
+    return outline(last.translate(_WITHOUT_QUOTES)) if is_plain and not values_spelt_by(value) else None
 
 
 def is_inexact(value: Value) -> bool:
@@ -242,6 +264,7 @@ class LookalikeIndex:
         self._values = values
         self._by_outline: dict[Value, list[Value]] = {}
         self._by_part: dict[Value, list[Value]] = {}
+        self._by_ending: dict[Value, list[Value]] = {}
         self._by_family: dict[str, list[Value]] = {}
         self._forms: dict[Value, list[tuple[str, int, str]]] = {}
         self._by_abridgement: dict[str, str] = {}
@@ -271,8 +294,9 @@ class LookalikeIndex:
         if type(key) is not str and (family := _family(key)):
             self._by_family.setdefault(family, []).append(value)
         if isinstance(key, datetime) or (type(key) is str and _may_have_parts(value)):
+            ending = _ending(value)
             for part in parts_of(value):
-                self._by_part.setdefault(part, []).append(value)
+                (self._by_ending if part == ending else self._by_part).setdefault(part, []).append(value)
 
     @property
     def is_clean(self) -> bool:
@@ -288,6 +312,7 @@ class LookalikeIndex:
             self._by_family
             or any(len(group) > 1 or key in self._values for key, group in self._by_outline.items())
             or any(len(group) > 1 or self._with_outline(part) for part, group in self._by_part.items())
+            or any(part in self._by_part or self._with_outline(part) for part in self._by_ending)
         ):
             return True
         has_twin = (self._forms or self._by_abridgement) and any(map(self._indexed_apart, map(outline, self._others)))
@@ -353,23 +378,26 @@ class LookalikeIndex:
         if self.is_clean and not self._placeholders and value in self._values and not isinstance(value, date):
             return []
         key = outline(value)
-        found = [*self._with_outline(key), *self._by_part.get(key, ()), *self._placeholders]
+        found = [
+            *self._with_outline(key),
+            *self._by_part.get(key, ()),
+            *self._by_ending.get(key, ()),
+            *self._placeholders,
+        ]
         if type(key) is not str:
             found += (each for other in date_as_number(key) for each in self._with_outline(other))
-        spelt = values_spelt_by(value) if (parts := parts_of(value)) and isinstance(value, str) else ()
         checking = current_deadline().checking
 
         def is_alike(other: Value) -> bool:
             return other != value and look_alike(value, other)
 
-        for part in parts:
+        for part in parts_of(value):
             found += (alone := self._with_outline(part))
-            # A part that one cell shows to be an item of a list, by holding it alone or elsewhere, is one in all.
-            sharing = self._by_part.get(part, ()) if isinstance(key, str) else ()
-            if alone or (part not in spelt and any(map(is_alike, checking(sharing)))):
-                found += sharing
-            elif part in spelt:
-                found += filter(is_alike, checking(sharing))
+            if isinstance(key, str):
+                # A part that some cell holds alone is an item of a list wherever it stands.
+                endings = self._by_ending.get(part, ()) if alone or part != _ending(value) else ()
+                sharing = (*self._by_part.get(part, ()), *endings)
+                found += sharing if alone else filter(is_alike, checking(sharing))
         for family in _RELATED_FAMILIES.get(_family(key), ()) if self._by_family else ():
             found += filter(is_alike, checking(self._by_family.get(family, ())))
         return [each for each in dict.fromkeys(found) if each != value]

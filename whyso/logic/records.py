@@ -40,7 +40,7 @@ class Table(Mapping[Value, Any]):
     has_row_names: bool = False
     # A list of plain values, whose flat predicate holds of the values themselves.
     lists_values: bool = False
-    # Each header's key cell that may be a first row, with its file and line.
+    # Each header's key cell, title or note that may be a row, with its file and line.
     headers: Sequence[tuple[Value, str]] = ()
     # The tables inside a JSON object such as {"data": [...], "count": 3}, which may be taken for one of them.
     wraps: Sequence[str] = ()
@@ -247,7 +247,10 @@ def keyless(table: Table, key: Value) -> str:
 
 
 def header_may_be_a_row(name: Value, place: str) -> str:
-    return f"{show_value(name)} was read as a header, but may be a row ({place}). Add a header above it"
+    return (
+        f"{show_value(name)} was read as a header, title or note, but may be a row ({place}). "
+        "If it is one, put it among the rows below a header, with all its cells. If not, reword it"
+    )
 
 
 def field_key(data: Mapping[Any, Any], name: str) -> Any:

@@ -1,6 +1,7 @@
 """Other readings of a cell, such as a date in a local format. They only ever raise doubts, so they may guess."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -42,6 +43,9 @@ _ORDERS = ((0, 1, 2), (1, 0, 2), (2, 1, 0))
 _GROUPED_DIGITS = re.compile(r"[+(]*\d[-\d./() ]{6,40}\d", re.ASCII)
 # Matches the start of every text that spells a value.
 SPELLS_A_VALUE = rf" *(?:(?i:{_THREE_PARTS})|{_GROUPED_DIGITS.pattern}|{NUMERAL.pattern} *$)"
+# Western text seldom has two of these characters in a row, and text that is read in the wrong encoding nearly always.
+LOOKS_GARBLED = f"[{bytes(range(128, 256)).decode('cp1252', 'ignore')}]{{2}}"
+_ENCODINGS = ("utf_8", "cp874", "cp932", "gbk", "cp949", "cp950", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256")
 # A spreadsheet counts days from here. The range is that of the years 1954 to 2119.
 _DAY_ZERO, _FIRST_SERIAL, _LAST_SERIAL = date(1899, 12, 30), 20_000, 80_000
 _LAST_SHORT_YEAR = 68
@@ -62,6 +66,13 @@ def values_spelt_by(text: str) -> frozenset[Value]:
         values.add(Decimal("".join(filter(str.isdigit, text))))
     values.update(number for mark in DECIMAL_MARKS if (number := read_number(text, mark)) is not None)
     return frozenset(values)
+
+
+def ungarbled(text: str) -> Iterator[str]:
+    """Yield what the text says if it was saved in another encoding, and read as Windows-1252, as `MÃ¼ller` was."""
+    for encoding in _ENCODINGS if re.search(LOOKS_GARBLED, text) else ():
+        with suppress(UnicodeError):
+            yield text.encode("cp1252").decode(encoding)
 
 
 def spellings_of(day: date) -> set[str]:

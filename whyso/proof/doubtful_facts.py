@@ -5,7 +5,7 @@
     any fact of a predicate that has no source; the facts of an unread table or column with nearly its name
     any value, where the data has a placeholder such as N/A
     a name's place in a list, if another column of that table has the name
-    the header of a table, which may be its first row
+    the header, title or footnote of a table, which may be a row
     a fact about a name, in a table whose rows go by position; a fact about such a row, if one of its cells has it
 
 Each comes with a doubt, whose text names the cause and the remedy.

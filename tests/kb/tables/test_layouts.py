@@ -91,7 +91,7 @@ def test_a_table_is_a_source_even_with_no_rows(read):
 
 
 def test_the_headers_key_cell_is_remembered_unless_it_is_surely_a_header(read):
-    assert read("Acme\nZed\n").header_keys == {Signature("staff", 1): ("Acme", 1)}
+    assert read("Acme\nZed\n").header_keys == {Signature("staff", 1): [("Acme", 1)]}
     assert not read("Acme\nZed\n", header_row=1).header_keys
     assert not read("Vendor\nZed\n", name="vendors.csv").header_keys
 

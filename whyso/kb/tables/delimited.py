@@ -80,13 +80,14 @@ def grid_from_lines(
     body.add_records(records[position + 1 :])
     for batch in rest:
         body.add_batch(batch)
-    _drop_footnotes(body, header, source, warnings)
+    notes = _drop_footnotes(body, header, source, warnings)
+    remarks = [(each.filled[0], each.line) for each in (*records[:position], *notes)]
     _check_widths(body, header, source, separator)
     trust_labels = header.filled[0].casefold() in map(str.casefold, layout.text)
     columns = without_totals(body.columns(source), warnings, trust_labels=trust_labels)
     if not layout.header_row:
         _refuse_data_as_header(header, columns[0].cells, source)
-    return Grid(source, without_spacers(columns), columns[0].lines, header.line, separator, warnings)
+    return Grid(source, without_spacers(columns), columns[0].lines, header.line, separator, warnings, remarks)
 
 
 def _find_separator(sample: str) -> str:
@@ -205,19 +206,20 @@ def is_note(cell: str) -> bool:
     return _NOTE.match(cell) is not None
 
 
-def _drop_footnotes(body: Body, header: Line, source: str, warnings: list[str]) -> None:
-    """Remove lone remarks such as "Source: payroll" below a table of several columns."""
+def _drop_footnotes(body: Body, header: Line, source: str, warnings: list[str]) -> list[Line]:
+    """Remove and return lone remarks such as "Source: payroll" below a table of several columns."""
     if len(header.filled) == 1:
-        return
+        return []
     start = len(body)
     while start and len(filled := body[start - 1].filled) == 1 and is_note(filled[0]):
         start -= 1
     # A row of the table's full width that touches the table is a key whose other cells are empty.
     while start < len(body) and not (body[start].follows_gap or len(body[start].cells) == 1):
         start += 1
-    notes = map(body.__getitem__, range(start, len(body)))
+    notes = list(map(body.__getitem__, range(start, len(body))))
     warnings.extend(f"{source}:{note.line}: left out as a note: {excerpt(note.filled[0])}." for note in notes)
     body.cut(start)
+    return notes
 
 
 def _check_widths(body: Body, header: Line, source: str, separator: str) -> None:

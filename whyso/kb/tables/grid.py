@@ -89,6 +89,8 @@ class Grid:
     header_line: int = 0
     separator: str = ","
     warnings: list[str] = field(default_factory=list)
+    # The first cell of each title and note, with its line. Any of them may really be a row's key.
+    remarks: list[tuple[str, int]] = field(default_factory=list)
 
     @property
     def header_place(self) -> str:

@@ -43,8 +43,8 @@ def to_document(grid: Grid, type_name: str, layout: Layout) -> Document:
     else:
         key = [_find(grid, name) for name in layout.key] if layout.key else grid.columns[:1]
         arity, typed = len(key), _add_keyed_rows(document, grid, type_name, key, layout)
-        if grid.header_line and not layout.header_row and arity == 1:
-            _note_header_key(document, type_name, key[0].name, grid.header_line)
+        if arity == 1:
+            _note_possible_rows(document, grid, type_name, "" if layout.header_row else key[0].name)
         if document.records[canonical(type_name, 1)].has_row_names:
             key = [replace(key[0], name="")]
     document.tables.add(canonical(type_name, arity))
@@ -66,11 +66,12 @@ def _names_table(header: str, type_name: str) -> bool:
     return identity(type_name) in (own, f"{own}s", f"{own}es", f"{own.removesuffix('y')}ies")
 
 
-def _note_header_key(document: Document, type_name: str, cell: str, line: int) -> None:
-    """Remember the header's key cell, which may be a first row, unless it just names the table (`Vendor`)."""
-    if cell and not _names_table(cell, type_name):
-        document.header_keys[document.signature(type_name, 1)] = (plain_value(cell), line)
-        document.records[canonical(type_name, 1)].headers = [(plain_value(cell), f"{document.source}:{line}")]
+def _note_possible_rows(document: Document, grid: Grid, type_name: str, header: str) -> None:
+    """Remember the cells that may be rows: the header's key, titles and notes, unless they name the table."""
+    cells = [(cell, line) for cell, line in ((header, grid.header_line), *grid.remarks) if cell and line]
+    if keys := [(plain_value(cell), line) for cell, line in cells if not _names_table(cell, type_name)]:
+        document.header_keys[document.signature(type_name, 1)] = keys
+        document.records[canonical(type_name, 1)].headers = [(key, f"{document.source}:{line}") for key, line in keys]
 
 
 def _named_columns(grid: Grid) -> list[Column]:
