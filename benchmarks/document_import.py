@@ -21,6 +21,7 @@ from recorded import replaying
 
 from whyso import KnowledgeBase, Reasoner
 from whyso.graphs.documents import DocumentSettings, draft_kb
+from whyso.kb.reader import read_text
 from whyso.tools import ActionGuard
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "expenses"
@@ -34,7 +35,7 @@ def read_lines(path):
 
 
 def with_text(kb, text):
-    return kb.with_documents(*KnowledgeBase.from_text(text, "draft").documents)
+    return kb.with_documents(read_text(text, "draft"))
 
 
 def as_approved(text):

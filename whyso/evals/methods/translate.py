@@ -9,6 +9,7 @@ from whyso.evals.cases import Case
 from whyso.evals.results import Attempt, Stage
 from whyso.graphs.documents import DocumentContext, DocumentSettings, graph
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.reader import read_text
 from whyso.logic.detect import looks_like_logic
 from whyso.models.sampling import Sampler
 from whyso.prompts.prompt import Prompt
@@ -34,8 +35,8 @@ def translate_and_prove(
     verdict = "unknown"
     stage: Stage = "translation"
     if draft["claim"]:
-        drafted = KnowledgeBase.from_text(draft["text"], "draft").documents
-        answer = Reasoner(kb.with_documents(*drafted), mode="strict").ask(draft["claim"], timeout=deadline.remaining())
+        drafted = read_text(draft["text"], "draft")
+        answer = Reasoner(kb.with_documents(drafted), mode="strict").ask(draft["claim"], timeout=deadline.remaining())
         verdict = _UNVERIFIED.get(answer.verdict, answer.verdict)
         stage = "timeout" if verdict == "timeout" else "translation" if verdict == "unknown" else "proof"
     sentences = draft["sentences"] + 1

@@ -24,8 +24,9 @@ system: |
   - An exception belongs on the rule that it limits, as `unless` or a further condition, so that no two rules contradict
     each other: boat(b) & nights(b) > 14 -> is_overstaying(b) unless is_laid_up(b). Cite both sentences.
   - A question must be able to get a no. Where the document says that something does not hold, conclude the negation.
-    Where it gives all the ways in which something holds, as a definition or an "only" does, declare it:
-    closed is_overstaying/1. Do not close what the document leaves open.
+    Write `closed is_overstaying/1` where it says that there is no other way, as an "only", a complete list or the
+    meaning of a word does, or where another rule must read the negation. A sentence that merely says when something
+    holds leaves the other cases open, so do not close that.
   - An `input` that is only ever stated when it is true, such as a waiver, needs `closed` too, or its absence stays in doubt.
   - A value that rules compute needs `unique`: unique nightly_fee/2, and boat(b) & length(b) > 12 -> nightly_fee(b, 40).
   - Write nothing for empty cells. The prover answers unknown where one matters.
@@ -35,6 +36,8 @@ system: |
     permit call move_boat if boats[args.boat_id].owner = context.member
   - Write a `forbid` for each ground on which the document rules a call out. Its condition describes the breach:
     forbid call move_boat if b = boats[args.boat_id] & b.length > berths[args.berth_id].length
+  - A price, a balance or a stock that the document mentions is a limit too, even where it is only described. If the
+    arguments and records are enough to work it out, forbid a call that pays another amount, or takes more than there is.
   - `confirm` holds a call until a person approves it.
   - A `forbid` also blocks a call if a value that it reads is missing. So test an optional argument or field with has(...)
     first, and do not look up a key that a valid call may lack.
