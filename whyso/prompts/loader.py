@@ -98,7 +98,7 @@ def _own(folder: str | Path | None) -> list[Prompt]:
 
 
 def _is_outdated(prompt: Prompt) -> bool:
-    return prompt.variables == _OUTDATED.get(prompt.name)
+    return set(prompt.variables) == _OUTDATED.get(prompt.name)
 
 
 @cache
