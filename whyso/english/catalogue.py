@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import islice
+from itertools import cycle, islice
 
 from whyso.kb.lint.kinds import Clash, kind_of_expression
 from whyso.logic.clauses import Clause
@@ -26,8 +26,8 @@ from whyso.logic.formulas import (
     Var,
     atoms,
 )
+from whyso.logic.names import SLOT, canonical
 from whyso.logic.names import atom as spelt_atom
-from whyso.logic.names import canonical
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.sentences import sentence_pattern
 
@@ -68,8 +68,10 @@ class Predicate:
         return self.atom.spelling
 
     @property
-    def plain(self) -> Atom:
-        return unquoted(self.atom)
+    def bare_name(self) -> str:
+        """A name that needs no quotes, with x, y and z for any blanks. A small model passes over a quoted one."""
+        letters = cycle("xyz")
+        return "_".join(re.findall(r"\w+", SLOT.sub(lambda _: next(letters), self.atom.predicate)))
 
     @property
     def arity(self) -> int:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from whyso.english.catalogue import DATE, MEASURES, NUMBER, Predicate
+from whyso.english.catalogue import DATE, MEASURES, NUMBER, UNTYPED, Predicate
 from whyso.english.listing import Listing
 from whyso.english.mentions import Mention
 from whyso.english.vocabulary import Vocabulary
-from whyso.logic.printer import show_predicate, show_value
+from whyso.logic.printer import show_value
 from whyso.models.sampling import literally
 
 # The name of a thing that a text only describes, such as "a taxi ride of 70".
@@ -33,6 +33,10 @@ def _fields(statement: str, suppose: str, logic: str) -> str:
     return rf'"statement": "{statement}", "suppose": \[{suppose}\], "logic": "{logic}"'
 
 
+def _joined(part: str, separator: str, most: int) -> str:
+    return f"{part}({separator}{part}){{0,{most - 1}}}"
+
+
 class Grammar:
     """Builds the pattern of a `Translation` of one text."""
 
@@ -40,29 +44,35 @@ class Grammar:
         """`unknown` are words of the text that may be names which the KB lacks."""
         self._listed, self._vocabulary = listed, vocabulary
         self._names = [value for each in mentions for value in each.values]
+        self._categories = {name for each in listed.predicates for names in each.values for name in names}
         self._unknown = [_in_json(show_value(each)) for each in unknown]
 
     def translation(self, length: int, *, may_suppose: bool = True, in_own_words: bool = True) -> str:
         """Return the pattern of the JSON fields, for a text of this many characters.
 
-        A small model pads its reply with whatever it is allowed. So it may suppose something only if its own
-        statement has an `if`, and must then ask what the rules decide, since no other answer could change.
+        A small model pads its reply with whatever it is allowed, so its own statement must give cause. It may join
+        facts only after an `and`. It may suppose something only after an `if`, and must then ask what the rules decide,
+        since no other answer could change.
         """
-        words = f"{_WORDS}{{1,{length + 60}}}"
-        plain = one_of([self._query(self._listed.predicates), *[self._own_words()] * in_own_words, ""])
-        if not (may_suppose and (derived := [each for each in self._listed.predicates if each.is_derived])):
-            return _fields(words, "", plain)
-        fact = f'"~?{self._atom(self._listed.predicates, [], [NEW])}"'
-        facts = f"{fact}(, {fact}){{0,{_MOST_CONDITIONS - 1}}}"
-        outcome = f"~?{self._atom(derived, [_VARIABLE], [NEW])}"
-        return one_of([_fields(words, "", plain), _fields(f"(If|{words} if) {words}", facts, f"({outcome})?")])
+        words, predicates = f"{_WORDS}{{1,{length + 60}}}", self._listed.predicates
+        fact = self._literal(predicates)
+        simple = one_of([fact, self._open_query(), *[self._own_words()] * in_own_words, ""])
+        forms = [_fields(words, "", simple), _fields(f"{words} and {words}", "", _joined(fact, " & ", _MOST_PARTS))]
+        if may_suppose and (derived := [each for each in predicates if each.is_derived]):
+            conditions = _joined(f'"{self._literal(predicates, subject=NEW)}"', ", ", _MOST_CONDITIONS)
+            outcome = one_of(
+                [self._literal(derived, subject=NEW), self._literal(derived, subject=NEW, is_open=True), ""]
+            )
+            forms.append(_fields(f"(If|{words} if) {words}", conditions, outcome))
+        return one_of(forms)
 
     def in_own_words(self, length: int) -> str:
         """Return the pattern for a second try, since a small model would only repeat its first."""
         return _fields(f"{_WORDS}{{1,{length + 60}}}", "", f"({self._own_words()})?")
 
-    def _query(self, predicates: Sequence[Predicate]) -> str:
-        literal = f"~?{self._atom(predicates, [_VARIABLE])}"
+    def _open_query(self) -> str:
+        """Conditions that each have a variable, or the value of a total or a constant."""
+        literal = self._literal(self._listed.predicates, is_open=True)
         constants = list(map(_in_json, self._listed.constants))
         bound = one_of([_NUMBER, _DATE, _VARIABLE, *constants])
         conjunction = f"{literal}( & ({literal}|{_VARIABLE} {_OPERATOR} {bound})){{0,{_MOST_PARTS - 1}}}"
@@ -75,20 +85,27 @@ class Grammar:
         thing = one_of([*map(_in_json, map(show_value, self._names)), *self._unknown, r"\?x"])
         return rf'~?\\"[a-z]{{1,20}}( [a-z-]{{1,20}}){{1,7}}\\"\({thing}(, {thing})?\)'
 
-    def _atom(self, predicates: Sequence[Predicate], variables: list[str], subjects: Sequence[str] = ()) -> str:
-        """`subjects` may stand first where the text names nothing that fits."""
+    def _literal(self, predicates: Sequence[Predicate], *, subject: str = "", is_open: bool = False) -> str:
+        """`subject` may stand first where the text names nothing that fits. An open literal has some variable."""
         patterns = []
         for predicate in predicates:
-            places = [self._arguments(predicate, at, () if at else subjects) for at in range(predicate.arity)]
-            if all(places := [each + variables for each in places]):
-                arguments = rf"\({', '.join(map(one_of, places))}\)" if places else ""
-                patterns.append(_in_json(show_predicate(predicate.plain)) + arguments)
-        return one_of(patterns or ["true"])
+            places = [self._arguments(predicate, at, "" if at else subject) for at in range(predicate.arity)]
+            free = [[*each, _VARIABLE] for each in places]
+            open_forms = [[*places[:at], [_VARIABLE], *free[at + 1 :]] for at in range(len(places))]
+            for form in open_forms if is_open else [places]:
+                if all(form):
+                    arguments = rf"\({', '.join(map(one_of, form))}\)" if form else ""
+                    patterns.append(literally(predicate.bare_name) + arguments)
+        return f"~?{one_of(patterns)}" if patterns else ""
 
-    def _arguments(self, predicate: Predicate, place: int, otherwise: Sequence[str]) -> list[str]:
+    def _arguments(self, predicate: Predicate, place: int, otherwise: str) -> list[str]:
         types = set(predicate.types[place])
         values = [_NUMBER] * (NUMBER in types or not types) + [_DATE] * (DATE in types or not types)
         if types and types <= MEASURES:
             return values
-        names = [each for each in self._names if self._vocabulary.fits(each, predicate, place)] or otherwise
-        return [*values, *(_in_json(show_value(each)) for each in (*names, *predicate.values[place])), *self._unknown]
+        names = [each for each in self._names if self._vocabulary.fits(each, predicate, place)]
+        if types and UNTYPED not in types:
+            # A category such as `taxi` has no type, and yet it is no claim.
+            names = [each for each in names if each not in self._categories]
+        names = [*(names or filter(None, [otherwise])), *predicate.values[place]]
+        return [*values, *(_in_json(show_value(each)) for each in names), *self._unknown]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from whyso.english.catalogue import Predicate
+from whyso.english.catalogue import Predicate, unquoted
 from whyso.english.table_fields import describe_table, table_line
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.kb.base import KnowledgeBase
@@ -42,11 +43,12 @@ def listing(
     a vocabulary that is too large depends on `text`, so a model's cache of the prompt serves every question.
     """
     kb, predicates = vocabulary.kb, list(vocabulary.predicates.values())
-    if (needed := sum(len(_line(each)) + 1 for each in predicates)) > room:
+    line = partial(_line, is_bare=room <= EMBEDDED_ROOM)
+    if (needed := sum(len(line(each)) + 1 for each in predicates)) > room:
         predicates = vocabulary.relevant(text, max(1, len(predicates) * room // needed * 3 // 4), nearest)
     constants = [each.content.name for each in kb.statements if isinstance(each.content, Constant)][:_MOST_CONSTANTS]
-    stored = _section("Predicates", (_line(each) for each in predicates if not each.is_derived))
-    derived = _section("Predicates that rules decide", (_line(each) for each in predicates if each.is_derived))
+    stored = _section("Predicates", (line(each) for each in predicates if not each.is_derived))
+    derived = _section("Predicates that rules decide", (line(each) for each in predicates if each.is_derived))
     shown = f"{stored}\n{derived}".strip()
     shown += f"\nConstants: {', '.join(constants)}" if constants else ""
     examples = (each.example for each in predicates if each.example)
@@ -57,15 +59,17 @@ def listing(
     return Listing(shown or "Predicates: none", predicates, constants)
 
 
-def _line(predicate: Predicate) -> str:
+def _line(predicate: Predicate, *, is_bare: bool) -> str:
     """Show a predicate with what each place holds, as in `category(claims, meal|hotel)`."""
     places = [
         "|".join(map(show_value, values)) if values else label
         for label, values in zip(predicate.places, predicate.values, strict=True)
     ]
-    line = show_predicate(predicate.plain) + (f"({', '.join(places)})" if places else "")
-    # `manager(staff, staff)` does not say who manages whom.
-    return f"{line}: {predicate.sentence}" if predicate.is_attribute and places[0] == places[1] else line
+    if predicate.is_attribute and places[0] == places[1]:
+        # `manager(staff, staff)` would not say who manages whom.
+        places[1] = predicate.bare_name
+    name = predicate.bare_name if is_bare else show_predicate(unquoted(predicate.atom))
+    return name + (f"({', '.join(places)})" if places else "")
 
 
 def _section(title: str, lines: Iterable[str], room: int | None = None) -> str:

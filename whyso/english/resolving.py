@@ -106,7 +106,9 @@ def unknown_atoms(formula: Formula, vocabulary: Vocabulary) -> list[Atom]:
 def _respelt(node: Node, vocabulary: Vocabulary) -> Any:
     """Give each predicate the KB's spelling, in place of the plain one that the model was shown."""
     if isinstance(node, Atom):
-        known = vocabulary.predicates.get(node.signature())
+        shown = node.spelling, len(node.args)
+        by_bare_name = (each for each in vocabulary.predicates.values() if (each.bare_name, each.arity) == shown)
+        known = vocabulary.predicates.get(node.signature()) or next(by_bare_name, None)
         return known.atom.with_args(node.args) if known else node
     node = rebuild(node, lambda each: _respelt(each, vocabulary))
     if isinstance(node, Applied) and (known := vocabulary.predicates.get(node.atom.signature())):

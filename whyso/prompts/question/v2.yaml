@@ -17,7 +17,7 @@ examples:
       Predicates that rules decide:
       is_overdue(loan)
       is_renewable(loan)
-      "_ may borrow from _"(member, branch)
+      x_may_borrow_from_y(member, branch)
       Constants: FINE_A_DAY
       Today is Friday 2026-03-20.
 
@@ -27,7 +27,7 @@ examples:
   - user: |
       Names: Noor (member), Hilltop (branch)
       Text: Does Hilltop lend to Noor?
-    assistant: '{"readings": [{"statement": "Noor may borrow from Hilltop.", "suppose": [], "logic": "\"_ may borrow from _\"(Noor, Hilltop)"}]}'
+    assistant: '{"readings": [{"statement": "Noor may borrow from Hilltop.", "suppose": [], "logic": "x_may_borrow_from_y(Noor, Hilltop)"}]}'
   - user: |
       Names: "L-2" (loan)
       Text: Wer hat L-2 ausgeliehen?
