@@ -120,8 +120,7 @@ def _identity(source: str) -> str:
     """Name a model for the cache's key. A folder may be trained again, so its files' sizes and times are included."""
     if (folder := hub.folder_of(source)) is None:
         return source
-    stamps = {file.name: file.stat() for file in folder.resolve().glob("*.*") if file.is_file()}
-    return repr([folder.resolve(), *sorted((name, each.st_size, each.st_mtime_ns) for name, each in stamps.items())])
+    return repr([folder.resolve(), hub.revision_of(source)])
 
 
 def _require_extra() -> None:
