@@ -12,6 +12,7 @@ from whyso.logic.times import Clock
 from whyso.words import FUNCTION_WORDS
 
 _MOST_NAMES, _MOST_NAMESAKES, _MOST_TYPES = 60, 4, 3
+_MOST_HINTS = 4
 _PUNCTUATION = ".,;:!?¿¡\"'()"
 
 
@@ -23,6 +24,7 @@ class Briefing:
     ) -> None:
         self.vocabulary, self.text, self.mentions = vocabulary, text, vocabulary.mentions(text)
         self._is_embedded, self._today = translator.is_embedded, f"Today is {clock.today:%A} {clock.today}."
+        self._nearest = nearest
         self._listed = listing(vocabulary, text, EMBEDDED_ROOM if self._is_embedded else ROOM, nearest)
 
     @property
@@ -41,6 +43,14 @@ class Briefing:
         """The KB's names that the text may mention, each with its types."""
         found = list(dict.fromkeys(name for each in self.mentions for name in each.values[:_MOST_NAMESAKES]))
         return ", ".join(map(self._typed, found[:_MOST_NAMES])) or "none"
+
+    @property
+    def hints(self) -> str:
+        """The names and, since the embedded model overlooks much of a long list, the predicates closest to the text."""
+        if not self._is_embedded or len(self._listed.predicates) <= _MOST_HINTS:
+            return self.names
+        closest = self.vocabulary.relevant(self.text, _MOST_HINTS, self._nearest, lambda each: not each.is_type)
+        return f"{self.names}\nClosest predicates: {', '.join(each.bare_name for each in closest)}"
 
     @cached_property
     def grammar(self) -> Grammar:

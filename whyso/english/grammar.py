@@ -47,7 +47,7 @@ class Grammar:
         self._categories = {name for each in listed.predicates for names in each.values for name in names}
         self._unknown = [_in_json(show_value(each)) for each in unknown]
 
-    def translation(self, length: int, *, may_suppose: bool = True, in_own_words: bool = True) -> str:
+    def translation(self, length: int, *, may_suppose: bool = True, is_question: bool = True) -> str:
         """Return the pattern of the JSON fields, for a text of this many characters.
 
         A small model pads its reply with whatever it is allowed, so its own statement must give cause. It may join
@@ -56,7 +56,7 @@ class Grammar:
         """
         words, predicates = f"{_WORDS}{{1,{length + 60}}}", self._listed.predicates
         fact = self._literal(predicates)
-        simple = one_of([fact, self._open_query(), *[self._own_words()] * in_own_words, ""])
+        simple = one_of([fact, self._with_variables(is_question), *[self._own_words()] * is_question, ""])
         forms = [_fields(words, "", simple), _fields(f"{words} and {words}", "", _joined(fact, " & ", _MOST_PARTS))]
         if may_suppose and (derived := [each for each in predicates if each.is_derived]):
             conditions = _joined(f'"{self._literal(predicates, subject=NEW)}"', ", ", _MOST_CONDITIONS)
@@ -70,15 +70,16 @@ class Grammar:
         """Return the pattern for a second try, since a small model would only repeat its first."""
         return _fields(f"{_WORDS}{{1,{length + 60}}}", "", f"({self._own_words()})?")
 
-    def _open_query(self) -> str:
-        """Conditions that each have a variable, or the value of a total or a constant."""
+    def _with_variables(self, is_question: bool) -> str:
+        """A comparison of a value, total or constant. A question may also ask for one, or for all that fit."""
         literal = self._literal(self._listed.predicates, is_open=True)
         constants = list(map(_in_json, self._listed.constants))
         bound = one_of([_NUMBER, _DATE, _VARIABLE, *constants])
         conjunction = f"{literal}( & ({literal}|{_VARIABLE} {_OPERATOR} {bound})){{0,{_MOST_PARTS - 1}}}"
         total = rf"(sum|count)\({_VARIABLE} : {conjunction}\)"
         named = one_of([total, *constants])
-        return one_of([conjunction, rf"\?x = {named}", f"{named} {_OPERATOR} {_NUMBER}"])
+        compared = [f"{literal} & {_VARIABLE} {_OPERATOR} {bound}", f"{named} {_OPERATOR} {_NUMBER}"]
+        return one_of(compared + [conjunction, rf"\?x = {named}"] * is_question)
 
     def _own_words(self) -> str:
         """A predicate that the KB lacks, of the text's own things. A bridge may link it to one that it has."""

@@ -91,7 +91,7 @@ class QuestionReader:
             first = briefing.grammar.translation(len(text), may_suppose=is_query)
             patterns = [_ONE_READING % each for each in (first, briefing.grammar.in_own_words(len(text)))]
         written = self.translator.write(
-            self.prompts["question"].render(vocabulary=briefing.vocabulary_text, names=briefing.names, text=asked),
+            self.prompts["question"].render(vocabulary=briefing.vocabulary_text, names=briefing.hints, text=asked),
             Readings,
             faults_in,
             max_tokens=400 + len(text),

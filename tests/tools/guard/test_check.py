@@ -23,7 +23,7 @@ def verdicts(found):
 
 def listing(reply):
     """A model that lists the draft's facts like this."""
-    return lambda prompt: reply if "Reply:\n" in prompt else reading_of(prompt)
+    return lambda prompt: reply if "Sentences:\n" in prompt else reading_of(prompt)
 
 
 def test_each_sentence_gets_verdicts_or_a_reason():
@@ -122,7 +122,7 @@ def failing_hook(context):
     ("options", "draft", "cause"),
     [
         ({"script": lambda prompt: "I cannot help with that."}, RIGHT, "unusable"),
-        ({"script": lambda prompt: reading_of(prompt) if "Reply:\n" in prompt else 1 / 0}, WRONG, "be reached"),
+        ({"script": lambda prompt: reading_of(prompt) if "Sentences:\n" in prompt else 1 / 0}, WRONG, "be reached"),
         ({"facts": failing_hook}, RIGHT, "facts could not be fetched"),
         ({"kb": POLICY + "payable(Dinner)"}, WRONG, "contradicts itself"),
         ({"kb": POLICY + "cost(c, n) & n > today -> tasty(c)"}, "Lunch is tasty.", "KB could not be used"),

@@ -16,7 +16,7 @@ def answer(body, *, is_stubborn):
     prompt = body["messages"][-1]["content"]
     if "Statement:" in prompt:
         return YES
-    if "Reply:" in prompt:
+    if "Sentences:" in prompt:
         return claims({1: ["~" * (WRONG not in prompt) + 'reimbursable("EXP-1003")']})
     return RIGHT if "EXP-1003 is not reimbursable" in prompt and not is_stubborn else WRONG
 

@@ -67,14 +67,14 @@ class Reader:
         chat = self.prompts["guard_claims"].render(
             vocabulary=self.briefing.vocabulary_text,
             names=self.briefing.names,
-            sentences="\n".join(f"{number}. {each}" for number, each in enumerate(self.sentences, 1)),
-            wanted=", ".join(map(str, group)),
+            before=_bounded(" ".join(self.sentences[: group[0] - 1]), 2 * _CONTEXT_CHARACTERS) or "-",
+            sentences="\n".join(f"{number}. {self.sentences[number - 1]}" for number in group),
             **self.conversation.for_a_prompt(),
         )
         length = sum(len(self.sentences[number - 1]) for number in group)
         pattern = None
         if self.translator.is_embedded:
-            claim = rf"\{{{self.briefing.grammar.translation(length, in_own_words=False)}\}}"
+            claim = rf"\{{{self.briefing.grammar.translation(length, is_question=False)}\}}"
             claims = rf"({claim}(, {claim}){{0,{_MOST_EMBEDDED_CLAIMS - 1}}})?"
             pattern = rf'\{{"sentences": \[\{{"number": {group[0]}, "claims": \[{claims}\]\}}\]\}}'
         return request_for(chat, Sentences, 300 * len(group) + 4 * length, pattern)
