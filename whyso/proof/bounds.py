@@ -107,7 +107,7 @@ class Bounds(Evaluator):
         if self.facts.about_question((*outer.values(), *plan.names)) or any(
             selection.count + len(list(islice(selection.doubtful_keys(), _MOST_ROWS_RANGED))) >= _MOST_ROWS_RANGED
             for scan in scans
-            if (selection := self._select(scan, outer))
+            if (selection := self._scanner.select(scan.conditions, outer))
         ):
             raise no_range
         answers = self._solve(plan, outer).answers
@@ -140,14 +140,16 @@ class Bounds(Evaluator):
         counts_rows = aggregate.operator == "count" and (term is found.variable or (term is COUNTED and scan.position))
         if not (counts_rows or (aggregate.operator != "count" and isinstance(term, Var) and term in found.outputs)):
             return None
-        if self.facts.about_question((*outer.values(), *plan.names)) or not (selection := self._select(scan, outer)):
+        if self.facts.about_question((*outer.values(), *plan.names)) or not (
+            selection := self._scanner.select(scan.conditions, outer)
+        ):
             return None
         for key in self._deadline.checking(selection.doubtful_keys()):
             goal = Subgoal(None, (), "plain", False)
             self._solve_in_new_stratum(
                 goal,
                 ScopePlan(None, (), [replace(plan.plans[0], steps=scan.one_row())], False),
-                outer | self._row(scan, key),
+                outer | self._scanner.row(found, key, scan.position),
             )
             if doubts := next(filter(None, goal.answers.values()), None):
                 raise InDoubt(doubts)

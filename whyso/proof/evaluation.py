@@ -6,9 +6,7 @@ new answer. An exception or total is evaluated to completion in a stratum of its
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import partial
 from typing import Any, Protocol, Self, TypeAlias, cast
 
@@ -29,14 +27,13 @@ from whyso.logic.formulas import (
     Var,
 )
 from whyso.logic.printer import show, show_path
-from whyso.logic.records import Table, entry, row_name
 from whyso.logic.selection import Selection
 from whyso.proof.doubtful_facts import DoubtfulFacts
 from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
 from whyso.proof.joins import Anything, ConstraintStep, JoinStep, Match, Mode, Scan, Unvalued
 from whyso.proof.plans import RulePlan, RulesByName, ScopePlan, goal_plans, scope_plan, unvalued_things
-from whyso.proof.scans import filters_of
+from whyso.proof.scans import Scanner
 
 _MOST_DOUBTS, _STEPS_BETWEEN_CHECKS, _MANY_RULES = 4, 500, 30
 # Deeper goals wait in a queue, since Python's stack is short.
@@ -44,7 +41,6 @@ _DEEPEST_GOAL = 20
 # Marks an answer that holds in only one branch of a case split. The prover has already tried the split, so the
 # mark alone blocks nothing. It lets real doubts in the other conditions of that branch come through.
 BY_CASES: Doubts = (Doubt("it holds in one case"),)
-_NO_POSITION = Var("'unused")
 
 
 def both(first: Doubts, second: Doubts) -> Doubts:
@@ -113,12 +109,12 @@ class Evaluator:
         self.lemmas_used: list[tuple[Any, Any, Row]] = []
         self._complete: dict[Any, Subgoal] = {}
         self._totals: dict[Any, Any] = {}
-        self._selections: dict[Any, tuple[Selection, Scan] | None] = {}
         self._stratum = _Stratum(0)
         self._depth = self._entries = 0
         self._fuel = _STEPS_BETWEEN_CHECKS
         self._is_refuting = False
         self._context = cast(Context, self)
+        self._scanner = Scanner(evidence, self._context, self.facts, is_wary=is_wary)
 
     @classmethod
     def of(cls, evidence: Evidence) -> Self:
@@ -381,54 +377,12 @@ class Evaluator:
                     if self._run(plan, step.rest(), 0, values | {step.variable: thing}, doubts, goal):
                         return True
             elif type(step) is Scan:
-                if (selection := self._select(step, values)) is not None:
+                if (selection := self._scanner.select(step.conditions, values)) is not None:
                     return self._scan(plan, step, selection, values, doubts, goal)
             else:
                 return self._anything(plan, steps, at, values, doubts, goal)
         self._add(goal, plan.answer(values, goal.pattern), doubts)
         return goal.is_complete
-
-    def _select(self, scan: Scan, values: Values) -> Selection | None:
-        """Push a scan down to its table. None if the table declines, or premises or lookalikes could add matches."""
-        found, evidence = scan.conditions, self._evidence
-        if UNKNOWN in values.values() or (self._unwary and not all(each.positive for each in found.signatures)):
-            return None
-        if (key := (id(scan), *values.items())) not in self._selections:
-            self._selections[key] = None
-            with suppress(Undetermined, BadValue):
-                table = self.table(found.table).data
-                if (
-                    not isinstance(table, Table)
-                    or (selection := table.select(filters_of(found, values, self._context, self.facts))) is None
-                ):
-                    return None
-                if not found.signatures:
-                    self.require_complete(self.table(found.table))
-                elif (
-                    table.has_alike_keys
-                    or evidence.kb.aliases
-                    or any(
-                        each in evidence.amended
-                        or each.opposite() in evidence.amended
-                        or self._program.unread_namesakes(each.unsigned())
-                        or (each in evidence.kb.header_keys and any(self.facts.headers(each, None)))
-                        for each in found.signatures
-                    )
-                ):
-                    return None
-                self._selections[key] = selection, scan
-        return kept[0] if (kept := self._selections[key]) else None
-
-    def _row(self, scan: Scan, key: Value) -> dict[Var, Any]:
-        """The values that one row gives: its record and position, or what flat facts call it."""
-        found = scan.conditions
-        table = self.table(found.table)
-        if found.signatures:
-            return {
-                found.variable: row_name(found.table.name, int(cast(Decimal, key))) if table.data.is_positional else key
-            }
-        record = entry(table, key)
-        return {found.variable: UNKNOWN if record is None else record, scan.position or _NO_POSITION: (table.path, key)}
 
     def _scan(
         self, plan: RulePlan, scan: Scan, selection: Selection, values: dict[Var, Any], doubts: Doubts, goal: Subgoal
@@ -436,12 +390,12 @@ class Evaluator:
         """Go on with each row that certainly passes the scan, and run the ordinary plan for each doubtful row."""
         outputs = scan.conditions.outputs
         for key, *cells in selection.rows(list(outputs.values())):
-            values.update(self._row(scan, key))
+            values.update(self._scanner.row(scan.conditions, key, scan.position))
             values.update(zip(outputs, cells, strict=True))
             if self._run(plan, scan.rest, 0, values, doubts, goal):
                 return True
         for key in selection.doubtful_keys():
-            own = self._row(scan, key)
+            own = self._scanner.row(scan.conditions, key, scan.position)
             empty = (
                 (Doubt(f"{show_path((scan.conditions.table.name, key))} is empty"),) if UNKNOWN in own.values() else ()
             )

@@ -1,12 +1,14 @@
-"""Predicate pushdown: finds the conditions of a rule that one table can test on all its rows at once.
+"""Predicate pushdown: finds and runs the conditions of a rule that one table can test on all its rows at once.
 
 A scan decides only the rows that it is certain of. Any other row goes through the ordinary plan, which names its
 doubt.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from decimal import Decimal
+from typing import Any, NamedTuple, cast
 
 from whyso.errors import BadValue, Undetermined
 from whyso.logic.clauses import COUNTED, MEASURED, Constraint, rests_on_absence
@@ -27,12 +29,15 @@ from whyso.logic.formulas import (
     rebuild,
     walk,
 )
-from whyso.logic.selection import Filter
+from whyso.logic.records import Table, entry, row_name
+from whyso.logic.selection import Filter, Selection
 from whyso.logic.values import ORDERINGS
 from whyso.proof.doubtful_facts import DoubtfulFacts
+from whyso.proof.doubts import UNKNOWN
+from whyso.proof.evidence import Evidence
 from whyso.proof.program import Program
 
-_CELL = Var("'cell")
+_CELL, _NO_POSITION = Var("'cell"), Var("'unused")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 
@@ -151,12 +156,59 @@ def _on_cell(node: Any, cell: Node) -> Any:
     return _CELL if node == cell else rebuild(node, lambda child: _on_cell(child, cell))
 
 
-def filters_of(found: TableConditions, values: Values, context: Context, facts: DoubtfulFacts) -> list[Filter]:
-    """The scan's tests, under the values that the rule has so far."""
-    filters = [_filter(each, values, context, facts) for each in found.tests]
-    tested = {each.field for each in filters}
-    untested: Iterable[str] = dict.fromkeys(each for each in found.outputs.values() if each not in tested)
-    return filters + [Filter(each, lambda cell: None if cell is None else True, "has") for each in untested]
+class Scanner:
+    """Runs one question's scans, and keeps what each selected."""
+
+    def __init__(self, evidence: Evidence, context: Context, facts: DoubtfulFacts, *, is_wary: bool) -> None:
+        self._evidence, self._context, self._facts, self._is_wary = evidence, context, facts, is_wary
+        # Each entry holds its conditions, so that their id is not reused.
+        self._selections: dict[Any, tuple[Selection | None, TableConditions]] = {}
+
+    def select(self, found: TableConditions, values: Values) -> Selection | None:
+        """Push a scan down to its table. None if the table declines, or premises or lookalikes could add matches."""
+        if UNKNOWN in values.values() or (self._is_wary and not all(each.positive for each in found.signatures)):
+            return None
+        if (key := (id(found), *values.items())) not in self._selections:
+            self._selections[key] = None, found
+            with suppress(Undetermined, BadValue):
+                self._selections[key] = self._select(found, values), found
+        return self._selections[key][0]
+
+    def _select(self, found: TableConditions, values: Values) -> Selection | None:
+        table = (record := self._evidence.table(found.table)).data
+        if not isinstance(table, Table) or (selection := table.select(self._filters(found, values))) is None:
+            return None
+        if not found.signatures:
+            self._facts.require_complete(record)
+        elif table.has_alike_keys or self._evidence.kb.aliases or any(map(self._has_other_facts, found.signatures)):
+            return None
+        return selection
+
+    def _has_other_facts(self, signature: Signature) -> bool:
+        """Whether a flat predicate has, or may have, facts that are not rows of its table."""
+        evidence = self._evidence
+        return bool(
+            signature in evidence.amended
+            or signature.opposite() in evidence.amended
+            or evidence.program.unread_namesakes(signature.unsigned())
+            or (signature in evidence.kb.header_keys and any(self._facts.headers(signature, None)))
+        )
+
+    def _filters(self, found: TableConditions, values: Values) -> list[Filter]:
+        """The scan's tests, under the values that the rule has so far."""
+        filters = [_filter(each, values, self._context, self._facts) for each in found.tests]
+        tested = {each.field for each in filters}
+        untested: Iterable[str] = dict.fromkeys(each for each in found.outputs.values() if each not in tested)
+        return filters + [Filter(each, lambda cell: None if cell is None else True, "has") for each in untested]
+
+    def row(self, found: TableConditions, key: Value, position: Var | None) -> dict[Var, Any]:
+        """The values that one row gives: its record and position, or what flat facts call it."""
+        table = self._evidence.table(found.table)
+        if found.signatures:
+            is_positional = table.data.is_positional
+            return {found.variable: row_name(found.table.name, int(cast(Decimal, key))) if is_positional else key}
+        record = entry(table, key)
+        return {found.variable: UNKNOWN if record is None else record, position or _NO_POSITION: (table.path, key)}
 
 
 def _filter(test: FieldTest, values: Values, context: Context, facts: DoubtfulFacts) -> Filter:
