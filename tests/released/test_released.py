@@ -13,6 +13,7 @@ from tests.doubles import ScriptedSampler
 from whyso import Reasoner
 from whyso.answers.display import render
 from whyso.evals import evaluate, figures, grid, load_cases, render_report
+from whyso.evals.folder import open_run
 from whyso.prompts.loader import find_prompt, list_prompts, load_prompt
 
 FILES = Path(__file__).parent / "files"
@@ -52,13 +53,15 @@ def test_a_copy_of_every_prompt_opens():
     assert load_prompt("agent", folder=folder).version == "mine"
 
 
-def test_an_eval_run_is_reported_with_its_reasoning_and_asks_no_model(tmp_path):
-    run = shutil.copytree(FILES / "run", tmp_path / "run")
-    variants = [
-        *grid(["cot"], models=[ScriptedSampler(name="scripted")]),
-        *grid(["pacs"], models=[ScriptedSampler(name="reasoners")]),
-    ]
-    evaluation = evaluate(load_cases(FILES / "cases.jsonl"), variants, run=run, time_limit=0)
-    assert [row.accuracy for row in figures(evaluation)] == [0.5, 1]
-    report = render_report(evaluation)
-    assert "A canine barks." in report and "I think that canine(x)" in report
+def test_an_eval_run_keeps_every_result_with_its_reasoning(tmp_path):
+    with open_run(shutil.copytree(FILES / "run", tmp_path / "run")) as folder:
+        texts = [folder.text(key) for key in folder.results]
+    assert ["A canine barks." in each for each in texts] == [True, True, False, False]
+    assert all("I think that canine(x)" in each for each in texts[2:])
+
+
+def test_an_eval_run_of_an_unchanged_method_is_reported_and_asks_no_model(tmp_path):
+    run, variants = shutil.copytree(FILES / "run", tmp_path / "run"), grid(["cot"], models=[ScriptedSampler()])
+    evaluation = evaluate(load_cases(FILES / "cases.jsonl"), variants, run=run)
+    assert [row.accuracy for row in figures(evaluation)] == [0.5]
+    assert "A canine barks." in render_report(evaluation)

@@ -1,7 +1,7 @@
 """An answer as text for people: the result, the reasons for it, and what is assumed or missing."""
 
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice, repeat
 
 from whyso.answers.outline import further_grounds, grounds, outline, way_out
 from whyso.answers.translation import is_the_reading
@@ -52,7 +52,7 @@ def describe_bindings(answer: Json) -> Iterator[str]:
             return value if currency else quote(value)
         return show_value(Money(str(value), currency)) if currency else str(value)
 
-    for binding, currencies in zip_longest(answer["bindings"], answer.get("currencies", ()), fillvalue={}):
+    for binding, currencies in zip(answer["bindings"], answer.get("currencies") or repeat({}), strict=False):
         yield ", ".join(f"{name} = {shown(value, currencies.get(name))}" for name, value in binding.items())
 
 

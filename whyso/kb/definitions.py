@@ -18,7 +18,7 @@ from whyso.kb.pitfalls import (
     refuse_idle_equations,
 )
 from whyso.kb.relation import Relation
-from whyso.logic.expressions import FUNCTIONS, Context, evaluate, holds
+from whyso.logic.expressions import FUNCTIONS, Context, evaluate
 from whyso.logic.formulas import (
     Aggregate,
     Applied,
@@ -43,7 +43,6 @@ from whyso.logic.formulas import (
     rebuild,
     walk,
 )
-from whyso.logic.lookalikes import look_alike
 from whyso.logic.names import SLOT, atom, canonical
 from whyso.logic.printer import quote, show
 from whyso.logic.statements import ActionRule, Constant, Declaration, EmptyCell, ForbiddenBridge, Statement
@@ -61,16 +60,6 @@ class _NoQuestion:
     @staticmethod
     def require_complete(value: Value) -> None:
         """Do nothing, since a literal value has no missing parts."""
-
-    @staticmethod
-    def require_different(left: Value, right: Value) -> None:
-        if look_alike(left, right):
-            raise Undetermined(f"{show(left)} may be {show(right)} written another way")
-
-
-def fixed_truth(symbol: str, left: Value, right: Value) -> bool:
-    """Compare two values outside any question. Raises `BadValue` or `Undetermined` where a question would."""
-    return holds(Compare(symbol, left, right), {}, cast(Context, _NoQuestion(Clock(date.min))))
 
 
 def fixed_value(expression: Expression, clock: Clock | None = None) -> Value | None:

@@ -54,7 +54,8 @@ class Clock:
 
     def to_json(self) -> dict[str, str | None]:
         """Return `today`, `now` and `timezone`, as saved answers and cases hold them."""
-        return {"today": self.today.isoformat(), "now": self.now and self.now.isoformat(), "timezone": self.timezone}
+        now = self.now.isoformat() if self.now else None
+        return {"today": self.today.isoformat(), "now": now, "timezone": self.timezone}
 
     @property
     def zone(self) -> tzinfo | None:
