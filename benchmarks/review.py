@@ -6,7 +6,8 @@
     python benchmarks/review.py --policy library (or shop), on which the search and the prompt were tuned
 
 A fault is exposed if a case that the review shows has another outcome under the right draft. It is plainly exposed if
-the two do not merely differ as "no" and "nothing shows" do. It is flagged if the second model disputes such a case.
+the two do not merely differ as "no" and "nothing shows" do, and the case does not contradict the right draft. It is
+flagged if the second model disputes an exposing case.
 """
 
 import argparse
@@ -134,9 +135,9 @@ def right_outcome(right: Reasoner, case: dict) -> str | None:
 def differences(right: Reasoner, item: dict) -> Iterator[tuple[dict, bool]]:
     """Yield each case that the right draft decides otherwise, and whether it plainly does."""
     for case in item["cases"]:
-        sides = {case["test"]["expected"] or case["outcome"], right_outcome(right, case)}
-        if len(sides - {None}) == 2:
-            yield case, sides != {"false", "unknown"}
+        shown, true = case["test"]["expected"] or case["outcome"], right_outcome(right, case)
+        if true not in (None, shown):
+            yield case, {shown, true} != {"false", "unknown"} and true != "inconsistent"
 
 
 def examine(fault: Fault, review: Review, right: Reasoner, *, has_model: bool) -> dict:
@@ -183,7 +184,9 @@ def main() -> None:
         by_kind = {kind: [each for each in faults if each.kind == kind] for kind in KINDS}
         faults = [each for kind, some in by_kind.items() for each in rng.sample(some, min(KINDS[kind], len(some)))]
     with replaying(arguments.recorded) if arguments.recorded else nullcontext(arguments.model) as model:
-        settings = {"today": today} | ({"model": model, "document": document.read_text("utf-8")} if model else {})
+        settings = {"today": today, "timeout": None} | (
+            {"model": model, "document": document.read_text("utf-8")} if model else {}
+        )
         rules = [each.id for each in entries.entries_in(text, "draft") if rule_of(each.statement)]
         ids = rng.sample(rules, arguments.statements) if arguments.statements else None
         started = time.process_time()

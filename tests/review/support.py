@@ -24,6 +24,7 @@ def kb_folder(tmp_path, draft=None):
 
 
 def item_for(logic, kb=None, *, beside="", **settings):
+    settings.setdefault("timeout", None)
     [item] = Review(f"{beside}\n[draft] {logic}  # {SENTENCE}", kb, today=TODAY, **settings).items()
     return item
 

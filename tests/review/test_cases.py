@@ -102,6 +102,14 @@ def test_a_rule_that_cannot_apply_says_so(kb):
     assert "No case was found" in item["checks"][0]
 
 
+def test_a_search_that_runs_out_of_time_says_so(kb):
+    assert "--timeout" in item_for(RIGHT, kb, timeout=0)["checks"][0]
+
+
+def test_cases_that_another_rule_decides_say_so(kb):
+    assert "same outcome" in item_for(LOST_EXCEPTION, kb, beside="claims(c) -> needs_receipt(c)")["checks"][0]
+
+
 def test_a_contradiction_is_shown_and_is_no_test(kb):
     review = Review(f"category(c, mileage) -> ~needs_receipt(c)\n[draft] {LOST_EXCEPTION}  # {SENTENCE}", kb)
     [item] = review.items()

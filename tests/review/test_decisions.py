@@ -48,7 +48,7 @@ def test_saved_calls_pass_until_the_rule_is_broken(tmp_path):
     (path := tmp_path / "policy.kb").write_text(
         (SHOP / "policy.kb").read_text().replace("\nforbid", "\n[draft] forbid")
     )
-    review = ReviewOfFile(path, tmp_path, today=TODAY)
+    review = ReviewOfFile(path, tmp_path, today=TODAY, timeout=None)
     for item in review.items():
         review.approve(item)
     assert path.read_text() == (SHOP / "policy.kb").read_text()

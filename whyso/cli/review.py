@@ -8,6 +8,7 @@ from whyso.cli import batch, options
 from whyso.cli.output import plain
 from whyso.errors import WhysoError
 from whyso.review import ChangedMeanwhile, ReviewOfFile
+from whyso.review.session import DEFAULT_SECONDS
 from whyso.review.wording import item_lines
 from whyso.storage import Json
 
@@ -23,11 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--document", metavar="FILE", help="the text that the draft was made from")
     options.add_prompts(parser)
     options.add_clock(parser)
+    summary = f"seconds for finding one statement's cases (default: {DEFAULT_SECONDS:.0f})"
+    parser.add_argument("--timeout", type=float, default=DEFAULT_SECONDS, metavar="S", help=summary)
     parser.add_argument("--json", action="store_true", help="print the review as JSON, and decide nothing")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    names = ("cases", "model", "today", "now", "timezone", "prompt_folder")
+    names = ("cases", "model", "today", "now", "timezone", "timeout", "prompt_folder")
     review = ReviewOfFile(
         arguments.draft,
         arguments.kb,

@@ -29,6 +29,8 @@ class Policy:
         self.mentioned = {value for mention in self.vocabulary.mentions(text) for value in mention.values}
         # The table and field behind each flat predicate.
         self.columns = {each: (name, field) for name, t in kb.records.items() for each, field in t.flat_fields.items()}
+        # It is checked between evaluations, since the results of one are kept for later searches.
+        self.deadline = Deadline()
         self._bounds, self.values_in = lru_cache(maxsize=256)(self._bounds_in), cache(self._values_in)
 
     def _bounds_in(self, scenario: Scenario) -> Bounds:
@@ -37,6 +39,7 @@ class Policy:
 
     def solutions(self, scenario: Scenario, way: Way, variables: tuple[Var, ...] = ()) -> list[Row]:
         """The values for which all these conditions certainly hold. A scenario that makes one an error has none."""
+        self.deadline.check()
         with suppress(WhysoError):
             formula = substitute(conjoin(way), {SUBJECT: scenario.subject})
             return [row for row, doubts in self._bounds(scenario).solutions(formula, variables).items() if not doubts]

@@ -126,7 +126,7 @@ def with_exceptions_on(way: Way) -> Iterator[Way]:
 def _about_the_subject(rule: Rule) -> Rule:
     """Put `SUBJECT` for the first variable that is a row's key, as in `amount(c, n)`, or else tie it to a record."""
     assert rule.head is not None
-    keys = [atom.args[0] for atom in rule.predicates if atom.args]
+    keys: list[Node] = [atom.args[0] for atom in rule.predicates if atom.args]
     keys += (node.key for node in rule.nodes if isinstance(node, Index) and isinstance(node.base, TableName))
     variables = [*free_variables(rule.head), *(each for way in rule.ways for each in free_variables(And(way)))]
     changes: dict[Formula, Formula] = {}
@@ -136,7 +136,7 @@ def _about_the_subject(rule: Rule) -> Rule:
                 changes[each] = Compare("=", record, Index(table, SUBJECT))
     key = None if changes else next((each for each in variables if each in keys), None)
     ways = tuple(tuple(substitute(changes.get(each, each), {key: SUBJECT}) for each in way) for way in rule.ways)
-    return Rule(rule.statement, ways, substitute(rule.head, {key: SUBJECT}), rule.positive, key)  # type: ignore[arg-type]
+    return Rule(rule.statement, ways, substitute(rule.head, {key: SUBJECT}), rule.positive, key)
 
 
 class Reach:

@@ -14,6 +14,7 @@ from itertools import accumulate, chain
 from typing import Literal, TypeAlias
 
 from whyso.actions.rules import action_of, rules_for
+from whyso.deadline import Deadline, OutOfTime
 from whyso.errors import BadValue
 from whyso.logic.formulas import (
     NO,
@@ -79,22 +80,31 @@ class Search:
         self._own, self._reach = Reach([rule], [], policy.kb), Reach([rule, *related], policy.rules, policy.kb)
         self._constants = list(dict.fromkeys(each for each in self._reach.nodes if isinstance(each, Value)))
 
-    def groups(self) -> Iterator[Group]:
-        """Yield the cases for each way to meet the rule's conditions, if an example of it can be found."""
-        for way in self._rule.ways:
-            if (example := self._example(way)) is None:
-                continue
-            found = list(self._turned_off(example, way, way))
-            for exception in with_exceptions_on(way):
-                new = [each for each in exception if each not in way]
-                if (new[1:] or _compares(new)) and self._policy.holds(on := self._climb(example, exception), exception):
-                    found += [(on, "condition"), *self._turned_off(on, exception, new)]
-            found += ((each, "condition") for each in self._other_members(example, way))
-            found += ((each, "other inputs") for each in self._other_inputs(example, way))
-            cases: dict[Scenario, Purpose] = {example: "example"}
-            for scenario, purpose in found:
-                cases.setdefault(scenario, purpose)
-            yield Group(example, self._question(example, way), cases)
+    def groups(self, deadline: Deadline) -> tuple[list[Group], bool]:
+        """Return the cases of each way for which an example is found, and whether the search ended in time."""
+        groups: list[Group] = []
+        self._policy.deadline = deadline
+        try:
+            for way in self._rule.ways:
+                if (example := self._example(way)) is not None:
+                    groups.append(Group(example, self._question(example, way), {example: "example"}))
+                    for scenario, purpose in self._variations(example, way):
+                        groups[-1].cases.setdefault(scenario, purpose)
+        except OutOfTime:
+            return groups, False
+        finally:
+            self._policy.deadline = Deadline()
+        return groups, True
+
+    def _variations(self, example: Scenario, way: Way) -> Iterator[tuple[Scenario, Purpose]]:
+        yield from self._turned_off(example, way, way)
+        for exception in with_exceptions_on(way):
+            new = [each for each in exception if each not in way]
+            if (new[1:] or _compares(new)) and self._policy.holds(on := self._climb(example, exception), exception):
+                yield on, "condition"
+                yield from self._turned_off(on, exception, new)
+        yield from ((each, "condition") for each in self._other_members(example, way))
+        yield from ((each, "other inputs") for each in self._other_inputs(example, way))
 
     def _question(self, example: Scenario, way: Way) -> Atom | str:
         """The tool, or the rule's conclusion about the example. The value of a `unique` predicate is left open."""

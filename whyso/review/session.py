@@ -27,7 +27,10 @@ from whyso.review.second_pass import SecondPass
 from whyso.review.wording import in_words
 from whyso.storage import Json, write_atomically
 
-_NO_EXAMPLE = "No case was found in which this applies. It may never do."
+DEFAULT_SECONDS = 20.0
+_NO_EXAMPLE = "No case was found for this statement, or for one of its alternatives. Judge it by its words."
+_NO_EFFECT = "All these cases have the same outcome, so they do not show where the statement stops applying."
+_OUT_OF_TIME = "The search for cases ran out of time, so some are missing. Allow more with --timeout."
 _UNREAD = "The second model's reply could not be read, so it has not checked these cases."
 
 
@@ -45,6 +48,7 @@ class Review:
         today: date | None = None,
         now: datetime | None = None,
         timezone: str | None = None,
+        timeout: float | None = DEFAULT_SECONDS,
         prompts: Mapping[str, str] | None = None,
         prompt_folder: str | Path | None = None,
     ) -> None:
@@ -57,6 +61,7 @@ class Review:
             document: The text that it was drafted from, which `model` reads.
             model: A chat model that answers the cases from the document alone. By default there is no such pass.
             today: The date at which cases are decided. `now` and `timezone` are as for `Reasoner` too.
+            timeout: Seconds for finding one statement's cases. None sets no limit.
             prompts: A version or file for the prompt `review_cases`, which `prompt_folder` may hold.
 
         Raises:
@@ -69,7 +74,7 @@ class Review:
         documents = kb.sample(needs_user=False)[0].documents
         self._others = [each for each in documents if os.path.realpath(each.source) != os.path.realpath(source)]
         self._source, self._document, self._clock = source, document or "", Clock.read(today, now, timezone)
-        self._second_pass = None
+        self._timeout, self._second_pass = timeout, None
         if model is not None:
             prompt = load_prompt("review_cases", (prompts or {}).get("review_cases"), prompt_folder)
             self._second_pass = SecondPass(Translator(load_sampler(model), Deadline()), prompt, self._document)
@@ -102,17 +107,8 @@ class Review:
         Raises:
             ModelError: The second model cannot be reached.
         """
-        policy, found = self._policy, []
-        resolved = {each.line: each for each in reversed(policy.kb.statements) if each.file == self._source}
-        for entry in (each for each in entries.entries_in(self.text, self._source) if ids is None or each.id in ids):
-            statement = resolved.get(entry.statement.line, entry.statement)
-            rule = next((each for each in policy.rules if each.statement is statement), None)
-            groups = [Cases(group, policy) for group in Search(policy, rule).groups()] if rule else []
-            item = {"id": entry.id, "line": statement.line, "logic": entry.statement.text}
-            checks = entry.checks + [_NO_EXAMPLE] * (rule is not None and len(groups) < len(rule.ways))
-            found.append(
-                (item | {"words": in_words(statement, policy), "sources": entry.sources, "checks": checks}, groups)
-            )
+        pending = entries.entries_in(self.text, self._source)
+        found = [self._examine(each) for each in pending if ids is None or each.id in ids]
         if self._second_pass:
             asked = [(item, group) for item, groups in found for group in groups]
             for (item, group), reading in zip(asked, self._second_pass.read([g.paper for _, g in asked]), strict=True):
@@ -122,6 +118,23 @@ class Review:
                     group.compare_with(reading)
         items = [item | {"cases": [case for group in groups for case in group.decided]} for item, groups in found]
         return sorted(items, key=lambda item: not any(case["disagreement"] for case in item["cases"]))
+
+    def _examine(self, entry: entries.Entry) -> tuple[Json, list[Cases]]:
+        policy, place = self._policy, entry.statement.place
+        # The KB keeps a fact as a row, and any other statement with its names and constants resolved.
+        statement = next((each for each in policy.kb.statements if each.place == place), entry.statement)
+        groups, checks = [], entry.checks
+        if rule := next((each for each in policy.rules if each.statement is statement), None):
+            found, is_complete = Search(policy, rule).groups(Deadline(self._timeout))
+            groups = [Cases(each, policy) for each in found]
+            if not is_complete:
+                checks.append(_OUT_OF_TIME)
+            elif len(groups) < len(rule.ways):
+                checks.append(_NO_EXAMPLE)
+            elif any(rule.ways) and len({case["outcome"] for each in groups for case in each.decided}) == 1:
+                checks.append(_NO_EFFECT)
+        item = {"id": entry.id, "line": statement.line, "logic": entry.statement.text, "sources": entry.sources}
+        return item | {"words": in_words(statement, policy), "checks": checks}, groups
 
     def approve(self, item: Json) -> None:
         """Delete the statement's marker, and keep its cases as tests, except those that were judged wrong."""

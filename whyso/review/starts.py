@@ -57,12 +57,12 @@ class Starts:
         from whyso.solver.cases import find_case
         from whyso.solver.encoding import Encoding, Rules, Undecided
 
-        rules = Rules(self._policy.kb, self._policy.clock)
+        rules = Rules(self._policy.kb, self._policy.clock, self._policy.deadline)
         for clause in rules.clauses.get(rule.statement, ()) if rule.head else ():
             with suppress(Undecided):
                 for way in (encoding := Encoding(rules)).ways(clause):
                     if case := find_case(encoding, encoding.applies(way)):
-                        subject = case.value(way.values[rule.key]) if rule.key in way.values else "A"
+                        subject = case.value(way.values[rule.key]) if rule.key and rule.key in way.values else "A"
                         yield self._stating(subject, filter(None, map(as_literal, case.facts)))
 
     def _stating(self, subject: Value, literals: Iterable[tuple[Atom, bool]]) -> Scenario:
@@ -137,7 +137,7 @@ class Starts:
 
     def _inputs_for(self, table: str | None) -> Iterator[tuple[Signature, Value | None]]:
         """Yield each predicate that is said of this table's rows, though no column or rule gives it, with a value."""
-        policy, found, foreign = self._policy, {}, set()
+        policy, found, foreign = self._policy, {}, set[Signature]()
         given = {*self._tables, *(rule.head.predicate for rule in policy.rules if rule.head)}
         for rule in policy.rules if table else self._reach.rules:
             own = {a.signature(): a for a in rule.predicates if a.args[:1] == (SUBJECT,) and len(a.args) <= 2}

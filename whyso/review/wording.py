@@ -69,7 +69,8 @@ def in_words(statement: Statement, policy: Policy) -> str:
     def worded(node: Any) -> Any:
         match node:
             case Var(name=name) if not name.startswith("?_"):
-                return Var(f"{policy.noun_for(keys[node])} {name.upper()}" if node in keys else name.upper())
+                name = name.lstrip("?").upper()
+                return Var(f"{policy.noun_for(keys[node])} {name}" if node in keys else name)
             case Compare(operator, left, right) if operator in _SIZES:
                 is_dated = any(isinstance(each, Today | date) for each in (left, right))
                 return Compare((_DATES if is_dated else _SIZES)[operator], Var(text(left)), Var(text(right)))

@@ -31,7 +31,6 @@ _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
     "recipe-mpr": read_recipe_mpr,
 }
 _EXPECTED = {**SIDES, "1": SIDES["true"], "0": SIDES["false"]}
-_CLOCK_FIELDS = (("today", date), ("now", datetime))
 _log = logging.getLogger(__name__)
 
 
@@ -185,8 +184,9 @@ def _case(row: Any, path: Path, line: int) -> Case:
         if query not in get_args(CallVerdict):
             raise fault(f"with a `call`, `query` is one of: {', '.join(get_args(CallVerdict))}")
     try:
-        today, now = (row.get(name) and kind.fromisoformat(row[name]) for name, kind in _CLOCK_FIELDS)
-        clock = Clock.read(today or None, now or None, row.get("timezone") or None) if today or now else None
+        today = date.fromisoformat(row["today"]) if row.get("today") else None
+        now = datetime.fromisoformat(row["now"]) if row.get("now") else None
+        clock = Clock.read(today, now, row.get("timezone") or None) if today or now else None
     except (TypeError, ValueError, WhysoError) as error:
         raise fault(f"write `today` as 2027-01-31, `now` as 2027-01-31T15:00, or a `timezone` ({error})") from error
     return Case(
