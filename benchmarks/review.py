@@ -1,6 +1,6 @@
 """Seed faults into a right draft, and count those that the cases of `whyso review` expose.
 
-    python benchmarks/review.py                  20 faults in the expenses policy
+    python benchmarks/review.py                  20 faults in a large model's draft of the expenses policy
     python benchmarks/review.py --recorded       the same, with a second pass by a large model's recorded replies
     python benchmarks/review.py --every-fault    one fault at every place that can have one
     python benchmarks/review.py --policy library (or shop), on which the search and the prompt were tuned
@@ -24,7 +24,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recorded import replaying
+from recorded import RECORDINGS, replaying
 
 from whyso import KnowledgeBase, Reasoner, WhysoError
 from whyso.actions.authorizer import authorize_call
@@ -43,7 +43,7 @@ ROOT = Path(__file__).parent.parent
 EXPENSES, LIBRARY, SHOP = ROOT / "examples/expenses", ROOT / "benchmarks/document_tuning", ROOT / "examples/shop"
 # The right draft, its tables, its document and the date.
 POLICIES = {
-    "expenses": (EXPENSES / "kb/policy.kb", EXPENSES.glob("kb/*.csv"), EXPENSES / "policy.md", date(2027, 1, 31)),
+    "expenses": (RECORDINGS / "expenses.draft", EXPENSES.glob("kb/*.csv"), EXPENSES / "policy.md", date(2027, 1, 31)),
     "library": (LIBRARY / "policy.draft", LIBRARY.glob("kb/*.csv"), LIBRARY / "policy.md", date(2027, 2, 1)),
     "shop": (SHOP / "kb/policy.kb", SHOP.glob("kb/*.json"), None, date(2027, 3, 1)),
 }
@@ -179,7 +179,7 @@ def main() -> None:
         except WhysoError:
             return False
 
-    faults = list(filter(loads, every_fault(text, rng)))
+    faults = [] if arguments.statements else list(filter(loads, every_fault(text, rng)))
     if not arguments.every_fault:
         by_kind = {kind: [each for each in faults if each.kind == kind] for kind in KINDS}
         faults = [each for kind, some in by_kind.items() for each in rng.sample(some, min(KINDS[kind], len(some)))]
@@ -192,7 +192,7 @@ def main() -> None:
         started = time.process_time()
         items = Review(text, kb, **settings).items(ids)
         seconds, cases = time.process_time() - started, [case for item in items for case in item["cases"]]
-        reviews = [(each, Review(each.seeded_in(text), kb, **settings)) for each in (() if ids else faults)]
+        reviews = [(each, Review(each.seeded_in(text), kb, **settings)) for each in faults]
         with ThreadPoolExecutor(20 if model else 1) as pool:
             results = list(pool.map(lambda each: examine(*each, right, has_model=bool(model)), reviews))
     disputed = [{"logic": item["logic"]} | case for item in items for case in item["cases"] if case["disagreement"]]

@@ -125,6 +125,13 @@ def test_the_authorizer_decides_the_cases_of_an_action_rule():
     assert (shown[""], shown["the call's amount: 100"]) == ("needs confirmation", "allowed")
 
 
+@pytest.mark.parametrize("many", ["size(args.guests)", "count(g : g in args.guests & g.age < 18)"])
+def test_a_list_in_a_call_is_shown_on_both_sides_of_its_limit(many):
+    cases = item_for(f"forbid call book if {many} > 3", beside="permit call book")["cases"]
+    lengths = {(len(case["test"]["call"]["args"]["guests"]), case["outcome"]) for case in cases}
+    assert {(4, "blocked"), (3, "allowed")} <= lengths
+
+
 def test_a_declaration_and_a_constant_are_put_in_words():
     items = Review(
         "# CHECK: Look.\n[draft] const LIMIT = 75\n[draft] closed remote/1\n# NOT TRANSLATED line 3: Be fair."

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from whyso.actions.authorizer import world_of_call
-from whyso.deadline import Deadline
+from whyso.deadline import Budget, Deadline
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
@@ -12,6 +11,8 @@ from whyso.kb.tables.nested import to_data
 from whyso.logic.formulas import Row, Value, Var, conjoin, substitute
 from whyso.logic.times import Clock
 from whyso.proof.bounds import Bounds
+from whyso.prover.question import read_premises
+from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
 from whyso.review.rules import SUBJECT, Way, rule_of
 from whyso.review.scenarios import Scenario, leaves
@@ -31,11 +32,13 @@ class Policy:
         self.columns = {each: (name, field) for name, t in kb.records.items() for each, field in t.flat_fields.items()}
         # It is checked between evaluations, since the results of one are kept for later searches.
         self.deadline = Deadline()
+        self._premise = lru_cache(maxsize=4096)(lambda text: read_premises(kb, clock, [text])[0][0])
         self._bounds, self.values_in = lru_cache(maxsize=256)(self._bounds_in), cache(self._values_in)
 
     def _bounds_in(self, scenario: Scenario) -> Bounds:
         inputs = to_data({"history": []} | scenario.inputs())
-        return Bounds.of(world_of_call(self.prover, inputs, scenario.premises(self.kb), self.clock, Deadline()))
+        premises = list(map(self._premise, scenario.premises(self.kb)))
+        return Bounds.of(World(self.prover.theory, premises, self.clock, Budget(Deadline()), inputs=inputs))
 
     def solutions(self, scenario: Scenario, way: Way, variables: tuple[Var, ...] = ()) -> list[Row]:
         """The values for which all these conditions certainly hold. A scenario that makes one an error has none."""

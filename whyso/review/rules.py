@@ -12,6 +12,7 @@ from whyso.logic.formulas import (
     And,
     Applied,
     Atom,
+    Call,
     Compare,
     Exists,
     Field,
@@ -152,7 +153,7 @@ class Reach:
         self.nodes = [node for rule in self.rules for node in rule.nodes]
         self.signatures = {atom.signature() for rule in self.rules for atom in rule.predicates}
         totals = [node for node in self.nodes if isinstance(node, Aggregate)]
-        self.has_total = bool(totals)
+        self.has_total = bool(totals) or any(isinstance(node, Call) and node.name == "size" for node in self.nodes)
         self._fields = _fields_in((each for rule in self.rules for each in chain(*rule.ways)), kb)
         self._totalled = _fields_in(totals, kb)
         named = [node.name for node in self.nodes if isinstance(node, TableName)]
@@ -161,7 +162,9 @@ class Reach:
         self.tables = [name for name in dict.fromkeys(named) if name in kb.records or name == "history"]
 
     def reads(self, field: object) -> bool:
-        return isinstance(field, str) and canonical(field, 1) in self._fields
+        return isinstance(field, str) and not self._fields.isdisjoint(
+            canonical(each, 1) for each in (field, field.rpartition(".")[2])
+        )
 
     def totals_by(self, field: object) -> bool:
         return isinstance(field, str) and canonical(field, 1) in self._totalled

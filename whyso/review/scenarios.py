@@ -23,7 +23,8 @@ from whyso.logic.printer import INPUTS, show, show_path, show_value
 from whyso.storage import Json
 
 # Where a value stands: `("claims", key, "Amount")`, `("args", "amount")`, or `(signature, key)` for a predicate that
-# no table gives. `("claims", key)` says that the row exists. A position in a list is an `int`.
+# no table gives. `("claims", key)` says that the row exists. A position in a list is an `int`, and a list in
+# a call is like a table: `("args.passengers", 0, "age")`.
 Cell: TypeAlias = tuple[Any, ...]
 # The name for a thing that the draft says nothing of.
 UNNAMED = "something else"
@@ -42,25 +43,32 @@ class Scenario:
 
     @property
     def fields(self) -> list[Cell]:
-        """The cells that can be changed: all but those that say that a row exists."""
-        return [cell for cell in self.cells if cell[2:] or not is_in_a_table(cell)]
+        """The cells that can be changed. One that picks an entry of a map cannot, since only that entry is listed."""
+        keys = {key for cell in self.cells for key in cell[3:-1] if type(key) is not int}
+        return [cell for cell, value in self.items if (cell[2:] or not is_in_a_table(cell)) and value not in keys]
 
     @property
     def rows(self) -> list[Cell]:
-        """The rows of tables, and the earlier calls."""
-        return list(dict.fromkeys(cell[:2] for cell in self.cells if is_in_a_table(cell) or cell[0] == "history"))
+        """The rows of tables, and the items of a call's lists."""
+        return list(dict.fromkeys(cell[:2] for cell in self.cells if is_in_a_table(cell) or type(cell[1]) is int))
+
+    def refers_to(self, row: Cell) -> bool:
+        return type(row[1]) is not int and row[1] in self.cells.values()
 
     def changed(self, changes: Mapping[Cell, Value | None]) -> "Scenario":
         return Scenario(self.subject, tuple({**self.cells, **changes}.items()))
 
     def without(self, row: Cell) -> "Scenario":
+        """Drop a row. The last item of an argument's list stays, or the argument would be missing."""
+        if not is_in_a_table(row) and row[0] != "history" and sum(each[0] == row[0] for each in self.rows) == 1:
+            return self
         return Scenario(self.subject, tuple(item for item in self.items if item[0][:2] != row))
 
     def with_copy(self, row: Cell) -> "Scenario":
         """Add a second row like this one."""
         rows = self.rows
         keys = (
-            range(len(rows) + 1) if row[0] == "history" else (f"{str(row[1])[:-1]}{each}" for each in ascii_uppercase)
+            range(len(rows) + 1) if type(row[1]) is int else (f"{str(row[1])[:-1]}{each}" for each in ascii_uppercase)
         )
         key = next((each for each in keys if (row[0], each) not in rows), row[1])
         return self.changed({(row[0], key, *cell[2:]): value for cell, value in self.items if cell[:2] == row})
@@ -77,7 +85,7 @@ class Scenario:
         """State the rows and facts in logic."""
         stated = []
         for cell, value in self.items:
-            if value is None or cell[0] in INPUTS:
+            if value is None or is_in_the_call(cell):
                 continue
             if signature := _predicate_of(cell, kb):
                 signed = signature._replace(positive=signature.arity >= 2 or value == YES)
@@ -90,9 +98,9 @@ class Scenario:
     def inputs(self) -> Json:
         """Return a call's `args`, `context` and `history` as JSON."""
         tree: dict[Any, Any] = {"args": {}}
-        for cell, value in (item for item in self.items if item[0][0] in INPUTS):
+        for cell, value in (item for item in self.items if is_in_the_call(item[0])):
             branch = tree
-            for key in cell[:-1]:
+            for key in (*cell[0].split("."), *cell[1:-1]):
                 branch = branch.setdefault(key, {})
             branch[cell[-1]] = value
 
@@ -105,8 +113,12 @@ class Scenario:
         return dict(json_data(with_lists(tree)))
 
 
+def is_in_the_call(cell: Cell) -> bool:
+    return isinstance(cell[0], str) and cell[0].partition(".")[0] in INPUTS
+
+
 def is_in_a_table(cell: Cell) -> bool:
-    return isinstance(cell[0], str) and cell[0] not in INPUTS
+    return isinstance(cell[0], str) and not is_in_the_call(cell)
 
 
 def _predicate_of(cell: Cell, kb: KnowledgeBase) -> Signature | None:

@@ -19,6 +19,7 @@ from whyso.errors import BadValue
 from whyso.logic.formulas import (
     NO,
     YES,
+    Aggregate,
     Atom,
     Compare,
     Duration,
@@ -140,7 +141,7 @@ class Search:
         for start in chain(sorted(nearest, key=distance), starts.solved(self._rule)):
             if self._policy.holds(example := self._climb(start, way), way):
                 for row in (*reversed(example.rows), *example.rows):
-                    is_needed = row[1] in (example.subject, *example.cells.values()) or self._members(example) == [row]
+                    is_needed = row[1] == example.subject or example.refers_to(row) or self._members(example) == [row]
                     if not is_needed and distance(example.without(row)) <= distance(example):
                         example = example.without(row)
                 return example
@@ -148,8 +149,8 @@ class Search:
 
     def _members(self, scenario: Scenario) -> list[Cell]:
         """The rows that the rule may take a total of: those of its own tables that no cell refers to."""
-        rows = (row for row in scenario.rows if row[0] in self._own.tables and row[1] not in scenario.cells.values())
-        return list(rows) if self._own.has_total else []
+        rows = (row for row in scenario.rows if row[0] in self._own.tables or self._own.reads(row[0]))
+        return [row for row in rows if self._own.has_total and not scenario.refers_to(row)]
 
     def _climb(self, scenario: Scenario, way: Way) -> Scenario:
         """Make one change at a time, for as long as one brings the way nearer."""
@@ -205,8 +206,8 @@ class Search:
         elif tables := [row[0] for row in scenario.rows if row[1] == value and type(value) is str]:
             values = [row[1] for row in scenario.rows if row[0] == tables[0]]
         elif isinstance(like, str):
-            others = [each for each in column if each not in policy.mentioned][:1] or [UNNAMED]
-            values = [*(each for each in column if each in policy.mentioned)][:_MOST_VALUES] + others
+            named = [each for each in column if each in policy.mentioned or each in self._constants]
+            values = named[:_MOST_VALUES] + ([each for each in column if each not in named][:1] or [UNNAMED])
         else:
             values = [extreme(column, key=sort_key) for extreme in (max, min) if column]
         return [each for each in dict.fromkeys(values) if each != value]
@@ -215,7 +216,9 @@ class Search:
         """Move a number, date or time up and then down, and yield the neighbours between which `test` turns true."""
         if not isinstance(start := scenario.cells[cell], Decimal | date):
             return
-        step: Value = Duration(seconds=Fraction(60)) if isinstance(start, datetime) else Decimal(1)
+        step: Value = Decimal(1)
+        if isinstance(start, datetime):
+            step = Duration(seconds=Fraction(1 if start.second else 60))
         lowest, clock = -_STRIDES[-1], self._policy.clock
         if isinstance(start, Decimal):
             column = self._policy.values_in(cell[0], cell[-1]) if is_in_a_table(cell) else self._constants
@@ -255,7 +258,8 @@ class Search:
             cells = self._cells_read(example) if _compares([condition]) else []
             if pairs := next(filter(None, (list(self._boundaries(example, each, fails)) for each in cells)), None):
                 yield from ((each, "threshold") for pair in pairs for each in pair)
-            elif off := self._change(example, shows) or self._change(example, fails):
+            counts = any(isinstance(each, Aggregate) and each.operator == "count" for each in walk(condition))
+            if (counts or not pairs) and (off := self._change(example, shows) or self._change(example, fails)):
                 if len(off.rows) > len(example.rows):
                     yield off.without(off.rows[-1]), "threshold"
                 yield off, "condition"
@@ -281,7 +285,7 @@ class Search:
 
         keys = {example.subject, *(value for cell, value in example.items if cell[1] == example.subject)}
         keys |= set(dict(reversed(example.rows)).values())
-        cells = (cell for cell in example.fields if cell[1] in keys or not is_in_a_table(cell))
+        cells = (cell for cell in example.fields if cell[1] in keys or cell[:2] not in example.rows)
         waiting = [(c, v) for c in cells for v in self._values(c, example) if applies(example.changed({c: v}))]
         tables = [self._policy.kb.records[row[0]] for row in example.rows if row[1] == example.subject]
         named = (each for each in self._policy.mentioned if type(each) is str and any(each in t for t in tables))

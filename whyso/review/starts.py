@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from itertools import chain, islice
 from string import ascii_uppercase
 from typing import Any
@@ -42,6 +43,7 @@ class Starts:
 
     def __init__(self, policy: Policy, reach: Reach) -> None:
         self._policy, self._reach, self._tables = policy, reach, policy.kb.records
+        self._cells, self._references = cache(self._cells_of), cache(self._references_of)
         self._read = [each for each in reach.tables if each in self._tables and not self._tables[each].is_one_column]
 
     def by_table(self) -> Iterator[list[Scenario]]:
@@ -75,13 +77,13 @@ class Starts:
                 cells[atom.signature(), *key] = value
         return self._with_inputs(Scenario(subject, ()), None).changed(cells)
 
-    def _cells(self, table: str, key: Value) -> dict[Cell, Value | None]:
+    def _cells_of(self, table: str, key: Value) -> dict[Cell, Value | None]:
         """A record's own fields, and the nested ones that the rules read."""
         found = (each for each in leaves(self._tables[table][key]) if each[0] != (self._tables[table].key_field,))
         kept = (each for each in found if len(each[0]) == 1 or any(map(self._reach.reads, each[0][-2:])))
         return {(table, key): YES} | {(table, key, *path): value for path, value in islice(kept, _MOST_CELLS_OF_A_ROW)}
 
-    def _references(self, row: Cell) -> dict[Cell, Cell]:
+    def _references_of(self, row: Cell) -> dict[Cell, Cell]:
         """Map each cell that the rules read and that holds another row's key to that row."""
         return {
             cell: (name, value)
@@ -110,7 +112,8 @@ class Starts:
             is_nested = any(len(path) > 1 for path, _ in leaves(self._tables[row[0]][row[1]]))
             keys[row] = row[1] if is_nested else f"{self._policy.noun_for(row[0])} {letter}"
         copies: dict[Cell, Value | None] = {}
-        for cell, value in chain.from_iterable(self._cells(*row).items() for row in rows):
+        values = {value for row in rows for value in self._cells(*row).values()}
+        for cell, value in chain.from_iterable(self._reached(row, values) for row in rows):
             if cell in links:
                 value = keys.get(links[cell], value)
             elif type(value) is str and self._reach.totals_by(cell[-1]) and value not in self._policy.mentioned:
@@ -118,6 +121,17 @@ class Starts:
                 value = f"another {value}"
             copies[cell[0], keys[cell[:2]], *cell[2:]] = value
         return Scenario(keys[rows[0]], tuple(copies.items()))
+
+    def _reached(self, row: Cell, values: set[Value | None]) -> list[tuple[Cell, Value | None]]:
+        """The row's cells. Of a nested map, such as a flight's dates, only the entries under these values, if any."""
+        cells = self._cells(*row)
+        maps = {
+            cell[:at]
+            for cell in cells
+            for at in range(3, len(cell))
+            if type(cell[at]) is not int and cell[at] in values
+        }
+        return [(c, value) for c, value in cells.items() if all(c[: len(m)] != m or c[len(m)] in values for m in maps)]
 
     def _with_inputs(self, scenario: Scenario, table: str | None) -> Scenario:
         """Add what no table gives: the draft's own inputs about the subject, and whatever the rules read of a call."""
@@ -133,7 +147,7 @@ class Starts:
                 known = {each: cells[at] for each, at in paths.items() if at in cells}
                 cells.setdefault(path, self._first_value(node, rule, known))
         inner = {cell[:length] for cell in cells for length in range(len(cell))}
-        return scenario.changed({cell: value for cell, value in cells.items() if cell not in inner})
+        return scenario.changed({_in_its_list(cell): value for cell, value in cells.items() if cell not in inner})
 
     def _inputs_for(self, table: str | None) -> Iterator[tuple[Signature, Value | None]]:
         """Yield each predicate that is said of this table's rows, though no column or rule gives it, with a value."""
@@ -172,6 +186,12 @@ class Starts:
         return UNNAMED
 
 
+def _in_its_list(cell: Cell) -> Cell:
+    """Join the path of a list in the call, so that its items are rows."""
+    at = next((at for at, key in enumerate(cell) if type(key) is int), 0)
+    return (".".join(cell[:at]), *cell[at:]) if at else cell
+
+
 def _input_paths(rule: Rule) -> dict[Node, Cell]:
     """Map each expression that reads the call to its cell. In `c in history & c.ok`, `c` is the first earlier call."""
     paths: dict[Node, Cell] = {}
@@ -184,6 +204,8 @@ def _input_paths(rule: Rule) -> dict[Node, Cell]:
                 paths[node] = (*paths[base], key)
             case Index(base, Decimal()) if base in paths:
                 paths[node] = (*paths[base], 0)
+            case Call("size", (base,)) if base in paths:
+                paths[Index(base, Decimal(0))] = (*paths[base], 0)
             case Compare("in" | "=" as operator, Var() as variable, source) if source in paths:
                 paths[variable] = (*paths[source], 0) if operator == "in" else paths[source]
     return {node: path for node, path in reversed(paths.items()) if path[1:]}

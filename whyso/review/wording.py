@@ -8,7 +8,10 @@ from whyso.english.phrasing import sentence
 from whyso.logic.formulas import (
     YES,
     Aggregate,
+    And,
     Arithmetic,
+    Atom,
+    Call,
     Compare,
     Field,
     Index,
@@ -21,6 +24,7 @@ from whyso.logic.formulas import (
     Var,
     YesNo,
     atoms,
+    conjoin,
     rebuild,
 )
 from whyso.logic.printer import plain_text, show
@@ -52,9 +56,8 @@ def in_words(statement: Statement, policy: Policy) -> str:
         return _DECLARATIONS[content.kind].format(claim_in_words(blanks, policy))
     if statement.formula is None:
         return statement.text
-    keys = {
-        a.args[0]: policy.columns[a.signature()][0] for a in atoms(statement.formula) if a.signature() in policy.columns
-    }
+    tables = {each: name for each, (name, _) in policy.columns.items()} | {Signature(n, 1): n for n in kb.records}
+    keys = {each.args[0]: tables[each.signature()] for each in atoms(statement.formula) if each.signature() in tables}
 
     def text(node: Node) -> str:
         return (
@@ -74,6 +77,12 @@ def in_words(statement: Statement, policy: Policy) -> str:
             case Compare(operator, left, right) if operator in _SIZES:
                 is_dated = any(isinstance(each, Today | date) for each in (left, right))
                 return Compare((_DATES if is_dated else _SIZES)[operator], Var(text(left)), Var(text(right)))
+            case And(parts):
+                # `claim C` already says that C is in claims.
+                said = [
+                    p for p in parts if not (isinstance(p, Atom) and p.signature() in kb.lists and p.args[0] in keys)
+                ]
+                return conjoin(map(worded, said or parts))
             case Arithmetic(operator, left, right):
                 sides = (f"({text(each)})" if isinstance(each, Arithmetic) else text(each) for each in (left, right))
                 return Var(f" {_OPERATIONS[operator]} ".join(sides))
@@ -86,6 +95,10 @@ def in_words(statement: Statement, policy: Policy) -> str:
                 return Var(f"the {name.replace('_', ' ')} of {text(base)}")
             case Index(TableName(name), key) if name in kb.records:
                 return Var(f"the {policy.noun_for(name)} that is {text(key)}")
+            case Index(base, key):
+                return Var(f"the entry for {text(key)} in {text(base)}")
+            case Call("size" | "now" as name, args):
+                return Var(f"the number of items in {text(args[0])}" if args else name)
             case TableName(name) if name in _INPUTS:
                 return Var(_INPUTS[name])
         return rebuild(node, worded)
@@ -105,8 +118,14 @@ def label(cell: Cell, scenario: Scenario, policy: Policy) -> str:
 
 
 def _owner(cell: Cell, policy: Policy) -> str:
+    if type(cell[1]) is int:
+        return (
+            f"earlier call {cell[1] + 1}"
+            if cell[0] == "history"
+            else f"item {cell[1] + 1} of {_field(cell[0].split('.'))}"
+        )
     if cell[0] in _INPUTS:
-        return f"earlier call {cell[1] + 1}" if type(cell[1]) is int else _INPUTS[cell[0]]
+        return _INPUTS[cell[0]]
     noun = policy.noun_for(cell[0]) if is_in_a_table(cell) else ""
     return plain_text(cell[1]) if plain_text(cell[1]).startswith(noun) else f"{noun} {plain_text(cell[1])}"
 
@@ -114,6 +133,8 @@ def _owner(cell: Cell, policy: Policy) -> str:
 def _field(cell: Cell) -> str:
     if isinstance(cell[0], Signature):
         return " ".join([cell[0].predicate, *map(plain_text, cell[2:])])
+    if type(cell[1]) is int and not cell[2:]:
+        return "value"
     path = cell[1 if cell[0] in ("args", "context") else 2 :]
     return " ".join(str(each + 1) if type(each) is int else plain_text(each).lower().replace("_", " ") for each in path)
 
