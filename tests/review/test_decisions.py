@@ -8,6 +8,7 @@ import pytest
 from tests.review.support import DRAFT, LATE, LOST_EXCEPTION, RIGHT, SENTENCE, TODAY, kb_folder
 from whyso import Reasoner, WhysoError
 from whyso.cli import main
+from whyso.evals.datasets.loading import load_cases, to_json_lines
 from whyso.review import ChangedMeanwhile, ReviewOfFile
 
 SHOP = Path(__file__).parents[2] / "examples/shop/kb"
@@ -157,3 +158,26 @@ def test_with_no_terminal_the_review_is_printed(tmp_path, monkeypatch, capsys):
     assert SENTENCE in out and "Not in the draft: line 9: Be \\x1b[2Jfair." in out
     run(tmp_path, monkeypatch, more=["--json"])
     assert [each["logic"] for each in json.loads(capsys.readouterr().out)["statements"]] == [LATE, RIGHT]
+
+
+def test_saved_cases_survive_being_written_again_by_eval(tmp_path):
+    review = opened(tmp_path, f"{DRAFT}[draft] permit call pay if args.amount < 5\n")
+    for item in review.items():
+        review.approve(item)
+    (copy := tmp_path / "copy.jsonl").write_text(to_json_lines(cases := load_cases(review.cases)))
+    assert load_cases(copy) == cases and any(case.call for case in cases) and cases[0].clock.today == TODAY
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"call": "pay"}, "`call` must"),
+        ({"call": {"name": "pay"}}, "needs confirmation"),
+        ({"today": "Monday"}, "2027-01-31"),
+        ({"facts": "late(C1)"}, "`facts` must"),
+    ],
+)
+def test_a_mistyped_case_is_refused_with_its_line(tmp_path, fields, named):
+    (path := tmp_path / "policy.cases").write_text(json.dumps({"query": "late(C1)", "expected": True} | fields))
+    with pytest.raises(WhysoError, match=f"policy.cases:1: .*{named}"):
+        load_cases(path)

@@ -1,7 +1,6 @@
 """Runs one variant on one case."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
 from typing import Any
 
 from whyso.actions.authorizer import authorize_call
@@ -27,8 +26,8 @@ def run_variant(
         # With a reading that has no logic, English goes straight to the vote, so that PACS is measured alone.
         reading = Reading(case.query) if variant.is_pacs and not looks_like_logic(case.query) else None
         reasoner = resources.reasoner(variant, meters, deadline)
-        if case.clock:
-            reasoner.today, reasoner.now, reasoner.timezone = astuple(case.clock)
+        if clock := case.clock:
+            reasoner.today, reasoner.now, reasoner.timezone = clock.today, clock.now, clock.timezone
         if case.call:
             decision = authorize_call(reasoner.prover, case.call, case.premises, reasoner.clock(), deadline)
             if decision.error:
