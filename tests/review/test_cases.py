@@ -178,8 +178,9 @@ def test_the_second_models_disagreements_come_first(kb):
     assert len(model.requests) == 2
 
 
-def test_an_unreadable_reply_is_not_taken_for_agreement(kb):
-    assert "could not be read" in item_for(RIGHT, kb, model=always("Fine."), document="The policy.")["checks"][0]
+@pytest.mark.parametrize("reply", ["Fine.", '{"answers": [{"case": 1, "answer": "cannot tell"}]}'])
+def test_an_unreadable_or_partial_reply_is_not_taken_for_agreement(kb, reply):
+    assert "has not checked" in item_for(RIGHT, kb, model=always(reply), document="The policy.")["checks"][0]
 
 
 def test_a_model_needs_the_document(kb):

@@ -32,31 +32,40 @@ class Cases:
     @property
     def paper(self) -> Paper:
         example, changes = self.decided[0]["example"], [case["change"] for case in self._shuffled]
-        return Paper(tuple(example), self._question(), tuple(changes), tuple(self._cells))
+        asked, answers = self._question()
+        return Paper(tuple(example), f"{asked} Answer {answers} or {CANNOT_TELL}.", tuple(changes), tuple(self._cells))
 
-    def _question(self) -> str:
+    def _question(self) -> tuple[str, str]:
+        """The question for the second model, and the answers that it may give."""
         if isinstance(question := self._group.question, str):
             asked = f"The assistant calls the tool {question}. What does the document make of that call?"
-            return f"{asked} Answer allowed, blocked, needs confirmation or {CANNOT_TELL}."
+            return asked, "allowed, blocked, needs confirmation"
         claim = claim_in_words(substitute(question, {VALUE: "X"}), self._policy)
         if VALUE in question.args:
-            return f"If {claim}, what is X? Answer with the value alone, or {CANNOT_TELL}."
-        return f"Is it true that {claim}? Answer yes, no or {CANNOT_TELL}."
+            return f"If {claim}, what is X?", "with the value alone,"
+        return f"Is it true that {claim}?", "yes, no"
 
-    def compare_with(self, reading: Reading) -> None:
-        """Mark the cases that the model disputes, and add those of its own that the prover decides otherwise."""
+    def compare_with(self, reading: Reading) -> bool:
+        """Mark the cases that the model disputes, and add those of its own that the prover decides otherwise.
+
+        Returns whether the model answered every case.
+        """
         answers = {each.case: each for each in reading.answers}
-        judged: list[tuple[Json, Judgement | Proposal]]
-        judged = [(case, answers[at]) for at, case in enumerate(self._shuffled, 1) if at in answers]
+        for number, case in enumerate(self._shuffled, 1):
+            if number in answers:
+                self._dispute(case, answers[number])
         for proposal in reading.proposed:
             changes = {self._cells.get(each.field.strip(), ()): as_value(each.value) for each in proposal.changes}
             if () not in changes and (scenario := self._group.example.changed(changes)) not in self._group.cases:
                 case = self._decide(scenario, "proposed")
-                judged += [(case, proposal)] * (case["outcome"] != "error")
-        for case, said in judged:
-            if disagrees(said.answer, case["outcome"]):
-                case["disagreement"] = {"answer": said.answer, "reason": said.reason}
-                self.decided += [case] * (case["purpose"] == "proposed")
+                if case["outcome"] != "error" and self._dispute(case, proposal):
+                    self.decided.append(case)
+        return answers.keys() >= set(range(1, len(self._shuffled) + 1))
+
+    def _dispute(self, case: Json, said: Judgement | Proposal) -> bool:
+        if is_disputed := disagrees(said.answer, case["outcome"]):
+            case["disagreement"] = {"question": self._question()[0], "answer": said.answer, "reason": said.reason}
+        return is_disputed
 
     def _decide(self, scenario: Scenario, purpose: Purpose) -> Json:
         """Decide one case. Its `test` is the eval case, which expects nothing if the draft contradicts itself."""
@@ -91,11 +100,8 @@ class Cases:
         if decision.error:
             raise WhysoError(decision.error)
         test |= {"call": call, "query": decision.verdict, "expected": "true"}
-        return (
-            decision.verdict,
-            f"the call of {tool} {'' if decision.needs_confirmation else 'is '}{decision.verdict}",
-            "false",
-        )
+        says = decision.verdict if decision.needs_confirmation else f"is {decision.verdict}"
+        return decision.verdict, f"the call of {tool} {says}", "false"
 
     def _decide_claim(self, claim: Atom, scenario: Scenario, test: Json) -> tuple[str, str, str | None]:
         policy, rules = self._policy, self._policy.kb.rulebook
@@ -112,8 +118,5 @@ class Cases:
             return plain_text(values[0][0]) if values else outcome, so, "false" if can_deny else "unknown"
         if outcome in ("no", "unknown"):
             return outcome, not_so if outcome == "no" else f"nothing shows that {so}", "true"
-        return (
-            outcome,
-            f"the draft {'contradicts itself on' if outcome == 'inconsistent' else 'cannot decide'} whether {so}",
-            None,
-        )
+        fault = "contradicts itself on" if outcome == "inconsistent" else "cannot decide"
+        return outcome, f"the draft {fault} whether {so}", None

@@ -40,7 +40,7 @@ from whyso.logic.statements import ActionRule, Declaration, Statement
 
 # Stands for the thing that a case is about.
 SUBJECT = Var("?subject")
-_MOST_WAYS = 8
+MOST_WAYS = 8
 
 Way = tuple[Formula, ...]
 
@@ -96,7 +96,7 @@ def _ways(formula: Formula) -> tuple[Way, ...]:
         return isinstance(each, Not | Absent) or (isinstance(each, Compare) and each.operator not in ("=", "in"))
 
     # Conditions that bind variables come first, so that each leading part of a way can be evaluated.
-    return tuple(tuple(sorted(way, key=is_filter)) for way in islice(_alternatives(formula), _MOST_WAYS))
+    return tuple(tuple(sorted(way, key=is_filter)) for way in islice(_alternatives(formula), MOST_WAYS))
 
 
 def _alternatives(formula: Formula) -> Iterator[Way]:

@@ -179,7 +179,8 @@ class Search:
 
         def resized() -> Iterator[Scenario]:
             for row in reversed(self._members(scenario)):
-                yield from [scenario.without(row)] * (row[1] != scenario.subject)
+                if row[1] != scenario.subject:
+                    yield scenario.without(row)
                 yield from accumulate([row] * _MOST_MOVES, Scenario.with_copy, initial=scenario)
 
         return next(filter(is_wanted, chain(resized(), moves())), None)
@@ -200,7 +201,7 @@ class Search:
         like = value if value is not None or not column else column[0]
         values: list[Value]
         if like is None:
-            values = [YES] * (isinstance(cell[0], Signature) and cell[0].arity == 1)
+            values = [YES] if isinstance(cell[0], Signature) and cell[0].arity == 1 else []
         elif type(like) is YesNo:
             values = [YES, NO]
         elif tables := [row[0] for row in scenario.rows if row[1] == value and type(value) is str]:

@@ -22,6 +22,7 @@ from whyso.reasoner import KbSource
 from whyso.review import entries
 from whyso.review.cases import Cases
 from whyso.review.policy import Policy
+from whyso.review.rules import MOST_WAYS
 from whyso.review.search import Search
 from whyso.review.second_pass import SecondPass
 from whyso.review.wording import in_words
@@ -31,7 +32,7 @@ DEFAULT_SECONDS = 20.0
 _NO_EXAMPLE = "No case was found for this statement, or for one of its alternatives. Judge it by its words."
 _NO_EFFECT = "All these cases have the same outcome, so they do not show where the statement stops applying."
 _OUT_OF_TIME = "The search for cases ran out of time, so some are missing. Allow more with --timeout."
-_UNREAD = "The second model's reply could not be read, so it has not checked these cases."
+_UNREAD = "The second model has not checked all these cases: its reply could not be read, or left some out."
 
 
 class Review:
@@ -112,10 +113,8 @@ class Review:
         if self._second_pass:
             asked = [(item, group) for item, groups in found for group in groups]
             for (item, group), reading in zip(asked, self._second_pass.read([g.paper for _, g in asked]), strict=True):
-                if reading is None:
+                if reading is None or not group.compare_with(reading):
                     item["checks"] = list(dict.fromkeys([*item["checks"], _UNREAD]))
-                else:
-                    group.compare_with(reading)
         items = [item | {"cases": [case for group in groups for case in group.decided]} for item, groups in found]
         return sorted(items, key=lambda item: not any(case["disagreement"] for case in item["cases"]))
 
@@ -129,7 +128,7 @@ class Review:
             groups = [Cases(each, policy) for each in found]
             if not is_complete:
                 checks.append(_OUT_OF_TIME)
-            elif len(groups) < len(rule.ways):
+            elif len(groups) < len(rule.ways) or len(rule.ways) == MOST_WAYS:
                 checks.append(_NO_EXAMPLE)
             elif any(rule.ways) and len({case["outcome"] for each in groups for case in each.decided}) == 1:
                 checks.append(_NO_EFFECT)

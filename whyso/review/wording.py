@@ -60,13 +60,9 @@ def in_words(statement: Statement, policy: Policy) -> str:
     keys = {each.args[0]: tables[each.signature()] for each in atoms(statement.formula) if each.signature() in tables}
 
     def text(node: Node) -> str:
-        return (
-            new.name
-            if isinstance(new := worded(node), Var)
-            else plain_text(new)
-            if isinstance(new, Value)
-            else show(new)
-        )
+        if isinstance(new := worded(node), Var):
+            return new.name
+        return plain_text(new) if isinstance(new, Value) else show(new)
 
     # A variable prints as its name, so one can carry a phrase.
     def worded(node: Any) -> Any:
@@ -118,12 +114,10 @@ def label(cell: Cell, scenario: Scenario, policy: Policy) -> str:
 
 
 def _owner(cell: Cell, policy: Policy) -> str:
+    if cell[0] == "history":
+        return f"earlier call {cell[1] + 1}"
     if type(cell[1]) is int:
-        return (
-            f"earlier call {cell[1] + 1}"
-            if cell[0] == "history"
-            else f"item {cell[1] + 1} of {_field(cell[0].split('.'))}"
-        )
+        return f"item {cell[1] + 1} of {_field(cell[0].split('.'))}"
     if cell[0] in _INPUTS:
         return _INPUTS[cell[0]]
     noun = policy.noun_for(cell[0]) if is_in_a_table(cell) else ""
@@ -140,13 +134,9 @@ def _field(cell: Cell) -> str:
 
 
 def value_in_words(value: Value | None) -> str:
-    return (
-        "not given"
-        if value is None
-        else ("yes" if value == YES else "no")
-        if type(value) is YesNo
-        else plain_text(value)
-    )
+    if type(value) is YesNo:
+        return "yes" if value == YES else "no"
+    return "not given" if value is None else plain_text(value)
 
 
 def described(scenario: Scenario, policy: Policy) -> list[str]:
@@ -192,4 +182,5 @@ def item_lines(item: Json) -> Iterator[str]:
         change = f"With {case['change']}" if case["change"] else "As it stands"
         yield f"  {number:2}. {change} => {case['says']}. Right?"
         if second := case["disagreement"]:
-            yield f"      DISPUTED: from the document alone, a model answers “{second['answer']}”. {second['reason']}"
+            yield f"      DISPUTED by a model that read only the document. {second['question']}"
+            yield f"      It says “{second['answer']}”. {second['reason']}"
