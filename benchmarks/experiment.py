@@ -4,11 +4,12 @@
 
 DATA holds gaps/pronto.jsonl, and folio/, cosmosqa/ and quail/ as published. The run continues from
 benchmarks/results/pacs/ and prints its tables, and `--minutes 0` only prints them. The model is the embedded one or,
-with `--recorded`, the recorded replies of a large one. `--fit` runs the tuning split instead, and prints the
-correlation of voters that best predicts which answers are right.
+with `--recorded`, the recorded replies of a large one. `--fit` prints the correlation of voters that best predicts
+which answers were right in development_votes.jsonl: an earlier run, on passages that are not measured here.
 """
 
 import argparse
+import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -56,12 +57,6 @@ def recorded_trials(data: Path, model: Sampler) -> list[Trial]:
     return [(pronto(data / "gaps/pronto.jsonl", 20), variants), (chains(18), [*variants, paper])]
 
 
-def tuning_trials(data: Path) -> list[Trial]:
-    logic = [*pronto(data / "gaps/pronto.jsonl", 8, "tuning"), *chains(3, "tuning")]
-    texts = passages(data / "quail/dev.xml", 3, 8, "tuning")
-    return [(logic, [Variant("pacs")]), (texts, [Variant("pacs")])]
-
-
 def run(trials: Sequence[Trial], folder: Path, minutes: float, concurrency: int) -> list[Evaluation]:
     end = monotonic() + 60 * minutes
     return [
@@ -81,23 +76,15 @@ def print_tables(evaluation: Evaluation) -> None:
             print("", *(f"| {' | '.join(row)} |" for row in rows), sep="\n")
 
 
-def print_fit(evaluation: Evaluation) -> None:
-    """Print the correlation, in steps of 0.05, whose confidences have the least squared error."""
-    votes = [
-        (
-            [sum(path.weight for path in each.result.attempt.paths if path.side == side) for side in ("true", "false")],
-            each.is_right,
-        )
-        for each in evaluation.outcomes
-        if each.result.attempt.stage == "vote" and each.judgement != "abstained"
-    ]
+def fitted_correlation() -> float:
+    """Return the correlation, in steps of 0.05, whose confidences have the least squared error."""
+    votes = [json.loads(line) for line in (RESULTS / "development_votes.jsonl").read_text().splitlines()]
+    sides = [(each["right"], each["wrong"]) for each in votes]
 
     def error(correlation: float) -> float:
-        return fmean((confidence(max(sides), sum(sides), correlation) - is_right) ** 2 for sides, is_right in votes)
+        return fmean((confidence(max(pair), sum(pair), correlation) - (pair[0] > pair[1])) ** 2 for pair in sides)
 
-    best = min((step / 20 for step in range(21)), key=error)
-    right = sum(is_right for _, is_right in votes)
-    print(f"{evaluation.datasets[:2]}: {right} of {len(votes)} right, correlation {best}")
+    return min((step / 20 for step in range(21)), key=error)
 
 
 def main() -> None:
@@ -109,14 +96,16 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=math.inf, help="start no case after this long")
     arguments = parser.parse_args()
 
+    if arguments.fit:
+        print(f"correlation of free thoughts: {fitted_correlation()}")
+        return
     if arguments.recorded:
         with replaying("pacs") as model:
             evaluations = run(recorded_trials(arguments.data, model), RESULTS / "recorded", arguments.minutes, 100)
     else:
-        trials, name = (tuning_trials, "tuning") if arguments.fit else (embedded_trials, "embedded")
-        evaluations = run(trials(arguments.data), RESULTS / name, arguments.minutes, 16)
+        evaluations = run(embedded_trials(arguments.data), RESULTS / "embedded", arguments.minutes, 16)
     for evaluation in evaluations:
-        (print_fit if arguments.fit else print_tables)(evaluation)
+        print_tables(evaluation)
 
 
 if __name__ == "__main__":

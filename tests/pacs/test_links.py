@@ -56,7 +56,7 @@ def test_what_is_known_of_someone_else_starts_no_step():
     ],
 )
 def test_links_are_found_for_rules_relations_exclusions_and_propositions(query, premises, link):
-    assert link in offered(query, premises, small=True)
+    assert link in offered(query, premises)
 
 
 def test_many_terms_give_a_short_list():
@@ -72,6 +72,13 @@ def test_small_thoughts_chain_and_each_step_shows_what_has_become_known():
         "From: tabby\nTo: cat, mammal, snake",
         "From: tabby, cat, feline\nTo: mammal, snake",
     ]
+
+
+def test_the_embedded_model_is_held_to_terms_that_it_has_not_tried():
+    model = picking("tabby, so cat", "feline, so mammal")
+    ask(model)
+    picks = ["tabby, so mammal", "cat, so mammal", "feline, so mammal"]
+    assert [each for each in picks if re.fullmatch(model.requests[2].pattern, each)] == ["feline, so mammal"]
 
 
 def test_no_request_shows_the_side_of_the_query():
@@ -92,10 +99,10 @@ def test_a_link_that_is_not_confirmed_is_dropped_and_never_offered_again():
 
 
 @pytest.mark.parametrize(("judgement", "verdict"), [("yes", "unlikely"), ("no", "unknown"), ("Hmm", "unknown")])
-def test_a_leap_to_the_query_is_offered_after_a_miss_and_counts_only_on_a_clear_yes(judgement, verdict):
-    model = in_turn("none", "tabby, so is not furry", judgement)
-    assert ask(model, depth=2)["verdict"] == verdict
-    assert model.questions[2] == "If x is tabby, then x is not furry."
+def test_a_leap_to_the_query_is_offered_after_two_misses_and_counts_only_on_a_clear_yes(judgement, verdict):
+    model = in_turn("none", "none", "tabby, so is not furry", judgement)
+    assert ask(model, depth=3)["verdict"] == verdict
+    assert model.questions[3] == "If x is tabby, then x is not furry."
 
 
 def test_a_forbidden_link_is_not_assumed_though_it_is_confirmed():
@@ -104,7 +111,7 @@ def test_a_forbidden_link_is_not_assumed_though_it_is_confirmed():
 
 
 def test_a_voter_that_keeps_missing_thinks_freely_and_is_believed_less():
-    free = ask(picking(*["none"] * 15, *[thought("tabby(x) -> furry(x)")] * 5), samples=5)
+    free = ask(picking(*["none"] * 20, *[thought("tabby(x) -> furry(x)")] * 5), samples=5)
     linked = ask(picking(*["tabby, so cat"] * 5, *["feline, so mammal"] * 5), samples=5)
     assert (list(free["prompts"]), list(linked["prompts"])) == (["next_link", "thought"], ["next_link", "check_link"])
     assert free["score"] < linked["score"] < 1

@@ -51,7 +51,7 @@ def test_an_english_query_reuses_the_terms_of_the_premises():
 
 
 def test_a_query_with_no_usable_translation_is_voted_on_as_a_whole():
-    model = scripted(Sample("1: owl(Bo)\nClaim: owl", cut_off=True), "Answer: false")
+    model = scripted(Sample("1: owl(Bo)\nClaim: owl", cut_off=True), "", "", "Answer: false")
     answer = abduce("Is Bo an owl at heart?", context=STORY, model=model, settings=ONE)
     assert (answer["verdict"], answer["translation"]["query"]["logic"]) == ("unlikely", "the_claim_holds")
 
@@ -86,11 +86,12 @@ def test_text_in_the_context_cannot_pose_as_a_field_or_a_turn():
 
 
 @pytest.mark.parametrize("claim", ["answer_is_right", "~answer_is_right", "("])
-def test_a_proposed_answer_is_argued_from_the_translated_sentences(claim):
-    translated = f"Claim: {claim}\n1: owl(Bo)\n5: the_claim_holds"
-    model = scripted(translated, "Thought: Unlikely, as owls nap by day.\nLogic: owl(Bo) -> ~the_claim_holds")
+def test_a_proposed_answer_is_argued_from_sentences_that_were_translated_without_it(claim):
+    translated = [f"Claim: {claim}\n5: bored(Bo)", "Logic: owl(Bo)", "Logic: the_claim_holds"]
+    model = scripted(*translated, "Thought: Unlikely, as owls nap by day.\nLogic: owl(Bo) -> ~the_claim_holds")
     answer = abduce("Why does Bo nap? He is bored.", context=STORY, model=model, settings=ONE)
-    assert "Known:\nowl(Bo)\nAssumed: -\nOpen: the_claim_holds\n" in model.questions[1]
+    assert model.questions[1:3] == ["Terms: -\nSentence: Bo is an owl.", "Terms: -\nSentence: Bo naps."]
+    assert "Known:\nowl(Bo)\nAssumed: -\nOpen: the_claim_holds\n" in model.questions[3]
     assert (answer["verdict"], answer["verified"], answer["votes"]["solver_closed"]) == ("unlikely", False, 1)
     assert [each["english"] for each in answer["assumptions"]] == [
         "Bo is an owl.",

@@ -40,7 +40,7 @@ def open_links(
 ) -> list[Link]:
     """Return the links that would make a rule apply to the query's subject, or would settle the query.
 
-    With `small`, return only those from a known term to a condition that no rule concludes, if there are any.
+    With `small`, return only those from a known term to a condition that no rule concludes.
     """
     try:
         state = _Knowledge(statements, query, deadline)
@@ -58,7 +58,7 @@ def open_links(
     terms = sorted(state.held, key=lambda term: not state.held[term])
     lacking = _lacking(statements) - {atom.signature(sign) for atom in f.atoms(query) for sign in (True, False)}
     steps = (each for each in _links(terms) if state.held[each.source] and each.conclusion in lacking)
-    return (small and offered(steps)) or offered(_links(terms))
+    return offered(steps if small else _links(terms))
 
 
 class _Knowledge:

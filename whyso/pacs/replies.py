@@ -78,6 +78,10 @@ def logic_pattern() -> str:
     return rf"Logic: {LOGIC}{_END}"
 
 
+def fact_pattern() -> str:
+    return rf"Logic: {_literal(_CONSTANT)}{_END}"
+
+
 def context_pattern(most_statements: int) -> str:
     """Return the pattern for a translated claim, followed by numbered statements."""
     return rf"Claim: {LOGIC}(?:\n[1-9][0-9]{{0,3}}: {LOGIC}){{0,{most_statements}}}{_END}"

@@ -20,7 +20,7 @@ class PacsSettings:
     """Voters. At each step, each one that has not yet voted draws a thought."""
     beam_width: int = 2
     """Open paths kept after a step. The voters of the others move to these."""
-    depth: int = 8
+    depth: int = 10
     """The most steps."""
     temperature: float = 0.7
     seed: int = 0

@@ -12,18 +12,19 @@ from whyso.pacs.scoring import GroundProblem
 from whyso.pacs.state import FinishedPath, PacsState, SearchContext, TranslatedSentence, Update
 from whyso.stats import wilson_interval
 
-# How alike two voters' errors are. Each is fitted on the tuning problems by benchmarks/experiment.py.
-CORRELATION_OF_LINKS, CORRELATION_OF_FREE_THOUGHTS = 0.0, 0.2
+# How alike two voters' errors are. That of free thoughts is fitted on passages, by `benchmarks/experiment.py --fit`.
+# A checked link has been judged twice, so its voters count in full.
+CORRELATION_OF_LINKS, CORRELATION_OF_FREE_THOUGHTS = 0.0, 0.55
 
 
 def confidence(winners: int, voters: int, correlation: float) -> float:
-    """Estimate the chance that the majority is right, by Laplace's rule of succession.
+    """Estimate the chance that the majority is right, as the mean of its share under Jeffreys's prior.
 
     Voters share a model, so they count as fewer independent ones (Kish's design effect). However many agree, the
     result stays below 1.
     """
     independent = voters / (1 + (voters - 1) * correlation)
-    return (independent * winners / voters + 1) / (independent + 2)
+    return (independent * winners / voters + 0.5) / (independent + 1)
 
 
 def tally(paths: Sequence[FinishedPath]) -> tuple[int, int]:

@@ -17,4 +17,8 @@ examples:
     assistant: "no"
   - user: If x is oak, then x is not metallic.
     assistant: "yes"
+  - user: If x lawyers, then x attorneys.
+    assistant: "yes"
+  - user: If x is automobile, then x is car.
+    assistant: "yes"
 user: "{{rule}}"
