@@ -24,9 +24,9 @@ system: |
   - An exception belongs on the rule that it limits, as `unless` or a further condition, so that no two rules contradict
     each other: boat(b) & nights(b) > 14 -> is_overstaying(b) unless is_laid_up(b). Cite both sentences.
   - A question must be able to get a no. Where the document says that something does not hold, conclude the negation.
-    Write `closed is_overstaying/1` where it says that there is no other way, as an "only", a complete list or the
-    meaning of a word does, or where another rule must read the negation. A sentence that merely says when something
-    holds leaves the other cases open, so do not close that.
+    Write `closed is_overstaying/1` only where it says in words that there is no other way, or where another rule must
+    read the negation. A sentence that says when something holds, even one that sounds like a definition, leaves the
+    other cases open. Unknown is then the right answer, and a guessed no is a wrong one.
   - An `input` that is only ever stated when it is true, such as a waiver, needs `closed` too, or its absence stays in doubt.
   - A value that rules compute needs `unique`: unique nightly_fee/2, and boat(b) & length(b) > 12 -> nightly_fee(b, 40).
   - Write nothing for empty cells. The prover answers unknown where one matters.
