@@ -26,6 +26,8 @@ from whyso.tools import ActionGuard
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "expenses"
 CLINIC = Path(__file__).parent / "document_tuning" / "clinic"
+TODAY = date(2027, 1, 31)
+CLINIC_NOW, AIRLINE_NOW = datetime(2027, 3, 1, 12), datetime(2024, 5, 15, 15)
 # What the questions ask about, beyond the tables' columns. The policy's wording alone does not fix these names.
 TERMS = ["reimbursable", "is overdue", "reports to/2", "is a blocked vendor", "needs an audit", "has an extension"]
 
@@ -44,7 +46,7 @@ def as_approved(text):
 
 
 def score_questions(kb):
-    reasoner = Reasoner(kb, mode="strict", today=date(2027, 1, 31))
+    reasoner = Reasoner(kb, mode="strict", today=TODAY)
     counts = Counter(right=0, unknown=0, wrong=0)
     for question in read_lines(EXAMPLE / "questions.jsonl"):
         verdict = reasoner.ask(question["query"], given=question.get("premises", [])).verdict
@@ -67,15 +69,17 @@ def score_calls(decisions, labels):
 
 def expenses(draft, _):
     tables = KnowledgeBase.load(*sorted((EXAMPLE / "kb").glob("*.csv")))
-    text = draft(EXAMPLE / "policy.md", kb=tables, terms=TERMS)
+    text = draft(EXAMPLE / "policy.md", kb=tables, terms=TERMS, today=TODAY)
     return {"tables alone": score_questions(tables), "with the draft": score_questions(with_text(tables, text))}
 
 
 def clinic(draft, _):
     kb, calls = KnowledgeBase.load(CLINIC / "kb"), read_lines(CLINIC / "calls.jsonl")
     fields = ["owner: the id of the owner who is signed in"]
-    text = draft(CLINIC / "policy.md", kb=kb, tools=CLINIC / "tools.json", context_fields=fields)
-    guard = ActionGuard(with_text(kb, as_approved(text)), now=datetime(2027, 3, 1, 12))
+    text = draft(
+        CLINIC / "policy.md", kb=kb, tools=CLINIC / "tools.json", context_fields=fields, today=CLINIC_NOW.date()
+    )
+    guard = ActionGuard(with_text(kb, as_approved(text)), now=CLINIC_NOW)
     decisions = [guard.check(call["name"], call["args"], context=call["context"]) for call in calls]
     return score_calls(decisions, [call["is_blocked"] for call in calls])
 
@@ -106,7 +110,7 @@ def airline_decisions(text, folder, writes):
         }
 
     kb = with_text(KnowledgeBase.load(folder / "db" / "flights.json"), as_approved(text))
-    guard = ActionGuard(kb, facts=customers_records, now=datetime(2024, 5, 15, 15))
+    guard = ActionGuard(kb, facts=customers_records, now=AIRLINE_NOW)
     for write, history in zip(writes, histories(writes), strict=True):
         context = write["context"] | {"changed": write["changed"], "args": write["args"]}
         yield guard.check(write["name"], write["args"], context=context, history=history)
@@ -120,7 +124,7 @@ def airline(draft, data):
         for name in sorted({each["name"] for each in writes})
     ]
     fields = ["health_or_weather: yes/no, whether the customer has given health or weather as a reason"]
-    text = draft(folder / "policy.md", kb=folder / "db", tools=tools, context_fields=fields)
+    text = draft(folder / "policy.md", kb=folder / "db", tools=tools, context_fields=fields, today=AIRLINE_NOW.date())
     return score_calls(airline_decisions(text, folder, writes), [bool(each["breaks"]) for each in writes])
 
 

@@ -116,6 +116,13 @@ def test_a_statement_that_does_not_load_is_left_out_alone(broken):
     KnowledgeBase.load(LIBRARY).with_documents(*KnowledgeBase.from_text(draft["text"]).documents)
 
 
+def test_a_lost_exception_and_a_decision_that_nothing_concludes_are_sent_back_with_no_data():
+    script = {"Birds fly.": "bird(x) -> flies(x)", "Penguins do not.": "penguin(x) -> ~flies(x)"}
+    model = translator(script, terms=[{"usage": "may_travel(animal)", "source": "rules", "meaning": "It may."}])
+    draft_kb(" ".join(script), model=model)
+    assert "conclude both flies(X1) and ~flies(X1)" in model.questions[2] and "may_travel" in model.questions[2]
+
+
 def test_a_term_that_nothing_uses_is_a_fault():
     draft = drafted({"Dogs bark.": "dog(x) -> barks(x)"}, terms=["barks/1", "is a pet"])
     assert draft["unchecked"] == ["No statement uses the term is a pet, which was asked for."]

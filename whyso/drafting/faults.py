@@ -1,7 +1,7 @@
 """What the loader, the prover and `whyso check` find in a draft, traced back to its statements and sentences."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from whyso.checking import check
@@ -19,6 +19,13 @@ from whyso.logic.records import field_key
 
 CHECK_SECONDS = 60.0
 UNACCOUNTED = "No statement cites this sentence, and no reason is given."
+# Some of these are only notes in a KB that a person wrote, but in a draft they mostly mean a lost exception or link.
+_SEVERITIES: dict[str, Severity] = {
+    "conflict": "conflict",
+    "overlap": "problem",
+    "no-conclusion": "problem",
+    "unprovable-negation": "problem",
+}
 _SOURCE = "statement"
 _PLACE = re.compile(rf"\b{_SOURCE}:(\d+)(?::\d+)?")
 
@@ -125,10 +132,18 @@ def _culprit(error: WhysoError, logic: Mapping[int, str], kb: KnowledgeBase) -> 
 
 def _findings(kb: KnowledgeBase, state: DraftingState, context: DocumentContext, deadline: Deadline) -> Iterator[Fault]:
     """Yield what `whyso check` finds about the draft. What it finds in the KB alone is not the draft's fault."""
-    inputs = [each["usage"].partition("(")[0].strip('" ') for each in state["vocabulary"] if each["source"] == "input"]
-    seconds = min(CHECK_SECONDS, deadline.remaining())
+    names = defaultdict(list)
+    for term in state["vocabulary"]:
+        names[term["source"]].append(term["usage"].partition("(")[0].strip('" '))
     try:
-        report = check(kb, inputs=inputs, tools=state["given"]["tools"] or None, timeout=seconds)
+        report = check(
+            kb,
+            inputs=names["input"],
+            decisions=names["rules"],
+            tools=state["given"]["tools"] or None,
+            today=context.today,
+            timeout=min(CHECK_SECONDS, deadline.remaining()),
+        )
     except WhysoError as error:
         cited = [int(place[1]) - 1 for place in _PLACE.finditer(str(error))]
         yield _fault("conflict", f"It fails on the records: {_message(error)}", cited[:1])
@@ -136,12 +151,12 @@ def _findings(kb: KnowledgeBase, state: DraftingState, context: DocumentContext,
     statements = state["latest"]["statements"]
     for finding in (each for each in (*report.problems, *report.notes) if each.kind != "index"):
         cited = list(dict.fromkeys(each.line - 1 for each in finding.statements if each.file == _SOURCE))
-        is_conflict = finding.kind == "conflict"
-        if (cited or finding.kind == "unnamed-tool") and (is_conflict or not context.settings.classical):
+        is_relevant = cited or (not finding.statements and finding.kind in ("unnamed-tool", "no-conclusion"))
+        if is_relevant and (finding.kind == "conflict" or not context.settings.classical):
             others = [each.text for each in finding.statements if each.file != _SOURCE]
             message = f"{finding.message} {finding.remedy}" + (f" The KB has: {'; '.join(others)}" if others else "")
             is_settled = cited and all(statements[at]["status"] != "new" for at in cited)
-            yield _fault("note" if is_settled else "conflict" if is_conflict else finding.severity, message, cited)
+            yield _fault("note" if is_settled else _SEVERITIES.get(finding.kind, finding.severity), message, cited)
     yield from (_fault("note", reason) for reason in report.incomplete)
 
 

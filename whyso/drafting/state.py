@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired, TypeAlias
@@ -152,6 +153,8 @@ class DocumentContext:
     deadline: Annotated[Deadline, Live] = field(default_factory=Deadline)
     saved_replies: Annotated[SavedReplies | None, Live] = None
     """Keeps each reply as it arrives. A checkpointer keeps only whole steps."""
+    today: date | None = None
+    """The date for which the draft is checked and reviewed. By default the system's."""
     review_model: Annotated[Any, Live] = None
     """If the graph has a review, the model that answers its cases from the document alone."""
 

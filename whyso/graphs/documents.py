@@ -5,6 +5,7 @@ docs/documents.md is the manual.
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from functools import cache
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
@@ -127,6 +128,7 @@ class DraftOptions(TypedDict, total=False):
     context_fields: Sequence[str]
     earlier: str
     claim: str
+    today: date
     model: Model
     settings: DocumentSettings
     deadline: Deadline
@@ -147,6 +149,7 @@ def draft_kb(text: str, **options: Unpack[DraftOptions]) -> dict[str, Any]:
         context_fields: The fields of `context` that rules on calls may read, each as `NAME` or `NAME: MEANING`.
         earlier: The text of an earlier draft. What a person approved, edited, rejected or added in it is kept.
         claim: A sentence to translate in the document's terms, without asserting it.
+        today: The date for which the draft is checked against the records. By default the system's.
         model: A model name, a LangChain chat model or a `Sampler`. By default the embedded model.
         settings: The number of repairs, the limits and the prompts.
         deadline: When to give up. By default, never.
@@ -212,6 +215,7 @@ def _stream_arguments(text: str, options: DraftOptions) -> dict[str, Any]:
         "context": DocumentContext(
             model=options.get("model"),
             kb=Reasoner(options.get("kb"), mode="strict").kb,
+            today=options.get("today"),
             settings=options.get("settings", DocumentSettings()),
             deadline=options.get("deadline", Deadline()),
             saved_replies=options.get("saved_replies", SavedReplies()),
