@@ -7,6 +7,7 @@
 `expenses` is the example, with its two tables and 51 questions. `airline` is tau-bench's policy, with its records, its
 tools' argument names and the writes of airline.py. The prompts were tuned on document_tuning, which has `clinic`.
 Without --model, a large model's recorded replies are replayed. Those for `airline` quote it, so they are not included.
+What the solver finds in its time decides the requests for repairs, so on a faster or slower machine use --repairs 0.
 """
 
 import argparse

@@ -31,7 +31,7 @@ WITH_MODELS = {
     "int8_agreement": "int8_agreement.py",
     "english": "english.py {data}",
     "english_second": "english.py {data} --set second",
-    "document_import": "document_import.py expenses",
+    "document_import": "document_import.py expenses --repairs 0",
     "guard": "guard.py --results {output}/guard.jsonl",
     "guard_second": "guard.py --cases {here}/guard_cases/second.jsonl --results {output}/guard_second.jsonl",
     "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",
