@@ -88,9 +88,9 @@ class _Result:
             if each["states_a_rule"] or each["sentence"] not in cited:
                 reason = each["reason"] if each["states_a_rule"] else "The model found no rule or fact in it."
                 self.gaps[each["sentence"]] = _gap(reason, states_a_rule=each["states_a_rule"])
-        for at, statement in enumerate(self.version["statements"]):
+        for position, statement in enumerate(self.version["statements"]):
             if (before := statement.get("before")) and statement["logic"]:
-                self.doubts[at].append(f"Before a repair, this was: {before}")
+                self.doubts[position].append(f"Before a repair, this was: {before}")
             elif before:
                 self.doubts[None].append(f"A repair removed: {before}")
                 for number in set(statement["sentences"]) - cited:
