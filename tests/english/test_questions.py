@@ -110,6 +110,30 @@ def test_the_first_wording_that_the_prover_decides_is_taken():
     assert (answer.verdict, answer.checked) == ("unlikely", '~"is over its limit"("EXP-1004")')
 
 
+@pytest.mark.parametrize(
+    ("described", "verdict", "candidates"),
+    [
+        ("claimant(?t, Luis) & amount(?t, 92)", "unlikely", []),
+        ("claimant(?t, Luis) & spent_on(?t, 2027-01-13)", "unlikely", ["refuted", "refuted"]),
+        ('vendor(?t, "Garden Court")', "unknown", ["proved", "refuted"]),
+        ("claimant(?t, Luis) & amount(?t, 1)", "unknown", []),
+    ],
+)
+def test_a_description_means_one_thing_and_not_any_that_fits(described, verdict, candidates):
+    answer = reasoner(reply("reimbursable(?t)", described=described), kb=EXPENSES).ask("Is that one fine?")
+    assert (answer.verdict, [each["verdict"] for each in answer.reading["candidates"]]) == (verdict, candidates)
+
+
+def test_a_what_if_about_a_described_thing():
+    translation = reply("reimbursable(?t)", suppose=["amount(?t, 70)"], described="amount(?t, 92)")
+    answer = reasoner(translation, kb=EXPENSES).ask("And if the 92 had been 70?")
+    assert answer.exact == {
+        "claim": 'reimbursable("EXP-1003")',
+        "given": ['Amount("EXP-1003", 70)'],
+        "verdict": "proved",
+    }
+
+
 def test_readings_that_agree_need_no_choice():
     answer = ask("Is it cheap?", reply('amount("EXP-2") < 50', 'amount("EXP-2") < 75'))
     assert (answer.verdict, [each["verdict"] for each in answer.reading["candidates"]]) == ("likely", ["proved"])

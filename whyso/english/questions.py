@@ -11,13 +11,13 @@ from whyso.english.briefing import Briefing
 from whyso.english.faithfulness import differences
 from whyso.english.phrasing import sentence
 from whyso.english.reading import Reading
-from whyso.english.resolving import Resolved, Translation, as_premise, resolve, unknown_atoms
+from whyso.english.resolving import MOST_MEANINGS, Resolved, Translation, as_premise, resolve, unknown_atoms
 from whyso.english.translator import Translator
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.errors import LimitError, UnfinishedReplyError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
-from whyso.logic.formulas import atoms, free_variables
+from whyso.logic.formulas import Value, Var, atoms, free_variables
 from whyso.logic.parser import parse_query
 from whyso.logic.printer import quote, show
 from whyso.logic.times import Clock
@@ -47,8 +47,8 @@ class QuestionReader:
     translator: Translator
     prompts: Mapping[str, Prompt]
     clock: Clock
-    strict_verdict: Callable[[str, Sequence[str]], Verdict]
-    """Gives the verdict of a claim in logic, with these premises."""
+    ask_strictly: Callable[[str, Sequence[str]], tuple[Verdict, Sequence[Mapping[Var, Value]]]]
+    """Gives the verdict and bindings of a query in logic, with these premises."""
     nearest: Nearest | None = None
 
     def read(self, query: str, premises: Sequence[str]) -> Reading:
@@ -145,7 +145,9 @@ class QuestionReader:
         self, translation: Translation, briefing: Briefing, premises: list[str], is_query: bool
     ) -> tuple[list[Resolved], bool]:
         """Resolve a translation as `resolve` does, and raise what the prover would, if it cannot be asked."""
-        meanings, is_settled = resolve(translation, briefing.mentions, briefing.vocabulary, is_query=is_query)
+        meanings, is_settled = resolve(
+            translation, briefing, lambda query: self.ask_strictly(show(query), premises)[1], is_query=is_query
+        )
         claim, assumed = show(meanings[0].claim), meanings[0].premises(self.kb)
         if assumed and not is_query:
             raise WhysoError("Write a statement's conditions in its logic, as a rule with ->.")
@@ -153,11 +155,11 @@ class QuestionReader:
         return meanings, is_settled
 
     def _verdict(self, resolved: Resolved, premises: list[str]) -> Verdict:
-        return self.strict_verdict(show(resolved.claim), [*premises, *resolved.premises(self.kb)])
+        return self.ask_strictly(show(resolved.claim), [*premises, *resolved.premises(self.kb)])[0]
 
     def _agree(self, readings: list[Resolved], premises: list[str]) -> bool:
         """Whether every reading is a yes-or-no question with the same answer, so that the choice does not matter."""
-        if any(free_variables(each.claim) for each in readings):
+        if len(readings) >= MOST_MEANINGS or any(free_variables(each.claim) for each in readings):
             return False
         verdicts = {self._verdict(each, premises) for each in readings}
         return len(verdicts) == 1 and verdicts <= set(VERIFIED)

@@ -1,42 +1,53 @@
 """Check a model's logic against the parser, the KB's types and its names, with faults that the model can act on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Any, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from whyso.english.briefing import Briefing
 from whyso.english.catalogue import Predicate
-from whyso.english.mentions import Mention
 from whyso.english.namesakes import meanings_of
-from whyso.english.phrasing import in_words
+from whyso.english.phrasing import in_words, sentence
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import (
+    TRUE,
     Applied,
     Atom,
     Formula,
     Node,
+    Value,
     Var,
     as_literal,
     atoms,
     conjuncts,
     constants,
+    free_variables,
     rebuild,
     substitute,
 )
 from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show, show_path, show_value
 
-_MOST_MEANINGS, _MOST_ALTERNATIVES = 8, 3
+MOST_MEANINGS, _MOST_ALTERNATIVES = 8, 3
+LookUp: TypeAlias = Callable[[Formula], Sequence[Mapping[Var, Value]]]
+"""Gives the values that satisfy an open query."""
 
 
 class Translation(BaseModel):
     """One thing that a text says or asks."""
 
     statement: str = Field("", description="What it says or asks, as one plain English sentence.")
+    described: str = Field(
+        "",
+        description="Usually empty. If the text means one existing thing that it describes and does not name, as in "
+        "'Noor's overdue book', the conditions that pick it out, such as borrower(?t, Noor) & is_overdue(?t). The "
+        "other fields then use ?t for it, and do not repeat these conditions.",
+    )
     suppose: list[str] = Field([], description="Its what-if conditions, each in logic.")
     logic: str | None = Field(description="The statement in logic.")
     alternatives: list[str] = Field(
@@ -57,37 +68,71 @@ class Resolved:
 
     supposed: tuple[Formula, ...]
     claim: Formula
+    described: Formula = TRUE
+    """What the text says to pick out a thing that it does not name. The thing's name is already filled in."""
 
     @property
     def formulas(self) -> list[Formula]:
-        return [*self.supposed, self.claim]
+        return [self.described, *self.supposed, self.claim]
 
     def premises(self, kb: KnowledgeBase) -> list[str]:
         return [as_premise(each, kb) for each in self.supposed]
 
     def words(self, vocabulary: Vocabulary) -> str:
-        return in_words(self.supposed, self.claim, vocabulary)
+        meant = (
+            "" if self.described == TRUE else f"The thing meant was looked up: {sentence(self.described, vocabulary)} "
+        )
+        return meant + in_words(self.supposed, self.claim, vocabulary)
 
 
 def resolve(
-    translation: Translation, mentions: Sequence[Mention], vocabulary: Vocabulary, *, is_query: bool = True
+    translation: Translation, briefing: Briefing, look_up: LookUp, *, is_query: bool = True
 ) -> tuple[list[Resolved], bool]:
-    """Parse a translation, and return it once for each meaning of its names, and whether the first is the one meant.
+    """Parse a translation. Return it once for each meaning of its names and its description, and whether the first is
+    surely the one meant.
 
     Raises `WhysoError` for a fault that the model could mend. A name or predicate that the KB lacks is no such fault.
     """
-    supposed = [part for each in translation.suppose if each.strip() for part in conjuncts(parse_formula(each))]
-    claim = (parse_query if is_query else parse_formula)(translation.logic or "")
-    formulas = [_respelt(each, vocabulary) for each in (*supposed, claim)]
+    vocabulary = briefing.vocabulary
+    described = parse_query(translation.described) if translation.described.strip() else TRUE
+
+    def parsed(text: str) -> Formula:
+        return (
+            parse_query(text) if any(each.name in text for each in free_variables(described)) else parse_formula(text)
+        )
+
+    supposed = [part for each in translation.suppose if each.strip() for part in conjuncts(parsed(each))]
+    claim = (parse_query if is_query else parsed)(translation.logic or "")
+    formulas = [_respelt(each, vocabulary) for each in (described, *supposed, claim)]
     names = [each for formula in formulas for each in constants(formula) if isinstance(each, str)]
-    meanings = {name: meanings_of(name, formulas, mentions, vocabulary) for name in names}
-    found = []
-    for choice in islice(product(*(each.names for each in meanings.values())), _MOST_MEANINGS):
-        *supposed, claim = (substitute(each, dict(zip(meanings, choice, strict=True))) for each in formulas)
-        found.append(Resolved(tuple(supposed), claim))
-    if faults := [fault for each in found[0].formulas for fault in _type_faults(each, vocabulary)]:
+    meanings = {name: meanings_of(name, formulas, briefing.mentions, vocabulary) for name in names}
+    choices = islice(product(*(each.names for each in meanings.values())), MOST_MEANINGS)
+    named = [[substitute(each, dict(zip(meanings, choice, strict=True))) for each in formulas] for choice in choices]
+    if faults := [fault for each in named[0] for fault in _type_faults(each, vocabulary)]:
         raise WhysoError(" ".join(dict.fromkeys(faults)))
-    return found, all(each.is_settled for each in meanings.values())
+    found = [each for own in named for each in _identified(own, look_up)][:MOST_MEANINGS]
+    if not found:
+        raise WhysoError(f"The KB has nothing that fits this description: {sentence(named[0][0], vocabulary)}")
+    is_one_thing = described == TRUE or len(found) == 1
+    return found, is_one_thing and all(each.is_settled for each in meanings.values())
+
+
+def _identified(formulas: list[Formula], look_up: LookUp) -> Iterator[Resolved]:
+    """Fill in each thing that fits the description, which is the first formula.
+
+    `Is Ann's order late?` is not `Is some order of Ann late?`. It has a no as well as a yes, and with two orders it
+    is ambiguous.
+    """
+    described, *rest = formulas
+    used = {variable for each in rest for variable in free_variables(each)}
+    seen = []
+    for binding in look_up(described) if free_variables(described) else [{}]:
+        if (things := {variable: value for variable, value in binding.items() if variable in used}) not in seen:
+            seen.append(things)
+            *supposed, claim = (substitute(each, things) for each in rest)
+            yield Resolved(tuple(supposed), claim, substitute(described, binding))
+        if len(seen) == MOST_MEANINGS:
+            return
 
 
 def as_premise(formula: Formula, kb: KnowledgeBase) -> str:

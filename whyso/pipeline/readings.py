@@ -1,13 +1,14 @@
 """The pipeline's part in a question in English: translate it, try its other readings, and offer it as logic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeAlias
 
 from whyso.deadline import OutOfTime
 from whyso.english.reading import Reading
 from whyso.errors import WhysoError
-from whyso.logic.formulas import Atom, Formula, conjoin, negate
+from whyso.logic.formulas import Atom, Formula, Value, Var, conjoin, negate
 from whyso.logic.printer import show
 from whyso.pipeline.proving import decide
 from whyso.pipeline.request import AskRequest, premises_in
@@ -16,6 +17,9 @@ from whyso.proof.verdict import VERIFIED, Side, Verdict, grant
 from whyso.prover.search.attempt import Proof
 from whyso.storage import Json
 
+Bindings: TypeAlias = Sequence[Mapping[Var, Value]]
+# Enough to tell whether a description fits one thing or several.
+_MOST_BINDINGS = 1000
 _SIDES: dict[str, Side] = {"proved": "supports", "likely": "supports", "refuted": "opposes", "unlikely": "opposes"}
 
 
@@ -50,7 +54,9 @@ def translate(request: AskRequest) -> Reading | None:
         prompts = {name: load_prompt(name, models.prompts.get(name), models.prompt_folder) for name in PROMPT_NAMES}
         translator = Translator(load_sampler(models.chat), request.deadline)
     nearest = nearest_by(models.entailment, request.deadline)
-    reader = QuestionReader(kb, translator, prompts, request.clock, partial(_verdict_of, request), nearest)
+    reader = QuestionReader(
+        kb, translator, prompts, request.clock, partial(_strictly, request, limit=_MOST_BINDINGS), nearest
+    )
     return reader.read(request.query, premises)
 
 
@@ -80,21 +86,21 @@ def with_reading(request: AskRequest, result: Result, reading: Reading) -> Resul
     return replace(result, extras=extras)
 
 
+def _strictly(request: AskRequest, claim: str, given: Sequence[str], limit: int = 1) -> tuple[Verdict, Bindings]:
+    """What a query would get if it were asked as logic, with the trusted premises and these."""
+    own = premises_in(request.options, "facts", "given")
+    given = [*request.in_logic("given"), *(each for each in given if each not in own)]
+    strict = replace(request, options=request.options | {"given": given, "assumed": (), "offset": 0, "limit": limit})
+    request.deadline.check()
+    result = decide(strict, Result(strict.parse(claim)))
+    return grant(grounds_of(result)), result.finding.proof.bindings if result.finding.side == "supports" else ()
+
+
 def _strict_verdict(request: AskRequest, claim: str, given: Sequence[str]) -> Verdict:
-    """The verdict that a claim would get if it were asked as logic, with the trusted premises and these."""
-    options = request.options | {"given": [*request.in_logic("given"), *given], "assumed": (), "offset": 0, "limit": 1}
-    strict = replace(request, options=options)
     try:
-        request.deadline.check()
-        return grant(grounds_of(decide(strict, Result(strict.parse(claim)))))
+        return _strictly(request, claim, given)[0]
     except OutOfTime:
         return "timeout"
-
-
-def _verdict_of(request: AskRequest, claim: str, premises: Sequence[str]) -> Verdict:
-    """As `_strict_verdict`, where `premises` also holds the request's own."""
-    own = premises_in(request.options, "facts", "given")
-    return _strict_verdict(request, claim, [each for each in premises if each not in own])
 
 
 def _tried(request: AskRequest, reading: Reading) -> list[Json]:

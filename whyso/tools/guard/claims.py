@@ -1,7 +1,7 @@
 """One draft's claims: a model translates them, the prover judges them, and a model confirms each refutation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from typing import NamedTuple
 from whyso.answers.answer import Answer
 from whyso.deadline import OutOfTime
 from whyso.english.phrasing import in_words, sentence
-from whyso.english.resolving import Resolved, Translation, resolve
+from whyso.english.resolving import MOST_MEANINGS, Resolved, Translation, resolve
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import DatabaseError, WhysoError
-from whyso.logic.formulas import Compare, Exists, Var, constants, free_variables, is_term, negate
+from whyso.logic.formulas import Compare, Exists, Formula, Value, Var, constants, free_variables, is_term, negate
 from whyso.logic.printer import show
 from whyso.proof.verdict import VERIFIED
 from whyso.tools.guard.reader import Reader
@@ -86,8 +86,8 @@ class Examination:
     def _judged(self, number: int, translation: Translation) -> _Judged | None:
         """Ask the prover for each meaning of a claim. None if its logic is faulty: a repair would be a third call."""
         try:
-            meanings, is_settled = resolve(translation, self.reader.briefing.mentions, self._vocabulary)
-        except DatabaseError:
+            meanings, is_settled = resolve(translation, self.reader.briefing, self._look_up)
+        except (CheckFailed, DatabaseError):
             raise
         except WhysoError:
             return None
@@ -99,8 +99,12 @@ class Examination:
                 return None
             raise
         verdicts = {each.verdict for each in answers}
-        is_decided = len(verdicts) == 1 or (is_settled and not {"proved", "refuted"} <= verdicts)
+        is_decided = not verdicts >= {*VERIFIED} if is_settled else len(verdicts) == 1 and len(answers) < MOST_MEANINGS
         return _Judged(number, meanings[0], answers[0] if is_decided else None)
+
+    def _look_up(self, query: Formula) -> Sequence[Mapping[Var, Value]]:
+        answer = self._ask(Resolved((), query))
+        return answer.proofs[0].bindings if answer.verdict == "proved" else ()
 
     def _ask(self, resolved: Resolved) -> Answer:
         """Ask in strict mode. A guessed meaning that a guessed rule refutes is no ground to withhold a draft."""
