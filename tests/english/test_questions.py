@@ -93,6 +93,8 @@ def test_a_what_if_replaces_the_stored_value_and_is_listed():
         ('claims["EXP-1003"].amount > 100', [], "unlikely", [], "is more than 100"),
         ('reimbursable("EXP-1017")', ['has_receipt("EXP-1017")'], "likely", [], "Suppose this: EXP-1017 has receipt"),
         ('reimbursable("EXP-1006")', ['~includes_alcohol("EXP-1006")'], "likely", [], "it is not true that"),
+        ("late(NEW)", ["spent_on(NEW, today - 90 days)", "submitted_on(NEW, today)"], "likely", [], "today - 90 days"),
+        ("needs_a_receipt(NEW)", ["category(NEW, taxi)", "amount(NEW, TAXI_RIDE)"], "likely", [], "is TAXI_RIDE"),
         ("reimbursable(NEW)", ["category(NEW, taxi) & amount(NEW, 70)"], "unlikely", [], "the amount of NEW is 70"),
     ],
 )

@@ -7,7 +7,7 @@ from whyso.english.catalogue import DATE, MEASURES, NUMBER, UNTYPED, Predicate
 from whyso.english.listing import Listing
 from whyso.english.mentions import Mention
 from whyso.english.vocabulary import Vocabulary
-from whyso.logic.printer import show_value
+from whyso.logic.printer import quote, show_value
 from whyso.models.sampling import literally
 
 # The name of a thing that a text only describes, such as "a taxi ride of 70".
@@ -29,6 +29,11 @@ def _in_json(text: str) -> str:
     return literally(json.dumps(text, ensure_ascii=False)[1:-1])
 
 
+def _spellings(name: str) -> list[str]:
+    """A name with and without quotes. A model that is denied the form it began would fall back on a variable."""
+    return [_in_json(show_value(name)), _in_json(quote(name))]
+
+
 def _fields(statement: str, suppose: str, logic: str) -> str:
     return rf'"statement": "{statement}", "suppose": \[{suppose}\], "logic": "{logic}"'
 
@@ -45,7 +50,7 @@ class Grammar:
         self._listed, self._vocabulary = listed, vocabulary
         self._names = [value for each in mentions for value in each.values]
         self._categories = {name for each in listed.predicates for names in each.values for name in names}
-        self._unknown = [_in_json(show_value(each)) for each in unknown]
+        self._unknown = [spelt for each in unknown for spelt in _spellings(each)]
 
     def translation(self, length: int, *, may_suppose: bool = True, is_question: bool = True) -> str:
         """Return the pattern of the JSON fields, for a text of this many characters.
@@ -74,16 +79,20 @@ class Grammar:
         """A comparison of a value, total or constant. A question may also ask for one, or for all that fit."""
         literal = self._literal(self._listed.predicates, is_open=True)
         constants = list(map(_in_json, self._listed.constants))
-        bound = one_of([_NUMBER, _DATE, _VARIABLE, *constants])
-        conjunction = f"{literal}( & ({literal}|{_VARIABLE} {_OPERATOR} {bound})){{0,{_MOST_PARTS - 1}}}"
-        total = rf"(sum|count)\({_VARIABLE} : {conjunction}\)"
-        named = one_of([total, *constants])
-        compared = [f"{literal} & {_VARIABLE} {_OPERATOR} {bound}", f"{named} {_OPERATOR} {_NUMBER}"]
-        return one_of(compared + [conjunction, rf"\?x = {named}"] * is_question)
+        comparison = f"{_VARIABLE} {_OPERATOR} {one_of([_NUMBER, _DATE, *constants])}"
+        conjunction = f"{literal}( & ({literal}|{comparison})){{0,{_MOST_PARTS - 1}}}"
+        named = one_of([rf"(sum|count)\({_VARIABLE} : {conjunction}\)", *constants])
+        forms = [f"{named} {_OPERATOR} {_NUMBER}"]
+        if is_question:
+            return one_of([*forms, conjunction, rf"\?x = {named}"])
+        for each in self._listed.predicates:
+            if each.arity == 2 and MEASURES & set(each.types[1]) and (things := self._arguments(each, 0, "")):
+                forms.append(rf"{literally(each.bare_name)}\({one_of(things)}, {_VARIABLE}\) & {comparison}")
+        return one_of(forms)
 
     def _own_words(self) -> str:
         """A predicate that the KB lacks, of the text's own things. A bridge may link it to one that it has."""
-        thing = one_of([*map(_in_json, map(show_value, self._names)), *self._unknown, r"\?x"])
+        thing = one_of([*(spelt for each in self._names for spelt in _spellings(each)), *self._unknown, r"\?x"])
         return rf'~?\\"[a-z]{{1,20}}( [a-z-]{{1,20}}){{1,7}}\\"\({thing}(, {thing})?\)'
 
     def _literal(self, predicates: Sequence[Predicate], *, subject: str = "", is_open: bool = False) -> str:
@@ -109,4 +118,4 @@ class Grammar:
             # A category such as `taxi` has no type, and yet it is no claim.
             names = [each for each in names if each not in self._categories]
         names = [*(names or filter(None, [otherwise])), *predicate.values[place]]
-        return [*values, *(_in_json(show_value(each)) for each in names), *self._unknown]
+        return [*values, *(spelt for each in names for spelt in _spellings(each)), *self._unknown]

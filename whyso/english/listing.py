@@ -10,7 +10,7 @@ from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import ground_literals
 from whyso.logic.printer import show_predicate, show_value
-from whyso.logic.statements import Constant, Declaration
+from whyso.logic.statements import Declaration
 
 # In characters. The embedded model reads slowly and is misled by what it does not need.
 ROOM, EMBEDDED_ROOM = 24_000, 2_600
@@ -46,7 +46,7 @@ def listing(
     line = partial(_line, is_bare=room <= EMBEDDED_ROOM)
     if (needed := sum(len(line(each)) + 1 for each in predicates)) > room:
         predicates = vocabulary.relevant(text, max(1, len(predicates) * room // needed * 3 // 4), nearest)
-    constants = [each.content.name for each in kb.statements if isinstance(each.content, Constant)][:_MOST_CONSTANTS]
+    constants = vocabulary.constants[:_MOST_CONSTANTS]
     stored = _section("Predicates", (line(each) for each in predicates if not each.is_derived))
     derived = _section("Predicates that rules decide", (line(each) for each in predicates if each.is_derived))
     shown = f"{stored}\n{derived}".strip()

@@ -172,7 +172,9 @@ def _type_faults(formula: Formula, vocabulary: Vocabulary) -> Iterator[str]:
 
 
 def _misplaced(written: Atom, predicate: Predicate, vocabulary: Vocabulary) -> Iterator[str]:
+    # These parse as names, and only the prover gives them their values.
+    named_values = {"today", *vocabulary.constants}
     for place, arg in enumerate(written.args):
-        if not isinstance(arg, Var) and not vocabulary.fits(arg, predicate, place):
+        if not isinstance(arg, Var) and arg not in named_values and not vocabulary.fits(arg, predicate, place):
             kinds = "|".join(vocabulary.types_of(arg))
             yield f"{show_value(arg)} ({kinds}) cannot be argument {place + 1} of {predicate.usage}."

@@ -20,7 +20,7 @@ from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, ground_literals
 from whyso.logic.names import SLOT
 from whyso.logic.parser import parse_statement
-from whyso.logic.statements import Statement
+from whyso.logic.statements import Constant, Statement
 from whyso.prover.entailment import Entailment
 from whyso.words import subject_matter
 
@@ -125,6 +125,10 @@ class Vocabulary:
     @property
     def _catalogue(self) -> Catalogue:
         return self._layers[-1].catalogue
+
+    @cached_property
+    def constants(self) -> list[str]:
+        return [each.content.name for each in self.kb.statements if isinstance(each.content, Constant)]
 
     def mentions(self, text: str) -> list[Mention]:
         """The known names in the text, whatever their letter case, accents or plural."""
