@@ -1,6 +1,7 @@
-"""How accurate and how cheap bridging is. Prints the tables of docs/bridging.md.
+"""How accurate and how cheap bridging is.
 
-DATA holds things/ and geo/ (kb/, complete.jsonl, reworded.jsonl) and entailment/ant.jsonl.
+DATA holds things/ and geo/ (kb/, complete.jsonl, reworded.jsonl), entailment/ (ant.jsonl, levy-holt.jsonl) and
+gaps/pronto.jsonl.
 """
 
 import argparse
@@ -10,36 +11,31 @@ from pathlib import Path
 from bridging_cases import KBS, Data, half_of, predicate_of, share, table
 from bridging_cost import cost, speed, typing
 from bridging_deletion import deletion
+from bridging_pairs import gaps, pairs
 
-from whyso import Reasoner
 from whyso.models.entailment import load_entailment
 
-HALVES = ("tuning", "held out")
+REWORDED_RATES = (("follows", "likely"), ("unsupported", "likely"), ("near-miss", "likely"), ("follows", "unlikely"))
 
 
 def reworded(data: Data) -> None:
-    summary, wordings = [], []
+    rows, misses = [], []
     for name in KBS:
-        reasoner, outcomes = data.reasoner(data.kb(name)), []
+        reasoner = data.reasoner(data.kb(name))
+        cases = [case for case in data.cases(name, "reworded") if half_of(predicate_of(case["query"])) == data.half]
+        outcomes = [(case, reasoner.ask(case["query"], explain=False).verdict) for case in cases]
+        rates = [
+            share([verdict == wanted for case, verdict in outcomes if case["kind"] == kind])
+            for kind, wanted in REWORDED_RATES
+        ]
+        wrong = [case for case, verdict in outcomes if (verdict == "likely") != case["expected"]]
+        rows.append([name, share([case not in wrong for case in cases]), *rates])
         by_wording = defaultdict(list)
-        for case in data.cases(name, "reworded"):
-            verdict = reasoner.ask(case["query"], explain=False).verdict
-            outcomes.append((half_of(wording := predicate_of(case["query"])), case, verdict))
-            by_wording[wording].append((case["id"], (verdict == "likely") == case["expected"]))
-        for halves in (HALVES, *zip(HALVES)):
-            chosen = [(case, verdict) for half, case, verdict in outcomes if half in halves]
-
-            def rate(kind: str, wanted: str, chosen=chosen) -> str:
-                return share([verdict == wanted for case, verdict in chosen if case["kind"] == kind])
-
-            accuracy = share([(verdict == "likely") == case["expected"] for case, verdict in chosen])
-            likely = [rate(kind, "likely") for kind in ("follows", "unsupported", "near-miss")]
-            summary.append([name, " + ".join(halves), accuracy, *likely, rate("follows", "unlikely")])
-        for wording, results in sorted(by_wording.items()):
-            wordings.append([name, results[0][0], half_of(wording), share([right for _, right in results])])
-    kinds = ["follows: likely", "unsupported: likely", "near miss: likely", "follows: unlikely"]
-    table("Reworded queries", ["KB", "wordings", "accuracy", *kinds], summary)
-    table("Reworded queries, by wording", ["KB", "first case with the wording", "half", "accuracy"], wordings)
+        for case in wrong:
+            by_wording[predicate_of(case["query"])].append(case["id"])
+        misses += [[ids[0], len(ids)] for ids in by_wording.values()]
+    table("Reworded queries", ["KB", "accuracy", *map(": ".join, REWORDED_RATES)], rows)
+    table("Wordings with errors", ["first wrong case", "wrong cases"], misses)
 
 
 def complete(data: Data) -> None:
@@ -56,23 +52,7 @@ def complete(data: Data) -> None:
     table("Complete KBs", ["KB", "proved or refuted: unchanged", "unknown: likely", "unknown: unlikely"], rows)
 
 
-def ant(data: Data) -> None:
-    reasoner, outcomes, rows = Reasoner(entailment=data.model), [], []
-    for case in data.cases("entailment", "ant"):
-        verdict = reasoner.ask(case["query"], given=case["premises"], explain=False).verdict
-        predicates = sorted(map(predicate_of, [case["query"], *case["premises"]]))
-        outcomes.append((half_of("|".join(predicates).casefold()), case, verdict))
-    for halves in (HALVES, *zip(HALVES)):
-        chosen = [(case, verdict) for half, case, verdict in outcomes if half in halves]
-        good = [verdict for case, verdict in chosen if case["expected"]]
-        bad = [verdict for case, verdict in chosen if not case["expected"]]
-        antonyms = [verdict for case, verdict in chosen if case["kind"] == "antonym"]
-        rates = [(good, "likely"), (bad, "likely"), (antonyms, "unlikely"), (good, "unlikely")]
-        rows.append([" + ".join(halves), *(share([each == wanted for each in found]) for found, wanted in rates)])
-    table("ANT", ["pairs", "good: likely", "bad: likely", "antonyms: unlikely", "good: unlikely"], rows)
-
-
-PARTS = {part.__name__: part for part in (reworded, complete, ant, deletion, cost, typing, speed)}
+PARTS = {part.__name__: part for part in (pairs, gaps, reworded, complete, deletion, cost, typing, speed)}
 
 
 def main() -> None:
@@ -80,8 +60,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--part", action="append", choices=PARTS, help="run only this part (may be repeated)")
     parser.add_argument("--entailment", metavar="NAME", help="the model that bridges")
+    parser.add_argument("--half", choices=("development", "test"), default="test", help="for the parts that have two")
     arguments = parser.parse_args()
-    data = Data(arguments.data, load_entailment(arguments.entailment))
+    data = Data(arguments.data, load_entailment(arguments.entailment), arguments.half)
     for name in arguments.part or PARTS:
         PARTS[name](data)
 

@@ -31,7 +31,7 @@ class Counting:
     """Notes each pair that reaches the model. A pair that comes again is what a cache would answer."""
 
     def __init__(self, model):
-        self.name, self._model = model.name, model
+        self.name, self._model, self.is_nli = model.name, model, getattr(model, "is_nli", False)
         self.judged, self.embedded = set(), set()
 
     def judge(self, pairs, deadline):

@@ -1,15 +1,19 @@
 """Accuracy of `whyso rank` on Recipe-MPR: the folder must hold QA.json and aspects.json.
 
-The method was chosen on the questions at even positions, and the odd ones are held out.
+The method was chosen on the questions at even positions, and the odd ones are the test.
 A run that is stopped goes on from its `--results` file, which holds positions and no text.
 """
 
 import argparse
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 
+from recorded import replaying
+
+from whyso.models.entailment import DEFAULT_NLI
 from whyso.ranking import Ranker
 from whyso.stats import wilson_interval
 
@@ -17,7 +21,7 @@ from whyso.stats import wilson_interval
 _AT_ONCE = 32
 
 
-def run(ranker: Ranker, folder: Path, results: Path, *, own_aspects: bool) -> list[dict[str, int]]:
+def run(ranker: Ranker, folder: Path, results: Path, *, half: str, own_aspects: bool) -> list[dict[str, int]]:
     questions = json.loads((folder / "QA.json").read_bytes())
     aspects = json.loads((folder / "aspects.json").read_bytes())
 
@@ -33,18 +37,17 @@ def run(ranker: Ranker, folder: Path, results: Path, *, own_aspects: bool) -> li
     results.touch()
     outcomes = [json.loads(line) for line in results.read_text().splitlines()]
     with ThreadPoolExecutor(_AT_ONCE) as pool, results.open("a") as file:
-        for each in pool.map(outcome, range(len(outcomes), len(questions))):
+        for each in pool.map(outcome, range(half == "test", len(questions), 2)[len(outcomes) :]):
             print(json.dumps(each), file=file, flush=True)
             outcomes.append(each)
     return outcomes
 
 
 def report(outcomes: list[dict[str, int]]) -> None:
-    for name, part in (("tuning", outcomes[::2]), ("held out", outcomes[1::2]), ("all", outcomes)):
-        right = sum(each["place"] == 1 for each in part)
-        low, high = wilson_interval(right, len(part))
-        close = sum(each["close"] for each in part)
-        print(f"{name:9}{right}/{len(part)} = {right / len(part):.3f} ({low:.2f} to {high:.2f}), {close} close calls")
+    right = sum(each["place"] == 1 for each in outcomes)
+    low, high = wilson_interval(right, len(outcomes))
+    close = sum(each["close"] for each in outcomes)
+    print(f"{right}/{len(outcomes)} = {right / len(outcomes):.3f} ({low:.2f} to {high:.2f}), {close} close calls")
 
 
 def main() -> None:
@@ -54,9 +57,19 @@ def main() -> None:
     parser.add_argument("--own-aspects", action="store_true", help="let the chat model split each request")
     parser.add_argument("--no-second-opinion", action="store_true")
     parser.add_argument("--model")
+    parser.add_argument(
+        "--recording", type=Path, help="replay this file of a chat model's replies, in place of --model"
+    )
+    parser.add_argument("--half", choices=("development", "test"), default="test")
     arguments = parser.parse_args()
-    ranker = Ranker(model=arguments.model, second_opinion=not arguments.no_second_opinion, timeout=3600)
-    report(run(ranker, arguments.folder, arguments.results, own_aspects=arguments.own_aspects))
+    with replaying(arguments.recording) if arguments.recording else nullcontext(arguments.model) as model:
+        ranker = Ranker(
+            model=model,
+            entailment=DEFAULT_NLI if arguments.recording else None,
+            second_opinion=not arguments.no_second_opinion,
+            timeout=3600,
+        )
+        report(run(ranker, arguments.folder, arguments.results, half=arguments.half, own_aspects=arguments.own_aspects))
 
 
 if __name__ == "__main__":

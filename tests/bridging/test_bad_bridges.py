@@ -61,22 +61,6 @@ def test_a_near_miss_is_unknown():
     )
 
 
-def test_a_close_call_is_asked_again_with_names():
-    model = ScriptedEntailment({("X broke Y", "X violated Y"): 0.2, ("broke the law", "violated the law"): 0.95})
-    reasoner = reasoner_for('broke(Ann, "the law")\nbroke(Ann, "the vase")', model)
-    assert reasoner.ask('violated(Ann, "the law")').verdict == "likely"
-    assert reasoner.ask('violated(Ann, "the vase")').verdict == "unknown"
-
-
-def test_a_close_call_on_typed_things_reads_the_same_for_all_of_them():
-    model = ScriptedEntailment({("runs", "sprints"): 0.5})
-    reasoner = reasoner_for("Ann: athlete\nBo: athlete\nruns(Ann)\nruns(Bo)", model)
-    assert reasoner.ask("sprints(Ann)").score == 0.5
-    first = set(model.asked)
-    assert reasoner.ask("sprints(Bo)").score == 0.5
-    assert set(model.asked) == first
-
-
 def test_a_close_call_yields_to_the_kb_s_own_word():
     beliefs = {("trunk", "baggage"): 0.8, ("luggage", "baggage"): 0.99, ("baggage", "luggage"): 0.99}
     kb, query = '"has a trunk"(oak)\n', '"holds baggage"(oak)'

@@ -8,12 +8,14 @@ must repeat an earlier one for other types, or show signs of a mismatch in wordi
 reads, or ends in a condition that nothing states.
 """
 
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from whyso.bridging.candidates import Candidate, CandidateFinder
+from whyso.bridging.conjunctions import chains, side_by_side, transitivity
 from whyso.bridging.forbidden import offending_assumption
 from whyso.bridging.open_goals import OpenGoal, asked_goals, open_goals_below
 from whyso.bridging.scores import SURE, are_synonyms, believed_rules, shortlist
@@ -43,6 +45,7 @@ from whyso.prover.strict import SearchResult
 _ROUNDS = 2
 _NEIGHBOURS = 2
 _MOST_CONDITIONS_WITH_NEIGHBOURS = 4
+_GOALS_TO_JOIN, _CONDITIONS_TO_JOIN = 2, 3
 _MOST_EXCEPTIONS = 20
 _STEPS_FOR_A_CHECK = 20_000
 # Where the model argues for both sides, one must lead by this much.
@@ -95,6 +98,24 @@ class Bridger:
             further = self._candidates(below, origins)
             yield [each for each in further if each.origin in self._unread or (each.source, each.target) in wordings]
             yield self._candidates(self._loose_ends(below))
+        yield self._with_two_conditions([*asked, *below])
+
+    def _with_two_conditions(self, goals: list[OpenGoal]) -> Iterator[Candidate]:
+        """Yield the rules with two conditions, for the first few goals of each predicate.
+
+        A predicate that the KB supplies in some way may only turn out to be transitive.
+        """
+        seen = Counter[Signature]()
+        for goal in dict.fromkeys(each._replace(is_asked=False) for each in goals):
+            seen[goal.signature] += 1
+            if goal.signature.positive and seen[goal.signature] <= _GOALS_TO_JOIN and self._is_open_to_guess(goal):
+                yield from transitivity(goal, self._finder)
+                if self._is_unsupplied(goal.signature):
+                    yield from chains(goal, self._finder)
+                    if len(singles := self._candidates([goal])) > 1:
+                        yield from side_by_side(
+                            shortlist(singles, self.model(), self.world.budget.deadline, _CONDITIONS_TO_JOIN)
+                        )
 
     def _open_goals(self, formulas: list[Formula], theory: Theory) -> list[OpenGoal]:
         """Return the unproved goals beneath each of the formulas."""
@@ -165,8 +186,11 @@ class Bridger:
     @cached_property
     def _unstated(self) -> set[Signature]:
         """The predicates that rules read, and no fact or rule supplies."""
-        world, rulebook = self.world, self.world.theory.rulebook
-        return {each for each in self._finder.in_rules if not (world.has_facts(each) or rulebook.clauses_with(each))}
+        return set(filter(self._is_unsupplied, self._finder.in_rules))
+
+    def _is_unsupplied(self, signature: Signature) -> bool:
+        """Whether no fact states this signed predicate, and no rule could conclude it."""
+        return not (self.world.has_facts(signature) or self.world.theory.rulebook.clauses_with(signature))
 
     def _best_side(self, sides: list[Formula], page: slice) -> SearchResult | None:
         """Try to prove the query and its negation with the bridges so far, and return the better-scored side.

@@ -1,6 +1,6 @@
 """Rules that a model could be asked about: from something that is provable of a goal's constants, to the goal."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,9 +8,10 @@ from itertools import islice, permutations
 from typing import NamedTuple, cast
 
 from whyso.bridging.links import Link, linked_to
-from whyso.bridging.open_goals import OpenGoal
+from whyso.bridging.open_goals import OpenGoal, variables_for
 from whyso.deadline import OutOfSteps
 from whyso.logic.formulas import (
+    And,
     Atom,
     Forall,
     Formula,
@@ -20,6 +21,7 @@ from whyso.logic.formulas import (
     Row,
     Signature,
     Value,
+    Var,
     atoms,
     conjoin,
     constants,
@@ -40,13 +42,25 @@ _MOST_PLACES_TO_PERMUTE = 3
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible bridge, `source -> target` for things of these types (equation 6). Both are literals."""
+    """A possible bridge, `source -> target` for things of these types (equation 6).
+
+    The target is a literal, and the source is a literal or a conjunction of two.
+    """
 
     source: Formula
     target: Formula
     types: tuple[Atom, ...]
     # The constants that it is wanted for, if the goal names them all.
     wanted_for: Row | None = field(default=None, compare=False)
+
+    @property
+    def variables(self) -> list[Var]:
+        """The target's variables, and then any that only the source has."""
+        return list(dict.fromkeys([*free_variables(self.target), *free_variables(self.source)]))
+
+    @property
+    def has_two_conditions(self) -> bool:
+        return isinstance(self.source, And)
 
     @property
     def fixes_an_argument(self) -> bool:
@@ -56,7 +70,7 @@ class Candidate:
     @property
     def reorders(self) -> bool:
         """Whether the target takes the source's variables in another order."""
-        return free_variables(self.source) != free_variables(self.target)
+        return not self.has_two_conditions and free_variables(self.source) != free_variables(self.target)
 
     @property
     def denies(self) -> bool:
@@ -65,13 +79,13 @@ class Candidate:
 
     @property
     def is_risky(self) -> bool:
-        """Whether it is a denial, a swap of arguments or about a whole type, which models often believe wrongly."""
+        """Whether it swaps arguments or is about a whole type, which models often believe wrongly."""
         is_about_types = any(atom.is_type for side in (self.source, self.target) for atom in atoms(side))
-        return self.denies or self.reorders or is_about_types
+        return self.reorders or is_about_types
 
     @property
     def origin(self) -> Signature:
-        """The source's predicate, without its sign."""
+        """The source's first predicate, without its sign."""
         return next(atoms(self.source)).signature()
 
     def counterexample(self) -> Formula:
@@ -86,7 +100,7 @@ class Candidate:
         return Forall(variables, rule) if (variables := tuple(free_variables(rule))) else rule
 
 
-class _Source(NamedTuple):
+class Source(NamedTuple):
     """A literal that holds of `row`. Each of its arguments is a place in the row, or a fixed name."""
 
     signature: Signature
@@ -98,9 +112,9 @@ class CandidateFinder:
     """Finds candidate bridges for open goals, and caches the searches that it makes for them."""
 
     def __init__(self, world: World, *, typed: bool) -> None:
-        self._world, self._typed = world, typed
+        self.world, self._typed = world, typed
         self._search = Search(world, splits_cases=False)
-        self._sources: dict[tuple[Signature, Pattern], list[_Source]] = {}
+        self._sources: dict[tuple[Signature, Pattern], list[Source]] = {}
         self._types: dict[Value, list[Signature]] = {}
         self._links: dict[Signature, set[Link]] = {}
 
@@ -110,7 +124,7 @@ class CandidateFinder:
 
         Contrapositives would add too many.
         """
-        world, found = self._world, dict[int, list[Signature]]()
+        world, found = self.world, dict[int, list[Signature]]()
         for signature in sorted(world.theory.derivable):
             rules = world.theory.rulebook.clauses_with(signature)
             heads = (rule.conclusion for rule in rules if not isinstance(rule.statement.content, Declaration))
@@ -118,16 +132,20 @@ class CandidateFinder:
                 found.setdefault(signature.arity, []).append(signature)
         return found
 
+    def stated(self, arity: int) -> Sequence[Signature]:
+        """Return the signed predicates of this arity that a fact states or a rule concludes."""
+        return self._stated.get(arity, ())
+
     @cached_property
     def in_rules(self) -> list[Signature]:
         """The predicates that the rules mention, those among the premises included."""
-        kb, rulebook = self._world.kb, self._world.theory.rulebook
+        kb, rulebook = self.world.kb, self.world.theory.rulebook
         given = () if rulebook is kb.rulebook else rulebook.own_clauses
         return sorted(kb.in_rules.union(each.atom.signature() for clause in given for each in clause.literals))
 
     def holds(self, signature: Signature, row: Row) -> bool:
         """Whether the strict search proves this ground literal."""
-        theory = self._world.theory
+        theory = self.world.theory
         return signature in theory.derivable and self._search.solve(theory.procedure(signature), row).is_settled
 
     def for_goal(self, goal: OpenGoal, only_from: Container[Signature] | None = None) -> Iterator[Candidate]:
@@ -137,51 +155,60 @@ class CandidateFinder:
         """
         arity = len(goal.pattern)
         is_reclassifying = self._is_reclassifying(goal)
-        for signature in (*self._stated.get(arity, ()), *self._stated.get(arity + 1, ())):
+        for signature in (*self.stated(arity), *self.stated(arity + 1)):
             if only_from is not None and signature._replace(positive=True) not in only_from:
                 continue
-            if is_reclassifying and not (signature.arity == 1 and self._world.match(signature, goal.pattern)):
+            if is_reclassifying and not (signature.arity == 1 and self.world.match(signature, goal.pattern)):
                 continue
-            if (sources := self._sources.get((signature, goal.pattern))) is None:
-                find = self._in_any_order if signature.arity == arity else self._with_fixed_argument
-                sources = self._sources[signature, goal.pattern] = list(find(signature, goal))
-            for source in sources:
-                if self._is_worth_asking(source, goal.signature):
-                    yield self._candidate(source, goal)
+            for source in self.sources(signature, goal):
+                if self.is_worth_asking(source, goal.signature):
+                    yield self.candidate([source], goal)
+
+    def sources(self, signature: Signature, goal: OpenGoal) -> list[Source]:
+        """Return the ways in which this predicate provably holds of the goal's arguments."""
+        if (signature, goal.pattern) not in self._sources:
+            find = self._in_any_order if signature.arity == len(goal.pattern) else self._with_fixed_argument
+            self._sources[signature, goal.pattern] = list(find(signature, goal))
+        return self._sources[signature, goal.pattern]
 
     def from_any_rule(self, goal: OpenGoal) -> Iterator[Candidate]:
         """Yield a rule to a ground goal from each predicate of the same arity in the KB's rules, provable or not."""
         row = cast(Row, goal.pattern)
         for signature in self.in_rules if None not in goal.pattern else ():
-            source = _Source(signature._replace(positive=goal.signature.positive), tuple(range(len(row))), row)
-            if signature.arity == len(row) and self._is_worth_asking(source, goal.signature):
-                yield self._candidate(source, goal)
+            source = Source(signature._replace(positive=goal.signature.positive), tuple(range(len(row))), row)
+            if signature.arity == len(row) and self.is_worth_asking(source, goal.signature):
+                yield self.candidate([source], goal)
 
-    def _candidate(self, source: _Source, goal: OpenGoal) -> Candidate:
-        """Build the rule from the source to the goal, restricted to the types of the things that it is wanted for."""
-        world, variables = self._world, goal.variables
-        args = tuple(variables[place] if isinstance(place, int) else place for place in source.places)
+    def candidate(self, sources: Sequence[Source], goal: OpenGoal) -> Candidate:
+        """Build the rule from the sources to the goal, restricted to the types of the things that it is wanted for.
+
+        The sources share one row, which starts with the goal's arguments.
+        """
+        world, row = self.world, sources[0].row
+        variables = variables_for(len(row))
+        conditions = [
+            world.literal(signature, tuple(variables[place] if isinstance(place, int) else place for place in places))
+            for signature, places, _ in sources
+        ]
         types = tuple(
             replace(next(atoms(world.literal(kind, (variable,)))), is_type=True)
-            for variable, value in zip(variables, source.row, strict=True)
+            for variable, value in zip(variables, row, strict=True)
             for kind in self._types_of(value)
-            if kind != source.signature
+            if all(kind != source.signature for source in sources)
         )
-        wanted_for = None if None in goal.pattern else source.row
-        return Candidate(
-            world.literal(source.signature, args), world.literal(goal.signature, variables), types, wanted_for
-        )
+        wanted_for = None if None in goal.pattern else row[: len(goal.pattern)]
+        return Candidate(conjoin(conditions), world.literal(goal.signature, goal.variables), types, wanted_for)
 
     def _is_reclassifying(self, goal: OpenGoal) -> bool:
         """Whether the goal would give a new type to a thing that already has one that the rules use.
 
         Such a bridge may start only from a stated one-place fact. Its score is the type score of equation 10.
         """
-        if goal.signature.predicate not in self._world.types or len(goal.pattern) != 1 or goal.pattern[0] is None:
+        if goal.signature.predicate not in self.world.types or len(goal.pattern) != 1 or goal.pattern[0] is None:
             return False
-        return any(kind in self._world.kb.in_rules for kind in self._types_of(goal.pattern[0]))
+        return any(kind in self.world.kb.in_rules for kind in self._types_of(goal.pattern[0]))
 
-    def _is_worth_asking(self, source: _Source, goal: Signature) -> bool:
+    def is_worth_asking(self, source: Source, goal: Signature) -> bool:
         """Whether a rule from the source to the goal could be a real missing link.
 
         It is not if it is trivial, if the two names differ by a typo, or if the KB's rules already connect them.
@@ -193,41 +220,41 @@ class CandidateFinder:
         if is_typo(origin.predicate, goal.predicate):
             return False
         if goal not in self._links:
-            self._links[goal] = linked_to(goal, self._world.theory.rulebook)
+            self._links[goal] = linked_to(goal, self.world.theory.rulebook)
         name = source.places[-1] if origin.arity > goal.arity else None
         return self._links[goal].isdisjoint([(*origin[:2], None), (*origin[:2], name)])
 
-    def _in_any_order(self, signature: Signature, goal: OpenGoal) -> Iterator[_Source]:
+    def _in_any_order(self, signature: Signature, goal: OpenGoal) -> Iterator[Source]:
         """Yield the ways in which this predicate holds of the goal's arguments, trying each order of up to three."""
         places = range(len(goal.pattern))
         for order in permutations(places) if len(places) <= _MOST_PLACES_TO_PERMUTE else [tuple(places)]:
             # A bridge carries its types, so an open goal needs one for each kind of answer.
             by_types = {}
-            for found in self._examples(
+            for found in self.examples(
                 OpenGoal(signature, tuple(goal.pattern[place] for place in order), goal.is_asked)
             ):
                 row = tuple(found[order.index(place)] for place in places)
-                by_types[tuple(tuple(self._types_of(value)) for value in row)] = _Source(signature, order, row)
+                by_types[tuple(tuple(self._types_of(value)) for value in row)] = Source(signature, order, row)
             yield from by_types.values()
 
-    def _with_fixed_argument(self, signature: Signature, goal: OpenGoal) -> Iterator[_Source]:
+    def _with_fixed_argument(self, signature: Signature, goal: OpenGoal) -> Iterator[Source]:
         """Yield the ways in which a predicate with one more argument holds of the goal's, with a name in that last
         place.
 
         For example, `"falls under"(x, "bird")` reads as a one-place predicate.
         """
-        rows = self._examples(OpenGoal(signature, (*goal.pattern, None))) if signature.positive and goal.pattern else []
+        rows = self.examples(OpenGoal(signature, (*goal.pattern, None))) if signature.positive and goal.pattern else []
         by_name = {row[-1]: row[:-1] for row in rows if isinstance(row[-1], str)}
         for name, row in by_name.items() if len(by_name) <= _MOST_FIXED_VALUES else ():
-            yield _Source(signature, (*range(len(goal.pattern)), name), row)
+            yield Source(signature, (*range(len(goal.pattern)), name), row)
 
-    def _examples(self, goal: OpenGoal) -> list[Row]:
+    def examples(self, goal: OpenGoal) -> list[Row]:
         """Return the answers to the goal that a short search finds, or an even sample if there are many."""
         signature, pattern, is_asked = goal
         if None not in pattern:
             return [cast(Row, pattern)] if self.holds(signature, cast(Row, pattern)) else []
-        procedure, search = self._world.theory.procedure(signature), Search(self._world, splits_cases=False)
-        with suppress(OutOfSteps), self._world.budget.at_most(_STEPS_FOR_THE_QUERY if is_asked else _STEPS_FOR_A_PROBE):
+        procedure, search = self.world.theory.procedure(signature), Search(self.world, splits_cases=False)
+        with suppress(OutOfSteps), self.world.budget.at_most(_STEPS_FOR_THE_QUERY if is_asked else _STEPS_FOR_A_PROBE):
             search.solve(procedure, pattern)
         rows = search.tables[procedure, pattern].certain_rows()
         return [row for row in islice(rows, 0, None, 1 + len(rows) // _MOST_EXAMPLES) if not any(map(is_witness, row))]
@@ -235,7 +262,7 @@ class CandidateFinder:
     def _types_of(self, value: Value) -> list[Signature]:
         """Return the value's narrowest types: those that are stated of it, or else those that follow."""
         if value not in self._types:
-            world = self._world
+            world = self.world
             kinds = [Signature(name, 1) for name in sorted(world.types)] if self._typed else []
             stated = [kind for kind in kinds if world.match(kind, (value,))]
             self._types[value] = stated or [kind for kind in kinds if self.holds(kind, (value,))]

@@ -29,8 +29,13 @@ class OpenGoal(NamedTuple):
     @property
     def variables(self) -> tuple[Var, ...]:
         """One variable for each argument, with which a rule about this goal is written."""
-        names = [*_VARIABLE_NAMES, *(f"?v{place}" for place in range(len(self.pattern)))]
-        return tuple(map(Var, names[: len(self.pattern)]))
+        return variables_for(len(self.pattern))
+
+
+def variables_for(count: int) -> tuple[Var, ...]:
+    """Return this many variables: x, y, z and so on."""
+    names = [*_VARIABLE_NAMES, *(f"?v{place}" for place in range(count))]
+    return tuple(map(Var, names[:count]))
 
 
 def asked_goals(formula: Formula, positive: bool = True) -> Iterator[OpenGoal]:

@@ -1,39 +1,20 @@
 """Scores candidate rules with the entailment model (equation 12), and decides which of them to believe."""
 
-from collections.abc import Sequence
-from math import exp, log
-from statistics import fmean
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
-from whyso.bridging import sentences
+from whyso.bridging import calibration, sentences
+from whyso.bridging.calibration import Features, calibration_of, shape_of
 from whyso.bridging.candidates import Candidate
-from whyso.bridging.sentences import Pair
+from whyso.bridging.sentences import Pair, Wording
 from whyso.deadline import Deadline
 from whyso.logic.formulas import atoms
 from whyso.prover.entailment import Entailment, Judgement
 
-# A first judgement between these two is a close call, and the model is asked again in other ways.
-HOPELESS, SURE = 0.003, 0.9
-# An untyped thing is first shown as a bare letter, so asking again with its name can rescue a lower score.
-_HOPELESS_WITHOUT_TYPES = 0.001
-# What a close call must then reach. It is low because NLI models say "neither" whenever they are in doubt.
-# A rule with a fixed argument must reach more, because there are many more of them to be wrong about.
-ACCEPT, _ACCEPT_WITH_FIXED_ARGUMENT = 0.3, 0.5
-_BEST_CLOSE_CALL = 0.89
+SURE = 0.9
+_MORE_LIKELY_THAN_NOT = 0.5
 _SHORTLIST, _SHORTLIST_WITH_FIXED_ARGUMENT = 6, 2
 _LEAD_TO_REORDER = 0.1
-
-
-class _View(NamedTuple):
-    """One wording of a rule as a pair of sentences for the model."""
-
-    pair: Pair
-    # The rule is supported if the sentences contradict each other.
-    is_by_contradiction: bool = False
-
-    def support(self, judgement: Judgement) -> float:
-        """Return the probability that counts in the rule's favour."""
-        return judgement.contradicts if self.is_by_contradiction else judgement.entails
+_OPPOSITES = ("It is.", "It is not.")
 
 
 def shortlist(
@@ -43,7 +24,9 @@ def shortlist(
     groups: dict[tuple[str, bool], dict[str, list[Candidate]]] = {}
     for each in candidates:
         names = sentences.letters(each)
-        source, target = (sentences.sentence(next(atoms(side)), names) for side in (each.source, each.target))
+        source, target = (
+            " ".join(sentences.sentence(atom, names) for atom in atoms(side)) for side in (each.source, each.target)
+        )
         groups.setdefault((target, each.fixes_an_argument), {}).setdefault(source, []).append(each)
     kept = []
     for (target, fixes), group in groups.items():
@@ -57,62 +40,76 @@ def shortlist(
 def believed_rules(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
     """Return the candidates that the model believes, each with its score: p(source ⊢ target) in equation 12.
 
-    A close call is asked again in other wordings, and their scores are pooled. A risky rule must be sure in all of
-    them.
+    An NLI model's judgements are calibrated. Any other model is taken at its word.
     """
-
-    def judge(pairs: list[Pair]) -> dict[Pair, Judgement]:
-        distinct = list(dict.fromkeys(pairs))
-        return dict(zip(distinct, model.judge(distinct, deadline), strict=True)) if pairs else {}
-
-    first = {each: sentences.pair(each, sentences.by_type(each)) for each in candidates}
-    judged = judge(list(first.values()))
-    views = {each: _views(each, judged[pair]) for each, pair in first.items()}
-    judged |= judge([view.pair for several in views.values() for view in several if view.pair not in judged])
-    believed = {}
-    for each, several in views.items():
-        supports = [view.support(judged[view.pair]) for view in several]
-        if each.is_risky or len(supports) <= 1:
-            if (score := min(supports, default=0.0)) >= SURE:
-                believed[each] = score
-        elif (score := _pooled(supports)) >= (_ACCEPT_WITH_FIXED_ARGUMENT if each.fixes_an_argument else ACCEPT):
-            believed[each] = min(score, _BEST_CLOSE_CALL)
+    # An NLI model with two labels never reports a contradiction, and the calibration needs those.
+    has_three_labels = getattr(model, "is_nli", False) and model.judge([_OPPOSITES], deadline)[0].contradicts > 0
+    believe = _calibrated if has_three_labels else _at_its_word
+    believed = believe(candidates, model, deadline)
     return {each: score for each, score in believed.items() if not _yields_to_straight_order(each, believed)}
 
 
-def _views(candidate: Candidate, first: Judgement) -> list[_View]:
-    """Choose the wordings that a rule's score rests on, given its first judgement. Empty if that rules it out."""
-    typed = sentences.by_type(candidate)
-    plain = _View(sentences.pair(candidate, typed))
-    if candidate.denies:
-        # Models call many sentences contradictory that merely differ, but seldom say that one denies the other.
-        denials = [_View(sentences.negated(candidate, typed, backwards=each)) for each in (False, True)]
-        return denials if first.contradicts >= SURE else []
-    if first.entails >= SURE:
-        # If the rule swaps arguments, it is asked with letters too, since type names can hide which is which.
-        return [plain, _View(sentences.pair(candidate, sentences.letters(candidate)))][: 1 + candidate.reorders]
-    specific = sentences.most_specific(candidate)
-    if candidate.is_risky or first.entails < (HOPELESS if specific == typed else _HOPELESS_WITHOUT_TYPES):
-        return []
-    views = [
-        plain,
-        _View(sentences.pair(candidate, sentences.by_name(candidate))),
-        _View(sentences.pair(candidate, specific, "it is likely that ")),
-    ]
-    # A model with two labels never reports a contradiction.
-    return [*views, _View(sentences.negated(candidate, specific), True)] if first.contradicts else views
+def _calibrated(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
+    """Return the rules whose calibrated probability reaches the threshold for their shape.
+
+    The sets that it was fitted on have no risky rules, so those must be sure.
+    """
+    scores = {
+        each: calibration_of(each).probability(features)
+        for each, features in features_of(candidates, model, deadline).items()
+    }
+    return {
+        each: score
+        for each, score in scores.items()
+        if score >= max(calibration.THRESHOLDS[shape_of(each)], SURE if each.is_risky else 0)
+    }
 
 
-def _pooled(probabilities: list[float]) -> float:
-    """Average probabilities by their log odds, so that one firm "no" outweighs several faint "yes"."""
-    odds = exp(fmean(log(max(each, 1e-4) / max(1 - each, 1e-4)) for each in probabilities))
-    return odds / (1 + odds)
+def features_of(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, Features]:
+    """Ask an NLI model about each rule, and again in other ways unless that is hopeless. Those get no features."""
+    questions = {
+        each: calibration_of(each).questions(Wording.of(each, sentences.most_specific(each))) for each in candidates
+    }
+    first = _judge({each: pairs[:1] for each, pairs in questions.items()}, model, deadline)
+    hopeful = [each for each in candidates if _support(each, *first[each]) >= calibration_of(each).hopeless]
+    further = _judge({each: questions[each][1:] for each in hopeful}, model, deadline)
+    return {each: calibration_of(each).features(each, first[each] + further[each]) for each in hopeful}
+
+
+def _at_its_word(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
+    """Return the rules that the model finds more likely than not. It must be sure of all but the plainest."""
+    wordings = {each: Wording.of(each, sentences.by_type(each)) for each in candidates}
+    first = _judge({each: [wording.plain] for each, wording in wordings.items()}, model, deadline)
+    scores = {each: _support(each, *first[each]) for each in candidates}
+    # Models call many sentences contradictory that merely differ, but seldom say that one denies the other.
+    denials = [each for each in candidates if each.denies and scores[each] >= SURE]
+    negations = {each: [wordings[each].negated, wordings[each].converse_negated] for each in denials}
+    scores |= {each: min(one.entails for one in both) for each, both in _judge(negations, model, deadline).items()}
+    return {
+        each: score
+        for each, score in scores.items()
+        if score >= (SURE if each.is_risky or each.denies or each.has_two_conditions else _MORE_LIKELY_THAN_NOT)
+    }
+
+
+def _judge(
+    questions: Mapping[Candidate, list[Pair]], model: Entailment, deadline: Deadline
+) -> dict[Candidate, list[Judgement]]:
+    """Return the judgements of each rule's pairs of sentences, from one call of the model."""
+    distinct = list(dict.fromkeys(pair for pairs in questions.values() for pair in pairs))
+    judged = dict(zip(distinct, model.judge(distinct, deadline), strict=True)) if distinct else {}
+    return {each: [judged[pair] for pair in pairs] for each, pairs in questions.items()}
+
+
+def _support(candidate: Candidate, plain: Judgement) -> float:
+    """Return the probability that counts in the rule's favour, in the judgement of its plain wording."""
+    return plain.contradicts if candidate.denies else plain.entails
 
 
 def are_synonyms(candidate: Candidate, model: Entailment, deadline: Deadline) -> bool:
     """Whether the model is sure that the rule's source and target each entail the other."""
-    pair = sentences.pair(candidate, sentences.by_type(candidate))
-    return all(model.judge([each], deadline)[0].entails >= SURE for each in (pair, pair[::-1]))
+    wording = Wording.of(candidate, sentences.by_type(candidate))
+    return all(model.judge([each], deadline)[0].entails >= SURE for each in (wording.plain, wording.converse))
 
 
 def _yields_to_straight_order(candidate: Candidate, believed: dict[Candidate, float]) -> bool:

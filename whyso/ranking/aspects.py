@@ -7,12 +7,14 @@ from whyso.errors import ModelError
 from whyso.models.replies import without_reasoning
 from whyso.models.sampling import Request, Sampler
 from whyso.prompts.prompt import Prompt
-from whyso.words import negation_pattern
 
 _MOST_SPLIT = 8
 _AUXILIARY = re.compile(r"(is|are|was|has|have|does|do|can|cannot|ca|will|wo|must|should|may)(n['’]t)?")
 _SENTENCE = re.compile(r"\bIt(?: |(?=['’]s ))(.+?)(?=[.!]?\s*$|[.!;]\s+It\b)", re.MULTILINE)
-_DENIAL = negation_pattern("without", "avoids?", "excludes?", "lacks?", "free of", "free from")
+_DENIAL = re.compile(
+    r"\b(?:no|non|none|not|nothing|never|neither|nor|cannot|without|(?:avoid|exclude|lack)s?|free of|free from)\b"
+    r"|n['’]t\b"
+)
 
 
 def as_sentence(aspect: str) -> str:

@@ -28,6 +28,8 @@ _POLL_SECONDS = 0.05
 class LocalEntailment:
     """A thread-safe `Entailment` model. `source` (NLI) and `embedder` are folders or names on the hub."""
 
+    is_nli = True
+
     def __init__(self, source: str, *, embedder: str = DEFAULT_EMBEDDER, precision: "Precision | None" = None) -> None:
         def classifier() -> Network:
             from whyso.models.entailment.networks import Classifier

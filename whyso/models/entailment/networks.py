@@ -10,17 +10,19 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 from whyso.errors import LimitError, ModelError
 from whyso.models import hub
 from whyso.models.embedded.hardware import Precision, device, native_precision, supports_int8
-from whyso.models.embedded.int8 import quantize
+from whyso.models.embedded.int8 import CompactEmbedding, quantize
+from whyso.models.embedded.weight_cache import WeightCache
 from whyso.models.entailment.score_cache import Pair, Scores
 
+_DEBERTA = "deberta-v2"
 _MOST_TOKENS = 512
 _MOST_VECTORS = 20_000
 
 
-def _load(kind: Any, source: str, precision: Precision) -> tuple[Any, Any]:
+def _load(kind: Any, source: str, dtype: str) -> tuple[Any, Any]:
     with hub.pretrained(source) as files:
         tokenizer = AutoTokenizer.from_pretrained(**files)
-        model = kind.from_pretrained(**files, dtype=precision)
+        model = kind.from_pretrained(**files, dtype=dtype)
     return model.to(device()), tokenizer
 
 
@@ -33,8 +35,8 @@ class Classifier:
     def __init__(self, source: str, precision: Precision | None) -> None:
         if precision == "int8" and not supports_int8():
             raise ModelError("This machine cannot run the entailment model in int8. Leave the precision unset.")
-        dtype = native_precision() if precision in (None, "int8") else precision
-        self._model, self._tokenizer = _load(AutoModelForSequenceClassification, source, dtype)
+        # In its own type the checkpoint is only mapped into memory, so weights that the cache has are never read.
+        self._model, self._tokenizer = _load(AutoModelForSequenceClassification, source, "auto")
         labels = {str(label).lower(): index for index, label in self._model.config.id2label.items()}
         self._entails = [index for label, index in labels.items() if label.startswith("entail")]
         self._contradicts = [index for label, index in labels.items() if label.startswith("contradict")]
@@ -43,8 +45,13 @@ class Classifier:
                 f'{source} has the labels {", ".join(labels)}, and none is "entailment". '
                 "Name an NLI model, or set id2label in its config.json."
             )
-        if precision == "int8":
-            quantize(self._model, getattr(torch, dtype))
+        # Other architectures are not known to keep their judgements in int8.
+        if precision == "int8" or (not precision and self._model.config.model_type == _DEBERTA and supports_int8()):
+            activations = getattr(torch, native_precision())
+            self._model.set_input_embeddings(CompactEmbedding(self._model.get_input_embeddings().weight, activations))
+            quantize(self._model, activations, WeightCache(source).rounded)
+        else:
+            self._model.to(getattr(torch, precision or native_precision()))
         self._most_tokens = min(_MOST_TOKENS, self._tokenizer.model_max_length)
 
     @torch.inference_mode()
@@ -71,7 +78,7 @@ def _near_positions_only(model: Any, length: int) -> Iterator[None]:
     """
     encoder: Any = getattr(model.base_model, "encoder", None)
     buckets = getattr(encoder, "position_buckets", 0)
-    if model.config.model_type != "deberta-v2" or length >= buckets:
+    if model.config.model_type != _DEBERTA or length >= buckets:
         yield
         return
     table = encoder.rel_embeddings
