@@ -51,7 +51,7 @@ def test_an_english_query_reuses_the_terms_of_the_premises():
 
 
 def test_a_query_with_no_usable_translation_is_voted_on_as_a_whole():
-    model = scripted(Sample("1: owl(Bo)\nClaim: owl", cut_off=True), "", "", "Answer: false")
+    model = scripted(Sample("1: owl(Bo)\nClaim: owl", cut_off=True), "Answer: false")
     answer = abduce("Is Bo an owl at heart?", context=STORY, model=model, settings=ONE)
     assert (answer["verdict"], answer["translation"]["query"]["logic"]) == ("unlikely", "the_claim_holds")
 
@@ -85,35 +85,46 @@ def test_text_in_the_context_cannot_pose_as_a_field_or_a_turn():
         assert "<|im_start|>" not in question
 
 
-@pytest.mark.parametrize("claim", ["answer_is_right", "~answer_is_right", "("])
-def test_a_proposed_answer_is_argued_from_sentences_that_were_translated_without_it(claim):
-    translated = [f"Claim: {claim}\n5: bored(Bo)", "Logic: owl(Bo)", "Logic: the_claim_holds"]
-    model = scripted(*translated, "Thought: Unlikely, as owls nap by day.\nLogic: owl(Bo) -> ~the_claim_holds")
+@pytest.mark.parametrize("translated", ["Claim: answer_is_right\n5: dozes_from_boredom(Bo)", "1: owl(Bo)\nClaim: ("])
+def test_a_claim_with_no_logic_is_weighed_against_the_sentences_themselves(translated):
+    model = scripted(translated, "Thought: Unlikely, as owls nap by day.\nLogic: sentence_1 -> ~the_claim_holds")
     answer = abduce("Why does Bo nap? He is bored.", context=STORY, model=model, settings=ONE)
-    assert model.questions[1:3] == ["Terms: -\nSentence: Bo is an owl.", "Terms: -\nSentence: Bo naps."]
-    assert "Known:\nowl(Bo)\nAssumed: -\nOpen: the_claim_holds\n" in model.questions[3]
+    assert "[1] Bo is an owl. [2] It rained" in model.requests[1].messages[-1][1]
     assert (answer["verdict"], answer["verified"], answer["votes"]["solver_closed"]) == ("unlikely", False, 1)
     assert [each["english"] for each in answer["assumptions"]] == [
         "Bo is an owl.",
         "Unlikely, as owls nap by day.",
         "Why does Bo nap? He is bored.",
     ]
-    assert "Bo naps. (its logic only asserts an answer)" in render_votes(answer)
+    assert "Cited from the context:\n  sentence_1  # Bo is an owl.\n  query" in render_votes(answer)
 
 
-def test_a_voter_argues_only_from_a_translated_fact_and_only_for_the_side_that_it_states():
+def test_a_voter_can_cite_only_a_real_sentence_and_only_for_the_side_that_it_states():
     def is_allowed(side, logic):
-        return bool(re.fullmatch(replies.side_pattern(["~owl(Bo)"]), f"Thought: {side}, I think.\nLogic: {logic}"))
+        return bool(re.fullmatch(replies.passage_pattern(2), f"Thought: {side}, I think.\nLogic: {logic}"))
 
-    assert is_allowed("Likely", "~owl(Bo) -> the_claim_holds")
-    assert not is_allowed("Likely", "naps(Bo) -> the_claim_holds")
-    assert not is_allowed("Likely", "~owl(Bo) -> ~the_claim_holds")
+    assert is_allowed("Likely", "sentence_2 -> the_claim_holds")
+    assert not is_allowed("Likely", "sentence_3 -> the_claim_holds")
+    assert not is_allowed("Likely", "sentence_2 -> ~the_claim_holds")
+
+
+def test_a_sentence_cannot_be_translated_as_the_answer():
+    model = scripted("Claim: answer_is_right\n5: the_claim_holds", "Answer: false")
+    answer = abduce("Why does Bo nap? He is bored.", premises=["owl(Bo)"], context=STORY, model=model, settings=ONE)
+    assert answer["verdict"] == "unlikely"
+
+
+def test_a_thought_about_a_context_is_shown_what_the_rules_lack():
+    model = scripted("Claim: wise(Bo)\n3: owl(x) -> wise(x)\n5: naps(Bo)", "Answer: true")
+    abduce("Is Bo wise?", context=STORY, model=model, settings=ONE)
+    assert "\nOpen: owl(x), wise(x)\n" in model.questions[-1]
 
 
 def test_the_examples_in_the_prompts_fit_their_patterns_and_parse():
     patterns = {
         "thought": replies.thought_pattern(with_logic=True, may_answer=True),
         "text_thought": replies.thought_pattern(with_logic=True, may_answer=True),
+        "passage": replies.passage_pattern(3),
         "logic": replies.logic_pattern(),
         "context": replies.context_pattern(8),
     }

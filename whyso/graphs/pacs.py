@@ -72,7 +72,6 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
     for plan in (
         translate.translate_question,
         check.check_claim,
-        translate.translate_evidence,
         propose.propose_thought,
         translate.translate_to_logic,
         check.check_links,
@@ -82,8 +81,7 @@ def build_graph(checkpointer: Checkpointer = None) -> PacsGraph:
     builder.add_edge("read_question", "ask_solver")
     builder.add_conditional_edges("ask_solver", _after_solver)
     builder.add_edge("translate_question", "check_claim")
-    builder.add_edge("check_claim", "translate_evidence")
-    builder.add_edge("translate_evidence", "ask_solver")
+    builder.add_edge("check_claim", "ask_solver")
     builder.add_edge("propose_thought", "translate_to_logic")
     builder.add_edge("translate_to_logic", "check_links")
     builder.add_edge("check_links", "score_thoughts")
@@ -238,7 +236,7 @@ def _stream_arguments(
         "input": PacsInput(query=query, premises=listed(premises), context=context, forbidden=listed(forbidden)),
         "context": shared,
         # Five nodes a step. Given here, because a host agent's own limit would be inherited.
-        "config": {"recursion_limit": 5 * shared.settings.depth + 16},
+        "config": {"recursion_limit": 5 * shared.settings.depth + 15},
         "stream_mode": "values",
         "output_keys": list(GraphState.__annotations__),
     }

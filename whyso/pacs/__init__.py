@@ -4,7 +4,6 @@ Before any thought is sampled:
 
     translate.py   `translate_question` puts an English query and context into logic
     check.py       `check_claim` makes sure that this has not turned the query around
-    translate.py   `translate_evidence` translates the sentences nearest to a query that has no logic
     count.py       `ask_solver` ends the search at once if the premises decide the query (equation 1)
 
 Then, for each step of the beam search (the paper's section 5.1):

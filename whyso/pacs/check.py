@@ -10,7 +10,8 @@ from whyso.models.replies import opening_choice
 from whyso.models.sampling import Reply, Request
 from whyso.pacs import replies
 from whyso.pacs.problem import read_logic
-from whyso.pacs.state import ModelStep, PacsState, SearchContext, TranslatedSentence, Update
+from whyso.pacs.state import ModelStep, PacsState, SearchContext, Update
+from whyso.pacs.translate import with_whole_claim
 
 _TRUTHS = ("yes", "no")
 _LIKENESSES = ("same", "opposite")
@@ -50,8 +51,7 @@ def check_claim(state: PacsState, context: SearchContext) -> ModelStep | None:
     def read(answers: list[Reply]) -> Update:
         if answers and _chosen(answers[0], _LIKENESSES) == "same":
             return {}
-        whole = TranslatedSentence(english=query["english"], logic=replies.WHOLE_CLAIM)
-        return {"translation": {**translation, "query": whole}}
+        return {"translation": with_whole_claim(translation, state, context)}
 
     request = _choice("check_claim", _LIKENESSES, context, text=query["english"], statement=say(formula))
     return ModelStep(["check_claim"], [request] * context.affordable(state, _CHOICE_TOKENS, 1), read)

@@ -7,9 +7,9 @@ useful link, and at last they may think freely, with the query in view. A contex
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
-from whyso.logic.formulas import atoms, ground_literals
-from whyso.logic.printer import show
+from whyso.logic.formulas import atoms
 from whyso.models.sampling import Reply, Request, Sample
 from whyso.pacs import replies, wording
 from whyso.pacs.links import Link, open_links
@@ -18,6 +18,16 @@ from whyso.pacs.state import DrawnReply, ModelStep, PacsState, Path, SearchConte
 from whyso.words import split_sentences
 
 MISSES_BEFORE_ANY_LINK, MISSES_BEFORE_FREE_THOUGHT = 2, 4
+
+
+class _Plan(NamedTuple):
+    """What one path's voters are asked, and how a reply is read, given the path's place in the beam."""
+
+    prompt: str
+    values: dict[str, str]
+    pattern: str
+    read: Callable[[Sample, int], DrawnReply]
+    stop: tuple[str, ...] = ()
 
 
 def propose_thought(state: PacsState, context: SearchContext) -> ModelStep | None:
@@ -30,44 +40,52 @@ def propose_thought(state: PacsState, context: SearchContext) -> ModelStep | Non
     draws = Counter(voters[: context.affordable(state, settings.thought_tokens, len(voters))])
     if not draws:
         return None
-    text = state["asked"]["context"] if split_sentences(state["asked"]["context"] or "") else None
-    prompts, requests = [], []
-    readers: list[Callable[[Sample], DrawnReply]] = []
-    for index, count in draws.items():
-        path, stop = state["beam"][index], ()
-        offered, allowed = ([], []) if text else _offered_links(path, problem, state, context)
-        if offered:
-            prompt, values = "next_link", wording.link_values(offered)
-            pattern = replies.one_of(map(wording.link, allowed))
-            readers.append(partial(replies.read_link, parent=index, offered=wording.links_by_words(offered)))
-        else:
-            prompt = "text_thought" if text else "thought"
-            values = wording.thought_values(problem, text, path["thoughts"])
-            if text and show(problem.goal) == replies.WHOLE_CLAIM and not settings.published:
-                pattern = replies.side_pattern([show(each) for each in problem.statements() if ground_literals(each)])
-            else:
-                stop = ("\nLogic:",) if settings.separate_translation else ()  # type: ignore[assignment]
-                pattern = replies.thought_pattern(with_logic=not stop, may_answer=bool(path["thoughts"]))
-            readers.append(partial(replies.read_draft, parent=index))
-        prompts.append(prompt)
-        requests.append(
-            Request(
-                context.prompts[prompt].render(**values),
-                n=count,
-                max_tokens=settings.thought_tokens,
-                temperature=settings.temperature,
-                # By the path and not its place in the beam, so that pruning does not change what a path draws.
-                seed=context.seed_for("thought", state["step"], sorted(each["logic"] for each in path["thoughts"])),
-                stop=stop,
-                pattern=pattern,
-            )
+    plans = [_plan(state["beam"][index], problem, state, context) for index in draws]
+    requests = [
+        Request(
+            context.prompts[plan.prompt].render(**plan.values),
+            n=count,
+            max_tokens=settings.thought_tokens,
+            temperature=settings.temperature,
+            seed=_seed(state["beam"][index], state, context),
+            stop=plan.stop,
+            pattern=plan.pattern,
         )
+        for plan, (index, count) in zip(plans, draws.items(), strict=True)
+    ]
 
     def read(answers: list[Reply]) -> Update:
-        drafts = [reader(sample) for reader, reply in zip(readers, answers, strict=True) for sample in reply.samples]
+        drafts = [
+            plan.read(sample, index)
+            for plan, index, reply in zip(plans, draws, answers, strict=True)
+            for sample in reply.samples
+        ]
         return {"drafts": drafts, "sampled": state["sampled"] + len(drafts)}
 
-    return ModelStep(prompts, requests, read)
+    return ModelStep([plan.prompt for plan in plans], requests, read)
+
+
+def _seed(path: Path, state: PacsState, context: SearchContext) -> int:
+    """Seed by the path and not by its place in the beam, so that pruning does not change what a path draws."""
+    return context.seed_for("thought", state["step"], sorted(each["logic"] for each in path["thoughts"]))
+
+
+def _plan(path: Path, problem: Problem, state: PacsState, context: SearchContext) -> _Plan:
+    """Choose the prompt: `passage` for a quoted text, `text_thought` for other English, or `next_link` or `thought`."""
+    text, translation = state["asked"]["context"], state["translation"]
+    if not (sentences := split_sentences(text or "")):
+        shown, allowed = _offered_links(path, problem, state, context)
+        if shown:
+            read = partial(replies.read_link, offered=wording.links_by_words(shown))
+            return _Plan("next_link", wording.link_values(shown), replies.one_of(map(wording.link, allowed)), read)
+    values = wording.thought_values(problem, text, path["thoughts"])
+    if translation and translation["quoted"]:
+        numbered = " ".join(f"[{number}] {sentence}" for number, sentence in enumerate(sentences, 1))
+        values |= {"sentences": numbered, "claim": wording.one_line(state["asked"]["query"])}
+        return _Plan("passage", values, replies.passage_pattern(len(sentences)), replies.read_draft)
+    stop = ("\nLogic:",) if context.settings.separate_translation else ()
+    pattern = replies.thought_pattern(with_logic=not stop, may_answer=bool(path["thoughts"]))
+    return _Plan("text_thought" if sentences else "thought", values, pattern, replies.read_draft, stop)
 
 
 def _offered_links(

@@ -5,7 +5,7 @@ Logic: physician(x) -> doctor(x)           2: tired(Ann)
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from whyso.models.replies import (
     continues_formula,
@@ -22,6 +22,7 @@ from whyso.words import fold
 
 # Stands for a query that has no usable translation. Thoughts can still argue for it or against it.
 WHOLE_CLAIM = "the_claim_holds"
+QUOTED_SENTENCE = "sentence_{}"
 
 _QUOTED = r'"[^"\\\n]+"'
 _WORD = r"[A-Za-z][A-Za-z0-9_]"
@@ -60,11 +61,11 @@ def one_of(texts: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(_escape, texts))})"
 
 
-def side_pattern(facts: Sequence[str]) -> str:
-    """Return the pattern for a side and its reason, then a rule from one of the facts to that same side."""
-    condition = f"{one_of(facts)} -> " if facts else ""
+def passage_pattern(sentences: int) -> str:
+    """Return the pattern for a side and its reason, then a rule from one numbered sentence to that same side."""
+    cited = QUOTED_SENTENCE.format(f"(?:{'|'.join(map(str, range(1, sentences + 1)))})")
     sides = (
-        rf"{side}[^\n]+\nLogic: {condition}{sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
+        rf"{side}[^\n]+\nLogic: {cited} -> {sign}{WHOLE_CLAIM}" for side, sign in (("Likely", ""), ("Unlikely", "~"))
     )
     return rf"Thought: (?:{'|'.join(sides)}){_END}"
 
@@ -76,10 +77,6 @@ def _escape(text: str) -> str:
 
 def logic_pattern() -> str:
     return rf"Logic: {LOGIC}{_END}"
-
-
-def fact_pattern() -> str:
-    return rf"Logic: {_literal(_CONSTANT)}{_END}"
 
 
 def context_pattern(most_statements: int) -> str:

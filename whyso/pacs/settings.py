@@ -9,7 +9,7 @@ from typing import Literal
 from whyso.errors import WhysoError
 
 MAX_SAMPLES = 1000
-PROMPT_NAMES = ("context", "check_claim", "next_link", "check_link", "thought", "text_thought", "logic")
+PROMPT_NAMES = ("context", "check_claim", "next_link", "check_link", "thought", "text_thought", "passage", "logic")
 
 
 @dataclass(frozen=True, kw_only=True)

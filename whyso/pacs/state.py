@@ -36,7 +36,7 @@ class Translation(TypedDict):
     statements: list[TranslatedSentence]
     left_out: list[DroppedSentence]
     quoted: bool
-    """Each sentence stands as one atom. Only saved answers have it true."""
+    """The query and each sentence are one atom each, and no model wrote their logic."""
 
 
 class Thought(TranslatedSentence):

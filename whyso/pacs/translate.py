@@ -1,8 +1,7 @@
 """The translate step: English to logic, for the context and query before the search and for thoughts during it."""
 
-from dataclasses import replace
-
 from whyso.errors import LimitError
+from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import TRUE, Formula, Truth, atoms
 from whyso.logic.printer import show
 from whyso.models.sampling import Reply, Request, Sample
@@ -18,11 +17,10 @@ from whyso.pacs.state import (
     Translation,
     Update,
 )
-from whyso.words import split_sentences, subject_matter
+from whyso.words import split_sentences
 
 # The prompts' name for a query of the form "question, proposed answer".
 PROPOSED_ANSWER = "answer_is_right"
-EVIDENCE_SENTENCES = 2
 
 
 def needs_translation(state: PacsState) -> bool:
@@ -46,7 +44,7 @@ def translate_question(state: PacsState, context: SearchContext) -> ModelStep | 
             terms=wording.terms(problem.formulas()),
             claim=wording.one_line(show(problem.goal) if problem.query else state["asked"]["query"]),
         )
-        stop = () if problem.query else (f"Claim: {PROPOSED_ANSWER}",)
+        stop = (f"Claim: {PROPOSED_ANSWER}",) if _may_quote(state, context) else ()
         pattern = replies.context_pattern(most)
         request = Request(messages, max_tokens=max_tokens, temperature=0, stop=stop, pattern=pattern)
     else:
@@ -56,34 +54,6 @@ def translate_question(state: PacsState, context: SearchContext) -> ModelStep | 
         return {"translation": _read_translation(answers[0].samples[0], state, problem, sentences, context)}
 
     return ModelStep(["context" if sentences else "logic"], [request], read)
-
-
-def translate_evidence(state: PacsState, context: SearchContext) -> ModelStep | None:
-    """Plan the translation of the sentences nearest to a claim that has no logic. None for any other claim.
-
-    They replace what was translated with the claim in view, since a small model copies such a claim into the facts.
-    """
-    translation, sentences = state["translation"], split_sentences(state["asked"]["context"] or "")
-    if not (translation and sentences and (query := translation["query"]) and query["logic"] == replies.WHOLE_CLAIM):
-        return None
-    settings, subject = context.settings, subject_matter(query["english"])
-    ranked = sorted(range(len(sentences)), key=lambda index: -len(subject & subject_matter(sentences[index])))
-    most = context.affordable(state, settings.thought_tokens, min(EVIDENCE_SENTENCES, settings.context_statements))
-    nearest, problem = sorted(ranked[:most]), replace(read_problem(state), translated=())
-    requests = [
-        replace(
-            _logic_request(sentences[index], problem.statements(), settings.thought_tokens, context),
-            pattern=replies.fact_pattern(),
-        )
-        for index in nearest
-    ]
-
-    def read(answers: list[Reply]) -> Update:
-        texts = [replies.read_logic_line(each.samples[0]) for each in answers]
-        statements, left_out = _usable([*zip(nearest, texts, strict=True)], sentences, problem, context)
-        return {"translation": {**translation, "statements": statements, "left_out": left_out}}
-
-    return ModelStep(["logic"], requests, read)
 
 
 def translate_to_logic(state: PacsState, context: SearchContext) -> ModelStep | None:
@@ -131,22 +101,6 @@ def _read_translation(
     """
     fields = replies.fields(sample)
     numbered = [(int(label) - 1, text) for label, text in fields if label.isdecimal()]
-    statements, left_out = _usable(numbered, sentences, problem, context)
-    query = None
-    if problem.query is None:
-        known = [*problem.formulas(), *(read_logic(each["logic"]) for each in statements)]
-        claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
-        logic = next((claim for claim in claims if claim and _has_content(read_logic(claim))), None)
-        query = TranslatedSentence(
-            english=wording.one_line(state["asked"]["query"]), logic=logic or replies.WHOLE_CLAIM
-        )
-    return Translation(query=query, statements=statements, left_out=left_out, quoted=False)
-
-
-def _usable(
-    numbered: list[tuple[int, str]], sentences: list[str], problem: Problem, context: SearchContext
-) -> tuple[list[TranslatedSentence], list[DroppedSentence]]:
-    """Sort the sentences into those whose logic, given by their index, can be used, and those that are left out."""
     accepted, known = problem.statements(), problem.formulas()
     statements: list[TranslatedSentence] = []
     reasons = dict.fromkeys(range(len(sentences)), "not translated")
@@ -164,7 +118,35 @@ def _usable(
             known.append(formula)
             statements.append(TranslatedSentence(english=sentences[index], logic=logic))
     left_out = [DroppedSentence(english=sentences[index], reason=reason) for index, reason in reasons.items()]
-    return statements, left_out
+    translation = Translation(query=None, statements=statements, left_out=left_out, quoted=False)
+    if problem.query is not None:
+        return translation
+    claims = (tidy_logic(text, known) for label, text in fields if label in ("claim", "logic"))
+    if logic := next((claim for claim in claims if claim and _has_content(read_logic(claim))), None):
+        english = wording.one_line(state["asked"]["query"])
+        return {**translation, "query": TranslatedSentence(english=english, logic=logic)}
+    return with_whole_claim(translation, state, context)
+
+
+def with_whole_claim(translation: Translation, state: PacsState, context: SearchContext) -> Translation:
+    """Stand one atom for the query and, if the question is all English, one for each sentence of the context.
+
+    A claim with no logic of its own gains nothing from a translated text. A small model copies such a claim into the
+    facts, and without the claim in view it writes facts that do not bear on it.
+    """
+    query = TranslatedSentence(english=wording.one_line(state["asked"]["query"]), logic=replies.WHOLE_CLAIM)
+    if not _may_quote(state, context):
+        return {**translation, "query": query}
+    sentences = enumerate(split_sentences(state["asked"]["context"] or ""), 1)
+    quoted = [TranslatedSentence(english=text, logic=replies.QUOTED_SENTENCE.format(at)) for at, text in sentences]
+    return Translation(query=query, statements=quoted, left_out=[], quoted=True)
+
+
+def _may_quote(state: PacsState, context: SearchContext) -> bool:
+    """Whether the question is all English with a context. The paper's search translates even that."""
+    asked = state["asked"]
+    is_english = not (asked["premises"] or looks_like_logic(asked["query"]))
+    return is_english and bool(split_sentences(asked["context"] or "")) and not context.settings.published
 
 
 def _has_content(formula: Formula) -> bool:

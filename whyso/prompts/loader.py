@@ -17,7 +17,6 @@ _OUTDATED = {
     "guard_claims": {"earlier", "question", "sentences"},
     "guard_match": {"options", "statement"},
     "link": {"assumed", "pairs"},
-    "passage": {"sentences", "assumed", "claim"},
     "question": {"predicates", "names", "text", "faults"},
 }
 _log = logging.getLogger("whyso")

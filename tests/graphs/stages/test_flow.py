@@ -197,7 +197,7 @@ def test_the_reading_of_english_is_reviewed_too(choice, verdict):
 
 @pytest.mark.parametrize("key", ["context", "premises", "assumed"])
 def test_the_vote_after_a_rejection_still_reads_the_english(key):
-    model = scripted("Claim: (", "Logic: owl(Bo)", "", thought("owl(Bo) -> ~the_claim_holds"), *["Answer: true"] * 6)
+    model = scripted("Claim: (", thought("sentence_1 -> ~the_claim_holds"), *["Answer: true"] * 3)
     graph = reviewed(
         Reasoner(mode="abduce", model=model, entailment=ScriptedEntailment(), pacs=PacsSettings(samples=1))
     )
