@@ -1,11 +1,11 @@
-"""Stems, negations and sentences."""
+"""Stems and sentences."""
 
 import subprocess
 import sys
 
 import pytest
 
-from whyso.words import negation_pattern, sentence_spans, split_sentences, stem
+from whyso.words import sentence_spans, split_sentences, stem
 
 
 @pytest.mark.parametrize("forms", ["drive drives driving", "berry berries", "ship shipped", "rate rates rated"])
@@ -16,12 +16,6 @@ def test_the_forms_of_a_word_share_a_stem(forms):
 @pytest.mark.parametrize(("one", "other"), [("rate", "rat"), ("plane", "plan"), ("care", "car"), ("wine", "win")])
 def test_different_words_do_not(one, other):
     assert stem(one) != stem(other)
-
-
-def test_negations():
-    text = "Nobody knows that it isn’t so, without a note."
-    assert negation_pattern().findall(text) == ["Nobody", "isn’t"]
-    assert negation_pattern("without").findall(text) == ["Nobody", "isn’t", "without"]
 
 
 def test_sentences():

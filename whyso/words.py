@@ -1,4 +1,4 @@
-"""English text as words, stems, negations and sentences.
+"""English text as words, stems and sentences.
 
 Questions, replies, documents and rankings all use these, so that they agree on what a text says.
 """
@@ -30,21 +30,15 @@ _BEFORE_A_NUMBER = re.compile(
 _MAY_END = re.compile(r"\b(?:(?:[A-Za-z]\.)+[A-Za-z]|Inc|Ltd|Co|Corp|Jr|Sr|Dept)$")
 _STARTER = re.compile(r"(?:An?|The|All|Any|Each|Every|Some|No|If|When|He|She|It|They|We|You|This|These|However)\b")
 
-NEGATIONS = ("no", "not", "non", "never", "none", "nor", "neither", "nobody", "nothing", "cannot")
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
 
 # They carry no subject matter, so they neither name a thing nor pick a predicate.
-FUNCTION_WORDS = word_set(
+FUNCTION_WORDS = frozenset(
     """a an the any some this that these those there it its i me my we us our you your he him his she her they them
     their one ones someone anyone somebody anybody something anything s am is are was were be been being do does did has
     have had having can could may might must shall should will would of in on at to from by for with as into within
     between about and or but if then than so also both either whether which who whom whose what where when why how
     not no never cannot isnt arent wasnt werent dont doesnt didnt hasnt havent cant couldnt wont wouldnt shouldnt
-    please"""
+    please""".split()  # noqa: SIM905
 )
 
 
@@ -89,11 +83,6 @@ def stem(key: str) -> str:
 def subject_matter(text: str) -> set[str]:
     """Return the stems of the text's words, leaving out function words."""
     return {stem(key) for key in fold(text).split() if key not in FUNCTION_WORDS}
-
-
-def negation_pattern(*also: str) -> re.Pattern[str]:
-    """Compile a pattern for any negation word or `n't`, and for the phrases that negate only in the caller's use."""
-    return re.compile(rf"\b(?:{'|'.join([*NEGATIONS, *also])})\b|\b\w*n['’]t\b", re.I)
 
 
 def split_sentences(text: str) -> list[str]:

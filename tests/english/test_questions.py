@@ -9,6 +9,7 @@ from tests.english.support import NO, YES, ask, could_write, reasoner, reply
 from whyso import KnowledgeBase, WhysoError
 from whyso.cli.ask import describe
 from whyso.errors import LimitError, ParseError
+from whyso.kb.tables import from_rows
 from whyso.models.sampling import Sample
 
 LANDLOCKED = reply("is_landlocked(Austria)")
@@ -40,6 +41,7 @@ def test_the_reading_is_shown_as_logic_and_as_a_sentence():
         (reply("is_located_in(Lisbon, Portugal"), "query:1"),
         (reply("?x > 3"), "nothing gives ?x a value"),
         (reply("city(Lisbon)", suppose=["closed city/1"]), "only a KB file"),
+        (reply('amount("EXP-1") / 0 > 1'), "zero"),
         ("I think so.", "not a JSON object"),
         ('{"logic": "city(Lisbon)"}', "readings: Field required"),
         (Sample(reply("city(Lisbon)"), cut_off=True), "cut off"),
@@ -119,6 +121,7 @@ def test_the_first_wording_that_the_prover_decides_is_taken():
         ("claimant(?t, Luis) & spent_on(?t, 2027-01-13)", "unlikely", ["refuted", "refuted"]),
         ('vendor(?t, "Garden Court")', "unknown", ["proved", "refuted"]),
         ("claimant(?t, Luis) & amount(?t, 1)", "unknown", []),
+        ('amount("EXP-1001", 1)', "unknown", []),
     ],
 )
 def test_a_description_means_one_thing_and_not_any_that_fits(described, verdict, candidates):
@@ -134,6 +137,28 @@ def test_a_what_if_about_a_described_thing():
         "given": ['Amount("EXP-1003", 70)'],
         "verdict": "proved",
     }
+
+
+def test_the_model_sees_no_row_that_the_text_does_not_name():
+    rows = [{"Id": f"P-{n}17", "Mail": f"m{n}@example.com", "Ward": "east", "Pay": 90_001} for n in range(4)]
+    asked = reasoner(reply(""), kb=KnowledgeBase([from_rows("people", rows)]))
+    asked.ask("Is it Friday?")
+    [prompt] = asked.model.questions
+    assert "east" in prompt and "P-000" in prompt and not any(each in prompt for each in ("@", "90001", "P-017"))
+
+
+def test_a_rule_with_open_variables_is_about_all_things():
+    assert ask("Is every claim fine?", reply("amount(?c, ?n) -> reimbursable(?c)")).verdict == "unlikely"
+
+
+def test_a_null_field_has_its_default():
+    assert ask("Is Austria landlocked?", reply("is_landlocked(Austria)", described=None)).verdict == "likely"
+
+
+def test_candidates_are_judged_with_the_premises_in_english():
+    translations = reply('amount("EXP-7", 50)'), reply('reimbursable("EXP-7")', 'reimbursable("EXP-1")')
+    answer = ask("Is it fine?", *translations, given=["EXP-7 is for 50."])
+    assert [each["verdict"] for each in answer.reading["candidates"]] == ["proved", "refuted"]
 
 
 def test_readings_that_agree_need_no_choice():

@@ -89,7 +89,9 @@ def about_part(
     sections = {
         "": [] if context.settings.classical else [language()],
         "THE KNOWLEDGE BASE": [
-            listing(Vocabulary(context.kb, text=sentences), sentences, room, with_choices=True).text
+            listing(
+                Vocabulary(context.kb.sample(sentences, needs_user=False)[0]), sentences, room, with_samples=True
+            ).text
         ],
         "THE TOOLS": [json.dumps(each, ensure_ascii=False) for each in given["tools"]],
         "THE FIELDS OF context": given["context_fields"],

@@ -35,9 +35,9 @@ class SavedReplies:
         return None
 
     def put(self, model: str, request: Request, reply: Reply) -> None:
-        """Save a reply unless it is empty. Raise `WhysoError` if the folder cannot be written."""
-        # An empty reply may be a passing fault of the server's.
-        if not without_reasoning(reply.samples[0].text).strip():
+        """Save a reply unless it is empty or cut off. Raise `WhysoError` if the folder cannot be written."""
+        # Either may be a passing fault of the server's.
+        if reply.samples[0].cut_off or not without_reasoning(reply.samples[0].text).strip():
             return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -31,8 +31,8 @@ class Briefing:
     def vocabulary_text(self) -> str:
         """The embedded model gets no primer. Its examples teach it all that its grammar allows."""
         if self._is_embedded:
-            return f"{self._listed}\n{self._today}"
-        return f"{language()}\n\n{self._listed}\n\n{self._today}"
+            return f"{self._listed.text}\n{self._today}"
+        return f"{language()}\n\n{self._listed.text}\n\n{self._today}"
 
     def dated(self, text: str) -> str:
         """Add today's date, for a model that must tell whether `last week` was read rightly."""

@@ -1,7 +1,7 @@
 """Every predicate of some facts and rules, with the types of thing that each of its places holds."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -88,12 +88,6 @@ class Predicate:
         return f"_ was {words} _" if _PARTICIPLE.search(words) else f"the {words} of _ is _"
 
     @property
-    def as_read(self) -> Atom:
-        """The atom spelt as it reads, which is how a model writes it: `"is late"` for `late`."""
-        words = re.fullmatch(r"_ ([^_]+?)" + " _" * (self.arity - 1), self.sentence) if self.arity else None
-        return spelt_atom(words[1] if words else self.sentence, self.atom.args)
-
-    @property
     def places(self) -> list[str]:
         """A label for each argument, such as `city|province`."""
         return ["|".join(types) if 0 < len(types) <= 3 else UNTYPED for types in self.types]
@@ -136,7 +130,7 @@ class Catalogue:
                 self._types[value] = self._types.get(value, ()) + own
         self._supertypes: dict[str, set[str]] = defaultdict(set)
         self._places: dict[tuple[Signature, int], dict[str, int]] = defaultdict(lambda: defaultdict(int))
-        self._values: dict[tuple[Signature, int], dict[Value, None]] = defaultdict(dict)
+        self._values: dict[tuple[Signature, int], Counter[Value]] = defaultdict(Counter)
         examples: dict[Signature, str] = {}
         for signature, rows in sorted(facts.items(), key=lambda item: not item[0].positive):
             atom = named[signature._replace(positive=True)]
@@ -145,7 +139,7 @@ class Catalogue:
                     examples[atom.signature()] = "~" * (not signature.positive) + show(atom.with_args(row))
                 for place, value in enumerate(row):
                     self._note(atom, place, self.stated_types(value))
-                    self._values[atom.signature(), place][value] = None
+                    self._values[atom.signature(), place][value] += 1
         self._learn_from(rules, {each.predicate for each, atom in named.items() if atom.is_type})
         # A declaration is a rule too, but concludes only negations.
         derived = {each.signature for rule in rules for each in rule.literals if each.concluded}
@@ -163,8 +157,10 @@ class Catalogue:
         }
 
     def _few_values(self, signature: Signature, place: int) -> tuple[str, ...]:
-        seen = self._values.get((signature, place), ())
-        are_few = place and len(seen) <= _FEW_VALUES and self._types_at(signature, place) == (UNTYPED,)
+        seen = self._values[signature, place]
+        # A value that seldom repeats is somebody's data, such as an address, and no category.
+        most = min(_FEW_VALUES, seen.total() // 2)
+        are_few = place and len(seen) <= most and self._types_at(signature, place) == (UNTYPED,)
         return tuple(each for each in seen if isinstance(each, str) and len(each) <= _SHORT_NAME) if are_few else ()
 
     def _note(self, atom: Atom, place: int, types: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """A KB's vocabulary as a model reads it: whole where it fits, and otherwise the part that bears on a text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,9 +26,6 @@ class Listing:
     predicates: list[Predicate]
     constants: list[str]
 
-    def __str__(self) -> str:
-        return self.text
-
 
 def listing(
     vocabulary: Vocabulary,
@@ -35,12 +33,13 @@ def listing(
     room: int = ROOM,
     nearest: Nearest | None = None,
     *,
-    with_choices: bool = False,
+    with_samples: bool = False,
 ) -> Listing:
     """List the vocabulary in about `room` characters.
 
     Predicates with their types come first. Tables' fields, examples and rules are each added if they still fit. Only
     a vocabulary that is too large depends on `text`, so a model's cache of the prompt serves every question.
+    Stored facts are shown only `with_samples`, since they are data that the text did not ask about.
     """
     kb, predicates = vocabulary.kb, list(vocabulary.predicates.values())
     line = partial(_line, is_bare=room <= EMBEDDED_ROOM)
@@ -51,9 +50,9 @@ def listing(
     derived = _section("Predicates that rules decide", (line(each) for each in predicates if each.is_derived))
     shown = f"{stored}\n{derived}".strip()
     shown += f"\nConstants: {', '.join(constants)}" if constants else ""
-    examples = (each.example for each in predicates if each.example)
+    examples = filter(None, (each.example if with_samples else _id_shape(each) for each in predicates))
     if room > EMBEDDED_ROOM:
-        for title, lines in (("Records", _tables(kb, with_choices)), ("Examples", examples), ("Rules", _rules(kb))):
+        for title, lines in (("Records", _tables(kb, with_samples)), ("Examples", examples), ("Rules", _rules(kb))):
             if len(shown) + len(section := _section(title, lines, room)) < room:
                 shown += f"\n\n{section}" if section else ""
     return Listing(shown or "Predicates: none", predicates, constants)
@@ -70,6 +69,13 @@ def _line(predicate: Predicate, *, is_bare: bool) -> str:
         places[1] = predicate.bare_name
     name = predicate.bare_name if is_bare else show_predicate(unquoted(predicate.atom))
     return name + (f"({', '.join(places)})" if places else "")
+
+
+def _id_shape(predicate: Predicate) -> str | None:
+    """Show how a type's ids are written, with zeros for their digits: `claims("EXP-0000")`."""
+    name, _, argument = (predicate.example or "").rpartition("(")
+    shape, digits = re.subn(r"\d", "0", argument)
+    return f"{name}({shape}" if predicate.is_type and digits else None
 
 
 def _section(title: str, lines: Iterable[str], room: int | None = None) -> str:

@@ -14,7 +14,7 @@ from whyso.english.reading import Reading
 from whyso.english.resolving import MOST_MEANINGS, Resolved, Translation, as_premise, resolve, unknown_atoms
 from whyso.english.translator import Translator
 from whyso.english.vocabulary import Nearest, Vocabulary
-from whyso.errors import LimitError, UnfinishedReplyError, WhysoError
+from whyso.errors import DatabaseError, LimitError, UnfinishedReplyError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.detect import looks_like_logic
 from whyso.logic.formulas import Value, Var, atoms, free_variables
@@ -107,9 +107,11 @@ class QuestionReader:
     def _reading(self, reply: Readings, briefing: Briefing, premises: list[str], is_query: bool) -> Reading:
         """Resolve and check the model's reply. The reading's problems are the faults to send back."""
         text, vocabulary = briefing.text, briefing.vocabulary
-        translations = [each for each in reply.readings if (each.logic or "").strip()][:_MOST_READINGS]
+        translations = [each for each in reply.readings if each.logic.strip()][:_MOST_READINGS]
         try:
             meanings = [self._decided_wording(each, briefing, premises, is_query) for each in translations]
+        except DatabaseError:
+            raise
         except WhysoError as error:
             return Reading(text, problems=[str(error)])
         if not (found := list(dict.fromkeys(each for own, _ in meanings for each in own))):
@@ -152,6 +154,9 @@ class QuestionReader:
         if assumed and not is_query:
             raise WhysoError("Write a statement's conditions in its logic, as a rule with ->.")
         read_question(self.kb, claim, premises, assumed + [claim] * (not is_query), self.clock)
+        if is_query:
+            # Some faults, such as a division by zero, show only once there are values.
+            self._verdict(meanings[0], premises)
         return meanings, is_settled
 
     def _verdict(self, resolved: Resolved, premises: list[str]) -> Verdict:

@@ -43,7 +43,9 @@ class Reading:
         supposed = [{"logic": each.logic, "sentence": each.sentence, "text": each.text} for each in premises]
         score = self.score and max(round(prod(each.score or 1.0 for each in (self, *premises)), 4), 0.0001)
         problems = [problem for each in (*premises, self) for problem in each.problems]
-        return replace(self, supposed=supposed + self.supposed, score=score, problems=problems)
+        candidates = [each | {"supposed": supposed + each.get("supposed", [])} for each in self.candidates]
+        candidates = candidates if supposed else self.candidates
+        return replace(self, supposed=supposed + self.supposed, score=score, candidates=candidates, problems=problems)
 
     def to_json(self) -> Json:
         return asdict(self)

@@ -18,7 +18,9 @@ from whyso.logic.formulas import (
     TRUE,
     Applied,
     Atom,
+    Forall,
     Formula,
+    Implies,
     Node,
     Value,
     Var,
@@ -35,7 +37,7 @@ from whyso.logic.printer import show, show_path, show_value
 
 MOST_MEANINGS, _MOST_ALTERNATIVES = 8, 3
 LookUp: TypeAlias = Callable[[Formula], Sequence[Mapping[Var, Value]]]
-"""Gives the values that satisfy an open query."""
+"""Gives each set of values that satisfies a query. A claim that is proved has one, which is empty."""
 
 
 class Translation(BaseModel):
@@ -49,7 +51,7 @@ class Translation(BaseModel):
         "other fields then use ?t for it, and do not repeat these conditions.",
     )
     suppose: list[str] = Field([], description="Its what-if conditions, each in logic.")
-    logic: str | None = Field(description="The statement in logic.")
+    logic: str = Field("", description="The statement in logic.")
     alternatives: list[str] = Field(
         [],
         description="Usually none. Other logic that says the same, where the rules may decide only one form: the "
@@ -70,10 +72,6 @@ class Resolved:
     claim: Formula
     described: Formula = TRUE
     """What the text says to pick out a thing that it does not name. The thing's name is already filled in."""
-
-    @property
-    def formulas(self) -> list[Formula]:
-        return [self.described, *self.supposed, self.claim]
 
     def premises(self, kb: KnowledgeBase) -> list[str]:
         return [as_premise(each, kb) for each in self.supposed]
@@ -102,7 +100,11 @@ def resolve(
         )
 
     supposed = [part for each in translation.suppose if each.strip() for part in conjuncts(parsed(each))]
-    claim = (parse_query if is_query else parsed)(translation.logic or "")
+    claim = (parse_query if is_query else parsed)(translation.logic)
+    general = [each for each in free_variables(claim) if each not in free_variables(described)]
+    if isinstance(claim, Implies) and general:
+        # As a query for values, a rule would hold as soon as one thing kept it.
+        claim = Forall(tuple(general), claim)
     formulas = [_respelt(each, vocabulary) for each in (described, *supposed, claim)]
     names = [each for formula in formulas for each in constants(formula) if isinstance(each, str)]
     meanings = {name: meanings_of(name, formulas, briefing.mentions, vocabulary) for name in names}
@@ -126,7 +128,7 @@ def _identified(formulas: list[Formula], look_up: LookUp) -> Iterator[Resolved]:
     described, *rest = formulas
     used = {variable for each in rest for variable in free_variables(each)}
     seen = []
-    for binding in look_up(described) if free_variables(described) else [{}]:
+    for binding in [{}] if described == TRUE else look_up(described):
         if (things := {variable: value for variable, value in binding.items() if variable in used}) not in seen:
             seen.append(things)
             *supposed, claim = (substitute(each, things) for each in rest)

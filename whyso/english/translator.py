@@ -96,10 +96,17 @@ def _read(sample: Sample, form: type[Form]) -> Written[Form]:
     if (fields := json_object(sample.text)) is None:
         return Written(None, ["The reply is not a JSON object."])
     try:
-        return Written(form.model_validate(fields), [])
+        return Written(form.model_validate(_without_nulls(fields)), [])
     except ValidationError as error:
         places = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         return Written(None, [f"The reply does not fit its schema at {each}." for each in places])
+
+
+def _without_nulls(value: Any) -> Any:
+    """Drop each null field, so that it gets its default. Where no schema is enforced, a model writes null for none."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 class _StrictSchema(GenerateJsonSchema):

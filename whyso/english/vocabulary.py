@@ -145,10 +145,6 @@ class Vocabulary:
             return True
         return isinstance(value, str) and (UNTYPED in wanted or (UNTYPED in own and not wanted <= MEASURES))
 
-    def sharing_words(self, text: str) -> set[Signature]:
-        """Return the predicates that share a word with the text."""
-        return {each for key in _keys(text) for layer in self._layers for each in layer.by_word.get(key, ())}
-
     def relevant(
         self,
         text: str,

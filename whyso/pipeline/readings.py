@@ -93,7 +93,8 @@ def _strictly(request: AskRequest, claim: str, given: Sequence[str], limit: int 
     strict = replace(request, options=request.options | {"given": given, "assumed": (), "offset": 0, "limit": limit})
     request.deadline.check()
     result = decide(strict, Result(strict.parse(claim)))
-    return grant(grounds_of(result)), result.finding.proof.bindings if result.finding.side == "supports" else ()
+    bindings = result.finding.proof.bindings or [{}] if result.finding.side == "supports" else []
+    return grant(grounds_of(result)), bindings
 
 
 def _strict_verdict(request: AskRequest, claim: str, given: Sequence[str]) -> Verdict:

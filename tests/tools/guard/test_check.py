@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
@@ -113,6 +115,25 @@ def test_a_reply_that_was_cut_off_is_not_taken_for_whole():
     assert guard(model=terse).check("Lunch is.").status == "failed"
 
 
+def test_one_cut_off_reply_among_several_fails_the_check():
+    model = ScriptedSampler(lambda prompt, _: Sample("{", cut_off=True) if "\n21. " in prompt else reading_of(prompt))
+    assert guard(model=model).check("Lunch is payable. " * 20 + WRONG).status == "failed"
+
+
+def test_a_fact_that_the_model_only_supposed_is_not_called_checked():
+    found = guard(script=listing(claims({1: [["cost(Dinner, 40)", "payable(Dinner)"]]}))).check("Dinner, 40, is fine.")
+    assert found.not_checked == {1: "a name or number is in no claim"}
+
+
+def test_a_what_if_on_a_yes_no_column_of_a_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        database.executescript("CREATE TABLE bill(id TEXT PRIMARY KEY, paid BOOLEAN); INSERT INTO bill VALUES('B1', 1)")
+    (tmp_path / "rules.kb").write_text("~paid(b) -> due(b)")
+    sources = [tmp_path / "rules.kb", f"sqlite:///{tmp_path / 'shop.db'}"]
+    found = guard(sources, listing(claims({1: [["~paid(B1)", "due(B1)"]]}))).check("Unpaid, B1 would be due.")
+    assert [each.verdict for each in found.claims] == ["likely"]
+
+
 def failing_hook(context):
     raise RuntimeError("secret")
 
@@ -183,6 +204,7 @@ def test_the_model_is_on_this_machine_unless_one_is_named():
     [
         ("It costs £4.50. Ask Dr. Wu!", ["It costs £4.50.", "Ask Dr. Wu!"]),
         ("## Claims\r\n1. **A**: paid\r\n2) `B`: no\r\n---", ["Claims", "A: paid", "B: no"]),
+        ("So **2*40** is 80.", ["So 2*40 is 80."]),
         ("Dinner is\nnot payable.", ["Dinner is not payable."]),
         ("| Meal | Cost |\n|:--|--:|\n| Tea | 4 |\n| odd |", ["Meal: Tea, Cost: 4", "| odd |"]),
         ("| No rows |\n|---|", ["| No rows |"]),

@@ -75,13 +75,12 @@ class Examination:
         )
 
     def _best_wording(self, number: int, translation: Translation) -> _Judged | None:
-        """Judge the first wording of a claim that the KB decides, or else its main one."""
-        tried = []
-        for wording in translation.wordings:
-            tried.append(judged := self._judged(number, wording))
-            if judged and judged.verdict in VERIFIED:
-                return judged
-        return tried[0]
+        """Judge a claim. Another wording counts only if it is refuted, since only a refutation gets confirmed."""
+        main, *alternatives = translation.wordings
+        if (judged := self._judged(number, main)) and judged.verdict in VERIFIED:
+            return judged
+        others = (self._judged(number, each) for each in alternatives)
+        return next((each for each in others if each and each.verdict == "refuted"), judged)
 
     def _judged(self, number: int, translation: Translation) -> _Judged | None:
         """Ask the prover for each meaning of a claim. None if its logic is faulty: a repair would be a third call."""
@@ -104,7 +103,7 @@ class Examination:
 
     def _look_up(self, query: Formula) -> Sequence[Mapping[Var, Value]]:
         answer = self._ask(Resolved((), query))
-        return answer.proofs[0].bindings if answer.verdict == "proved" else ()
+        return answer.proofs[0].bindings or [{}] if answer.verdict == "proved" else ()
 
     def _ask(self, resolved: Resolved) -> Answer:
         """Ask in strict mode. A guessed meaning that a guessed rule refutes is no ground to withhold a draft."""
@@ -126,7 +125,8 @@ class Examination:
         return answer
 
     def _given(self, resolved: Resolved) -> tuple[str, ...]:
-        return tuple(resolved.premises(self.scope.reasoner.kb))
+        with self.scope.reasoner.snapshot(self.reader.translator.deadline):
+            return tuple(resolved.premises(self.scope.reasoner.kb))
 
     def _claim(self, judged: _Judged) -> Claim:
         """Turn the prover's answer into a claim for the report, with a correction if it is refuted."""
@@ -153,7 +153,8 @@ class Examination:
         if any(each.verdict not in VERIFIED for each in own):
             return "the KB does not decide a claim"
         text = self.reader.sentences[number - 1]
-        formulas = [formula for each in own for formula in each.resolved.formulas]
+        # What is only supposed has not been checked.
+        formulas = [formula for each in own for formula in (each.resolved.described, each.resolved.claim)]
         used = {value for formula in formulas for value in constants(formula)}
         lacks_a_name = any(used.isdisjoint(each.values) for each in self._vocabulary.mentions(text))
         lacks_a_number = not _numbers(text) <= _numbers(" ".join(map(show, formulas)))

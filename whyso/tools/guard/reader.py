@@ -51,7 +51,7 @@ class Reader:
     prompts: Mapping[str, Prompt]
 
     def claims(self) -> dict[int, list[Translation]] | None:
-        """Return the claims of each sentence that the model read, by its number. None if no reply was usable."""
+        """Return the claims of each sentence that the model read, by its number. None if a reply is unusable."""
         size = 1 if self.translator.is_embedded else _SENTENCES_AT_ONCE
         numbers = range(1, len(self.sentences) + 1)
         groups = [numbers[at : at + size] for at in range(0, len(numbers), size)]
@@ -61,7 +61,7 @@ class Reader:
             for each in reply.sentences if reply else ():
                 if each.number in group:
                     found.setdefault(each.number, []).extend(each.claims)
-        return found if any(replies) else None
+        return found if all(replies) else None
 
     def _request(self, group: range) -> Request:
         chat = self.prompts["guard_claims"].render(

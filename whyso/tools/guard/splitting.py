@@ -8,7 +8,7 @@ from whyso.words import split_sentences
 
 LONGEST_SENTENCE = 600
 _BULLET = re.compile(r"^(?:(?:[-*+•]|#+|>+|\d{1,3}[.)])\s+)+")
-_EMPHASIS = re.compile(r"\*+|`+")
+_EMPHASIS = re.compile(r"(?<!\d)\*+|\*+(?!\d)|`+")
 _TABLE_RULE = re.compile(r"[|:\s]*-[-|:\s]*")
 
 
