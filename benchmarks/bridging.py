@@ -61,8 +61,9 @@ def main() -> None:
     parser.add_argument("--part", action="append", choices=PARTS, help="run only this part (may be repeated)")
     parser.add_argument("--entailment", metavar="NAME", help="the model that bridges")
     parser.add_argument("--half", choices=("development", "test"), default="test", help="for the parts that have two")
+    parser.add_argument("--limit", type=int, metavar="N", help="draw N of each KB's 400 queries at random")
     arguments = parser.parse_args()
-    data = Data(arguments.data, load_entailment(arguments.entailment), arguments.half)
+    data = Data(arguments.data, load_entailment(arguments.entailment), arguments.half, arguments.limit)
     for name in arguments.part or PARTS:
         PARTS[name](data)
 

@@ -32,12 +32,14 @@ class Data:
     folder: Path
     model: Entailment
     half: str
+    limit: int | None
 
     def kb(self, name: str) -> KnowledgeBase:
         return KnowledgeBase.load(self.folder / name / "kb")
 
     def cases(self, name: str, file: str) -> list[dict]:
-        return json_lines(self.folder / name / f"{file}.jsonl")
+        cases = json_lines(self.folder / name / f"{file}.jsonl")
+        return Random(0).sample(cases, self.limit) if self.limit else cases
 
     def reasoner(self, kb: KnowledgeBase) -> Reasoner:
         return Reasoner(kb, entailment=self.model, timeout=3600)

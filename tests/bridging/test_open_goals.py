@@ -152,3 +152,10 @@ def test_the_best_proofs_come_in_order_with_their_scores():
     answer = reasoner_for(PETS + "howls(Rex)\ngrowls(Rex)", model).ask('"sleeps badly"(Ann)', proofs=3)
     assert [proof.score for proof in answer.proofs] == [0.9, 0.8, 0.7]
     assert [other["score"] for other in answer.to_json()["other_proofs"]] == [0.8, 0.7]
+
+
+def test_a_denial_from_a_predicate_that_a_first_bridge_supplies():
+    model = ScriptedEntailment({("snores", "asleep"): 0.95}, opposites=[("asleep", "awake")])
+    given = ["snores(Ann)", "asleep(x) -> quiet(x)", "runs(x) -> awake(x)"]
+    answer = reasoner_for("", model).ask("awake(Ann)", given=given)
+    assert (answer.verdict, assumed(answer)) == ("unlikely", ["snores(x) -> asleep(x)", "asleep(x) -> ~awake(x)"])

@@ -89,7 +89,10 @@ class Bridger:
         yield at_the_query
         below = self._open_goals(sides, self.world.theory)
         yield self._candidates(filter(self._is_open_to_guess, below))
-        unstated = [*filter(self._is_new, asked), *self._loose_ends(below)[:_MOST_CONDITIONS_WITH_NEIGHBOURS]]
+        unsupplied = [
+            goal for goal in asked if self._is_new(goal) or (self._unstated and self._is_unsupplied(goal.signature))
+        ]
+        unstated = [*unsupplied, *self._loose_ends(below)[:_MOST_CONDITIONS_WITH_NEIGHBOURS]]
         yield [each for goal in unstated for each in self._from_neighbours(goal)]
         for _ in range(_ROUNDS if self._unread or self._bridges else 0):
             wordings = {(each.source, each.target) for each in self._believed}

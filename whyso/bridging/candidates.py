@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 from typing import NamedTuple, cast
 
 from whyso.bridging.links import Link, linked_to
@@ -172,10 +172,13 @@ class CandidateFinder:
         return self._sources[signature, goal.pattern]
 
     def from_any_rule(self, goal: OpenGoal) -> Iterator[Candidate]:
-        """Yield a rule to a ground goal from each predicate of the same arity in the KB's rules, provable or not."""
+        """Yield a rule to a ground goal from each predicate of the same arity in the KB's rules, provable or not.
+
+        A negative goal may follow from the predicate's negation, or from the predicate itself as a denial.
+        """
         row = cast(Row, goal.pattern)
-        for signature in self.in_rules if None not in goal.pattern else ():
-            source = Source(signature._replace(positive=goal.signature.positive), tuple(range(len(row))), row)
+        for signature, positive in product(self.in_rules if None not in row else (), {True, goal.signature.positive}):
+            source = Source(signature._replace(positive=positive), tuple(range(len(row))), row)
             if signature.arity == len(row) and self.is_worth_asking(source, goal.signature):
                 yield self.candidate([source], goal)
 
