@@ -79,6 +79,11 @@ def test_an_exception_with_a_threshold_is_shown_on_both_sides(kb):
     assert (shown["amount: 90.01; has receipt: no"], shown["amount: 90; has receipt: no"]) == ("unknown", "yes")
 
 
+def test_a_threshold_is_found_though_an_earlier_condition_fails_soon_after_it(kb):
+    shown = outcomes(item_for("fine(c) & amount(c) < 60 -> paid(c)", kb, beside="amount(c) < 61 -> fine(c)"))
+    assert (shown["amount: 59.99"], shown["amount: 60"]) == ("yes", "unknown")
+
+
 def test_a_computed_value_is_the_outcome(kb):
     item = item_for("category(c, meal) -> refund(c, amount(c) / 2)", kb, beside="unique refund/2")
     assert outcomes(item)[""] == "21.25"

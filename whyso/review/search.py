@@ -249,15 +249,21 @@ class Search:
         """Yield both sides of each condition's threshold, or else a scenario in which it is the first to fail."""
         masks = self._masks(example, way)
         for condition in conditions:
+            at = way.index(condition)
 
-            def fails(scenario: Scenario, unmet: int = len(way) - way.index(condition)) -> bool:
+            def fails(scenario: Scenario, unmet: int = len(way) - at) -> bool:
                 return self._policy.unmet(scenario, way) == unmet
 
             def shows(scenario: Scenario, fails: Test = fails) -> bool:
                 return fails(scenario) and self._masks(scenario, way) <= masks
 
+            # A long stride may break an earlier condition too, so look for the nearest point at which either fails.
+            def ends(scenario: Scenario, leading: Way = way[: at + 1]) -> bool:
+                return not self._policy.holds(scenario, leading)
+
             cells = self._cells_read(example) if _compares([condition]) else []
-            if pairs := next(filter(None, (list(self._boundaries(example, each, fails)) for each in cells)), None):
+            by_cell = ([pair for pair in self._boundaries(example, each, ends) if fails(pair[1])] for each in cells)
+            if pairs := next(filter(None, by_cell), None):
                 yield from ((each, "threshold") for pair in pairs for each in pair)
             counts = any(isinstance(each, Aggregate) and each.operator == "count" for each in walk(condition))
             if (counts or not pairs) and (off := self._change(example, shows) or self._change(example, fails)):
@@ -281,8 +287,10 @@ class Search:
         subject, those that the subject refers to, and the first of each other table.
         """
 
-        def applies(scenario: Scenario, distance: tuple[int, int, int] = self._distance(example, way)) -> bool:
-            return self._distance(scenario, way) <= distance
+        distance, question = self._distance(example, way), self._question(example, way)
+
+        def applies(scenario: Scenario) -> bool:
+            return self._distance(scenario, way) <= distance and self._question(scenario, way) == question
 
         keys = {example.subject, *(value for cell, value in example.items if cell[1] == example.subject)}
         keys |= set(dict(reversed(example.rows)).values())
