@@ -18,17 +18,21 @@ from whyso.logic.formulas import (
     TRUE,
     Applied,
     Atom,
+    Compare,
+    Expression,
     Forall,
     Formula,
     Implies,
     Node,
     Value,
     Var,
+    applied,
     as_literal,
     atoms,
     conjuncts,
     constants,
     free_variables,
+    is_term,
     rebuild,
     substitute,
 )
@@ -36,6 +40,7 @@ from whyso.logic.parser import parse_formula, parse_query
 from whyso.logic.printer import show, show_path, show_value
 
 MOST_MEANINGS, _MOST_ALTERNATIVES = 8, 3
+_VALUE = Var("?value")
 LookUp: TypeAlias = Callable[[Formula], Sequence[Mapping[Var, Value]]]
 """Gives each set of values that satisfies a query. A claim that is proved has one, which is empty."""
 
@@ -50,7 +55,11 @@ class Translation(BaseModel):
         "'Noor's overdue book', the conditions that pick it out, such as borrower(?t, Noor) & is_overdue(?t). The "
         "other fields then use ?t for it, and do not repeat these conditions.",
     )
-    suppose: list[str] = Field([], description="Its what-if conditions, each in logic.")
+    suppose: list[str] = Field(
+        [],
+        description="Its what-if conditions, each a fact such as fine(NEW, 5) and never a comparison. For a general "
+        "rule, take a value right at its stated threshold, and give one claim for each side of it.",
+    )
     logic: str = Field("", description="The statement in logic.")
     alternatives: list[str] = Field(
         [],
@@ -132,9 +141,25 @@ def _identified(formulas: list[Formula], look_up: LookUp) -> Iterator[Resolved]:
         if (things := {variable: value for variable, value in binding.items() if variable in used}) not in seen:
             seen.append(things)
             *supposed, claim = (substitute(each, things) for each in rest)
-            yield Resolved(tuple(supposed), claim, substitute(described, binding))
+            yield Resolved(tuple(_computed(each, look_up) for each in supposed), claim, substitute(described, binding))
         if len(seen) == MOST_MEANINGS:
             return
+
+
+def _computed(condition: Formula, look_up: LookUp) -> Formula:
+    """Work out each value of a what-if that comes from the data, as in `fine(L, fine(L) - 2)`.
+
+    Left as it is, the condition would be a rule about its own result, and contradict the stored value.
+    """
+    if not isinstance(condition, Applied):
+        return condition
+
+    def value_of(argument: Expression) -> Expression:
+        if is_term(argument):
+            return argument
+        return next((each[_VALUE] for each in look_up(Compare("=", _VALUE, argument))), argument)
+
+    return applied(condition.atom, map(value_of, condition.args))
 
 
 def as_premise(formula: Formula, kb: KnowledgeBase) -> str:
