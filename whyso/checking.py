@@ -88,7 +88,8 @@ def _as_json(finding: Finding) -> Json:
 
 def _as_text(finding: Finding) -> str:
     cited = [f"    {each.place}: {' '.join(map(str.strip, each.text.splitlines()))}" for each in finding.statements]
-    lines = [*f"{finding.severity} [{finding.kind}]: {finding.message}".split("\n"), *cited, f"  {finding.remedy}"]
+    remedy = [f"  {line}" for line in finding.remedy.split("\n")]
+    lines = [*f"{finding.severity} [{finding.kind}]: {finding.message}".split("\n"), *cited, *remedy]
     return "\n".join(map(visible, lines))
 
 
@@ -99,8 +100,8 @@ def check(
     inputs: Collection[str] = (),
     decisions: Collection[str] = (),
     tools: PathLike | Iterable[Any] | None = None,
-    today: date | None = None,
-    now: datetime | None = None,
+    today: date | str | None = None,
+    now: datetime | str | None = None,
     timezone: str | None = None,
     timeout: float | None = None,
 ) -> Report:
@@ -179,10 +180,10 @@ def _missing_indexes(kb: KnowledgeBase) -> Iterator[Finding]:
     if kb.is_live:
         from whyso.kb.sql.indexes import missing_indexes
 
-        for each in missing_indexes(kb):
-            sought = "lookalikes" if each.is_for_lookalikes else "a value"
-            message = f"To find {sought} in the column {each.column} of {each.table.spelling} reads the whole table."
-            yield Finding("index", "note", message, f"Run: {each.create}", [each.rule])
+        if missing := missing_indexes(kb):
+            columns = ", ".join(dict.fromkeys(f"{each.table.spelling}.{each.column}" for each in missing))
+            message = f"A lookup by {columns} reads the whole table. That matters only once the table is large."
+            yield Finding("index", "note", message, "\n".join(["Run:", *(each.create for each in missing)]))
 
 
 def _conflicts(kb: KnowledgeBase, clock: Clock, deadline: Deadline, report: Report) -> Iterator[Finding]:
@@ -282,8 +283,7 @@ def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Fi
         question = None
     if not isinstance(question, dict) or question.get("expected") not in get_args(Verdict):
         raise WhysoError(f"it must be an object such as {_EXAMPLE}, with one of {', '.join(get_args(Verdict))}.")
-    if not isinstance(given := question.get("premises") or [], str | list):
-        raise WhysoError('"premises" must be a list of texts.')
+    given = premises_of(question)
     query: Any = question.get("query")
     answer = reasoner.ask(query, given=given, context=question.get("context"), timeout=deadline.remaining())
     if answer.verdict == "timeout":
@@ -294,7 +294,7 @@ def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Fi
             message += f" It rests on drafts: {'; '.join(drafted)}."
         if answer.missing:
             message += f" It lacks: {'; '.join(answer.missing)}."
-    elif "bindings" in question and _unordered(question["bindings"]) != _unordered(answer.bindings):
+    elif "bindings" in question and binding_set(question["bindings"]) != binding_set(answer.bindings):
         message = f"Expected other bindings than {json.dumps(answer.bindings, ensure_ascii=False)}."
     else:
         return None
@@ -303,7 +303,19 @@ def _wrong_answer(reasoner: Reasoner, line: Statement, deadline: Deadline) -> Fi
     return Finding("expected-answer", "problem", message, remedy, [line, *used])
 
 
-def _unordered(bindings: Any) -> set[frozenset[tuple[str, Any]]]:
+def premises_of(question: Mapping[str, Any]) -> list[str]:
+    """Return the premises in a line of JSON. They may also be under `given`, which is what `ask` calls them."""
+    premises: list[str] = []
+    for key in ("premises", "given"):
+        listed = [texts] if isinstance(texts := question.get(key) or [], str) else texts
+        if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):
+            raise WhysoError(f"`{key}` must be a list of statements, each as text.")
+        premises += listed
+    return premises
+
+
+def binding_set(bindings: Any) -> set[frozenset[tuple[str, Any]]]:
+    """Return an open query's answers in a form that compares in any order. Raises `WhysoError` if malformed."""
     try:
         return {frozenset(binding.items()) for binding in bindings}
     except (TypeError, AttributeError):

@@ -62,8 +62,8 @@ class Reasoner:
         model: Model = None,
         entailment: Entailment | Model = None,
         timeout: float | None = None,
-        today: date | None = None,
-        now: datetime | None = None,
+        today: date | str | None = None,
+        now: datetime | str | None = None,
         timezone: str | None = None,
         typed: bool = True,
         pacs: PacsSettings | None = None,
@@ -80,6 +80,7 @@ class Reasoner:
             timeout: Seconds for each question. By default 60, or 300 for English, or 900 in abduce mode.
             today: The date that `today` stands for. By default, the day of each question.
             now: The time that `now()` stands for, which also sets `today`. By default, that of each question.
+                Either may be ISO text.
             timezone: The zone of times that have no offset, such as `Europe/London`.
             typed: Whether a bridge holds only for the types of the things that it was judged for.
             pacs: The settings of the vote. Its own prompts come before those named here.

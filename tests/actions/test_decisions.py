@@ -14,6 +14,7 @@ from whyso.actions.refusal import refusal
 from whyso.actions.topics import rules_about
 from whyso.cli import main
 from whyso.errors import WhysoError
+from whyso.kb.reader import read_text
 from whyso.kb.tables import from_rows
 from whyso.tools.actions.call_authorizer import CallAuthorizer
 
@@ -354,3 +355,82 @@ def test_a_daily_limit_sees_a_time_that_is_written_on_another_day(test, at, zone
 def test_a_forbid_that_cannot_be_computed_cites_its_line():
     decision = decided(f"{ALL}forbid call go if 1 / args.n > 2", {"n": 0})
     assert "policy.kb:2" in decision.grounds[-1].doubts[0]
+
+
+CLASSES = [
+    {"id": "C1", "title": "Spin", "booked": 2, "capacity": 2},
+    {"id": "C2", "title": "Yoga", "booked": 0, "capacity": 9},
+]
+FULL = {
+    "records": "c in classes & c.booked >= c.capacity -> full(c.id)\nclosed full/1\n",
+    "flat facts": "classes(c) & booked(c) >= capacity(c) -> full(c)\nclosed full/1\n",
+}
+
+
+def guard_with(policy, **tables):
+    documents = (from_rows(name, rows) for name, rows in tables.items())
+    return CallAuthorizer(KnowledgeBase([read_text(policy, "policy.kb"), *documents]), mode="strict")
+
+
+@pytest.mark.parametrize("size", [0, 1200])
+@pytest.mark.parametrize("style", FULL)
+@pytest.mark.parametrize("rule", [ALL + "forbid call go if full(args.c)", "permit call go if ~full(args.c)"])
+def test_a_call_is_allowed_only_where_asking_refutes_the_ground(rule, style, size):
+    more = [{"id": f"D{n}", "title": f"Dance {n}", "booked": 0, "capacity": 1} for n in range(size)]
+    guard = guard_with(FULL[style] + rule, classes=CLASSES + more)
+    title = {} if size else {"Spin": "unknown"}
+    for name, verdict in ({"C1": "proved", "C2": "refuted", "C99": "unknown"} | title).items():
+        assert guard.reasoner.ask(f"full({name})").verdict == verdict
+        assert guard.check("go", {"c": name}).allowed == (verdict == "refuted")
+
+
+@pytest.mark.parametrize("style", FULL)
+def test_an_id_needs_no_row_if_the_table_is_closed_or_the_host_gave_it(style):
+    policy = FULL[style] + ALL + "forbid call go if full(args.c)\n"
+    (_, ground) = guard_with(policy, classes=CLASSES).check("go", {"c": "C99"}).grounds
+    assert "C99 is no key of classes/1" in ground.doubts[0] and "`closed classes/1`" in ground.doubts[0]
+    assert guard_with(f"{policy}closed classes/1", classes=CLASSES).check("go", {"c": "C99"}).allowed
+    vouched = guard_with(f"{policy}forbid call go if args.c != context.c", classes=CLASSES)
+    assert vouched.check("go", {"c": "C99"}, {"c": "C99"}).allowed
+
+
+@pytest.mark.parametrize(
+    ("condition", "passing", "stopped"),
+    [
+        ("bans(args.x)", "bob7@b.org", "eve1@e.org"),
+        ("bans(args.x) & strikes(args.x) > 2", "bob7@b.org", "eve1@e.org"),
+        ("b in bans & b.email = args.x & b.strikes > 2", "bob7@b.org", "eve1@e.org"),
+        ("classes(args.x)", "C99", "C1"),
+        ("c in classes & c.id = args.x", "C99", "C1"),
+    ],
+)
+def test_a_new_name_passes_a_list_of_bans_and_a_test_of_whether_it_is_taken(condition, passing, stopped):
+    policy = f"{FULL['records']}{ALL}forbid call go if {condition}"
+    guard = guard_with(policy, classes=CLASSES, bans=[{"email": "eve1@e.org", "strikes": 3}])
+    assert [guard.check("go", {"x": each}).allowed for each in (passing, stopped)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "forbid call freez if args.days > 5",
+        "confirm call stop, freez",
+        "forbid call freeze if sum(c.args.days : c in history & c.name = freez) > 60",
+        "forbid call freeze if history[-1].name in {freez, stop}",
+        "c in history & freez = c.name -> frozen(c.args.member)",
+    ],
+)
+def test_a_misspelt_tool_is_refused_when_the_policy_loads(rule):
+    with pytest.raises(WhysoError, match=r"no permit names the tool freez\. Write freeze"):
+        checker(f"permit call freeze\n{rule}")
+    assert rules_about(checker(f"permit call freeze, freez\n{rule}").reasoner.kb, "freez")
+
+
+def test_tools_that_differ_in_their_first_letter_are_both_meant():
+    assert decided("permit call get_price\nforbid call set_price", name="get_price").allowed
+
+
+def test_the_host_is_told_when_the_rules_read_a_context_that_it_did_not_give(caplog):
+    assert decided(OWN, {"id": "B1"}, context={"user": "ann"}).reasons == [NO_PERMIT] and not caplog.text
+    assert decided(OWN, {"id": "A1"}).reasons == [NO_PERMIT]
+    assert "read `context`, and none was given" in caplog.text

@@ -1,12 +1,15 @@
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 
 import pytest
 
 from tests.doubles import KEY, Loopback, ScriptedEntailment, always, in_order
+from whyso.checking import check
 from whyso.cli import main
 from whyso.evals.cases import Case
 from whyso.evals.methods.variants import Variant
@@ -134,3 +137,40 @@ def test_a_killed_run_pays_again_only_for_the_request_in_flight(files, tmp_path)
     # One request for each of the four cases that parse, and the one that was in flight.
     assert (len(json.loads(output)["outcomes"]), len(server.bodies)) == (5, 4 + 1)
     assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "run").iterdir())
+
+
+def test_given_and_bindings_are_read_and_each_miss_is_listed(files, capsys, tmp_path):
+    rows = [
+        {"id": "a", "query": "barks(Pip)", "given": ["canine(Pip)"], "expected": "proved"},
+        {"id": "b", "query": "dog(?x)", "bindings": [{"x": "Pip"}], "expected": "proved"},
+        {"id": "c", "query": "dog(?x)", "bindings": [{"x": "Rex"}], "expected": "proved"},
+        {"id": "d", "query": "cat(Pip)", "expected": "proved"},
+    ]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    for _ in range(2):
+        assert main([*files, "--min-accuracy", "1"]) == 1
+        assert [each for each in capsys.readouterr().err.splitlines() if "missed" in each] == [
+            'strict missed c: expected [{"x": "Rex"}], got [{"x": "Pip"}].',
+            "strict missed d: expected true, got refuted.",
+        ]
+    assert [
+        each.statements[0].line for each in check("pets.kb", expected=rows).problems if each.kind == "expected-answer"
+    ] == [3, 4]
+
+
+def test_a_database_is_read_again_in_each_strict_run(files, capsys, tmp_path):
+    (tmp_path / "pets.kb").write_text("permit call feed if pets[args.id].meals < 3")
+    rows = [
+        {"id": "a", "call": {"name": "feed", "args": {"id": "P1"}}, "query": "allowed", "expected": True},
+        {"id": "b", "query": "meals(P1, 2)", "expected": True},
+    ]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = [*files, "--kb", "sqlite:///pets.db", "--min-accuracy", "1"]
+    with closing(sqlite3.connect("pets.db")) as database:
+        database.executescript("CREATE TABLE pets (id TEXT PRIMARY KEY, meals INT); INSERT INTO pets VALUES ('P1', 2)")
+        assert main(command) == 0
+        database.executescript("UPDATE pets SET meals = 3")
+    assert main(command) == 1
+    assert "strict missed a: expected allowed, got blocked." in capsys.readouterr().err
+    assert main([*command, "--method", "llm-th"]) == 2
+    assert "Use --method strict" in capsys.readouterr().err

@@ -536,3 +536,14 @@ def test_one_of_many_rules_is_found_by_a_lookalike_of_its_conclusion(tmp_path, d
         "driver.csv": f"Name,Town,Depot\nIda,Ely,{depot}\n",
     }
     assert answer_in(tmp_path, files, "hired(Ida)").verdict == verdict
+
+
+@pytest.mark.parametrize(("extra", "verdict"), [("", "proved"), ("lost(id)", "unknown")])
+def test_a_header_is_no_row_just_because_records_have_a_field_of_that_name(tmp_path, extra, verdict):
+    files = {"bills.csv": "id,amount\n1,5\n2,7\n", "rooms.json": '[{"id": "R1", "seats": 4}]', "a.kb": extra}
+    assert answer_in(tmp_path, files, "sum(b.amount : b in bills) = 12").verdict == verdict
+
+
+def test_a_header_may_be_a_row_if_a_record_has_it_as_a_value(tmp_path):
+    files = {"banned.csv": "Ida\nJon\n", "rooms.json": '[{"id": "R1", "staff": [{"Ida": 1, "who": "Ida"}]}]'}
+    assert answer_in(tmp_path, files, "count(b : banned(b)) = 1").verdict == "unknown"

@@ -50,6 +50,12 @@ def authorize(
         deadline.check()
     except Exception as error:
         return unchecked(tool, error, inputs, clock)
+    if verdict == "blocked" and context is None and any("context" in each.inputs for each in rules):
+        _log.warning(
+            "The call of %r was blocked. Its rules read `context`, and none was given. "
+            "Pass context=, also when you resume after an approval.",
+            tool,
+        )
     if verdict == "blocked" and not grounds:
         return Decision(tool, verdict, [NO_PERMIT], (), None, (), inputs, facts, clock, rules[0].permits)
     reasons = list(dict.fromkeys([each.reason for each in grounds if each.reason]))

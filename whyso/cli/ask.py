@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     def ask(record: dict[str, Any]) -> Answer:
         return reasoner.ask(
             record["query"],
-            given=arguments.given + batch.text_list(record, "premises"),
+            given=arguments.given + batch.text_list(record, "premises") + batch.text_list(record, "given"),
             context=record.get("context") or arguments.context,
             proofs=arguments.proofs,
             limit=arguments.limit,

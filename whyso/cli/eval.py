@@ -200,9 +200,20 @@ def _print_results(evaluation: Evaluation, arguments: argparse.Namespace) -> int
         for each in figures(evaluation)
         if each.accuracy < (arguments.min_accuracy or 0)
     ]
-    for note in notes + below:
+    for note in notes + _misses(evaluation) + below:
         print(plain(note), file=sys.stderr)
     return int(arguments.min_accuracy is not None and bool(below or evaluation.not_run))
+
+
+def _misses(evaluation: Evaluation) -> list[str]:
+    """List the first few cases that each variant did not get right, with what was expected and what was given."""
+    lines = []
+    for variant in evaluation.variants:
+        missed = [each for each in evaluation.of(variant) if not each.is_right]
+        lines += [f"{variant} missed {each.case.id}: {each.mismatch}." for each in missed[:_FLIPS_SHOWN]]
+        if more := len(missed[_FLIPS_SHOWN:]):
+            lines.append(f"{variant} missed {more} more. --report shows them all.")
+    return lines
 
 
 def _print_tables(evaluation: Evaluation) -> None:

@@ -57,11 +57,15 @@ class Case:
     clock: Clock | None = None
     # A tool call: `name`, `args`, and perhaps `context` and `history`. The query is then a verdict, such as `blocked`.
     call: Json | None = field(default=None, hash=False)
+    # All the answers that an open query must have. They are checked where the prover gives the verdict.
+    bindings: list[Json] | None = field(default=None, hash=False)
 
     @property
     def fingerprint(self) -> str:
         """A hash of all that a method sees. It leaves out `expected`, so correcting a label costs no new run."""
-        optional = filter(None, [self.question, self.clock and self.clock.to_json(), self.call, self.facts])
+        # A result holds no text, so it keeps only whether the bindings matched.
+        bindings = None if self.bindings is None else {"bindings": self.bindings}
+        optional = filter(None, [self.question, self.clock and self.clock.to_json(), self.call, self.facts, bindings])
         return digest(self.query, self.premises, self.context, self.may_be_unknown, *optional)
 
 

@@ -43,6 +43,8 @@ class Attempt:
     shares: dict[str, tuple[int, int]] = field(default_factory=dict)
     # Flags that make a wrong answer worse, such as "called verified". Wrong answers are counted under each.
     marks: dict[str, bool] = field(default_factory=dict)
+    # The case lists its bindings, and the answer has others.
+    has_other_bindings: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,11 +91,21 @@ class GradedResult:
         if self.result.failed_to_run:
             return "error"
         side = SIDES[self.result.attempt.verdict]
+        if self.result.attempt.has_other_bindings:
+            return "wrong"
         return "right" if self.agrees(side) else "abstained" if side == "unknown" else "wrong"
 
     @property
     def is_right(self) -> bool:
         return self.judgement == "right"
+
+    @property
+    def mismatch(self) -> str:
+        """What was expected and what was given, for a result that is not right."""
+        case, attempt, first_line = self.case, self.result.attempt, self.reasoning.partition("\n")[0]
+        if case.call and not self.result.failed_to_run:
+            return f"expected {'' if case.expected == 'true' else 'not '}{case.query}, got {first_line}"
+        return first_line if attempt.has_other_bindings else f"expected {case.expected}, got {attempt.verdict}"
 
     @property
     def never_sampled(self) -> bool | None:

@@ -32,8 +32,8 @@ def evaluate(
     run: str | Path,
     kb: str | Path | Sequence[str | Path] = (),
     document: str | Path | None = None,
-    today: date | None = None,
-    now: datetime | None = None,
+    today: date | str | None = None,
+    now: datetime | str | None = None,
     timezone: str | None = None,
     entailment: str | None = None,
     concurrency: int = 8,
@@ -44,7 +44,8 @@ def evaluate(
 ) -> Evaluation:
     """Run each variant on each case, and return the graded results.
 
-    Results that the folder already holds are reused, unless they ended in an error or a timeout.
+    Results that the folder already holds are reused, unless they ended in an error or a timeout, or the KB has a
+    database.
 
     Args:
         cases: From `load_cases`, or made by hand.
@@ -83,6 +84,9 @@ def evaluate(
         for variant in variants
     ]
     with open_run(Path(run)) as folder:
+        # A database may have changed since any earlier result.
+        for _, _, key in jobs if resources.databases else ():
+            folder.results.pop(key, None)
         todo = [job for job in jobs if job[2] not in folder.results or folder.results[job[2]].failed_to_run]
         if todo and time_limit:
             worker = _Worker(folder, resources, {variant for _, variant, _ in todo}, timeout, time_limit)

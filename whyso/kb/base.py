@@ -35,7 +35,7 @@ from whyso.logic.formulas import (
     atoms,
 )
 from whyso.logic.printer import show
-from whyso.logic.records import Table
+from whyso.logic.records import MemoryTable, Table, has_value
 from whyso.logic.statements import Content, Statement
 
 if TYPE_CHECKING:
@@ -266,6 +266,20 @@ class KnowledgeBase:
         """Whether every row of one table is already listed in the other, as those of `claims (1)` are in `claims`."""
         return all(whole in each.tables for each in self.reconciled if part in each.tables)
 
+    def is_only_a_field(self, name: Value) -> bool:
+        """Whether only the fields of records have this name, and no key, cell, fact or rule."""
+        for document in self.documents:
+            if document.live and name in document.live.names.values:
+                return False
+            if any(name in each.values for each in document.names):
+                tables = [each for each in document.records.values() if isinstance(each, MemoryTable)]
+                is_stored = name not in document.record_values or any(
+                    name in each.values for each in document.lazy_names
+                )
+                if is_stored or any(has_value(each.rows, name) for each in tables):
+                    return False
+        return name not in self.names_in_rules
+
     def require_room(self, entries: int, place: str) -> None:
         """Refuse a search that holds too many goals and answers. Time alone would let it fill gigabytes."""
         facts = sum(len(relation.rows) for relation in self.relations.values())
@@ -282,6 +296,10 @@ class KnowledgeBase:
     @property
     def reads_the_time(self) -> bool:
         return self._resolved.reads_the_time
+
+    @property
+    def fields_read(self) -> set[str]:
+        return self._resolved.fields_read
 
     @property
     def undefined_names(self) -> set[Value]:

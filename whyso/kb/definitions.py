@@ -48,6 +48,9 @@ from whyso.logic.printer import quote, show
 from whyso.logic.statements import ActionRule, Constant, Declaration, EmptyCell, ForbiddenBridge, Statement
 from whyso.logic.times import Clock
 
+# These are common names of columns, so a KB's own function of that name goes first.
+_YIELDING = ("hour", "minute")
+
 
 class _NoQuestion:
     """A `Context` for evaluating an expression that reads no facts, outside any question."""
@@ -96,6 +99,9 @@ class Definitions:
                     raise refusal(statement, f"{content.name} has another value at {first.place}. Keep one of them")
         self._in_statements: set[Signature] | None = None
         self._has_action_rules = any(isinstance(each.content, ActionRule) for each in statements)
+
+    def is_constant(self, name: str) -> bool:
+        return name in self._written
 
     def _constant(self, name: str, within: tuple[str, ...]) -> Expression:
         """Return a constant's expanded value. `within` lists the constants being expanded, to detect a cycle."""
@@ -232,6 +238,8 @@ class Definitions:
         fits = built_in is not None and len(call.args) in built_in.arities
         is_predicate = call.mark != "@" and self._is_stated(predicate.signature())
         arguments = ", ".join(map(show, call.args))
+        if is_predicate and call.name in _YIELDING and predicate.signature() in self._unique:
+            fits = False
         if fits and is_predicate:
             raise refusal(
                 statement,

@@ -27,7 +27,7 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.lookalikes import LookalikeIndex, texts_among
-from whyso.logic.names import is_identifier, loose
+from whyso.logic.names import canonical, is_identifier, loose
 from whyso.logic.printer import INPUTS, quote
 from whyso.logic.statements import Statement
 from whyso.logic.values import TEXT_TESTS
@@ -166,6 +166,13 @@ def closest(text: str, known: Collection[str], *, cutoff: int = 60) -> list[str]
 
     matches = process.extract(text, known, scorer=fuzz.ratio, processor=str.casefold, limit=3, score_cutoff=cutoff)
     return [found for found, *_ in matches]
+
+
+def path_names(nodes: Iterable[Node]) -> set[str]:
+    """Return the canonical names of the tables and fields that these nodes read."""
+    steps = (each for each in nodes if isinstance(each, TableName | Field | Index))
+    names = (each.key if isinstance(each, Index) else each.name for each in steps)
+    return {canonical(name, 1) for name in names if isinstance(name, str)}
 
 
 def respelt(root: Any, names: Names, place: str) -> Any:

@@ -1,6 +1,6 @@
 """Refuses statements that parse but cannot mean what their author meant, and says what to write."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from whyso.errors import WhysoError
@@ -14,6 +14,7 @@ from whyso.logic.formulas import (
     Misplaced,
     Node,
     Or,
+    SetOf,
     TableName,
     ValueOf,
     Var,
@@ -25,11 +26,13 @@ from whyso.logic.formulas import (
     walk,
 )
 from whyso.logic.hints import DURATION_FORMS, TEXT_TEST_FORMS
-from whyso.logic.printer import INPUTS, show
+from whyso.logic.lookalikes import is_typo, look_alike
+from whyso.logic.printer import INPUTS, show, show_value
 from whyso.logic.statements import ActionRule, Statement
 from whyso.logic.tokens import is_lone_letter
 from whyso.logic.values import ORDERINGS, TEXT_TESTS, is_number
 
+_EQUALITIES = ("=", "!=", "in", "not in")
 # What other languages call our functions.
 _OUR_SPELLING = {
     **dict.fromkeys(("len", "length", "count"), "size(o.items), or count(c : claim(c))"),
@@ -114,6 +117,46 @@ def mark_names_for_numbers(formula: Node, statement: Statement, ask: Callable[..
 
 def misplaced_names(formula: Node) -> list[Misplaced]:
     return list(dict.fromkeys(node for node in walk(formula) if type(node) is Misplaced))
+
+
+def refuse_misspelt_tools(statements: Sequence[Statement]) -> None:
+    """Refuse a tool's name that no permit has, if it is nearly one that a permit does have.
+
+    `forbid call freez` would never apply to `freeze`, and a cap on `c.name = freez` would count nothing. Names that
+    differ in their first letter, such as `get_price` and `set_price`, are both taken to be meant.
+    """
+    rules = [each.content for each in statements if isinstance(each.content, ActionRule)]
+    permitted = dict.fromkeys(tool for rule in rules if rule.effect == "permit" for tool in rule.tools)
+    for statement in statements if permitted else ():
+        for tool in (each for each in _tools_named(statement) if each not in permitted):
+            near = [each for each in permitted if is_typo(tool, each) and tool[:1].lower() == each[:1].lower()]
+            # A rule applies to a lookalike of its tool's name anyway.
+            if near and not any(look_alike(tool, each) for each in near):
+                raise refusal(
+                    statement,
+                    f"no permit names the tool {show_value(tool)}. Write {show_value(near[0])}. If it is another "
+                    "tool, name it in a permit too: a forbid still wins",
+                )
+
+
+def _tools_named(statement: Statement) -> Iterator[str]:
+    """Yield the tools that a statement is about, and those that it compares the name of an earlier call with."""
+    root = statement.formula
+    if isinstance(rule := statement.content, ActionRule):
+        yield from rule.tools
+        root = rule.condition
+    tests = [node for node in walk(root) if isinstance(node, Compare)] if root else []
+
+    def is_history(node: Node) -> bool:
+        return (node.base if isinstance(node, Index) else node) == TableName("history")
+
+    calls = {each.left for each in tests if is_history(each.right)}
+    for test in tests:
+        for path, other in ((test.left, test.right), (test.right, test.left)) if test.operator in _EQUALITIES else ():
+            if isinstance(path, Field) and path.name == "name" and (path.base in calls or is_history(path.base)):
+                yield from (
+                    each for each in (other.items if isinstance(other, SetOf) else [other]) if type(each) is str
+                )
 
 
 def refuse_idle_equations(statement: Statement, *, has_action_rules: bool) -> None:

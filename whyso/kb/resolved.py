@@ -6,7 +6,8 @@ from operator import is_
 from typing import Any
 
 from whyso.kb.definitions import Definitions
-from whyso.kb.names import Names
+from whyso.kb.names import Names, path_names
+from whyso.kb.pitfalls import refuse_misspelt_tools
 from whyso.kb.rulebook import Rulebook
 from whyso.logic.clauses import Clause, Witness
 from whyso.logic.formulas import (
@@ -37,6 +38,7 @@ class Resolved:
         definitions.asked = self.asked
         self.statements = [definitions.resolve(statement, names) for statement in written]
         definitions.asked = None
+        refuse_misspelt_tools(self.statements)
         self.rulebook = Rulebook(self.statements)
         self.rulebook.validate(self.statements)
         self.forbidden = [each.content.rule for each in self.statements if isinstance(each.content, ForbiddenBridge)]
@@ -77,6 +79,10 @@ class Resolved:
     @cached_property
     def reads_records(self) -> bool:
         return any(isinstance(node, TableName) for _, node in self._nodes_of_constraints())
+
+    @cached_property
+    def fields_read(self) -> set[str]:
+        return path_names(node for _, node in self._nodes_of_constraints())
 
     @cached_property
     def reads_the_time(self) -> bool:

@@ -1,18 +1,38 @@
 """Premises about a table's records. A what-if changes a cell for its field and for its flat predicate alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.definitions import fixed_value
+from whyso.kb.names import closest
+from whyso.kb.pitfalls import refusal
 from whyso.logic.expressions import YES_OR_NO
-from whyso.logic.formulas import NO, YES, Compare, Field, Formula, Index, Not, Row, Signature, TableName, Value, is_term
-from whyso.logic.printer import show_path
+from whyso.logic.formulas import (
+    NO,
+    YES,
+    Compare,
+    Field,
+    Formula,
+    Index,
+    Not,
+    Row,
+    Signature,
+    TableName,
+    Value,
+    ground_literals,
+    is_term,
+    walk,
+)
+from whyso.logic.names import canonical
+from whyso.logic.printer import INPUTS, quote, show, show_path
 from whyso.logic.records import MemoryTable, Table, field_key
 from whyso.logic.statements import Statement
 from whyso.logic.times import Clock
+
+_ROWS_SAMPLED = 1000
 
 
 class Assignment(NamedTuple):
@@ -61,6 +81,50 @@ def as_flat_fact(kb: KnowledgeBase, premise: Statement, clock: Clock) -> Formula
             if (answer := YES_OR_NO.get(str(assigned.value).lower())) is None:
                 raise WhysoError(f"{premise.text} sets a yes/no field to something else. Give it yes or no")
             return kb.literal(signature._replace(positive=answer == YES), (key,))
+    return None
+
+
+def refuse_unread_path(kb: KnowledgeBase, premise: Statement, clock: Clock, read: Container[str]) -> None:
+    """Refuse a what-if on a table or field that does not exist and that nothing reads, since it would change nothing.
+
+    `read` has the names of the tables and fields that the rules and the question read.
+    """
+    if (assigned := field_assignment(premise, clock)) is None or assigned.table in INPUTS:
+        return
+
+    def require_read(kind: str, name: str, known: Iterable[Any]) -> None:
+        if canonical(name, 1) not in read:
+            near = closest(name, [each for each in known if isinstance(each, str)])
+            remedy = f"The closest is {quote(near[0])}" if near else "Correct or remove the premise"
+            raise refusal(premise, f"the data has no {kind} {quote(name)} there, and no rule reads one. {remedy}")
+
+    if (table := kb.records.get(assigned.table)) is None:
+        require_read("table", assigned.table, kb.records)
+        return
+    written = {node.name for node in walk(premise.formula or assigned.value) if isinstance(node, Field)}
+    # A key in brackets may be a new entry of a map. Directly under a record, it is a field.
+    fields = {key for key in (assigned.keys[1], *written) if isinstance(key, str) and canonical(key, 1) not in read}
+    level = [table.get(assigned.keys[0]), *table.first_records(_ROWS_SAMPLED).values()] if fields else []
+    for key in assigned.keys[1:] if fields else ():
+        maps = [each for each in level if isinstance(each, dict)]
+        if key in fields and not any(field_key(each, str(key)) in each for each in maps):
+            require_read("field", str(key), {field for each in maps for field in each})
+        lists = (each for each in level if isinstance(each, list))
+        level = [item for items in (*(each.values() for each in maps), *lists) for item in items]
+
+
+def advice_on_conflict(kb: KnowledgeBase, premise: Statement) -> str | None:
+    """Say what to do about a what-if that contradicts the KB, where it was probably meant to replace a value."""
+    if premise.origin == "kb" or premise.is_record or premise.sets_a_field or premise.formula is None:
+        return None
+    if isinstance(premise.formula, Compare):
+        for name in sorted(filter(kb.definitions.is_constant, map(str, premise.bare_names))):
+            return f"{name} is a constant, which a premise cannot change. Edit its `const` line."
+    for atom, is_positive in ground_literals(premise.formula):
+        for table in kb.records.values() if len(atom.args) == 1 else ():
+            if (field := table.flat_fields.get(atom.signature())) and (key := table.key_of(atom.args[0])) in table:  # type: ignore[arg-type]
+                path = show(Field(Index(TableName(table.name), key), field))
+                return f"To change a yes/no cell, give its path as the premise: {'' if is_positive else '~'}{path}"
     return None
 
 

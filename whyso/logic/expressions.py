@@ -5,7 +5,7 @@ for a type error or a division by zero. The search, the bounds and the checker a
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor
@@ -226,6 +226,12 @@ def _day(clock: Clock, value: Value) -> date:
     return clock.day_of(value)
 
 
+def _time_of_day(clock: Clock, value: Value) -> datetime:
+    if not isinstance(value, datetime):
+        raise BadValue(f"{described(value)} stands where a time should. Write a time as 2027-01-31T15:00")
+    return value.astimezone(clock.zone) if clock.timezone and value.tzinfo else value
+
+
 def _now(clock: Clock) -> Value:
     if clock.now is None:
         raise BadValue(
@@ -272,6 +278,8 @@ FUNCTIONS = {
     "month": Function(lambda clock, value: Decimal(_day(clock, value).month), [1], "month(d)"),
     "day": Function(lambda clock, value: Decimal(_day(clock, value).day), [1], "day(d)"),
     "weekday": Function(lambda clock, value: Decimal(_day(clock, value).isoweekday()), [1], "weekday(d)"),
+    "hour": Function(lambda clock, value: Decimal(_time_of_day(clock, value).hour), [1], "hour(t)"),
+    "minute": Function(lambda clock, value: Decimal(_time_of_day(clock, value).minute), [1], "minute(t)"),
 }
 
 
@@ -295,13 +303,22 @@ def are_equal(left: Value, right: Value, context: Context) -> bool:
         elif len(kinds) == 2 and kinds != {"date", "time"} and kinds not in ({"name", k} for k in _SPELT_AS_TEXT):
             remedy = "Compare values of one kind"
             if isinstance(right, Record) and len(right.path) > 1:
-                remedy += f". To look for a key, write {show(left)} in keys({show_path(right.path[:-1])})"
+                remedy += f". {search_advice(left, show_path(right.path[:-1]), right)}"
             raise BadValue(f"cannot compare {described(left)} with {described(right)}. {remedy}")
     context.require_different(left, right)
     return False
 
 
 _SPELT_AS_TEXT = ("number", "date", "time")
+
+
+def search_advice(wanted: Expression, collection: str, example: Record, operator: str = "in") -> str:
+    """Say how to look for a plain value among records such as `example`. A list has no keys but its positions."""
+    if not (example.is_item and len(example.path) > 2 and type(example.data) is dict):
+        return f"To look for a key, write {show(wanted)} {operator} keys({collection})"
+    fields = [key for key, cell in example.data.items() if cell == wanted] or [*example.data, "field"]
+    test = f"r in {collection} & {show(Field(Var('r'), str(fields[0])))} = {show(wanted)}"
+    return f"To look in a field of its records, write {test if operator == 'in' else f'count(r : {test}) = 0'}"
 
 
 def _have_equal_content(left: Record, right: Record, context: Context) -> bool:

@@ -119,7 +119,7 @@ def hint(text: str, position: int) -> str:
     if not before and re.match(r"(where|unless|and|or|xor)\b|[-=]>|<->|:-|[&|∧∨→↔]", after):
         return "a statement runs on only if the line before ends in an operator. Move this one up: bird(x) ->"
     if re.search(r"(?<![\w:])\d{1,2}:\d{2}", text[max(0, position - 3) : position + 3]):
-        return "a time has its date: 2027-01-31T12:30. Add a duration as in t + 90 minutes"
+        return "a time has its date: 2027-01-31T12:30. Otherwise write hour(t) >= 17, or t + 90 minutes"
     for pattern, advice in _BY_OPENING:
         if re.match(pattern, text.lstrip()[:_NEAR]):
             return advice

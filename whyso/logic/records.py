@@ -235,6 +235,12 @@ def plain_cells(record: Any) -> list[Value]:
     return [cell for cell in cells if not isinstance(cell, dict | list | None)]
 
 
+def has_value(data: Any, value: Value) -> bool:
+    """Whether the value stands in the data, at any depth. A map's keys do not count."""
+    items = data.values() if type(data) is dict else data if type(data) is list else ()
+    return data == value or any(has_value(item, value) for item in items)
+
+
 def row_name(table: str, position: int) -> str:
     """What flat facts call a row that has no key. A bare number would also stand for a row of any other table."""
     return f"{table}[{position}]"

@@ -1,6 +1,7 @@
 """The calendar and the clock: adding durations, and comparing times that may or may not have an offset."""
 
 from calendar import monthrange
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from fractions import Fraction
@@ -34,14 +35,20 @@ class Clock:
     is_today_read: bool = field(default=False, compare=False)
 
     @classmethod
-    def read(cls, today: date | None = None, now: datetime | None = None, timezone: str | None = None) -> "Clock":
+    def read(
+        cls, today: date | str | None = None, now: datetime | str | None = None, timezone: str | None = None
+    ) -> "Clock":
         """The clock that the host's settings describe. What they leave out comes from the system's clock."""
         if today is None and now is None:
             return _system_clock(int(seconds_since_epoch()), None if timezone is None else str(timezone))
+        with suppress(ValueError):
+            today = date.fromisoformat(today) if isinstance(today, str) else today
+            # A date alone is refused, since midnight is not what it means.
+            now = datetime.fromisoformat(now) if isinstance(now, str) and ":" in now else now
         if not isinstance(today, date | None):
-            raise WhysoError(f"today cannot be {today!r}. Give a date, such as datetime.date(2027, 1, 31)")
+            raise WhysoError(f"today cannot be {today!r}. Give a date, or text such as 2027-01-31")
         if not isinstance(now, datetime | None):
-            raise WhysoError(f"now cannot be {now!r}. Give a time, such as datetime.datetime(2027, 1, 31, 15, 0)")
+            raise WhysoError(f"now cannot be {now!r}. Give a datetime, or text such as 2027-01-31T15:00")
         zone = None if timezone is None else _zone(timezone)
         if isinstance(today, datetime):
             today = today.date()

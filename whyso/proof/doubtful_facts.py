@@ -5,6 +5,7 @@
     any fact of a predicate that has no source; the facts of an unread table or column with nearly its name
     any value, where the data has a placeholder such as N/A
     a name's place in a list, if another column of that table has the name
+    a row for an id that a tool call gives and nothing else mentions, in the table that lists such ids
     the header, title or footnote of a table, which may be a row
     a fact about a name, in a table whose rows go by position; a fact about such a row, if one of its cells has it
 
@@ -20,11 +21,12 @@ from typing import Any, cast
 
 from whyso.errors import Undetermined
 from whyso.kb.relation import NO_FACTS
+from whyso.kb.tables.keys import is_keyed_by_own_name
 from whyso.logic.formulas import Pattern, Record, Row, Signature, Value, atoms, constants
 from whyso.logic.lookalikes import is_nearly, look_alike
 from whyso.logic.names import canonical, is_identifier
 from whyso.logic.printer import show_path, show_value
-from whyso.logic.records import Table, header_may_be_a_row, keyless
+from whyso.logic.records import Table, has_value, header_may_be_a_row, keyless
 from whyso.logic.spellings import PLACEHOLDERS
 from whyso.logic.statements import Statement
 from whyso.logic.witnesses import is_witness
@@ -33,7 +35,6 @@ from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, PossibleRow, filled
 from whyso.proof.evidence import Evidence, ground_facts
 
 _KEYS_SAMPLED = 50
-_FILL_IT_IN = "Fill it in, with a word such as none if none is meant, or test the record's field with has(...)"
 # What other languages call a text test. Here each would be a predicate that nothing states.
 _TEXT_TESTS = frozenset(
     {"startswith", "beginswith", "endswith", "contains", "matches", "like", "substring", "prefix", "suffix"}
@@ -49,6 +50,14 @@ def _split_table_text(other: Table, table: Table) -> str:
 def _is_of_one_series(name: str, key: Value) -> bool:
     """Whether two ids differ only in their number, as `ORD-7` and `ORD-1042` do."""
     return type(key) is str and is_identifier(key) and name.rstrip(digits) == key.rstrip(digits) != name
+
+
+def _should_list(table: Table, key: Value) -> bool:
+    """Whether the table lists every thing of the key's kind, as `classes` does. A list of banned emails does not."""
+    if is_keyed_by_own_name(table):
+        return True
+    has_ids = table.key_field is None or table.key_field.lower() == "id"
+    return has_ids and all(is_identifier(str(each)) for each in (key, *table.first_records(_KEYS_SAMPLED)))
 
 
 class DoubtfulFacts(DoubtfulNames):
@@ -99,7 +108,9 @@ class DoubtfulFacts(DoubtfulNames):
             else:
                 is_filled = evidence.match(signature, cell) or evidence.match(signature.opposite(), cell)
             if not is_filled:
-                empty = f"may have been left out, or its cell is empty ({place}). {_FILL_IT_IN}"
+                filling = ", with a word such as none if none is meant" if None in cell else " with yes or no"
+                remedy = f"Fill it in{filling}, or test the record's field with has(...)"
+                empty = f"may have been left out, or its cell is empty ({place}). {remedy}"
                 cause = f"is in doubt: {reason}" if reason else empty
                 yes_no = None if None in cell else (predicate, cast(Row, cell))
                 yield filled(cell), (Doubt(f"{self.shown(signature, cell)} {cause}", cell=yes_no),)
@@ -190,6 +201,22 @@ class DoubtfulFacts(DoubtfulNames):
         for _, doubts in self._listed_in_another_column(Signature(table.name, 1), key):
             raise Undetermined(doubts[0].text)
 
+    def unlisted(self, table: Table, key: Value, *, reads_row: bool) -> Doubts:
+        """Doubt that a table has no row for a key: it may be another cell of a row, or an id that an agent made up."""
+        inputs, listing = self._evidence.inputs, Signature(table.name, 1)
+        is_argument = reads_row and has_value(inputs.get("args"), key) and not has_value(inputs.get("context"), key)
+        if not (is_argument or type(key) is str) or table.is_positional or key in table:
+            return ()
+        try:
+            self.require_absent(table, key)
+        except Undetermined as problem:
+            return (Doubt(str(problem)),)
+        is_open = is_argument and listing not in self._evidence.closed
+        if not (is_open and key not in self._evidence.names and _should_list(table, key)):
+            return ()
+        remedy = f"Correct it, or add {self.declaration('closed', listing)} if it need not have a row"
+        return (Doubt(f"{show_value(key)} is no key of {self._name(listing)}, and nothing else mentions it. {remedy}"),)
+
     def _other_parts(self, table: Table) -> Iterator[Table]:
         for each in self._program.unread_namesakes(Signature(table.name, 1)):
             if each in self._kb.lists and each.predicate in self._kb.records:
@@ -238,8 +265,13 @@ class DoubtfulFacts(DoubtfulNames):
         return any(each.match((name,)) and any(each.match((key,)) for key in keys) for each in lists)
 
     def is_used(self, name: Value) -> bool:
+        """Whether the KB or the question has the name as a thing. The name of a record's field is none."""
         evidence = self._evidence
-        return name in evidence.names or name in (constants(evidence.query) if evidence.query else ())
+        formulas = filter(None, (evidence.query, *(each.formula for each in evidence.premises)))
+        if name not in evidence.names:
+            return name in (constants(evidence.query) if evidence.query else ())
+        is_field = self._program.remembered_of_rows(("field", name), lambda: self._kb.is_only_a_field(name))
+        return not is_field or any(name in constants(each) for each in formulas)
 
     def _keyless_rows(self, signature: Signature, pattern: Pattern) -> list[PossibleRow]:
         """Doubt a fact about a name if its table has no key column, unless another source states that fact."""

@@ -7,11 +7,12 @@ from typing import Any, cast
 
 from whyso.errors import BadValue, Undetermined
 from whyso.kb.relation import NO_FACTS
-from whyso.logic.formulas import Record, Signature, Value, Var, constants
+from whyso.logic.expressions import YES_OR_NO
+from whyso.logic.formulas import YES, Record, Signature, Value, Var, constants
 from whyso.logic.lookalikes import is_typo, look_alike
 from whyso.logic.names import is_identifier
 from whyso.logic.printer import show, show_predicate, show_value
-from whyso.logic.records import keyless
+from whyso.logic.records import has_value, keyless
 from whyso.logic.spellings import PLACEHOLDERS
 from whyso.logic.values import is_number
 from whyso.logic.witnesses import is_witness
@@ -27,11 +28,6 @@ def stands_in_text(placeholder: Value, place: str = "") -> str:
     """Word the doubt for a placeholder such as N/A."""
     shown = f"{show_value(placeholder)}{f' ({place})' if place else ''}"
     return f"{shown} may stand for a missing value. Supply the value, or name this text in a rule if it is one"
-
-
-def _contains_text(data: Any, text: str) -> bool:
-    items = data.values() if type(data) is dict else data if type(data) is list else ()
-    return data == text or any(_contains_text(item, text) for item in items)
 
 
 class DoubtfulNames:
@@ -157,9 +153,9 @@ class DoubtfulNames:
             return False
         kb, inputs = self._kb, self._evidence.inputs
         calls = inputs.get("history", ())
-        if _contains_text([inputs.get("args"), [each["args"] for each in calls]], value):
+        if has_value([inputs.get("args"), [each["args"] for each in calls]], value):
             from_host = [inputs.get("context"), [each.get("result") for each in calls]]
-            return kb.is_live or value in self._evidence.names or _contains_text(from_host, value)
+            return kb.is_live or value in self._evidence.names or has_value(from_host, value)
         return bool(kb.tables or inputs or any(each.is_record for each in self._evidence.premises))
 
     def require_different(self, left: Value, right: Value) -> None:
@@ -177,7 +173,10 @@ class DoubtfulNames:
                 continue
             if typed not in kb.names_in_facts and self._is_only_typed(typed):
                 if typed in kb.undefined_names and is_number(other):
-                    raise BadValue(f"{typed} is a name, and is compared with a number. Declare `const {typed} = ...`")
+                    remedy = f"Declare `const {typed} = ...`"
+                    if answer := YES_OR_NO.get(str(typed).lower()):
+                        remedy = f"Where yes and no are stored as numbers, write {int(answer is YES)} for {typed}"
+                    raise BadValue(f"{typed} is a name, and is compared with a number. {remedy}")
                 is_alike = is_alike or (other in kb.names_in_facts and is_typo(typed, other))
         if is_alike and not (self._is_exact(left) or self._is_exact(right)):
             raise LookalikeFound(f"{_lookalike_text(left, right)}. Correct it")

@@ -25,13 +25,14 @@ from whyso.logic.formulas import (
     Signature,
     Value,
     Var,
+    free_variables,
 )
 from whyso.logic.printer import show, show_path
 from whyso.logic.selection import Selection
 from whyso.proof.doubtful_facts import DoubtfulFacts
 from whyso.proof.doubts import UNKNOWN, Doubt, Doubts, InDoubt, PossibleRow, doubts_from
 from whyso.proof.evidence import Evidence
-from whyso.proof.joins import Anything, ConstraintStep, JoinStep, Match, Mode, Scan, Unvalued
+from whyso.proof.joins import Anything, ConstraintStep, JoinStep, KeyLookup, Match, Mode, Scan, Unvalued
 from whyso.proof.plans import RulePlan, RulesByName, ScopePlan, goal_plans, scope_plan, unvalued_things
 from whyso.proof.scans import Scanner
 
@@ -401,7 +402,21 @@ class Evaluator:
             )
             if self._run(plan, scan.one_row(), 0, values | own, both(doubts, empty), goal):
                 return True
+        if scan.lookup and (unlisted := self._unlisted(scan.lookup, values)):
+            own = {scan.conditions.variable: UNKNOWN} | ({scan.position: None} if scan.position else {})
+            return self._run(plan, scan.one_row(), 0, values | own, both(doubts, unlisted), goal)
         return False
+
+    def _unlisted(self, lookup: KeyLookup, values: Values) -> Doubts:
+        """Return the doubts about a key that its table lacks, but that may stand for one of its rows."""
+        if any(values[each] is UNKNOWN for each in free_variables(lookup.key)):
+            return ()
+        try:
+            key = evaluate(lookup.key, values, self._context)
+        except (Undetermined, BadValue):
+            # The comparison itself reports it.
+            return ()
+        return self.facts.unlisted(self.table(lookup.table).data, key, reads_row=lookup.reads_row)
 
     def _matches(self, step: Match, values: Values, waiter: _Waiter) -> Iterable[PossibleRow]:
         """Return a condition's answers so far. If its table is incomplete, suspend the rule there for later ones."""
@@ -414,6 +429,8 @@ class Evaluator:
                 goal.waiters.append((*waiter[:3], dict(values), *waiter[4:]))
                 waiter[-1].has_waited = True
             rows = list(goal.answers.items())
+        if step.lookup and not rows and self._evidence.inputs and (unlisted := self._unlisted(step.lookup, values)):
+            rows.append((pattern, unlisted))
         if step.by_cases and not (None not in pattern and self._evidence.match(step.signature.opposite(), pattern)):
             rows.append((tuple([UNKNOWN if each is None else each for each in pattern]), BY_CASES))
         return rows
@@ -480,6 +497,8 @@ class Evaluator:
                 items.append((position, UNKNOWN if item is None else item, empty))
                 if not len(items) % ITEMS_BETWEEN_CHECKS:
                     self._deadline.check()
+            if step.lookup and (unlisted := self._unlisted(step.lookup, values)):
+                items.append((None, UNKNOWN, unlisted))
         except (Undetermined, BadValue) as problem:
             items.append((None, UNKNOWN, doubts_from(problem, step.constraint, step.clause)))
         for position, item, own in items:

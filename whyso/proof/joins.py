@@ -4,7 +4,7 @@ The order changes only the cost, and neither bound. A join would skip a thing th
 although its value may just be missing, so an `Unvalued` step visits those things too.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -21,8 +21,9 @@ from whyso.logic.clauses import (
     rests_on_absence,
     scans_a_table,
 )
-from whyso.logic.formulas import Compare, Expression, SetOf, Signature, Term, Var, children, is_term
+from whyso.logic.formulas import Compare, Expression, SetOf, Signature, TableName, Term, Var, children, is_term
 from whyso.logic.printer import show
+from whyso.logic.records import field_key
 from whyso.proof.program import ArgumentPlace, Program, compared_conditions, conditions_ending_in
 from whyso.proof.scans import TableConditions, flat_conditions, record_conditions
 
@@ -36,6 +37,15 @@ Mode: TypeAlias = OneOf["plain", "classical", "value", "members", "stated"]
 
 # Guesses at how many rows a step goes through, where no index can say.
 _ITEMS_IN_A_LIST, _ROWS_IN_A_TABLE, _RULES_DEEP, _MOST_RULES = 3, 10_000, 4, 8
+
+
+class KeyLookup(NamedTuple):
+    """A row that a rule finds by its key, as in `c in classes & c.id = k` or `classes(k)`."""
+
+    table: TableName
+    key: Expression
+    # The rule goes on to test the row, and does not only ask whether there is one.
+    reads_row: bool
 
 
 @dataclass(slots=True)
@@ -54,6 +64,7 @@ class Match:
     exact: tuple[int, ...] = ()
     # It is the negation of one alternative, which a case split could suppose.
     by_cases: bool = False
+    lookup: KeyLookup | None = None
 
 
 @dataclass(slots=True)
@@ -86,6 +97,7 @@ class ConstraintStep:
     position: Var | None = None
     # Whether `target` takes each item in turn.
     is_range: bool = False
+    lookup: KeyLookup | None = None
 
 
 class Anything(NamedTuple):
@@ -104,6 +116,7 @@ class Scan:
     rest: list["JoinStep"]
     one_row: Callable[[], list["JoinStep"]]
     position: Var | None
+    lookup: KeyLookup | None
 
 
 JoinStep: TypeAlias = Match | Unvalued | ConstraintStep | Anything | Scan
@@ -171,11 +184,12 @@ class Planner:
 
     def _scan(self, constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]) -> list[JoinStep]:
         """Return a `Scan` step if a large table can answer some of the conditions at once, and otherwise []."""
-        conditions, position = self._conditions, None
+        conditions, position, lookup = self._conditions, None, None
         if not self._program.kb.has_large_table or any(each.mode in ("classical", "stated") for each in conditions):
             return []
         if found := record_conditions(constraints, known):
             position = self.positions.get(cast(Compare, found.constraints[0]))
+            lookup = self._record_lookup(found.variable, found.table, known)
             others, for_one_row = conditions, [each for each in constraints if each is not found.constraints[0]]
         elif flat := flat_conditions(self._program, [each[:2] for each in conditions], constraints, known):
             found, others, for_one_row = (
@@ -193,7 +207,36 @@ class Planner:
             return []
         unmet = [each for each in constraints if all(each is not taken for taken in found.constraints)]
         rest = self._plan(others, unmet, known | {key, *found.outputs}, wanted)
-        return [Scan(found, rest, cache(partial(self._plan, conditions, for_one_row, known | {key}, wanted)), position)]
+        one_row = cache(partial(self._plan, conditions, for_one_row, known | {key}, wanted))
+        return [Scan(found, rest, one_row, position, lookup)]
+
+    def _record_lookup(self, record: Var, source: Expression, bound: Container[Var]) -> KeyLookup | None:
+        """Return the lookup, if `record in source` ranges over a table and the rule gives the record's key."""
+        if type(source) is not TableName or (table := self._program.kb.records.get(source.name)) is None:
+            return None
+        for constraint in self._clause.constraints if table.key_field else ():
+            by_field = narrowing(record, [constraint], bound)
+            if by_field and field_key({table.key_field: None}, by_field[0]) == table.key_field:
+                return KeyLookup(source, by_field[1], self._uses(record) > 1)
+        return None
+
+    def _flat_lookup(self, match: Match) -> KeyLookup | None:
+        """Return the lookup, if the condition is `classes(k)` with `k` known, in a rule that also tests that row."""
+        program, key = self._program, match.pattern[0] if match.signature in self._program.kb.lists else None
+        table = program.kb.records.get(match.signature.predicate)
+        if type(key) is Var and table is not None and program.reads_columns(table) and self._uses(key) > 1:
+            return KeyLookup(TableName(table.name), key, True)
+        return None
+
+    def _uses(self, variable: Var) -> int:
+        """Count the conditions that test the variable. One that only gives it a value, as `x = args.id`, is none."""
+        tests = (
+            each
+            for each in self._clause.constraints
+            if not (isinstance(each, Compare) and each.operator in ("=", "in") and variable in children(each))
+        )
+        in_tests = sum(variable in constraint_variables(each) for each in tests)
+        return in_tests + sum(variable in each.args for each in self._conditions)
 
     def _plan(
         self, conditions: list[Condition], constraints: list[Constraint], known: frozenset[Var], wanted: Sequence[Term]
@@ -233,10 +276,11 @@ class Planner:
             return ConstraintStep(constraint, reads, self._clause)
         if not isinstance(constraint, Compare) or (assigned := assignment(constraint, bound)) is None:
             return None
-        by_field = narrowing(assigned[0], constraints, bound) if constraint.operator == "in" else None
-        return ConstraintStep(
-            constraint, reads, self._clause, *assigned, by_field, is_range=constraint.operator == "in"
-        )
+        if constraint.operator != "in":
+            return ConstraintStep(constraint, reads, self._clause, *assigned)
+        by_field = narrowing(assigned[0], constraints, bound)
+        lookup = by_field and self._record_lookup(*assigned, bound)
+        return ConstraintStep(constraint, reads, self._clause, *assigned, by_field, is_range=True, lookup=lookup)
 
     def _with_position(self, test: ConstraintStep, bound: set[Var]) -> list[JoinStep]:
         """In a total, also bind the item's position, so that equal items of a list are separate solutions."""
@@ -326,6 +370,7 @@ class Planner:
             pattern[-1] = None
         is_derived = bool(self._program.directions(signature)) or mode == "value"
         match = Match(signature, tuple(pattern), mode, is_derived, holds_values, by_cases=by_cases)
+        match.lookup = self._flat_lookup(match)
         match.exact = tuple(place for place, arg in enumerate(args) if arg in self._exact)
         for place, arg in enumerate(args):
             if pattern[place] is None and isinstance(arg, Var) and arg not in bound and args.index(arg) == place:

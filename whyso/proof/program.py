@@ -229,6 +229,10 @@ class Program:
 
         return self.remembered_of_rows(("never repeats", table.name, column), find)
 
+    def reads_columns(self, table: Table) -> bool:
+        """Whether some rule reads the table's records or columns, and not just its list of keys."""
+        return table.name in self._tables_read or not self.kb.in_rules.isdisjoint(table.flat_fields)
+
     @cached_property
     def _tables_read(self) -> set[str]:
         constraints = (constraint for clause in self.rulebook.all_clauses() for constraint in clause.constraints)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
-from whyso.kb.names import Names
+from whyso.kb.names import Names, path_names
 from whyso.kb.rulebook import require_bound_values
-from whyso.kb.what_ifs import as_flat_fact
+from whyso.kb.what_ifs import as_flat_fact, field_assignment, refuse_unread_path
 from whyso.logic.clauses import ways_to_prove
-from whyso.logic.formulas import Formula, as_literal, ground_literals, substitute
+from whyso.logic.formulas import Formula, as_literal, ground_literals, substitute, walk
 from whyso.logic.parser import formula_of, parse_statement
 from whyso.logic.statements import Origin, Statement
 from whyso.logic.times import Clock
@@ -73,6 +73,16 @@ def read_premises(
     return tuple(premises), names
 
 
+def _refuse_unread_paths(kb: KnowledgeBase, premises: Sequence[Statement], query: Formula, clock: Clock) -> None:
+    """Refuse a what-if on a misspelt field. The host's facts are exempt, as they may hold more than the rules need."""
+    setting = [each for each in premises if not each.is_record and field_assignment(each, clock)]
+    if setting:
+        readers = [query, *(formula_of(each) for each in premises if each not in setting)]
+        read = kb.fields_read | path_names(node for formula in readers for node in walk(formula))
+        for premise in setting:
+            refuse_unread_path(kb, premise, clock, read)
+
+
 def read_question(
     kb: KnowledgeBase,
     query: str,
@@ -91,5 +101,6 @@ def read_question(
     formula = formula_of(_resolved(asked, names, kb, clock))
     for way in () if as_literal(formula) else ways_to_prove(formula, kb.rulebook.closed):
         require_bound_values(way, kb.rulebook.closed)
+    _refuse_unread_paths(kb, premises, formula, clock)
     refused = tuple(formula_of(_resolved(each, names, kb, clock)) for each in _parsed(rejected, "premise"))
     return Question(query, formula, asked.comment, premises, clock, refused)

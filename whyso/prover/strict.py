@@ -10,6 +10,7 @@ from whyso import limits
 from whyso.deadline import Budget, Deadline, OutOfSteps, OutOfTime
 from whyso.errors import LimitError, WhysoError
 from whyso.kb.base import KnowledgeBase
+from whyso.kb.what_ifs import advice_on_conflict
 from whyso.logic.formulas import Atom, Compare, Exists, Formula, Row, Var, atoms, free_variables, negate
 from whyso.logic.times import Clock
 from whyso.proof.bounds import Bounds
@@ -101,7 +102,8 @@ class StrictProver:
     def _decide(self, world: World, query: Formula, page: slice) -> SearchResult:
         """Run one round at the current witness depth: check the premises, then try the query and its opposite."""
         if world.premises and (conflict := premise_conflict(world)):
-            return SearchResult("both", conflict)
+            advice = (advice_on_conflict(world.kb, each) for each in conflict.statements())
+            return SearchResult("both", conflict, list(filter(None, advice)))
         if (rows := listing.many_answers(world, query)) is not None:
             proof = listing.proof_of(world, query, rows[page] or rows[:1])
             del proof.bindings[len(rows[page]) :]

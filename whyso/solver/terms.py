@@ -157,6 +157,10 @@ class Terms:
             return Term(reduce(lambda a, b: z3.If(a <= b if name == "min" else a >= b, a, b), numbers), first.place)
         if name == "abs":
             return Term(z3.Abs(value), first.place)
+        if name in ("hour", "minute"):
+            self.kinds.note(first.place, "time")
+            whole = value if name == "hour" else value * 24
+            return self.new(_floor((whole - _floor(whole)) * (24 if name == "hour" else 60)), "number")
         if name in ("date", "weekday", "year", "month", "day"):
             self.kinds.note(first.place, "time" if name == "date" else "date")
             if name == "date":

@@ -38,7 +38,7 @@ def found(text, tools=TOOLS):
 @pytest.mark.parametrize(
     ("rules", "said"),
     [
-        ("forbid call refunds", "There is no tool refunds. Did you mean refund?"),
+        ("forbid call refunding", "There is no tool refunding. Did you mean refund?"),
         ("forbid call refund if args.amont > 5", "There is no args.amont in a call to refund. Did you mean amount?"),
         ("forbid call refund if has(args.amont)", "args.amont"),
         ('forbid call refund if args["total"] > 5', "Choose from: amount, speed, items, notes"),
@@ -53,7 +53,7 @@ def found(text, tools=TOOLS):
         ("i in args.items -> listed(i)\nforbid call refund if listed(x) & x.cost > 5", "x.cost"),
         ("listed(x) & x.cost > 5 -> large\ni in args.items -> listed(i)\nforbid call refund if large", "x.cost"),
         ("forbid call look if c in history & c.name = refund & c.args.id = 1", "c.args.id in the earlier calls"),
-        ("forbid call look if c in history & c.name = refnd", "There is no tool refnd."),
+        ("forbid call look if c in history & c.name = repay", "There is no tool repay."),
         ("forbid call look if c in history & c.okay", "c.okay"),
         ("forbid call refund if args.speed = Quick", "args.speed is never Quick. Choose from: slow, fast."),
         ("forbid call refund if s = args.speed & s in {slow, fats}", "s is never fats. Did you mean fast?"),

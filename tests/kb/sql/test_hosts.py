@@ -124,7 +124,9 @@ def test_check_names_the_indexes_that_stop_every_scan(shop, monkeypatch):
         permit call refund if fine(args.order) & sum(o.amount : o in orders & o.customer = context.user) < 9""")
 
     def advice():
-        return [each["remedy"] for each in check(reasoner).to_json()["notes"] if each["kind"] == "index"]
+        notes = [each.remedy for each in check(reasoner).notes if each.kind == "index"]
+        assert len(notes) <= 1
+        return "".join(notes).splitlines()[1:]
 
     def scans():
         run, statements = Transaction.run, []
@@ -138,7 +140,17 @@ def test_check_names_the_indexes_that_stop_every_scan(shop, monkeypatch):
 
     assert scans()
     for remedy in advice():
-        shop.run(remedy.removeprefix("Run: "))
+        shop.run(remedy)
     shop.run("ANALYZE")
     assert advice() == [] and scans() == []
     assert "O4999" in ToolSet(reasoner).call("search_vocabulary", {"words": "order o4999"}).text
+
+
+@pytest.mark.parametrize(
+    "rule", ["c in classes & c.booked >= c.seats -> full(c.id)", "classes(c) & booked(c) >= seats(c) -> full(c)"]
+)
+def test_a_call_must_name_a_row_that_the_rules_test(shop, rule):
+    shop.run("CREATE TABLE classes (id TEXT PRIMARY KEY, title TEXT, booked INT, seats INT)")
+    shop.insert("classes", [("C1", "Spin", 2, 2), ("C2", "Yoga", 0, 9)])
+    guard = ActionGuard(shop.reasoner(f"{rule}\nclosed full/1\npermit call book\nforbid call book if full(args.c)"))
+    assert [each for each in ("C1", "C2", "C99", "Spin") if guard.check("book", {"c": each})] == ["C2"]

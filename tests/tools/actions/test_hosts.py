@@ -277,8 +277,11 @@ def test_a_call_that_never_reaches_the_guard_holds_up_no_other(agent):
 
 @pytest.mark.parametrize(
     ("reply", "paid"),
-    [(True, [200]), ("yes", [200]), ({"decisions": [{"type": "approve"}]}, [200])]
-    + [(each, []) for each in (False, "no", 1, "yes, but 20", {"approve": True, "args": {"amount": 1}})],
+    [(True, [200]), ("Yes", [200]), ({"approved": True}, [200]), ({"decisions": [{"type": "approve"}]}, [200])]
+    + [
+        (each, [])
+        for each in (False, "no", "y", {"ok": True}, 1, "yes, but 20", {"approve": True, "args": {"amount": 1}})
+    ],
 )
 def test_only_a_plain_yes_approves(reply, paid):
     shop = Shop().build(CAP + CONFIRM, [refund(200)], saver=InMemorySaver())

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from xml.etree import ElementTree
 
 from whyso.actions.decision import CallVerdict
+from whyso.checking import binding_set, premises_of
 from whyso.errors import WhysoError
 from whyso.evals.cases import SIDES, Case, Split, interleave
 from whyso.evals.datasets.abductive import abductive_folio
@@ -31,6 +32,7 @@ _PUBLISHED: dict[str, Callable[[str], Iterator[Any]]] = {
     "recipe-mpr": read_recipe_mpr,
 }
 _EXPECTED = {**SIDES, "1": SIDES["true"], "0": SIDES["false"]}
+_STATEMENT_LISTS = ("premises", "given", "facts")
 _log = logging.getLogger(__name__)
 
 
@@ -86,7 +88,19 @@ def load_cases(
 
 def to_json_lines(cases: Sequence[Case]) -> str:
     """Write cases as JSON Lines, in the format that `load_cases` reads."""
-    fields = ("id", "dataset", "question", "query", "premises", "context", "expected", "note", "facts", "call")
+    fields = (
+        "id",
+        "dataset",
+        "question",
+        "query",
+        "premises",
+        "context",
+        "expected",
+        "note",
+        "facts",
+        "call",
+        "bindings",
+    )
     rows = ({name: getattr(c, name) for name in fields} | (c.clock.to_json() if c.clock else {}) for c in cases)
     return "".join(json.dumps({k: v for k, v in row.items() if v}, ensure_ascii=False) + "\n" for row in rows)
 
@@ -154,7 +168,7 @@ def _table_rows(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             raise WhysoError(f"{grid.header_place}: the header needs one column named {name}. It has {names}.")
     for index, line in enumerate(grid.lines):
         row: dict[str, Any] = {name: each.cells[index] for name, each in zip(names, grid.columns, strict=True)}
-        lists = {name: list(filter(str.strip, row.get(name, "").splitlines())) for name in ("premises", "facts")}
+        lists = {name: list(filter(str.strip, row.get(name, "").splitlines())) for name in _STATEMENT_LISTS}
         yield line, row | lists
 
 
@@ -166,13 +180,19 @@ def _case(row: Any, path: Path, line: int) -> Case:
 
     if not isinstance(row, dict):
         raise fault('each line is one object, such as {"query": "bird(Tweety)", "expected": true}')
-    query, premises = row.get("query"), row.get("premises") or []
-    facts = row.get("facts") or []
+    query, facts = row.get("query"), row.get("facts") or []
     if not isinstance(query, str) or not query.strip():
         raise fault("`query` must be the claim to check, as text")
-    for name, statements in (("premises", premises), ("facts", facts)):
-        if not isinstance(statements, list) or not all(isinstance(each, str) for each in statements):
+    for name in _STATEMENT_LISTS:
+        if not isinstance(statements := row.get(name) or [], list) or not all(isinstance(s, str) for s in statements):
             raise fault(f"`{name}` must be a list of statements, each as text")
+    premises, bindings = premises_of(row), row.get("bindings")
+    try:
+        # In a CSV file they are JSON in one cell.
+        bindings = json.loads(bindings or "null") if isinstance(bindings, str) else bindings
+        binding_set(bindings or [])
+    except (ValueError, RecursionError, WhysoError):
+        raise fault('`bindings` must be a list such as [{"x": "Tweety"}]') from None
     context, question = row.get("context") or "", row.get("question") or ""
     if not (isinstance(context, str) and isinstance(question, str)):
         raise fault("`context` and `question` must be text")
@@ -201,4 +221,5 @@ def _case(row: Any, path: Path, line: int) -> Case:
         note=str(row.get("note") or ""),
         clock=clock,
         call=call or None,
+        bindings=bindings,
     )

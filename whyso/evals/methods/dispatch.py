@@ -1,10 +1,13 @@
 """Runs one variant on one case."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from whyso.actions.authorizer import authorize_call
 from whyso.answers.answer import Answer
+from whyso.checking import binding_set
 from whyso.deadline import Deadline
 from whyso.english.reading import Reading
 from whyso.errors import WhysoError
@@ -29,14 +32,21 @@ def run_variant(
         if clock := case.clock:
             reasoner.today, reasoner.now, reasoner.timezone = clock.today, clock.now, clock.timezone
         if case.call:
-            decision = authorize_call(reasoner.prover, case.call, case.premises, reasoner.clock(), deadline)
+            with reasoner.for_context(case.call.get("context")).snapshot(deadline):
+                decision = authorize_call(reasoner.prover, case.call, case.premises, reasoner.clock(), deadline)
             if decision.error:
                 raise WhysoError(decision.error)
             verdict = "proved" if decision.verdict == case.query else "refuted"
             return Attempt(verdict=verdict, stage="proof"), "\n".join([decision.verdict, *decision.reasons])
         given = [each for each in case.premises if each not in case.facts]
         checked = reasoner.ask(case.query, given=given, facts=case.facts, context=case.context, reading=reading)
-        return _from_votes(checked.to_json()) if checked.method == "pacs" else _from_prover(checked), str(checked)
+        if checked.method == "pacs":
+            return _from_votes(checked.to_json()), str(checked)
+        is_compared = case.bindings is not None and SIDES.get(checked.verdict) == "true"
+        if is_compared and binding_set(case.bindings) != binding_set(checked.bindings):
+            wanted, found = (json.dumps(each, ensure_ascii=False) for each in (case.bindings, checked.bindings))
+            return replace(_from_prover(checked), has_other_bindings=True), f"expected {wanted}, got {found}\n{checked}"
+        return _from_prover(checked), str(checked)
     sampler, prompts = meters.of(variant.sampler), variant.loaded_prompts
     # The next imports wait until they are needed, because LangChain takes seconds to load.
     if variant.is_agent:

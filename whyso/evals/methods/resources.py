@@ -44,8 +44,7 @@ class Resources:
     def __init__(
         self, paths: Sequence[str | Path], clock: Clock, entailment: str | None, document: str | Path | None
     ) -> None:
-        for database in (each for each in map(as_source, paths) if isinstance(each, Database)):
-            raise WhysoError(f"a run is resumed and compared by its KB's content, so {database} will not do. Export it")
+        self.databases = [each for each in map(as_source, paths) if isinstance(each, Database)]
         self.paths, self._clock = paths, clock
         # The date, then the time and zone if they are set, as prompts show it and results' keys hold it.
         self.as_of = " ".join(
@@ -64,7 +63,7 @@ class Resources:
     @cached_property
     def _contents(self) -> list[tuple[str, str]]:
         """The name and hash of each KB file. The name counts because a table's predicates depend on it."""
-        files = map(Path, survey(map(str, self.paths)))
+        files = map(Path, survey(str(each) for each in map(as_source, self.paths) if not isinstance(each, Database)))
         return [(file.name, hashlib.sha256(file.read_bytes()).hexdigest()) for file in files]
 
     @cached_property
@@ -87,6 +86,13 @@ class Resources:
         """Return what the variant reads beyond its case, such as the KB's hashes, for its results' keys."""
         if (variant.is_agent or variant.family in ("retrieval-cot", "guard")) and not self.paths:
             raise WhysoError(f"{variant.family} reads a KB. Name one with --kb, or use cot.")
+        if self.databases:
+            if variant.family != "strict":
+                raise WhysoError(
+                    f"{variant.family} keeps results by the KB's content, which {self.databases[0]} may change. "
+                    "Use --method strict, which runs every case again, or export the tables as CSV."
+                )
+            return self._contents, self.as_of, list(map(str, self.databases))
         if variant.family == "retrieval-cot":
             return self._contents
         if variant.family == "policy-in-prompt":

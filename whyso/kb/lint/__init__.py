@@ -22,6 +22,7 @@ _CHECKS = (
     rules.unstated_predicates,
     rules.unstated_values,
     unprovable_negations,
+    tools.negative_amounts,
     types.mixed_values,
     types.clashes_in_rules,
     types.facts_of_another_type,

@@ -32,6 +32,7 @@ Kind: TypeAlias = Literal[
     "unknown-argument",
     "unknown-value",
     "unnamed-tool",
+    "negative-amount",
 ]
 # A problem fails the check. A note is something that a sound KB may well have.
 Severity: TypeAlias = Literal["problem", "note"]

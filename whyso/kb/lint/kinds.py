@@ -19,6 +19,7 @@ _SAMPLES: dict[str, Value] = {
 }
 _RESULTS = {
     **dict.fromkeys(("floor", "ceil", "mod", "round", "size", "year", "month", "day", "weekday"), "number"),
+    **dict.fromkeys(("hour", "minute"), "number"),
     "date": "date",
     "now": "time",
 }

@@ -12,7 +12,7 @@ from whyso.kb.lint.typos import typo_pairs
 from whyso.kb.lint.usage import KbUsage, slots_of
 from whyso.kb.names import closest
 from whyso.logic import records
-from whyso.logic.expressions import YES_OR_NO
+from whyso.logic.expressions import YES_OR_NO, search_advice
 from whyso.logic.formulas import (
     Aggregate,
     Arithmetic,
@@ -224,7 +224,10 @@ class _Reader:
             message = (
                 f"This rule has {show(test)}, but {show(test.right)} holds records, and {show(test.left)} is not one."
             )
-            remedy = f"To look for a key, write {show(test.left)} {test.operator} keys({show(test.right)})."
+            collections = (each for each in self._values(test.right, sources) if isinstance(each, Record))
+            items = (item for each in collections for _, item in records.entries(each))
+            example = next(each for each in items if isinstance(each, Record))
+            remedy = f"{search_advice(test.left, show(test.right), example, test.operator)}."
             yield Finding("type-clash", "problem", message, remedy, [rule])
 
     def _texts(self, test: Node, sources: _Sources, rule: Statement) -> Iterator[Finding]:

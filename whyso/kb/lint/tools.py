@@ -1,4 +1,4 @@
-"""Checks the rules on calls against the tools' schemas.
+"""Checks the rules on calls: for caps that a negative amount defeats, and against the tools' schemas.
 
 Each expression is given the shapes that it may have: `args` has its tool's schema, `x in args.items` gives `x` that of
 an item, and a derived predicate passes shapes from one rule to another. A path is reported only if none of its shapes
@@ -15,7 +15,9 @@ from whyso.kb.lint.findings import Finding
 from whyso.kb.lint.schemas import Shape
 from whyso.kb.lint.usage import KbUsage, Slot
 from whyso.logic.formulas import (
+    Aggregate,
     Applied,
+    Arithmetic,
     Atom,
     Call,
     Compare,
@@ -28,12 +30,14 @@ from whyso.logic.formulas import (
     TableName,
     ValueOf,
     Var,
+    children,
     is_term,
     walk,
 )
 from whyso.logic.printer import show, show_value
 from whyso.logic.statements import EVERY_TOOL, ActionRule, Statement
 from whyso.logic.tokens import plain_value
+from whyso.logic.values import ORDERINGS
 from whyso.storage import Json
 
 _ANYTHING = Shape()
@@ -69,6 +73,37 @@ def against_schemas(usage: KbUsage, schemas: Mapping[str, Json]) -> Iterator[Fin
         elif tool not in named:
             message = f"No rule names the tool {tool}, so every call to it is blocked."
             yield Finding("unnamed-tool", "problem", message, f"Add `permit call {tool}`, or `forbid call {tool}`.")
+
+
+def negative_amounts(usage: KbUsage) -> Iterator[Finding]:
+    """Report an argument that a cap adds to a `sum`, if no rule sets its least value. A negative one raises the cap."""
+    rules = {each: each.content for each in usage.kb.statements if isinstance(each.content, ActionRule)}
+    limited = {(tool, path) for rule in rules.values() for path in _limited_below(rule) for tool in rule.tools}
+    for statement, rule in rules.items():
+        additions = (each for each in walk(rule.condition) if isinstance(each, Arithmetic) and each.operator == "+")
+        caps = (each for each in additions if any(isinstance(n, Aggregate) and n.operator == "sum" for n in walk(each)))
+        for path in dict.fromkeys(node for cap in caps for node in walk(cap) if _is_an_argument(node)):
+            is_added = any(isinstance(each, Arithmetic) and path in children(each) for each in walk(rule.condition))
+            tools = [each for each in rule.tools if limited.isdisjoint([(each, path), (EVERY_TOOL, path)])]
+            if is_added and tools:
+                limited.update((each, path) for each in tools)
+                message = f"This cap adds {show(path)}, and a call with a negative one would make room under it."
+                remedy = f"Unless the tool refuses those, add: forbid call {', '.join(tools)} if {show(path)} < 0"
+                yield Finding("negative-amount", "note", message, remedy, [statement])
+
+
+def _is_an_argument(node: Node) -> bool:
+    return isinstance(node, Field) and node.base == TableName("args")
+
+
+def _limited_below(rule: ActionRule) -> Iterator[Node]:
+    """Yield each expression for which the rule may set a least value, as `forbid ... if args.n < 0` does."""
+    for test in (each for each in walk(rule.condition) if isinstance(each, Compare)):
+        if test.operator in ORDERINGS:
+            lesser, greater = (test.left, test.right) if "<" in test.operator else (test.right, test.left)
+            yield greater if rule.effect == "permit" else lesser
+        elif isinstance(test.right, SetOf):
+            yield test.left
 
 
 def _nodes(statement: Statement) -> list[Node]:

@@ -10,19 +10,17 @@ from whyso.kb.sql.relations import Keys
 from whyso.kb.sql.schema import index_name
 from whyso.kb.sql.selection import SqlTable
 from whyso.logic.formulas import Atom, Compare, Field, Formula, Index, Node, TableName, Var, walk
-from whyso.logic.statements import ActionRule, Declaration, Statement
+from whyso.logic.statements import ActionRule, Declaration
 
 
 class MissingIndex(NamedTuple):
     table: SqlTable
     column: str
-    is_for_lookalikes: bool
     create: str
-    rule: Statement
 
 
 def missing_indexes(kb: KnowledgeBase) -> list[MissingIndex]:
-    """Each with the first rule that needs it. A view cannot have one, and is as fast as its tables let it be."""
+    """List them in the order of the rules. A view cannot have one, and is as fast as its tables let it be."""
     missing: dict[str, MissingIndex] = {}
     for statement in kb.statements:
         content = statement.content
@@ -31,7 +29,7 @@ def missing_indexes(kb: KnowledgeBase) -> list[MissingIndex]:
             wanted = [(table.owner, False)] if table.owner else [(column, False), (column, True)]
             for each, is_for_lookalikes in wanted if not table.is_view else ():
                 if create := _statement(table, each, is_for_lookalikes):
-                    missing.setdefault(create, MissingIndex(table, each.name, is_for_lookalikes, create, statement))
+                    missing.setdefault(create, MissingIndex(table, each.name, create))
     return list(missing.values())
 
 

@@ -192,6 +192,12 @@ def _is_own_id(header: str, type_name: str) -> bool:
     return names_an_identifier(header) and (not subject or _names_table(subject, type_name))
 
 
+def is_keyed_by_own_name(table: Table) -> bool:
+    """Whether the key is named for the table's rows, as `Class` and `Class ID` are in `classes`, and `Email` is not."""
+    header = table.key_field or ""
+    return _names_table(header, table.name) or (" " in identity(header) and _is_own_id(header, table.name))
+
+
 def _refuse_repeated_ids(grid: Grid, type_name: str) -> None:
     """Refuse a table with no key if its rows' own id repeats, in whichever column."""
     for column in grid.columns:
