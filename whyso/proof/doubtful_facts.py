@@ -203,10 +203,10 @@ class DoubtfulFacts(DoubtfulNames):
 
     def unlisted(self, table: Table, key: Value, *, reads_row: bool) -> Doubts:
         """Doubt that a table has no row for a key: it may be another cell of a row, or an id that an agent made up."""
+        if table.is_positional or not (reads_row or type(key) is str) or key in table:
+            return ()
         inputs, listing = self._evidence.inputs, Signature(table.name, 1)
         is_argument = reads_row and has_value(inputs.get("args"), key) and not has_value(inputs.get("context"), key)
-        if not (is_argument or type(key) is str) or table.is_positional or key in table:
-            return ()
         try:
             self.require_absent(table, key)
         except Undetermined as problem:

@@ -409,7 +409,7 @@ class Evaluator:
 
     def _unlisted(self, lookup: KeyLookup, values: Values) -> Doubts:
         """Return the doubts about a key that its table lacks, but that may stand for one of its rows."""
-        if any(values[each] is UNKNOWN for each in free_variables(lookup.key)):
+        if UNKNOWN in values.values() and any(values[each] is UNKNOWN for each in free_variables(lookup.key)):
             return ()
         try:
             key = evaluate(lookup.key, values, self._context)
