@@ -19,7 +19,7 @@ _NOT_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
 _NOT_TEXT_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 SUFFIXES = (".md", ".markdown", ".txt", *_NOT_TEXT)
 _NEEDS_A_MODEL = (
-    "The embedded model cannot draft a policy: most of its rules come out wrong. Name a large model, "
+    "The embedded model is too small to draft a policy. Name a large model, "
     f"with --model PROVIDER:MODEL. To go on with the embedded one regardless, add --model {DEFAULT_MODEL}"
 )
 
