@@ -51,10 +51,60 @@ def test_the_model_cannot_change_a_settled_statement():
 def test_a_statement_whose_sentence_changed_is_kept_but_no_longer_approved():
     again = drafted({"Old dogs bark.": "dog(x) & old(x) -> barks(x)"}, earlier=approved(drafted(PETS)))
     assert (
-        "changed or gone. Reject it, or approve it again.\n[draft] dog(x) -> barks(x)  # line 1: Dogs bark."
-        in again["text"]
-    )
+        "changed or gone. Reject it, or approve it again.\n[draft] dog(x) -> barks(x)  "
+        "# line 1: Old dogs bark. [before the document changed: Dogs bark.]\n"
+    ) in again["text"]
     assert verdict(again["text"], "barks(Rex)", "dog(Rex)") == "likely"
+
+
+def rex_barks(draft):
+    return verdict(draft["text"], "barks(Rex)", "dog(Rex)")
+
+
+@pytest.mark.parametrize("sentence", ["Dogs always bark.", "Welcome to our zoo."])
+def test_an_outdated_statement_waits_until_it_is_approved_again_and_then_stays_approved(sentence):
+    script = {sentence: "", "Cats purr.": PETS["Cats purr."]}
+    outdated = drafted(script, earlier=approved(drafted(PETS)))
+    assert drafted(script, earlier=outdated["text"])["text"] == outdated["text"] and rex_barks(outdated) == "likely"
+    again = drafted(script, earlier=approved(outdated))
+    assert rex_barks(again) == "proved" and "changed or gone" not in again["text"]
+    assert drafted(script, earlier=again["text"])["text"] == again["text"]
+
+
+def test_a_second_approval_ends_when_the_sentence_changes_once_more():
+    outdated = drafted({"Dogs always bark.": ""}, earlier=approved(drafted(PETS)))
+    assert rex_barks(drafted({"Dogs never bark.": ""}, earlier=approved(outdated))) == "likely"
+
+
+def test_rejecting_an_outdated_statement_keeps_a_successor_with_the_same_logic():
+    script = {"Dogs always bark.": PETS["Dogs bark."]}
+    text = drafted(script, earlier=approved(drafted(PETS)))["text"].replace("again.\n[draft] ", "again.\n# REJECTED ")
+    assert statuses(drafted(script, earlier=text)) == [("new", PETS["Dogs bark."])]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("", "  (OK, legal)"), ("", "; but see line 9: cats"), ("OK, ", ""), ("(legal) ", " # yes")]
+)
+def test_a_note_in_the_comment_neither_ends_an_approval_nor_hides_a_change(before, after):
+    text = approved(drafted(PETS)).replace("line 1: Dogs bark.", f"{before}line 1: Dogs bark.{after}")
+    for script, expected in [(PETS, "proved"), ({"Dogs seldom bark.": ""}, "likely")]:
+        again = drafted(script, earlier=drafted(script, earlier=text)["text"])
+        assert rex_barks(again) == expected and before.strip() in again["text"] and after.strip() in again["text"]
+
+
+@pytest.mark.parametrize("sentence", ["Dogs bark | line 3: see.", "Dogs bark [before the document changed: no]."])
+def test_a_sentence_may_look_like_the_rest_of_a_comment(sentence):
+    earlier = approved(drafted({sentence: PETS["Dogs bark."]}))
+    assert rex_barks(drafted({sentence: ""}, earlier=earlier)) == "proved"
+    assert rex_barks(drafted({"Dogs bark": ""}, earlier=earlier)) == "likely"
+
+
+@pytest.mark.parametrize("label", ["§ 4 ", "2.1 ", "(a) ", "ii) ", "3) Pets.\nb) "])
+def test_a_clauses_number_is_not_taken_for_a_note(label):
+    document, model = f"{label}Dogs bark.", translator(PETS)
+    text = draft_kb(document, model=model, earlier=(earlier := approved(draft_kb(document, model=model))))["text"]
+    [line] = [each for each in earlier.splitlines() if each.startswith("dog")]
+    assert ", line " in line and line in text.splitlines()
 
 
 def test_an_outdated_statement_that_would_stop_the_draft_from_loading_becomes_a_comment():

@@ -8,6 +8,8 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
 
 from whyso.drafting.state import Drafted, Entry
 from whyso.errors import WhysoError
@@ -18,8 +20,14 @@ from whyso.logic.printer import visible
 
 _FINGERPRINTS = "# Keep this line, by which a new import tells your changes from its own lines:"
 _REJECTED = "# REJECTED "
-_CITATION = r"(?:[§(\w][\w .()]{0,30}, )?line (\d+): "
-_CITATIONS = re.compile(rf"(?:^(?:NOT TRANSLATED |NO RULE )?| \| ){_CITATION}(.*?)(?= \| {_CITATION}|$)")
+_PLACE = r"(?:(?!,)(?:§ ?[\d.]+)?(?:\(?\w+\))?, )?\bline (?P<line>\d+): "
+# Follows an outdated statement's citations, with the wording that it was drafted from or approved for.
+_BEFORE = "[before the document changed: "
+_PIECE = re.compile(rf"(?P<lead>^(?:NOT TRANSLATED |NO RULE )?| \| )?{_PLACE}|{re.escape(_BEFORE)}")
+_UP_TO_A_PIECE = re.compile(rf".*?(?= \| {_PLACE}| {re.escape(_BEFORE)}|$)")
+_WORD_END = re.compile(r"\w\b|[^\w\s]")
+# How alike, from 0 to 1, a new sentence must be to count as a rewording of one that has gone.
+_LEAST_LIKENESS = 0.5
 _NOT_BLANK = re.compile(r"\S")
 _REMARK = re.compile(rf"(?P<rejected>{_REJECTED}.*(?:\n#   .*)*)|#.*")
 
@@ -43,9 +51,10 @@ def heading(entry: Entry) -> str:
 
 
 def as_text(lines: Sequence[tuple[str, bool]], entries: Sequence[Entry]) -> str:
-    """Join the lines, each with whether it is a person's. Add fingerprints of the others and of repeated texts."""
+    """Join the lines, each with whether it is a person's. Add fingerprints of the others and of the sentences."""
     own = [_fingerprint(line) for line, is_kept in lines if line and not is_kept]
     for text, alike in _repeats(entries).items():
+        own.append(_sentence(text))
         if len(alike) > 1:
             own += [
                 _fingerprint(text),
@@ -71,6 +80,10 @@ def _repeats(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return groups
 
 
+def _sentence(text: str) -> str:
+    return _fingerprint(f"sentence: {text}")
+
+
 def _occurrence(text: str, line: int, position: int, count: int) -> str:
     return _fingerprint(f"{position} of {count} on line {line}: {text}")
 
@@ -79,6 +92,7 @@ def persons_work(earlier: str, entries: Sequence[Entry]) -> list[Drafted]:
     """Return what a person changed in an earlier draft, placed among the sentences of the document as it is now.
 
     A statement stays as it is only if all its sentences do. Otherwise it is `outdated`, and a draft again.
+    It then cites the sentences as they are now, so that a new approval holds until they change once more.
     """
     if not earlier:
         return []
@@ -96,29 +110,78 @@ def persons_work(earlier: str, entries: Sequence[Entry]) -> list[Drafted]:
             return alike[0]
         return next((each for at, each in enumerate(alike) if _occurrence(text, line, at, len(alike)) in own), None)
 
+    added = [text for text in by_text if _sentence(text) not in own]
+
+    def successors(text: str) -> list[Entry]:
+        """The added sentence that is most like this one, and any repeats of it that remain."""
+        texts = [text, *get_close_matches(text, added, 1, _LEAST_LIKENESS)]
+        return [entry for each in texts for entry in by_text.get(each, [])]
+
     work: list[Drafted] = []
     place = len(entries) + 1
     # Backwards, because a comment belongs with what follows it.
-    for text, logic, source in reversed(blocks):
-        cited = [same_sentence(int(each[1]), each[2]) for each in _CITATIONS.finditer(source)]
-        found = list(filter(None, cited))
+    for text, logic, comments in reversed(blocks):
+        sources = (_read_source(each, own) for each in comments)
+        source = next((each for each in sources if each.cited or each.before), _Source("", [], [], ""))
+        same = [(sentence, same_sentence(line, sentence)) for line, sentence in source.cited]
+        changed = [sentence for sentence, entry in same if not entry]
+        found = [entry for _, entry in same if entry]
         place = found[0]["number"] if found else place
         if _fingerprint(text) in own or text.startswith(_FINGERPRINTS):
             continue
-        each = Drafted(logic="", sentences=[], status="comment", kept=text, place=place)
         is_marked, is_rejected = text.startswith(MARKER), text.startswith(_REJECTED)
-        if logic and None not in cited:
-            status = "rejected" if is_rejected else "edited" if is_marked else "approved"
-            each |= {"logic": logic, "sentences": [entry["number"] for entry in found], "status": status}  # type: ignore[typeddict-item]
-            each["kept"] = cite(found).join(text.rsplit(source, 1)) if found and re.match(_CITATION, source) else text
-        elif logic and not is_rejected:
-            each |= {"logic": logic, "status": "outdated", "kept": text if is_marked else f"{MARKER} {text}"}
+        is_outdated = bool(changed or (source.before and (is_marked or is_rejected)))
+        # Rejecting an outdated statement must not keep out its successor, which may have the same logic.
+        if not logic or (is_outdated and is_rejected):
+            work.append(Drafted(logic="", sentences=[], status="comment", kept=text, place=place))
+            continue
+        found += [entry for sentence in changed for entry in successors(sentence)]
+        found = list({entry["number"]: entry for entry in found}.values())
+        place = found[0]["number"] if found else place
+        if source.cited:
+            parts = [cite(found), *source.notes, *(f"{_BEFORE}{each}]" for each in changed), source.before]
+            text = " ".join(filter(None, parts)).join(text.rsplit(source.text, 1))
+        each = Drafted(logic=logic, sentences=[], status="outdated", kept=text, place=place)
+        if not is_outdated:
+            each["sentences"] = [entry["number"] for entry in found]
+            each["status"] = "rejected" if is_rejected else "edited" if is_marked else "approved"
+        elif not is_marked:
+            each["kept"] = f"{MARKER} {text}"
         work.append(each)
     return work[::-1]
 
 
-def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
-    """Yield each comment, statement and rejected statement: as written, as logic on one line, and its source."""
+class _Source(NamedTuple):
+    """A comment taken apart: each citation's line and sentence, a person's notes, and any earlier wording."""
+
+    text: str
+    cited: list[tuple[int, str]]
+    notes: list[str]
+    before: str
+
+
+def _read_source(text: str, own: set[str]) -> _Source:
+    """Take a comment apart. Fingerprints tell where a sentence ends, since it or a note after it may hold anything."""
+    cited, notes, noted, position, end = [], [], 0, 0, len(text)
+    while piece := _PIECE.search(text, position):
+        if piece[0] == _BEFORE:
+            end = piece.start()
+            break
+        position = piece.end()
+        prefixes = [text[position : each.end()] for each in _WORD_END.finditer(text, position)]
+        sentence = next((each for each in reversed(prefixes) if _sentence(each) in own), "")
+        # A citation that a person has typed may match no sentence.
+        if not sentence and piece["lead"] is not None and (typed := _UP_TO_A_PIECE.match(text, position)):
+            sentence = typed[0]
+        if sentence:
+            cited.append((int(piece["line"]), sentence))
+            notes.append(text[noted : piece.start()].strip())
+            noted = position = position + len(sentence)
+    return _Source(text, cited, [*notes, text[noted:end].strip()], text[end:])
+
+
+def _blocks(text: str) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield each comment, statement and rejected statement: as written, as logic on one line, and its comments."""
     position = 0
     while start := _NOT_BLANK.search(text, position):
         pending, position = PendingStatement(), start.start()
@@ -130,5 +193,5 @@ def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
             line = text[position:].partition("\n")[0]
             pending.add(line.removeprefix(MARKER).lstrip())
             position += len(line) + 1
-        source = next((each for each in pending.comments if _CITATIONS.search(each)), "")
-        yield text[start.start() : position].rstrip(), " ".join(filter(None, map(str.strip, pending.lines))), source
+        logic = " ".join(filter(None, map(str.strip, pending.lines)))
+        yield text[start.start() : position].rstrip(), logic, pending.comments
