@@ -41,5 +41,14 @@ def test_a_person_rejects_edits_and_approves(tmp_path, make):
     assert (again["cases"][0]["outcome"], draft["cases"][0]["expected"]) == ("yes", "unknown")
 
 
+def test_a_case_judged_wrong_stays_so_in_the_next_round():
+    graph, logic = build_graph(InMemorySaver()), "age(m, n) & n >= 18 -> adult(m)"
+    [item] = graph.invoke({"draft": {"text": f"[draft] {logic}"}}, THREAD)["__interrupt__"][0].value["statements"]
+    edit = {"id": item["id"], "decision": "edit", "logic": logic, "wrong": [item["cases"][0]["id"]]}
+    graph.invoke(Command(resume=[edit]), THREAD)
+    draft = graph.invoke(Command(resume=[{"id": item["id"], "decision": "approve"}]), THREAD)["draft"]
+    assert (item["cases"][0]["outcome"], draft["cases"][0]["expected"]) == ("yes", "unknown")
+
+
 def test_a_draft_with_nothing_to_review_does_not_stop():
     assert build_graph().invoke({"draft": {"text": "bird(Tweety)"}}) == {"draft": {"text": "bird(Tweety)", "cases": []}}

@@ -1,6 +1,7 @@
 """What each decision does to the draft's file, and to the file of cases."""
 
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from whyso import Reasoner, WhysoError
 from whyso.cli import main
 from whyso.evals.datasets.loading import load_cases, to_json_lines
 from whyso.review import ChangedMeanwhile, ReviewOfFile
+from whyso.review.wording import item_lines
 
 SHOP = Path(__file__).parents[2] / "examples/shop/kb"
 
@@ -67,6 +69,32 @@ def test_a_wrong_case_fails_until_the_draft_is_corrected(tmp_path):
     assert not accuracy_is_full(review)
     review.path.write_text(RIGHT)
     assert accuracy_is_full(review)
+
+
+def saved(review, case):
+    return next(each for each in map(json.loads, review.cases.read_text().splitlines()) if each["id"] == case["id"])
+
+
+def test_a_case_judged_wrong_stays_so_in_later_sessions_even_after_a_correction(tmp_path):
+    review = opened(tmp_path, f"[draft] {LOST_EXCEPTION}")
+    case = next(each for each in review.items()[0]["cases"] if each["change"] == "amount: 25")
+    review.mark_wrong(case)
+    for logic, is_wrong in [(LOST_EXCEPTION, True), (LOST_EXCEPTION.replace(">", ">=", 1), False)] * 2:
+        review = opened(tmp_path, f"[draft] {logic}")
+        review.approve(item := review.items()[0])
+        assert case["id"] in [each["id"] for each in item["cases"]]
+        assert ("judged this WRONG" in "".join(item_lines(item))) == is_wrong
+        assert saved(review, case)["expected"] == "true"
+
+
+def test_another_outcome_on_another_day_does_not_replace_a_case_judged_wrong(tmp_path):
+    review = opened(tmp_path, f"[draft] {LATE}")
+    review.mark_wrong(case := review.items()[0]["cases"][0])
+    judged = saved(review, case)
+    later = ReviewOfFile(review.path, review.path.parent, today=TODAY - timedelta(1))
+    later.approve(item := later.items()[0])
+    assert {each["id"]: each["outcome"] for each in item["cases"]}[case["id"]] != case["outcome"]
+    assert saved(review, case) == judged
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

@@ -61,7 +61,7 @@ class Decision(BaseModel):
 def _review(state: ReviewState) -> Review:
     context = context_as(ReviewContext, kb=KnowledgeBase, review_model=object, today=date)
     settings: Json = {"document": state.get("text"), "model": context.review_model, "today": context.today}
-    return Review(state["draft"]["text"], context.kb, **settings)
+    return Review(state["draft"]["text"], context.kb, earlier_tests=state["draft"].get("cases", ()), **settings)
 
 
 def show_cases(state: ReviewState) -> Json:

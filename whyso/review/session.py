@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ from whyso.review.wording import in_words
 from whyso.storage import Json, write_atomically
 
 DEFAULT_SECONDS = 20.0
+# The field of a test that lists the outcomes which a person judged wrong.
+_WRONG = "wrong_outcomes"
 _NO_EXAMPLE = "No case was found for this statement, or for one of its alternatives. Judge it by its words."
 _NO_EFFECT = "All these cases have the same outcome, so they do not show where the statement stops applying."
 _OUT_OF_TIME = "The search for cases ran out of time, so some are missing. Allow more with --timeout."
@@ -52,6 +54,7 @@ class Review:
         timeout: float | None = DEFAULT_SECONDS,
         prompts: Mapping[str, str] | None = None,
         prompt_folder: str | Path | None = None,
+        earlier_tests: Iterable[Json] = (),
     ) -> None:
         """Start a review of a draft's text. `ReviewOfFile` also saves each decision.
 
@@ -64,6 +67,7 @@ class Review:
             today: The date at which cases are decided. `now` and `timezone` are as for `Reasoner` too.
             timeout: Seconds for finding one statement's cases. None sets no limit.
             prompts: A version or file for the prompt `review_cases`, which `prompt_folder` may hold.
+            earlier_tests: The tests of an earlier review. What was judged wrong there stays so.
 
         Raises:
             WhysoError: The draft does not load with the KB, or there is a model and no document.
@@ -81,7 +85,7 @@ class Review:
             self._second_pass = SecondPass(Translator(load_sampler(model), Deadline()), prompt, self._document)
         self.text = with_markers(text, source)
         self.tests: dict[str, Json] = {}
-        self._judged_wrong: set[tuple[str, str]] = set()
+        self._earlier_tests = list(earlier_tests)
         self._policy = self._load(self.text)
 
     def _load(self, text: str) -> Policy:
@@ -116,6 +120,9 @@ class Review:
                 if reading is None or not group.compare_with(reading):
                     item["checks"] = list(dict.fromkeys([*item["checks"], _UNREAD]))
         items = [item | {"cases": [case for group in groups for case in group.decided]} for item, groups in found]
+        saved = self._tests_by_id()
+        for case in (case for item in items for case in item["cases"]):
+            case["judged_wrong"] = case["outcome"] in saved.get(case["id"], {}).get(_WRONG, ())
         return sorted(items, key=lambda item: not any(case["disagreement"] for case in item["cases"]))
 
     def _examine(self, entry: entries.Entry) -> tuple[Json, list[Cases]]:
@@ -136,17 +143,28 @@ class Review:
         return item | {"words": in_words(statement, policy), "checks": checks}, groups
 
     def approve(self, item: Json) -> None:
-        """Delete the statement's marker, and keep its cases as tests, except those that were judged wrong."""
-        right = [each for each in item["cases"] if (each["id"], each["outcome"]) not in self._judged_wrong]
-        self._record(
-            entries.approved(self.text, self._entry(item)), [each["test"] for each in right if each["test"]["expected"]]
-        )
+        """Delete the statement's marker, and keep its cases as tests, except those that were ever judged wrong."""
+        saved, tests = self._tests_by_id(), []
+        for case in (each for each in item["cases"] if each["test"]["expected"]):
+            test, earlier = case["test"], saved.get(case["id"], {})
+            if not earlier.get(_WRONG):
+                tests.append(test)
+            # A note gives the date where it matters. On another day, another outcome is no sign of a correction.
+            elif case["outcome"] not in earlier[_WRONG] and earlier.get("note") == test["note"]:
+                tests.append(test | {_WRONG: earlier[_WRONG]})
+        self._record(entries.approved(self.text, self._entry(item)), tests)
 
     def mark_wrong(self, case: Json) -> None:
         """Keep a case as a test that expects the opposite, and so fails until the draft is corrected."""
-        expected = case["expected_if_wrong"]
-        self._record(self.text, [case["test"] | {"expected": expected}] if expected else [])
-        self._judged_wrong.add((case["id"], case["outcome"]))
+        expected, earlier = case["expected_if_wrong"], self._tests_by_id().get(case["id"], {})
+        wrong = list(dict.fromkeys([*earlier.get(_WRONG, ()), case["outcome"]]))
+        self._record(self.text, [case["test"] | {"expected": expected, _WRONG: wrong}] if expected else [])
+
+    def _saved_tests(self) -> list[Json]:
+        return [*self._earlier_tests, *self.tests.values()]
+
+    def _tests_by_id(self) -> dict[str, Json]:
+        return {str(each.get("id")): each for each in self._saved_tests()}
 
     def reject(self, item: Json) -> None:
         """Turn the statement into a comment. Raises `WhysoError` if the rest does not load without it."""

@@ -181,6 +181,8 @@ def item_lines(item: Json) -> Iterator[str]:
             yield from ("", *(f"  {each}" for each in example))
         change = f"With {case['change']}" if case["change"] else "As it stands"
         yield f"  {number:2}. {change} => {case['says']}. Right?"
+        if case["judged_wrong"]:
+            yield "      You judged this WRONG before. Approving keeps that judgement."
         if second := case["disagreement"]:
             yield f"      DISPUTED by a model that read only the document. {second['question']}"
             yield f"      It says “{second['answer']}”. {second['reason']}"
