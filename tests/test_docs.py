@@ -29,7 +29,7 @@ def test_kb_examples_load(text):
 
 
 @pytest.mark.parametrize(
-    "code", blocks("python", [ROOT / "docs" / name for name in ("answers.md", "data.md", "flows.md")])
+    "code", blocks("python", [ROOT / "docs" / name for name in ("answers.md", "data.md", "flows.md", "review.md")])
 )
 def test_python_examples_run(code, monkeypatch):
     monkeypatch.chdir(ROOT)

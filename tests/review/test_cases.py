@@ -1,6 +1,7 @@
 """The cases that a review shows."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,73 @@ def test_a_list_in_a_call_is_shown_on_both_sides_of_its_limit(many):
     cases = item_for(f"forbid call book if {many} > 3", beside="permit call book")["cases"]
     lengths = {(len(case["test"]["call"]["args"]["guests"]), case["outcome"]) for case in cases}
     assert {(4, "blocked"), (3, "allowed")} <= lengths
+
+
+FREEZES = """members(m) -> frozen(m, sum(f.days : f in freezes & f.member_id = m))
+unique frozen/2
+closed may_freeze/1
+"""
+MAY_FREEZE = "members(m) & frozen(m) < 60 -> may_freeze(m)"
+CALLS = "permit call freeze if args.member = context.member\nforbid call freeze if ~may_freeze(args.member)"
+
+
+@pytest.fixture
+def gym(tmp_path):
+    (tmp_path / "members.csv").write_text("Member,Plan\nM1,basic\nM2,premium\n")
+    (tmp_path / "freezes.csv").write_text("Id,Member id,Days\nF1,M2,20\n")
+    (tmp_path / "totals.kb").write_text(FREEZES)
+    return tmp_path
+
+
+def test_a_threshold_on_a_total_that_another_rule_takes_is_shown(gym):
+    item = item_for(MAY_FREEZE, gym)
+    shown = {change.rpartition("days: ")[2]: outcome for change, outcome in outcomes(item).items()}
+    assert (shown["59)"], shown["60)"], item["checks"]) == ("yes", "no", [])
+
+
+def test_a_call_names_a_row_that_other_rules_and_other_files_drafts_let_through(gym):
+    (gym / "other.kb").write_text(f"[draft] {MAY_FREEZE}")
+    item = item_for("confirm call freeze if args.days > 14", gym, beside=CALLS)
+    assert (outcomes(item)[""], outcomes(item)["the call's days: 14"]) == ("needs confirmation", "allowed")
+    assert item["cases"][0]["test"]["call"]["args"] == {"member": "member A", "days": 15} and not item["checks"]
+
+
+def test_a_cap_over_the_history_is_put_in_words_and_shown_on_both_sides(gym):
+    earlier = "sum(c.args.days : c in history & c.name = freeze & c.ok)"
+    cap = f"forbid call freeze if args.days + frozen(args.member) + {earlier} > 60"
+    item = item_for(cap, gym, beside=f"{CALLS}\n{MAY_FREEZE}")
+    assert item["words"] == (
+        "If the call's days plus the frozen of the call's member plus the total of the days of earlier call C where "
+        "(earlier call C is a call of freeze and earlier call C has succeeded) is more than 60, "
+        "then the call of freeze is forbidden."
+    )
+    totals = {
+        (sum(map(int, re.findall(r"days: (\d+)", case["test"]["note"]))), case["outcome"])
+        for case in item["cases"]
+        if case["purpose"] in ("example", "threshold")
+    }
+    assert totals == {(61, "blocked"), (60, "allowed")} and not item["checks"]
+
+
+@pytest.mark.parametrize(
+    ("logic", "beside", "threshold"),
+    [
+        ("category(c, meal) & size_of(c, n) & n < 9 -> paid(c)", "claims(c) -> size_of(c, 1)", "N is less than 9"),
+        (
+            "category(c, meal) & amount(c) < 90 -> paid(c)",
+            "amount(c) >= 90 -> paid(c)",
+            "the amount of claim C is less than 90",
+        ),
+        (
+            "category(c, meal) -> paid(c) unless category(c, taxi) & amount(c) > 90",
+            "",
+            "the amount of claim C is more than 90",
+        ),
+    ],
+)
+def test_a_threshold_that_no_case_shows_is_named(kb, logic, beside, threshold):
+    [check] = item_for(logic, kb, beside=beside)["checks"]
+    assert check.startswith("No case shows") and check.endswith(f": {threshold}.")
 
 
 def test_a_declaration_and_a_constant_are_put_in_words():

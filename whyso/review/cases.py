@@ -25,6 +25,7 @@ class Cases:
         self._group, self._policy, clock = group, policy, policy.clock
         self._reasoner = Reasoner(policy.kb, mode="strict", today=clock.today, now=clock.now, timezone=clock.timezone)
         self.decided = [self._decide(scenario, purpose) for scenario, purpose in group.cases.items()]
+        self.outcomes = {scenario: case["outcome"] for scenario, case in zip(group.cases, self.decided, strict=True)}
         # The example comes first here, and its rule applies. That order would hint at the outcomes.
         self._shuffled = sorted(self.decided, key=lambda case: hash_of({"change": case["change"]}))
         self._cells = {label(cell, group.example, policy): cell for cell in group.example.fields}

@@ -8,13 +8,14 @@ from whyso.english.vocabulary import Vocabulary
 from whyso.errors import WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.tables.nested import to_data
-from whyso.logic.formulas import Row, Value, Var, conjoin, substitute
+from whyso.logic.formulas import Atom, Field, Index, Row, TableName, Value, Var, conjoin, substitute
 from whyso.logic.times import Clock
 from whyso.proof.bounds import Bounds
+from whyso.proof.doubts import Doubts
 from whyso.prover.question import read_premises
 from whyso.prover.search.world import World
 from whyso.prover.strict import StrictProver
-from whyso.review.rules import SUBJECT, Way, rule_of
+from whyso.review.rules import SUBJECT, Way, arguments_in, rule_of
 from whyso.review.scenarios import Scenario, leaves
 from whyso.words import singulars
 
@@ -42,11 +43,16 @@ class Policy:
 
     def solutions(self, scenario: Scenario, way: Way, variables: tuple[Var, ...] = ()) -> list[Row]:
         """The values for which all these conditions certainly hold. A scenario that makes one an error has none."""
+        return [row for row, doubts in self._possible(scenario, way, variables).items() if not doubts]
+
+    def _possible(self, scenario: Scenario, way: Way, variables: tuple[Var, ...] = ()) -> dict[Row, Doubts]:
         self.deadline.check()
         with suppress(WhysoError):
-            formula = substitute(conjoin(way), {SUBJECT: scenario.subject})
-            return [row for row, doubts in self._bounds(scenario).solutions(formula, variables).items() if not doubts]
-        return []
+            return self._bounds(scenario).solutions(substitute(conjoin(way), {SUBJECT: scenario.subject}), variables)
+        return {}
+
+    def may_hold(self, scenario: Scenario, way: Way) -> bool:
+        return not way or bool(self._possible(scenario, way))
 
     def holds(self, scenario: Scenario, way: Way) -> bool:
         return not way or bool(self.solutions(scenario, way))
@@ -59,6 +65,25 @@ class Policy:
         """The distinct values of a field, at any depth, in the table's first rows."""
         found = leaves(list(self.kb.records[table].first_records(_ROWS_SAMPLED).values()))
         return list(dict.fromkeys(value for path, value in found if path[-1] == field and value is not None))
+
+    def table_of(self, atom: Atom, position: int) -> str | None:
+        """The table whose key stands at this position, as a column or the rules for the predicate show."""
+        places = [(atom.signature(), position)]
+        for signature, at in places:
+            if at == 0 and (table := self.columns.get(signature, (signature.predicate,))[0]) in self.kb.records:
+                return table
+            for rule in (each for each in self.rules if each.head and each.head.signature() == signature):
+                assert rule.head is not None
+                held = rule.head.args[at]
+                for node in rule.nodes:
+                    match node:
+                        case Index(TableName(name), key) if name in self.kb.records and (
+                            key == held or (key is SUBJECT and isinstance(held, Field))
+                        ):
+                            return name
+                found = ((each.signature(), at) for each, at, term in arguments_in(rule) if term == held)
+                places += [each for each in found if each not in places]
+        return None
 
     def noun_for(self, table: str) -> str:
         """What to call one row: `claim` for the table `claims`."""

@@ -26,6 +26,7 @@ from whyso.logic.formulas import (
     Or,
     TableName,
     Truth,
+    ValueOf,
     Var,
     atoms,
     conjuncts,
@@ -37,6 +38,7 @@ from whyso.logic.formulas import (
 from whyso.logic.names import canonical
 from whyso.logic.printer import INPUTS
 from whyso.logic.statements import ActionRule, Declaration, Statement
+from whyso.logic.values import ORDERINGS
 
 # Stands for the thing that a case is about.
 SUBJECT = Var("?subject")
@@ -64,6 +66,12 @@ class Rule:
     @cached_property
     def predicates(self) -> list[Atom]:
         return [atom for way in self.ways for condition in way for atom in atoms(condition)]
+
+    @cached_property
+    def thresholds(self) -> list[Formula]:
+        """The conditions that compare sizes or dates, with those of its exceptions."""
+        ways = chain(self.ways, *map(with_exceptions_on, self.ways))
+        return list(dict.fromkeys(filter(is_threshold, chain(*ways))))
 
 
 def rule_of(statement: Statement) -> Rule | None:
@@ -115,6 +123,18 @@ def _alternatives(formula: Formula) -> Iterator[Way]:
             yield from _alternatives(And(tuple(map(negate, parts))))
         case _:
             yield (formula,)
+
+
+def arguments_in(rule: Rule) -> Iterator[tuple[Atom, int, Node]]:
+    """Yield each argument of the predicates in the rule's conditions, after its predicate and position."""
+    for node in rule.nodes:
+        if isinstance(node, Atom | Applied | ValueOf):
+            yield from ((node if isinstance(node, Atom) else node.atom, *each) for each in enumerate(node.args))
+
+
+def is_threshold(condition: Formula) -> bool:
+    test = condition.body if isinstance(condition, Not) else condition
+    return isinstance(test, Compare) and test.operator in ORDERINGS
 
 
 def with_exceptions_on(way: Way) -> Iterator[Way]:

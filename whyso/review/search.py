@@ -3,6 +3,7 @@
 The prover is the only judge, so totals, recursion, dates and records need no second encoding.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from whyso.logic.formulas import (
     YES,
     Aggregate,
     Atom,
+    Call,
     Compare,
     Duration,
     Formula,
@@ -35,11 +37,12 @@ from whyso.logic.formulas import (
 from whyso.logic.statements import EVERY_TOOL
 from whyso.logic.values import ORDERINGS, compute, sort_key
 from whyso.review.policy import Policy
-from whyso.review.rules import SUBJECT, Reach, Rule, Way, with_exceptions_on
+from whyso.review.rules import SUBJECT, Reach, Rule, Way, is_threshold, with_exceptions_on
 from whyso.review.scenarios import UNNAMED, Cell, Scenario, is_in_a_table
 from whyso.review.starts import Starts
 
 Test: TypeAlias = Callable[[Scenario], bool]
+Sides: TypeAlias = tuple[Scenario, Scenario]
 Purpose: TypeAlias = Literal["example", "threshold", "condition", "other inputs", "proposed"]
 # Steps of 1, 4, 16 and so on, to about a thousand million.
 _STRIDES = [4**power for power in range(16)]
@@ -79,6 +82,9 @@ class Search:
         # Where another of these ways holds too, or no permit does, the outcome would be the same without the rule.
         self._rivals, self._permits = ([way for each in rules for way in each.ways] for rules in (rivals, permits))
         self._own, self._reach = Reach([rule], [], policy.kb), Reach([rule, *related], policy.rules, policy.kb)
+        self._starts = Starts(policy, self._reach)
+        # For each condition, the pairs of cases that lie on either side of it.
+        self.sides: dict[Formula, list[Sides]] = defaultdict(list)
         self._constants = list(dict.fromkeys(each for each in self._reach.nodes if isinstance(each, Value)))
 
     def groups(self, deadline: Deadline) -> tuple[list[Group], bool]:
@@ -124,14 +130,16 @@ class Search:
     def _masks(self, scenario: Scenario, way: Way) -> tuple[int, int]:
         """Count the conditions that a permit lacks, and the rival ways that hold."""
         unmet = min((self._policy.unmet(scenario, each) for each in self._permits), default=0)
-        return unmet, sum(self._policy.holds(scenario, each) for each in self._rivals if each != way)
+        # A call is stopped by a rule that only may apply.
+        holds = self._policy.may_hold if self._tool else self._policy.holds
+        return unmet, sum(holds(scenario, each) for each in self._rivals if each != way)
 
     def _is_nearer(self, way: Way, distance: tuple[int, int, int], scenario: Scenario) -> bool:
         return self._distance(scenario, way) < distance
 
     def _example(self, way: Way) -> Scenario | None:
         """Take the row that comes nearest to meeting the way, change it until it does, and drop the rows not needed."""
-        starts, nearest, distance = Starts(self._policy, self._reach), [], partial(self._distance, way=way)
+        starts, nearest, distance = self._starts, [], partial(self._distance, way=way)
         for scenarios in filter(None, starts.by_table()):
             nearest.append(
                 next((each for each in scenarios if not any(distance(each))), None) or min(scenarios, key=distance)
@@ -213,7 +221,7 @@ class Search:
             values = [extreme(column, key=sort_key) for extreme in (max, min) if column]
         return [each for each in dict.fromkeys(values) if each != value]
 
-    def _boundaries(self, scenario: Scenario, cell: Cell, test: Test) -> Iterator[tuple[Scenario, Scenario]]:
+    def _boundaries(self, scenario: Scenario, cell: Cell, test: Test) -> Iterator[Sides]:
         """Move a number, date or time up and then down, and yield the neighbours between which `test` turns true."""
         if not isinstance(start := scenario.cells[cell], Decimal | date):
             return
@@ -261,14 +269,26 @@ class Search:
             def ends(scenario: Scenario, leading: Way = way[: at + 1]) -> bool:
                 return not self._policy.holds(scenario, leading)
 
-            cells = self._cells_read(example) if _compares([condition]) else []
-            by_cell = ([pair for pair in self._boundaries(example, each, ends) if fails(pair[1])] for each in cells)
-            if pairs := next(filter(None, by_cell), None):
-                yield from ((each, "threshold") for pair in pairs for each in pair)
+            def at_the_threshold(start: Scenario, cells: Iterable[Cell], fails: Test = fails) -> list[Sides]:
+                by_cell = ([pair for pair in self._boundaries(start, each, ends) if fails(pair[1])] for each in cells)
+                return next(filter(None, by_cell), [])
+
+            pairs = at_the_threshold(example, self._cells_read(example) if _compares([condition]) else [])
+            if not pairs and is_threshold(condition) and self._reach.has_total and not _counts(condition):
+                # The example may have no member of a total that another rule takes.
+                for larger in self._starts.with_one_more_row(example):
+                    new = [each for each in self._cells_read(larger) if each not in example.cells]
+                    if self._policy.holds(larger, way) and (pairs := at_the_threshold(larger, new)):
+                        break
+            self.sides[condition] += pairs
+            yield from ((each, "threshold") for pair in pairs for each in pair)
             counts = any(isinstance(each, Aggregate) and each.operator == "count" for each in walk(condition))
             if (counts or not pairs) and (off := self._change(example, shows) or self._change(example, fails)):
-                if len(off.rows) > len(example.rows):
-                    yield off.without(off.rows[-1]), "threshold"
+                is_larger = len(off.rows) > len(example.rows)
+                on = off.without(off.rows[-1]) if is_larger else example
+                self.sides[condition] += [(on, off)] * _counts(condition)
+                if is_larger:
+                    yield on, "threshold"
                 yield off, "condition"
 
     def _other_members(self, example: Scenario, way: Way) -> Iterator[Scenario]:
@@ -315,6 +335,14 @@ def _compares(conditions: Iterable[Formula]) -> bool:
     """Whether one of the conditions compares sizes, or tests for a number."""
     tests = (node for each in conditions for node in walk(each) if isinstance(node, Compare))
     return any(each.operator in ORDERINGS or Decimal in (type(each.left), type(each.right)) for each in tests)
+
+
+def _counts(condition: Formula) -> bool:
+    """Whether it tests a number of rows or items, whose threshold lies between one more and one fewer."""
+    return any(
+        (isinstance(each, Aggregate) and each.operator == "count") or (isinstance(each, Call) and each.name == "size")
+        for each in walk(condition)
+    )
 
 
 def _exponent(values: Iterable[Value | None]) -> int:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from whyso.review.policy import Policy
 from whyso.review.rules import MOST_WAYS
 from whyso.review.search import Search
 from whyso.review.second_pass import SecondPass
-from whyso.review.wording import in_words
+from whyso.review.wording import condition_in_words, in_words
 from whyso.storage import Json, write_atomically
 
 DEFAULT_SECONDS = 20.0
@@ -33,6 +34,7 @@ DEFAULT_SECONDS = 20.0
 _WRONG = "wrong_outcomes"
 _NO_EXAMPLE = "No case was found for this statement, or for one of its alternatives. Judge it by its words."
 _NO_EFFECT = "All these cases have the same outcome, so they do not show where the statement stops applying."
+_NO_THRESHOLD = "No case shows the outcome change at this threshold, so compare it with the document: {}."
 _OUT_OF_TIME = "The search for cases ran out of time, so some are missing. Allow more with --timeout."
 _UNREAD = "The second model has not checked all these cases: its reply could not be read, or left some out."
 
@@ -77,7 +79,9 @@ class Review:
         if not isinstance(kb, KnowledgeBase):
             kb = KnowledgeBase.load(*([kb] if isinstance(kb, str | os.PathLike) else kb or ()))
         documents = kb.sample(needs_user=False)[0].documents
-        self._others = [each for each in documents if os.path.realpath(each.source) != os.path.realpath(source)]
+        others = (each for each in documents if os.path.realpath(each.source) != os.path.realpath(source))
+        # The drafts of other files count as approved too, or one of them could block every call.
+        self._others = [replace(each, drafts=[], approved=None) if each.drafts else each for each in others]
         self._source, self._document, self._clock = source, document or "", Clock.read(today, now, timezone)
         self._timeout, self._second_pass = timeout, None
         if model is not None:
@@ -131,7 +135,7 @@ class Review:
         statement = next((each for each in policy.kb.statements if each.place == place), entry.statement)
         groups, checks = [], entry.checks
         if rule := next((each for each in policy.rules if each.statement is statement), None):
-            found, is_complete = Search(policy, rule).groups(Deadline(self._timeout))
+            found, is_complete = (search := Search(policy, rule)).groups(Deadline(self._timeout))
             groups = [Cases(each, policy) for each in found]
             if not is_complete:
                 checks.append(_OUT_OF_TIME)
@@ -139,6 +143,10 @@ class Review:
                 checks.append(_NO_EXAMPLE)
             elif any(rule.ways) and len({case["outcome"] for each in groups for case in each.decided}) == 1:
                 checks.append(_NO_EFFECT)
+            outcomes = {scenario: outcome for each in groups for scenario, outcome in each.outcomes.items()}
+            for condition in rule.thresholds if groups else ():
+                if all(outcomes[on] == outcomes[off] for on, off in search.sides[condition]):
+                    checks.append(_NO_THRESHOLD.format(condition_in_words(condition, rule, policy)))
         item = {"id": entry.id, "line": statement.line, "logic": entry.statement.text, "sources": entry.sources}
         return item | {"words": in_words(statement, policy), "checks": checks}, groups
 

@@ -32,7 +32,7 @@ from whyso.logic.formulas import (
 from whyso.logic.printer import INPUTS
 from whyso.logic.values import ORDERINGS
 from whyso.review.policy import Policy
-from whyso.review.rules import SUBJECT, Reach, Rule
+from whyso.review.rules import SUBJECT, Reach, Rule, arguments_in
 from whyso.review.scenarios import UNNAMED, Cell, Scenario, leaves
 
 _ROWS_TRIED, _MOST_ROWS, _MOST_CELLS_OF_A_ROW = 30, 12, 60
@@ -52,6 +52,18 @@ class Starts:
             keys = self._tables[name].first_records(_ROWS_TRIED)
             yield [self._with_inputs(self._around(name, key), name) for key in keys]
         yield [self._with_inputs(Scenario("A", ()), None)]
+
+    def with_one_more_row(self, scenario: Scenario) -> Iterator[Scenario]:
+        """Add a copy of a real row that refers to one of the scenario's, and so may count towards a total."""
+        keys = dict(reversed(scenario.rows))
+        for name in self._read:
+            free = (f"{self._policy.noun_for(name)} {letter}" for letter in ascii_uppercase)
+            new = next(each for each in free if (name, each) not in scenario.rows)
+            for key in self._tables[name].first_records(_MOST_ROWS):
+                links = {cell: keys[row[0]] for cell, row in self._references((name, key)).items() if row[0] in keys}
+                cells = self._cells(name, key) | links
+                if links and all(len(cell) <= 3 for cell in cells):
+                    yield scenario.changed({(name, new, *cell[2:]): value for cell, value in cells.items()})
 
     def solved(self, rule: Rule) -> Iterator[Scenario]:
         """Yield the solver's facts for each way in which the rule can apply."""
@@ -136,18 +148,28 @@ class Starts:
     def _with_inputs(self, scenario: Scenario, table: str | None) -> Scenario:
         """Add what no table gives: the draft's own inputs about the subject, and whatever the rules read of a call."""
         cells: dict[Cell, Value | None] = {(each, scenario.subject): value for each, value in self._inputs_for(table)}
-        for rule in self._reach.rules:
-            paths = _input_paths(rule)
-            for node in rule.nodes:
-                match node:
-                    case Index(TableName(name), key) if key in paths and name in self._tables:
-                        held = (row[1] for row in scenario.rows if row[0] == name)
-                        cells.setdefault(paths[key], next(chain(held, self._tables[name]), None))
+        rules = [(rule, _input_paths(rule)) for rule in self._reach.rules]
+        # Keys come first, so that an input which must equal one, as the caller's own id may, gets the same value.
+        for rule, paths in rules:
+            for key, name in self._keys_in(rule, paths):
+                held = (row[1] for row in scenario.rows if row[0] == name)
+                cells.setdefault(paths[key], next(chain(held, self._tables[name]), None))
+        for rule, paths in rules:
             for node, path in paths.items():
                 known = {each: cells[at] for each, at in paths.items() if at in cells}
                 cells.setdefault(path, self._first_value(node, rule, known))
         inner = {cell[:length] for cell in cells for length in range(len(cell))}
         return scenario.changed({_in_its_list(cell): value for cell, value in cells.items() if cell not in inner})
+
+    def _keys_in(self, rule: Rule, paths: Mapping[Node, Cell]) -> Iterator[tuple[Node, str]]:
+        """Yield each input that names a row, as in `orders[args.id]` or `may_freeze(args.member)`, with its table."""
+        for node in rule.nodes:
+            match node:
+                case Index(TableName(name), key) if key in paths and name in self._tables:
+                    yield key, name
+        for atom, position, term in arguments_in(rule):
+            if term in paths and (table := self._policy.table_of(atom, position)):
+                yield term, table
 
     def _inputs_for(self, table: str | None) -> Iterator[tuple[Signature, Value | None]]:
         """Yield each predicate that is said of this table's rows, though no column or rule gives it, with a value."""

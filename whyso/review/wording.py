@@ -14,6 +14,7 @@ from whyso.logic.formulas import (
     Call,
     Compare,
     Field,
+    Formula,
     Index,
     Node,
     Signature,
@@ -26,10 +27,13 @@ from whyso.logic.formulas import (
     atoms,
     conjoin,
     rebuild,
+    substitute,
+    walk,
 )
 from whyso.logic.printer import plain_text, show
 from whyso.logic.statements import Constant, Declaration, Statement
 from whyso.review.policy import Policy
+from whyso.review.rules import SUBJECT, Rule
 from whyso.review.scenarios import Cell, Scenario, is_in_a_table
 from whyso.storage import Json
 
@@ -48,7 +52,7 @@ _DECLARATIONS = {
 
 def in_words(statement: Statement, policy: Policy) -> str:
     """Say a statement with no symbols: `the amount of claim C is at most 60`."""
-    content, kb = statement.content, policy.kb
+    content = statement.content
     if isinstance(content, Constant):
         return f"{content.name} stands for {show(content.value)}."
     if isinstance(content, Declaration):
@@ -56,8 +60,28 @@ def in_words(statement: Statement, policy: Policy) -> str:
         return _DECLARATIONS[content.kind].format(claim_in_words(blanks, policy))
     if statement.formula is None:
         return statement.text
+    return sentence(_worded(statement.formula, statement.formula, policy), policy.vocabulary)
+
+
+def condition_in_words(condition: Formula, rule: Rule, policy: Policy) -> str:
+    """Say one of a rule's conditions as `in_words` says it in the whole."""
+    part = substitute(condition, {SUBJECT: rule.key}) if rule.key else condition
+    return claim_in_words(_worded(part, rule.statement.formula or part, policy), policy)
+
+
+def _worded(part: Formula, whole: Formula, policy: Policy) -> Any:
+    """Put phrases for the terms and comparisons in a part of a formula."""
+    kb = policy.kb
     tables = {each: name for each, (name, _) in policy.columns.items()} | {Signature(n, 1): n for n in kb.records}
-    keys = {each.args[0]: tables[each.signature()] for each in atoms(statement.formula) if each.signature() in tables}
+    keys = {each.args[0]: tables[each.signature()] for each in atoms(whole) if each.signature() in tables}
+    memberships = [each for each in walk(whole) if isinstance(each, Compare) and each.operator == "in"]
+    calls = {each.left: each for each in memberships if each.right == TableName("history")}
+
+    def is_implied(each: Formula) -> bool:
+        """`claim C` already says that C is in claims, and `earlier call C` that it is in the history."""
+        return each in calls.values() or (
+            isinstance(each, Atom) and each.signature() in kb.lists and each.args[0] in keys
+        )
 
     def text(node: Node) -> str:
         if isinstance(new := worded(node), Var):
@@ -69,19 +93,25 @@ def in_words(statement: Statement, policy: Policy) -> str:
         match node:
             case Var(name=name) if not name.startswith("?_"):
                 name = name.lstrip("?").upper()
-                return Var(f"{policy.noun_for(keys[node])} {name}" if node in keys else name)
+                noun = "earlier call" if node in calls else policy.noun_for(keys[node]) if node in keys else ""
+                return Var(f"{noun} {name}".lstrip())
+            case Compare("=" | "!=" as operator, Field(call, "name"), tool) if call in calls:
+                return Compare(f"is {'a' if operator == '=' else 'no'} call of", Var(text(call)), Var(text(tool)))
+            case Compare("is", Field(call, "ok"), YesNo() as answer) if call in calls:
+                return Compare("has", Var(text(call)), Var("succeeded" if answer == YES else "failed"))
+            case Field(call, "args") if call in calls:
+                return worded(call)
+            case Field(TableName("args" | "context" as owner), name):
+                return Var(f"{_INPUTS[owner]}'s {name.replace('_', ' ')}")
             case Compare(operator, left, right) if operator in _SIZES:
                 is_dated = any(isinstance(each, Today | date) for each in (left, right))
                 return Compare((_DATES if is_dated else _SIZES)[operator], Var(text(left)), Var(text(right)))
             case And(parts):
-                # `claim C` already says that C is in claims.
-                said = [
-                    p for p in parts if not (isinstance(p, Atom) and p.signature() in kb.lists and p.args[0] in keys)
-                ]
-                return conjoin(map(worded, said or parts))
+                return conjoin(map(worded, [each for each in parts if not is_implied(each)] or parts))
             case Arithmetic(operator, left, right):
-                sides = (f"({text(each)})" if isinstance(each, Arithmetic) else text(each) for each in (left, right))
-                return Var(f" {_OPERATIONS[operator]} ".join(sides))
+                first, second = (f"({text(e)})" if isinstance(e, Arithmetic) else text(e) for e in (left, right))
+                is_one_sum = isinstance(left, Arithmetic) and {operator, left.operator} <= {"+", "-"}
+                return Var(f"{text(left) if is_one_sum else first} {_OPERATIONS[operator]} {second}")
             case ValueOf(atom, args):
                 return Var(f"the {atom.predicate} of {' and '.join(map(text, args))}")
             case Aggregate(operator, _, body, term):
@@ -99,7 +129,7 @@ def in_words(statement: Statement, policy: Policy) -> str:
                 return Var(_INPUTS[name])
         return rebuild(node, worded)
 
-    return sentence(worded(statement.formula), policy.vocabulary)
+    return worded(part)
 
 
 def claim_in_words(claim: Any, policy: Policy) -> str:
