@@ -74,3 +74,10 @@ def test_the_kb_can_show_that_a_relation_is_not_transitive(statement):
 def test_a_rule_of_the_kb_gets_no_rival_with_other_conditions():
     kb = "signed(c) & funded(c) -> paid(c)\nsmall(c1)\nurgent(c1)"
     assert reasoner_for(kb, ScriptedEntailment({(" and ", "paid"): 0.99})).ask("paid(c1)").verdict == "unknown"
+
+
+def test_a_guessed_join_that_makes_the_search_explode_proves_nothing():
+    steps = "\n".join(f"precedes(n{number}, n{number + 1})" for number in range(3000))
+    reasoner = reasoner_for(f"{steps}\nprecedes(other, end)", ScriptedEntailment({(" and ", "precedes"): 0.99}))
+    answer = reasoner.ask("precedes(n0, end)", timeout=600)
+    assert (answer.verdict, 100_000 < answer.steps_searched < 1_000_000) == ("unknown", True)

@@ -10,7 +10,7 @@ reads, or ends in a condition that nothing states.
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -47,7 +47,7 @@ _NEIGHBOURS = 2
 _MOST_CONDITIONS_WITH_NEIGHBOURS = 4
 _GOALS_TO_JOIN, _CONDITIONS_TO_JOIN = 2, 3
 _MOST_EXCEPTIONS = 20
-_STEPS_FOR_A_CHECK = 20_000
+_STEPS_FOR_A_CHECK, _STEPS_WITH_JOINS = 20_000, 100_000
 # Where the model argues for both sides, one must lead by this much.
 _MARGIN = 0.2
 
@@ -244,8 +244,18 @@ class Bridger:
     def _prove(self, formula: Formula, page: slice, culprit_in: Callable[[Proof], Statement | None]) -> Proof | None:
         """Return an acceptable proof that may use bridges, or None.
 
-        A bridge that `culprit_in` blames is dropped first.
+        A guessed rule that joins two relations can make the search explode. That is no fault of the question, so such a
+        search is cut short and proves nothing.
         """
+        may_explode = any(each.has_two_conditions for each in self._believed)
+        with suppress(OutOfSteps), self.world.budget.at_most(_STEPS_WITH_JOINS) if may_explode else nullcontext():
+            return self._unblamed_proof(formula, page, culprit_in)
+        return None
+
+    def _unblamed_proof(
+        self, formula: Formula, page: slice, culprit_in: Callable[[Proof], Statement | None]
+    ) -> Proof | None:
+        """Search for a proof, and drop each bridge that `culprit_in` blames, until one is left with no blame."""
         # A premise that no rule reads puts every absence in doubt, unless the proof bridges from it.
         world, unused = self.world.assuming(self.theory.bridges), Bounds.of(self.world).facts.unused_premises
         while (attempt := ProofAttempt(Search(world, splits_cases=False), formula, self.theory)).rows:

@@ -36,7 +36,7 @@ def chains(goal: OpenGoal, finder: CandidateFinder) -> Iterator[Candidate]:
         for near in _links(first, (start, None), finder):
             between = near.row[1]
             for far in (each for second in finder.stated(middle) for each in _links(second, (between, *end), finder)):
-                row = (start, *far.row[1:], between)
+                row = (near.row[0], *far.row[1:], between)
                 links = _placed(near, (0, middle), row), _placed(far, (middle, 1), row)
                 if len(set(row)) == len(row) and all(finder.is_worth_asking(each, goal.signature) for each in links):
                     yield finder.candidate(links, goal)
