@@ -68,7 +68,7 @@ def test_the_answer_guard_checks_a_reply_on_its_user_s_rows(sqlite):
         INSERT INTO claims VALUES ('Lunch', 'ann', 92), ('Dinner', 'bob', 92)""")
     checker = guard(sqlite.paths(RULES, Database(sqlite.url, owners={"claims": "who"})))
     claims = [checker.check(WRONG, QUESTION, context={"user": each}).claims for each in ("bob", "ann")]
-    assert [[each.verdict for each in found] for found in claims] == [["unlikely"], []]
+    assert [[each.verdict for each in found] for found in claims] == [["unlikely"], ["unknown"]]
 
 
 async def test_mcp_takes_the_user_from_the_request(sqlite):
