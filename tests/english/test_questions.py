@@ -1,6 +1,7 @@
 """English questions from text to answer, with a scripted model."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -95,8 +96,8 @@ def test_a_what_if_replaces_the_stored_value_and_is_listed():
         ('claims["EXP-1003"].amount > 100', [], "unlikely", [], "is more than 100"),
         ('reimbursable("EXP-1017")', ['has_receipt("EXP-1017")'], "likely", [], "Suppose this: EXP-1017 has receipt"),
         ('reimbursable("EXP-1006")', ['~includes_alcohol("EXP-1006")'], "likely", [], "it is not true that"),
-        ("late(NEW)", ["spent_on(NEW, today - 90 days)", "submitted_on(NEW, today)"], "likely", [], "2026-11-02"),
-        ('reimbursable("EXP-1003")', ['amount("EXP-1003", amount("EXP-1003") - 20)'], "likely", [], "is 72"),
+        ("late(NEW)", ["spent_on(NEW, today - 90 days)", "submitted_on(NEW, today)"], "likely", [], "today - 90 days"),
+        ('reimbursable("EXP-1003")', ['amount("EXP-1003", amount("EXP-1003") - 20)'], "likely", [], "- 20"),
         ("needs_a_receipt(NEW)", ["category(NEW, taxi)", "amount(NEW, TAXI_RIDE)"], "likely", [], "is TAXI_RIDE"),
         ("reimbursable(NEW)", ["category(NEW, taxi) & amount(NEW, 70)"], "unlikely", [], "the amount of NEW is 70"),
     ],
@@ -177,6 +178,13 @@ def test_the_embedded_model_is_held_to_the_vocabulary_and_the_texts_names():
     assert "THE LANGUAGE" not in asked.model.questions[0]
 
 
+def test_the_embedded_models_second_try_may_use_its_own_words():
+    asked = reasoner(reply("city(Vienna)"), verdicts=[NO], name="local:small")
+    asked.ask("Has Vienna a zoo?")
+    first, _, second, _ = (each.pattern for each in asked.model.requests)
+    assert [bool(re.fullmatch(each, reply("has_a_zoo(Vienna)"))) for each in (first, second)] == [False, True]
+
+
 def test_a_large_vocabulary_is_retrieved_and_a_small_one_is_the_same_for_every_question():
     asked = reasoner(reply(""), kb="".join(f"has_feature_number_{each}(Ann)\n" for each in range(3000)) + "swims(Bo)")
     asked.ask("Does Bo go swimming?")
@@ -221,7 +229,9 @@ def test_the_same_thing_in_other_spellings(question, logic, checked):
     assert ask(question, reply(logic)).checked == checked
 
 
-@pytest.mark.parametrize("text", ["is exp1008 ok", "is 1008 ok", "EXP-1008是否可以报销？", "#1008: ok or not?"])
+@pytest.mark.parametrize(
+    "text", ["is exp1008 ok", "is 1008 ok", "EXP-1008是否可以报销？", "#1008: ok or not?", "was #1008 sent in time?"]
+)
 def test_an_identifier_is_found_as_people_type_it(text):
     asked = reasoner(reply(""), kb=EXPENSES)
     asked.ask(text)

@@ -18,6 +18,8 @@ _NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,4})?"
 _DATE = r"([12][0-9]{3}-[01][0-9]-[0-3][0-9]|today( [-+] [0-9]{1,3} (day|week|month|year)s?)?)"
 _OPERATOR = "([<>]=?|=)"
 _WORDS = r'[^"\\\x00-\x1f]'
+_QUOTED_NAME = r'\\"[a-z]{1,20}( [a-z-]{1,20}){1,7}\\"'
+_ANY_NAME = f"({_QUOTED_NAME}|[a-z]{{2,20}}(_[a-z]{{1,20}}){{0,7}})"
 _MOST_PARTS, _MOST_CONDITIONS = 4, 3
 
 
@@ -72,8 +74,11 @@ class Grammar:
         return one_of(forms)
 
     def in_own_words(self, length: int) -> str:
-        """Return the pattern for a second try, since a small model would only repeat its first."""
-        return _fields(f"{_WORDS}{{1,{length + 60}}}", "", f"({self._own_words()})?")
+        """Return the pattern for a second try, in which the predicate's name is free.
+
+        A model that starts a name which the KB lacks is otherwise forced into the nearest spelling, whatever it means.
+        """
+        return _fields(f"{_WORDS}{{1,{length + 60}}}", "", f"({self._own_words(_ANY_NAME)})?")
 
     def _with_variables(self, is_question: bool) -> str:
         """A comparison of a value, total or constant. A question may also ask for one, or for all that fit."""
@@ -90,10 +95,10 @@ class Grammar:
                 forms.append(rf"{literally(each.bare_name)}\({one_of(things)}, {_VARIABLE}\) & {comparison}")
         return one_of(forms)
 
-    def _own_words(self) -> str:
+    def _own_words(self, name: str = _QUOTED_NAME) -> str:
         """A predicate that the KB lacks, of the text's own things. A bridge may link it to one that it has."""
         thing = one_of([*(spelt for each in self._names for spelt in _spellings(each)), *self._unknown, r"\?x"])
-        return rf'~?\\"[a-z]{{1,20}}( [a-z-]{{1,20}}){{1,7}}\\"\({thing}(, {thing})?\)'
+        return rf"~?{name}\({thing}(, {thing})?\)"
 
     def _literal(self, predicates: Sequence[Predicate], *, subject: str = "", is_open: bool = False) -> str:
         """`subject` may stand first where the text names nothing that fits. An open literal has some variable."""

@@ -1,7 +1,7 @@
 """Check a model's logic against the parser, the KB's types and its names, with faults that the model can act on."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, product
 from typing import Any, TypeAlias
 
@@ -81,6 +81,8 @@ class Resolved:
     claim: Formula
     described: Formula = TRUE
     """What the text says to pick out a thing that it does not name. The thing's name is already filled in."""
+    supposed_as_written: tuple[Formula, ...] = field(default=(), compare=False)
+    """The conditions before their values were worked out, which is how the text has them."""
 
     def premises(self, kb: KnowledgeBase) -> list[str]:
         return [as_premise(each, kb) for each in self.supposed]
@@ -89,7 +91,7 @@ class Resolved:
         meant = (
             "" if self.described == TRUE else f"The thing meant was looked up: {sentence(self.described, vocabulary)} "
         )
-        return meant + in_words(self.supposed, self.claim, vocabulary)
+        return meant + in_words(self.supposed_as_written, self.claim, vocabulary)
 
 
 def resolve(
@@ -141,7 +143,8 @@ def _identified(formulas: list[Formula], look_up: LookUp) -> Iterator[Resolved]:
         if (things := {variable: value for variable, value in binding.items() if variable in used}) not in seen:
             seen.append(things)
             *supposed, claim = (substitute(each, things) for each in rest)
-            yield Resolved(tuple(_computed(each, look_up) for each in supposed), claim, substitute(described, binding))
+            computed = tuple(_computed(each, look_up) for each in supposed)
+            yield Resolved(computed, claim, substitute(described, binding), tuple(supposed))
         if len(seen) == MOST_MEANINGS:
             return
 

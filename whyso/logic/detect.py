@@ -21,6 +21,8 @@ _BRACKET_IN_PROSE = re.compile(
     r"[^\W\d][\w'’]* [^()]*\(\w+\)[^()]* [^\W\d][^()]*|[^()]*[^\W\d] (?:\d+|[A-Z])(?:\(\w+\))+[^()]*"
     rf"|{_OPENING} [^()]*\(\w+\)[^()]*\?\s*"
 )
+# `was #1010 paid?` is no proposition with a comment.
+_NUMBER_SIGN = re.compile(r"\s*\w*\s*#\d")
 _KEYWORD = re.compile(rf"\b(?:{'|'.join(sorted(KEYWORDS))})\b")
 _ONE_ATOM = re.compile(r'~?(?:\w+|"[^"]*")\([^()]*\)')
 _ONLY_WORDS = re.compile(r'\w[\w.]*+\s[\w\s.,&$€£¥"“”-]*')
@@ -37,7 +39,7 @@ def looks_like_logic(text: str) -> bool:
     """Whether the text is meant as logic. Logic with a typo counts, so that it gets the parser's error."""
     if _ONE_ATOM.fullmatch(text):
         return True
-    if _QUESTION.fullmatch(text):
+    if _QUESTION.fullmatch(text) or _NUMBER_SIGN.match(text):
         return False
     if _has_the_marks_of_logic(_EXCLAMATION.sub(" ", _SMILEY.sub("", text))):
         return True

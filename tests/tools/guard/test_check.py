@@ -18,6 +18,8 @@ from whyso.tools import AnswerGuard, WhysoToolkit
 from whyso.tools.guard.messages import draft_of, question_and_earlier, unread_blocks
 from whyso.tools.guard.splitting import split_draft
 
+LATE = "submitted_on(c) - spent_on(c) > {} -> late(c) unless has_an_extension(c)"
+
 
 def verdicts(found):
     return [(each.sentence, each.logic, each.verdict) for each in found.claims]
@@ -77,6 +79,9 @@ def test_only_a_plain_no_in_the_second_reading_clears_a_claim(second, status):
         ("sum(amount(c) : claimant(c, Luis)) = 1213", "likely", ""),
         ("sum(amount(c) : claimant(c, Luis)) = 1113", "unlikely", "is 1213."),
         ("MEALS_A_DAY = 90", "unlikely", "MEALS_A_DAY is 75."),
+        (LATE.format("60 days"), "likely", ""),
+        (LATE.format("45 days"), "unlikely", "is more than 60 days"),
+        ("amount(c) > 50 -> needs_a_receipt(c) unless category(c, mileage)", "unlikely", "is more than 25"),
         (["category(NEW, taxi)", "amount(NEW, 50)", "~needs_a_receipt(NEW)"], "unlikely", "NEW needs a receipt."),
         (['approved_by("EXP-1011", Marta)', 'reimbursable("EXP-1011")'], "likely", ""),
         (['has_receipt("EXP-1017")', 'reimbursable("EXP-1017")'], "likely", ""),

@@ -13,10 +13,11 @@ from whyso.english.resolving import MOST_MEANINGS, Resolved, Translation, resolv
 from whyso.english.vocabulary import Vocabulary
 from whyso.errors import DatabaseError, WhysoError
 from whyso.logic.formulas import Compare, Exists, Formula, Value, Var, constants, free_variables, is_term, negate
-from whyso.logic.printer import show
+from whyso.logic.printer import show, show_value
 from whyso.proof.verdict import VERIFIED
 from whyso.tools.guard.reader import Reader
 from whyso.tools.guard.report import Claim, Report
+from whyso.tools.guard.rules import Restatement, restatement
 from whyso.tools.page import harmless, shortened
 from whyso.tools.trusted import Scope
 
@@ -34,9 +35,13 @@ class _Judged(NamedTuple):
     sentence: int
     resolved: Resolved
     answer: Answer | None
+    rule: Restatement | None = None
+    """Takes the place of the answer, for a claim that restates a rule."""
 
     @property
     def verdict(self) -> str:
+        if self.rule:
+            return "proved" if self.rule.is_right else "refuted"
         return self.answer.verdict if self.answer else "unknown"
 
 
@@ -62,7 +67,7 @@ class Examination:
         ]
         judged = [each for _, each in found if each]
         refuted = [each for each in judged if each.verdict == "refuted"]
-        are_stated = self.reader.states([(each.sentence, each.resolved.words(self._vocabulary)) for each in refuted])
+        are_stated = self.reader.states([(each.sentence, self._words(each)) for each in refuted])
         misread = [each for each, is_stated in zip(refuted, are_stated, strict=True) if not is_stated]
         kept = [each for each in judged if each not in misread]
         reasons = {number: self._why_not_checked(number, kept) for number in range(1, len(report.sentences) + 1)}
@@ -74,6 +79,14 @@ class Examination:
             not_checked={number: reason for number, reason in reasons.items() if reason},
         )
 
+    def _words(self, refuted: _Judged) -> str:
+        """The statement for the second reading. A draft gives a rule's number, and seldom all its conditions."""
+        words = refuted.resolved.words(self._vocabulary)
+        if not refuted.rule:
+            return words
+        numbers = ", ".join(map(show_value, refuted.rule.new_numbers))
+        return f"The figure {numbers} is right in this rule, whose other details do not matter here: {words}"
+
     def _best_wording(self, number: int, translation: Translation) -> _Judged | None:
         """Judge a claim. Another wording counts only if it is refuted, since only a refutation gets confirmed."""
         main, *alternatives = translation.wordings
@@ -84,6 +97,8 @@ class Examination:
 
     def _judged(self, number: int, translation: Translation) -> _Judged | None:
         """Ask the prover for each meaning of a claim. None if its logic is faulty: a repair would be a third call."""
+        if rule := restatement(translation.logic, self._vocabulary.kb):
+            return _Judged(number, Resolved((), rule.stated), None, rule)
         try:
             meanings, is_settled = resolve(translation, self.reader.briefing, self._look_up)
         except (CheckFailed, DatabaseError):
@@ -131,11 +146,16 @@ class Examination:
     def _claim(self, judged: _Judged) -> Claim:
         """Turn the prover's answer into a claim for the report, with a correction if it is refuted."""
         logic, given = show(judged.resolved.claim), self._given(judged.resolved)
-        if judged.answer is None or judged.verdict != "refuted":
+        if judged.verdict != "refuted":
             return Claim(judged.sentence, logic, "likely" if judged.verdict == "proved" else "unknown", given=given)
-        reasons = "; ".join(islice(_proof_lines(judged.answer), _MOST_REASONS))
-        correction = shortened(harmless(f"{self._what_holds(judged.resolved)} Proof: {reasons}"), _CORRECTION_TOKENS)
-        return Claim(judged.sentence, logic, "unlikely", correction, given)
+        if judged.rule:
+            rules = (sentence(each, self._vocabulary) for each in judged.rule.originals)
+            correction = f"The rule has another number. It says: {' '.join(rules)}"
+        else:
+            assert judged.answer
+            reasons = "; ".join(islice(_proof_lines(judged.answer), _MOST_REASONS))
+            correction = f"{self._what_holds(judged.resolved)} Proof: {reasons}"
+        return Claim(judged.sentence, logic, "unlikely", shortened(harmless(correction), _CORRECTION_TOKENS), given)
 
     def _what_holds(self, refuted: Resolved) -> str:
         """Deny a claim in words. If it gave a total or a constant the wrong value, add the right one."""

@@ -33,7 +33,12 @@ class Conversation:
 
 class Sentence(BaseModel):
     number: int
-    claims: list[Translation] = Field(description="Each fact or rule that the sentence asserts.")
+    claims: list[Translation] = Field(
+        description="Each fact or rule that the sentence asserts. If it states or implies a threshold, limit, rate or "
+        "period that one of the listed rules has as a plain number, its logic is that rule, copied exactly with its "
+        "variables and comparisons, but with the number that the sentence gives, in the rule's unit. It then needs "
+        "nothing in suppose."
+    )
 
 
 class Sentences(BaseModel):
