@@ -78,6 +78,6 @@ def test_a_rule_of_the_kb_gets_no_rival_with_other_conditions():
 
 def test_a_guessed_join_that_makes_the_search_explode_proves_nothing():
     steps = "\n".join(f"precedes(n{number}, n{number + 1})" for number in range(3000))
-    reasoner = reasoner_for(f"{steps}\nprecedes(other, end)", ScriptedEntailment({(" and ", "precedes"): 0.99}))
-    answer = reasoner.ask("precedes(n0, end)", timeout=600)
+    kb = f"{steps}\nprecedes(s, a) & precedes(a, b) & precedes(b, a) -> loops(s)"
+    answer = reasoner_for(kb, ScriptedEntailment({(" and ", "precedes"): 0.99})).ask("loops(n0)", timeout=600)
     assert (answer.verdict, 100_000 < answer.steps_searched < 1_000_000) == ("unknown", True)
