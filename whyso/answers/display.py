@@ -1,6 +1,6 @@
 """An answer as text for people: the result, the reasons for it, and what is assumed or missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 
 from whyso.answers.outline import further_grounds, grounds, outline, way_out
@@ -52,7 +52,8 @@ def describe_bindings(answer: Json) -> Iterator[str]:
             return value if currency else quote(value)
         return show_value(Money(str(value), currency)) if currency else str(value)
 
-    for binding, currencies in zip(answer["bindings"], answer.get("currencies") or repeat({}), strict=False):
+    of_each: Iterable[Json] = answer.get("currencies") or repeat({})
+    for binding, currencies in zip(answer["bindings"], of_each, strict=False):
         yield ", ".join(f"{name} = {shown(value, currencies.get(name))}" for name, value in binding.items())
 
 

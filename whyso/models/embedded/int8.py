@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,8 @@ SLICE = 1 << 20
 MOST_WORKERS = 4
 
 _GEOMETRY = ([1, 1], [0, 0], [1, 1], 1)  # the stride, padding, dilation and groups of a 1x1 convolution
-_FLOAT_OUTPUT = (1.0, 0, torch.float32, "none", [], "")  # the scale, zero point and type, and no further operation
+# The scale, zero point and type, and no further operation.
+_FLOAT_OUTPUT: tuple[object, ...] = (1.0, 0, torch.float32, "none", [], "")
 
 
 class RoundedWeights(NamedTuple):
@@ -71,19 +72,17 @@ def pack(values: Tensor) -> Tensor:
         packed = torch.ops.onednn.qconv_prepack(filters, ones, 1.0, 0, *_GEOMETRY, [1, width, 1, 16])
     else:
         packed = torch.ops.onednn.qlinear_prepack(values, [16, width])
-    return packed
+    return cast(Tensor, packed)
 
 
 def multiply(rows: Tensor, weights: RoundedWeights, offsets: Tensor | None = None) -> Tensor:
     """Multiply rows of unsigned bytes by the scaled weights, and add the offsets. The result is in float32."""
     operands = (weights.packed, weights.scales, torch.zeros(1, dtype=torch.long), offsets)
-    outputs: Tensor
     if _uses_convolution():
         image = rows.view(1, 1, *rows.shape).permute(0, 3, 1, 2)
         outputs = torch.ops.onednn.qconv_pointwise(image, 1.0, 0, *operands, *_GEOMETRY, *_FLOAT_OUTPUT)
-        return outputs.permute(0, 2, 3, 1).reshape(len(rows), -1)
-    outputs = torch.ops.onednn.qlinear_pointwise(rows, 1.0, 0, *operands, *_FLOAT_OUTPUT)
-    return outputs
+        return cast(Tensor, outputs).permute(0, 2, 3, 1).reshape(len(rows), -1)
+    return cast(Tensor, torch.ops.onednn.qlinear_pointwise(rows, 1.0, 0, *operands, *_FLOAT_OUTPUT))
 
 
 def round_weights(weight: Tensor) -> RoundedWeights:

@@ -41,7 +41,8 @@ def load_model(source: str, precision: Precision | None) -> tuple[PreTrainedMode
         model = AutoModelForCausalLM.from_pretrained(**files, dtype=dtype)
         if precision == "int8":
             activations = getattr(torch, native_precision())
-            model.set_input_embeddings(CompactEmbedding(model.get_input_embeddings().weight, activations))
+            table = cast(torch.Tensor, model.get_input_embeddings().weight)
+            model.set_input_embeddings(CompactEmbedding(table, activations))
             quantize(model, activations, WeightCache(source).rounded)
         model.to(device())
     return cast(PreTrainedModel, model), cast(PreTrainedTokenizerFast, tokenizer)
