@@ -55,7 +55,7 @@ class Starts:
 
     def with_one_more_row(self, scenario: Scenario) -> Iterator[Scenario]:
         """Add a copy of a real row that refers to one of the scenario's, and so may count towards a total."""
-        keys = dict(list(scenario.rows)[::-1])
+        keys = {table: key for table, key in reversed(scenario.rows)}  # noqa: C416
         for name in self._read:
             free = (f"{self._policy.noun_for(name)} {letter}" for letter in ascii_uppercase)
             new = next(each for each in free if (name, each) not in scenario.rows)
