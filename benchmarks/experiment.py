@@ -39,9 +39,9 @@ def embedded_trials(data: Path) -> list[Trial]:
     stories = (data / f"folio/folio-{part}.jsonl" for part in ("train", "validation"))
     return [
         (pronto(data / "gaps/pronto.jsonl", 40), [baseline, pacs, at_random]),
-        (chains(30), [baseline, pacs, at_random]),
-        (passages(data / "quail/dev.xml", 5, 8), [baseline, pacs]),
-        (load_cases(*stories, abductive=True, limit=30), [pacs]),
+        (passages(data / "quail/dev.xml", 3, 8), [baseline, pacs]),
+        (load_cases(*stories, abductive=True, limit=20), [pacs]),
+        (chains(6), [baseline, pacs, at_random]),
     ]
 
 
