@@ -1,11 +1,17 @@
 import gc
+import sqlite3
 import weakref
+from contextlib import closing
+from random import Random
 
 import pytest
 
 from tests.english.support import KB
 from whyso import KnowledgeBase
+from whyso.english.listing import listing
 from whyso.english.vocabulary import Vocabulary
+from whyso.kb.document import TableShape
+from whyso.kb.reader import read_text
 from whyso.logic.parser import parse_query
 from whyso.prover.explain.unknown_terms import unknown_terms
 
@@ -70,3 +76,45 @@ def test_the_index_does_not_keep_an_old_kb_alive():
     del kb
     gc.collect()
     assert reference() is None
+
+
+RULES = """
+owner(o, u) & vip(u) -> served(o, u)
+due(o, d) & e = d + 1 -> next(o, e)
+orders(o) -> thing(o) where o: orders
+watched(ann)
+owner(o, ann) -> held(o, ann)
+"""
+
+
+def described(kb):
+    vocabulary = Vocabulary(kb)
+    return listing(vocabulary, with_samples=True).text, vocabulary.predicates
+
+
+def test_what_was_learnt_for_one_users_rows_changes_nothing_for_anothers():
+    policy, chance, rulebooks = KnowledgeBase.from_text(RULES), Random(0), set()
+    for _ in range(40):
+        dues = chance.choices(["3", "2027-01-05", "soon"], k=3)
+        facts = [f"due(O{number}, {due})" for number, due in enumerate(dues)]
+        facts += chance.sample(["O1: orders", "ann: staff", "bob: staff", "owner(O1, ann)", "owner(O2, 4)"], 4)
+        rows = read_text("\n".join(facts), "rows")
+        rows.shape = TableShape("rows", "hook", (), {}, frozenset())
+        shared = policy.with_documents(rows)
+        rulebooks.add(shared.rulebook)
+        assert described(shared) == described(KnowledgeBase([*policy.documents, rows]))
+    assert len(rulebooks) <= 2
+
+
+def test_samples_of_a_database_share_the_rules_unless_their_rows_respell_a_name(tmp_path):
+    def write(script):
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+            connection.executescript(script)
+
+    write("create table orders(id text primary key, owner text); insert into orders values ('O1', 'bob')")
+    (tmp_path / "rules.kb").write_text("owner(o, ann) -> held(o, ann)")
+    kb = KnowledgeBase.load(tmp_path / "rules.kb", f"sqlite:///{tmp_path}/shop.db")
+    assert Vocabulary(kb).kb.rulebook is kb.rulebook
+    write("insert into orders values ('O2', 'Ann')")
+    first, second = Vocabulary(kb).kb, Vocabulary(kb).kb
+    assert first.rulebook is second.rulebook and first.names_in_rules == {"Ann"}

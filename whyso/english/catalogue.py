@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from itertools import cycle, islice
+from typing import TypeAlias
 
 from whyso.kb.lint.kinds import Clash, kind_of_expression
 from whyso.logic.clauses import Clause
@@ -30,6 +32,7 @@ from whyso.logic.names import SLOT, canonical
 from whyso.logic.names import atom as spelt_atom
 from whyso.logic.printer import show, show_predicate
 from whyso.logic.sentences import sentence_pattern
+from whyso.words import subject_matter
 
 NUMBER, DATE, TIME = "number", "date", "time"
 # The types of values that are not names.
@@ -44,6 +47,17 @@ _ROWS_SAMPLED = 200
 _ROWS_READ = 10_000
 _RULE_DEPTH = 6
 _FEW_VALUES, _SHORT_NAME = 8, 40
+_PREFIX = 5
+_MOST_REMEMBERED = 16
+
+# How often each type was seen in each place of each predicate.
+_Sightings: TypeAlias = dict[tuple[Signature, int], Counter[str]]
+
+
+def word_keys(text: str) -> set[str]:
+    """Return the text's stems and their first letters, so that `reimburse` also matches `reimbursable`."""
+    stems = subject_matter(text)
+    return stems | {f"{each[:_PREFIX]}-" for each in stems if len(each) >= _PREFIX}
 
 
 @dataclass(frozen=True)
@@ -67,7 +81,7 @@ class Predicate:
     def spelling(self) -> str:
         return self.atom.spelling
 
-    @property
+    @cached_property
     def bare_name(self) -> str:
         """A name that needs no quotes, with x, y and z for any blanks. A small model passes over a quoted one."""
         letters = cycle("xyz")
@@ -87,7 +101,11 @@ class Predicate:
         words = pattern[2:-2].lower()
         return f"_ was {words} _" if _PARTICIPLE.search(words) else f"the {words} of _ is _"
 
-    @property
+    @cached_property
+    def keys(self) -> set[str]:
+        return word_keys(self.sentence)
+
+    @cached_property
     def places(self) -> list[str]:
         """A label for each argument, such as `city|province`."""
         return ["|".join(types) if 0 < len(types) <= 3 else UNTYPED for types in self.types]
@@ -105,6 +123,26 @@ def unquoted(atom: Atom) -> Atom:
     return Atom(atom.predicate, atom.args, joined, atom.is_type) if is_same else atom
 
 
+@dataclass
+class _Learnt:
+    """What the rules add to the types that the facts show."""
+
+    places: _Sightings
+    supertypes: dict[str, set[str]]
+    derived: set[Signature]
+    predicates: dict[tuple[Signature, str], Predicate] = field(default_factory=dict)
+    """Those that have no facts, by signature and spelling."""
+
+
+@dataclass
+class RuleMemo:
+    """Keeps what was learnt from one set of rules, for all the catalogues that have those rules and other rows."""
+
+    names: Collection[Value]
+    """The values that the rules mention."""
+    learnt: dict[Hashable, _Learnt] = field(default_factory=dict)
+
+
 class Catalogue:
     """Infers the types of each predicate's arguments from a sample of the facts, and from the rules."""
 
@@ -114,9 +152,11 @@ class Catalogue:
         facts: Mapping[Signature, Collection[Row]],
         rules: Sequence[Clause],
         unique: Collection[Signature],
+        *,
         parent: "Catalogue | None" = None,
+        memo: RuleMemo | None = None,
     ) -> None:
-        """`spelt` has an atom of each predicate. `parent` is the KB's catalogue, when this one is of premises."""
+        """`spelt` has an atom of each predicate. `memo` is for a KB's catalogue, and `parent` for one of premises."""
         self._parent = parent
         named = {atom.signature(): atom for atom in spelt}
         self._types: dict[Value, tuple[str, ...]] = {}
@@ -129,7 +169,9 @@ class Catalogue:
             for (value,) in facts[signature]:
                 self._types[value] = self._types.get(value, ()) + own
         self._supertypes: dict[str, set[str]] = defaultdict(set)
-        self._places: dict[tuple[Signature, int], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        self._places: _Sightings = defaultdict(Counter)
+        # Set if the rules gave a result that depends on how often a type was seen, and not just on whether it was.
+        self._has_used_counts = False
         self._values: dict[tuple[Signature, int], Counter[Value]] = defaultdict(Counter)
         examples: dict[Signature, str] = {}
         for signature, rows in sorted(facts.items(), key=lambda item: not item[0].positive):
@@ -140,11 +182,18 @@ class Catalogue:
                 for place, value in enumerate(row):
                     self._note(atom, place, self.stated_types(value))
                     self._values[atom.signature(), place][value] += 1
-        self._learn_from(rules, {each.predicate for each, atom in named.items() if atom.is_type})
-        # A declaration is a rule too, but concludes only negations.
-        derived = {each.signature for rule in rules for each in rule.literals if each.concluded}
-        self.predicates = {
-            signature: Predicate(
+        types = frozenset(each.predicate for each, atom in named.items() if atom.is_type)
+        in_facts = {place: counts.copy() for place, counts in self._places.items()}
+        learnt = self._learnt(rules, types, in_facts, memo)
+        self._supertypes, derived = learnt.supertypes, learnt.derived
+        self._places = learnt.places | {
+            place: counts + learnt.places.get(place, Counter()) for place, counts in in_facts.items()
+        }
+
+        def predicate(signature: Signature, atom: Atom) -> Predicate:
+            if signature not in examples and (known := learnt.predicates.get((signature, atom.spelling))):
+                return known
+            made = Predicate(
                 atom.with_args(Var(f"?{place + 1}") for place in range(signature.arity)),
                 tuple(self._types_at(signature, place) for place in range(signature.arity)),
                 tuple(self._few_values(signature, place) for place in range(signature.arity)),
@@ -153,8 +202,35 @@ class Catalogue:
                 signature in derived or (signature.opposite() in derived and signature not in examples),
                 signature in unique and signature.arity == 2 and not _NO_NOUN.match(signature.predicate),
             )
-            for signature, atom in sorted(named.items(), key=lambda item: item[0])
+            if signature not in examples:
+                learnt.predicates[signature, atom.spelling] = made
+            return made
+
+        self.predicates = {signature: predicate(signature, named[signature]) for signature in sorted(named)}
+
+    def _learnt(
+        self, rules: Sequence[Clause], types: frozenset[str], in_facts: _Sightings, memo: RuleMemo | None
+    ) -> _Learnt:
+        """Learn from the rules, unless another catalogue has done so from the same types in the same places."""
+        key = (
+            types,
+            frozenset((place, each) for place, counts in in_facts.items() for each in counts),
+            frozenset((name, own) for name in (memo.names if memo else ()) if (own := self._own_types(name))),
+        )
+        if memo and (known := memo.learnt.get(key)):
+            return known
+        self._learn_from(rules, types)
+        added = {
+            place: counts - in_facts[place] if place in in_facts else counts for place, counts in self._places.items()
         }
+        # A declaration is a rule too, but concludes only negations.
+        derived = {each.signature for rule in rules for each in rule.literals if each.concluded}
+        learnt = _Learnt(added, self._supertypes, derived)
+        if memo and not self._has_used_counts:
+            if len(memo.learnt) >= _MOST_REMEMBERED:
+                memo.learnt.clear()
+            memo.learnt[key] = learnt
+        return learnt
 
     def _few_values(self, signature: Signature, place: int) -> tuple[str, ...]:
         seen = self._values[signature, place]
@@ -170,11 +246,11 @@ class Catalogue:
 
     def _types_at(self, signature: Signature, place: int) -> tuple[str, ...]:
         """Return the types seen in a place: the parent's, then this catalogue's own, the commonest first."""
-        counts = self._places.get((signature, place), {})
+        counts: Mapping[str, int] = self._places.get((signature, place), {})
         inherited = self._parent._types_at(signature, place) if self._parent else ()
         return tuple(dict.fromkeys([*inherited, *sorted(counts, key=lambda each: (-counts[each], each))]))
 
-    def _learn_from(self, rules: Sequence[Clause], types: set[str]) -> None:
+    def _learn_from(self, rules: Sequence[Clause], types: frozenset[str]) -> None:
         """Spread types through the rules until nothing new is learnt, to a bounded depth."""
         for _ in range(_RULE_DEPTH):
             before = sum(map(len, self._places.values()))
@@ -183,7 +259,7 @@ class Catalogue:
             if sum(map(len, self._places.values())) == before:
                 return
 
-    def _learn_from_rule(self, rule: Clause, types: set[str]) -> None:
+    def _learn_from_rule(self, rule: Clause, types: frozenset[str]) -> None:
         """Give each place where a variable stands that variable's types, and note any supertype that the
         rule states.
         """
@@ -217,6 +293,7 @@ class Catalogue:
                 found = self._types_at(spelt_atom(node.name, (Var("?1"), Var("?2"))).signature(), 1)
             else:
                 found = types_of(node) if isinstance(node, Var) else ()
+            self._has_used_counts |= len(MEASURES.intersection(found)) > 1
             return next((each for each in found if each in MEASURES), None)
 
         for test in rule.constraints:

@@ -11,24 +11,23 @@ from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 from whyso.deadline import Deadline
-from whyso.english.catalogue import MEASURES, UNTYPED, Catalogue, Predicate
+from whyso.english.catalogue import MEASURES, UNTYPED, Catalogue, Predicate, RuleMemo, word_keys
 from whyso.english.mentions import Mention, NameIndex, find_mentions
 from whyso.errors import ModelError, WhysoError
 from whyso.kb.base import KnowledgeBase
 from whyso.kb.names import Names, NameSet
+from whyso.kb.rulebook import Rulebook
 from whyso.logic.clauses import clauses_of
 from whyso.logic.formulas import Atom, Row, Signature, Value, atoms, constants, ground_literals
 from whyso.logic.names import SLOT
 from whyso.logic.parser import parse_statement
 from whyso.logic.statements import Constant, Statement
 from whyso.prover.entailment import Entailment
-from whyso.words import subject_matter
 
 Nearest: TypeAlias = Callable[[str, Sequence[str], int], Sequence[int]]
 """Given a text, sentences and a count: the positions of that many sentences, the closest in meaning first."""
 
 _MOST_COMPARED = 300
-_PREFIX = 5
 
 
 def nearest_by(entailment: Callable[[], Entailment], deadline: Deadline) -> Nearest:
@@ -51,7 +50,7 @@ class _Layer:
         self.catalogue, self._names = catalogue, names
         self.by_word: dict[str, list[Signature]] = defaultdict(list)
         for signature, predicate in catalogue.predicates.items():
-            for key in _keys(predicate.sentence):
+            for key in predicate.keys:
                 self.by_word[key].append(signature)
 
     @cached_property
@@ -63,25 +62,22 @@ class _Layer:
         return NameIndex(parts=[_name_indexes[each] for each in sets])
 
 
-def _keys(text: str) -> set[str]:
-    """Return the text's stems and their first letters, so that `reimburse` also matches `reimbursable`."""
-    stems = subject_matter(text)
-    return stems | {f"{each[:_PREFIX]}-" for each in stems if len(each) >= _PREFIX}
-
-
 _layers: WeakKeyDictionary[KnowledgeBase, _Layer] = WeakKeyDictionary()
 # A table's names are indexed once, however many users' KBs hold the table.
 _name_indexes: WeakKeyDictionary[NameSet, NameIndex] = WeakKeyDictionary()
-_building = threading.Lock()
+# Likewise the rules are studied once, however many users' KBs and samples of a database have them.
+_memos: WeakKeyDictionary[Rulebook, RuleMemo] = WeakKeyDictionary()
+_building: WeakKeyDictionary[KnowledgeBase, threading.Lock] = WeakKeyDictionary()
 
 
 def _layer_of(kb: KnowledgeBase) -> _Layer:
     """Return the KB's index, built on first use."""
-    with _building:
+    with _building.setdefault(kb, threading.Lock()):
         if kb not in _layers:
             facts = {signature: relation.rows for signature, relation in kb.relations.items()}
             spelt = (kb.atom(signature, ("",) * signature.arity) for signature in kb.signatures)
-            catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique)
+            memo = _memos.setdefault(kb.rulebook, RuleMemo(kb.names_in_rules))
+            catalogue = Catalogue(spelt, facts, kb.rulebook.own_clauses, kb.rulebook.unique, memo=memo)
             _layers[kb] = _Layer(catalogue, kb.names)
         return _layers[kb]
 
@@ -100,7 +96,7 @@ def _premise_layer(kb: KnowledgeBase, premises: Sequence[Statement], parent: Cat
         facts[atom.signature(positive)].append(atom.args)  # type: ignore[arg-type]
     rules = [rule for each in premises if each.formula for rule in clauses_of(each, kb.rulebook.closed)]
     names = {value for formula in formulas for value in constants(formula) if value not in kb.names}
-    return _Layer(Catalogue(spelt.values(), facts, rules, kb.rulebook.unique, parent), Names(names))
+    return _Layer(Catalogue(spelt.values(), facts, rules, kb.rulebook.unique, parent=parent), Names(names))
 
 
 class Vocabulary:
@@ -179,9 +175,9 @@ class Vocabulary:
         """Score each predicate by the words that it shares with the text. A rare word counts more, and a word of a name
         less.
         """
-        in_names = _keys(" ".join(mention.text for mention in mentions))
+        in_names = word_keys(" ".join(mention.text for mention in mentions))
         scores: dict[Signature, float] = defaultdict(float)
-        for key in sorted(_keys(text)):
+        for key in sorted(word_keys(text)):
             holders = Counter(each for layer in self._layers for each in layer.by_word.get(key, ()))
             for signature in holders:
                 scores[signature] += (0.5 if key in in_names else 1) * (1 + 1 / math.sqrt(len(holders)))

@@ -18,7 +18,7 @@ from whyso.kb.reader import read_text
 from whyso.kb.record_views import JoinedTable, KeylessRows
 from whyso.kb.relation import NO_FACTS, LazyRelation, Relation, lines_of
 from whyso.kb.relation_views import Union
-from whyso.kb.resolved import Resolved, resolved
+from whyso.kb.resolved import Resolved, resolved, resolved_for_sample
 from whyso.kb.settling import read_if_changed
 from whyso.kb.sql.database import Database, as_source
 from whyso.kb.sql.snapshot import some_snapshot
@@ -54,7 +54,13 @@ class KnowledgeBase:
     the KB `earlier`. Raises `WhysoError` if the documents do not fit together, as when two repeat a key.
     """
 
-    def __init__(self, documents: Iterable[Document] = (), earlier: "KnowledgeBase | None" = None) -> None:
+    def __init__(
+        self,
+        documents: Iterable[Document] = (),
+        earlier: "KnowledgeBase | None" = None,
+        *,
+        _sample_of: "KnowledgeBase | None" = None,
+    ) -> None:
         self.documents = list(documents)
         # What a model wrote and no person has approved. These are indexed like any other statement.
         self.drafts = [draft for document in self.documents for draft in document.drafts]
@@ -102,7 +108,11 @@ class KnowledgeBase:
         self.definitions.relations, self.definitions.names = self.relations, self.names_in_facts
         self.definitions.tables = self.tables
         known = earlier._resolved if earlier and is_as_before else None
-        self._resolved: Resolved = resolved(written, self.definitions, self._shared_names, known)
+        self._resolved: Resolved = (
+            resolved_for_sample(written, self.definitions, self._shared_names, _sample_of._resolved)
+            if _sample_of
+            else resolved(written, self.definitions, self._shared_names, known)
+        )
         self._add_statements(self._resolved)
         if self.is_live:
             # These come last, since what the statements mean must not depend on the rows.
@@ -217,7 +227,7 @@ class KnowledgeBase:
             samples = [
                 each.live.sample(text, needs_user=needs_user) if each.live else (each, True) for each in self.documents
             ]
-        sampled = KnowledgeBase(document for document, _ in samples)
+        sampled = KnowledgeBase((document for document, _ in samples), _sample_of=self)
         # A column with no cell in the sample is still a predicate.
         sampled.signatures |= self.signatures
         return sampled, all(is_whole for _, is_whole in samples)

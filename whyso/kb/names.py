@@ -143,11 +143,15 @@ class Names:
     def closest(self, name: str) -> list[str]:
         return closest(name, self.texts_near(name))
 
+    def respellings(self, name: str) -> list[str]:
+        """The known names that an unknown one may be meant as. A known name and an id have none."""
+        if name in self or is_identifier(name):
+            return []
+        return sorted({match for each in self._with_texts for match in each.spelt_loosely_as(name)})
+
     def resolve_name(self, name: str, place: str) -> str:
         """The known name that differs from this one only in letter case or `_` for space, or else the name itself."""
-        if name in self or is_identifier(name):
-            return name
-        if len(matches := sorted({match for each in self._with_texts for match in each.spelt_loosely_as(name)})) > 1:
+        if len(matches := self.respellings(name)) > 1:
             raise WhysoError(
                 f"{place}: {quote(name)} could be {' or '.join(map(quote, matches))}. Write the one that you mean"
             )

@@ -1,5 +1,6 @@
 """A KB's resolved rules and declarations. KBs that differ only in a user's rows share them."""
 
+from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from operator import is_
@@ -25,7 +26,20 @@ from whyso.logic.formulas import (
 )
 from whyso.logic.statements import ActionRule, Content, Declaration, ForbiddenBridge, Statement
 
-_MOST_VARIANTS = 64
+_MOST_VARIANTS, _MOST_FOR_SAMPLES = 64, 4
+
+
+class _WatchedNames(Names):
+    """Notes each text that is looked up."""
+
+    def __init__(self, names: Names) -> None:
+        super().__init__(parent=names)
+        self.sought: set[str] = set()
+
+    def __contains__(self, value: object) -> bool:
+        if isinstance(value, str):
+            self.sought.add(value)
+        return super().__contains__(value)
 
 
 class Resolved:
@@ -36,7 +50,9 @@ class Resolved:
         # The lookups in the facts that resolving made, with their results.
         self.asked: dict[tuple[Any, ...], bool] = {}
         definitions.asked = self.asked
-        self.statements = [definitions.resolve(statement, names) for statement in written]
+        watched = _WatchedNames(names)
+        self.statements = [definitions.resolve(statement, watched) for statement in written]
+        self._names, self._sought = names, watched.sought
         definitions.asked = None
         refuse_misspelt_tools(self.statements)
         self.rulebook = Rulebook(self.statements)
@@ -54,6 +70,11 @@ class Resolved:
             self._note_vocabulary(statement)
         # Cached results for these statements plus the declarations of a user's tables, keyed by the latter.
         self.variants: dict[tuple[Any, ...], Resolved] = {}
+        self.for_samples: deque[Resolved] = deque(maxlen=_MOST_FOR_SAMPLES)
+
+    def is_spelt_alike(self, names: Names) -> bool:
+        """Whether the statements' names would be spelt the same way among these other names."""
+        return all(names.respellings(each) == self._names.respellings(each) for each in self._sought)
 
     def _note_vocabulary(self, statement: Statement) -> None:
         """Record the statement's predicates, with their spellings."""
@@ -131,9 +152,23 @@ def resolved(written: list[Statement], definitions: Definitions, names: Names, k
     ):
         return Resolved(written, definitions, names)
     key = tuple((each.text, each.place, each.comment, each.origin) for each in added)
-    found = known.variants.get(key) if added else known
+    if not added and definitions.answers_alike(known.asked):
+        return known
+    found = known.variants.get(key)
     if found is None or not definitions.answers_alike(found.asked):
         if len(known.variants) >= _MOST_VARIANTS:
             known.variants.clear()
         found = known.variants[key] = Resolved(written, definitions, names)
+    return found
+
+
+def resolved_for_sample(written: list[Statement], definitions: Definitions, names: Names, whole: Resolved) -> Resolved:
+    """Resolve the statements against a sample of a database, or reuse a result that its rows would not change.
+
+    Each text in plain words takes a new sample, and resolving thousands of rules would cost far more than the rest.
+    """
+    for known in (whole, *whole.for_samples):
+        if known.written == written and definitions.answers_alike(known.asked) and known.is_spelt_alike(names):
+            return known
+    whole.for_samples.append(found := Resolved(written, definitions, names))
     return found
