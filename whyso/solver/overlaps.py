@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations
 from typing import NamedTuple
 
 import z3
@@ -54,7 +53,7 @@ def overlaps(rules: Rules, signature: Signature) -> Iterator[Finding]:
     tried: set[tuple[Statement, Statement]] = set()
     reported: Counter[str] = Counter()
     unconfirmed = None
-    for one, other in combinations(found, 2):
+    for one, other in _possible_pairs(rules, solver, found):
         pair = one.clause.statement, other.clause.statement
         if one.clause is other.clause or pair in tried or (clash := _clash(encoding, one, other)) is None:
             continue
@@ -75,12 +74,37 @@ def overlaps(rules: Rules, signature: Signature) -> Iterator[Finding]:
         raise unconfirmed
 
 
+def _possible_pairs(rules: Rules, solver: Solver, found: list[Outcome]) -> Iterator[tuple[Outcome, Outcome]]:
+    """Yield the pairs in order, but skip an outcome that can apply with none of its later rivals.
+
+    So a table of bands takes one question for each band, and not one for each pair.
+    """
+    any_later: dict[Signature, Condition] = {}
+    rivals: list[list[Condition]] = []
+    for each in reversed(found):
+        rivals.append([holds for other, holds in any_later.items() if _can_disagree(rules, each.signature, other)])
+        later = any_later.get(each.signature)
+        any_later[each.signature] = each.applies if later is None else z3.Or(each.applies, later)
+    may_skip = True
+    for at, (one, later_rivals) in enumerate(zip(found, reversed(rivals), strict=True)):
+        try:
+            if may_skip and not any(solver.allows(one.applies, each) for each in later_rivals):
+                continue
+        except Undecided:
+            # Single pairs may still be easy enough.
+            may_skip = False
+        yield from ((one, other) for other in found[at + 1 :])
+
+
+def _can_disagree(rules: Rules, one: Signature, other: Signature) -> bool:
+    return one != other or (one.positive and rules.is_unique(one))
+
+
 def _clash(encoding: Encoding, one: Outcome, other: Outcome) -> Condition | None:
     """Return the condition that both apply and disagree, or None if these two conclusions always agree."""
-    is_unique = encoding.rules.is_unique(one.signature.unsigned())
-    if one.signature == other.signature and not (is_unique and one.signature.positive):
+    if not _can_disagree(encoding.rules, one.signature, other.signature):
         return None
-    if not is_unique:
+    if not encoding.rules.is_unique(one.signature.unsigned()):
         return z3.And(one.applies, other.applies)
     is_same = one.args[-1].number == other.args[-1].number
     return z3.And(one.applies, other.applies, z3.Not(is_same) if one.signature == other.signature else is_same)
