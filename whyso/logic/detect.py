@@ -2,6 +2,7 @@
 
 import re
 
+from whyso import limits
 from whyso.errors import ParseError
 from whyso.logic.formulas import Atom
 from whyso.logic.parser import is_basic, parse_query
@@ -32,11 +33,14 @@ _SMILEY = re.compile(r"(?<!\S)[:;]-?[()]+(?!\S)")
 _EXCLAMATION = re.compile(r"(?<=\w)[!?]+ (?=\w)")
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_WORDS_IN_PROSE, _SHORT = 5, 200
+_WORDS_IN_PROSE, _SHORT, _START = 5, 200, 2_000
 
 
 def looks_like_logic(text: str) -> bool:
     """Whether the text is meant as logic. Logic with a typo counts, so that it gets the parser's error."""
+    if len(text) > limits.STATEMENT_CHARACTERS:
+        # It will be refused either way, and its start is enough to choose the message.
+        text = text[:_START]
     if _ONE_ATOM.fullmatch(text):
         return True
     if _QUESTION.fullmatch(text) or _NUMBER_SIGN.match(text):
