@@ -87,6 +87,11 @@ class Predicate:
         letters = cycle("xyz")
         return "_".join(re.findall(r"\w+", SLOT.sub(lambda _: next(letters), self.atom.predicate)))
 
+    @cached_property
+    def plain_name(self) -> str:
+        """Its name as logic, with quotes only if it cannot do without them."""
+        return show_predicate(unquoted(self.atom))
+
     @property
     def arity(self) -> int:
         return len(self.atom.args)

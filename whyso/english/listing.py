@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from whyso.english.catalogue import Predicate, unquoted
+from whyso.english.catalogue import Predicate
 from whyso.english.table_fields import describe_table, table_line
 from whyso.english.vocabulary import Nearest, Vocabulary
 from whyso.kb.base import KnowledgeBase
 from whyso.logic.formulas import ground_literals
-from whyso.logic.printer import show_predicate, show_value
+from whyso.logic.printer import show_value
 from whyso.logic.statements import Declaration
 
 # In characters. The embedded model reads slowly and is misled by what it does not need.
@@ -67,7 +67,7 @@ def _line(predicate: Predicate, *, is_bare: bool) -> str:
     if predicate.is_attribute and places[0] == places[1]:
         # `manager(staff, staff)` would not say who manages whom.
         places[1] = predicate.bare_name
-    name = predicate.bare_name if is_bare else show_predicate(unquoted(predicate.atom))
+    name = predicate.bare_name if is_bare else predicate.plain_name
     return name + (f"({', '.join(places)})" if places else "")
 
 

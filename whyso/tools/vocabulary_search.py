@@ -84,7 +84,7 @@ def pattern(predicate: Predicate) -> Atom:
 
 def _example(predicate: Predicate) -> str | None:
     """Return a stored fact of the predicate in its unquoted spelling, if there is one."""
-    written, plain = show_predicate(predicate.atom), show_predicate(unquoted(predicate.atom))
+    written, plain = show_predicate(predicate.atom), predicate.plain_name
     return predicate.example and predicate.example.replace(written, plain, 1)
 
 
