@@ -4,8 +4,15 @@
 
 Cold is from the start of a fresh process, with an empty cache, to its first result. Warm is the median of the further
 results in that process; for the CLI, it is a second process. Memory is the process's peak. Tenfold also applies to the
-rules, to eval's cases and to rank's options. Loading the chat model takes most of a minute, so rank and abduce share
-one process, and are timed only through Python, tool and graph, unless --fresh-models is given.
+rules, eval's cases, rank's options, the bands in which holes are sought, a draft's statements, a document's sentences
+and the conversations to replay.
+
+An action through `agent` is a whole run of create_agent with a scripted model, and through `replay` it is the whole
+file of conversations. english, guard and draft have a model that answers at once, so the time is Whyso's own. refuse
+gives an input that is just past its limit, and then ten times that.
+
+Loading the chat model takes most of a minute, so rank and abduce share one process, and are timed only through Python,
+tool and graph, unless --fresh-models is given.
 """
 
 import argparse
@@ -21,20 +28,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from interfaces_inputs import Company
-from interfaces_worker import mode_of, tool_call
+from interfaces_worker import mode_of, problems_in, reviewed, tool_call
 
 PYTHON = [sys.executable]
+WORKER = Path(__file__).with_name("interfaces_worker.py")
 IN_PROCESS = ("Python", "tool", "graph")
+COMMANDS = ("CLI", "replay")
 ALL = (*IN_PROCESS, "CLI", "batch", "MCP")
 # The interfaces, and how many warm results to take.
 FEATURES = {
-    **{f"load .{suffix}": (("Python",), 2) for suffix in ("kb", "csv", "pl", "ttl")},
+    **{f"load .{suffix}": (("Python",), 2) for suffix in ("kb", "csv", "json", "xlsx", "db", "pl", "ttl")},
     **{f"import .{suffix}": (("Python", "CLI"), 1) for suffix in ("csv", "pl", "ttl")},
     "strict": (ALL, 200),
     "why-not": (ALL, 50),
+    "total": (ALL, 50),
+    "action": (("Python", "agent", "proxy", "replay"), 50),
     "check": (("Python", "CLI"), 1),
+    "holes": (("Python", "CLI"), 1),
+    "review": (("Python", "CLI"), 1),
     "audit": (("Python", "CLI"), 50),
     "eval": (("Python", "CLI"), 1),
+    **{f"{feature} .{suffix}": (("Python",), 10) for feature in ("english", "guard") for suffix in ("json", "db")},
+    "draft": (("Python",), 1),
+    **{f"refuse {kind}": (("Python",), 1) for kind in ("statement", "question", "reply", "document")},
     "bridge": (ALL, 3),
     "rank": (tuple(each for each in ALL if each != "graph"), 1),
     "abduce": (ALL, 1),
@@ -79,13 +95,13 @@ class Process:
         reply = json.loads(line)
         return reply, reply.get("call", seconds)
 
-    def finish(self):
+    def finish(self, expected_status=0):
         """Its output, and its peak memory in megabytes."""
         self._process.stdin.close()
         output = self._process.stdout.read()
         _, status, usage = os.wait4(self._process.pid, 0)
         self._process.returncode = os.waitstatus_to_exitcode(status)
-        if self._process.returncode:
+        if self._process.returncode != expected_status:
             self._errors.seek(0)
             sys.exit(f"{self._process.args} failed:\n{output[-2000:]}{self._errors.read()[-2000:]}")
         return output, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
@@ -99,16 +115,18 @@ class Bench:
         self.surprises = []
 
     def measure(self, name, interface, company):
-        feature, _, suffix = name.partition(" ")
-        path, cache = company.folder / f"staff{suffix or '.kb'}", Path(tempfile.mkdtemp(dir=self._scratch))
+        feature = name.split()[0]
+        kb, cache = company.sources(name), Path(tempfile.mkdtemp(dir=self._scratch))
         wanted = 1 + FEATURES[name][1]
         if feature in WITH_CHAT_MODEL and self._share_models:
             return self._in_shared_process(feature, interface, company, cache)
-        items = self._items(feature, company, wanted, path)
-        if interface == "CLI":
-            (cold, peak), (warm, _) = (self._command(feature, path, item, cache) for item in items[:2])
+        items = self._saved_answers(company, wanted, kb) if feature == "audit" else company.items(name, wanted)
+        if interface == "replay":
+            items = [{"expected": [each["expected"] for each in company.replayed()]}] * 2
+        if interface in COMMANDS:
+            (cold, peak), (warm, _) = (self._command(feature, kb, item, cache) for item in items[:2])
             return Timing(cold, warm, peak)
-        process, ask = self._start(feature, interface, path, cache)
+        process, ask = self._start(feature, interface, kb, cache)
         self._note(feature, items[0], ask(items[0])[0])
         cold, seconds = process.age, []
         for item in items[1:]:
@@ -120,72 +138,84 @@ class Bench:
     def _in_shared_process(self, feature, interface, company, cache):
         """No question comes twice, as the models would answer it from memory."""
         if self._shared is None:
-            self._shared = Process([Path(__file__).with_name("interfaces_worker.py")], cache)
+            self._shared = Process([WORKER], cache)
             self._cleanup.callback(self._shared.finish)
         cold = None
         for _ in range(1 if self._turns[feature] else 2):
             is_first = self._shared.answered == 0
             self._turns[feature] += 1
             item = company.questions(feature, self._turns[feature])[-1]
-            reply, seconds = self._shared.ask([self._job(feature, interface, company.folder / "staff.kb"), item])
+            reply, seconds = self._shared.ask([self._job(feature, interface, company.sources(feature)), item])
             self._note(feature, item, reply)
             cold = self._shared.age if is_first else cold
         return Timing(cold, seconds, None)
 
-    def _items(self, feature, company, count, path):
-        if feature in ("strict", "why-not", *WITH_MODELS):
-            return company.questions(feature, count)
-        if feature != "audit":
-            return [{}] * count
-        process, ask = self._start("strict", "batch", path, self._scratch / "audit")
+    def _saved_answers(self, company, count, kb):
+        process, ask = self._start("strict", "batch", kb, self._scratch / "audit")
         answers = [ask(question)[0] for question in company.questions("strict", count)]
         process.finish()
         return answers
 
-    def _job(self, feature, interface, path):
-        return [interface, feature, str(path), self._model]
+    def _job(self, feature, interface, kb):
+        return [interface, feature, self._model, *kb]
 
-    def _options(self, feature, path):
+    def _options(self, feature, kb):
         mode = [] if feature == "rank" else ["--mode", mode_of(feature)]
-        return ["--kb", path, *mode, *(["--model", self._model] if self._model else [])]
+        return [*kb_options(kb), *mode, *(["--model", self._model] if self._model else [])]
 
-    def _start(self, feature, interface, path, cache):
-        if interface in IN_PROCESS:
-            process = Process([Path(__file__).with_name("interfaces_worker.py")], cache)
-            return process, lambda item: process.ask([self._job(feature, interface, path), item])
+    def _start(self, feature, interface, kb, cache):
+        if interface in (*IN_PROCESS, "agent"):
+            process = Process([WORKER], cache)
+            return process, lambda item: process.ask([self._job(feature, interface, kb), item])
         if interface == "batch":
             command = "rank" if feature == "rank" else "ask"
-            process = Process(["-m", "whyso", command, "--batch", "-", *self._options(feature, path)], cache)
+            process = Process(["-m", "whyso", command, "--batch", "-", *self._options(feature, kb)], cache)
             return process, process.ask
-        tool, _ = tool_call(feature, {"query": "", "options": []})
-        process = Process(["-m", "whyso", "mcp", "--tool", tool, *self._options(feature, path)], cache)
+        if interface == "proxy":
+            tool, words = "pay", [*kb_options(kb), "--guard", "--", *PYTHON, WORKER, "serve"]
+        else:
+            tool, _ = tool_call(feature, {"query": "", "options": []})
+            words = ["--tool", tool, *self._options(feature, kb)]
+        process = Process(["-m", "whyso", "mcp", *words], cache)
 
         def request(method, **params):
             return process.ask({"jsonrpc": "2.0", "id": process.answered + 1, "method": method, "params": params})
 
         def call(item):
-            reply, seconds = request("tools/call", name=tool, arguments=tool_call(feature, item)[1])
-            return reply.get("result", {}).get("structuredContent") or {"error": reply}, seconds
+            reply, seconds = request("tools/call", name=tool, arguments=item.get("args") or tool_call(feature, item)[1])
+            result = reply.get("result", {})
+            if result.get("isError") and "was claimed" in str(result):
+                return {"verdict": "blocked"}, seconds
+            return result.get("structuredContent") or {"error": reply}, seconds
 
         request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "x", "version": "1"})
         process.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         return process, call
 
-    def _command(self, feature, path, item, cache):
+    def _command(self, feature, kb, item, cache):
+        path = Path(kb[0])
         (saved := cache / "answer.json").write_text(json.dumps(item), "utf-8")
         cases, run = path.with_name("cases.jsonl"), tempfile.mkdtemp(dir=cache)
-        asking = [item.get("query"), "--json", *self._options(feature, path)]
+        asking = [item.get("query"), "--json", *self._options(feature, kb)]
         words = {
             "import": ["import", path, "-o", cache / "imported.kb", "--force"],
             "check": ["check", "--kb", path],
+            "holes": ["check", "--kb", path, "--input", "weight", "--json"],
+            "review": ["review", path.with_name("policy.draft"), "--kb", path, "--json"],
+            "action": ["replay", path.with_name("conversations.jsonl"), *kb_options(kb), "--json"],
             "audit": ["audit", saved, "--kb", path],
             "eval": ["eval", cases, "--kb", path, "--method", "strict", "--min-accuracy", 1, "--run", run],
             "rank": ["rank", *asking, "--option", *item.get("options", ())],
         }.get(feature, ["ask", *asking])
         process = Process(["-m", "whyso", *words], cache)
-        output, peak = process.finish()
+        output, peak = process.finish(expected_status=int(feature == "holes"))
         seconds = process.age
-        self._note(feature, item, json.loads(output) if words[0] == "ask" else {})
+        result_of = {
+            "holes": problems_in,
+            "review": lambda report: reviewed(report["statements"]),
+            "action": lambda report: {"verdict": [each["verdict"] for each in report["calls"]]},
+        }.get(feature, dict if words[0] == "ask" else None)
+        self._note(feature, item, result_of(json.loads(output)) if result_of else {})
         return seconds, peak
 
     def _note(self, feature, item, reply):
@@ -196,6 +226,10 @@ class Bench:
         # An MCP result does not name its method.
         if not is_expected or (feature == "abduce" and reply.get("method", "pacs") != "pacs"):
             self.surprises.append(f"{feature}: {item['query']} is {reply['verdict']}, by {reply.get('method')}")
+
+
+def kb_options(kb):
+    return [word for source in kb for word in ("--kb", source)]
 
 
 def duration(seconds):
@@ -214,7 +248,7 @@ def row(name, interface, timings, python):
     growth = " ".join("–" if each is None else marked(f"{each:.1f}", each > MOST_GROWTH) for each in ratios)
     overheads = [1000 * (own.warm - base.warm) for own, base in zip(timings, python, strict=True)]
     # Beside a model, the variation from one call to the next hides a millisecond.
-    is_shown = interface not in ("Python", "CLI") and name not in WITH_MODELS
+    is_shown = interface not in ("Python", *COMMANDS) and name not in WITH_MODELS
     overhead = " / ".join(marked(f"{each:.2f}", interface == "tool" and each > MOST_OVERHEAD_MS) for each in overheads)
     return f"| {' | '.join([name, interface, *cells, growth, overhead if is_shown else ''])} |"
 
@@ -237,7 +271,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
         companies = [Company(Path(scratch, f"x{scale}"), arguments.facts * scale, scale) for scale in (1, 10)]
         for company in companies:
-            company.write()
+            words = [WORKER.with_name("interfaces_inputs.py"), company.folder, arguments.facts * company.scale]
+            subprocess.run([*PYTHON, *map(str, [*words, company.scale])], check=True)
         bench = Bench(Path(scratch), arguments.model, not arguments.fresh_models, cleanup)
         print(
             f"{arguments.facts:,} / {10 * arguments.facts:,} facts. Growth is of cold, warm and memory. "
