@@ -2,8 +2,8 @@
 
     python benchmarks/run_all.py DATA [--no-models] [--only NAME]... [--output FOLDER]
 
-DATA holds things/, geo/, airline/, baggage/, entailment/, recipe-mpr/, folio/, cosmosqa/ and quail/.
-With the models this takes hours.
+DATA holds things/, geo/, airline/, baggage/, entailment/, gaps/, recipe-mpr/, folio/, cosmosqa/ and quail/.
+With the models this takes hours. Recorded replies need no model. Each script names the extra packages that it needs.
 `experiment` and `agent` run only what benchmarks/results/ lacks: empty that folder to measure them anew.
 """
 
@@ -15,6 +15,8 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+# The sets of questions and of drafts on which no prompt was tuned.
+SETS = ("held_out", "second", "informal", "informal_second")
 WITHOUT_MODELS = {
     "prover_peers": "prover_peers.py {data} --runs 5",
     "prover_scale": "prover_scale.py",
@@ -23,17 +25,24 @@ WITHOUT_MODELS = {
     "interfaces": "interfaces.py",
     "airline": "airline.py {data} --runs 3",
     "policy_peers": "policy_peers.py",
+    "database": "database.py",
+    "document_import": "document_import.py expenses --repairs 0",
+    "review": "review.py --recorded",
+    "experiment_recorded": "experiment.py {data} --recorded",
 }
 WITH_MODELS = {
     "interfaces_models": "interfaces.py --only bridge --only rank --only abduce --fresh-models",
     "bridging": "bridging.py {data}",
     "beam_step": "beam_step.py",
     "int8_agreement": "int8_agreement.py",
-    "english": "english.py {data}",
-    "english_second": "english.py {data} --set second",
-    "document_import": "document_import.py expenses --repairs 0",
-    "guard": "guard.py --results {output}/guard.jsonl",
-    "guard_second": "guard.py --cases {here}/guard_cases/second.jsonl --results {output}/guard_second.jsonl",
+    **{
+        f"english_{name}": f"english.py {{data}} --set {name} --results {{output}}/english_{name}.jsonl"
+        for name in SETS
+    },
+    **{
+        f"guard_{name}": f"guard.py --cases {{here}}/guard_cases/{name}.jsonl --results {{output}}/guard_{name}.jsonl"
+        for name in SETS
+    },
     "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",
     "agent": "agent.py",
     "experiment": "experiment.py {data}",
@@ -62,7 +71,7 @@ def main():
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--no-models", action="store_true", help=f"only {', '.join(WITHOUT_MODELS)}")
     parser.add_argument("--only", action="append", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
-    summary = "for the outputs; guard and ranking go on from what it holds (default: a new temporary folder)"
+    summary = "for the outputs; english, guard and ranking go on from what it holds (default: a new temporary folder)"
     parser.add_argument("--output", type=Path, metavar="FOLDER", help=summary)
     arguments = parser.parse_args()
     names = arguments.only or list(WITHOUT_MODELS if arguments.no_models else BENCHMARKS)
