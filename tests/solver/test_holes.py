@@ -17,6 +17,7 @@ from whyso import KnowledgeBase
 from whyso.checking import check
 from whyso.cli import main
 from whyso.solver import holes
+from whyso.solver.cases import Solver
 
 ROOT = Path(__file__).parents[2]
 KINDS = ("overlap", "gap", "no-conclusion", "unprovable-negation", "undecided")
@@ -271,3 +272,13 @@ def test_the_holes_of_random_bands_are_those_that_brute_force_finds(seed):
     assert not any(map(case_of, gaps))
     # Where no rule can apply, and some condition is derived, no case is near to a covered one.
     assert bool(gaps) == (not all(everywhere)) or not any(everywhere)
+
+
+@pytest.mark.parametrize("low, high", [("fee(b, 1)", "fee(b, 2)"), ("heavy(b)", "~heavy(b)")])
+def test_an_overlap_among_many_bands_is_found_without_a_question_for_each_pair(low, high, monkeypatch):
+    asked, allows = [], Solver.allows
+    monkeypatch.setattr(Solver, "allows", lambda *args: asked.append(1) or allows(*args))
+    bands = [f"weight(b, w) & w >= {n} & w < {n + 1 + (n == 40)} -> {high if n % 2 else low}" for n in range(60)]
+    report = check(KnowledgeBase.from_text("\n".join(["unique weight/2", "unique fee/2", *bands])), inputs=["weight"])
+    [overlap] = [each for each in (*report.problems, *report.notes) if each.kind == "overlap"]
+    assert "weight(X1, 41)" in overlap.message and len(asked) < 500

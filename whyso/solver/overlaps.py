@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import z3
@@ -18,6 +19,7 @@ from whyso.solver.encoding import Encoding, Rules, Undecided, Way
 from whyso.solver.terms import Condition, Term
 
 _MOST_OF_A_SEVERITY = 3
+_FEW_OUTCOMES = 20
 
 
 class Outcome(NamedTuple):
@@ -79,6 +81,9 @@ def _possible_pairs(rules: Rules, solver: Solver, found: list[Outcome]) -> Itera
 
     So a table of bands takes one question for each band, and not one for each pair.
     """
+    if len(found) <= _FEW_OUTCOMES:
+        yield from combinations(found, 2)
+        return
     any_later: dict[Signature, Condition] = {}
     rivals: list[list[Condition]] = []
     for each in reversed(found):
