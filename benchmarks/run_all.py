@@ -15,8 +15,12 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# The sets of questions and of drafts on which no prompt was tuned.
-SETS = ("held_out", "second", "informal", "informal_second")
+
+
+def sets_in(folder):
+    return [path.stem for path in sorted((HERE / folder).glob("*.jsonl")) if "tuning" not in path.stem]
+
+
 WITHOUT_MODELS = {
     "prover_peers": "prover_peers.py {data} --runs 5",
     "prover_scale": "prover_scale.py",
@@ -25,9 +29,10 @@ WITHOUT_MODELS = {
     "interfaces": "interfaces.py",
     "airline": "airline.py {data} --runs 3",
     "policy_peers": "policy_peers.py",
-    "database": "database.py",
+    "database": "-m benchmarks.database",
     "document_import": "document_import.py expenses --repairs 0",
     "review": "review.py --recorded",
+    "english_recorded": "english.py --set informal_third --recording english --results {output}/english_recorded.jsonl",
     "experiment_recorded": "experiment.py {data} --recorded",
 }
 WITH_MODELS = {
@@ -37,11 +42,11 @@ WITH_MODELS = {
     "int8_agreement": "int8_agreement.py",
     **{
         f"english_{name}": f"english.py {{data}} --set {name} --results {{output}}/english_{name}.jsonl"
-        for name in SETS
+        for name in sets_in("english_questions")
     },
     **{
         f"guard_{name}": f"guard.py --cases {{here}}/guard_cases/{name}.jsonl --results {{output}}/guard_{name}.jsonl"
-        for name in SETS
+        for name in sets_in("guard_cases")
     },
     "ranking": "ranking.py {data}/recipe-mpr --results {output}/ranking.jsonl",
     "agent": "agent.py",
@@ -52,12 +57,13 @@ BENCHMARKS = WITHOUT_MODELS | WITH_MODELS
 
 def run(name, data, output):
     script, *words = (word.format(data=data, output=output, here=HERE) for word in BENCHMARKS[name].split())
-    print(f"\n## {name}\n\npython benchmarks/{' '.join([script, *words])}\n", flush=True)
+    words = [script if script == "-m" else f"benchmarks/{script}", *words]
+    print(f"\n## {name}\n\npython {' '.join(words)}\n", flush=True)
     started = time.perf_counter()
-    command = [sys.executable, "-u", HERE / script, *words]
+    command = [sys.executable, "-u", *words]
     with (
         (output / f"{name}.md").open("w", encoding="utf-8") as kept,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=HERE.parent) as process,
     ):
         for line in process.stdout:
             print(line, end="", flush=True)
@@ -79,7 +85,7 @@ def main():
         parser.error(f"{arguments.data} is no folder")
     output = arguments.output or Path(tempfile.mkdtemp(prefix="whyso-benchmarks-"))
     output.mkdir(parents=True, exist_ok=True)
-    failed = [name for name in names if not run(name, arguments.data, output)]
+    failed = [name for name in names if not run(name, arguments.data.resolve(), output.resolve())]
     print(f"\nThe outputs are in {output}.")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
