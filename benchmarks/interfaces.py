@@ -38,9 +38,10 @@ ALL = (*IN_PROCESS, "CLI", "batch", "MCP")
 # The interfaces, and how many warm results to take.
 FEATURES = {
     **{f"load .{suffix}": (("Python",), 2) for suffix in ("kb", "csv", "json", "xlsx", "db", "pl", "ttl")},
-    **{f"import .{suffix}": (("Python", "CLI"), 1) for suffix in ("csv", "pl", "ttl")},
+    "import .csv": (("Python", "CLI"), 1),
+    **{f"import .{suffix}": (("Python",), 1) for suffix in ("pl", "ttl")},
     "strict": (ALL, 200),
-    "why-not": (ALL, 50),
+    "why-not": (("Python", "tool", "CLI"), 50),
     "total": (ALL, 50),
     "action": (("Python", "agent", "proxy", "replay"), 50),
     "check": (("Python", "CLI"), 1),
@@ -48,7 +49,7 @@ FEATURES = {
     "review": (("Python", "CLI"), 1),
     "audit": (("Python", "CLI"), 50),
     "eval": (("Python", "CLI"), 1),
-    **{f"{feature} .{suffix}": (("Python",), 10) for feature in ("english", "guard") for suffix in ("json", "db")},
+    **dict.fromkeys(("english .json", "english .db", "guard .db"), (("Python",), 10)),
     "draft": (("Python",), 1),
     **{f"refuse {kind}": (("Python",), 1) for kind in ("statement", "question", "reply", "document")},
     "bridge": (ALL, 3),

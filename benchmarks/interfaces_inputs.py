@@ -15,7 +15,7 @@ FACTS_EACH = 5
 COURSES_FOR = 20
 CLAIMS_EACH = 10
 # At scale 1: the rules on claims, the bands of a fee, a draft's statements, a document's sentences, and conversations.
-GRADES, BANDS, DRAFTED, SENTENCES, CONVERSATIONS = 100, 10, 4, 30, 50
+GRADES, BANDS, DRAFTED, SENTENCES, CONVERSATIONS = 100, 10, 2, 15, 50
 
 RULES = """
 "reports to"(a, b) -> "is led by"(a, b)
