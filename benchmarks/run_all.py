@@ -33,6 +33,8 @@ WITHOUT_MODELS = {
     "document_import": "document_import.py expenses --repairs 0",
     "review": "review.py --recorded",
     "english_recorded": "english.py --set informal_third --recording english --results {output}/english_recorded.jsonl",
+    "guard_recorded": "guard.py --cases {here}/guard_cases/informal_fourth.jsonl --recording guard "
+    "--results {output}/guard_recorded.jsonl",
     "experiment_recorded": "experiment.py {data} --recorded",
 }
 WITH_MODELS = {
