@@ -111,7 +111,9 @@ def produces_a_verified_word(node):
 
 def test_no_other_source_file_grants_a_verified_verdict():
     # The guard's report has a status of its own with that name, which repeats a refuted answer.
-    assert files_with(produces_a_verified_word) == {"proof/verdict.py", "tools/guard/report.py"}
+    # An eval case about a tool call records whether the authorizer, which has its own proof, decided as expected.
+    repeating = {"tools/guard/report.py", "evals/methods/dispatch.py"}
+    assert files_with(produces_a_verified_word) == {"proof/verdict.py", *repeating}
     assert files_with(calls("Grounds")) == {"pipeline/result.py", "actions/authorizer.py"}
     assert files_with(calls("CheckedProof")) == {
         "prover/search/attempt.py",

@@ -52,17 +52,21 @@ def believed_rules(candidates: Sequence[Candidate], model: Entailment, deadline:
 def _calibrated(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, float]:
     """Return the rules whose calibrated probability reaches the threshold for their shape.
 
-    The sets that it was fitted on have no risky rules, so those must be sure.
+    The sets that it was fitted on have no risky rules, so those must be sure. A rule whose sides each surely entail
+    the other only rewords a fact, and is believed too.
     """
-    scores = {
-        each: calibration_of(each).probability(features)
-        for each, features in features_of(candidates, model, deadline).items()
-    }
-    return {
-        each: score
-        for each, score in scores.items()
-        if score >= max(calibration.THRESHOLDS[shape_of(each)], SURE if each.is_risky else 0)
-    }
+    believed = {}
+    for each, features in features_of(candidates, model, deadline).items():
+        score = calibration_of(each).probability(features)
+        needed = max(calibration.THRESHOLDS[shape_of(each)], SURE if each.is_risky else 0)
+        if score >= needed or (shape_of(each) == "relation" and _rewords(each, model, deadline)):
+            believed[each] = score
+    return believed
+
+
+def _rewords(candidate: Candidate, model: Entailment, deadline: Deadline) -> bool:
+    wording = Wording.of(candidate, sentences.most_specific(candidate))
+    return all(each.entails >= SURE for each in model.judge([wording.plain, wording.converse], deadline))
 
 
 def features_of(candidates: Sequence[Candidate], model: Entailment, deadline: Deadline) -> dict[Candidate, Features]:

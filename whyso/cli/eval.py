@@ -27,6 +27,7 @@ from whyso.evals.report.tables import tables
 from whyso.evals.results import Evaluation
 from whyso.evals.runner import evaluate
 from whyso.logic.detect import looks_like_logic
+from whyso.logic.printer import visible
 from whyso.storage import cache_folder, write_atomically
 
 _FLIPS_SHOWN = 8
@@ -213,7 +214,7 @@ def _misses(evaluation: Evaluation) -> list[str]:
         lines += [f"{variant} missed {each.case.id}: {each.mismatch}." for each in missed[:_FLIPS_SHOWN]]
         if more := len(missed[_FLIPS_SHOWN:]):
             lines.append(f"{variant} missed {more} more. --report shows them all.")
-    return lines
+    return list(map(visible, lines))
 
 
 def _print_tables(evaluation: Evaluation) -> None:

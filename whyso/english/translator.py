@@ -68,7 +68,7 @@ class Translator:
                 break
             listed = "\n".join(f"- {each}" for each in written.faults[:_MOST_FAULTS])
             # Some providers refuse an empty turn.
-            said = "..." if sample.cut_off or not sample.text.strip() else as_data(sample.text)
+            said = "..." if sample.cut_off or not sample.text.strip() else as_data(" ".join(sample.text.splitlines()))
             chat = chat.followed_by(("assistant", said), *load_prompt("faults").render(faults=listed))
             pattern = retry_pattern or pattern
         return written

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from langchain_core.runnables import RunnableLambda
+from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.channels import EphemeralValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -22,6 +22,8 @@ _settings: dict[str, Any] = {
     "mode": os.environ.get("WHYSO_MODE") or "abduce",
     "model": os.environ.get("WHYSO_MODEL") or None,
 }
+# Each graph bounds its own loops, and would otherwise inherit a runnable's limit of 25 steps.
+_UNBOUNDED: RunnableConfig = {"recursion_limit": 1_000_000}
 _reasoner = Reasoner([path for path in os.environ.get("WHYSO_KB", "").split(os.pathsep) if path], **_settings)
 
 
@@ -32,10 +34,10 @@ def _with_context(graph: Any, context: Callable[[], Any]) -> CompiledStateGraph[
         return {key: value for key, value in state.items() if value is not None}
 
     def run(state: Update) -> Any:
-        return graph.invoke(given(state), context=context())
+        return graph.invoke(given(state), _UNBOUNDED, context=context())
 
     async def arun(state: Update) -> Any:
-        return await graph.ainvoke(given(state), context=await asyncio.to_thread(context))
+        return await graph.ainvoke(given(state), _UNBOUNDED, context=await asyncio.to_thread(context))
 
     builder = StateGraph(graph.builder.input_schema, output_schema=graph.builder.output_schema)
     # The input lasts one step, or the thread's next run would inherit what it omits, even from a run that failed.

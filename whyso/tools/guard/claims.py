@@ -39,10 +39,11 @@ class _Judged(NamedTuple):
     """Takes the place of the answer, for a claim that restates a rule."""
 
     @property
-    def verdict(self) -> str:
+    def holds(self) -> bool | None:
+        """Whether the KB supports the claim or refutes it. None if it does neither."""
         if self.rule:
-            return "proved" if self.rule.is_right else "refuted"
-        return self.answer.verdict if self.answer else "unknown"
+            return self.rule.is_right
+        return self.answer.verdict == "proved" if self.answer and self.answer.verified else None
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Examination:
             for each in translations[number]
         ]
         judged = [each for _, each in found if each]
-        refuted = [each for each in judged if each.verdict == "refuted"]
+        refuted = [each for each in judged if each.holds is False]
         are_stated = self.reader.states([(each.sentence, self._words(each)) for each in refuted])
         misread = [each for each, is_stated in zip(refuted, are_stated, strict=True) if not is_stated]
         kept = [each for each in judged if each not in misread]
@@ -90,10 +91,10 @@ class Examination:
     def _best_wording(self, number: int, translation: Translation) -> _Judged | None:
         """Judge a claim. Another wording counts only if it is refuted, since only a refutation gets confirmed."""
         main, *alternatives = translation.wordings
-        if (judged := self._judged(number, main)) and judged.verdict in VERIFIED:
+        if (judged := self._judged(number, main)) and judged.holds is not None:
             return judged
         others = (self._judged(number, each) for each in alternatives)
-        return next((each for each in others if each and each.verdict == "refuted"), judged)
+        return next((each for each in others if each and each.holds is False), judged)
 
     def _judged(self, number: int, translation: Translation) -> _Judged | None:
         """Ask the prover for each meaning of a claim. None if its logic is faulty: a repair would be a third call."""
@@ -146,8 +147,8 @@ class Examination:
     def _claim(self, judged: _Judged) -> Claim:
         """Turn the prover's answer into a claim for the report, with a correction if it is refuted."""
         logic, given = show(judged.resolved.claim), self._given(judged.resolved)
-        if judged.verdict != "refuted":
-            return Claim(judged.sentence, logic, "likely" if judged.verdict == "proved" else "unknown", given=given)
+        if judged.holds is not False:
+            return Claim(judged.sentence, logic, "likely" if judged.holds else "unknown", given=given)
         if judged.rule:
             rules = (sentence(each, self._vocabulary) for each in judged.rule.originals)
             correction = f"The rule has another number. It says: {' '.join(rules)}"
@@ -170,7 +171,7 @@ class Examination:
         """Say why a sentence is not fully checked, or return None if it is."""
         if not (own := [each for each in judged if each.sentence == number]):
             return "no claim was read"
-        if any(each.verdict not in VERIFIED for each in own):
+        if any(each.holds is None for each in own):
             return "the KB does not decide a claim"
         text = self.reader.sentences[number - 1]
         # What is only supposed has not been checked.
