@@ -16,7 +16,8 @@ from whyso.models.secrecy import mask_in_logs, masked_line, secrets_in_address
 _OWN_COPY = "or name a downloaded copy as local:FOLDER."
 _LOGGERS_OF_RETRIES = [logging.getLogger(f"huggingface_hub.{name}") for name in ("file_download", "utils._http")]
 # While it loads a model, transformers patches its own classes. Two loads at once would leave weights untied, for good.
-_ONE_LOAD_AT_A_TIME = threading.Lock()
+# Its first import replaces its own module, and fails in a second thread that is importing it too.
+ONE_LOAD_AT_A_TIME = threading.RLock()
 
 
 def require_name(source: str) -> None:
@@ -63,7 +64,7 @@ def pretrained(source: str) -> Iterator[dict[str, Any]]:
 
     A model that is on this machine never waits for the network.
     """
-    with _ONE_LOAD_AT_A_TIME, _errors_as_one_line(source), _without_progress_bar():
+    with ONE_LOAD_AT_A_TIME, _errors_as_one_line(source), _without_progress_bar():
         folder = folder_of(source)
         if not (is_here := bool(folder) or _is_downloaded(source)):
             _require_hub(source)

@@ -56,7 +56,7 @@ class EmbeddedSampler:
             if self._engine is None:
                 if not all(find_spec(package) for package in ("torch", "transformers", "llguidance")):
                     raise MissingExtraError("The embedded chat model", "local")
-                with _without_garbage_collection():
+                with hub.ONE_LOAD_AT_A_TIME, _without_garbage_collection():
                     from whyso.models.embedded.engine import Engine
                     from whyso.models.embedded.loading import load_model
 

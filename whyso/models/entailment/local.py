@@ -32,12 +32,14 @@ class LocalEntailment:
 
     def __init__(self, source: str, *, embedder: str = DEFAULT_EMBEDDER, precision: "Precision | None" = None) -> None:
         def classifier() -> Network:
-            from whyso.models.entailment.networks import Classifier
+            with hub.ONE_LOAD_AT_A_TIME:
+                from whyso.models.entailment.networks import Classifier
 
             return Classifier(source, precision)
 
         def similarity() -> Network:
-            from whyso.models.entailment.networks import Similarity
+            with hub.ONE_LOAD_AT_A_TIME:
+                from whyso.models.entailment.networks import Similarity
 
             return Similarity(embedder)
 
