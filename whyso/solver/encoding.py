@@ -97,6 +97,7 @@ class Rules:
         self._stated = {*kb.relations, *kb.blanks.signatures}
         self._stated |= {each for signature in kb.rulebook.columns for each in (signature, signature.opposite())}
         self._inputs = predicates_named(kb, inputs)
+        self._exclusions: dict[Signature, dict[frozenset[Signature], list[Clause]]] = {}
         # The literals that a rule could conclude by running backwards.
         self.contrapositives: set[Signature] = set()
         for clause in kb.rulebook.own_clauses:
@@ -115,6 +116,15 @@ class Rules:
 
     def name(self, signature: Signature) -> str:
         return show_predicate(self.kb.atom(signature, ()))
+
+    def exclusions_with(self, literal: Signature) -> dict[frozenset[Signature], list[Clause]]:
+        """Group the strict clauses that have this literal by all their literals, to spare each rule a scan."""
+        if literal not in self._exclusions:
+            groups = self._exclusions[literal] = {}
+            for clause in self.kb.rulebook.clauses_with(literal):
+                if not clause.defeasible and clause.statement in self.clauses:
+                    groups.setdefault(frozenset(each.signature for each in clause.literals), []).append(clause)
+        return self._exclusions[literal]
 
     def is_unique(self, signature: Signature) -> bool:
         return signature == ENTRY or signature in self.kb.rulebook.unique
@@ -234,11 +244,10 @@ class Encoding:
         rows, found = list(self.rows.values()), []
         read, present = {row.signature.opposite() for row in rows}, list(self.present)
         for row in rows:
-            for clause in self.rules.kb.rulebook.clauses_with(denied := row.signature.opposite()):
-                is_about_them = all(each.signature in read for each in clause.literals)
-                if is_about_them and not clause.defeasible and clause.statement in self.rules.clauses:
-                    heads = (each for each in clause.literals if each.signature == denied)
-                    found += [(clause.statement, z3.Implies(row.holds, self.never(clause, h, row.args))) for h in heads]
+            groups = self.rules.exclusions_with(denied := row.signature.opposite())
+            for clause in (each for signatures, clauses in groups.items() if signatures <= read for each in clauses):
+                heads = (each for each in clause.literals if each.signature == denied)
+                found += [(clause.statement, z3.Implies(row.holds, self.never(clause, h, row.args))) for h in heads]
         self.present = present
         return found
 
